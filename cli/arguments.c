@@ -1,0 +1,193 @@
+/* From the words of a command line to flags, a scene and a context. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const cli_flag device_flags[] = {
+    {"device", "gpu|cpu|INDEX|NAME", "The device; $SPIMRAY_DEVICE or the best one by default", 0},
+    {"device-memory", "SIZE", "Cap all device memory, as in 512M or 4G", 0},
+    {0}};
+
+static const cli_flag common_flags[] = {{"quiet", NULL, "Print errors only", 'q'},
+                                        {"verbose", NULL, "Print timings and choices too", 'v'},
+                                        {"help", NULL, "Print this help", 'h'},
+                                        {0}};
+
+const cli_flag *cli_flag_at(const cli_command *command, int index)
+{
+    const cli_flag *const lists[] = {command->flags, command->uses_device ? device_flags : NULL,
+                                     common_flags};
+    for (int i = 0; i < 3; i++)
+        for (const cli_flag *flag = lists[i]; flag && flag->name; flag++)
+            if (index-- == 0) return flag;
+    return NULL;
+}
+
+bool cli_takes_option(const cli_command *command, const char *name)
+{
+    const char *const *only = command->scene_options;
+    while (only && *only && strcmp(*only, name) != 0) only++;
+    return !only || *only;
+}
+
+enum { MOST_NAMES = 256 };
+
+/* The command's flags and scene options as one list, ended by a NULL name. */
+static void list_flags(const cli_command *command, cli_flag all[MOST_NAMES])
+{
+    int count = 0;
+    for (int i = 0; cli_flag_at(command, i); i++) all[count++] = *cli_flag_at(command, i);
+    for (int i = 0; spim_option_at(i) && count + 1 < MOST_NAMES; i++) {
+        const spim_option *option = spim_option_at(i);
+        if (cli_takes_option(command, option->name))
+            all[count++] = (cli_flag){option->name, option->syntax, option->summary, 0};
+    }
+    all[count] = (cli_flag){0};
+}
+
+/* `word` is "--name", "--name=value" or "-l". */
+static spim_status find_flag(const cli_command *command, const char *word, cli_flag *found,
+                             spim_error *err)
+{
+    cli_flag all[MOST_NAMES];
+    list_flags(command, all);
+    const char *names[MOST_NAMES] = {0}, *start = word + (word[1] == '-' ? 2 : 1);
+    char name[64];
+    (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+    for (int i = 0; all[i].name; i++) {
+        *found = all[i];
+        names[i] = all[i].name;
+        if (word[1] == '-' ? strcmp(name, all[i].name) == 0
+                           : name[0] && name[0] == all[i].letter && !name[1])
+            return SPIM_OK;
+    }
+    const char *suggestion = spim_suggest(name, names);
+    int length = (int)strcspn(word, "=");
+    if (suggestion)
+        return cli_usage_error(err, "unknown option '%.*s'; did you mean '--%s'?", length, word,
+                               suggestion);
+    return cli_usage_error(err, "unknown option '%.*s'; see 'spimray %s --help'", length, word,
+                           command->name);
+}
+
+spim_status cli_parse(const cli_command *command, int count, char **words, cli_arguments *arguments,
+                      spim_error *err)
+{
+    *arguments =
+        (cli_arguments){.command = command,
+                        .inputs = calloc((size_t)count + 1, sizeof *arguments->inputs),
+                        .settings = calloc((size_t)count + 1, sizeof *arguments->settings)};
+    if (!arguments->inputs || !arguments->settings) return cli_out_of_memory(err);
+
+    bool only_inputs = false;
+    for (int i = 0; i < count; i++) {
+        const char *word = words[i];
+        if (only_inputs || word[0] != '-' || !word[1]) {
+            arguments->inputs[arguments->input_count++] = word;
+            continue;
+        }
+        only_inputs = strcmp(word, "--") == 0;
+        if (only_inputs) continue;
+
+        cli_flag flag;
+        spim_status status = find_flag(command, word, &flag, err);
+        if (status) return status;
+        const char *value = strchr(word, '=');
+        if (value && !flag.syntax && !spim_option_find(flag.name))
+            return cli_usage_error(err, "option '--%s' takes no value", flag.name);
+        if (value)
+            value++;
+        else if (!flag.syntax)
+            value = "true";
+        else if (i + 1 < count &&
+                 (strncmp(words[i + 1], "--", 2) != 0 || strchr(words[i + 1], '.')))
+            value = words[++i];
+        else
+            return cli_usage_error(err, "option '--%s' needs a value: %s", flag.name, flag.syntax);
+        arguments->settings[arguments->setting_count++] = (cli_setting){flag.name, value};
+    }
+    return SPIM_OK;
+}
+
+void cli_arguments_clear(cli_arguments *arguments)
+{
+    free(arguments->inputs);
+    free(arguments->settings);
+}
+
+static const char *last_value(const cli_setting *settings, int count, const char *name)
+{
+    while (count--)
+        if (strcmp(settings[count].name, name) == 0) return settings[count].value;
+    return NULL;
+}
+
+const char *cli_value(const cli_arguments *arguments, const char *name)
+{
+    return last_value(arguments->settings, arguments->setting_count, name);
+}
+
+static spim_status apply(const cli_arguments *arguments, spim_scene *scene, spim_error *err)
+{
+    spim_status status = SPIM_OK;
+    if (arguments->input_count) spim_scene_clear_inputs(scene);
+    for (int i = 0; i < arguments->input_count && !status; i++)
+        status = spim_scene_add_path(scene, arguments->inputs[i], err);
+
+    for (int i = 0; i < arguments->setting_count && !status; i++) {
+        cli_setting setting = arguments->settings[i];
+        const spim_option *option = spim_option_find(setting.name);
+        if (!option) continue;
+        /* The first of a repeated option replaces what a loaded scene had. */
+        bool adds = option->repeatable && last_value(arguments->settings, i, setting.name);
+        status =
+            (adds ? spim_scene_append : spim_scene_set)(scene, setting.name, setting.value, err);
+    }
+    if (!status && !spim_scene_input(scene, 0))
+        return cli_usage_error(
+            err, "no input is given; name a file, or demo: for the built-in specimen");
+    return status;
+}
+
+spim_status cli_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err)
+{
+    const char *stored = cli_value(arguments, "scene");
+    spim_status status = stored ? spim_scene_load(stored, out, err) : spim_scene_create(out, err);
+    if (!status) status = apply(arguments, *out, err);
+    if (status) {
+        spim_scene_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+/* 512M, 1.5G, 512MB and 512MiB all count in powers of 1024. */
+static spim_status parse_bytes(const char *text, uint64_t *bytes, spim_error *err)
+{
+    static const char prefixes[] = "kKmMgGtT";
+    char *rest;
+    double amount = strtod(text, &rest);
+    rest += *rest == ' ';
+    const char *prefix = *rest ? strchr(prefixes, *rest) : NULL;
+    if (prefix) {
+        amount *= (double)((uint64_t)1024 << (prefix - prefixes) / 2 * 10);
+        rest += 1 + (rest[1] == 'i');
+    }
+    rest += *rest == 'B' || *rest == 'b';
+    if (*rest || !(amount >= 1 && amount < 1e19))
+        return cli_usage_error(err, "option 'device-memory': '%s' is not a size such as 512M or 4G",
+                               text);
+    *bytes = (uint64_t)amount;
+    return SPIM_OK;
+}
+
+spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim_error *err)
+{
+    *out = NULL;
+    spim_context_params *params =
+        SPIM_CONTEXT_PARAMS(.device = cli_value(arguments, "device"), .log = cli_log);
+    const char *cap = cli_value(arguments, "device-memory");
+    spim_status status = cap ? parse_bytes(cap, &params->device_memory, err) : SPIM_OK;
+    return status ? status : spim_context_create(params, out, err);
+}

@@ -1,0 +1,79 @@
+/* What the subcommands of `spimray` share. They use the library's public API alone. */
+#ifndef SPIMRAY_CLI_H
+#define SPIMRAY_CLI_H
+
+#include <jansson.h>
+#include <spimray.h>
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130, MOST_FLAGS = 16 };
+
+/* An option of a command that is no part of the scene. */
+typedef struct {
+    const char *name;
+    const char *syntax; /* NULL if it takes no value */
+    const char *summary;
+    char letter;
+} cli_flag;
+
+typedef struct {
+    const char *name, *value;
+} cli_setting;
+
+typedef struct cli_command cli_command;
+
+/* A parsed command line. Its texts are those of argv. */
+typedef struct {
+    const cli_command *command;
+    const char **inputs;
+    cli_setting *settings; /* flags and scene options, in the order given */
+    int input_count, setting_count;
+} cli_arguments;
+
+struct cli_command {
+    const char *name, *operands, *summary, *example;
+    cli_flag flags[MOST_FLAGS];       /* its own; ended by a NULL name */
+    const char *const *scene_options; /* the only ones that it takes; NULL for all */
+    bool uses_device;
+    spim_status (*run)(const cli_arguments *arguments, spim_context *ctx, spim_error *err);
+};
+
+extern const cli_command cli_render, cli_info, cli_devices, cli_bench;
+
+/* arguments.c */
+
+/* The index-th of the command's own and the common flags; NULL past the last. */
+const cli_flag *cli_flag_at(const cli_command *command, int index);
+bool cli_takes_option(const cli_command *command, const char *name);
+spim_status cli_parse(const cli_command *command, int count, char **words, cli_arguments *arguments,
+                      spim_error *err);
+void cli_arguments_clear(cli_arguments *arguments);
+/* The last value given, or NULL. */
+const char *cli_value(const cli_arguments *arguments, const char *name);
+/* The scene of --scene, or a new one, with the inputs and options of the command line. */
+spim_status cli_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err);
+spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim_error *err);
+
+/* help.c */
+
+void cli_print_overview(FILE *stream, const cli_command *const *commands);
+void cli_print_help(const cli_command *command);
+
+/* terminal.c */
+
+/* Catches Ctrl-C, and sets how much is said. */
+void cli_terminal_begin(spim_log_level least_level, bool quiet);
+void cli_terminal_end(void);
+void cli_log(void *user, spim_log_level level, const char *message);
+bool cli_progress(void *user, const char *task, double fraction);
+
+__attribute__((format(printf, 2, 3))) void cli_set_usage_error(spim_error *err, const char *format,
+                                                               ...);
+#define cli_usage_error(err, ...) (cli_set_usage_error(err, __VA_ARGS__), SPIM_ERR_ARGUMENT)
+spim_status cli_out_of_memory(spim_error *err);
+
+/* Prints and releases `json`, which is NULL if memory ran out. */
+spim_status cli_print_json(json_t *json, spim_error *err);
+void cli_print_bytes(double bytes);
+
+#endif

@@ -1,0 +1,107 @@
+/* Messages, the progress bar, Ctrl-C, and results on standard output. */
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+enum { BAR_WIDTH = 30 };
+static const double bar_delay = 0.4, bar_interval = 0.1; /* seconds */
+
+static volatile sig_atomic_t interrupted;
+
+static struct {
+    spim_log_level least_level;
+    bool quiet, may_draw, drawn;
+    double next_drawing;
+} terminal;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void on_interrupt(int number)
+{
+    (void)number;
+    interrupted = true;
+}
+
+void cli_terminal_begin(spim_log_level least_level, bool quiet)
+{
+    terminal.least_level = least_level;
+    terminal.quiet = quiet;
+    terminal.may_draw = !quiet && isatty(STDERR_FILENO);
+    terminal.next_drawing = now() + bar_delay;
+
+    /* The first signal stops the work cleanly; a second one ends the process at once. */
+    struct sigaction action = {.sa_handler = on_interrupt,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    (void)signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an ordinary write error */
+}
+
+void cli_terminal_end(void)
+{
+    if (terminal.drawn) (void)fputs("\r\033[K", stderr);
+    terminal.drawn = false;
+}
+
+void cli_log(void *user, spim_log_level level, const char *message)
+{
+    (void)user;
+    if (terminal.quiet || level < terminal.least_level) return;
+    cli_terminal_end();
+    (void)fprintf(stderr, "spimray: %s%s\n", level == SPIM_LOG_WARNING ? "warning: " : "", message);
+}
+
+bool cli_progress(void *user, const char *task, double fraction)
+{
+    (void)user;
+    if (terminal.may_draw && now() >= terminal.next_drawing) {
+        char bar[BAR_WIDTH + 1] = "";
+        for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
+        (void)fprintf(stderr, "\r%-10s [%s] %3.0f%%", task, bar, 100 * fraction);
+        terminal.drawn = true;
+        terminal.next_drawing = now() + bar_interval;
+    }
+    return !interrupted;
+}
+
+void cli_set_usage_error(spim_error *err, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    err->status = SPIM_ERR_ARGUMENT;
+}
+
+spim_status cli_out_of_memory(spim_error *err)
+{
+    *err = (spim_error){SPIM_ERR_MEMORY, "out of memory"};
+    return SPIM_ERR_MEMORY;
+}
+
+spim_status cli_print_json(json_t *json, spim_error *err)
+{
+    char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_decref(json);
+    if (!text) return cli_out_of_memory(err);
+    puts(text);
+    free(text);
+    return SPIM_OK;
+}
+
+void cli_print_bytes(double bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", NULL};
+    const char *const *unit = units;
+    for (; bytes >= 1024 && unit[1]; unit++) bytes /= 1024;
+    printf("%.*f %s", unit != units, bytes, *unit);
+}

@@ -1,0 +1,66 @@
+/* Casts one channel's rays into float layers. */
+
+#include "cast_job.h"
+
+#include "sample.cl"
+
+#include "ray.cl"
+
+#include "mode.cl"
+
+#ifdef MODE_SLICE
+
+INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *job,
+                      const ray_t *ray)
+{
+    real t = -depth_at(job, ray, 0.0f) / dot_vec(spread(job->depth), ray->step);
+    vec p = point_at(ray, t);
+    p = make_vec(snapped(p.x), snapped(p.y), snapped(p.z));
+    mask inside = (t >= ray->enter - TOLERANCE) & (t <= ray->leave + TOLERANCE);
+    real value = pick(inside, sample_at(voxels, &job->voxels, p, ON_NONE), NAN);
+    return flat_result(value, pick(value == value, 0.0f, NAN));
+}
+
+#else
+
+#include "traverse.cl"
+
+INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *job,
+                      const ray_t *ray)
+{
+    state_t state = mode_start(job, ray);
+    traverse(voxels, grid, job, ray, &state);
+    return mode_finish(voxels, job, ray, state);
+}
+
+#endif
+
+INLINE int ray_row(const cast_job *job, int row)
+{
+    int gaps = job->gap_rows ? (row + job->run_phase) / job->run_rows : 0;
+    return job->first_v + row + gaps * job->gap_rows;
+}
+
+/* Whole packets are stored, so the layers' width and height must be padded to hold them. */
+kernel void cast(VOXELS voxels, global const voxel *grid, global const float4 *cuts,
+                 global float *layers, cast_job job)
+{
+    int2 corner = packet_corner();
+    if (corner.x >= job.width || corner.y >= job.height) return;
+
+    real u = to_real(job.first_u + corner.x + PACKET_X);
+    real v = to_real(by_packet_row(ray_row(&job, corner.y), ray_row(&job, corner.y + 1)));
+    ray_t ray = ray_through(&job, cuts, u, v);
+    result_t result = flat_result(NAN, NAN);
+    if (some(ray.enter < ray.leave)) result = trace(voxels, grid, &job, &ray);
+
+    int row = job.target_row, plane = job.target_plane;
+    layers += job.target + corner.y * row + corner.x;
+    store_packet(result.value, layers + PLANE_VALUE * plane, row);
+    if (job.planes > PLANE_DEPTH) store_packet(result.depth, layers + PLANE_DEPTH * plane, row);
+    if (job.planes > PLANE_NORMAL) {
+        store_packet(result.normal.x, layers + PLANE_NORMAL * plane, row);
+        store_packet(result.normal.y, layers + (PLANE_NORMAL + 1) * plane, row);
+        store_packet(result.normal.z, layers + (PLANE_NORMAL + 2) * plane, row);
+    }
+}

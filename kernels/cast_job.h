@@ -1,0 +1,48 @@
+/* What one launch of the ray caster needs. Positions are in voxel space. */
+#ifndef SPIM_KERNELS_CAST_JOB_H
+#define SPIM_KERNELS_CAST_JOB_H
+
+#include "voxel_layout.h"
+
+/* Sides of the range grid's cells, in voxels. */
+#define FINE_CELL 4
+#define COARSE_CELL 32
+
+/* The order of a channel's planes in a buffer of layers. */
+#define PLANE_VALUE 0
+#define PLANE_DEPTH 1
+#define PLANE_NORMAL 2
+#define PLANE_OCCLUSION 5
+
+typedef struct {
+    voxel_layout voxels;
+    SHARED(int4) fine_cells, coarse_cells; /* counts along x, y and z; the first one's index */
+
+    /* Ray (u, v) passes through origin + u * origin_u + v * origin_v; its direction likewise. */
+    SHARED(float4) origin, origin_u, origin_v;
+    SHARED(float4) direction, direction_u, direction_v;
+
+    SHARED(float4) box_low, box_high;
+    /* Points beyond these lie in a block of a reduced volume that a face cuts through. */
+    SHARED(float4) whole_low, whole_high;
+    SHARED(float4) depth;          /* of point p: dot(depth.xyz, p) + depth.w */
+    SHARED(float4) measure[3];     /* columns of the map in which a mode measures lengths */
+    SHARED(float4) world_slope[3]; /* columns of the map from a gradient to the world's axes */
+
+    SHARED(int) first_u, first_v, width, height; /* the rays of this launch */
+    /* Rows come in runs with gaps between them; the first run lacks `run_phase` rows. */
+    SHARED(int) run_rows, run_phase, gap_rows;
+    SHARED(int) target, target_row, target_plane; /* offset and pitches in the layers, in floats */
+    SHARED(int) planes;                           /* how many of them to store */
+    SHARED(int) cuts;                             /* how many half-spaces limit the rays */
+    SHARED(int) has_cut_blocks;
+    SHARED(int) smooth; /* the radius of the gradient's stencil, in voxels */
+
+    SHARED(float) peak;  /* no sample passes it; negated for a minimum */
+    SHARED(float) least; /* results up to this one need not be told apart */
+    SHARED(float) iso;
+    SHARED(float) window_low, window_half; /* the low end, and half the width */
+    SHARED(float) density;                 /* K of `attenuated` and `blend` */
+} cast_job;
+
+#endif

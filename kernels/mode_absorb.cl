@@ -1,0 +1,66 @@
+/* blend and attenuated: the windowed value n absorbs light, so that the transmittance is
+ * T = exp(-K * integral of n). blend adds up K n^2 T; attenuated keeps the largest n T. */
+
+#define IN_ORDER 1
+#define SKIPS 1
+#define OPAQUE 1e-6f
+
+typedef struct {
+    real light, transmittance;
+    real t;       /* of the largest n T */
+    real density; /* K for one step in t */
+    mask found;   /* a finite sample was met, or skipped as black */
+} state_t;
+
+/* 1 - exp(-x) for x >= 0, accurate for small x too, and the same on every device: a series for
+ * x / 16, then four doublings of the thickness. */
+INLINE real absorbed(real x)
+{
+    x = lesser(x, 16.0f) * (1.0f / 16);
+    real a = x * (1.0f + x * (-1.0f / 2 + x * (1.0f / 6 + x * (-1.0f / 24 + x * (1.0f / 120)))));
+    for (int i = 0; i < 4; i++) a *= 2.0f - a;
+    return a;
+}
+
+INLINE state_t mode_start(const cast_job *job, const ray_t *ray)
+{
+    state_t state = {0.0f, 1.0f, NAN, job->density * step_length(job, ray), 0};
+    if (!GAPS) state.found = ray->enter < ray->leave;
+    return state;
+}
+
+INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
+{
+#ifdef MODE_BLEND
+    mask visible = state->transmittance > OPAQUE;
+#else
+    mask visible = state->transmittance > greater(state->light, OPAQUE);
+#endif
+    /* With gaps, even a black voxel tells a ray that finds something from one that does not. */
+    return visible & (bound > pick(state->found, job->window_low, -INFINITY));
+}
+
+INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
+{
+    if (GAPS) state->found |= next.value == next.value;
+    real n = windowed(next.value, job->window_low, job->window_half);
+    real rate = state->density * n;
+#ifdef MODE_BLEND
+    real stopped = state->transmittance * absorbed(greater(rate * (next.back - next.front), 0.0f));
+    state->light += n * stopped;
+    state->transmittance -= stopped;
+#else
+    state->transmittance *= 1.0f - absorbed(greater(rate * (next.t - next.front), 0.0f));
+    real seen = n * state->transmittance;
+    state->t = pick(seen > state->light, next.t, state->t);
+    state->light = greater(seen, state->light);
+    state->transmittance *= 1.0f - absorbed(greater(rate * (next.back - next.t), 0.0f));
+#endif
+}
+
+INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray, state_t state)
+{
+    real half_rise = state.light * job->window_half;
+    return flat_result(pick(state.found, job->window_low + half_rise + half_rise, NAN),
+                       depth_at(job, ray, state.t));
+}

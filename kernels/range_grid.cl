@@ -1,0 +1,111 @@
+/* Builds the range grid: the largest voxel of each cell, or with MINIMUM the smallest. Cell i
+ * holds voxels FINE_CELL * i to FINE_CELL * (i + 1), both included, so that it bounds all the
+ * values between them. */
+
+#include "cast_job.h"
+
+#include "sample.cl"
+
+#if VOXEL_BYTES == 4
+#define HIGHEST INFINITY
+#define LOWEST (-INFINITY)
+#else
+#define HIGHEST ((1 << 8 * VOXEL_BYTES) - 1)
+#define LOWEST 0
+#endif
+
+#if MINIMUM
+#define NOTHING HIGHEST
+#define BEATS <
+#else
+#define NOTHING LOWEST
+#define BEATS >
+#endif
+
+/* For scalars and vectors alike. */
+#if GAPS
+#define EXTREME(next, so_far) ((fabs(next) <= FLT_MAX) & (next BEATS so_far) ? next : so_far)
+#else
+#define EXTREME(next, so_far) (next BEATS so_far ? next : so_far)
+#endif
+
+INLINE int cell_index(int4 cells, int x, int y, int z)
+{
+    return cells.w + (z * cells.y + y) * cells.x + x;
+}
+
+#if LANES == 8
+
+#if VOXEL_BYTES == 1
+typedef uchar16 voxel16;
+#elif VOXEL_BYTES == 2
+typedef ushort16 voxel16;
+#else
+typedef float16 voxel16;
+#endif
+
+/* A work item takes a row of cells, four at a time. Voxels past the end of a row, which are
+ * padding or the next row's, can only make a bound looser. */
+kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, int4 cells,
+                       int first_z)
+{
+    int y = get_global_id(1), z = first_z + get_global_id(2);
+    if (y >= cells.y) return;
+    int4 size = convert_int4(layout.last) + 1;
+    int rows = min(FINE_CELL + 1, size.y - FINE_CELL * y);
+    int planes = min(FINE_CELL + 1, size.z - FINE_CELL * z);
+    voxels += FINE_CELL * (z * layout.plane + y * layout.row);
+    grid += cell_index(cells, 0, y, z);
+
+    for (int x = 0; x < cells.x; x += 4) {
+        voxel16 columns = NOTHING, shifted = NOTHING;
+        for (int k = 0; k < planes; k++)
+            for (int j = 0; j < rows; j++) {
+                VOXELS row = voxels + k * layout.plane + j * layout.row + FINE_CELL * x;
+                voxel16 next = vload16(0, row), one_on = vload16(0, row + 1);
+                columns = EXTREME(next, columns);
+                shifted = EXTREME(one_on, shifted);
+            }
+        columns = EXTREME(shifted, columns);
+        columns.lo = EXTREME(columns.even, columns.odd);
+        columns.lo.lo = EXTREME(columns.lo.even, columns.lo.odd);
+        voxel four[4];
+        vstore4(columns.lo.lo, 0, four);
+        for (int i = 0; i < min(4, cells.x - x); i++) grid[x + i] = four[i];
+    }
+}
+
+#else
+
+kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, int4 cells,
+                       int first_z)
+{
+    int4 cell = (int4)(get_global_id(0), get_global_id(1), first_z + get_global_id(2), 0);
+    if (cell.x >= cells.x || cell.y >= cells.y) return;
+    int4 first = FINE_CELL * cell, last = min(first + FINE_CELL, convert_int4(layout.last));
+    float so_far = NOTHING;
+    for (int z = first.z; z <= last.z; z++)
+        for (int y = first.y; y <= last.y; y++)
+            for (int x = first.x; x <= last.x; x++) {
+                float next = fetch(voxels, cursor_at(&layout, x, y, z));
+                so_far = EXTREME(next, so_far);
+            }
+    grid[cell_index(cells, cell.x, cell.y, cell.z)] = (voxel)so_far;
+}
+
+#endif
+
+kernel void coarse_cells(global voxel *grid, int4 fine, int4 coarse, int first_z)
+{
+    int4 cell = (int4)(get_global_id(0), get_global_id(1), first_z + get_global_id(2), 0);
+    if (cell.x >= coarse.x || cell.y >= coarse.y) return;
+    int4 first = COARSE_CELL / FINE_CELL * cell, end = min(first + COARSE_CELL / FINE_CELL, fine);
+    voxel so_far = NOTHING;
+    for (int z = first.z; z < end.z; z++)
+        for (int y = first.y; y < end.y; y++)
+            for (int x = first.x; x < end.x; x++) {
+                voxel next = grid[cell_index(fine, x, y, z)];
+                so_far = EXTREME(next, so_far);
+            }
+    grid[cell_index(coarse, cell.x, cell.y, cell.z)] = so_far;
+}

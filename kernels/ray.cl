@@ -1,0 +1,118 @@
+/* A ray in voxel space, and the stretch of it that lies in the box and the half-spaces.
+ *
+ * Its main axis is the one along which it moves fastest. A step of 1 in t moves it by one voxel
+ * along that axis, and t is whole where it crosses a plane of voxel centres. None of this depends
+ * on what part of the volume is resident or cropped. */
+
+#define TOLERANCE (1.0f / 1024) /* voxels; well above the rounding of a position */
+
+typedef struct {
+    vec origin, step;
+    mask main_x, main_z;
+    real box_enter, box_leave;
+    real enter, leave; /* FAR and -FAR for a miss */
+    mask cut_alike;    /* both ends lie on the box, or both on half-spaces */
+    vec entry_normal;  /* of the face where it enters, pointing out */
+} ray_t;
+
+INLINE vec point_at(const ray_t *ray, real t) { return moved(ray->origin, t, ray->step); }
+
+INLINE real along_main(const ray_t *ray, vec v)
+{
+    return pick(ray->main_z, v.z, pick(ray->main_x, v.x, v.y));
+}
+
+/* Puts a position that is meant to lie on a voxel's centre or face exactly there. */
+INLINE real snapped(real position)
+{
+    real exact = 0.5f * nearest_whole(2.0f * position);
+    return pick(fabs(position - exact) < TOLERANCE, exact, position);
+}
+
+INLINE void settle_axis(real *origin, real *rate, mask is_main)
+{
+    mask still = fabs(*rate) < 1e-6f;
+    *origin = pick(is_main, 0.0f, pick(still, snapped(*origin), *origin));
+    *rate = pick(is_main, nearest_whole(*rate), pick(still, 0.0f, within(*rate, -1.0f, 1.0f)));
+}
+
+INLINE void aim(ray_t *ray, vec through, vec direction)
+{
+    real speed = largest_part(direction);
+    ray->main_z = fabs(direction.z) == speed;
+    ray->main_x = (fabs(direction.x) == speed) & !ray->main_z;
+    ray->step = scaled(direction, 1.0f / speed);
+    real back = along_main(ray, through) * nearest_whole(along_main(ray, ray->step));
+    ray->origin = moved(through, -back, ray->step);
+    settle_axis(&ray->origin.x, &ray->step.x, ray->main_x);
+    settle_axis(&ray->origin.y, &ray->step.y, !(ray->main_x | ray->main_z));
+    settle_axis(&ray->origin.z, &ray->step.z, ray->main_z);
+}
+
+INLINE void enter_no_sooner(ray_t *ray, real t, vec normal)
+{
+    ray->entry_normal = pick_vec(t > ray->enter, normal, ray->entry_normal);
+    ray->enter = greater(t, ray->enter);
+}
+
+INLINE void keep_between(ray_t *ray, float4 axis, real origin, real rate, float low, float high)
+{
+    mask still = rate == 0.0f;
+    real inverse = 1.0f / pick(still, 1.0f, rate);
+    real at_low = (low - origin) * inverse, at_high = (high - origin) * inverse;
+    real always = pick((origin >= low) & (origin < high), FAR, -FAR);
+    enter_no_sooner(ray, pick(still, -always, lesser(at_low, at_high)),
+                    scaled(spread(axis), -rate));
+    ray->leave = lesser(pick(still, always, greater(at_low, at_high)), ray->leave);
+}
+
+/* Keeps dot(cut.xyz, p) <= cut.w, where cut.xyz has length 1. */
+INLINE void keep_inside(ray_t *ray, float4 cut)
+{
+    real rate = dot_vec(spread(cut), ray->step);
+    real room = cut.w + TOLERANCE - dot_vec(spread(cut), ray->origin);
+    mask still = fabs(rate) < 1e-12f;
+    real t = pick(still, pick(room >= 0.0f, FAR, -FAR), room / pick(still, 1.0f, rate));
+    mask entering = (rate < 0.0f) & !still;
+    enter_no_sooner(ray, pick(entering, t, -FAR), spread(cut));
+    ray->leave = lesser(pick(entering, FAR, t), ray->leave);
+}
+
+INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u, real v)
+{
+    ray_t ray;
+    aim(&ray, moved(moved(spread(job->origin), u, spread(job->origin_u)), v, spread(job->origin_v)),
+        moved(moved(spread(job->direction), u, spread(job->direction_u)), v,
+              spread(job->direction_v)));
+
+    ray.enter = -FAR;
+    ray.leave = FAR;
+    ray.entry_normal = ray.step;
+    float4 low = job->box_low, high = job->box_high;
+    keep_between(&ray, (float4)(1, 0, 0, 0), ray.origin.x, ray.step.x, low.x, high.x);
+    keep_between(&ray, (float4)(0, 1, 0, 0), ray.origin.y, ray.step.y, low.y, high.y);
+    keep_between(&ray, (float4)(0, 0, 1, 0), ray.origin.z, ray.step.z, low.z, high.z);
+    ray.box_enter = ray.enter;
+    ray.box_leave = ray.leave;
+    for (int i = 0; i < job->cuts; i++) keep_inside(&ray, cuts[i]);
+    ray.cut_alike = !(ray.enter == ray.box_enter) == !(ray.leave == ray.box_leave);
+
+    /* Written so that NaN and infinity, from a camera absurdly far away, give a miss. */
+    real size = fabs(ray.origin.x) + fabs(ray.origin.y) + fabs(ray.origin.z);
+    mask hit = (ray.enter < ray.leave) & (ray.enter > -1e6f) & (ray.leave < 1e6f) & (size < 1e7f);
+    ray.enter = pick(hit, ray.enter, FAR);
+    ray.leave = pick(hit, ray.leave, -FAR);
+    return ray;
+}
+
+INLINE real depth_at(const cast_job *job, const ray_t *ray, real t)
+{
+    return dot_vec(spread(job->depth), point_at(ray, t)) + job->depth.w;
+}
+
+/* The length of one step in t, as the mode measures it. */
+INLINE real step_length(const cast_job *job, const ray_t *ray)
+{
+    vec measured = mapped(job->measure, ray->step);
+    return sqrt(dot_vec(measured, measured));
+}

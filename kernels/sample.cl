@@ -1,0 +1,108 @@
+/* A volume's value at any point, in either sampling form.
+ *
+ * IMAGE_FORM   the volume is a 3D image, not a buffer
+ * FILTERED     the image's sampler interpolates; otherwise it is done here
+ * NEAREST      no interpolation
+ * GAPS         voxels may be NaN, infinite, or too large to subtract from each other
+ * BIAS         what was added to signed voxels to store them unsigned */
+
+#include "voxel_layout.h"
+
+#include "lanes.cl"
+
+#include "gather.cl"
+#if IMAGE_FORM
+#include "fetch_image.cl"
+#else
+#include "fetch_buffer.cl"
+#endif
+
+/* Axes along which a point is known to lie on a voxel centre, which spares half the loads. */
+#define ON_NONE 0
+#define ON_X 1
+#define ON_Y 2
+#define ON_Z 4
+
+/* A weighted sum of voxels, and the weight of the finite ones among them. */
+typedef struct {
+    real sum, weight;
+} mixture;
+
+INLINE mixture one_voxel(real value)
+{
+#if GAPS
+    mask present = fabs(value) <= FLT_MAX;
+    mixture one = {pick(present, value, 0.0f), pick(present, 1.0f, 0.0f)};
+#else
+    mixture one = {value, 1.0f};
+#endif
+    return one;
+}
+
+INLINE mixture mixed(mixture a, mixture b, real share)
+{
+#if GAPS
+    real half_step = share * (0.5f * b.sum - 0.5f * a.sum);
+    a.sum = a.sum + half_step + half_step;
+    a.weight += share * (b.weight - a.weight);
+#else
+    a.sum += share * (b.sum - a.sum);
+#endif
+    return a;
+}
+
+INLINE mixture mix_row(VOXELS voxels, cursor at, vec share, int on)
+{
+    if (on & ON_X) return one_voxel(fetch(voxels, at));
+    real left, right;
+    fetch_pair(voxels, at, &left, &right);
+    return mixed(one_voxel(left), one_voxel(right), share.x);
+}
+
+INLINE mixture mix_plane(VOXELS voxels, const voxel_layout *layout, cursor at, vec share, int on)
+{
+    mixture upper = mix_row(voxels, at, share, on);
+    if (on & ON_Y) return upper;
+    return mixed(upper, mix_row(voxels, next_row(layout, at), share, on), share.y);
+}
+
+INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, vec p, int on)
+{
+    whole x = to_whole(p.x), y = to_whole(p.y), z = to_whole(p.z);
+    vec share = make_vec(p.x - to_real(x), p.y - to_real(y), p.z - to_real(z));
+    cursor at = cursor_at(layout, x, y, z);
+    mixture all = mix_plane(voxels, layout, at, share, on);
+    if (!(on & ON_Z)) {
+        at = next_plane(layout, at, share.z > 0.0f);
+        all = mixed(all, mix_plane(voxels, layout, at, share, on), share.z);
+    }
+#if GAPS
+    /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
+    return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);
+#else
+    return all.sum;
+#endif
+}
+
+INLINE vec held(const voxel_layout *layout, vec p)
+{
+    return make_vec(within(p.x, layout->first.x, layout->last.x),
+                    within(p.y, layout->first.y, layout->last.y),
+                    within(p.z, layout->first.z, layout->last.z));
+}
+
+/* Any point is safe, NaN included. */
+INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p, int on)
+{
+    p = held(layout, p);
+#if NEAREST
+    /* Halfway points are common, and rounding must not decide them. */
+    const float up = 0.5f + 1.0f / 1024;
+    p = make_vec(round_down(p.x + up), round_down(p.y + up), round_down(p.z + up));
+    return interpolate(voxels, layout, p, ON_X | ON_Y | ON_Z) - BIAS;
+#elif FILTERED
+    return fetch_filtered(voxels, layout, p) - BIAS;
+#else
+    return interpolate(voxels, layout, p, on) - BIAS;
+#endif
+}

@@ -1,0 +1,89 @@
+/* Takes a ray through the volume, front to back, past every segment that the range grid shows
+ * cannot change its result. */
+
+#include "bound.cl"
+#include "walk.cl"
+
+/* A ray that only nicks an edge of the box, or crosses a very thin slab, may meet no plane of
+ * centres. It takes one sample halfway, so that it leaves no hole. */
+INLINE void take_lone_sample(VOXELS voxels, const cast_job *job, const ray_t *ray,
+                             const crossings_t *all, state_t *state)
+{
+    mask lone = (ray->enter < ray->leave) & (ray->leave < ray->enter + 1.0f) & ray->cut_alike;
+    if (!some(lone)) return;
+    lone &= soonest(crossings_of(all, first_planes(all, ray->enter))) >= ray->leave;
+    real t = 0.5f * (ray->enter + ray->leave);
+    sample_t next = {pick(lone, signed_sample(voxels, job, point_at(ray, t), ON_NONE), NAN), t,
+                     ray->enter, ray->leave};
+    mode_take(job, state, next);
+}
+
+#if defined(MODE_ISO)
+
+/* Both ends are sampled too, so that the caps on cut faces have clean rims. */
+INLINE void take_end(VOXELS voxels, const cast_job *job, const ray_t *ray, real t, state_t *state)
+{
+    t = within(t, ray->enter + 8 * TOLERANCE, ray->leave - 8 * TOLERANCE);
+    sample_t next = {pick(ray->enter < t, value_at(voxels, job, ray, t), NAN), t, t, t};
+    mode_take(job, state, next);
+}
+
+#elif defined(MODE_EXTREME)
+
+INLINE real into_cut_block(real p, float low, float high, mask *inside)
+{
+    *inside |= (p < low) | (p >= high);
+    return pick(p < low, low - 0.5f, pick(p >= high, high + 0.5f, p));
+}
+
+/* The centre of a block that a face cuts through may lie outside the box. A ray that ends in
+ * such a block samples it there, or a spot in it would be lost. */
+INLINE void take_end(VOXELS voxels, const cast_job *job, const ray_t *ray, real t, state_t *state)
+{
+    if (!job->has_cut_blocks) return;
+    mask inside = 0;
+    vec p = point_at(ray, t);
+    p.x = into_cut_block(p.x, job->whole_low.x, job->whole_high.x, &inside);
+    p.y = into_cut_block(p.y, job->whole_low.y, job->whole_high.y, &inside);
+    p.z = into_cut_block(p.z, job->whole_low.z, job->whole_high.z, &inside);
+    inside &= (ray->enter < ray->leave) & ((t == ray->box_enter) | (t == ray->box_leave));
+    sample_t next = {pick(inside, signed_sample(voxels, job, p, ON_NONE), NAN), t, t, t};
+    mode_take(job, state, next);
+}
+
+#else
+#define take_end(voxels, job, ray, t, state)
+#endif
+
+INLINE mask worth_visiting(const cast_job *job, const ray_t *ray, const level_t *level, real from,
+                           float side, const state_t *state)
+{
+    mask overlaps = (from < ray->leave) & (from + side > ray->enter);
+    return SKIPS ? overlaps & mode_wants(job, state, bound_from(level, from)) : overlaps;
+}
+
+INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *job, const ray_t *ray,
+                     state_t *state)
+{
+    crossings_t all = make_crossings(ray);
+    level_t coarse = make_level(job, ray, grid, job->coarse_cells, COARSE_CELL);
+    level_t fine = make_level(job, ray, grid, job->fine_cells, FINE_CELL);
+    take_end(voxels, job, ray, ray->enter, state);
+    take_lone_sample(voxels, job, ray, &all, state);
+
+    /* Segments begin at the grid's walls. The lanes keep abreast, to share cache lines. */
+    real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
+    real first = least_lane(round_down((ray->enter - wall) * (1.0f / COARSE_CELL)));
+    for (real outer = pick(ray->enter < ray->leave, wall + first * COARSE_CELL, 0.0f);
+         some((outer < ray->leave) & mode_wants(job, state, job->peak)); outer += COARSE_CELL) {
+        if (!some(worth_visiting(job, ray, &coarse, outer, COARSE_CELL, state))) continue;
+        for (int i = 0; i < COARSE_CELL; i += FINE_CELL) {
+            real from = outer + (float)i;
+            mask wanted = worth_visiting(job, ray, &fine, from, FINE_CELL, state);
+            if (!some(wanted)) continue;
+            real to = pick(wanted, lesser(from + FINE_CELL, ray->leave), -INFINITY);
+            walk(voxels, job, ray, &all, pick(wanted, greater(from, ray->enter), from), to, state);
+        }
+    }
+    take_end(voxels, job, ray, ray->leave, state);
+}

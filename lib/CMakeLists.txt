@@ -1,0 +1,28 @@
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
+add_custom_command(
+  OUTPUT kernel_files.c
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${kernels}" -DOUTPUT=kernel_files.c
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_kernels.cmake
+  DEPENDS ${kernels} embed_kernels.cmake
+  VERBATIM)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+set(dependencies PkgConfig::OPENCL PkgConfig::TIFF PkgConfig::PNG PkgConfig::JANSSON Threads::Threads m)
+
+# Compiled once for both libraries. Linking it also gives the internal headers, which unit tests use.
+add_library(spimray_objects OBJECT ${sources} kernel_files.c)
+set_target_properties(spimray_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(spimray_objects PUBLIC include . ${PROJECT_SOURCE_DIR}/kernels)
+target_compile_definitions(spimray_objects PRIVATE SPIM_VERSION="${PROJECT_VERSION}")
+target_compile_options(spimray_objects PRIVATE -fno-trapping-math) # lets loops that test for NaN vectorise
+target_link_libraries(spimray_objects PUBLIC ${dependencies})
+
+add_library(spimray SHARED $<TARGET_OBJECTS:spimray_objects>)
+add_library(spimray_static STATIC $<TARGET_OBJECTS:spimray_objects>)
+foreach(library spimray spimray_static)
+  target_include_directories(${library} PUBLIC include)
+  target_link_libraries(${library} PRIVATE ${dependencies})
+endforeach()
+set_target_properties(spimray PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(spimray_static PROPERTIES OUTPUT_NAME spimray)
+add_library(spimray::spimray ALIAS spimray)

@@ -1,0 +1,30 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void spim_error_set(spim_error *err, spim_status status, const char *format, ...)
+{
+    if (!err) return;
+    va_list args;
+    va_start(args, format);
+    spim_vformat(err->message, sizeof err->message, format, args);
+    va_end(args);
+    spim_make_one_line(err->message);
+    err->status = status;
+}
+
+void spim_error_wrap(spim_error *err, spim_status status, const char *format, ...)
+{
+    if (!err) return;
+    spim_error cause = *err;
+    char context[sizeof err->message];
+    va_list args;
+    va_start(args, format);
+    spim_vformat(context, sizeof context, format, args);
+    va_end(args);
+    spim_error_set(err, status, "%s: %s", context, cause.message);
+}

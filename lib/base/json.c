@@ -1,0 +1,185 @@
+#include "base/json.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+json_t *spim_json_number(double number)
+{
+    bool whole = number == floor(number) && fabs(number) < 1e15;
+    return whole ? json_integer((json_int_t)number) : json_real(number);
+}
+
+/* The length of the valid UTF-8 character at `bytes`, or 0. Jansson is the judge. */
+static size_t character_length(const char *bytes)
+{
+    for (size_t length = 1; length <= 4 && bytes[length - 1]; length++) {
+        json_t *valid = json_stringn(bytes, length);
+        json_decref(valid);
+        if (valid) return length;
+    }
+    return 0;
+}
+
+static bool is_escaped_byte(const unsigned char *text)
+{
+    return text[0] == 0xEE && (text[1] == 0xBE || text[1] == 0xBF);
+}
+
+json_t *spim_json_text(const char *bytes)
+{
+    spim_builder builder = {0};
+    while (*bytes) {
+        const unsigned char *next = (const unsigned char *)bytes;
+        size_t length = is_escaped_byte(next) ? 0 : character_length(bytes);
+        if (length)
+            spim_builder_add(&builder, "%.*s", (int)length, bytes);
+        else
+            spim_builder_add(&builder, "\xEE%c%c", 0xBC | *next >> 6, 0x80 | (*next & 0x3F));
+        bytes += length ? length : 1;
+    }
+    char *text = spim_builder_finish(&builder);
+    json_t *string = json_string(text);
+    free(text);
+    return string;
+}
+
+char *spim_json_text_bytes(const json_t *string)
+{
+    char *bytes = spim_text_copy(json_string_value(string));
+    if (!bytes) return NULL;
+    unsigned char *to = (unsigned char *)bytes;
+    for (const unsigned char *from = to; *from; to++) {
+        bool escaped = is_escaped_byte(from);
+        *to = escaped ? (unsigned char)((from[1] & 3) << 6 | (from[2] & 0x3F)) : *from;
+        from += escaped ? 3 : 1;
+    }
+    *to = '\0';
+    return bytes;
+}
+
+static json_t *atom_json(const spim_atom *atom, const spim_param *param)
+{
+    if (atom->kind == SPIM_ATOM_OPEN) return json_null();
+    if (atom->kind == SPIM_ATOM_PERCENT) {
+        char text[32];
+        spim_format(text, sizeof text, "%.*g%%", spim_digits_needed(atom->number), atom->number);
+        return json_string(text);
+    }
+    if (atom->kind == SPIM_ATOM_WORD) {
+        double index;
+        bool is_index = strspn(atom->word, "0123456789") == strlen(atom->word) &&
+                        strlen(atom->word) < 10 && spim_parse_number(atom->word, &index);
+        return is_index ? spim_json_number(index) : spim_json_text(atom->word);
+    }
+    if (param->option.type == SPIM_OPTION_FLAG) return json_boolean(atom->number != 0);
+    return spim_json_number(atom->number);
+}
+
+/* Takes the element. Gives NULL, and drops the list, if either is NULL. */
+static json_t *appended(json_t *list, json_t *element)
+{
+    if (json_array_append_new(list, element) == 0) return list;
+    json_decref(list);
+    return NULL;
+}
+
+static json_t *item_json(const spim_atom *atoms, const spim_param *param)
+{
+    if (spim_param_width(param) == 1) return atom_json(atoms, param);
+    json_t *item = json_array();
+    for (int i = 0; i < param->width; i++) item = appended(item, atom_json(&atoms[i], param));
+    return item;
+}
+
+json_t *spim_json_from_value(const spim_value *value, const spim_param *param)
+{
+    int width = spim_param_width(param);
+    bool one_for_all = param->option.per_channel && value->count == 1;
+    if (value->count == width && (!param->max_items || one_for_all))
+        return item_json(value->atoms, param);
+    json_t *items = json_array();
+    for (int i = 0; i < value->count; i += width)
+        items = appended(items, item_json(&value->atoms[i], param));
+    return items;
+}
+
+/* A string is a whole value, one item or one atom, by how deep it stands. */
+static spim_status add_string(spim_value *value, const spim_param *param, const json_t *string,
+                              int depth, spim_error *err)
+{
+    char *text = spim_json_text_bytes(string);
+    if (!text) return spim_fail_memory(err, "an option");
+    bool is_item = depth == 1 && param->width > 1 &&
+                   (strchr(text, param->joint ? param->joint : ',') ||
+                    (spim_same_word(text, "auto") && value->count % param->width == 0));
+    spim_status status = depth == 0 || is_item ? spim_value_add_text(value, param, text, err)
+                                               : spim_value_add_atom(value, param, text, err);
+    free(text);
+    return status;
+}
+
+static spim_status add_leaf(spim_value *value, const spim_param *param, const json_t *json,
+                            int depth, spim_error *err)
+{
+    if (json_is_number(json))
+        return spim_value_add_number(value, param, json_number_value(json), err);
+    if (json_is_string(json)) return add_string(value, param, json, depth, err);
+    if (json_is_boolean(json))
+        return spim_value_add_atom(value, param, json_is_true(json) ? "true" : "false", err);
+    if (json_is_null(json)) return spim_value_add_atom(value, param, "", err);
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "expected a number, a string or a list of them");
+}
+
+spim_status spim_value_add_json(spim_value *value, const spim_param *param, const json_t *json,
+                                spim_error *err)
+{
+    if (!json_is_array(json)) return add_leaf(value, param, json, 0, err);
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        const json_t *item = json_array_get(json, i);
+        size_t atoms = json_array_size(item);
+        if (!json_is_array(item)) SPIM_TRY(add_leaf(value, param, item, 1, err));
+        /* A list inside a list is one item, or one row of a matrix. */
+        else if (atoms != (size_t)spim_min(spim_param_width(param), 4))
+            return spim_fail(err, SPIM_ERR_ARGUMENT, "an inner list has %zu entries; expected %s",
+                             atoms, param->option.syntax ? param->option.syntax : "none");
+        for (size_t j = 0; j < atoms; j++)
+            SPIM_TRY(add_leaf(value, param, json_array_get(item, j), 2, err));
+    }
+    return SPIM_OK;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): only as deep as our own documents */
+static void write_json(spim_builder *text, const json_t *json)
+{
+    if (json_is_array(json)) {
+        spim_builder_add(text, "[");
+        for (size_t i = 0; i < json_array_size(json); i++) {
+            if (i) spim_builder_add(text, ", ");
+            write_json(text, json_array_get(json, i));
+        }
+        spim_builder_add(text, "]");
+        return;
+    }
+    size_t digits = json_is_real(json) ? (size_t)spim_digits_needed(json_real_value(json)) : 17;
+    char *leaf = json_dumps(json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+    if (leaf) spim_builder_add(text, "%s", leaf);
+    text->failed |= !leaf;
+    free(leaf);
+}
+
+char *spim_json_document(json_t *object)
+{
+    spim_builder text = {.failed = !object};
+    const char *key, *before = "{";
+    json_t *json;
+    json_object_foreach (object, key, json) {
+        spim_builder_add(&text, "%s\n  \"%s\": ", before, key);
+        write_json(&text, json);
+        before = ",";
+    }
+    spim_builder_add(&text, "\n}\n");
+    return spim_builder_finish(&text);
+}

@@ -1,0 +1,107 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "base/path.h"
+
+enum { NAME_ATTEMPTS = 1000 };
+
+spim_status spim_output_failure(const spim_output *output, spim_error *err)
+{
+    return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': %s", output->path,
+                     errno == ENOENT ? "its folder does not exist" : spim_os_reason(errno).text);
+}
+
+static bool is_pipe_or_device(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
+}
+
+static spim_status open_temporary(spim_output *output, spim_error *err)
+{
+    int folder_length = (int)(spim_path_name(output->target) - output->target);
+    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
+        spim_builder builder = {0};
+        spim_builder_add(&builder, "%.*s.spimray-%ld-%d.part", folder_length, output->target,
+                         (long)getpid(), attempt);
+        char *name = spim_builder_finish(&builder);
+        if (!name) return spim_fail_memory(err, "a path");
+        output->stream = fopen(name, "w+bxe");
+        if (output->stream) {
+            output->temporary = name;
+            return SPIM_OK;
+        }
+        free(name);
+        if (errno != EEXIST) break;
+    }
+    return spim_output_failure(output, err);
+}
+
+spim_status spim_output_open(spim_output *output, const char *path, spim_error *err)
+{
+    *output = (spim_output){.path = path};
+    if (!*path) return spim_fail(err, SPIM_ERR_ARGUMENT, "an output's name is empty");
+    if (is_pipe_or_device(path)) {
+        output->stream = fopen(path, "wbe");
+        return output->stream ? SPIM_OK : spim_output_failure(output, err);
+    }
+
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (!exists && errno != ENOENT) return spim_output_failure(output, err);
+    if (exists && S_ISDIR(old.st_mode))
+        return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': it is a folder", path);
+    if (exists && access(path, W_OK)) return spim_output_failure(output, err);
+
+    /* A link stays a link: the file that it points to is replaced. */
+    output->target = exists ? realpath(path, NULL) : spim_text_copy(path);
+    if (!output->target) return spim_output_failure(output, err);
+    SPIM_TRY(open_temporary(output, err));
+    if (exists) fchmod(fileno(output->stream), old.st_mode & 0777);
+    return SPIM_OK;
+}
+
+spim_status spim_output_check(const char *path, spim_error *err)
+{
+    if (is_pipe_or_device(path)) return SPIM_OK; /* closing a pipe would end its reader */
+    spim_output trial;
+    spim_status status = spim_output_open(&trial, path, err);
+    spim_output_close(&trial);
+    return status;
+}
+
+spim_status spim_output_text(spim_output *output, const char *text, spim_error *err)
+{
+    return fputs(text, output->stream) < 0 ? spim_output_failure(output, err) : SPIM_OK;
+}
+
+spim_status spim_output_finish(spim_output *output, spim_error *err)
+{
+    bool failed = ferror(output->stream);
+    failed |= fclose(output->stream) != 0;
+    output->stream = NULL;
+    return failed ? spim_output_failure(output, err) : SPIM_OK;
+}
+
+spim_status spim_output_publish(spim_output *output, spim_error *err)
+{
+    if (output->temporary && rename(output->temporary, output->target))
+        return spim_output_failure(output, err);
+    free(output->temporary);
+    output->temporary = NULL;
+    return SPIM_OK;
+}
+
+void spim_output_close(spim_output *output)
+{
+    if (output->stream) (void)fclose(output->stream);
+    if (output->temporary) unlink(output->temporary);
+    free(output->temporary);
+    free(output->target);
+    *output = (spim_output){0};
+}

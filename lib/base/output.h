@@ -1,0 +1,31 @@
+/* Files that appear whole or not at all: written under a hidden name, then renamed. */
+#ifndef SPIM_BASE_OUTPUT_H
+#define SPIM_BASE_OUTPUT_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+typedef struct {
+    const char *path; /* as the user gave it; borrowed */
+    FILE *stream;
+    char *target, *temporary; /* both NULL for a pipe or device, which is written in place */
+} spim_output;
+
+/* Tells before any work whether `path` can be written, and leaves nothing behind. */
+spim_status spim_output_check(const char *path, spim_error *err);
+
+/* The output needs spim_output_close whether or not this succeeds. */
+spim_status spim_output_open(spim_output *output, const char *path, spim_error *err);
+spim_status spim_output_text(spim_output *output, const char *text, spim_error *err);
+/* Flushes and closes the stream, and reports any write that failed. */
+spim_status spim_output_finish(spim_output *output, spim_error *err);
+/* Gives a finished output its name. */
+spim_status spim_output_publish(spim_output *output, spim_error *err);
+/* Removes an output that was not published. Accepts a zeroed one. */
+void spim_output_close(spim_output *output);
+
+/* The error for a write that has just failed, from errno. */
+spim_status spim_output_failure(const spim_output *output, spim_error *err);
+
+#endif

@@ -1,0 +1,65 @@
+/* Parameter tables: a row says what a value looks like, and one parser serves them all.
+ *
+ * A value is a list of items, and an item is `width` atoms: "0:100,5%:" is two items of two
+ * atoms. It is stored flat, so that numbers can be read and interpolated without knowing the row.
+ */
+#ifndef SPIM_BASE_PARAM_H
+#define SPIM_BASE_PARAM_H
+
+#include "base/error.h"
+#include "spimray/scene.h"
+
+typedef enum {
+    SPIM_ATOM_NUMBER,
+    SPIM_ATOM_PERCENT,
+    SPIM_ATOM_WORD, /* of a choice, `number` is the index */
+    SPIM_ATOM_OPEN  /* an end that is left out */
+} spim_atom_kind;
+
+typedef struct {
+    spim_atom_kind kind;
+    double number;
+    char *word; /* owned */
+} spim_atom;
+
+/* No atoms: left automatic. */
+typedef struct {
+    spim_atom *atoms;
+    int count;
+} spim_value;
+
+typedef struct spim_param {
+    spim_option option;
+    int width;      /* atoms in an item; 0 means 1 */
+    char joint;     /* between an item's atoms; 0 means a comma, as between items */
+    int min_items;  /* 0 means 1 */
+    int max_items;  /* 0 means min_items */
+    bool above_min; /* option.min itself is refused */
+    bool percents, open_ends;
+    /* Rules that span atoms. The message gives the cause alone. */
+    spim_status (*check)(const spim_value *value, spim_error *err);
+} spim_param;
+
+static inline int spim_param_width(const spim_param *param)
+{
+    return param->width ? param->width : 1;
+}
+
+/* These add to a value, and check each atom. */
+spim_status spim_value_add_text(spim_value *value, const spim_param *param, const char *text,
+                                spim_error *err);
+spim_status spim_value_add_atom(spim_value *value, const spim_param *param, const char *text,
+                                spim_error *err);
+spim_status spim_value_add_number(spim_value *value, const spim_param *param, double number,
+                                  spim_error *err);
+
+/* Checks a complete value. */
+spim_status spim_value_check(const spim_value *value, const spim_param *param, spim_error *err);
+
+/* Text that parses back to the same value; NULL if memory runs out. */
+char *spim_value_text(const spim_value *value, const spim_param *param);
+
+spim_status spim_value_copy(const spim_value *value, spim_value *copy, spim_error *err);
+void spim_value_clear(spim_value *value);
+
+#endif

@@ -1,0 +1,226 @@
+#include "compute/memory.h"
+
+#include <stdlib.h>
+
+#include "base/os.h"
+
+#define LARGEST_SPARE_BLOCK (128 * SPIM_MIB)
+
+uint64_t spim_memory_room(spim_device *device)
+{
+    spim_lock_take(&device->lock);
+    uint64_t room = device->budget - device->used;
+    spim_lock_give(&device->lock);
+    return room;
+}
+
+uint64_t spim_memory_peak(spim_device *device)
+{
+    spim_lock_take(&device->lock);
+    uint64_t peak = device->peak;
+    spim_lock_give(&device->lock);
+    return peak;
+}
+
+static spim_status enter_in_ledger(spim_device *device, uint64_t bytes, spim_memory **out,
+                                   spim_error *err)
+{
+    *out = NULL;
+    spim_memory *memory = calloc(1, sizeof *memory);
+    if (!memory) return spim_fail_memory(err, "a buffer");
+
+    spim_lock_take(&device->lock);
+    uint64_t room = spim_size_min(device->budget - device->used, device->facts.max_alloc_bytes);
+    if (bytes <= room) device->used += bytes;
+    if (device->used > device->peak) device->peak = device->used;
+    spim_lock_give(&device->lock);
+
+    if (bytes > room) {
+        free(memory);
+        device->refusals++;
+        return spim_fail(err, SPIM_ERR_MEMORY,
+                         "device '%s' has room for %s, but %s are needed; raise --device-memory",
+                         device->facts.name, spim_bytes_phrase(room).text,
+                         spim_bytes_phrase(bytes).text);
+    }
+    *memory = (spim_memory){.device = spim_device_hold(device), .bytes = bytes};
+    *out = memory;
+    return SPIM_OK;
+}
+
+static spim_status keep_if_allocated(spim_memory **memory, cl_int code, spim_error *err)
+{
+    spim_status status = spim_device_result((*memory)->device, code, "allocate memory", err);
+    if (status) {
+        spim_memory_destroy(*memory);
+        *memory = NULL;
+    }
+    return status;
+}
+
+spim_status spim_buffer_create(spim_device *device, uint64_t bytes, spim_memory **out,
+                               spim_error *err)
+{
+    SPIM_TRY(enter_in_ledger(device, bytes, out, err));
+    spim_memory *buffer = *out;
+    cl_int code = CL_OUT_OF_HOST_MEMORY;
+    if (device->facts.type == SPIM_DEVICE_CPU) {
+        buffer->pages = spim_pages_create(bytes);
+        if (buffer->pages)
+            buffer->handle =
+                clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
+                               buffer->pages, &code);
+    } else {
+        const cl_uchar zero = 0;
+        buffer->handle = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+        if (!code)
+            code = clEnqueueFillBuffer(device->queue, buffer->handle, &zero, sizeof zero, 0, bytes,
+                                       0, NULL, NULL);
+    }
+    return keep_if_allocated(out, code, err);
+}
+
+static cl_image_format image_format(int voxel_bytes)
+{
+    if (voxel_bytes == 4) return (cl_image_format){CL_R, CL_FLOAT};
+    return (cl_image_format){CL_R, voxel_bytes == 2 ? CL_UNORM_INT16 : CL_UNORM_INT8};
+}
+
+bool spim_image_formats_supported(const spim_device *device)
+{
+    cl_image_format offered[512];
+    cl_uint count = 0;
+    if (!device->facts.max_image_size[0] ||
+        clGetSupportedImageFormats(device->context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE3D,
+                                   SPIM_COUNT(offered), offered, &count))
+        return false;
+    int found = 0;
+    for (int i = 0; i < spim_min(count, SPIM_COUNT(offered)); i++)
+        for (int bytes = 1; bytes <= 4; bytes *= 2)
+            if (offered[i].image_channel_order == CL_R &&
+                offered[i].image_channel_data_type == image_format(bytes).image_channel_data_type)
+                found |= bytes;
+    return found == (1 | 2 | 4);
+}
+
+spim_status spim_image_create(spim_device *device, const int64_t size[3], int voxel_bytes,
+                              spim_memory **out, spim_error *err)
+{
+    uint64_t bytes = spim_size_mul(spim_size_product(size), (uint64_t)voxel_bytes);
+    SPIM_TRY(enter_in_ledger(device, bytes, out, err));
+    cl_image_format format = image_format(voxel_bytes);
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE3D,
+                           .image_width = (size_t)size[0],
+                           .image_height = (size_t)size[1],
+                           .image_depth = (size_t)size[2]};
+    cl_int code;
+    (*out)->is_image = true;
+    (*out)->handle = clCreateImage(device->context, CL_MEM_READ_ONLY, &format, &shape, NULL, &code);
+    return keep_if_allocated(out, code, err);
+}
+
+void spim_memory_destroy(spim_memory *memory)
+{
+    if (!memory) return;
+    spim_device *device = memory->device;
+    if (memory->handle) {
+        clFinish(device->queue); /* a kernel may still be using the pages */
+        clReleaseMemObject(memory->handle);
+    }
+    spim_pages_destroy(memory->pages, memory->bytes);
+    spim_lock_take(&device->lock);
+    device->used -= memory->bytes;
+    spim_lock_give(&device->lock);
+    spim_device_release(device);
+    free(memory);
+}
+
+spim_status spim_buffer_write(spim_memory *buffer, uint64_t offset, const void *data, size_t bytes,
+                              spim_error *err)
+{
+    cl_int code = clEnqueueWriteBuffer(buffer->device->queue, buffer->handle, CL_TRUE, offset,
+                                       bytes, data, 0, NULL, NULL);
+    return spim_device_result(buffer->device, code, "receive data", err);
+}
+
+spim_status spim_buffer_read_rows(spim_memory *buffer, spim_rows rows, void *host, spim_error *err)
+{
+    cl_command_queue queue = buffer->device->queue;
+    cl_int code;
+    if (rows.length == rows.pitch && rows.length == rows.host_pitch) {
+        code = clEnqueueReadBuffer(queue, buffer->handle, CL_TRUE, rows.offset,
+                                   rows.length * rows.count, host, 0, NULL, NULL);
+    } else {
+        const size_t from[3] = {rows.offset % rows.pitch, rows.offset / rows.pitch, 0};
+        const size_t to[3] = {0}, region[3] = {rows.length, rows.count, 1};
+        code = clEnqueueReadBufferRect(queue, buffer->handle, CL_TRUE, from, to, region, rows.pitch,
+                                       0, rows.host_pitch, 0, host, 0, NULL, NULL);
+    }
+    return spim_device_result(buffer->device, code, "return its result", err);
+}
+
+static void drop_block(spim_device *device, spim_host_block *block)
+{
+    if (!block->pinned)
+        free(block->data);
+    else if (block->data)
+        clEnqueueUnmapMemObject(device->queue, block->pinned, block->data, 0, NULL, NULL);
+    if (block->pinned) clReleaseMemObject(block->pinned);
+    *block = (spim_host_block){0};
+}
+
+/* Leaves the block empty if the driver refuses. */
+static void pin_block(spim_device *device, uint64_t bytes, spim_host_block *block)
+{
+    cl_int code;
+    block->pinned = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                   bytes, NULL, &code);
+    if (!code)
+        block->data =
+            clEnqueueMapBuffer(device->queue, block->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                               bytes, 0, NULL, NULL, &code);
+    if (code) drop_block(device, block);
+}
+
+spim_status spim_host_block_take(spim_device *device, uint64_t bytes, spim_host_block *block,
+                                 spim_error *err)
+{
+    *block = (spim_host_block){0};
+    spim_lock_take(&device->lock);
+    for (int i = 0; i < SPIM_COUNT(device->spare_blocks) && !block->data; i++) {
+        spim_host_block *spare = &device->spare_blocks[i];
+        if (spare->bytes < bytes || spare->bytes / 4 > bytes) continue;
+        *block = *spare;
+        *spare = (spim_host_block){0};
+    }
+    spim_lock_give(&device->lock);
+    if (block->data) return SPIM_OK;
+
+    if (!device->facts.shares_host_memory && bytes <= LARGEST_SPARE_BLOCK)
+        pin_block(device, bytes, block);
+    if (!block->data) block->data = malloc(bytes);
+    if (!block->data) return spim_fail_memory(err, spim_bytes_phrase(bytes).text);
+    block->bytes = bytes;
+    return SPIM_OK;
+}
+
+void spim_host_block_give(spim_device *device, spim_host_block *block)
+{
+    if (!block->data) return;
+    spim_lock_take(&device->lock);
+    /* It goes first in line, and the others move back until a gap takes them. */
+    for (int i = 0; i < SPIM_COUNT(device->spare_blocks); i++) {
+        if (!block->data || block->bytes > LARGEST_SPARE_BLOCK) break;
+        spim_host_block older = device->spare_blocks[i];
+        device->spare_blocks[i] = *block;
+        *block = older;
+    }
+    spim_lock_give(&device->lock);
+    drop_block(device, block);
+}
+
+void spim_host_blocks_drop(spim_device *device)
+{
+    for (int i = 0; i < SPIM_COUNT(device->spare_blocks); i++)
+        drop_block(device, &device->spare_blocks[i]);
+}

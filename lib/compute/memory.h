@@ -1,0 +1,43 @@
+/* Device memory. Every allocation is entered in the device's ledger, and refused past its budget.
+ * Copies have finished when they return. */
+#ifndef SPIM_COMPUTE_MEMORY_H
+#define SPIM_COMPUTE_MEMORY_H
+
+#include "compute/device.h"
+
+typedef struct {
+    spim_device *device;
+    cl_mem handle;
+    uint64_t bytes;
+    void *pages; /* the host memory behind a CPU's buffer */
+    bool is_image;
+} spim_memory;
+
+/* Bytes left in the budget, and the most that was ever in use. */
+uint64_t spim_memory_room(spim_device *device);
+uint64_t spim_memory_peak(spim_device *device);
+
+/* The buffer starts zeroed. */
+spim_status spim_buffer_create(spim_device *device, uint64_t bytes, spim_memory **out,
+                               spim_error *err);
+/* A one-component 3D image: normalised integers for 1 or 2 bytes a voxel, floats for 4. */
+spim_status spim_image_create(spim_device *device, const int64_t size[3], int voxel_bytes,
+                              spim_memory **out, spim_error *err);
+void spim_memory_destroy(spim_memory *memory);
+
+/* Whether the device offers all the image formats that spim_image_create uses. */
+bool spim_image_formats_supported(const spim_device *device);
+
+spim_status spim_buffer_write(spim_memory *buffer, uint64_t offset, const void *data, size_t bytes,
+                              spim_error *err);
+
+spim_status spim_buffer_read_rows(spim_memory *buffer, spim_rows rows, void *host, spim_error *err);
+
+/* Blocks that are given back are kept for the next taker: pinning memory, or touching fresh
+ * pages, takes longer than casting a frame on a GPU. */
+spim_status spim_host_block_take(spim_device *device, uint64_t bytes, spim_host_block *block,
+                                 spim_error *err);
+void spim_host_block_give(spim_device *device, spim_host_block *block);
+void spim_host_blocks_drop(spim_device *device);
+
+#endif

@@ -1,0 +1,167 @@
+#include "compute/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+
+struct spim_program {
+    struct spim_program *next;
+    cl_program handle;
+    spim_kernel *kernels;
+    char key[512];
+};
+
+/* Pastes includes in, since a driver's compiler could only look for them on disk.
+ * NOLINTNEXTLINE(misc-no-recursion): as deep as our own files nest */
+static void paste_file(spim_builder *source, const char *name, size_t name_length)
+{
+    static const char include[] = "#include \"";
+    const spim_kernel_file *file = spim_kernel_files;
+    while (file->name &&
+           (strlen(file->name) != name_length || strncmp(file->name, name, name_length) != 0))
+        file++;
+    if (!file->name) {
+        spim_builder_add(source, "#error there is no kernel file %.*s\n", (int)name_length, name);
+        return;
+    }
+    spim_builder_add(source, "#line 1 \"%s\"\n", file->name);
+    int number = 1;
+    for (const char *line = (const char *)file->text; *line; number++) {
+        size_t length = strcspn(line, "\n");
+        if (spim_starts_with(line, include)) {
+            paste_file(source, line + strlen(include), strcspn(line + strlen(include), "\""));
+            spim_builder_add(source, "#line %d \"%s\"\n", number + 1, file->name);
+        } else {
+            spim_builder_add(source, "%.*s\n", (int)length, line);
+        }
+        line += length + (line[length] != '\0');
+    }
+}
+
+static spim_status fail_build(spim_device *device, cl_program program, const char *file,
+                              spim_error *err)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (!log) return spim_fail_memory(err, "a compiler's log");
+    clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    const char *messages = spim_trim(log);
+    size_t first_line = strcspn(messages, "\n");
+    if (messages[first_line])
+        spim_log(&device->logger, SPIM_LOG_WARNING, "the compiler of '%s' says:\n%s",
+                 device->facts.name, messages);
+    spim_error_set(err, SPIM_ERR_DEVICE, "device '%s' cannot build the kernel %s: %.*s",
+                   device->facts.name, file, (int)first_line, messages);
+    free(log);
+    return SPIM_ERR_DEVICE;
+}
+
+static spim_status build(spim_device *device, const char *file, const char *defines,
+                         cl_program *program, spim_error *err)
+{
+    spim_builder builder = {0};
+    paste_file(&builder, file, strlen(file));
+    char *source = spim_builder_finish(&builder);
+    if (!source) return spim_fail_memory(err, "a kernel's source");
+
+    /* The variable lets tests cover the code for CPUs without AVX2 on one that has it. */
+    char options[600];
+    spim_format(options, sizeof options, "-cl-std=CL1.2 -cl-kernel-arg-info -w %s%s", defines,
+                spim_os_variable("SPIMRAY_PLAIN_LANES") ? " -DPLAIN_LANES" : "");
+    double start = spim_os_seconds();
+    cl_int code;
+    spim_driver_guard guard;
+    spim_driver_enter(&guard);
+    *program = clCreateProgramWithSource(device->context, 1, (const char **)&source, NULL, &code);
+    if (!code) code = clBuildProgram(*program, 1, &device->facts.id, options, NULL, NULL);
+    spim_driver_leave(&guard);
+    free(source);
+
+    if (code == CL_BUILD_PROGRAM_FAILURE) return fail_build(device, *program, file, err);
+    spim_log(&device->logger, SPIM_LOG_DEBUG, "built %s in %.0f ms with %s", file,
+             1e3 * (spim_os_seconds() - start), defines);
+    return spim_device_result(device, code, "build a kernel", err);
+}
+
+static spim_status find_program(spim_device *device, const char *file, const char *defines,
+                                struct spim_program **out, spim_error *err)
+{
+    struct spim_program wanted = {.next = device->programs};
+    spim_format(wanted.key, sizeof wanted.key, "%s %s", file, defines);
+    for (*out = device->programs; *out; *out = (*out)->next)
+        if (strcmp((*out)->key, wanted.key) == 0) return SPIM_OK;
+
+    spim_status status = build(device, file, defines, &wanted.handle, err);
+    *out = status ? NULL : malloc(sizeof wanted);
+    if (!*out) {
+        if (wanted.handle) clReleaseProgram(wanted.handle);
+        return status ? status : spim_fail_memory(err, "a program");
+    }
+    **out = wanted;
+    device->programs = *out;
+    return SPIM_OK;
+}
+
+static void read_declaration(spim_kernel *kernel)
+{
+    cl_uint count = 0;
+    clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    kernel->arguments = (int)count;
+    for (cl_uint i = 0; i < count && i < SPIM_MAX_ARGUMENTS; i++)
+        if (clGetKernelArgInfo(kernel->handle, i, CL_KERNEL_ARG_TYPE_NAME,
+                               sizeof kernel->types[i] - 1, kernel->types[i], NULL))
+            kernel->types[i][0] = '\0';
+    clGetKernelWorkGroupInfo(kernel->handle, kernel->device->facts.id, CL_KERNEL_WORK_GROUP_SIZE,
+                             sizeof kernel->largest_group, &kernel->largest_group, NULL);
+}
+
+static spim_status find_kernel(spim_device *device, struct spim_program *program, const char *name,
+                               spim_kernel **out, spim_error *err)
+{
+    for (*out = program->kernels; *out; *out = (*out)->next)
+        if (strcmp((*out)->name, name) == 0) return SPIM_OK;
+
+    cl_int code;
+    cl_kernel handle = clCreateKernel(program->handle, name, &code);
+    SPIM_TRY(spim_device_result(device, code, "find a kernel", err));
+    spim_kernel *kernel = malloc(sizeof *kernel);
+    if (!kernel) {
+        clReleaseKernel(handle);
+        return spim_fail_memory(err, "a kernel");
+    }
+    *kernel = (spim_kernel){.next = program->kernels, .device = device, .handle = handle};
+    spim_format(kernel->name, sizeof kernel->name, "%s", name);
+    read_declaration(kernel);
+    *out = program->kernels = kernel;
+    return SPIM_OK;
+}
+
+spim_status spim_kernel_get(spim_device *device, const char *file, const char *defines,
+                            const char *name, spim_kernel **out, spim_error *err)
+{
+    *out = NULL;
+    struct spim_program *program;
+    spim_lock_take(&device->lock);
+    spim_status status = find_program(device, file, defines, &program, err);
+    if (!status) status = find_kernel(device, program, name, out, err);
+    spim_lock_give(&device->lock);
+    return status;
+}
+
+void spim_programs_drop(spim_device *device)
+{
+    while (device->programs) {
+        struct spim_program *program = device->programs;
+        device->programs = program->next;
+        while (program->kernels) {
+            spim_kernel *kernel = program->kernels;
+            program->kernels = kernel->next;
+            clReleaseKernel(kernel->handle);
+            free(kernel);
+        }
+        clReleaseProgram(program->handle);
+        free(program);
+    }
+}

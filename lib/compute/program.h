@@ -1,0 +1,35 @@
+/* Kernels, built on first use from the sources inside the library. Drivers cache the binaries. */
+#ifndef SPIM_COMPUTE_PROGRAM_H
+#define SPIM_COMPUTE_PROGRAM_H
+
+#include "compute/device.h"
+
+/* The files of kernels/, ended by a NULL name. The build generates the table. */
+typedef struct {
+    const char *name;
+    const unsigned char *text;
+} spim_kernel_file;
+extern const spim_kernel_file spim_kernel_files[];
+
+enum { SPIM_MAX_ARGUMENTS = 16 };
+
+/* Lives as long as its device. */
+typedef struct spim_kernel {
+    struct spim_kernel *next;
+    spim_device *device;
+    cl_kernel handle;
+    char name[32];
+    size_t largest_group;
+    bool has_run;
+    int arguments;
+    char types[SPIM_MAX_ARGUMENTS][32]; /* as declared; empty if the driver does not tell */
+} spim_kernel;
+
+/* `defines` holds -D options, and must not hold text from users. A failed build logs the
+ * compiler's messages as a warning. */
+spim_status spim_kernel_get(spim_device *device, const char *file, const char *defines,
+                            const char *name, spim_kernel **out, spim_error *err);
+
+void spim_programs_drop(spim_device *device);
+
+#endif

@@ -1,0 +1,171 @@
+#include "compute/voxels.h"
+
+#define SLAB_BYTES (64 * SPIM_MIB)
+
+enum {
+    CACHE_LINE = 64,
+    SPARE_BYTES = 128,    /* for the widest load that a kernel starts on the last voxel */
+    LONGEST_SIDE = 65536, /* floats hold a position to 1/128 voxel up to here */
+};
+
+/* A pitch that is a multiple of a large power of two sends all the rows or planes that a ray
+ * visits to the same few cache sets. An odd number of cache lines spreads them over all. */
+static int64_t spread_pitch(int64_t voxels, int voxel_bytes, int64_t from_bytes)
+{
+    int64_t bytes = voxels * voxel_bytes;
+    return bytes < from_bytes ? voxels
+                              : (spim_ceil_div(bytes, CACHE_LINE) | 1) * CACHE_LINE / voxel_bytes;
+}
+
+static spim_voxels lay_out(const spim_device *device, const int64_t size[3], int voxel_bytes)
+{
+    spim_voxels voxels = {.size = {size[0], size[1], size[2]},
+                          .voxel_bytes = voxel_bytes,
+                          .row = size[0],
+                          .plane = size[0] * size[1]};
+    if (device->form == SPIM_FORM_BUFFER && device->facts.type == SPIM_DEVICE_CPU) {
+        if (size[0] * voxel_bytes % 512 == 0) voxels.row = spread_pitch(size[0], voxel_bytes, 1024);
+        voxels.plane = spread_pitch(voxels.row * size[1], voxel_bytes, 16384);
+    }
+    return voxels;
+}
+
+/* Some drivers refuse a 3D image of one plane, so it gets a copy as its second. */
+static int64_t image_depth(const int64_t size[3])
+{
+    return spim_max(size[2], 2);
+}
+
+uint64_t spim_voxels_bytes(const spim_device *device, const int64_t size[3], int voxel_bytes)
+{
+    spim_voxels voxels = lay_out(device, size, voxel_bytes);
+    uint64_t plane_bytes = (uint64_t)(voxels.plane * voxel_bytes);
+    if (device->form == SPIM_FORM_IMAGE)
+        return spim_size_mul(plane_bytes, (uint64_t)image_depth(size));
+    return spim_size_add(spim_size_mul(plane_bytes, (uint64_t)size[2]),
+                         (uint64_t)(voxels.row * voxel_bytes + SPARE_BYTES));
+}
+
+int64_t spim_voxels_longest_side(const spim_device *device, int axis)
+{
+    bool is_image = device->form == SPIM_FORM_IMAGE;
+    return spim_min(LONGEST_SIDE, is_image ? device->facts.max_image_size[axis] : INT64_MAX);
+}
+
+spim_status spim_voxels_create(spim_device *device, const int64_t size[3], int voxel_bytes,
+                               spim_voxels *voxels, spim_error *err)
+{
+    *voxels = lay_out(device, size, voxel_bytes);
+    if (device->form == SPIM_FORM_BUFFER)
+        return spim_buffer_create(device, spim_voxels_bytes(device, size, voxel_bytes),
+                                  &voxels->memory, err);
+    const int64_t stored[3] = {size[0], size[1], image_depth(size)};
+    return spim_image_create(device, stored, voxel_bytes, &voxels->memory, err);
+}
+
+void spim_voxels_clear(spim_voxels *voxels)
+{
+    spim_memory_destroy(voxels->memory);
+    *voxels = (spim_voxels){0};
+}
+
+static spim_status fill_in_place(spim_memory *buffer, spim_slab slab, spim_slab_filler filler,
+                                 void *user, spim_error *err)
+{
+    spim_device *device = buffer->device;
+    cl_int code;
+    slab.data = clEnqueueMapBuffer(device->queue, buffer->handle, CL_TRUE, CL_MAP_WRITE, 0,
+                                   buffer->bytes, 0, NULL, NULL, &code);
+    SPIM_TRY(spim_device_result(device, code, "map its memory", err));
+    spim_status status = filler(user, &slab, err);
+    code = clEnqueueUnmapMemObject(device->queue, buffer->handle, slab.data, 0, NULL, NULL);
+    return status ? status : spim_device_result(device, code, "unmap its memory", err);
+}
+
+static spim_status upload(const spim_voxels *voxels, const spim_slab *slab, spim_error *err)
+{
+    spim_memory *memory = voxels->memory;
+    if (!memory->is_image)
+        return spim_buffer_write(
+            memory,
+            (uint64_t)((slab->z * voxels->plane + slab->y * voxels->row) * voxels->voxel_bytes),
+            slab->data, (size_t)slab->planes * slab->plane_bytes, err);
+
+    size_t origin[3] = {0, (size_t)slab->y, (size_t)slab->z};
+    const size_t region[3] = {(size_t)voxels->size[0], (size_t)slab->rows, (size_t)slab->planes};
+    cl_int code = CL_SUCCESS;
+    for (int64_t copy = voxels->size[2]; copy <= image_depth(voxels->size) && !code; copy++) {
+        code = clEnqueueWriteImage(memory->device->queue, memory->handle, CL_TRUE, origin, region,
+                                   0, 0, slab->data, 0, NULL, NULL);
+        origin[2]++;
+    }
+    return spim_device_result(memory->device, code, "receive the volume", err);
+}
+
+spim_status spim_voxels_fill(spim_voxels *voxels, spim_slab_filler filler, void *user,
+                             spim_error *err)
+{
+    const int64_t *size = voxels->size;
+    spim_slab slab = {.rows = size[1],
+                      .planes = size[2],
+                      .row_bytes = (size_t)(voxels->row * voxels->voxel_bytes),
+                      .plane_bytes = (size_t)(voxels->plane * voxels->voxel_bytes)};
+    if (voxels->memory->pages) return fill_in_place(voxels->memory, slab, filler, user, err);
+
+    int64_t rows = spim_clamp((int64_t)(SLAB_BYTES / slab.row_bytes), 1, size[1]);
+    int64_t planes = spim_clamp((int64_t)(SLAB_BYTES / slab.plane_bytes), 1, size[2]);
+    spim_device *device = voxels->memory->device;
+    spim_host_block block;
+    spim_status status =
+        spim_host_block_take(device, (uint64_t)(rows * planes) * slab.row_bytes, &block, err);
+    slab.data = block.data;
+    for (slab.z = 0; slab.z < size[2] && !status; slab.z += planes)
+        for (slab.y = 0; slab.y < size[1] && !status; slab.y += rows) {
+            slab.rows = spim_min(rows, size[1] - slab.y);
+            slab.planes = spim_min(planes, size[2] - slab.z);
+            slab.plane_bytes = (size_t)slab.rows * slab.row_bytes;
+            status = filler(user, &slab, err);
+            if (!status) status = upload(voxels, &slab, err);
+        }
+    spim_host_block_give(device, &block);
+    return status;
+}
+
+voxel_layout spim_voxels_layout(const spim_voxels *voxels, const int64_t origin[3])
+{
+    voxel_layout layout = {
+        .row = (cl_ulong)voxels->row,
+        .plane = (cl_ulong)voxels->plane,
+        .skipped = (cl_ulong)(origin[0] + origin[1] * voxels->row + origin[2] * voxels->plane)};
+    for (int axis = 0; axis < 3; axis++) {
+        layout.origin.s[axis] = layout.first.s[axis] = (float)origin[axis];
+        layout.last.s[axis] = (float)(origin[axis] + voxels->size[axis] - 1);
+    }
+    return layout;
+}
+
+int spim_voxels_lanes(const spim_voxels *voxels)
+{
+    return voxels->memory->is_image ? 1 : spim_device_lanes(voxels->memory->device);
+}
+
+spim_phrase spim_voxels_defines(const spim_voxels *voxels, bool nearest)
+{
+    const spim_memory *memory = voxels->memory;
+    bool filtered = memory->is_image && !nearest && !voxels->has_gaps && !voxels->fine_steps;
+    bool long_indices =
+        !memory->is_image && memory->bytes / (uint64_t)voxels->voxel_bytes > INT32_MAX;
+    spim_phrase defines;
+    spim_format(defines.text, sizeof defines.text,
+                "-DLANES=%d -DIMAGE_FORM=%d -DVOXEL_BYTES=%d -DBIAS=%d.0f -DGAPS=%d -DFILTERED=%d "
+                "-DNEAREST=%d -DLONG_INDICES=%d",
+                spim_voxels_lanes(voxels), memory->is_image, voxels->voxel_bytes, voxels->bias,
+                voxels->has_gaps, filtered, nearest, long_indices);
+    return defines;
+}
+
+spim_range spim_voxels_packets(const spim_voxels *voxels, int64_t width, int64_t height)
+{
+    if (spim_voxels_lanes(voxels) == 1) return (spim_range){{width, height}, {8, 16}, NULL};
+    return (spim_range){{spim_ceil_div(width, 4), spim_ceil_div(height, 2)}, {8, 8}, NULL};
+}

@@ -1,0 +1,139 @@
+#include "formats/imagej.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum { TAG_BLOCK_LENGTHS = 50838, TAG_BLOCKS = 50839, TABLE_ENTRIES = 256 };
+
+static double micrometres_in(const char *unit)
+{
+    /* Micro comes as a Java escape, in UTF-8 or in Latin-1, and as the sign or the Greek letter. */
+    static const struct {
+        double micrometres;
+        const char *spellings[14];
+    } units[] = {
+        {1,
+         {"um", "micron", "microns", "micrometer", "micrometers", "micrometre", "micrometres",
+          "\\u00B5m", "\\u03BCm", "\xC2\xB5m", "\xCE\xBCm", "\xB5m"}},
+        {1e-4, {"angstrom", "\\u00C5", "\xC3\x85"}},
+        {1e-3, {"nm", "nanometer", "nanometers", "nanometre", "nanometres"}},
+        {1e3, {"mm", "millimeter", "millimeters", "millimetre", "millimetres"}},
+        {1e4, {"cm", "centimeter", "centimeters", "centimetre", "centimetres"}},
+        {25400, {"inch", "inches", "in"}},
+        {1e6, {"m", "meter", "meters", "metre", "metres"}},
+    };
+    for (int i = 0; i < SPIM_COUNT(units); i++)
+        for (const char *const *spelling = units[i].spellings; *spelling; spelling++)
+            if (spim_same_word(unit, *spelling)) return units[i].micrometres;
+    return 0;
+}
+
+/* The text after "key=" at the start of a line; empty without one. */
+static spim_phrase entry(const char *description, const char *key)
+{
+    spim_phrase text = {""};
+    for (const char *line = description; line; line = strchr(line, '\n')) {
+        line += strspn(line, "\n ");
+        if (!spim_starts_with(line, key) || line[strlen(key)] != '=') continue;
+        const char *value = line + strlen(key) + 1;
+        value += strspn(value, " ");
+        spim_format(text.text, sizeof text.text, "%.*s", (int)strcspn(value, "\r\n"), value);
+        spim_trim(text.text);
+        break;
+    }
+    return text;
+}
+
+static double number_entry(const char *description, const char *key)
+{
+    spim_phrase text = entry(description, key);
+    char *comma = strchr(text.text, ',');
+    if (comma) *comma = '.';
+    double number;
+    return spim_parse_number(text.text, &number) && isfinite(number) ? number : 0;
+}
+
+static int64_t count_entry(const char *description, const char *key, int64_t least)
+{
+    return (int64_t)fmin(fmax(number_entry(description, key), (double)least), 1e18);
+}
+
+spim_imagej spim_imagej_parse(const char *description)
+{
+    spim_imagej imagej = {.channels = 1, .slices = 1, .frames = 1};
+    imagej.present = description && (spim_starts_with(description, "ImageJ=") ||
+                                     spim_starts_with(description, "SCIFIO="));
+    if (!imagej.present) return imagej;
+    imagej.images = count_entry(description, "images", 0);
+    imagej.channels = count_entry(description, "channels", 1);
+    imagej.slices = count_entry(description, "slices", 1);
+    imagej.frames = count_entry(description, "frames", 1);
+    imagej.spacing = fabs(number_entry(description, "spacing"));
+
+    static const char *const keys[3] = {"unit", "yunit", "zunit"};
+    for (int axis = 0; axis < 3; axis++) {
+        spim_phrase unit = entry(description, keys[axis]);
+        imagej.unit_um[axis] = *unit.text ? micrometres_in(unit.text) : imagej.unit_um[0];
+    }
+    return imagej;
+}
+
+/* The header is "IJIJ" and pairs of a type and a count, as 32-bit words in the file's order. */
+static uint32_t word_at(const unsigned char *bytes, bool big_endian)
+{
+    uint32_t word = 0;
+    for (int i = 0; i < 4; i++) word = word << 8 | bytes[big_endian ? i : 3 - i];
+    return word;
+}
+
+/* The offset of the first of `wanted` lookup tables among the blocks, or 0. */
+static uint64_t find_tables(TIFF *tiff, const unsigned char *blocks, uint32_t size, int64_t wanted)
+{
+    const uint32_t tables_type = word_at((const unsigned char *)"luts", true);
+    const TIFFField *field = TIFFFindField(tiff, TAG_BLOCK_LENGTHS, TIFF_ANY);
+    uint32_t count = 0, *lengths;
+    if (!field || TIFFFieldDataType(field) != TIFF_LONG || TIFFFieldSetGetCountSize(field) != 4 ||
+        !TIFFGetField(tiff, TAG_BLOCK_LENGTHS, &count, &lengths) || !count || lengths[0] > size)
+        return 0;
+
+    uint64_t offset = lengths[0];
+    for (uint32_t at = 4, block = 1; at + 8 <= lengths[0]; at += 8) {
+        uint32_t of_type = word_at(blocks + at + 4, TIFFIsBigEndian(tiff));
+        if (word_at(blocks + at, TIFFIsBigEndian(tiff)) == tables_type) {
+            bool whole = of_type >= wanted && offset + (uint64_t)wanted * 3 * TABLE_ENTRIES <= size;
+            return whole ? offset : 0;
+        }
+        for (; of_type && block < count; of_type--) offset += lengths[block++];
+    }
+    return 0;
+}
+
+static uint32_t brightest_color(const unsigned char *tables, int64_t channel)
+{
+    const unsigned char *last = tables + (3 * channel + 1) * TABLE_ENTRIES - 1;
+    return (uint32_t)(last[0] << 16 | last[TABLE_ENTRIES] << 8 |
+                      last[TABLE_ENTRIES + TABLE_ENTRIES]);
+}
+
+void spim_imagej_read_colors(TIFF *tiff, spim_source *source)
+{
+    const TIFFField *field = TIFFFindField(tiff, TAG_BLOCKS, TIFF_ANY);
+    uint32_t size = 0;
+    const unsigned char *blocks;
+    if (!field || TIFFFieldSetGetCountSize(field) != 4 ||
+        !TIFFGetField(tiff, TAG_BLOCKS, &size, &blocks))
+        return;
+    int64_t channels = source->info.shape.c;
+    uint64_t offset = find_tables(tiff, blocks, size, channels);
+    if (!offset) return;
+
+    /* A table that ends in black is inverted, and no tint. */
+    bool differ = false, all_bright = true;
+    for (int64_t c = 0; c < channels; c++) {
+        differ |= brightest_color(blocks + offset, c) != brightest_color(blocks + offset, 0);
+        all_bright &= brightest_color(blocks + offset, c) != 0;
+    }
+    for (int64_t c = 0; differ && all_bright && c < channels; c++)
+        spim_source_set_color(source, c, brightest_color(blocks + offset, c));
+}

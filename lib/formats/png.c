@@ -1,0 +1,126 @@
+#include "formats/png.h"
+
+#include <png.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static const char scene_keyword[] = "spimray";
+
+typedef struct {
+    char problem[256];
+    const spim_file *file;
+    uint64_t position;
+} png_session;
+
+static void on_error(png_structp png, png_const_charp message)
+{
+    png_session *session = png_get_error_ptr(png);
+    spim_format(session->problem, sizeof session->problem, "%s", message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp message)
+{
+    (void)png;
+    (void)message;
+}
+
+static void write_chunks(png_structp png, png_infop info, const spim_png_picture *picture)
+{
+    png_text texts[] = {{.compression = PNG_ITXT_COMPRESSION_NONE,
+                         .key = (png_charp)scene_keyword,
+                         .text = (png_charp)picture->scene},
+                        {.compression = PNG_TEXT_COMPRESSION_NONE,
+                         .key = "Software",
+                         .text = "spimray " SPIM_VERSION}};
+    png_set_IHDR(png, info, (png_uint_32)picture->width, (png_uint_32)picture->height,
+                 picture->bits, picture->keep_alpha ? PNG_COLOR_TYPE_RGB_ALPHA : PNG_COLOR_TYPE_RGB,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_text(png, info, texts, SPIM_COUNT(texts));
+    /* Camera noise hardly shrinks further at higher levels, which take many times as long. */
+    png_set_compression_level(png, 1);
+    png_set_filter(png, 0, PNG_FILTER_SUB);
+    png_write_info(png, info);
+
+    if (!picture->keep_alpha) png_set_filler(png, 0, PNG_FILLER_AFTER);
+    if (picture->bits == 16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) png_set_swap(png);
+    size_t row_bytes = (size_t)picture->width * (size_t)picture->bits / 2;
+    for (int y = 0; y < picture->height; y++)
+        png_write_row(png, (png_const_bytep)picture->rgba + (size_t)y * row_bytes);
+    png_write_end(png, NULL);
+}
+
+/* libpng reports errors by longjmp, so each use has a function that holds only the setjmp. */
+static bool try_to_write(png_structp png, png_infop info, const spim_png_picture *picture)
+{
+    if (setjmp(png_jmpbuf(png))) return false;
+    write_chunks(png, info, picture);
+    return true;
+}
+
+spim_status spim_png_write(spim_output *output, const spim_png_picture *picture, spim_error *err)
+{
+    png_session session = {.problem = "out of memory"};
+    png_structp png =
+        png_create_write_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, output->stream);
+    spim_status status = SPIM_OK;
+    if (!info || !try_to_write(png, info, picture))
+        status = ferror(output->stream) ? spim_output_failure(output, err)
+                                        : spim_fail(err, SPIM_ERR_IO, "cannot write '%s': %s",
+                                                    output->path, session.problem);
+    png_destroy_write_struct(&png, &info);
+    return status;
+}
+
+bool spim_png_probe(const unsigned char *head, size_t bytes)
+{
+    return bytes >= 8 && png_sig_cmp(head, 0, 8) == 0;
+}
+
+static void read_bytes(png_structp png, png_bytep into, size_t bytes)
+{
+    png_session *session = png_get_io_ptr(png);
+    if (spim_file_read(session->file, session->position, into, bytes, NULL))
+        png_error(png, "it is truncated");
+    session->position += bytes;
+}
+
+static bool try_to_read(png_structp png, png_infop info)
+{
+    if (setjmp(png_jmpbuf(png))) return false;
+    png_read_info(png, info);
+    return true;
+}
+
+static spim_status find_scene(png_structp png, png_infop info, const char *path, char **scene,
+                              spim_error *err)
+{
+    png_textp texts;
+    int count = png_get_text(png, info, &texts, NULL);
+    for (int i = 0; i < count; i++) {
+        if (strcmp(texts[i].key, scene_keyword) != 0) continue;
+        *scene = spim_text_copy(texts[i].text);
+        return *scene ? SPIM_OK : spim_fail_memory(err, "a scene");
+    }
+    return spim_fail(
+        err, SPIM_ERR_FORMAT,
+        "'%s' carries no scene: spimray did not write it, or an editor dropped the scene", path);
+}
+
+spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error *err)
+{
+    *scene = NULL;
+    png_session session = {.problem = "out of memory", .file = file};
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_set_read_fn(png, &session, read_bytes);
+    spim_status status = info && try_to_read(png, info)
+                             ? find_scene(png, info, file->path, scene, err)
+                             : spim_fail(err, SPIM_ERR_FORMAT, "cannot read the PNG '%s': %s",
+                                         file->path, session.problem);
+    png_destroy_read_struct(&png, &info, NULL);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* Float layers as a TIFF that opens in Fiji with its calibration. */
+#ifndef SPIM_FORMATS_TIFF_WRITE_H
+#define SPIM_FORMATS_TIFF_WRITE_H
+
+#include "base/output.h"
+
+typedef struct {
+    const float *values; /* pages x height x width */
+    int width, height, pages;
+    double pixel_size[2];
+    bool calibrated; /* the size is in micrometres, not voxels */
+} spim_float_pages;
+
+spim_status spim_tiff_write_floats(spim_output *output, const spim_float_pages *image,
+                                   spim_error *err);
+
+#endif

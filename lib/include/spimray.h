@@ -1,0 +1,22 @@
+/* spimray: ray casting of microscopy volumes with OpenCL.
+ *
+ * Rules that hold for every call:
+ * - A call that can fail returns a spim_status and, if `err` is not NULL, fills it.
+ * - `*out` is NULL after a failure. Destroy functions accept NULL, and objects may be destroyed
+ *   in any order.
+ * - A `params` pointer may be NULL. Zero is the default of each of its fields.
+ * - Indices start at 0, ranges exclude their end, triples are x, y, z, angles are degrees, and
+ *   lengths are micrometres (voxels, when the source states no size).
+ * - Contexts and sources may be shared among threads. Other objects serve one thread at a time.
+ */
+#ifndef SPIMRAY_H
+#define SPIMRAY_H
+
+#include "spimray/base.h"
+#include "spimray/context.h"
+#include "spimray/job.h"
+#include "spimray/render.h"
+#include "spimray/scene.h"
+#include "spimray/source.h"
+
+#endif

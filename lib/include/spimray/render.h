@@ -1,0 +1,72 @@
+/* The renderer turns a scene into a frame. */
+#ifndef SPIMRAY_RENDER_H
+#define SPIMRAY_RENDER_H
+
+#include "scene.h"
+
+/* Keeps files open, volumes resident and the last rays' results between frames, and redoes only
+ * what a change of the scene calls for: a new colour or gamma casts no rays. */
+typedef struct spim_renderer spim_renderer;
+
+/* A finished picture with its float layers. It does not change, and may outlive its renderer. */
+typedef struct spim_frame spim_frame;
+
+SPIM_API spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_error *err);
+SPIM_API void spim_renderer_destroy(spim_renderer *renderer);
+
+/* Layers hold NaN where a ray finds nothing. */
+typedef enum {
+    SPIM_LAYER_VALUES = 1, /* the ray's result, in the data's units */
+    SPIM_LAYER_DEPTH = 2,  /* the distance behind the plane through the centre */
+    SPIM_LAYER_NORMALS = 4 /* an iso-surface's unit normal: three planes, world x, y and z */
+} spim_layer;
+
+#define SPIM_MAX_PARTS 64
+
+typedef struct {
+    size_t struct_size;
+    spim_progress_fn progress;
+    void *progress_user;
+    uint64_t layers; /* the spim_layer bits that are wanted besides the colour pixels */
+    /* For a caller that must stay responsive: render part = 0, 1 ... parts - 1 of one scene.
+     * Each call casts a further share of the rows, interleaved, and fills the rows that are still
+     * missing from their neighbours. The last frame equals a whole render. parts = 0 means 1. */
+    int part, parts;
+} spim_render_params;
+#define SPIM_RENDER_PARAMS(...) SPIM_PARAMS(spim_render_params, __VA_ARGS__)
+
+/* The caller frees *out with spim_frame_destroy. The renderer stays usable after a failure. */
+SPIM_API spim_status spim_render(spim_renderer *renderer, const spim_scene *scene,
+                                 const spim_render_params *params, spim_frame **out,
+                                 spim_error *err);
+
+/* Owned by the frame; new fields go last. */
+typedef struct {
+    int width, height, channels;
+    int bits;             /* of each of a pixel's four components: 8 or 16 */
+    bool transparent;     /* false: alpha is full everywhere */
+    bool calibrated;      /* lengths are in micrometres, not voxels */
+    double pixel_size[2]; /* across and down, in the plane through the centre */
+    int64_t reduction[3];
+    const double *windows; /* low and high end of each channel */
+    const char *device;
+    uint64_t peak_device_bytes; /* of the context so far */
+    double kernel_ms;           /* the device's time casting rays for this frame */
+} spim_frame_info;
+
+SPIM_API const spim_frame_info *spim_frame_describe(const spim_frame *frame);
+
+/* Rows from the top, without padding; red, green, blue and straight alpha as uint8_t or
+ * uint16_t. */
+SPIM_API const void *spim_frame_pixels(const spim_frame *frame);
+
+/* One channel's height x width floats (three such planes for normals), or NULL if the layer was
+ * not asked for or there is no such channel. */
+SPIM_API const float *spim_frame_layer(const spim_frame *frame, spim_layer layer, int channel);
+
+/* The scene with its automatic choices resolved. Rendering it gives this frame again. */
+SPIM_API const spim_scene *spim_frame_scene(const spim_frame *frame);
+
+SPIM_API void spim_frame_destroy(spim_frame *frame);
+
+#endif

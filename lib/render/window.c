@@ -1,0 +1,157 @@
+#include "render/window.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/percentile.h"
+
+static const double automatic_percent[2] = {1, 99.9};
+
+enum { OVERLAP_SIDE = 256 };
+#define UNCLIPPED_PERCENT 99.7
+
+/* Digits past the seventh mean nothing beside the window's width, and clutter reports. */
+static void tidy(double window[2], const spim_shown *shown)
+{
+    double width = window[1] - window[0];
+    for (int end = 0; end < 2; end++) {
+        double rounded = spim_round_to_digits(window[end], 7);
+        if (shown->window[end].kind != SPIM_ATOM_NUMBER &&
+            fabs(rounded - window[end]) < 1e-5 * width)
+            window[end] = rounded;
+        window[end] = fmax(fmin(window[end], FLT_MAX), -FLT_MAX);
+    }
+}
+
+/* Replaces the ends that are not given, unless the window is already open. */
+static void fall_back(double window[2], const spim_shown *shown, double low, double high)
+{
+    if (window[0] < window[1]) return;
+    if (shown->window[0].kind != SPIM_ATOM_NUMBER) window[0] = low;
+    if (shown->window[1].kind != SPIM_ATOM_NUMBER) window[1] = high;
+}
+
+void spim_window_from_values(const spim_shown *shown, const spim_volume *volume,
+                             const float *values, size_t count, double window[2])
+{
+    for (int end = 0; end < 2; end++) {
+        spim_atom asked = shown->window[end];
+        if (asked.kind == SPIM_ATOM_OPEN) asked.number = automatic_percent[end];
+        window[end] = asked.kind == SPIM_ATOM_NUMBER ? asked.number
+                                                     : spim_percentile(values, count, asked.number);
+    }
+    /* Where the ends meet: the full range, of the result and then of the volume. */
+    if (!(window[0] < window[1]) && spim_mode_windows_itself(shown->mode))
+        fall_back(window, shown, spim_percentile(values, count, 0),
+                  spim_percentile(values, count, 100));
+    if (shown->mode != SPIM_MODE_SUM)
+        fall_back(window, shown, volume->survey.min, volume->survey.max);
+
+    /* All is one value. It shows as full, unless it is 0 or the given low end hides it. */
+    bool low_is_given = shown->window[0].kind == SPIM_ATOM_NUMBER;
+    double value = low_is_given ? window[0] : window[1];
+    if (!isfinite(value)) value = 0;
+    double width = value == 0 ? 1 : fabs(value);
+    bool upwards = low_is_given || (value == 0 && shown->window[1].kind != SPIM_ATOM_NUMBER);
+    fall_back(window, shown, upwards ? value : value - width, upwards ? value + width : value);
+    tidy(window, shown);
+}
+
+static bool shares_headroom(const spim_shown *shown)
+{
+    bool glows = shown->mode == SPIM_MODE_MAX || shown->mode == SPIM_MODE_ATTENUATED ||
+                 shown->mode == SPIM_MODE_BLEND;
+    return glows && shown->window[0].kind == SPIM_ATOM_OPEN &&
+           shown->window[1].kind == SPIM_ATOM_OPEN;
+}
+
+/* Adds a channel's maximum along z, in colour, to a small picture of the cropped box. */
+static void add_thumbnail(const spim_shown *shown, const spim_survey *survey,
+                          const double window[2], spim_bounds box, float (*sums)[3])
+{
+    spim_affine voxel_from_world;
+    spim_affine_invert(&shown->world_from_voxel, &voxel_from_world);
+    for (int i = 0; i < OVERLAP_SIDE * OVERLAP_SIDE; i++) {
+        const int pixel[2] = {i % OVERLAP_SIDE, i / OVERLAP_SIDE};
+        spim_vec point = spim_bounds_middle(box);
+        for (int axis = 0; axis < 2; axis++)
+            point.at[axis] = box.low.at[axis] + (pixel[axis] + 0.5) / OVERLAP_SIDE *
+                                                    (box.high.at[axis] - box.low.at[axis]);
+        point = spim_affine_point(&voxel_from_world, point);
+        double x = (point.at[0] - (double)survey->box.start[0]) / (double)survey->stride;
+        double y = (point.at[1] - (double)survey->box.start[1]) / (double)survey->stride;
+        if (!(x >= 0 && x < (double)survey->width && y >= 0 && y < (double)survey->height))
+            continue;
+        double n = (survey->peaks[(int64_t)y * survey->width + (int64_t)x] - window[0]) /
+                   (window[1] - window[0]);
+        for (int part = 0; part < 3 && n > 0; part++)
+            sums[i][part] += (float)fmin(n, 1) * shown->color.rgb[part];
+    }
+}
+
+/* Widens the automatic windows together, until the sum of their colours rarely clips. */
+static spim_status leave_headroom(const spim_layout *layout, spim_volume *const *volumes,
+                                  double (*windows)[2], spim_error *err)
+{
+    int sharing = 0;
+    for (int c = 0; c < layout->count; c++) sharing += shares_headroom(&layout->channels[c]);
+    if (sharing < 2) return SPIM_OK;
+
+    const size_t pixels = (size_t)OVERLAP_SIDE * OVERLAP_SIDE;
+    float(*sums)[3] = calloc(pixels, sizeof *sums);
+    if (!sums) return spim_fail_memory(err, "a projection");
+    for (int c = 0; c < layout->count; c++)
+        if (shares_headroom(&layout->channels[c]))
+            add_thumbnail(&layout->channels[c], &volumes[c]->survey, windows[c], layout->cropped,
+                          sums);
+    float *brightest = sums[0];
+    for (size_t i = 0; i < pixels; i++)
+        brightest[i] = fmaxf(fmaxf(sums[i][0], sums[i][1]), sums[i][2]);
+    double excess = spim_percentile(brightest, pixels, UNCLIPPED_PERCENT);
+    free(sums);
+
+    for (int c = 0; c < layout->count && excess > 1; c++) {
+        if (!shares_headroom(&layout->channels[c])) continue;
+        windows[c][1] = windows[c][0] + excess * (windows[c][1] - windows[c][0]);
+        tidy(windows[c], &layout->channels[c]);
+    }
+    return SPIM_OK;
+}
+
+static uint64_t key_of(const spim_layout *layout, spim_volume *const *volumes)
+{
+    uint64_t key = 0;
+    for (int c = 0; c < layout->count; c++) {
+        const spim_shown *shown = &layout->channels[c];
+        const double facts[] = {(double)volumes[c]->serial, shown->mode,
+                                shown->window[0].kind,      shown->window[0].number,
+                                shown->window[1].kind,      shown->window[1].number};
+        key = spim_hash(key, facts, sizeof facts);
+        key = spim_hash(key, shown->color.rgb, sizeof shown->color.rgb);
+        key = spim_hash(key, &shown->world_from_voxel, sizeof shown->world_from_voxel);
+    }
+    return key;
+}
+
+spim_status spim_windows_from_surveys(const spim_layout *layout, spim_volume *const *volumes,
+                                      spim_window_cache *cache, double (*windows)[2],
+                                      spim_error *err)
+{
+    uint64_t key = key_of(layout, volumes);
+    if (key != cache->key) {
+        cache->key = 0;
+        for (int c = 0; c < layout->count; c++) {
+            const spim_survey *survey = &volumes[c]->survey;
+            const spim_shown *shown = &layout->channels[c];
+            size_t count = spim_mode_windows_itself(shown->mode)
+                               ? 0
+                               : (size_t)(survey->width * survey->height);
+            spim_window_from_values(shown, volumes[c], survey->peaks, count, cache->windows[c]);
+        }
+        SPIM_TRY(leave_headroom(layout, volumes, cache->windows, err));
+        cache->key = key;
+    }
+    memcpy(windows, cache->windows, (size_t)layout->count * sizeof *windows);
+    return SPIM_OK;
+}

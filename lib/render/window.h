@@ -1,0 +1,24 @@
+/* Windows: from percentiles and open ends to two numbers. */
+#ifndef SPIM_RENDER_WINDOW_H
+#define SPIM_RENDER_WINDOW_H
+
+#include "scene/layout.h"
+#include "volume/volume.h"
+
+/* The last answer, since percentiles take longer than a frame on a GPU. Starts zeroed. */
+typedef struct spim_window_cache {
+    uint64_t key;
+    double windows[SPIM_MAX_SHOWN][2];
+} spim_window_cache;
+
+/* The windows that are given as numbers or come from the maximum along z. These do not depend on
+ * the camera. */
+spim_status spim_windows_from_surveys(const spim_layout *layout, spim_volume *const *volumes,
+                                      spim_window_cache *cache, double (*windows)[2],
+                                      spim_error *err);
+
+/* The window of a channel by the percentiles of `values`, of which NaN is ignored. */
+void spim_window_from_values(const spim_shown *shown, const spim_volume *volume,
+                             const float *values, size_t count, double window[2]);
+
+#endif

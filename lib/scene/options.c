@@ -1,0 +1,225 @@
+#include "scene/options.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/geometry.h"
+#include "base/text.h"
+#include "scene/color.h"
+
+static spim_status check_size(const spim_value *value, spim_error *err)
+{
+    if (value->atoms[0].number * value->atoms[1].number <= SPIM_MAX_PICTURE_PIXELS) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "a picture may have at most %d pixels",
+                     SPIM_MAX_PICTURE_PIXELS);
+}
+
+static spim_status check_matrix(const spim_value *value, spim_error *err)
+{
+    double matrix[16];
+    for (int i = 0; i < 16; i++) matrix[i] = value->atoms[i].number;
+    if (!spim_matrix_is_singular(matrix)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "the matrix is singular, so it defines no rays");
+}
+
+static spim_status check_ranges(const spim_value *value, spim_error *err)
+{
+    for (int i = 0; i < value->count; i += 2) {
+        const spim_atom *low = &value->atoms[i], *high = low + 1;
+        if (low->kind == high->kind && low->kind != SPIM_ATOM_OPEN && low->number >= high->number)
+            return spim_fail(err, SPIM_ERR_ARGUMENT,
+                             "the range %.15g:%.15g is empty; its end must lie above its start",
+                             low->number, high->number);
+    }
+    return SPIM_OK;
+}
+
+static spim_status check_clips(const spim_value *value, spim_error *err)
+{
+    for (int i = 0; i < value->count; i += 4) {
+        const spim_atom *n = &value->atoms[i];
+        if (!isnormal(spim_vec_length((spim_vec){{n[0].number, n[1].number, n[2].number}})))
+            return spim_fail(err, SPIM_ERR_ARGUMENT, "the plane's normal nx,ny,nz is zero");
+    }
+    return SPIM_OK;
+}
+
+static spim_status check_colors(const spim_value *value, spim_error *err)
+{
+    spim_color color;
+    for (int i = 0; i < value->count; i++)
+        SPIM_TRY(spim_channel_color_parse(value->atoms[i].word, &color, err));
+    return SPIM_OK;
+}
+
+static spim_status check_background(const spim_value *value, spim_error *err)
+{
+    float rgba[4];
+    return spim_background_parse(value->atoms[0].word, rgba, err);
+}
+
+#define DATA "Data"
+#define CAMERA "Camera"
+#define CUTS "Cuts"
+#define LOOK "Appearance"
+
+#define REAL(low, high) .type = SPIM_OPTION_NUMBER, .min = (low), .max = (high), .animatable = true
+#define WHOLE(low, high) .type = SPIM_OPTION_INTEGER, .min = (low), .max = (high)
+#define ONE_OF(...)                                              \
+    .type = SPIM_OPTION_CHOICE, .choices = (const char *const[]) \
+    {                                                            \
+        __VA_ARGS__, NULL                                        \
+    }
+#define ANGLE REAL(-1e9, 1e9)
+#define PLACE REAL(-1e15, 1e15)
+#define VOXEL_VALUE REAL(-FLT_MAX, FLT_MAX)
+
+/* name, group, syntax, summary, default; then the type, and after the brace the value's shape */
+/* clang-format off */
+const spim_param spim_options[SPIM_OPT_COUNT] = {
+    [SPIM_OPT_TIME] = {
+        {"time", DATA, "T", "The time point", "0", WHOLE(0, INT32_MAX), .animatable = true}},
+    [SPIM_OPT_CHANNELS] = {
+        {"channels", DATA, "C[,...]",
+         "The channels to show, by number or name, counted across all inputs; all by default",
+         NULL, .type = SPIM_OPTION_TEXT},
+        .max_items = SPIM_MAX_SHOWN},
+    [SPIM_OPT_SERIES] = {
+        {"series", DATA, "N", "Which image of a file that holds several", "0",
+         WHOLE(0, INT32_MAX)}},
+    [SPIM_OPT_LEVEL] = {
+        {"level", DATA, "N", "The level of the file's pyramid; the finest by default", NULL,
+         WHOLE(0, 63)}},
+    [SPIM_OPT_REDUCE] = {
+        {"reduce", DATA, "x,y,z",
+         "Downsample by these factors; by default, only as far as the device's memory demands",
+         NULL, WHOLE(1, 1 << 22)},
+        .width = 3},
+    [SPIM_OPT_VOXEL_SIZE] = {
+        {"voxel-size", DATA, "dx,dy,dz", "The voxel size in µm, instead of the file's", NULL,
+         REAL(1e-9, 1e9)},
+        .width = 3, .above_min = true},
+    [SPIM_OPT_INTERPOLATION] = {
+        {"interpolation", DATA, "KIND", "How values between voxel centres are found", "linear",
+         ONE_OF("linear", "nearest")}},
+
+    [SPIM_OPT_VIEW] = {
+        {"view", CAMERA, "PLANE", "The view that the turns start from", "xy",
+         ONE_OF("xy", "xz", "zy")}},
+    [SPIM_OPT_AZIMUTH] = {
+        {"azimuth", CAMERA, "DEGREES", "Turn about the picture's vertical axis", "0", ANGLE}},
+    [SPIM_OPT_ELEVATION] = {
+        {"elevation", CAMERA, "DEGREES", "Then raise the camera", "0", ANGLE}},
+    [SPIM_OPT_ROLL] = {
+        {"roll", CAMERA, "DEGREES", "Then turn about the line of sight", "0", ANGLE}},
+    [SPIM_OPT_CENTER] = {
+        {"center", CAMERA, "x,y,z",
+         "The point in the middle of the picture, in µm; the cropped box's middle by default",
+         NULL, PLACE},
+        .width = 3},
+    [SPIM_OPT_SIZE] = {
+        {"size", CAMERA, "WxH", "The picture's size in pixels; the box's outline by default", NULL,
+         WHOLE(1, SPIM_MAX_PICTURE_SIDE)},
+        .width = 2, .joint = 'x', .check = check_size},
+    [SPIM_OPT_PIXEL_SIZE] = {
+        {"pixel-size", CAMERA, "P",
+         "A pixel's side in µm; by default the box fits the size, or else a pixel is a voxel",
+         NULL, REAL(1e-15, 1e18)},
+        .above_min = true},
+    [SPIM_OPT_ZOOM] = {
+        {"zoom", CAMERA, "Z", "Magnify, once size and pixel size are settled", "1",
+         REAL(1e-6, 1e6)},
+        .above_min = true},
+    [SPIM_OPT_PERSPECTIVE] = {
+        {"perspective", CAMERA, "DEGREES", "The vertical field of view; 0 is orthographic", "0",
+         REAL(0, 179)}},
+    [SPIM_OPT_MODELVIEW] = {
+        {"modelview", CAMERA, "M",
+         "16 numbers, row by row; with projection, it replaces all camera options but size", NULL,
+         PLACE},
+        .width = 16, .check = check_matrix},
+    [SPIM_OPT_PROJECTION] = {
+        {"projection", CAMERA, "M", "16 numbers, row by row, as in OpenGL", NULL, PLACE},
+        .width = 16, .check = check_matrix},
+
+    [SPIM_OPT_CROP] = {
+        {"crop", CUTS, "x0:x1,y0:y1,z0:z1", "Keep these voxels; any end may be left out", NULL,
+         WHOLE(0, 1e15), .animatable = true},
+        .width = 2, .joint = ':', .min_items = 3, .open_ends = true, .check = check_ranges},
+    [SPIM_OPT_SLAB] = {
+        {"slab", CUTS, "T", "Keep a slab T µm thick about the centre, across the line of sight",
+         NULL, REAL(0, 1e15)},
+        .above_min = true},
+    [SPIM_OPT_CLIP] = {
+        {"clip", CUTS, "nx,ny,nz,o", "Keep the points p with n·p ≤ o, in µm", NULL, PLACE,
+         .repeatable = true},
+        .width = 4, .max_items = SPIM_MAX_CLIPS, .check = check_clips},
+
+    [SPIM_OPT_MODE] = {
+        {"mode", LOOK, "M[,...]", "What a ray computes", "max",
+         ONE_OF("max", "attenuated", "iso", "blend", "mean", "sum", "min", "depth", "slice"),
+         .per_channel = true},
+        .max_items = SPIM_MAX_SHOWN},
+    [SPIM_OPT_WINDOW] = {
+        {"window", LOOK, "lo:hi[,...]",
+         "The values shown as black and as full; an end may be a percentile (99.9%) or left out",
+         NULL, VOXEL_VALUE, .per_channel = true},
+        .width = 2, .joint = ':', .max_items = SPIM_MAX_SHOWN, .percents = true,
+        .open_ends = true, .check = check_ranges},
+    [SPIM_OPT_GAMMA] = {
+        {"gamma", LOOK, "G[,...]", "The power of the windowed value; below 1 lifts dim parts", "1",
+         REAL(0, 100), .per_channel = true},
+        .max_items = SPIM_MAX_SHOWN, .above_min = true},
+    [SPIM_OPT_COLOR] = {
+        {"color", LOOK, "C[,...]",
+         "A name, #rrggbb or a colour map; by default gray for one channel, else the file's "
+         "colours or a colour-blind-safe set",
+         NULL, .type = SPIM_OPTION_TEXT, .per_channel = true},
+        .max_items = SPIM_MAX_SHOWN, .check = check_colors},
+    [SPIM_OPT_ATTENUATION] = {
+        {"attenuation", LOOK, "K[,...]", "How strongly the mode attenuated dims what lies behind",
+         "5", REAL(0, 1e9), .per_channel = true},
+        .max_items = SPIM_MAX_SHOWN},
+    [SPIM_OPT_OPACITY] = {
+        {"opacity", LOOK, "K[,...]", "How dense the mode blend makes the specimen", "100",
+         REAL(0, 1e9), .per_channel = true},
+        .max_items = SPIM_MAX_SHOWN},
+    [SPIM_OPT_ISO] = {
+        {"iso", LOOK, "V[,...]", "The level of the mode iso; the middle of the window by default",
+         NULL, VOXEL_VALUE, .per_channel = true},
+        .max_items = SPIM_MAX_SHOWN},
+    [SPIM_OPT_SMOOTH] = {
+        {"smooth", LOOK, "R", "Blur an iso-surface's normals over R voxels", "0", REAL(0, 16)}},
+    [SPIM_OPT_OCCLUSION] = {
+        {"occlusion", LOOK, NULL, "Darken the creases of iso-surfaces", "false",
+         .type = SPIM_OPTION_FLAG, .min = 0, .max = 1}},
+    [SPIM_OPT_BACKGROUND] = {
+        {"background", LOOK, "C", "A name, #rrggbb or transparent", "black",
+         .type = SPIM_OPTION_TEXT},
+        .check = check_background},
+    [SPIM_OPT_BITS] = {
+        {"bits", LOOK, "N", "The bits of each colour component", "8", ONE_OF("8", "16")}},
+};
+/* clang-format on */
+
+const spim_option *spim_option_at(int index)
+{
+    return index >= 0 && index < SPIM_OPT_COUNT ? &spim_options[index].option : NULL;
+}
+
+spim_status spim_option_lookup(const char *name, spim_option_id *id, spim_error *err)
+{
+    const char *names[SPIM_OPT_COUNT + 1] = {0};
+    for (*id = 0; *id < SPIM_OPT_COUNT; ++*id) {
+        names[*id] = spim_options[*id].option.name;
+        if (strcmp(name, names[*id]) == 0) return SPIM_OK;
+    }
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "unknown option '%s'%s", name,
+                     spim_hint(name, names).text);
+}
+
+const spim_option *spim_option_find(const char *name)
+{
+    spim_option_id id;
+    return name && !spim_option_lookup(name, &id, NULL) ? &spim_options[id].option : NULL;
+}

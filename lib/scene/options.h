@@ -1,0 +1,70 @@
+/* The option table. Flags, help, scene JSON and docs/options.md all derive from it. */
+#ifndef SPIM_SCENE_OPTIONS_H
+#define SPIM_SCENE_OPTIONS_H
+
+#include "base/param.h"
+
+enum {
+    SPIM_MAX_SHOWN = 1024, /* channels in one picture, and inputs of one scene */
+    SPIM_MAX_CLIPS = 256,
+    SPIM_MAX_PICTURE_SIDE = 65536,
+    SPIM_MAX_PICTURE_PIXELS = 1 << 30
+};
+
+typedef enum {
+    SPIM_OPT_TIME,
+    SPIM_OPT_CHANNELS,
+    SPIM_OPT_SERIES,
+    SPIM_OPT_LEVEL,
+    SPIM_OPT_REDUCE,
+    SPIM_OPT_VOXEL_SIZE,
+    SPIM_OPT_INTERPOLATION,
+    SPIM_OPT_VIEW,
+    SPIM_OPT_AZIMUTH,
+    SPIM_OPT_ELEVATION,
+    SPIM_OPT_ROLL,
+    SPIM_OPT_CENTER,
+    SPIM_OPT_SIZE,
+    SPIM_OPT_PIXEL_SIZE,
+    SPIM_OPT_ZOOM,
+    SPIM_OPT_PERSPECTIVE,
+    SPIM_OPT_MODELVIEW,
+    SPIM_OPT_PROJECTION,
+    SPIM_OPT_CROP,
+    SPIM_OPT_SLAB,
+    SPIM_OPT_CLIP,
+    SPIM_OPT_MODE,
+    SPIM_OPT_WINDOW,
+    SPIM_OPT_GAMMA,
+    SPIM_OPT_COLOR,
+    SPIM_OPT_ATTENUATION,
+    SPIM_OPT_OPACITY,
+    SPIM_OPT_ISO,
+    SPIM_OPT_SMOOTH,
+    SPIM_OPT_OCCLUSION,
+    SPIM_OPT_BACKGROUND,
+    SPIM_OPT_BITS,
+    SPIM_OPT_COUNT
+} spim_option_id;
+
+/* These follow the order of their option's choices. */
+typedef enum {
+    SPIM_MODE_MAX,
+    SPIM_MODE_ATTENUATED,
+    SPIM_MODE_ISO,
+    SPIM_MODE_BLEND,
+    SPIM_MODE_MEAN,
+    SPIM_MODE_SUM,
+    SPIM_MODE_MIN,
+    SPIM_MODE_DEPTH,
+    SPIM_MODE_SLICE
+} spim_mode;
+typedef enum { SPIM_VIEW_XY, SPIM_VIEW_XZ, SPIM_VIEW_ZY } spim_view;
+typedef enum { SPIM_INTERPOLATION_LINEAR, SPIM_INTERPOLATION_NEAREST } spim_interpolation;
+
+extern const spim_param spim_options[SPIM_OPT_COUNT];
+
+/* Fails with a suggestion for a name that is no option. */
+spim_status spim_option_lookup(const char *name, spim_option_id *id, spim_error *err);
+
+#endif

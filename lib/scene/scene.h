@@ -1,0 +1,44 @@
+/* The scene's inside: its inputs, and a value for each row of the option table. */
+#ifndef SPIM_SCENE_SCENE_H
+#define SPIM_SCENE_SCENE_H
+
+#include "base/geometry.h"
+#include "scene/options.h"
+
+/* What stands for the path of an input in memory. */
+#define SPIM_ARRAY_PATH "array:"
+
+typedef struct {
+    char *path;
+    spim_source *source; /* NULL if the path is still to be opened */
+} spim_input;
+
+struct spim_scene {
+    spim_input *inputs;
+    int input_count;
+    spim_value values[SPIM_OPT_COUNT]; /* an option with a default always has a value */
+    char *origin;                      /* the file that it was loaded from, or NULL */
+};
+
+/* Checks a value and moves it into the scene, or clears it. `status` is that of building it. */
+spim_status spim_scene_store(spim_scene *scene, spim_option_id id, spim_value *value,
+                             spim_status status, spim_error *err);
+
+static inline bool spim_scene_has(const spim_scene *scene, spim_option_id id)
+{
+    return scene->values[id].count > 0;
+}
+
+/* Of a choice, the number is its index. */
+static inline double spim_scene_number(const spim_scene *scene, spim_option_id id, int index)
+{
+    return scene->values[id].atoms[index].number;
+}
+
+static inline spim_vec spim_scene_vec(const spim_scene *scene, spim_option_id id, int first)
+{
+    const spim_atom *atoms = scene->values[id].atoms + first;
+    return (spim_vec){{atoms[0].number, atoms[1].number, atoms[2].number}};
+}
+
+#endif

@@ -1,0 +1,232 @@
+#include "scene/scene_json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/format.h"
+#include "formats/png.h"
+
+enum { FORMAT_VERSION = 1 };
+#define LARGEST_SCENE (16 * SPIM_MIB)
+
+static bool is_relative_file(const char *path)
+{
+    return *path && !spim_path_is_absolute(path) && !spim_path_is_built_in(path) &&
+           strcmp(path, SPIM_ARRAY_PATH) != 0;
+}
+
+static json_t *input_json(const char *path, const char *folder)
+{
+    if (!is_relative_file(path)) return spim_json_text(path);
+    char *rebased = spim_path_relative(path, folder);
+    json_t *text = rebased ? spim_json_text(rebased) : NULL;
+    free(rebased);
+    return text;
+}
+
+/* Defaults are written too, so that a stored scene does not depend on them. */
+spim_status spim_scene_to_json(const spim_scene *scene, const char *folder, char **out,
+                               spim_error *err)
+{
+    SPIM_REQUIRE(out, err);
+    *out = NULL;
+    SPIM_REQUIRE(scene, err);
+    json_t *root = json_pack("{s:i, s:[]}", "spimray", FORMAT_VERSION, "input");
+    int failed = 0;
+    for (int i = 0; i < scene->input_count; i++)
+        failed |= json_array_append_new(json_object_get(root, "input"),
+                                        input_json(scene->inputs[i].path, folder ? folder : "."));
+    for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
+        if (spim_scene_has(scene, id))
+            failed |=
+                json_object_set_new(root, spim_options[id].option.name,
+                                    spim_json_from_value(&scene->values[id], &spim_options[id]));
+    if (!failed) *out = spim_json_document(root);
+    json_decref(root);
+    return *out ? SPIM_OK : spim_fail_memory(err, "a scene");
+}
+
+spim_status spim_scene_json_for(const spim_scene *scene, const char *path, char **out,
+                                spim_error *err)
+{
+    *out = NULL;
+    char *folder = spim_path_folder(path);
+    spim_status status =
+        folder ? spim_scene_to_json(scene, folder, out, err) : spim_fail_memory(err, "a path");
+    free(folder);
+    return status;
+}
+
+spim_status spim_scene_write(const spim_scene *scene, spim_output *output, spim_error *err)
+{
+    char *json;
+    SPIM_TRY(spim_scene_json_for(scene, output->path, &json, err));
+    spim_status status = spim_output_text(output, json, err);
+    free(json);
+    return status;
+}
+
+static spim_status read_input(spim_scene *scene, const json_t *json, const char *folder,
+                              spim_error *err)
+{
+    if (!json_is_string(json))
+        return spim_fail(err, SPIM_ERR_FORMAT, "'input' must be a path or a list of paths");
+    char *stored = spim_json_text_bytes(json);
+    char *path = stored ? spim_path_join(is_relative_file(stored) ? folder : "", stored) : NULL;
+    spim_status status =
+        path ? spim_scene_add_path(scene, path, err) : spim_fail_memory(err, "a path");
+    free(path);
+    free(stored);
+    return status;
+}
+
+static spim_status read_entry(spim_scene *scene, const char *key, const json_t *json,
+                              const char *folder, spim_error *err)
+{
+    if (strcmp(key, "spimray") == 0) return SPIM_OK;
+    if (strcmp(key, "input") == 0) {
+        if (!json_is_array(json)) return read_input(scene, json, folder, err);
+        for (size_t i = 0; i < json_array_size(json); i++)
+            SPIM_TRY(read_input(scene, json_array_get(json, i), folder, err));
+        return SPIM_OK;
+    }
+    spim_option_id id;
+    SPIM_TRY(spim_option_lookup(key, &id, err));
+    if (json_is_null(json) || json_is_string(json))
+        return spim_scene_set(scene, key, json_string_value(json), err);
+    if (json_is_array(json) && !json_array_size(json) && spim_options[id].option.repeatable)
+        return SPIM_OK;
+    spim_value value = {0};
+    return spim_scene_store(scene, id, &value,
+                            spim_value_add_json(&value, &spim_options[id], json, err), err);
+}
+
+static spim_status read_root(spim_scene *scene, json_t *root, const char *folder, spim_error *err)
+{
+    double version = json_number_value(json_object_get(root, "spimray"));
+    if (version > FORMAT_VERSION)
+        return spim_fail(
+            err, SPIM_ERR_FORMAT,
+            "its format version is %g, and spimray %s reads version %d; update spimray", version,
+            spim_version(), FORMAT_VERSION);
+    if (version != FORMAT_VERSION)
+        return spim_fail(err, SPIM_ERR_FORMAT, "it is no object with the entry \"spimray\": %d",
+                         FORMAT_VERSION);
+    const char *key;
+    json_t *json;
+    json_object_foreach (root, key, json) {
+        spim_status status = read_entry(scene, key, json, folder, err);
+        if (status) return status == SPIM_ERR_ARGUMENT ? SPIM_ERR_FORMAT : status;
+    }
+    return SPIM_OK;
+}
+
+static spim_status parse(const char *text, size_t length, const char *folder, spim_scene **out,
+                         spim_error *err)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    if (spim_starts_with(text, "\xFF\xFE") || spim_starts_with(text, "\xFE\xFF"))
+        return spim_fail(err, SPIM_ERR_FORMAT, "it is UTF-16; save it as UTF-8");
+    size_t skipped = spim_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    json_error_t problem;
+    json_t *root = json_loadb(text + skipped, length - skipped,
+                              JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
+    if (!root)
+        return spim_fail(err, SPIM_ERR_FORMAT, "invalid JSON in line %d: %s", problem.line,
+                         problem.text);
+    spim_status status = spim_scene_create(out, err);
+    if (!status) status = read_root(*out, root, folder, err);
+    json_decref(root);
+    if (status) {
+        spim_scene_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+spim_status spim_scene_from_json(const char *json, const char *folder, spim_scene **out,
+                                 spim_error *err)
+{
+    SPIM_REQUIRE(out, err);
+    *out = NULL;
+    SPIM_REQUIRE(json, err);
+    spim_status status = parse(json, strlen(json), folder ? folder : ".", out, err);
+    return status ? spim_fail_within(err, status, "scene") : SPIM_OK;
+}
+
+static spim_status read_text(const spim_file *file, char **text, size_t *length, spim_error *err)
+{
+    unsigned char head[8];
+    size_t head_bytes = spim_size_min(sizeof head, file->size);
+    SPIM_TRY(spim_file_read(file, 0, head, head_bytes, err));
+    if (spim_png_probe(head, head_bytes)) {
+        SPIM_TRY(spim_png_read_scene(file, text, err));
+        *length = strlen(*text);
+        return SPIM_OK;
+    }
+    if (file->size > LARGEST_SCENE)
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' is larger than %s, so it is no scene",
+                         file->path, spim_bytes_phrase(LARGEST_SCENE).text);
+    *length = file->size;
+    *text = calloc(*length + 1, 1);
+    return *text ? spim_file_read(file, 0, *text, *length, err) : spim_fail_memory(err, "a scene");
+}
+
+spim_status spim_scene_load(const char *path, spim_scene **out, spim_error *err)
+{
+    SPIM_REQUIRE(out, err);
+    *out = NULL;
+    SPIM_REQUIRE(path, err);
+    spim_file *file = NULL;
+    char *text = NULL, *folder = spim_path_folder(path), *origin = spim_text_copy(path);
+    size_t length = 0;
+
+    spim_status status = folder && origin ? SPIM_OK : spim_fail_memory(err, "a path");
+    if (status) goto done;
+    status = spim_file_open(path, &file, err);
+    if (status) goto done;
+    status = read_text(file, &text, &length, err);
+    if (status) goto done;
+    status = parse(text, length, folder, out, err);
+    if (status) {
+        spim_error_wrap(err, status, "scene '%s'", path);
+        goto done;
+    }
+    (*out)->origin = origin;
+    origin = NULL;
+done:
+    spim_file_close(file);
+    free(origin);
+    free(folder);
+    free(text);
+    return status;
+}
+
+spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
+                                    spim_error *err)
+{
+    bool saves_back = is_scene && !spim_same_word(spim_path_extension(path), ".png");
+    bool clashes = scene->origin && !saves_back && spim_path_same_file(path, scene->origin);
+    for (int i = 0; i < scene->input_count; i++)
+        clashes |= spim_path_same_file(path, scene->inputs[i].path);
+    if (!clashes) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "'%s' is an input and would be replaced; choose another output name", path);
+}
+
+spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_error *err)
+{
+    SPIM_REQUIRE(scene, err);
+    SPIM_REQUIRE(path, err);
+    SPIM_TRY(spim_scene_guard_inputs(scene, path, true, err));
+    spim_output output;
+    spim_status status = spim_output_open(&output, path, err);
+    if (!status) status = spim_scene_write(scene, &output, err);
+    if (!status) status = spim_output_finish(&output, err);
+    if (!status) status = spim_output_publish(&output, err);
+    spim_output_close(&output);
+    return status;
+}

@@ -1,0 +1,80 @@
+/* A caller's array as a source. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/abi.h"
+#include "source/dtype.h"
+#include "source/source.h"
+
+static void copy_row(const spim_array *array, const char *from, char *to, int64_t count)
+{
+    size_t size = spim_dtype_size(array->dtype);
+    if (array->strides.x == (int64_t)size)
+        memcpy(to, from, size * (size_t)count);
+    else
+        for (int64_t x = 0; x < count; x++)
+            memcpy(to + (size_t)x * size, from + x * array->strides.x, size);
+    if (array->swap_bytes) spim_row_swap_bytes(to, size, count);
+}
+
+static spim_status read_array(const spim_source *source, spim_region region, spim_block into,
+                              spim_error *err)
+{
+    (void)err;
+    const spim_array *array = source->state;
+    const spim_axes *step = &array->strides;
+    const int64_t *start = region.box.start;
+    const char *first = (const char *)array->data + region.time * step->t +
+                        region.channel * step->c + start[2] * step->z + start[1] * step->y +
+                        start[0] * step->x;
+    for (int64_t z = 0; z < spim_box_side(region.box, 2); z++)
+        for (int64_t y = 0; y < spim_box_side(region.box, 1); y++)
+            copy_row(array, first + z * step->z + y * step->y, spim_block_row(into, y, z),
+                     spim_box_side(region.box, 0));
+    return SPIM_OK;
+}
+
+static void fill_in_defaults(spim_array *array)
+{
+    spim_axes *shape = &array->shape, *step = &array->strides;
+    if (!shape->t) shape->t = 1;
+    if (!shape->c) shape->c = 1;
+    if (!shape->z) shape->z = 1;
+    if (!array->name) array->name = "array";
+    if (step->t || step->c || step->z || step->y || step->x) return;
+    step->x = (int64_t)spim_dtype_size(array->dtype);
+    step->y = (int64_t)spim_size_mul((uint64_t)step->x, (uint64_t)shape->x);
+    step->z = (int64_t)spim_size_mul((uint64_t)step->y, (uint64_t)shape->y);
+    step->c = (int64_t)spim_size_mul((uint64_t)step->z, (uint64_t)shape->z);
+    step->t = (int64_t)spim_size_mul((uint64_t)step->c, (uint64_t)shape->c);
+}
+
+spim_status spim_source_from_array(const spim_array *array, spim_source **out, spim_error *err)
+{
+    static const spim_source_ops ops = {read_array, free};
+    SPIM_REQUIRE(out, err);
+    *out = NULL;
+    spim_array own;
+    SPIM_TRY(spim_params_read(&own, sizeof own, array, err));
+    fill_in_defaults(&own);
+    if (!own.data) return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no data", own.name);
+    if (!spim_dtype_size(own.dtype))
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no valid dtype", own.name);
+
+    spim_source_info info = {
+        .name = own.name, .format = "array", .shape = own.shape, .dtype = own.dtype};
+    for (int axis = 0; axis < 3; axis++) {
+        double size = info.voxel_size_um[axis] = own.voxel_size_um[axis];
+        if (!isfinite(size) || size < 0)
+            return spim_fail(
+                err, SPIM_ERR_ARGUMENT,
+                "'%s' has a voxel size of %g; give a positive one, or 0 if it is unknown", own.name,
+                size);
+    }
+    spim_array *state = malloc(sizeof own);
+    if (!state) return spim_fail_memory(err, "a source");
+    *state = own;
+    spim_status status = spim_source_create(info, &ops, state, out, err);
+    return status == SPIM_ERR_FORMAT ? spim_fail_within(err, SPIM_ERR_ARGUMENT, "bad shape")
+                                     : status;
+}

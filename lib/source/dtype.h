@@ -1,0 +1,13 @@
+/* Rows of voxels of any type. They must be aligned for their type. */
+#ifndef SPIM_SOURCE_DTYPE_H
+#define SPIM_SOURCE_DTYPE_H
+
+#include "base/common.h"
+#include "spimray/source.h"
+
+/* Infinity, and a double too large for a float, become NaN. */
+void spim_row_to_float(spim_dtype dtype, const void *row, float *floats, int64_t count);
+void spim_row_to_double(spim_dtype dtype, const void *row, double *doubles, int64_t count);
+void spim_row_swap_bytes(void *row, size_t voxel_bytes, int64_t count);
+
+#endif

@@ -1,0 +1,116 @@
+#include "source/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+
+static spim_status check_shape(const spim_source_info *info, spim_error *err)
+{
+    const spim_axes *shape = &info->shape;
+    const int64_t sides[3] = {shape->x, shape->y, shape->z};
+    bool fits = shape->t >= 1 && shape->t <= INT32_MAX && shape->c >= 1 &&
+                shape->c <= SPIM_MAX_CHANNELS && spim_size_product(sides) <= SPIM_MAX_VOXELS;
+    for (int axis = 0; axis < 3; axis++) fits &= sides[axis] >= 1 && sides[axis] <= SPIM_MAX_SIDE;
+    if (fits) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_FORMAT,
+                     "'%s' claims a size of %" PRId64 " x %" PRId64 " x %" PRId64
+                     " voxels, %" PRId64 " channels and %" PRId64
+                     " time points; a side may have 1 to %" PRId64
+                     " voxels, and there may be %d channels",
+                     info->name, shape->x, shape->y, shape->z, shape->c, shape->t, SPIM_MAX_SIDE,
+                     SPIM_MAX_CHANNELS);
+}
+
+/* A size beyond what an option may give counts as unknown. An unknown one is taken from x. */
+static spim_affine place_by_voxel_size(double size_um[3])
+{
+    double known = 1;
+    for (int axis = 2; axis >= 0; axis--) {
+        if (!(size_um[axis] >= 1e-9 && size_um[axis] <= 1e9)) size_um[axis] = 0;
+        if (size_um[axis] > 0) known = size_um[axis];
+    }
+    spim_vec sides;
+    for (int axis = 0; axis < 3; axis++) sides.at[axis] = size_um[axis] > 0 ? size_um[axis] : known;
+    return spim_affine_scaling(sides);
+}
+
+spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops, void *state,
+                               spim_source **out, spim_error *err)
+{
+    *out = NULL;
+    spim_status status = check_shape(&info, err);
+    spim_source *source = status ? NULL : calloc(1, sizeof *source);
+    if (!source) {
+        ops->close(state);
+        return status ? status : spim_fail_memory(err, "a source");
+    }
+    *source =
+        (spim_source){.info = info, .ops = ops, .state = state, .chunk = {1, 1, 1}, .holders = 1};
+    source->info.name = source->name = spim_text_copy(info.name);
+    source->info.levels = (int)spim_max(info.levels, 1);
+    source->info.series = (int)spim_max(info.series, 1);
+    source->world_from_voxel = place_by_voxel_size(source->info.voxel_size_um);
+    source->channels = calloc((size_t)info.shape.c, sizeof *source->channels);
+    if (!source->name || !source->channels) {
+        spim_source_destroy(source);
+        return spim_fail_memory(err, "a source");
+    }
+    for (int64_t c = 0; c < info.shape.c; c++) {
+        spim_channel *channel = &source->channels[c];
+        spim_format(channel->name, sizeof channel->name, "ch%" PRId64, c);
+        channel->info.name = channel->name;
+    }
+    *out = source;
+    return SPIM_OK;
+}
+
+spim_source *spim_source_hold(spim_source *source)
+{
+    if (source) source->holders++;
+    return source;
+}
+
+void spim_source_destroy(spim_source *source)
+{
+    if (!source || --source->holders > 0) return;
+    source->ops->close(source->state);
+    free(source->channels);
+    free(source->path);
+    free(source->name);
+    free(source);
+}
+
+void spim_source_changed(spim_source *source)
+{
+    if (source) source->version++;
+}
+
+void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb)
+{
+    spim_channel *own = &source->channels[channel];
+    spim_format(own->color, sizeof own->color, "#%06" PRIx32, rgb & 0xFFFFFF);
+    own->info.color = own->color;
+}
+
+void spim_source_set_name(spim_source *source, int64_t channel, const char *name)
+{
+    spim_format(source->channels[channel].name, sizeof source->channels[channel].name, "%s", name);
+}
+
+const spim_source_info *spim_source_describe(const spim_source *source)
+{
+    return source ? &source->info : NULL;
+}
+
+const spim_channel_info *spim_source_channel(const spim_source *source, int64_t channel)
+{
+    bool exists = source && channel >= 0 && channel < source->info.shape.c;
+    return exists ? &source->channels[channel].info : NULL;
+}
+
+spim_box spim_source_box(const spim_source *source)
+{
+    const spim_axes *shape = &source->info.shape;
+    return (spim_box){.stop = {shape->x, shape->y, shape->z}};
+}

@@ -1,0 +1,24 @@
+/* Cutting a box into tiles. */
+#ifndef SPIM_SOURCE_TILING_H
+#define SPIM_SOURCE_TILING_H
+
+#include "source/source.h"
+
+/* Tile walls lie on multiples of the tile's sides, wherever the box starts. */
+typedef struct {
+    spim_box box;
+    int64_t tile[3], first[3], counts[3];
+    int64_t count;
+} spim_tiling;
+
+spim_tiling spim_tiling_of(spim_box box, const int64_t tile[3]);
+/* x runs fastest. */
+spim_box spim_tiling_at(const spim_tiling *tiling, int64_t index);
+/* The most voxels that a tile holds. */
+uint64_t spim_tiling_largest(const spim_tiling *tiling);
+
+/* Tile sides for streaming a box: its full width, whole chunks of the source, and few enough
+ * voxels to stay in a core's cache where the chunks allow that. */
+void spim_source_tile(const spim_source *source, spim_box box, int64_t tile[3]);
+
+#endif

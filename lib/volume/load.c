@@ -1,0 +1,250 @@
+/* Streams a source into a volume on all cores. Each voxel is read once, and is surveyed, folded
+ * into its block and stored while it is still in the cache.
+ *
+ * Workers share out *columns*: boxes of blocks that span the full width, a band of rows and some
+ * planes. They go through a column in *layers* as deep as the source's chunks. */
+#include <float.h>
+#include <stdlib.h>
+
+#include "base/os.h"
+#include "source/dtype.h"
+#include "source/tiling.h"
+#include "volume/volume.h"
+
+/* NVIDIA's texture units round interpolated 16-bit values to whole numbers. From this difference
+ * between neighbours on, that and their 8-bit weights stay under 1% of it. */
+enum { COARSE_STEP = 128, COLUMN_PLANES = 32 };
+
+typedef struct {
+    spim_volume *volume;
+    spim_progress progress;
+    int64_t tile[3];  /* of the source, for one read */
+    int64_t layer[3]; /* in blocks */
+    bool in_place; /* the source's voxels are the device's, and are read straight into the slab */
+    atomic_bool seeks_coarse_step;
+    spim_lock survey_lock;
+
+    /* Where the parts of a worker's scratch memory start, and its size. */
+    uint64_t row_at, band_at, tile_at, folds_at, scratch_bytes;
+
+    const spim_slab *slab;
+    spim_tiling columns;
+} loader;
+
+static int64_t width_of(const loader *load)
+{
+    return spim_box_side(load->volume->spec.region.box, 0);
+}
+
+static uint64_t reserve(loader *load, uint64_t bytes)
+{
+    uint64_t start = load->scratch_bytes;
+    load->scratch_bytes = spim_size_add(start, spim_size_add(bytes, 63) / 64 * 64);
+    return start;
+}
+
+static void plan(loader *load)
+{
+    const spim_volume *volume = load->volume;
+    const spim_volume_spec *spec = &volume->spec;
+    spim_dtype dtype = spec->source->info.dtype;
+    bool reduced = spim_is_reduced(spec->factors);
+    load->in_place = !reduced && !volume->voxels.bias &&
+                     (volume->voxels.voxel_bytes < 4 || dtype == SPIM_DTYPE_FLOAT32);
+
+    spim_source_tile(spec->source, spec->region.box, load->tile);
+    for (int axis = 0; axis < 3; axis++)
+        load->layer[axis] = spim_ceil_div(load->tile[axis], spec->factors[axis]);
+    spim_tiling tiles = spim_tiling_of(spec->region.box, load->tile);
+    int64_t rows = spim_min(load->layer[1], volume->voxels.size[1]);
+    int64_t planes = spim_min(load->layer[2], volume->voxels.size[2]);
+    int64_t source_rows = spim_min(rows * spec->factors[1], spim_box_side(spec->region.box, 1));
+
+    load->row_at = reserve(load, (uint64_t)width_of(load) * sizeof(float));
+    load->band_at =
+        reserve(load, spim_survey_band_floats(&volume->survey, source_rows) * sizeof(float));
+    load->tile_at =
+        reserve(load, load->in_place ? 0 : spim_tiling_largest(&tiles) * spim_dtype_size(dtype));
+    load->folds_at = reserve(load, reduced ? (uint64_t)(rows * planes) *
+                                                 spim_block_fold_bytes(spec->keep, width_of(load))
+                                           : 0);
+}
+
+/* The slab's row for the blocks at y and z. */
+static char *stored_row(const loader *load, int64_t y, int64_t z)
+{
+    const spim_slab *slab = load->slab;
+    const int64_t *first = load->volume->blocks.start;
+    return slab->data + (size_t)(z - first[2] - slab->z) * slab->plane_bytes +
+           (size_t)(y - first[1] - slab->y) * slab->row_bytes;
+}
+
+SPIM_WIDE_LOOP static bool has_coarse_step(const float *row, int64_t count)
+{
+    int found = 0;
+    for (int64_t x = 1; x < count; x++) found |= fabsf(row[x] - row[x - 1]) >= COARSE_STEP;
+    return found;
+}
+
+SPIM_WIDE_LOOP static void encode(const spim_voxels *voxels, const float *restrict row,
+                                  void *restrict stored)
+{
+    int64_t count = voxels->size[0];
+    float lift = (float)voxels->bias + 0.5F;
+    if (voxels->voxel_bytes == 1)
+        for (int64_t x = 0; x < count; x++) ((uint8_t *)stored)[x] = (uint8_t)(row[x] + lift);
+    else if (voxels->voxel_bytes == 2)
+        for (int64_t x = 0; x < count; x++) ((uint16_t *)stored)[x] = (uint16_t)(row[x] + lift);
+    else
+        for (int64_t x = 0; x < count; x++) ((float *)stored)[x] = row[x];
+}
+
+static void store(loader *load, int64_t y, int64_t z, const float *row)
+{
+    const spim_voxels *voxels = &load->volume->voxels;
+    if (!load->in_place) encode(voxels, row, stored_row(load, y, z));
+    if (load->seeks_coarse_step && has_coarse_step(row, voxels->size[0]))
+        load->seeks_coarse_step = false;
+}
+
+typedef struct {
+    loader *load;
+    char *scratch;
+    spim_survey_band band;
+    spim_box layer; /* in blocks */
+} worker;
+
+static spim_block_fold fold_at(const worker *self, int64_t y, int64_t z)
+{
+    const spim_volume_spec *spec = &self->load->volume->spec;
+    int64_t index =
+        (z - self->layer.start[2]) * spim_box_side(self->layer, 1) + y - self->layer.start[1];
+    uint64_t bytes = spim_block_fold_bytes(spec->keep, width_of(self->load));
+    return (spim_block_fold){spec->keep, spec->region.box.start[0], width_of(self->load),
+                             self->scratch + self->load->folds_at + (uint64_t)index * bytes};
+}
+
+static spim_status load_tile(worker *self, spim_box box, spim_error *err)
+{
+    loader *load = self->load;
+    const spim_volume_spec *spec = &load->volume->spec;
+    const spim_source *source = spec->source;
+    spim_block block =
+        spim_block_dense(self->scratch + load->tile_at, box, spim_dtype_size(source->info.dtype));
+    if (load->in_place)
+        block = (spim_block){stored_row(load, box.start[1], box.start[2]), load->slab->row_bytes,
+                             load->slab->plane_bytes};
+    SPIM_TRY(source->ops->read(source, (spim_region){spec->region.time, spec->region.channel, box},
+                               block, err));
+
+    float *row = (float *)(self->scratch + load->row_at);
+    for (int64_t z = box.start[2]; z < box.stop[2]; z++)
+        for (int64_t y = box.start[1]; y < box.stop[1]; y++) {
+            spim_row_to_float(source->info.dtype,
+                              spim_block_row(block, y - box.start[1], z - box.start[2]), row,
+                              width_of(load));
+            spim_survey_band_add(&self->band, y, row);
+            if (spim_is_reduced(spec->factors))
+                spim_block_fold_add(fold_at(self, y / spec->factors[1], z / spec->factors[2]), row);
+            else
+                store(load, y, z, row);
+        }
+    return SPIM_OK;
+}
+
+static spim_status load_layer(worker *self, spim_error *err)
+{
+    loader *load = self->load;
+    const spim_volume_spec *spec = &load->volume->spec;
+    spim_box layer = self->layer;
+    int64_t rows = spim_box_side(layer, 1);
+    int64_t folds = spim_is_reduced(spec->factors) ? rows * spim_box_side(layer, 2) : 0;
+    for (int64_t i = 0; i < folds; i++)
+        spim_block_fold_begin(fold_at(self, layer.start[1] + i % rows, layer.start[2] + i / rows));
+
+    spim_tiling tiles =
+        spim_tiling_of(spim_voxels_within(layer, spec->factors, spec->region.box), load->tile);
+    for (int64_t i = 0; i < tiles.count; i++)
+        SPIM_TRY(load_tile(self, spim_tiling_at(&tiles, i), err));
+
+    float *row = (float *)(self->scratch + load->row_at);
+    for (int64_t i = 0; i < folds; i++) {
+        int64_t y = layer.start[1] + i % rows, z = layer.start[2] + i / rows;
+        spim_block_fold_end(fold_at(self, y, z), spec->factors[0], row);
+        store(load, y, z, row);
+    }
+    return SPIM_OK;
+}
+
+static spim_status load_column(void *user, int64_t index, void *scratch, spim_error *err)
+{
+    loader *load = user;
+    spim_volume *volume = load->volume;
+    spim_box column = spim_tiling_at(&load->columns, index);
+    worker self = {.load = load, .scratch = scratch};
+    self.band = spim_survey_band_begin(
+        &volume->survey, spim_voxels_within(column, volume->spec.factors, volume->spec.region.box),
+        (float *)(self.scratch + load->band_at));
+    spim_tiling layers = spim_tiling_of(column, load->layer);
+    for (int64_t i = 0; i < layers.count; i++) {
+        self.layer = spim_tiling_at(&layers, i);
+        SPIM_TRY(load_layer(&self, err));
+    }
+    spim_lock_take(&load->survey_lock);
+    spim_survey_merge(&volume->survey, &self.band);
+    spim_lock_give(&load->survey_lock);
+    return SPIM_OK;
+}
+
+/* Deep columns merge their survey less often, but there must be enough for all cores. */
+static spim_tiling columns_of(const loader *load, spim_box blocks)
+{
+    int64_t depth = load->layer[2] * load->volume->spec.factors[2];
+    int64_t layers = spim_tiling_of(blocks, load->layer).count;
+    int64_t each =
+        spim_clamp(layers / (4 * (int64_t)spim_os_cores()), 1, spim_ceil_div(COLUMN_PLANES, depth));
+    return spim_tiling_of(blocks,
+                          (const int64_t[]){load->layer[0], load->layer[1], each * load->layer[2]});
+}
+
+static spim_status load_slab(void *user, const spim_slab *slab, spim_error *err)
+{
+    loader *load = user;
+    const int64_t *size = load->volume->voxels.size;
+    spim_box blocks = load->volume->blocks;
+    blocks.start[1] += slab->y;
+    blocks.start[2] += slab->z;
+    blocks.stop[1] = blocks.start[1] + slab->rows;
+    blocks.stop[2] = blocks.start[2] + slab->planes;
+    load->slab = slab;
+    load->columns = columns_of(load, blocks);
+
+    int64_t rows_before = slab->z * size[1] + slab->y, all_rows = size[1] * size[2];
+    spim_progress progress = spim_progress_share(load->progress, rows_before, all_rows);
+    progress.to =
+        spim_progress_share(load->progress, rows_before + slab->rows * slab->planes, all_rows).from;
+    return spim_loop_run(&(spim_loop){load->columns.count, load->scratch_bytes, load_column, load},
+                         progress, err);
+}
+
+spim_status spim_volume_load(spim_volume *volume, spim_progress progress, spim_error *err)
+{
+    spim_voxels *voxels = &volume->voxels;
+    spim_dtype dtype = volume->spec.source->info.dtype;
+    if (dtype == SPIM_DTYPE_INT8) voxels->bias = -INT8_MIN;
+    if (dtype == SPIM_DTYPE_INT16) voxels->bias = -INT16_MIN;
+    SPIM_TRY(spim_survey_init(&volume->survey, volume->spec.region.box, err));
+
+    loader load = {.volume = volume,
+                   .progress = progress,
+                   .seeks_coarse_step = voxels->memory->is_image && voxels->voxel_bytes == 2};
+    plan(&load);
+    spim_lock_init(&load.survey_lock);
+    spim_status status = spim_voxels_fill(voxels, load_slab, &load, err);
+    spim_lock_destroy(&load.survey_lock);
+
+    const spim_survey *survey = &volume->survey;
+    voxels->has_gaps = survey->has_gaps || survey->max > FLT_MAX / 4 || survey->min < -FLT_MAX / 4;
+    voxels->fine_steps = load.seeks_coarse_step;
+    return status;
+}

@@ -1,0 +1,37 @@
+/* What is learnt about a channel while it streams in at full resolution: its range, and its
+ * maximum along z, from which the automatic window is chosen. */
+#ifndef SPIM_VOLUME_SURVEY_H
+#define SPIM_VOLUME_SURVEY_H
+
+#include "source/source.h"
+
+typedef struct {
+    float min, max; /* of the finite voxels; min > max if there are none */
+    bool has_gaps;  /* some voxels are not finite */
+
+    /* The maximum along z, at every `stride`-th column and row of `box`; -infinity where no voxel
+     * is finite. The stride is 1 unless the plane is very large. */
+    spim_box box;
+    int64_t stride, width, height;
+    float *peaks;
+} spim_survey;
+
+spim_status spim_survey_init(spim_survey *survey, spim_box box, spim_error *err);
+void spim_survey_clear(spim_survey *survey);
+
+/* A worker gathers a band of rows on its own, in memory that it provides, and merges it after. */
+typedef struct {
+    const spim_survey *survey;
+    int64_t first_row, rows; /* of `peaks` */
+    float *peaks, *lows, *highs;
+    bool has_gaps;
+} spim_survey_band;
+
+uint64_t spim_survey_band_floats(const spim_survey *survey, int64_t source_rows);
+spim_survey_band spim_survey_band_begin(const spim_survey *survey, spim_box source_box,
+                                        float *memory);
+/* `row` spans the survey's box, and lies at `y` in the source. */
+void spim_survey_band_add(spim_survey_band *band, int64_t y, const float *row);
+void spim_survey_merge(spim_survey *survey, const spim_survey_band *band);
+
+#endif

@@ -1,0 +1,124 @@
+#include "volume/volume.h"
+
+#include <stdlib.h>
+
+#include "cast_job.h"
+
+int spim_resident_voxel_bytes(spim_dtype dtype)
+{
+    return (int)spim_size_min(spim_dtype_size(dtype), sizeof(float));
+}
+
+static void resident_size(const spim_volume_spec *spec, int64_t size[3])
+{
+    spim_box blocks = spim_blocks_covering(spec->region.box, spec->factors);
+    for (int axis = 0; axis < 3; axis++) size[axis] = spim_box_side(blocks, axis);
+}
+
+static cl_int4 cells_over(const int64_t size[3], int side)
+{
+    cl_int4 cells = {{0}};
+    for (int axis = 0; axis < 3; axis++) cells.s[axis] = (cl_int)spim_ceil_div(size[axis], side);
+    return cells;
+}
+
+static uint64_t cell_count(cl_int4 cells)
+{
+    return spim_size_product((const int64_t[]){cells.s[0], cells.s[1], cells.s[2]});
+}
+
+/* Both levels, and a spare word for the kernels' gathers. */
+static uint64_t grid_entries(const int64_t size[3])
+{
+    return cell_count(cells_over(size, FINE_CELL)) + cell_count(cells_over(size, COARSE_CELL)) + 4;
+}
+
+uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *spec)
+{
+    int64_t size[3];
+    resident_size(spec, size);
+    for (int axis = 0; axis < 3; axis++)
+        if (size[axis] > spim_voxels_longest_side(device, axis)) return UINT64_MAX;
+    int voxel_bytes = spim_resident_voxel_bytes(spec->source->info.dtype);
+    uint64_t bytes = spim_voxels_bytes(device, size, voxel_bytes), entries = grid_entries(size);
+    if (bytes > device->facts.max_alloc_bytes || entries > INT32_MAX) return UINT64_MAX;
+    return bytes + entries * (uint64_t)voxel_bytes;
+}
+
+spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec,
+                               spim_progress progress, spim_volume **out, spim_error *err)
+{
+    *out = NULL;
+    spim_volume *volume = calloc(1, sizeof *volume);
+    if (!volume) return spim_fail_memory(err, "a volume");
+    int64_t size[3];
+    resident_size(spec, size);
+    int voxel_bytes = spim_resident_voxel_bytes(spec->source->info.dtype);
+    volume->spec = *spec;
+    volume->version = spim_source_hold(spec->source)->version;
+    volume->blocks = spim_blocks_covering(spec->region.box, spec->factors);
+    volume->fine_cells = cells_over(size, FINE_CELL);
+    volume->coarse_cells = cells_over(size, COARSE_CELL);
+    volume->coarse_cells.s[3] = (cl_int)cell_count(volume->fine_cells);
+
+    spim_status status = spim_voxels_create(device, size, voxel_bytes, &volume->voxels, err);
+    if (!status)
+        status = spim_buffer_create(device, grid_entries(size) * (uint64_t)voxel_bytes,
+                                    &volume->grid, err);
+    if (!status) status = spim_volume_load(volume, progress, err);
+    if (status)
+        spim_volume_destroy(volume);
+    else
+        *out = volume;
+    return status;
+}
+
+void spim_volume_destroy(spim_volume *volume)
+{
+    if (!volume) return;
+    spim_memory_destroy(volume->grid);
+    spim_voxels_clear(&volume->voxels);
+    spim_survey_clear(&volume->survey);
+    spim_source_destroy(volume->spec.source);
+    free(volume);
+}
+
+/* The work items for the layers of cells from `z` on that fit one launch, at `visits` a cell. */
+static spim_range layers_from(const spim_device *device, cl_int4 cells, int z, int64_t visits)
+{
+    int64_t layers = spim_launch_limit(device) / (visits * cells.s[0] * cells.s[1]);
+    return (spim_range){
+        {cells.s[0], cells.s[1], spim_clamp(layers, 1, cells.s[2] - z)}, {16, 4, 1}, NULL};
+}
+
+spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, spim_error *err)
+{
+    static const int64_t origin[3] = {0};
+    if (volume->grid_holds == (minima ? SPIM_GRID_MINIMA : SPIM_GRID_MAXIMA)) return SPIM_OK;
+    volume->grid_holds = SPIM_GRID_EMPTY;
+
+    spim_device *device = volume->grid->device;
+    char defines[400];
+    spim_format(defines, sizeof defines, "%s -DMINIMUM=%d",
+                spim_voxels_defines(&volume->voxels, false).text, minima);
+    spim_kernel *fine, *coarse;
+    SPIM_TRY(spim_kernel_get(device, "range_grid.cl", defines, "fine_cells", &fine, err));
+    SPIM_TRY(spim_kernel_get(device, "range_grid.cl", defines, "coarse_cells", &coarse, err));
+
+    voxel_layout layout = spim_voxels_layout(&volume->voxels, origin);
+    for (int z = 0; z < volume->fine_cells.s[2];) {
+        spim_range range = layers_from(device, volume->fine_cells, z, 125);
+        if (spim_voxels_lanes(&volume->voxels) > 1) range.items[0] = range.group[0] = 1;
+        SPIM_TRY(SPIM_LAUNCH(fine, range, err, volume->voxels.memory, volume->grid,
+                             SPIM_STRUCT(voxel_layout, &layout), volume->fine_cells, z));
+        z += (int)range.items[2];
+    }
+    for (int z = 0; z < volume->coarse_cells.s[2];) {
+        spim_range range = layers_from(device, volume->coarse_cells, z, 512);
+        SPIM_TRY(SPIM_LAUNCH(coarse, range, err, volume->grid, volume->fine_cells,
+                             volume->coarse_cells, z));
+        z += (int)range.items[2];
+    }
+    volume->grid_holds = minima ? SPIM_GRID_MINIMA : SPIM_GRID_MAXIMA;
+    return SPIM_OK;
+}

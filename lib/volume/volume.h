@@ -1,0 +1,53 @@
+/* One channel at one time point, resident on the device. */
+#ifndef SPIM_VOLUME_VOLUME_H
+#define SPIM_VOLUME_VOLUME_H
+
+#include "compute/voxels.h"
+#include "volume/blocks.h"
+#include "volume/survey.h"
+
+/* What to make resident. */
+typedef struct {
+    spim_source *source;
+    spim_region region;
+    int64_t factors[3];
+    spim_keep keep;
+} spim_volume_spec;
+
+typedef struct {
+    spim_volume_spec spec; /* holds its source */
+    uint64_t version;      /* of the source when it was read */
+    uint64_t serial;       /* its owner's number for it */
+    spim_box blocks;       /* which of the source's blocks the voxels are */
+    spim_voxels voxels;
+    spim_survey survey;
+
+    /* The range grid, as kernels/range_grid.cl describes it. */
+    spim_memory *grid;
+    cl_int4 fine_cells, coarse_cells;
+    enum { SPIM_GRID_EMPTY, SPIM_GRID_MAXIMA, SPIM_GRID_MINIMA } grid_holds;
+} spim_volume;
+
+/* 8- and 16-bit voxels keep their size on the device; the others become floats. */
+int spim_resident_voxel_bytes(spim_dtype dtype);
+
+static inline bool spim_is_reduced(const int64_t factors[3])
+{
+    return factors[0] > 1 || factors[1] > 1 || factors[2] > 1;
+}
+
+/* All the device memory that the volume would take; UINT64_MAX if one allocation or one side would
+ * pass the device's limits. */
+uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *spec);
+
+spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec,
+                               spim_progress progress, spim_volume **out, spim_error *err);
+void spim_volume_destroy(spim_volume *volume);
+
+/* Streams the source into the volume's voxels and survey. */
+spim_status spim_volume_load(spim_volume *volume, spim_progress progress, spim_error *err);
+
+/* Builds the grid unless it already holds that kind of extreme. */
+spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, spim_error *err);
+
+#endif
