@@ -55,7 +55,7 @@ INLINE whole cells_touched(const track_t *track, real from, whole *further)
 
 INLINE real cell_bound(const level_t *level, whole cell)
 {
-    real stored = gather(level->cells, to_bits(cell)) - BIAS;
+    real stored = gather(level->cells, to_indices(cell)) - BIAS;
     return MINIMUM ? -stored : stored;
 }
 

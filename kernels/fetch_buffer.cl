@@ -1,47 +1,63 @@
-/* Voxels of a volume that lies in a buffer. A step along x or y may pass the last voxel, and then
- * has no weight; the buffer has a spare row for that. */
+/* Voxels of a volume that lies in a buffer. A step along any axis may pass the last voxel, and
+ * then has no weight; the buffer has a spare plane and row for that. */
 
 #define VOXELS global const voxel *
 
-/* Indices wrap around, which is harmless: the final one lies in the buffer. */
 #if LONG_INDICES
-typedef long_bits cursor;
 typedef ulong pitch;
-#define to_cursor to_long_bits
 #else
-typedef bits cursor;
 typedef uint pitch;
-#define to_cursor to_bits
 #endif
 
+/* Neighbours differ in the offset alone, so the lanes' indices are unpacked once for all. */
+typedef struct {
+    indices at;
+    size_t offset;
+} cursor;
+
+/* The sum may wrap around on the way, which is harmless. */
 INLINE cursor cursor_at(const voxel_layout *layout, whole x, whole y, whole z)
 {
-    return to_cursor(x) + to_cursor(y) * (pitch)layout->row + to_cursor(z) * (pitch)layout->plane -
-           (pitch)layout->skipped;
+    cursor place = {to_indices(x) + to_indices(y) * (pitch)layout->row +
+                        to_indices(z) * (pitch)layout->plane - (pitch)layout->skipped,
+                    0};
+    return place;
 }
 
-INLINE cursor next_row(const voxel_layout *layout, cursor at) { return at + (pitch)layout->row; }
-
-INLINE cursor next_plane(const voxel_layout *layout, cursor at, mask needed)
+INLINE cursor next_row(const voxel_layout *layout, cursor place)
 {
-    return at + (to_cursor(pick_whole(needed, -1, 0)) & (pitch)layout->plane);
+    place.offset += layout->row;
+    return place;
 }
 
-INLINE real fetch(VOXELS voxels, cursor at)
+INLINE cursor next_plane(const voxel_layout *layout, cursor place)
 {
-#if LONG_INDICES
-    return GATHER(voxels, at);
-#else
-    return gather(voxels, at);
+    place.offset += layout->plane;
+    return place;
+}
+
+INLINE real fetch(VOXELS voxels, cursor place) { return gather(voxels + place.offset, place.at); }
+
+INLINE void fetch_pair(VOXELS voxels, cursor place, real *left, real *right)
+{
+    gather_pair(voxels + place.offset, place.at, left, right);
+}
+
+#ifdef AVX2_LANES
+#define FETCHES_AHEAD
+
+/* Asks for the rows that the lanes cross between two points in the volume. Without this, a CPU
+ * waits for them one after another, which takes as long as all the arithmetic. */
+INLINE void fetch_ahead(VOXELS voxels, const voxel_layout *layout, vec from, vec to)
+{
+    const int most = 10; /* rays that lie further apart share too little */
+    int x = 1 - (int)least_lane(-greater(from.x, to.x));
+    int y = least_lane(lesser(from.y, to.y)), z = least_lane(lesser(from.z, to.z));
+    int rows = min(2 - y - (int)least_lane(-greater(from.y, to.y)), most);
+    int planes = min(2 - z - (int)least_lane(0.01f - greater(from.z, to.z)), most);
+    size_t first = (size_t)(voxels + (x + y * layout->row + z * layout->plane - layout->skipped));
+    for (int k = 0; k < planes; k++)
+        for (int j = 0; j < rows; j++)
+            __builtin_prefetch((const void *)(first + (k * layout->plane + j * layout->row) * VOXEL_BYTES), 0, 2);
+}
 #endif
-}
-
-INLINE void fetch_pair(VOXELS voxels, cursor at, real *left, real *right)
-{
-#if LONG_INDICES
-    *left = fetch(voxels, at);
-    *right = fetch(voxels + 1, at);
-#else
-    gather_pair(voxels, at, left, right);
-#endif
-}

@@ -1,55 +1,50 @@
-/* Loads from a buffer of `voxel`, with one index for each lane. The buffer needs three spare
- * bytes at its end. */
+/* Loads from a buffer of `voxel`, with one index for each lane. The buffer needs one spare entry
+ * at its end. Eight plain loads are used, as they beat the gather instruction of AMD's Zen 3. */
 
 #if VOXEL_BYTES == 1
 typedef uchar voxel;
+#define PAIR_AT(from, index) ((int)as_ushort(vload2(0, (from) + (index))))
 #elif VOXEL_BYTES == 2
 typedef ushort voxel;
+#define PAIR_AT(from, index) as_int(vload2(0, (from) + (index)))
 #else
 typedef float voxel;
 #endif
 
+#define VOXEL_AT(from, index) ((float)(from)[index])
+
 #if LANES == 8
-#define GATHER(from, at)                                                                         \
-    ((real)((from)[(at).s0], (from)[(at).s1], (from)[(at).s2], (from)[(at).s3], (from)[(at).s4], \
-            (from)[(at).s5], (from)[(at).s6], (from)[(at).s7]))
+#define EACH_LANE(load, from, at)                                                                  \
+    (load(from, at.s0), load(from, at.s1), load(from, at.s2), load(from, at.s3), load(from, at.s4), \
+     load(from, at.s5), load(from, at.s6), load(from, at.s7))
 #else
-#define GATHER(from, at) ((real)(from)[at])
+#define EACH_LANE(load, from, at) (load(from, at))
 #endif
 
-#ifdef AVX2_LANES
+#if LONG_INDICES
+typedef long_bits indices;
+#define to_indices to_long_bits
+#else
+typedef bits indices;
+#define to_indices to_bits
+#endif
 
-/* Four bytes from each index on: for 8- and 16-bit data, that brings the next voxel too. */
-INLINE whole gather_words(global const voxel *from, bits at)
+/* The voxels at `at` and `at + 1`. Small ones come as one word, for half the loads. */
+INLINE void gather_pair(global const voxel *from, indices at, real *left, real *right)
 {
-    return __builtin_ia32_gatherd_d256((whole)0, (const int *)(size_t)from, as_int8(at), (whole)-1,
-                                       VOXEL_BYTES);
+#if LANES == 8 && VOXEL_BYTES < 4 && defined(__ENDIAN_LITTLE__)
+    whole pairs = (whole)EACH_LANE(PAIR_AT, from, at);
+    *left = to_real(pairs & (1 << 8 * VOXEL_BYTES) - 1);
+    *right = to_real(pairs >> 8 * VOXEL_BYTES & (1 << 8 * VOXEL_BYTES) - 1);
+#else
+    *left = (real)EACH_LANE(VOXEL_AT, from, at);
+    *right = (real)EACH_LANE(VOXEL_AT, from + 1, at);
+#endif
 }
 
-#if VOXEL_BYTES == 4
-INLINE real gather(global const voxel *from, bits at) { return as_float8(gather_words(from, at)); }
-#else
-#define GATHERS_PAIRS
-#define VOXEL_MASK ((1 << 8 * VOXEL_BYTES) - 1)
-INLINE real gather(global const voxel *from, bits at)
+INLINE real gather(global const voxel *from, indices at)
 {
-    return to_real(gather_words(from, at) & VOXEL_MASK);
-}
-#endif
-
-#else
-INLINE real gather(global const voxel *from, bits at) { return GATHER(from, at); }
-#endif
-
-/* The voxels at `at` and `at + 1`. */
-INLINE void gather_pair(global const voxel *from, bits at, real *left, real *right)
-{
-#ifdef GATHERS_PAIRS
-    whole words = gather_words(from, at);
-    *left = to_real(words & VOXEL_MASK);
-    *right = to_real(words >> 8 * VOXEL_BYTES & VOXEL_MASK);
-#else
-    *left = gather(from, at);
-    *right = gather(from + 1, at);
-#endif
+    real left, unused;
+    gather_pair(from, at, &left, &unused);
+    return left;
 }

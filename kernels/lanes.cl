@@ -1,8 +1,8 @@
 /* Code is written once for LANES rays or pixels at a time: one on a GPU, eight on a CPU, where
  * the compiler would not vectorise it. A `real` holds one number for each lane.
  *
- * PoCL's floor and any are many instructions long, and it has no gather, so with AVX2 those few
- * steps use the instructions directly. Each has a plain OpenCL C twin. */
+ * PoCL's floor and any are many instructions long, so with AVX2 they and a prefetch use the
+ * instructions directly. Without it, all is plain OpenCL C. */
 
 #define INLINE static inline __attribute__((always_inline))
 #define FAR 1e30f

@@ -1,4 +1,4 @@
-/* What a mode is. Its file defines state_t, IN_ORDER, SKIPS and four steps:
+/* What a mode is. Its file defines state_t, IN_ORDER and four steps:
  *
  *   mode_start   the state before the first sample
  *   mode_wants   whether samples that do not pass `bound` could still change the state

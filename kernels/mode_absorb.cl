@@ -2,7 +2,6 @@
  * T = exp(-K * integral of n). blend adds up K n^2 T; attenuated keeps the largest n T. */
 
 #define IN_ORDER 1
-#define SKIPS 1
 #define OPAQUE 1e-6f
 
 typedef struct {

@@ -1,7 +1,6 @@
 /* max, depth and min: the largest sample and, WITH_DEPTH, the nearest place where it occurs. */
 
 #define IN_ORDER 0
-#define SKIPS 1
 
 typedef struct {
     real best, t;

@@ -1,7 +1,6 @@
 /* iso: the first point whose value reaches the level, and the surface's normal there. */
 
 #define IN_ORDER 0
-#define SKIPS 1
 #define HALVINGS 5
 
 typedef struct {

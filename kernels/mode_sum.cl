@@ -1,7 +1,6 @@
 /* sum and mean: the integral along the ray, and that divided by the length it covers. */
 
 #define IN_ORDER 1
-#define SKIPS 0
 
 typedef struct {
     real sum, covered;
@@ -15,7 +14,7 @@ INLINE state_t mode_start(const cast_job *job, const ray_t *ray)
 
 INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
 {
-    return state->covered >= 0.0f;
+    return (real)0.0f == 0.0f; /* every sample counts, so the grid is never read */
 }
 
 INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)

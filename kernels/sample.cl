@@ -72,10 +72,8 @@ INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, vec p, int on
     vec share = make_vec(p.x - to_real(x), p.y - to_real(y), p.z - to_real(z));
     cursor at = cursor_at(layout, x, y, z);
     mixture all = mix_plane(voxels, layout, at, share, on);
-    if (!(on & ON_Z)) {
-        at = next_plane(layout, at, share.z > 0.0f);
-        all = mixed(all, mix_plane(voxels, layout, at, share, on), share.z);
-    }
+    if (!(on & ON_Z))
+        all = mixed(all, mix_plane(voxels, layout, next_plane(layout, at), share, on), share.z);
 #if GAPS
     /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
     return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);

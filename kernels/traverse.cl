@@ -55,11 +55,49 @@ INLINE void take_end(VOXELS voxels, const cast_job *job, const ray_t *ray, real 
 #define take_end(voxels, job, ray, t, state)
 #endif
 
-INLINE mask worth_visiting(const cast_job *job, const ray_t *ray, const level_t *level, real from,
-                           float side, const state_t *state)
+#define SEGMENTS (COARSE_CELL / FINE_CELL)
+
+INLINE mask worth_visiting(const cast_job *job, const ray_t *ray, const state_t *state, real from,
+                           float side, real bound)
 {
-    mask overlaps = (from < ray->leave) & (from + side > ray->enter);
-    return SKIPS ? overlaps & mode_wants(job, state, bound_from(level, from)) : overlaps;
+    return (from < ray->leave) & (from + side > ray->enter) & mode_wants(job, state, bound);
+}
+
+/* One coarse segment, as fine ones. Their bounds are loaded together, to wait for memory once. */
+INLINE void visit(VOXELS voxels, const cast_job *job, const ray_t *ray, const crossings_t *all,
+                  const level_t *fine, real start, state_t *state)
+{
+    real bounds[SEGMENTS];
+#if LANES == 1
+#pragma unroll
+#endif
+    for (int i = 0; i < SEGMENTS; i++) bounds[i] = bound_from(fine, start + (float)(i * FINE_CELL));
+
+#ifdef FETCHES_AHEAD
+    for (int i = 0; i < SEGMENTS; i++) {
+        real from = start + (float)(i * FINE_CELL);
+        if (some(worth_visiting(job, ray, state, from, FINE_CELL, bounds[i])))
+            fetch_ahead(voxels, &job->voxels, held(&job->voxels, point_at(ray, from)),
+                        held(&job->voxels, point_at(ray, from + FINE_CELL)));
+    }
+#endif
+
+    for (int i = 0; i < SEGMENTS; i++) {
+        real from = start + (float)(i * FINE_CELL);
+#if LANES == 1 && defined(ONE_BY_ONE)
+        real bound = bound_from(fine, from);
+#elif LANES == 1 && defined(SHIFTING)
+        real bound = bounds[0];
+#pragma unroll
+        for (int j = 1; j < SEGMENTS; j++) bounds[j - 1] = bounds[j];
+#else
+        real bound = bounds[i];
+#endif
+        mask wanted = worth_visiting(job, ray, state, from, FINE_CELL, bound);
+        if (!some(wanted)) continue;
+        real to = pick(wanted, lesser(from + FINE_CELL, ray->leave), -INFINITY);
+        walk(voxels, job, ray, all, pick(wanted, greater(from, ray->enter), from), to, state);
+    }
 }
 
 INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *job, const ray_t *ray,
@@ -74,16 +112,9 @@ INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *jo
     /* Segments begin at the grid's walls. The lanes keep abreast, to share cache lines. */
     real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
     real first = least_lane(round_down((ray->enter - wall) * (1.0f / COARSE_CELL)));
-    for (real outer = pick(ray->enter < ray->leave, wall + first * COARSE_CELL, 0.0f);
-         some((outer < ray->leave) & mode_wants(job, state, job->peak)); outer += COARSE_CELL) {
-        if (!some(worth_visiting(job, ray, &coarse, outer, COARSE_CELL, state))) continue;
-        for (int i = 0; i < COARSE_CELL; i += FINE_CELL) {
-            real from = outer + (float)i;
-            mask wanted = worth_visiting(job, ray, &fine, from, FINE_CELL, state);
-            if (!some(wanted)) continue;
-            real to = pick(wanted, lesser(from + FINE_CELL, ray->leave), -INFINITY);
-            walk(voxels, job, ray, &all, pick(wanted, greater(from, ray->enter), from), to, state);
-        }
-    }
+    for (real from = pick(ray->enter < ray->leave, wall + first * COARSE_CELL, 0.0f);
+         some((from < ray->leave) & mode_wants(job, state, job->peak)); from += COARSE_CELL)
+        if (some(worth_visiting(job, ray, state, from, COARSE_CELL, bound_from(&coarse, from))))
+            visit(voxels, job, ray, &all, &fine, from, state);
     take_end(voxels, job, ray, ray->leave, state);
 }

@@ -66,10 +66,10 @@ static spim_status build(spim_device *device, const char *file, const char *defi
     char *source = spim_builder_finish(&builder);
     if (!source) return spim_fail_memory(err, "a kernel's source");
 
-    /* The variable lets tests cover the code for CPUs without AVX2 on one that has it. */
-    char options[600];
-    spim_format(options, sizeof options, "-cl-std=CL1.2 -cl-kernel-arg-info -w %s%s", defines,
-                spim_os_variable("SPIMRAY_PLAIN_LANES") ? " -DPLAIN_LANES" : "");
+    /* The variable is for tuning, and for testing with -DPLAIN_LANES on a CPU that has AVX2. */
+    char options[1024];
+    spim_format(options, sizeof options, "-cl-std=CL1.2 -cl-kernel-arg-info -w %s %s", defines,
+                spim_os_variable("SPIMRAY_KERNEL_OPTIONS") ? spim_os_variable("SPIMRAY_KERNEL_OPTIONS") : "");
     double start = spim_os_seconds();
     cl_int code;
     spim_driver_guard guard;

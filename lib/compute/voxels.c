@@ -4,7 +4,7 @@
 
 enum {
     CACHE_LINE = 64,
-    SPARE_BYTES = 128,    /* for the widest load that a kernel starts on the last voxel */
+    SPARE_BYTES = 256,    /* for the widest load that a kernel starts on the last voxel */
     LONGEST_SIDE = 65536, /* floats hold a position to 1/128 voxel up to here */
 };
 
@@ -42,7 +42,7 @@ uint64_t spim_voxels_bytes(const spim_device *device, const int64_t size[3], int
     uint64_t plane_bytes = (uint64_t)(voxels.plane * voxel_bytes);
     if (device->form == SPIM_FORM_IMAGE)
         return spim_size_mul(plane_bytes, (uint64_t)image_depth(size));
-    return spim_size_add(spim_size_mul(plane_bytes, (uint64_t)size[2]),
+    return spim_size_add(spim_size_mul(plane_bytes, (uint64_t)(size[2] + (size[2] > 1))),
                          (uint64_t)(voxels.row * voxel_bytes + SPARE_BYTES));
 }
 
@@ -133,10 +133,10 @@ spim_status spim_voxels_fill(spim_voxels *voxels, spim_slab_filler filler, void 
 
 voxel_layout spim_voxels_layout(const spim_voxels *voxels, const int64_t origin[3])
 {
-    voxel_layout layout = {
-        .row = (cl_ulong)voxels->row,
-        .plane = (cl_ulong)voxels->plane,
-        .skipped = (cl_ulong)(origin[0] + origin[1] * voxels->row + origin[2] * voxels->plane)};
+    int64_t plane = voxels->size[2] > 1 ? voxels->plane : 0; /* a lone plane is its own spare */
+    voxel_layout layout = {.row = (cl_ulong)voxels->row,
+                           .plane = (cl_ulong)plane,
+                           .skipped = (cl_ulong)(origin[0] + origin[1] * voxels->row + origin[2] * plane)};
     for (int axis = 0; axis < 3; axis++) {
         layout.origin.s[axis] = layout.first.s[axis] = (float)origin[axis];
         layout.last.s[axis] = (float)(origin[axis] + voxels->size[axis] - 1);
@@ -154,7 +154,7 @@ spim_phrase spim_voxels_defines(const spim_voxels *voxels, bool nearest)
     const spim_memory *memory = voxels->memory;
     bool filtered = memory->is_image && !nearest && !voxels->has_gaps && !voxels->fine_steps;
     bool long_indices =
-        !memory->is_image && memory->bytes / (uint64_t)voxels->voxel_bytes > INT32_MAX;
+        !memory->is_image && memory->bytes / (uint64_t)voxels->voxel_bytes > UINT32_MAX;
     spim_phrase defines;
     spim_format(defines.text, sizeof defines.text,
                 "-DLANES=%d -DIMAGE_FORM=%d -DVOXEL_BYTES=%d -DBIAS=%d.0f -DGAPS=%d -DFILTERED=%d "
@@ -167,5 +167,5 @@ spim_phrase spim_voxels_defines(const spim_voxels *voxels, bool nearest)
 spim_range spim_voxels_packets(const spim_voxels *voxels, int64_t width, int64_t height)
 {
     if (spim_voxels_lanes(voxels) == 1) return (spim_range){{width, height}, {8, 16}, NULL};
-    return (spim_range){{spim_ceil_div(width, 4), spim_ceil_div(height, 2)}, {8, 8}, NULL};
+    return (spim_range){{spim_ceil_div(width, 4), spim_ceil_div(height, 2)}, {8, 4}, NULL};
 }

@@ -1,0 +1,54 @@
+"""The benchmark volumes: N x N x N/2 uint16, camera noise around 100, and Gaussian nuclei."""
+
+import numpy as np
+import tifffile
+
+REACH = 10  # voxels; a nucleus is exp(-r^2 / 12) up to here
+
+# name: the volume, and the low end of the window
+VIEWS = {"embryo": ("embryo", 130), "dense": ("dense", 130), "unwindowed": ("dense", 0)}
+WINDOW_HIGH = 3000
+ELEVATION = 20
+
+
+def picture_side(n):
+    return n * 5 // 4
+
+
+def nuclei(kind, shape, rng):
+    """Centres as z, y, x: one in 4000 voxels everywhere, or N^2 / 120 on an ellipsoid's shell."""
+    if kind == "dense":
+        return rng.uniform(0, shape, (int(np.prod(shape)) // 4000, 3))
+    ways = rng.standard_normal((shape[2] ** 2 // 120, 3))
+    radii = rng.uniform(0.80, 0.92, len(ways)) / np.linalg.norm(ways, axis=1)
+    return shape / 2 * (1 + ways * radii[:, None] * (1, 0.7, 1))
+
+
+def volume(kind, n):
+    rng = np.random.default_rng(1)
+    shape = np.array((n // 2, n, n))
+    voxels = np.full(shape, 79, np.uint16)
+    for plane in voxels:
+        for _ in range(3):
+            plane += rng.integers(0, 16, plane.shape, np.uint8)
+
+    for centre in nuclei(kind, shape, rng):
+        patch, box = rng.uniform(500, 3000), []
+        for middle, side in zip(centre, shape):
+            span = slice(max(int(middle) - REACH, 0), min(int(middle) + REACH + 1, side))
+            profile = np.exp(-((np.arange(span.start, span.stop) - middle) ** 2) / 12)
+            patch = np.multiply.outer(patch, profile)
+            box.append(span)
+        voxels[tuple(box)] += patch.astype(np.uint16)
+    return voxels
+
+
+def file_of(kind, n, folder):
+    """The path of the volume as an uncompressed TIFF, which is written if it is not there."""
+    path = folder / f"{kind}-{n}.tif"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".part")
+        tifffile.imwrite(partial, volume(kind, n), photometric="minisblack", metadata=None)
+        partial.rename(path)
+    return path

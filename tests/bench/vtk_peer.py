@@ -1,0 +1,84 @@
+"""Times VTK's fixed-point ray caster on the view that `spimray bench` takes. Needs a display.
+
+usage: vtk_peer.py VOLUME.tif SIDE FRAMES ELEVATION LOW HIGH DX DY DZ [LAST_FRAME.png]
+"""
+
+import json
+import sys
+import time
+
+import numpy as np
+import tifffile
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk
+
+
+def volume_actor(voxels, spacing, low, high):
+    image = vtk.vtkImageData()
+    image.SetDimensions(*voxels.shape[::-1])
+    image.SetSpacing(*spacing)
+    image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+
+    mapper = vtk.vtkFixedPointVolumeRayCastMapper()
+    mapper.SetInputData(image)
+    mapper.SetBlendModeToMaximumIntensity()
+    mapper.AutoAdjustSampleDistancesOff()
+    mapper.SetSampleDistance(min(spacing))
+    mapper.SetInteractiveSampleDistance(min(spacing))
+    mapper.SetImageSampleDistance(1)
+
+    white, ramp = vtk.vtkPiecewiseFunction(), vtk.vtkPiecewiseFunction()
+    white.AddSegment(low, 1, high, 1)
+    ramp.AddSegment(low, 0, high, 1)
+    actor = vtk.vtkVolume()
+    actor.SetMapper(mapper)
+    actor.GetProperty().SetColor(white)
+    actor.GetProperty().SetScalarOpacity(ramp)
+    actor.GetProperty().SetInterpolationTypeToLinear()
+    return actor
+
+
+def aim(renderer, centre, azimuth, elevation):
+    a, e = np.radians([azimuth, elevation])
+    level = np.array([np.sin(a), 0, np.cos(a)])
+    forward = level * np.cos(e) + np.array([0, np.sin(e), 0])
+    down = np.array([0, np.cos(e), 0]) - level * np.sin(e)
+    camera = renderer.GetActiveCamera()
+    camera.SetFocalPoint(*centre)
+    camera.SetPosition(*(centre - 4 * np.linalg.norm(centre) * forward))
+    camera.SetViewUp(*-down)
+    renderer.ResetCameraClippingRange()
+
+
+def save_picture(window, path):
+    grab, writer = vtk.vtkWindowToImageFilter(), vtk.vtkPNGWriter()
+    grab.SetInput(window)
+    writer.SetInputConnection(grab.GetOutputPort())
+    writer.SetFileName(path)
+    writer.Write()
+
+
+def main(path, side, frames, elevation, low, high, dx, dy, dz, picture=None):
+    side, frames, spacing = int(side), int(frames), [float(d) for d in (dx, dy, dz)]
+    actor = volume_actor(tifffile.imread(path), spacing, float(low), float(high))
+    renderer, window = vtk.vtkRenderer(), vtk.vtkRenderWindow()
+    renderer.AddVolume(actor)
+    renderer.GetActiveCamera().ParallelProjectionOn()
+    renderer.GetActiveCamera().SetParallelScale(side / 2 * spacing[0])
+    window.SetMultiSamples(0)
+    window.SetSize(side, side)
+    window.AddRenderer(renderer)
+
+    seconds = []
+    for frame in range(-2, frames):
+        start = time.perf_counter()
+        aim(renderer, np.array(actor.GetCenter()), 360 * frame / frames, float(elevation))
+        window.Render()
+        seconds.append(time.perf_counter() - start)
+    if picture:
+        save_picture(window, picture)
+    print(json.dumps({"ms_per_frame": 1e3 * np.mean(seconds[2:])}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
