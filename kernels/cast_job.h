@@ -35,7 +35,6 @@ typedef struct {
     SHARED(int) target, target_row, target_plane; /* offset and pitches in the layers, in floats */
     SHARED(int) planes;                           /* how many of them to store */
     SHARED(int) cuts;                             /* how many half-spaces limit the rays */
-    SHARED(int) has_cut_blocks;
     SHARED(int) smooth; /* the radius of the gradient's stencil, in voxels */
 
     SHARED(float) peak;  /* no sample passes it; negated for a minimum */
@@ -43,6 +42,7 @@ typedef struct {
     SHARED(float) iso;
     SHARED(float) window_low, window_half; /* the low end, and half the width */
     SHARED(float) density;                 /* K of `attenuated` and `blend` */
+    SHARED(float) padding;
 } cast_job;
 
 #endif

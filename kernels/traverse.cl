@@ -21,14 +21,16 @@ INLINE void take_lone_sample(VOXELS voxels, const cast_job *job, const ray_t *ra
 #if defined(MODE_ISO)
 
 /* Both ends are sampled too, so that the caps on cut faces have clean rims. */
-INLINE void take_end(VOXELS voxels, const cast_job *job, const ray_t *ray, real t, state_t *state)
+INLINE void take_end(VOXELS voxels, const cast_job *job, const ray_t *ray, mask wanted, real t,
+                     state_t *state)
 {
+    if (!some(wanted)) return;
     t = within(t, ray->enter + 8 * TOLERANCE, ray->leave - 8 * TOLERANCE);
-    sample_t next = {pick(ray->enter < t, value_at(voxels, job, ray, t), NAN), t, t, t};
+    sample_t next = {pick(wanted & (ray->enter < t), value_at(voxels, job, ray, t), NAN), t, t, t};
     mode_take(job, state, next);
 }
 
-#elif defined(MODE_EXTREME)
+#elif defined(MODE_EXTREME) || defined(MODE_ATTENUATED)
 
 INLINE real into_cut_block(real p, float low, float high, mask *inside)
 {
@@ -36,23 +38,25 @@ INLINE real into_cut_block(real p, float low, float high, mask *inside)
     return pick(p < low, low - 0.5f, pick(p >= high, high + 0.5f, p));
 }
 
-/* The centre of a block that a face cuts through may lie outside the box. A ray that ends in
- * such a block samples it there, or a spot in it would be lost. */
-INLINE void take_end(VOXELS voxels, const cast_job *job, const ray_t *ray, real t, state_t *state)
+/* An oblique ray is sampled on the box's faces too, or a specimen that they cut would show
+ * scallops. So is any ray that ends in a block which a face cuts through: the block's centre may
+ * lie outside the box, and a spot in it would be lost. */
+INLINE void take_end(VOXELS voxels, const cast_job *job, const ray_t *ray, mask wanted, real t,
+                     state_t *state)
 {
-    if (!job->has_cut_blocks) return;
-    mask inside = 0;
+    if (!some(wanted)) return;
+    mask needed = fabs(ray->step.x) + fabs(ray->step.y) + fabs(ray->step.z) > 1.0f;
     vec p = point_at(ray, t);
-    p.x = into_cut_block(p.x, job->whole_low.x, job->whole_high.x, &inside);
-    p.y = into_cut_block(p.y, job->whole_low.y, job->whole_high.y, &inside);
-    p.z = into_cut_block(p.z, job->whole_low.z, job->whole_high.z, &inside);
-    inside &= (ray->enter < ray->leave) & ((t == ray->box_enter) | (t == ray->box_leave));
-    sample_t next = {pick(inside, signed_sample(voxels, job, p, ON_NONE), NAN), t, t, t};
+    p.x = into_cut_block(p.x, job->whole_low.x, job->whole_high.x, &needed);
+    p.y = into_cut_block(p.y, job->whole_low.y, job->whole_high.y, &needed);
+    p.z = into_cut_block(p.z, job->whole_low.z, job->whole_high.z, &needed);
+    wanted &= needed & ((t == ray->box_enter) | (t == ray->box_leave));
+    sample_t next = {pick(wanted, signed_sample(voxels, job, p, ON_NONE), NAN), t, t, t};
     mode_take(job, state, next);
 }
 
 #else
-#define take_end(voxels, job, ray, t, state)
+#define take_end(voxels, job, ray, wanted, t, state)
 #endif
 
 #define SEGMENTS (COARSE_CELL / FINE_CELL)
@@ -96,7 +100,9 @@ INLINE void visit(VOXELS voxels, const cast_job *job, const ray_t *ray, const cr
         mask wanted = worth_visiting(job, ray, state, from, FINE_CELL, bound);
         if (!some(wanted)) continue;
         real to = pick(wanted, lesser(from + FINE_CELL, ray->leave), -INFINITY);
+        take_end(voxels, job, ray, wanted & (from <= ray->enter), ray->enter, state);
         walk(voxels, job, ray, all, pick(wanted, greater(from, ray->enter), from), to, state);
+        take_end(voxels, job, ray, to == ray->leave, ray->leave, state);
     }
 }
 
@@ -106,7 +112,6 @@ INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *jo
     crossings_t all = make_crossings(ray);
     level_t coarse = make_level(job, ray, grid, job->coarse_cells, COARSE_CELL);
     level_t fine = make_level(job, ray, grid, job->fine_cells, FINE_CELL);
-    take_end(voxels, job, ray, ray->enter, state);
     take_lone_sample(voxels, job, ray, &all, state);
 
     /* Segments begin at the grid's walls. The lanes keep abreast, to share cache lines. */
@@ -116,5 +121,4 @@ INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *jo
          some((from < ray->leave) & mode_wants(job, state, job->peak)); from += COARSE_CELL)
         if (some(worth_visiting(job, ray, state, from, COARSE_CELL, bound_from(&coarse, from))))
             visit(voxels, job, ray, &all, &fine, from, state);
-    take_end(voxels, job, ray, ray->leave, state);
 }

@@ -193,7 +193,6 @@ static void set_box(const voxel_space *space, spim_rays *rays)
         job->box_high.s[axis] = (float)high;
         job->whole_low.s[axis] = cut_low ? (float)(first + 0.5) : -INFINITY;
         job->whole_high.s[axis] = cut_high ? (float)(last - 0.5) : INFINITY;
-        job->has_cut_blocks |= cut_low || cut_high;
         rays->longest += spim_box_side(blocks, axis);
     }
 }

@@ -214,7 +214,7 @@ def test_nothing_leaks_through_a_clipping_plane(render, mode):
     voxel_size, (normal, offset) = (0.5, 0.5, 2), (np.array((2, 0, 1)), 50)
     z, _, x = np.indices((16, 30, 60)) + 0.5
     clean = np.full(x.shape, 20000, np.uint16)
-    beyond = 2 * x * 0.5 + z * 2 > offset + 3  # one voxel's reach past the plane
+    beyond = 2 * x * 0.5 + z * 2 > offset + 4.5  # out of a sample's reach, even at a face
     spoilt = np.where(beyond, 0 if mode == "min" else 60000, clean).astype(np.uint16)
     options = {"mode": mode, "window": (0, 60000), "voxel_size": voxel_size}
     options.update(clip=(*normal, offset), center=(19, 6, 13), crop="4:,2:,1:")

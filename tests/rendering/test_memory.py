@@ -64,7 +64,7 @@ def test_a_stack_deeper_than_an_image_keeps_its_voxel_and_its_shape(new_renderer
     frame = render(phantoms.spot((depth, 4, 4), (1, 2, depth - 1)), view="xz", pixel_size=1)
     assert frame.reduction == (1, 1, 2) and frame.values.shape == (depth, 4)
     assert any(f"takes {image_limit} voxels along z" in message for message in render.messages)
-    assert frame.values[-1, 1] == 40000 and not frame.values[:-4].any()
+    assert frame.values[-1, 1] == 0.75 * 40000 and not frame.values[:-4].any()
 
 
 def test_a_crop_far_inside_a_huge_volume_is_exact(render):
@@ -104,13 +104,13 @@ def test_the_parts_add_up_to_the_whole_picture(render, scene, parts):
     volume = phantoms.blobs((20, 50, 60))
     options = {"azimuth": 30, "elevation": 20, "window": (0, 30000), "layers": ALL_LAYERS, **scene}
     whole = render(volume, **options)
-    right_rows = []
+    rows = [row.tobytes() for row in whole.values]
     for part in range(parts):
         frame = render(volume, part=part, parts=parts, **options)
-        rows = {row.tobytes() for row in whole.values}
-        assert all(row.tobytes() in rows for row in frame.values)
-        right_rows.append(sum(a.tobytes() == b.tobytes() for a, b in zip(frame.values, whole.values)))
-    assert right_rows == sorted(right_rows) and right_rows[0] < right_rows[-1]
+        draft = [row.tobytes() for row in frame.values]
+        assert set(draft) <= set(rows)
+        assert sum(a == b for a, b in zip(draft, rows)) >= (part + 1) * (len(rows) // parts)
+        assert part > 0 or len(set(draft)) <= -(-len(rows) // parts)
     assert_same_frame(frame, whole)
 
 

@@ -28,7 +28,7 @@ def view(request):
     ("mode", "settings", "tolerance"),
     [
         ("max", {}, 0.01),
-        ("min", {}, 0.05),  # a minimum often lies on a face, up to a voxel from the last sample
+        ("min", {}, 0.01),
         ("mean", {}, 0.02),
         ("sum", {}, 0.01),
         ("slice", {}, 0.002),
