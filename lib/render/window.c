@@ -32,6 +32,22 @@ static void fall_back(double window[2], const spim_shown *shown, double low, dou
     if (shown->window[1].kind != SPIM_ATOM_NUMBER) window[1] = high;
 }
 
+/* A few bright structures can leave the tissue around them all but black. Tissue here is a median
+ * that stands well above the dark level, and at a fiftieth of the window or more. The high end then
+ * comes down until the median shows at an eighth, or 1% of the picture saturates. */
+static void lift_dim_tissue(double window[2], const float *values, size_t count)
+{
+    double median = spim_percentile(values, count, 50), rise = median - window[0];
+    double width = window[1] - window[0];
+    if (rise > 3 * fabs(window[0]) && rise >= width / 50 && rise < width / 16)
+        window[1] = fmax(window[0] + 8 * rise, spim_percentile(values, count, 99));
+}
+
+static bool is_automatic(const spim_shown *shown)
+{
+    return shown->window[0].kind == SPIM_ATOM_OPEN && shown->window[1].kind == SPIM_ATOM_OPEN;
+}
+
 void spim_window_from_values(const spim_shown *shown, const spim_volume *volume,
                              const float *values, size_t count, double window[2])
 {
@@ -41,6 +57,8 @@ void spim_window_from_values(const spim_shown *shown, const spim_volume *volume,
         window[end] = asked.kind == SPIM_ATOM_NUMBER ? asked.number
                                                      : spim_percentile(values, count, asked.number);
     }
+    if (is_automatic(shown)) lift_dim_tissue(window, values, count);
+
     /* Where the ends meet: the full range, of the result and then of the volume. */
     if (!(window[0] < window[1]) && spim_mode_windows_itself(shown->mode))
         fall_back(window, shown, spim_percentile(values, count, 0),
@@ -62,8 +80,7 @@ static bool shares_headroom(const spim_shown *shown)
 {
     bool glows = shown->mode == SPIM_MODE_MAX || shown->mode == SPIM_MODE_ATTENUATED ||
                  shown->mode == SPIM_MODE_BLEND;
-    return glows && shown->window[0].kind == SPIM_ATOM_OPEN &&
-           shown->window[1].kind == SPIM_ATOM_OPEN;
+    return glows && is_automatic(shown);
 }
 
 /* Adds a channel's maximum along z, in colour, to a small picture of the cropped box. */

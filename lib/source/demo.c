@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 
-enum { TIMES = 5, CHANNELS = 2, SHELL_NUCLEI = 2600, POLE_CELLS = 24, YOLK_NUCLEI = 50 };
+enum { TIMES = 5, CHANNELS = 2, SHELL_NUCLEI = 4200, POLE_CELLS = 24, YOLK_NUCLEI = 50 };
 enum { NUCLEI = SHELL_NUCLEI + POLE_CELLS + YOLK_NUCLEI, CAMERA_OFFSET = 100 };
 
 static const double voxel_um[3] = {0.7, 0.7, 1.6};
 static const int64_t shape[3] = {768, 352, 144};
 static const double half_length = 244, girth = 102;
-static const double edge_um = 0.45; /* the blur of a nucleus's outline */
+static const double edge_um = 0.38; /* the blur of a nucleus's outline */
 
 typedef struct {
     spim_vec centre, axis; /* `axis` is the unit vector along which it is longest */
@@ -60,18 +60,18 @@ static double stripes_at(double along, double around)
 {
     double phase = (along + 0.3 + 0.05 * along * cos(around)) / 0.158;
     double stripe = fmin(fmax(round(phase), 0), 6);
-    return bell(phase - stripe, 0.17 + 0.006 * stripe * stripe / 6);
+    return 1 / (1 + exp((fabs(phase - stripe) - 0.23) / 0.035));
 }
 
 static nucleus shell_nucleus(int index, double along, double age)
 {
     const double golden_angle = SPIM_PI * (3 - sqrt(5));
-    double around = index * golden_angle + 0.9 * chance(index, 0) / fmax(radius_at(along), 10);
-    along += 0.004 * chance(index, 1) * (1 - along * along);
-    double level = 1 + 0.18 * chance(index, 2);
-    nucleus cell = {.radius = 2.75 + 0.25 * chance(index, 3),
-                    .length = 4.2 + 1.2 * age,
-                    .brightness = {1700 * level, 2600 * level * stripes_at(along, around)}};
+    double around = index * golden_angle + 1.3 * chance(index, 0) / fmax(radius_at(along), 10);
+    along += 0.005 * chance(index, 1) * (1 - along * along);
+    double level = 1 + 0.2 * chance(index, 2), stripe = stripes_at(along, around);
+    nucleus cell = {.radius = 2.3 + 0.25 * chance(index, 3),
+                    .length = 3.8 + 1.2 * age,
+                    .brightness = {1700 * level * (1 - 0.8 * stripe), 2600 * level * stripe}};
 
     along += 0.14 * age * cos(around) * (1 - along * along) * (1 + along) / 2;
     cell.centre = on_shell(along, around, age);
@@ -124,7 +124,7 @@ static double position(int64_t index, int axis)
 /* Light is lost on its way out through the tissue, so the far side is dimmer. */
 static double light_from(double z)
 {
-    return exp(-(z + girth) / (1.25 * girth));
+    return 0.2 + 0.8 / (1 + exp((z / girth - 0.3) / 0.2));
 }
 
 /* The camera's offset and noise, and the yolk's faint glow. */
@@ -136,7 +136,7 @@ static void paint_background(spim_region region, spim_block into)
             uint16_t *row = (uint16_t *)spim_block_row(into, y - box.start[1], z - box.start[2]);
             double off_axis = hypot(position(y, 1) - 6, position(z, 2)) / (0.92 * girth);
             float room = (float)(1 - off_axis * off_axis);
-            float glow = region.channel ? 0 : (float)(260 * light_from(position(z, 2)));
+            float glow = region.channel ? 0 : (float)(150 * light_from(position(z, 2)));
             uint32_t seed = scramble(
                 (uint32_t)(((region.time * CHANNELS + region.channel) * shape[2] + z) * shape[1] +
                            y));
@@ -208,8 +208,8 @@ spim_status spim_demo_open(spim_source **out, spim_error *err)
     (*out)->chunk[1] = 32;
     (*out)->chunk[2] = 8;
     spim_source_set_name(*out, 0, "nuclei");
-    spim_source_set_color(*out, 0, 0x2E8BFF);
+    spim_source_set_color(*out, 0, 0x1E90FF);
     spim_source_set_name(*out, 1, "stripes");
-    spim_source_set_color(*out, 1, 0xFF9010);
+    spim_source_set_color(*out, 1, 0xFF8C1A);
     return SPIM_OK;
 }

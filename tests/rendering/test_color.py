@@ -114,6 +114,14 @@ def test_the_window_falls_back_to_the_full_range(render):
     assert_array_equal(frame.windows, [(100, 1000)])
 
 
+def test_a_few_bright_spots_do_not_leave_the_tissue_black(render):
+    plane = np.full((100, 100), 50, np.uint16)
+    plane[10:90] = 2050
+    plane[40:43, 40:50] = 60000
+    assert_array_equal(render(plane).windows, [(50, 50 + 8 * 2000)])
+    assert_array_equal(render(plane, window="1%:99.9%").windows, [(50, 60000)])
+
+
 def test_overlapping_colours_rarely_clip(render):
     channels = np.stack([phantoms.blobs((10, 60, 60), width=9)] * 3)
     assert 0 < (render(channels).rgb == 255).any(-1).mean() < 0.01

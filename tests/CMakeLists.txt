@@ -1,0 +1,20 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# Unit tests link the library's objects, so they can reach inside it.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE spimray_objects PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+add_executable(embed support/embed.c)
+target_link_libraries(embed PRIVATE spimray_static)
+
+add_library(faulty_opencl MODULE support/faulty_opencl.c)
+set_target_properties(faulty_opencl PROPERTIES C_VISIBILITY_PRESET default)
+target_link_libraries(faulty_opencl PRIVATE PkgConfig::OPENCL ${CMAKE_DL_LIBS})
+
+add_executable(plain-caster bench/plain_caster.c)
+target_link_libraries(plain-caster PRIVATE spimray PkgConfig::OPENCL m)

@@ -1,0 +1,165 @@
+"""Measures spimray beside its peers, and prints the tables of docs/performance.md.
+
+On a CPU the peer is VTK, and on a GPU the plain caster. Both sides of a ratio are measured in
+turn, several times, and the medians are reported.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import scenes
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+BUILD = Path(os.environ.get("SPIMRAY_BUILD", ROOT / "build")).resolve()
+DATA = Path(os.environ.get("SPIMRAY_DATA", ROOT.parent / "shared" / "data"))
+SPIMRAY, FOLDER = BUILD / "bin" / "spimray", BUILD / "bench"
+FRAMES = 24
+
+TARGETS = {
+    ("cpu", 512): {"embryo": 4, "dense": 3.5, "unwindowed": 3},
+    ("gpu", 1024): {"embryo": 5, "dense": 1.5, "unwindowed": 1},
+    ("gpu", 2048): {"embryo": 10},
+}
+
+NUMPY_PEER = """
+import sys, numpy, tifffile, PIL.Image
+peaks = tifffile.imread(sys.argv[1]).max(0)
+PIL.Image.fromarray((peaks * (255 / peaks.max())).astype(numpy.uint8)).save(sys.argv[2])
+"""
+
+
+def run_json(*words):
+    result = subprocess.run(list(map(str, words)), stdout=subprocess.PIPE, check=True)
+    return json.loads(result.stdout)
+
+
+def print_table(title, heading, rows):
+    print(f"\n{title}\n")
+    for cells in (heading, ["---"] * len(heading)):
+        print("|", " | ".join(cells), "|")
+    for row in rows:
+        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+class Bench:
+    def __init__(self, wish, repeats):
+        listing = run_json(SPIMRAY, "devices", "--json", *(["--device", wish] if wish else []))
+        self.device = next((device for device in listing if device["chosen"]), None)
+        if not self.device:
+            sys.exit("no usable device matches; see 'spimray devices'")
+        self.on_gpu, self.repeats = self.device["type"] == "gpu", repeats
+        self.device_flags = ["--device", self.device["index"], "--quiet"]
+
+    def medians(self, *measurements):
+        rounds = [[measure() for measure in measurements] for _ in range(self.repeats)]
+        return [{key: median(r[key] for r in own) for key in own[0]} for own in zip(*rounds)]
+
+    def ours(self, path, side, window, *options, spacing=(1, 1, 1)):
+        result = run_json(
+            *(SPIMRAY, "bench", path, "--json", "--frames", FRAMES, *self.device_flags),
+            *("--elevation", scenes.ELEVATION, "--pixel-size", spacing[0]),
+            *("--size", f"{side}x{side}", "--window", "{}:{}".format(*window), *options),
+        )
+        return {key: result[key] for key in ("ms_per_frame", "kernel_ms")}
+
+    def peer(self, path, side, window, spacing=(1, 1, 1)):
+        view = (side, FRAMES, scenes.ELEVATION, *window)
+        if self.on_gpu:
+            caster = BUILD / "bin" / "plain-caster"
+            return run_json(caster, path, self.device["name"], *view, spacing[2] / spacing[0])
+        vtk = ("xvfb-run", "--auto-servernum", sys.executable, HERE / "vtk_peer.py")
+        return run_json(*vtk, path, *view, *spacing)
+
+    def compare(self, name, target, *view, **how):
+        ours, peer = self.medians(lambda: self.ours(*view, **how), lambda: self.peer(*view, **how))
+        row = [name]
+        for key in ("kernel_ms", "ms_per_frame") if self.on_gpu else ("ms_per_frame",):
+            row += [ours[key], peer[key], peer[key] / ours[key]]
+        return [*row, target]
+
+    def max_rows(self, sizes):
+        for n in sizes:
+            targets = TARGETS.get((self.device["type"], n)) or dict.fromkeys(scenes.VIEWS, "")
+            for name, target in targets.items():
+                kind, low = scenes.VIEWS[name]
+                view = scenes.file_of(kind, n, FOLDER), scenes.picture_side(n)
+                yield self.compare(f"{name}, N = {n}", target, *view, (low, scenes.WINDOW_HIGH))
+        brain = DATA / "volumes" / "fly_brain_8bit.tif"
+        if brain.exists():
+            spacing = run_json(SPIMRAY, "info", brain, "--json")["voxel_size_um"]
+            yield self.compare("fly brain", "", brain, 320, (0, 165), spacing=spacing)
+
+    def print_max(self, sizes):
+        if self.on_gpu:
+            columns = ["kernel ms", "plain caster", "ratio", "frame ms", "plain caster", "ratio"]
+        else:
+            columns = ["ms a frame", "VTK", "ratio"]
+        print_table("Mode max:", ["scene", *columns, "target"], self.max_rows(sizes))
+
+    def print_modes(self, n):
+        view = scenes.file_of("embryo", n, FOLDER), scenes.picture_side(n), (130, 3000)
+        modes = ["max", "iso --iso 800", "blend --opacity 200"]
+        times = self.medians(*(lambda m=m: self.ours(*view, "--mode", *m.split()) for m in modes))
+        keys = ("kernel_ms", "ms_per_frame")
+        rows = [
+            [f"`{mode}`", *(x for key in keys for x in (own[key], own[key] / times[0][key]))]
+            for mode, own in zip(modes, times)
+        ]
+        heading = ["mode", "kernel ms", "of max", "frame ms", "of max"]
+        print_table(f"Other modes, embryo, N = {n} (target: at most 3 of max):", heading, rows)
+
+    def print_file_to_png(self):
+        """Whole processes, once the file and the kernels are cached."""
+        picture = FOLDER / "picture.png"
+        rows = []
+        for n, label in ((1024, "1 GiB"), (128, "2 MiB")):
+            path = scenes.file_of("embryo", n, FOLDER)
+            commands = (
+                [SPIMRAY, "render", path, "-o", picture, *self.device_flags],
+                [sys.executable, "-c", NUMPY_PEER, path, picture],
+            )
+            for command in commands:
+                time_process(command)
+            ours, peer = self.medians(*(lambda c=c: time_process(c) for c in commands))
+            rows.append([label, ours["s"], peer["s"], peer["s"] / ours["s"], round(ours["MiB"])])
+        heading = ["file", "seconds", "tifffile + NumPy + Pillow", "ratio", "peak MiB"]
+        print_table("From a file to a PNG (target on a CPU: 0.5 at 1 GiB):", heading, rows)
+
+
+def time_process(command):
+    """A child's peak memory counts its parent's at the fork, so GNU time stands between them."""
+    gnu_time = shutil.which("time")
+    prefix = [gnu_time, "--format", "%M"] if gnu_time else []
+    start = time.perf_counter()
+    result = subprocess.run([*prefix, *map(str, command)], stderr=subprocess.PIPE, check=True)
+    seconds = time.perf_counter() - start
+    return {"s": seconds, "MiB": int(result.stderr.split()[-1]) / 1024 if gnu_time else 0}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", help="as for spimray; the best one by default")
+    parser.add_argument("--sizes", type=int, nargs="+", help="N; 512 on a CPU, 1024 2048 on a GPU")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+
+    bench = Bench(arguments.device, arguments.repeats)
+    sizes = arguments.sizes or ([1024, 2048] if bench.on_gpu else [512])
+    print(f"Device: {bench.device['name']}, {bench.device['platform']} {bench.device['driver']}")
+    bench.print_max(sizes)
+    bench.print_modes(sizes[0])
+    if not bench.on_gpu:
+        bench.print_file_to_png()
+
+
+if __name__ == "__main__":
+    main()
