@@ -8,6 +8,8 @@
 #define FINE_CELL 4
 #define COARSE_CELL 32
 
+#define TOLERANCE (1.0f / 1024) /* voxels; well above the rounding of a position */
+
 /* The order of a channel's planes in a buffer of layers. */
 #define PLANE_VALUE 0
 #define PLANE_DEPTH 1

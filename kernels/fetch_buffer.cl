@@ -58,6 +58,7 @@ INLINE void fetch_ahead(VOXELS voxels, const voxel_layout *layout, vec from, vec
     size_t first = (size_t)(voxels + (x + y * layout->row + z * layout->plane - layout->skipped));
     for (int k = 0; k < planes; k++)
         for (int j = 0; j < rows; j++)
-            __builtin_prefetch((const void *)(first + (k * layout->plane + j * layout->row) * VOXEL_BYTES), 0, 2);
+            __builtin_prefetch(
+                (const void *)(first + (k * layout->plane + j * layout->row) * VOXEL_BYTES), 0, 2);
 }
 #endif

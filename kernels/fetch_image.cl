@@ -30,10 +30,7 @@ INLINE cursor cursor_at(const voxel_layout *layout, int x, int y, int z)
 
 INLINE cursor next_row(const voxel_layout *layout, cursor at) { return at + (int4)(0, 1, 0, 0); }
 
-INLINE cursor next_plane(const voxel_layout *layout, cursor at)
-{
-    return at + (int4)(0, 0, 1, 0);
-}
+INLINE cursor next_plane(const voxel_layout *layout, cursor at) { return at + (int4)(0, 0, 1, 0); }
 
 INLINE float fetch(VOXELS voxels, cursor at)
 {

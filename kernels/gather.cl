@@ -14,9 +14,9 @@ typedef float voxel;
 #define VOXEL_AT(from, index) ((float)(from)[index])
 
 #if LANES == 8
-#define EACH_LANE(load, from, at)                                                                  \
-    (load(from, at.s0), load(from, at.s1), load(from, at.s2), load(from, at.s3), load(from, at.s4), \
-     load(from, at.s5), load(from, at.s6), load(from, at.s7))
+#define EACH_LANE(load, from, at)                                                \
+    (load(from, at.s0), load(from, at.s1), load(from, at.s2), load(from, at.s3), \
+     load(from, at.s4), load(from, at.s5), load(from, at.s6), load(from, at.s7))
 #else
 #define EACH_LANE(load, from, at) (load(from, at))
 #endif

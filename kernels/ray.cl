@@ -4,8 +4,6 @@
  * along that axis, and t is whole where it crosses a plane of voxel centres. None of this depends
  * on what part of the volume is resident or cropped. */
 
-#define TOLERANCE (1.0f / 1024) /* voxels; well above the rounding of a position */
-
 typedef struct {
     vec origin, step;
     mask main_x, main_z;
@@ -20,6 +18,11 @@ INLINE vec point_at(const ray_t *ray, real t) { return moved(ray->origin, t, ray
 INLINE real along_main(const ray_t *ray, vec v)
 {
     return pick(ray->main_z, v.z, pick(ray->main_x, v.x, v.y));
+}
+
+INLINE mask is_oblique(const ray_t *ray)
+{
+    return fabs(ray->step.x) + fabs(ray->step.y) + fabs(ray->step.z) > 1.0f;
 }
 
 /* Puts a position that is meant to lie on a voxel's centre or face exactly there. */

@@ -66,22 +66,6 @@ INLINE mixture mix_plane(VOXELS voxels, const voxel_layout *layout, cursor at, v
     return mixed(upper, mix_row(voxels, next_row(layout, at), share, on), share.y);
 }
 
-INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, vec p, int on)
-{
-    whole x = to_whole(p.x), y = to_whole(p.y), z = to_whole(p.z);
-    vec share = make_vec(p.x - to_real(x), p.y - to_real(y), p.z - to_real(z));
-    cursor at = cursor_at(layout, x, y, z);
-    mixture all = mix_plane(voxels, layout, at, share, on);
-    if (!(on & ON_Z))
-        all = mixed(all, mix_plane(voxels, layout, next_plane(layout, at), share, on), share.z);
-#if GAPS
-    /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
-    return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);
-#else
-    return all.sum;
-#endif
-}
-
 INLINE vec held(const voxel_layout *layout, vec p)
 {
     return make_vec(within(p.x, layout->first.x, layout->last.x),
@@ -89,18 +73,42 @@ INLINE vec held(const voxel_layout *layout, vec p)
                     within(p.z, layout->first.z, layout->last.z));
 }
 
-/* Any point is safe, NaN included. */
-INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p, int on)
+/* The voxel at or before a point, and how far the point lies towards the next ones. */
+INLINE cursor locate(const voxel_layout *layout, vec p, vec *share)
 {
     p = held(layout, p);
 #if NEAREST
     /* Halfway points are common, and rounding must not decide them. */
     const float up = 0.5f + 1.0f / 1024;
     p = make_vec(round_down(p.x + up), round_down(p.y + up), round_down(p.z + up));
-    return interpolate(voxels, layout, p, ON_X | ON_Y | ON_Z) - BIAS;
-#elif FILTERED
-    return fetch_filtered(voxels, layout, p) - BIAS;
+#endif
+    whole x = to_whole(p.x), y = to_whole(p.y), z = to_whole(p.z);
+    *share = make_vec(p.x - to_real(x), p.y - to_real(y), p.z - to_real(z));
+    return cursor_at(layout, x, y, z);
+}
+
+INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, cursor at, vec share, int on)
+{
+    if (NEAREST) on = ON_X | ON_Y | ON_Z;
+    mixture all = mix_plane(voxels, layout, at, share, on);
+    if (!(on & ON_Z))
+        all = mixed(all, mix_plane(voxels, layout, next_plane(layout, at), share, on), share.z);
+#if GAPS
+    /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
+    return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);
 #else
-    return interpolate(voxels, layout, p, on) - BIAS;
+    return all.sum - BIAS;
+#endif
+}
+
+/* Any point is safe, NaN included. */
+INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p, int on)
+{
+#if FILTERED
+    return fetch_filtered(voxels, layout, held(layout, p)) - BIAS;
+#else
+    vec share;
+    cursor at = locate(layout, p, &share);
+    return interpolate(voxels, layout, at, share, on);
 #endif
 }

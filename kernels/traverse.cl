@@ -45,7 +45,7 @@ INLINE void take_end(VOXELS voxels, const cast_job *job, const ray_t *ray, mask 
                      state_t *state)
 {
     if (!some(wanted)) return;
-    mask needed = fabs(ray->step.x) + fabs(ray->step.y) + fabs(ray->step.z) > 1.0f;
+    mask needed = is_oblique(ray);
     vec p = point_at(ray, t);
     p.x = into_cut_block(p.x, job->whole_low.x, job->whole_high.x, &needed);
     p.y = into_cut_block(p.y, job->whole_low.y, job->whole_high.y, &needed);
@@ -71,6 +71,17 @@ INLINE mask worth_visiting(const cast_job *job, const ray_t *ray, const state_t 
 INLINE void visit(VOXELS voxels, const cast_job *job, const ray_t *ray, const crossings_t *all,
                   const level_t *fine, real start, state_t *state)
 {
+#ifdef WALKS_STRAIGHT
+    if (!some(is_oblique(ray) | (ray->step.x != ray->step.x.s0) | (ray->step.y != ray->step.y.s0) |
+              (ray->step.z != ray->step.z.s0))) {
+        real from = greater(start, ray->enter), to = lesser(start + COARSE_CELL, ray->leave);
+        take_end(voxels, job, ray, (from < to) & (from == ray->enter), ray->enter, state);
+        walk_straight(voxels, job, ray, from, to, state);
+        take_end(voxels, job, ray, (from < to) & (to == ray->leave), ray->leave, state);
+        return;
+    }
+#endif
+
     real bounds[SEGMENTS];
 #if LANES == 1
 #pragma unroll
@@ -112,7 +123,6 @@ INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *jo
     crossings_t all = make_crossings(ray);
     level_t coarse = make_level(job, ray, grid, job->coarse_cells, COARSE_CELL);
     level_t fine = make_level(job, ray, grid, job->fine_cells, FINE_CELL);
-    take_lone_sample(voxels, job, ray, &all, state);
 
     /* Segments begin at the grid's walls. The lanes keep abreast, to share cache lines. */
     real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
@@ -121,4 +131,5 @@ INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *jo
          some((from < ray->leave) & mode_wants(job, state, job->peak)); from += COARSE_CELL)
         if (some(worth_visiting(job, ray, state, from, COARSE_CELL, bound_from(&coarse, from))))
             visit(voxels, job, ray, &all, &fine, from, state);
+    take_lone_sample(voxels, job, ray, &all, state);
 }

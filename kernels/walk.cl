@@ -122,3 +122,28 @@ INLINE void walk(VOXELS voxels, const cast_job *job, const ray_t *ray, const cro
 }
 
 #endif
+
+#if LANES == 8 && !IN_ORDER
+#define WALKS_STRAIGHT
+
+/* The same samples, for a packet that runs along an axis. Its weights and its indices then stay as
+ * they are, which makes a whole coarse segment as cheap as looking up its fine bounds. */
+INLINE void walk_straight(VOXELS voxels, const cast_job *job, const ray_t *ray, real from, real to,
+                          state_t *state)
+{
+    const voxel_layout *layout = &job->voxels;
+    float first = -round_down((real)-least_lane(pick(from < to, from, FAR))).s0;
+    float end = -least_lane(pick(from < to, -to, FAR));
+    long stride = (long)ray->step.x.s0 + (long)ray->step.y.s0 * (long)layout->row +
+                  (long)ray->step.z.s0 * (long)layout->plane;
+    vec share;
+    cursor at = locate(layout, point_at(ray, first), &share);
+    int on = (some(share.x > 0.0f) ? 0 : ON_X) | (some(share.y > 0.0f) ? 0 : ON_Y) |
+             (some(share.z > 0.0f) ? 0 : ON_Z);
+    for (float t = first; t < end; t += 1.0f, at.offset += stride) {
+        real value = interpolate(voxels, layout, at, share, on);
+        sample_t next = {pick((t >= from) & (t < to), MINIMUM ? -value : value, NAN), t, t, t};
+        mode_take(job, state, next);
+    }
+}
+#endif

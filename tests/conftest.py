@@ -5,6 +5,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+
 from support.library import Renderer
 from support.paths import COMMAND, DATA
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define SPIM_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define SPIM_PRINTF(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
@@ -76,8 +77,11 @@ static inline uint64_t spim_size_product(const int64_t size[3])
 static inline uint64_t spim_hash(uint64_t hash, const void *data, size_t bytes)
 {
     if (!hash) hash = 14695981039346656037U;
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const unsigned char *)data)[i]) * 1099511628211U;
+    for (size_t i = 0; i < bytes; i++) {
+        unsigned char byte;
+        memcpy(&byte, (const char *)data + i, 1);
+        hash = (hash ^ byte) * 1099511628211U;
+    }
     return hash;
 }
 

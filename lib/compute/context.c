@@ -119,7 +119,7 @@ spim_status spim_context_candidates(const spim_context *ctx, const spim_inventor
 
 static spim_status open_best(spim_context *ctx, const spim_inventory *inventory, spim_error *err)
 {
-    int order[SPIM_MAX_DEVICES], count;
+    int order[SPIM_MAX_DEVICES] = {0}, count;
     SPIM_TRY(spim_context_candidates(ctx, inventory, order, &count, err));
     spim_logger silent = {0}, *logger = ctx->has_explained_choice ? &silent : &ctx->logger;
     for (int i = 0; !ctx->device; i++) {

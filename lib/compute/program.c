@@ -69,7 +69,9 @@ static spim_status build(spim_device *device, const char *file, const char *defi
     /* The variable is for tuning, and for testing with -DPLAIN_LANES on a CPU that has AVX2. */
     char options[1024];
     spim_format(options, sizeof options, "-cl-std=CL1.2 -cl-kernel-arg-info -w %s %s", defines,
-                spim_os_variable("SPIMRAY_KERNEL_OPTIONS") ? spim_os_variable("SPIMRAY_KERNEL_OPTIONS") : "");
+                spim_os_variable("SPIMRAY_KERNEL_OPTIONS")
+                    ? spim_os_variable("SPIMRAY_KERNEL_OPTIONS")
+                    : "");
     double start = spim_os_seconds();
     cl_int code;
     spim_driver_guard guard;

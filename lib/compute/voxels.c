@@ -136,7 +136,8 @@ voxel_layout spim_voxels_layout(const spim_voxels *voxels, const int64_t origin[
     int64_t plane = voxels->size[2] > 1 ? voxels->plane : 0; /* a lone plane is its own spare */
     voxel_layout layout = {.row = (cl_ulong)voxels->row,
                            .plane = (cl_ulong)plane,
-                           .skipped = (cl_ulong)(origin[0] + origin[1] * voxels->row + origin[2] * plane)};
+                           .skipped =
+                               (cl_ulong)(origin[0] + origin[1] * voxels->row + origin[2] * plane)};
     for (int axis = 0; axis < 3; axis++) {
         layout.origin.s[axis] = layout.first.s[axis] = (float)origin[axis];
         layout.last.s[axis] = (float)(origin[axis] + voxels->size[axis] - 1);

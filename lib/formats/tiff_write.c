@@ -19,7 +19,7 @@ static bool write_page(TIFF *tiff, const spim_float_pages *image, int page)
     TIFFSetField(tiff, TIFFTAG_YRESOLUTION, 1 / image->pixel_size[1]);
     if (page == 0) {
         /* With "images=", ImageJ would take the planes to lie back to back, but libtiff puts a
-         * directory after each. */
+         * directory between them. */
         char description[128];
         spim_format(description, sizeof description,
                     "ImageJ=1.11a\nchannels=%d\nhyperstack=true\nmode=grayscale\nunit=%s\n",
@@ -27,7 +27,10 @@ static bool write_page(TIFF *tiff, const spim_float_pages *image, int page)
         TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description);
     }
     tmsize_t count = (tmsize_t)image->width * image->height;
-    return TIFFWriteRawStrip(tiff, 0, (void *)(image->values + page * count),
+    /* The directory goes before its plane. With the first two planes ahead of the second directory,
+     * tifffile would take a file of two pages for one whose planes lie back to back. */
+    return TIFFCheckpointDirectory(tiff) &&
+           TIFFWriteRawStrip(tiff, 0, (void *)(image->values + page * count),
                              count * (tmsize_t)sizeof(float)) >= 0 &&
            TIFFWriteDirectory(tiff);
 }

@@ -4,7 +4,7 @@
  * parts, patches of rays go into the pool, and each pixel then takes its own from there. */
 #include <string.h>
 
-#include "render/rays.h"
+#include "render/front_view.h"
 #include "render/shot.h"
 #include "source/tiling.h"
 
@@ -229,13 +229,24 @@ static uint64_t key_of(const caster *self, int channel, const char *defines)
     return spim_hash(spim_hash(key, others, sizeof others), defines, strlen(defines));
 }
 
-static spim_status get_ready(caster *self, spim_mode mode, const char *defines, spim_error *err)
+static spim_status cast_parts(caster *self, spim_mode mode, const char *defines, int first_part,
+                              int last_part, spim_progress progress, spim_error *err)
 {
+    const spim_rays *rays = &self->rays;
     bool skips = mode != SPIM_MODE_MEAN && mode != SPIM_MODE_SUM && mode != SPIM_MODE_SLICE;
     if (skips) SPIM_TRY(spim_volume_prepare_grid(self->volume, mode == SPIM_MODE_MIN, err));
-    SPIM_TRY(spim_canvas_upload(self->shot->canvas, SPIM_CANVAS_CUTS, self->rays.cuts,
-                                (size_t)self->rays.job.cuts * sizeof *self->rays.cuts, err));
-    return spim_kernel_get(self->shot->device, "cast.cl", defines, "cast", &self->kernel, err);
+    SPIM_TRY(spim_canvas_upload(self->shot->canvas, SPIM_CANVAS_CUTS, rays->cuts,
+                                (size_t)rays->job.cuts * sizeof *rays->cuts, err));
+    SPIM_TRY(spim_kernel_get(self->shot->device, "cast.cl", defines, "cast", &self->kernel, err));
+
+    int parts = self->shot->params.parts;
+    if (parts == 1 && rays->per_pixel[0] == 1 && rays->per_pixel[1] == 1)
+        return cast_directly(self, progress, err);
+    for (int part = first_part; part <= last_part; part++)
+        SPIM_TRY(cast_pooled(
+            self, rows_of_part(part, parts),
+            spim_progress_share(progress, part - first_part, last_part + 1 - first_part), err));
+    return SPIM_OK;
 }
 
 spim_status spim_shot_cast(spim_shot *shot, int channel, int64_t tile, int last_part,
@@ -262,16 +273,13 @@ spim_status spim_shot_cast(spim_shot *shot, int channel, int64_t tile, int last_
     slot->key = 0;
 
     self.rays.job.least = now.least;
-    SPIM_TRY(get_ready(&self, shown->mode, defines.text, err));
-    int parts = shot->params.parts, first_part = now.parts_done;
-    bool direct = parts == 1 && self.rays.per_pixel[0] == 1 && self.rays.per_pixel[1] == 1;
-    for (; now.parts_done <= last_part; now.parts_done++) {
-        spim_progress share =
-            spim_progress_share(progress, now.parts_done - first_part, last_part + 1 - first_part);
-        SPIM_TRY(direct ? cast_directly(&self, share, err)
-                        : cast_pooled(&self, rows_of_part(now.parts_done, parts), share, err));
-    }
+    if (spim_is_front_view(view, &self.rays))
+        SPIM_TRY(
+            spim_front_view_copy(&self.volume->survey, &self.rays, self.rect, shot->canvas, err));
+    else
+        SPIM_TRY(
+            cast_parts(&self, shown->mode, defines.text, now.parts_done, last_part, progress, err));
     SPIM_TRY(spim_shot_occlude(shot, channel, tile, err));
-    *slot = now;
+    *slot = (spim_canvas_slot){now.key, last_part + 1, now.least};
     return SPIM_OK;
 }

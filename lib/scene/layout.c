@@ -195,9 +195,10 @@ static spim_status choose_channels(const inputs *all, spim_layout *layout, spim_
     layout->channels = calloc((size_t)count, sizeof *layout->channels);
     if (!layout->channels) return spim_fail_memory(err, "the channels");
 
-    for (; layout->count < count; layout->count++) {
-        spim_shown *shown = &layout->channels[layout->count];
-        channel_key key = {layout->count, (int)count, layout->count};
+    layout->count = (int)count;
+    for (int place = 0; place < layout->count; place++) {
+        spim_shown *shown = &layout->channels[place];
+        channel_key key = {place, layout->count, place};
         if (!every) SPIM_TRY(find_channel(all, named->atoms[key.place].word, &key.number, err));
         shown->source = source_of(all, key.number, &shown->region.channel);
         shown->world_from_voxel = placement(all, shown->source);

@@ -35,6 +35,15 @@ static spim_affine place_by_voxel_size(double size_um[3])
     return spim_affine_scaling(sides);
 }
 
+static void discard(spim_source *source)
+{
+    source->ops->close(source->state);
+    free(source->channels);
+    free(source->path);
+    free(source->name);
+    free(source);
+}
+
 spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops, void *state,
                                spim_source **out, spim_error *err)
 {
@@ -53,7 +62,7 @@ spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops
     source->world_from_voxel = place_by_voxel_size(source->info.voxel_size_um);
     source->channels = calloc((size_t)info.shape.c, sizeof *source->channels);
     if (!source->name || !source->channels) {
-        spim_source_destroy(source);
+        discard(source);
         return spim_fail_memory(err, "a source");
     }
     for (int64_t c = 0; c < info.shape.c; c++) {
@@ -73,12 +82,7 @@ spim_source *spim_source_hold(spim_source *source)
 
 void spim_source_destroy(spim_source *source)
 {
-    if (!source || --source->holders > 0) return;
-    source->ops->close(source->state);
-    free(source->channels);
-    free(source->path);
-    free(source->name);
-    free(source);
+    if (source && --source->holders == 0) discard(source);
 }
 
 void spim_source_changed(spim_source *source)

@@ -19,7 +19,8 @@ static void resident_size(const spim_volume_spec *spec, int64_t size[3])
 static cl_int4 cells_over(const int64_t size[3], int side)
 {
     cl_int4 cells = {{0}};
-    for (int axis = 0; axis < 3; axis++) cells.s[axis] = (cl_int)spim_ceil_div(size[axis], side) | (axis < 2);
+    for (int axis = 0; axis < 3; axis++)
+        cells.s[axis] = (cl_int)spim_ceil_div(size[axis], side) | (axis < 2);
     return cells;
 }
 

@@ -121,10 +121,15 @@ class Bench:
         """Whole processes, once the file and the kernels are cached."""
         picture = FOLDER / "picture.png"
         rows = []
-        for n, label in ((1024, "1 GiB"), (128, "2 MiB")):
+        oblique = ["--azimuth", 30, "--elevation", 20]
+        for n, label, view in (
+            (1024, "1 GiB", []),
+            (1024, "1 GiB, oblique view", oblique),
+            (128, "2 MiB, oblique view", oblique),
+        ):
             path = scenes.file_of("embryo", n, FOLDER)
             commands = (
-                [SPIMRAY, "render", path, "-o", picture, *self.device_flags],
+                [SPIMRAY, "render", path, "-o", picture, *view, *self.device_flags],
                 [sys.executable, "-c", NUMPY_PEER, path, picture],
             )
             for command in commands:

@@ -56,7 +56,8 @@ static cl_device_id find_device(const char *wanted)
         cl_device_id device;
         char name[256];
         if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL) &&
-            !clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) && strstr(name, wanted))
+            !clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) &&
+            strstr(name, wanted))
             return device;
     }
     require(false, "no device has that name");
@@ -77,11 +78,13 @@ static cl_mem load_volume(cl_context context, const char *path, double *top)
     *top = wide ? UINT16_MAX : UINT8_MAX;
 
     cl_image_format format = {CL_R, wide ? CL_UNORM_INT16 : CL_UNORM_INT8};
-    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE3D, (size_t)info->shape.x, (size_t)info->shape.y, (size_t)info->shape.z};
+    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE3D, (size_t)info->shape.x, (size_t)info->shape.y,
+                           (size_t)info->shape.z};
     size_t bytes = shape.image_width * shape.image_height * shape.image_depth << wide;
     void *voxels = malloc(bytes);
     require(!spim_source_read(source, NULL, voxels, bytes, &err), err.message);
-    cl_mem image = clCreateImage(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &format, &shape, voxels, NULL);
+    cl_mem image = clCreateImage(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &format, &shape,
+                                 voxels, NULL);
     require(image, "cannot create the image");
     free(voxels);
     spim_source_destroy(source);
@@ -98,7 +101,8 @@ static void aim(cl_kernel kernel, double azimuth, double elevation, double z_ste
     for (cl_uint i = 0; i < 3; i++) {
         const double *v = axes[i];
         double length = i == 2 ? hypot(hypot(v[0], v[1]), v[2]) : 1;
-        cl_float4 vector = {{(float)(v[0] / length), (float)(v[1] / length), (float)(v[2] / length), 0}};
+        cl_float4 vector = {
+            {(float)(v[0] / length), (float)(v[1] / length), (float)(v[2] / length), 0}};
         require(!clSetKernelArg(kernel, 2 + i, sizeof vector, &vector), "cannot aim");
     }
 }
@@ -108,9 +112,11 @@ static double cast(cl_command_queue queue, cl_kernel kernel, size_t side, cl_mem
 {
     cl_event event;
     cl_ulong start, end;
-    require(!clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){side, side}, (size_t[]){8, 16}, 0, NULL, &event) &&
-                !clEnqueueReadBuffer(queue, pixels, CL_TRUE, 0, 4 * side * side, host, 0, NULL, NULL),
-            "cannot cast; the side must be a multiple of 16");
+    require(
+        !clEnqueueNDRangeKernel(queue, kernel, 2, NULL, (size_t[]){side, side}, (size_t[]){8, 16},
+                                0, NULL, &event) &&
+            !clEnqueueReadBuffer(queue, pixels, CL_TRUE, 0, 4 * side * side, host, 0, NULL, NULL),
+        "cannot cast; the side must be a multiple of 16");
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
     clReleaseEvent(event);
@@ -127,14 +133,16 @@ int main(int argc, char **argv)
     cl_device_id device = find_device(argv[DEVICE]);
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
-    cl_program program = clCreateProgramWithSource(context, 1, (const char *[]){kernel_source}, NULL, NULL);
+    cl_program program =
+        clCreateProgramWithSource(context, 1, (const char *[]){kernel_source}, NULL, NULL);
     require(!clBuildProgram(program, 1, &device, "", NULL, NULL), "cannot build the kernel");
     cl_kernel kernel = clCreateKernel(program, "cast", NULL);
 
     cl_mem volume = load_volume(context, argv[VOLUME], &top);
     cl_mem pixels = clCreateBuffer(context, CL_MEM_WRITE_ONLY, bytes, NULL, NULL);
     cl_mem pinned = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, NULL);
-    void *host = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, NULL);
+    void *host =
+        clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, NULL);
     cl_float2 window = {{(float)(number[LOW] / top), (float)(number[HIGH] / top)}};
     require(host && !clSetKernelArg(kernel, 0, sizeof(cl_mem), &volume) &&
                 !clSetKernelArg(kernel, 1, sizeof(cl_mem), &pixels) &&
@@ -149,11 +157,13 @@ int main(int argc, char **argv)
         kernel_ms += cast(queue, kernel, side, pixels, host);
         frame_ms += now_ms() - start;
     }
-    printf("{\"ms_per_frame\": %f, \"kernel_ms\": %f}\n", frame_ms / number[FRAMES], kernel_ms / number[FRAMES]);
+    printf("{\"ms_per_frame\": %f, \"kernel_ms\": %f}\n", frame_ms / number[FRAMES],
+           kernel_ms / number[FRAMES]);
 
     if (argc > PICTURE) {
         FILE *file = fopen(argv[PICTURE], "wb");
-        require(file && fwrite(host, 1, bytes, file) == bytes && fclose(file) == 0, "cannot write the picture");
+        require(file && fwrite(host, 1, bytes, file) == bytes && fclose(file) == 0,
+                "cannot write the picture");
     }
     return EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
 from support import phantoms
 from support.library import LibraryError
 
@@ -85,7 +86,9 @@ def test_percentiles_are_those_of_the_maximum_along_z(render):
     peaks = volume.max(0).astype(float)
     for options in ({}, {"azimuth": 70, "zoom": 3}, {"reduce": (2, 2, 2)}, {"mode": "blend"}):
         assert_allclose(render(volume, **options).windows[0], np.percentile(peaks, (1, 99.9)), 1e-6)
-    assert_allclose(render(volume, window="10%:62.5%").windows[0], np.percentile(peaks, (10, 62.5)), 1e-6)
+    assert_allclose(
+        render(volume, window="10%:62.5%").windows[0], np.percentile(peaks, (10, 62.5)), 1e-6
+    )
     assert_allclose(render(volume, window="-5:100%").windows[0], (-5, peaks.max()), 1e-6)
     assert_allclose(render(volume, window=":1e7").windows[0], (np.percentile(peaks, 1), 1e7), 1e-6)
 

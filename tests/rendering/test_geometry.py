@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
 from reference.caster import camera_axes
 from support import phantoms
 from support.library import DEPTH, VALUES, LibraryError
@@ -154,7 +155,9 @@ def test_matrices_give_the_picture_of_the_options_they_stand_for(render, degrees
         projection = frustum(degrees, 1.5, 1e-4, 100)
     else:
         distance, projection = 5, ortho(22.5 / half_side, 15 / half_side, 1, 9)
-    frame = render(volume, modelview=modelview_of(distance, **turns), projection=projection, **common)
+    frame = render(
+        volume, modelview=modelview_of(distance, **turns), projection=projection, **common
+    )
     assert np.isfinite(expected.depth).mean() > 0.05
     assert frame.pixel_size == pytest.approx(0.75)
     assert_allclose(frame.depth, expected.depth, atol=0.02)
@@ -214,7 +217,7 @@ def test_nothing_leaks_through_a_clipping_plane(render, mode):
     voxel_size, (normal, offset) = (0.5, 0.5, 2), (np.array((2, 0, 1)), 50)
     z, _, x = np.indices((16, 30, 60)) + 0.5
     clean = np.full(x.shape, 20000, np.uint16)
-    beyond = 2 * x * 0.5 + z * 2 > offset + 4.5  # out of a sample's reach, even at a face
+    beyond = 2 * x * 0.5 + z * 2 > offset + 3  # one voxel's reach past the plane
     spoilt = np.where(beyond, 0 if mode == "min" else 60000, clean).astype(np.uint16)
     options = {"mode": mode, "window": (0, 60000), "voxel_size": voxel_size}
     options.update(clip=(*normal, offset), center=(19, 6, 13), crop="4:,2:,1:")

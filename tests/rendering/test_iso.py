@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
 from reference.caster import Cast, camera_axes, rays_of
 from support import phantoms
 from support.library import DEPTH, NORMALS, VALUES
@@ -112,7 +113,7 @@ def test_a_sphere_is_lit_from_the_upper_left_without_clipping(render):
     volume = phantoms.ball((40, 40, 40), (20, 20, 20), 16)
     frame = render(volume, azimuth=100, elevation=30, size="80x80", pixel_size=0.5, **ISO)
     gray, hit = frame.rgb[..., 0].astype(int), np.isfinite(frame.depth)
-    assert gray[hit].min() > 20 and 220 < gray.max() and (gray == 255).mean() < 0.005
+    assert gray[hit].min() > 20 and gray.max() > 220 and (gray == 255).mean() < 0.005
     assert gray[:40, :40][hit[:40, :40]].mean() > 1.3 * gray[40:, 40:][hit[40:, 40:]].mean()
     assert np.abs(np.diff(gray[20:60, 20:60])).max() < 12
 

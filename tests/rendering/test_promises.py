@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
 from support import phantoms
 from support.library import DEPTH, DTYPES, VALUES
 
@@ -12,6 +13,7 @@ def test_max_along_each_axis_is_the_arrays_maximum(render, dtype):
     volume = phantoms.noise((37, 13, 71), dtype)
     expected = volume.astype(np.float32)
     assert_array_equal(render(volume).values, expected.max(0))
+    assert_array_equal(render(volume, azimuth=180).values[:, ::-1], expected.max(0))
     assert_array_equal(render(volume, view="xz").values, expected.max(1))
     assert_array_equal(render(volume, view="zy").values, expected.max(2).T)
 
@@ -33,6 +35,20 @@ def test_max_stays_exact_with_awkward_voxel_sizes_and_zooms(render):
     assert_array_equal(render(volume, voxel_size=size, view="xz").values[1::3], volume.max(1))
     fine = render(volume[..., :99], pixel_size=1 / 3).values
     assert_array_equal(fine[1::3, 1::3], volume[..., :99].max(0))
+
+
+def test_the_front_view_is_copied_from_loading_and_equals_the_cast_one(render):
+    volume = phantoms.noise((9, 14, 21), "float32")
+    volume[:, 3, 4] = np.nan
+    for options in (
+        {},
+        {"crop": "2:,:11,3:7", "voxel_size": (0.3, 0.3, 2)},
+        {"size": "40x9", "pixel_size": 1, "center": (3, 11.5, 99)},
+    ):
+        copied, cast = (render(volume, layers=VALUES | more, **options) for more in (0, DEPTH))
+        assert copied.kernel_ms == 0 < cast.kernel_ms
+        assert_array_equal(copied.values, cast.values)
+    assert render(volume, center=(10.6, 7, 0), size="21x14", pixel_size=1).kernel_ms > 0
 
 
 def test_a_coarse_picture_holds_the_extreme_of_each_block(render):

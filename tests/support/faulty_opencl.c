@@ -59,7 +59,8 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
                            void *user_data, cl_int *errcode_ret)
 {
     on_gpu = devices[0] == FAKE_GPU;
-    return REAL(clCreateContext)(properties, num_devices, &real_device, pfn_notify, user_data, errcode_ret);
+    return REAL(clCreateContext)(properties, num_devices, &real_device, pfn_notify, user_data,
+                                 errcode_ret);
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
@@ -77,28 +78,32 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     return REAL(clBuildProgram)(program, num_devices, &real_device, options, pfn_notify, user_data);
 }
 
-cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name,
-                             size_t param_value_size, void *param_value, size_t *param_value_size_ret)
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device,
+                             cl_program_build_info param_name, size_t param_value_size,
+                             void *param_value, size_t *param_value_size_ret)
 {
     (void)device;
-    return REAL(clGetProgramBuildInfo)(program, real_device, param_name, param_value_size, param_value,
-                                       param_value_size_ret);
+    return REAL(clGetProgramBuildInfo)(program, real_device, param_name, param_value_size,
+                                       param_value, param_value_size_ret);
 }
 
-cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name,
-                                size_t param_value_size, void *param_value, size_t *param_value_size_ret)
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info param_name, size_t param_value_size,
+                                void *param_value, size_t *param_value_size_ret)
 {
     (void)device;
-    return REAL(clGetKernelWorkGroupInfo)(kernel, real_device, param_name, param_value_size, param_value,
-                                          param_value_size_ret);
+    return REAL(clGetKernelWorkGroupInfo)(kernel, real_device, param_name, param_value_size,
+                                          param_value, param_value_size_ret);
 }
 
 cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *image_format,
                      const cl_image_desc *image_desc, void *host_ptr, cl_int *errcode_ret)
 {
-    bool large = 2 * image_desc->image_width * image_desc->image_height * image_desc->image_depth > largest_object;
+    bool large = 2 * image_desc->image_width * image_desc->image_height * image_desc->image_depth >
+                 largest_object;
     overdrawn = large && fault_is("lazy");
-    *errcode_ret = fault_is("images") ? CL_IMAGE_FORMAT_NOT_SUPPORTED : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    *errcode_ret =
+        fault_is("images") ? CL_IMAGE_FORMAT_NOT_SUPPORTED : CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (fault_is("images") || (large && fault_is("allocate"))) return NULL;
     return REAL(clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
@@ -114,8 +119,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
         overdrawn = false;
         return CL_OUT_OF_RESOURCES;
     }
-    return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size,
-                                        local_work_size, num_events_in_wait_list, event_wait_list, event);
+    return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
+                                        global_work_size, local_work_size, num_events_in_wait_list,
+                                        event_wait_list, event);
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,

@@ -52,7 +52,8 @@ TEST(the_ledger_refuses_what_passes_the_budget_and_takes_memory_back)
     spim_memory *first, *second;
     assert_int_equal(spim_memory_room(device), SPIM_MIB);
     assert_ok(spim_buffer_create(device, SPIM_MIB - 100, &first, &err));
-    assert_refused(spim_buffer_create(device, 101, &second, &err), SPIM_ERR_MEMORY, "room for 100 bytes");
+    assert_refused(spim_buffer_create(device, 101, &second, &err), SPIM_ERR_MEMORY,
+                   "room for 100 bytes");
     assert_refused(spim_image_create(device, (const int64_t[]){4, 4, 4}, 2, &second, &err),
                    SPIM_ERR_MEMORY, "128 bytes are needed");
     assert_null(second);
@@ -64,8 +65,9 @@ TEST(the_ledger_refuses_what_passes_the_budget_and_takes_memory_back)
 TEST(a_failed_build_names_the_kernel_and_the_compilers_complaint)
 {
     spim_kernel *kernel;
-    assert_refused(spim_kernel_get(device, "pool.cl", "-Dwinner=unheard_of()", "pool", &kernel, &err),
-                   SPIM_ERR_DEVICE, "cannot build the kernel pool.cl");
+    assert_refused(
+        spim_kernel_get(device, "pool.cl", "-Dwinner=unheard_of()", "pool", &kernel, &err),
+        SPIM_ERR_DEVICE, "cannot build the kernel pool.cl");
     assert_non_null(strstr(err.message, "error"));
     assert_ok(spim_kernel_get(device, "pool.cl", "", "pool", &kernel, &err));
 }

@@ -23,7 +23,9 @@ static client *client_create(spim_context *ctx)
 {
     spim_error err;
     client *self = calloc(1, sizeof *self);
-    assert_ok(spim_source_from_array(SPIM_ARRAY(.data = self->voxels, .dtype = SPIM_DTYPE_UINT16, .shape = {.z = SIDE, .y = SIDE, .x = SIDE}), &self->source, &err));
+    assert_ok(spim_source_from_array(SPIM_ARRAY(.data = self->voxels, .dtype = SPIM_DTYPE_UINT16,
+                                                .shape = {.z = SIDE, .y = SIDE, .x = SIDE}),
+                                     &self->source, &err));
     assert_ok(spim_scene_create(&self->scene, &err));
     assert_ok(spim_scene_add_source(self->scene, self->source, &err));
     assert_ok(spim_renderer_create(ctx, &self->renderer, &err));
@@ -43,7 +45,9 @@ static bool shows_new_value(client *self, int value)
     self->voxels[7][6][5] = (uint16_t)value;
     spim_source_changed(self->source);
     spim_frame *frame;
-    bool right = !spim_render(self->renderer, self->scene, SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES), &frame, NULL) &&
+    bool right = !spim_render(self->renderer, self->scene,
+                              SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES | SPIM_LAYER_DEPTH),
+                              &frame, NULL) &&
                  spim_frame_layer(frame, SPIM_LAYER_VALUES, 0)[6 * SIDE + 5] == (float)value;
     spim_frame_destroy(frame);
     return right;
@@ -73,7 +77,8 @@ TEST(the_callers_signal_handlers_stay)
     assert_true(shows_new_value(self, 1000));
     client_destroy(self);
     spim_context_destroy(ctx);
-    for (int i = 0; i < SPIM_COUNT(numbers); i++) assert_true(signal(numbers[i], SIG_DFL) == on_signal);
+    for (int i = 0; i < SPIM_COUNT(numbers); i++)
+        assert_true(signal(numbers[i], SIG_DFL) == on_signal);
 }
 
 static bool count_down(void *calls_left, const char *task, double fraction)
@@ -92,7 +97,9 @@ TEST(a_render_can_be_cancelled_at_any_report_and_the_next_one_works)
         int calls_left = allowed;
         spim_frame *frame;
         spim_source_changed(self->source);
-        spim_status status = spim_render(self->renderer, self->scene, SPIM_RENDER_PARAMS(.progress = count_down, .progress_user = &calls_left), &frame, &err);
+        spim_status status = spim_render(
+            self->renderer, self->scene,
+            SPIM_RENDER_PARAMS(.progress = count_down, .progress_user = &calls_left), &frame, &err);
         spim_frame_destroy(frame);
         if (calls_left >= 0) break;
         assert_refused(status, SPIM_ERR_CANCELLED, "cancelled while");
@@ -107,7 +114,8 @@ TEST(a_render_can_be_cancelled_at_any_report_and_the_next_one_works)
 static void *render_many(void *user)
 {
     client *self = user;
-    for (int i = 0; i < 50; i++) self->wrong_frames += !shows_new_value(self, 200 + (int)((uintptr_t)self % 9973) + i);
+    for (int i = 0; i < 50; i++)
+        self->wrong_frames += !shows_new_value(self, 200 + (int)((uintptr_t)self % 9973) + i);
     return NULL;
 }
 
@@ -165,7 +173,8 @@ TEST(after_a_device_error_the_next_render_opens_the_device_anew)
     assert_true(shows_new_value(self, 1000));
     spim_device *before, *after;
     assert_ok(spim_context_device(ctx, &before, &err));
-    assert_refused(spim_device_result(before, CL_INVALID_COMMAND_QUEUE, "run", &err), SPIM_ERR_DEVICE, "CL_INVALID_COMMAND_QUEUE");
+    assert_refused(spim_device_result(before, CL_INVALID_COMMAND_QUEUE, "run", &err),
+                   SPIM_ERR_DEVICE, "CL_INVALID_COMMAND_QUEUE");
     assert_true(shows_new_value(self, 2000));
     assert_ok(spim_context_device(ctx, &after, &err));
     assert_ptr_not_equal(before, after);

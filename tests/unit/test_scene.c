@@ -20,7 +20,8 @@ TEST(every_option_starts_at_the_default_of_its_row)
     for (int i = 0; spim_option_at(i); i++) {
         const spim_option *option = spim_option_at(i);
         assert_ptr_equal(spim_option_find(option->name), option);
-        assert_option_is(scene, option->name, option->default_value ? option->default_value : "auto");
+        assert_option_is(scene, option->name,
+                         option->default_value ? option->default_value : "auto");
     }
     spim_scene_destroy(scene);
 }
@@ -45,7 +46,8 @@ TEST(values_survive_text_a_copy_and_json)
     char *json;
     assert_ok(spim_scene_create(&scene, &err));
     assert_ok(spim_scene_add_path(scene, "/data/\"a\"\n\xE9\xEE\xBE\x80.tif", &err));
-    for (size_t i = 0; i < count; i++) assert_ok(spim_scene_set(scene, settings[i][0], settings[i][1], &err));
+    for (size_t i = 0; i < count; i++)
+        assert_ok(spim_scene_set(scene, settings[i][0], settings[i][1], &err));
 
     assert_ok(spim_scene_copy(scene, &copy, &err));
     assert_ok(spim_scene_to_json(copy, NULL, &json, &err));
@@ -68,7 +70,8 @@ TEST(a_refused_value_leaves_the_option_as_it_was)
     assert_refused(spim_scene_append(scene, "clip", "0,0,0,1", &err), SPIM_ERR_ARGUMENT, "normal");
     assert_refused(spim_scene_set_numbers(scene, "clip", (const double[]){1, 2, NAN, 4}, 4, &err),
                    SPIM_ERR_ARGUMENT, "not a finite number");
-    assert_refused(spim_scene_append(scene, "zoom", "2", &err), SPIM_ERR_ARGUMENT, "not repeatable");
+    assert_refused(spim_scene_append(scene, "zoom", "2", &err), SPIM_ERR_ARGUMENT,
+                   "not repeatable");
     assert_ok(spim_scene_append(scene, "clip", "0,1,0,6", &err));
     assert_option_is(scene, "clip", "1,0,0,5,0,1,0,6");
     assert_ok(spim_scene_set(scene, "clip", NULL, &err));

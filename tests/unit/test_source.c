@@ -15,19 +15,23 @@ TEST(any_box_of_the_demo_is_that_part_of_a_larger_one)
     assert_ok(spim_source_open(ctx, "demo:", NULL, &demo, &err));
     spim_context_destroy(ctx);
 
-    spim_read_params *params = SPIM_READ_PARAMS(.time = 2, .box = {{300, 150, 0}, {300 + SIDE, 150 + SIDE, SIDE}});
+    spim_read_params *params =
+        SPIM_READ_PARAMS(.time = 2, .box = {{300, 150, 0}, {300 + SIDE, 150 + SIDE, SIDE}});
     assert_ok(spim_source_read(demo, params, large, sizeof large, &err));
     params->box = (spim_box){{300 + X, 150 + Y, Z}, {300 + X + PART, 150 + Y + PART, Z + PART}};
     assert_ok(spim_source_read(demo, params, small, sizeof small, &err));
     for (int z = 0; z < PART; z++)
-        for (int y = 0; y < PART; y++) assert_memory_equal(small[z][y], &large[Z + z][Y + y][X], sizeof small[z][y]);
+        for (int y = 0; y < PART; y++)
+            assert_memory_equal(small[z][y], &large[Z + z][Y + y][X], sizeof small[z][y]);
 
     spim_stats stats = {.struct_size = sizeof stats};
     assert_ok(spim_source_stats(demo, params, &stats, &err));
     assert_true(stats.max > 5 * stats.min); /* the box holds nuclei */
-    assert_refused(spim_source_read(demo, params, small, sizeof small - 1, &err), SPIM_ERR_ARGUMENT, "bytes");
+    assert_refused(spim_source_read(demo, params, small, sizeof small - 1, &err), SPIM_ERR_ARGUMENT,
+                   "bytes");
     params->box.stop[2] = 9999;
-    assert_refused(spim_source_read(demo, params, small, sizeof small, &err), SPIM_ERR_ARGUMENT, "along z");
+    assert_refused(spim_source_read(demo, params, small, sizeof small, &err), SPIM_ERR_ARGUMENT,
+                   "along z");
     spim_source_destroy(demo);
 }
 
@@ -36,7 +40,9 @@ TEST(statistics_leave_out_what_is_not_finite)
     const double voxels[] = {-2.5, NAN, 1e300, INFINITY};
     spim_source *source;
     spim_stats stats = {.struct_size = sizeof stats};
-    assert_ok(spim_source_from_array(SPIM_ARRAY(.data = voxels, .dtype = SPIM_DTYPE_FLOAT64, .shape = {.y = 2, .x = 2}), &source, &err));
+    assert_ok(spim_source_from_array(
+        SPIM_ARRAY(.data = voxels, .dtype = SPIM_DTYPE_FLOAT64, .shape = {.y = 2, .x = 2}), &source,
+        &err));
     assert_ok(spim_source_stats(source, NULL, &stats, &err));
     assert_true(stats.min == -2.5 && stats.max == 1e300 && stats.sum == 1e300);
     spim_source_destroy(source);
@@ -67,8 +73,10 @@ TEST(older_and_newer_structs_are_understood)
     assert_ok(spim_context_create(&newer.known, &ctx, &err));
     spim_context_destroy(ctx);
     newer.added = 1;
-    assert_refused(spim_context_create(&newer.known, &ctx, &err), SPIM_ERR_ARGUMENT, "update the library");
-    assert_refused(spim_context_create(&(spim_context_params){0}, &ctx, &err), SPIM_ERR_ARGUMENT, "struct_size");
+    assert_refused(spim_context_create(&newer.known, &ctx, &err), SPIM_ERR_ARGUMENT,
+                   "update the library");
+    assert_refused(spim_context_create(&(spim_context_params){0}, &ctx, &err), SPIM_ERR_ARGUMENT,
+                   "struct_size");
 }
 
 int main(void)

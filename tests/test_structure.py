@@ -1,0 +1,75 @@
+"""Rules of docs/architecture.md that a compiler does not check, and docs that derive from code."""
+
+import re
+import subprocess
+
+import pytest
+
+from support import option_reference
+from support.files import read_png
+from support.paths import BUILD, COMMAND, LIBRARY, ROOT
+
+LAYERS = "base compute source formats scene volume render job".split()
+
+
+def includes(folder):
+    for path in sorted((ROOT / folder).rglob("*.[ch]")):
+        for name in re.findall(r'^#include [<"](.*)[>"]', path.read_text(), re.MULTILINE):
+            yield path.relative_to(ROOT), name
+
+
+def test_a_folder_uses_only_the_folders_before_it():
+    assert {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()} == {*LAYERS, "include"}
+    for rank, layer in enumerate(LAYERS):
+        for path, name in includes(f"lib/{layer}"):
+            assert name.split("/")[0] not in LAYERS[rank + 1 :], path
+
+
+def test_opencl_and_the_operating_system_each_stay_in_their_folder():
+    for path in (ROOT / "lib").rglob("*.[ch]"):
+        assert path.parent.name == "compute" or not re.search(r"\bcl[A-Z]\w+\(", path.read_text())
+    for path, name in includes("lib"):
+        of_system = re.match(r"sys/|unistd|fcntl|pthread|sched|signal|time\.h", name)
+        assert path.parent.name == "base" or not of_system, path
+
+
+def test_the_public_headers_and_the_command_see_nothing_internal():
+    for path, name in includes("lib/include"):
+        assert not re.match(r"CL/|tiff|png|jansson", name), path
+    for path, name in (*includes("lib/include"), *includes("cli")):
+        assert name.split("/")[0] not in LAYERS, path
+
+
+def test_exactly_the_declared_functions_are_exported():
+    headers = "".join(path.read_text() for path in (ROOT / "lib/include").rglob("*.h"))
+    declared = set(re.findall(r"^SPIM_API[^(]*?(\w+)\(", headers, re.MULTILINE))
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", "-j", LIBRARY], text=True)
+    assert set(symbols.split()) == declared and len(declared) > 30
+
+
+def test_the_command_needs_no_display_library():
+    assert not re.search(
+        "SDL|libGL|libX11|libmpi", subprocess.check_output(["ldd", COMMAND], text=True)
+    )
+
+
+def test_the_public_header_is_valid_cxx():
+    compiler = ["c++", "-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-xc++"]
+    assert subprocess.run([*compiler, ROOT / "lib/include/spimray.h"]).returncode == 0
+
+
+def test_the_option_reference_follows_the_table():
+    page = (ROOT / "docs/options.md").read_text()
+    assert page == option_reference.updated(page), "run ./dev docs"
+
+
+def test_the_example_in_the_manual_runs_on_the_static_library(tmp_path):
+    assert (ROOT / "tests/support/embed.c").read_text() in (ROOT / "docs/library.md").read_text()
+    subprocess.run([BUILD / "bin" / "embed"], cwd=tmp_path, check=True)
+    assert (read_png(tmp_path / "embed.png").max((1, 2)) > 0).sum() == 32
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])
+def test_links_lead_to_files(page):
+    for target in re.findall(r"\]\(([^)#]+)", (ROOT / page).read_text()):
+        assert ((ROOT / page).parent / target).exists(), target
