@@ -1,4 +1,4 @@
-/* From the words of a command line to flags, a scene and a context. */
+/* From the words of a command line to flags and a context. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,50 +116,11 @@ void cli_arguments_clear(cli_arguments *arguments)
     free(arguments->settings);
 }
 
-static const char *last_value(const cli_setting *settings, int count, const char *name)
-{
-    while (count--)
-        if (strcmp(settings[count].name, name) == 0) return settings[count].value;
-    return NULL;
-}
-
 const char *cli_value(const cli_arguments *arguments, const char *name)
 {
-    return last_value(arguments->settings, arguments->setting_count, name);
-}
-
-static spim_status apply(const cli_arguments *arguments, spim_scene *scene, spim_error *err)
-{
-    spim_status status = SPIM_OK;
-    if (arguments->input_count) spim_scene_clear_inputs(scene);
-    for (int i = 0; i < arguments->input_count && !status; i++)
-        status = spim_scene_add_path(scene, arguments->inputs[i], err);
-
-    for (int i = 0; i < arguments->setting_count && !status; i++) {
-        cli_setting setting = arguments->settings[i];
-        const spim_option *option = spim_option_find(setting.name);
-        if (!option) continue;
-        /* The first of a repeated option replaces what a loaded scene had. */
-        bool adds = option->repeatable && last_value(arguments->settings, i, setting.name);
-        status =
-            (adds ? spim_scene_append : spim_scene_set)(scene, setting.name, setting.value, err);
-    }
-    if (!status && !spim_scene_input(scene, 0))
-        return cli_usage_error(
-            err, "no input is given; name a file, or demo: for the built-in specimen");
-    return status;
-}
-
-spim_status cli_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err)
-{
-    const char *stored = cli_value(arguments, "scene");
-    spim_status status = stored ? spim_scene_load(stored, out, err) : spim_scene_create(out, err);
-    if (!status) status = apply(arguments, *out, err);
-    if (status) {
-        spim_scene_destroy(*out);
-        *out = NULL;
-    }
-    return status;
+    for (int i = arguments->setting_count - 1; i >= 0; i--)
+        if (strcmp(arguments->settings[i].name, name) == 0) return arguments->settings[i].value;
+    return NULL;
 }
 
 /* 512M, 1.5G, 512MB and 512MiB all count in powers of 1024. */

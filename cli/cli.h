@@ -50,9 +50,12 @@ spim_status cli_parse(const cli_command *command, int count, char **words, cli_a
 void cli_arguments_clear(cli_arguments *arguments);
 /* The last value given, or NULL. */
 const char *cli_value(const cli_arguments *arguments, const char *name);
+spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim_error *err);
+
+/* scene.c */
+
 /* The scene of --scene, or a new one, with the inputs and options of the command line. */
 spim_status cli_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err);
-spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim_error *err);
 
 /* help.c */
 

@@ -44,12 +44,12 @@ static spim_status print_as_json(const description *file, spim_error *err)
     json_t *shape = json_pack("{s:I, s:I, s:I, s:I, s:I}", "t", (json_int_t)info->shape.t, "c",
                               (json_int_t)info->shape.c, "z", (json_int_t)info->shape.z, "y",
                               (json_int_t)info->shape.y, "x", (json_int_t)info->shape.x);
-    return cli_print_json(json_pack("{s:s, s:o, s:s, s:o, s:o, s:i, s:i, s:o*}", "format",
-                                    info->format, "shape", shape, "dtype",
-                                    spim_dtype_name(info->dtype), "voxel_size_um",
-                                    voxel_size_json(info->voxel_size_um), "channels", channels,
-                                    "levels", info->levels, "series", info->series, "stats", stats),
-                          err);
+    return cli_print_json(
+        json_pack("{s:s, s:o, s:s, s:o, s:o, s:i, s:i, s:o*}", "format", info->format, "shape",
+                  shape, "dtype", spim_dtype_name(info->dtype), "voxel_size_um",
+                  voxel_size_json(info->voxel_size_um), "channels", channels, "levels",
+                  info->level_count, "series", info->series_count, "stats", stats),
+        err);
 }
 
 static void print_voxel_size(const double size[3])
@@ -74,8 +74,8 @@ static void print_as_text(const description *file)
     printf(" a volume\n");
     print_voxel_size(info->voxel_size_um);
     printf("  time points  %lld\n", (long long)shape->t);
-    if (info->series > 1) printf("  series       %d\n", info->series);
-    if (info->levels > 1) printf("  levels       %d\n", info->levels);
+    if (info->series_count > 1) printf("  series       %d\n", info->series_count);
+    if (info->level_count > 1) printf("  levels       %d\n", info->level_count);
     for (int64_t c = 0; c < shape->c; c++) {
         const spim_channel_info *channel = spim_source_channel(file->source, c);
         printf("  channel %-4lld %s%s%s", (long long)c, channel->name, channel->color ? ", " : "",

@@ -3,69 +3,52 @@
  * A segment spans one cell along the ray's main axis, so it touches at most two cells along each
  * of the other two. */
 
-/* The ray along one axis, in cells. */
-typedef struct {
-    real start, rate; /* a segment that begins at t has its low end at start + t * rate */
-    real reach;       /* from there to its high end */
-    real last;
-    whole pitch;
-} track_t;
-
-typedef struct {
-    track_t main, first, second;
-    global const voxel *cells;
-} level_t;
-
-INLINE track_t make_track(real origin, real rate, float side, int count, int pitch)
+/* Along one axis: the offset of the segment's low cell, and from there to its high cell. */
+INLINE whole cells_touched(real start, real rate, real from, int count, int pitch, whole *further)
 {
-    track_t track = {origin * (1.0f / side) + lesser(rate, 0.0f), rate * (1.0f / side), fabs(rate),
-                     (float)(count - 1), pitch};
-    return track;
+    real low = start + lesser(rate, 0.0f) + from * rate, last = (float)(count - 1);
+    whole cell = to_whole(within(low, 0.0f, last));
+    *further = pick_whole(to_whole(lesser(low + fabs(rate), last)) > cell, pitch, 0);
+    return cell * pitch;
 }
 
-INLINE track_t pick_track(mask first, track_t a, track_t b)
+INLINE real as_bound(real stored) { return MINIMUM ? BIAS - stored : stored - BIAS; }
+
+INLINE real cell_bound(global const voxel *grid, whole cell)
 {
-    track_t track = {pick(first, a.start, b.start), pick(first, a.rate, b.rate),
-                     pick(first, a.reach, b.reach), pick(first, a.last, b.last),
-                     pick_whole(first, a.pitch, b.pitch)};
-    return track;
+    return as_bound(gather(grid, to_indices(cell)));
 }
 
-INLINE level_t make_level(const cast_job *job, const ray_t *ray, global const voxel *grid,
-                          int4 cells, float side)
+/* Of a cell and, where `further` is 1, its neighbour along x, which a CPU loads with it. */
+INLINE real pair_bound(global const voxel *grid, whole cell, whole further)
 {
-    vec origin = moved(ray->origin, -1.0f, spread(job->voxels.origin));
-    track_t x = make_track(origin.x, ray->step.x, side, cells.x, 1);
-    track_t y = make_track(origin.y, ray->step.y, side, cells.y, cells.x);
-    track_t z = make_track(origin.z, ray->step.z, side, cells.z, cells.x * cells.y);
-    level_t level = {pick_track(ray->main_z, z, pick_track(ray->main_x, x, y)),
-                     pick_track(ray->main_x, y, x), pick_track(ray->main_z, y, z), grid + cells.w};
-    return level;
+    real left, right;
+    gather_pair(grid, to_indices(cell), &left, &right);
+    return greater(as_bound(left), as_bound(pick(further > 0, right, left)));
 }
 
-/* The offset of the segment's low cell, and from there to its high cell. */
-INLINE whole cells_touched(const track_t *track, real from, whole *further)
+INLINE real bound_from(global const voxel *grid, const cast_job *job, const ray_t *ray, int side,
+                       real from)
 {
-    real low = track->start + from * track->rate;
-    whole cell = to_whole(within(low, 0.0f, track->last));
-    *further =
-        pick_whole(to_whole(lesser(low + track->reach, track->last)) > cell, track->pitch, 0);
-    return cell * track->pitch;
-}
-
-INLINE real cell_bound(const level_t *level, whole cell)
-{
-    real stored = gather(level->cells, to_indices(cell)) - BIAS;
-    return MINIMUM ? -stored : stored;
-}
-
-INLINE real bound_from(const level_t *level, real from)
-{
-    whole unused, first, second;
-    whole cell = cells_touched(&level->main, from, &unused) +
-                 cells_touched(&level->first, from, &first) +
-                 cells_touched(&level->second, from, &second);
+    int4 cells = side == FINE_CELL ? job->fine_cells : job->coarse_cells;
+    vec start = scaled(moved(ray->origin, -1.0f, spread(job->voxels.origin)), 1.0f / side);
+    from *= 1.0f / side;
+    whole x, y, z;
+    whole cell = cells_touched(start.x, ray->step.x, from, cells.x, 1, &x) +
+                 cells_touched(start.y, ray->step.y, from, cells.y, cells.x, &y) +
+                 cells_touched(start.z, ray->step.z, from, cells.z, cells.x * cells.y, &z);
+    whole first = pick_whole(ray->main_x, y, x), second = pick_whole(ray->main_z, y, z);
+    grid += cells.w;
+    if (LANES > 1 && !some(ray->main_x))
+        return greater(pair_bound(grid, cell, first), pair_bound(grid, cell + second, first));
     return greater(
-        greater(cell_bound(level, cell), cell_bound(level, cell + first)),
-        greater(cell_bound(level, cell + second), cell_bound(level, cell + first + second)));
+        greater(cell_bound(grid, cell), cell_bound(grid, cell + first)),
+        greater(cell_bound(grid, cell + second), cell_bound(grid, cell + first + second)));
+}
+
+/* Where the segment that holds t begins: on a wall of the grid. */
+INLINE real segment_start(const cast_job *job, const ray_t *ray, int side, real t)
+{
+    real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
+    return wall + (float)side * round_down((t - wall) * (1.0f / side));
 }

@@ -17,7 +17,7 @@ INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *j
     vec p = point_at(ray, t);
     p = make_vec(snapped(p.x), snapped(p.y), snapped(p.z));
     mask inside = (t >= ray->enter - TOLERANCE) & (t <= ray->leave + TOLERANCE);
-    real value = pick(inside, sample_at(voxels, &job->voxels, p, ON_NONE), NAN);
+    real value = pick(inside, sample_at(voxels, &job->voxels, p), NAN);
     return flat_result(value, pick(value == value, 0.0f, NAN));
 }
 

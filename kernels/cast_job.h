@@ -24,6 +24,8 @@ typedef struct {
     SHARED(float4) origin, origin_u, origin_v;
     SHARED(float4) direction, direction_u, direction_v;
 
+    SHARED(float4) preference; /* of each axis, for the one that samples are locked to */
+
     SHARED(float4) box_low, box_high;
     /* Points beyond these lie in a block of a reduced volume that a face cuts through. */
     SHARED(float4) whole_low, whole_high;

@@ -1,17 +1,22 @@
-/* What a mode is. Its file defines state_t, IN_ORDER and four steps:
+/* What a mode is. Its file defines state_t and four steps:
  *
  *   mode_start   the state before the first sample
  *   mode_wants   whether samples that do not pass `bound` could still change the state
- *   mode_take    takes one sample, and ignores it if its value is NaN
+ *   mode_take    takes the next sample, and ignores it if its value is NaN
  *   mode_finish  the layers
- *
- * Segments arrive front to back. Without IN_ORDER, the samples of one segment come in any order,
- * which is faster. */
+ */
+
+/* The others search for one point. */
+#if defined(MODE_SUM) || defined(MODE_MEAN) || defined(MODE_BLEND)
+#define INTEGRATES 1
+#else
+#define INTEGRATES 0
+#endif
 
 typedef struct {
     real value; /* negated with MINIMUM */
     real t;
-    real front, back; /* the stretch of t that it stands for; only with IN_ORDER */
+    real front, back; /* the stretch of t that it stands for */
 } sample_t;
 
 typedef struct {

@@ -1,7 +1,6 @@
 /* blend and attenuated: the windowed value n absorbs light, so that the transmittance is
  * T = exp(-K * integral of n). blend adds up K n^2 T; attenuated keeps the largest n T. */
 
-#define IN_ORDER 1
 #define OPAQUE 1e-6f
 
 typedef struct {

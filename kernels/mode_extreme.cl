@@ -1,7 +1,5 @@
 /* max, depth and min: the largest sample and, WITH_DEPTH, the nearest place where it occurs. */
 
-#define IN_ORDER 0
-
 typedef struct {
     real best, t;
 } state_t;
@@ -19,10 +17,7 @@ INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
 
 INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 {
-#if WITH_DEPTH
-    mask better = (next.value > state->best) | ((next.value == state->best) & (next.t < state->t));
-    state->t = pick(better, next.t, state->t);
-#endif
+    if (WITH_DEPTH) state->t = pick(next.value > state->best, next.t, state->t);
     state->best = greater(next.value, state->best);
 }
 

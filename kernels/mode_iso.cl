@@ -1,6 +1,5 @@
 /* iso: the first point whose value reaches the level, and the surface's normal there. */
 
-#define IN_ORDER 0
 #define HALVINGS 5
 
 typedef struct {
@@ -21,11 +20,6 @@ INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
 INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 {
     state->t = lesser(pick(next.value >= job->iso, next.t, FAR), state->t);
-}
-
-INLINE real value_at(VOXELS voxels, const cast_job *job, const ray_t *ray, real t)
-{
-    return sample_at(voxels, &job->voxels, point_at(ray, t), ON_NONE);
 }
 
 /* Narrows a stretch that begins below the level and ends on or above it. */
@@ -49,8 +43,8 @@ INLINE real half_rise(VOXELS voxels, const cast_job *job, vec p, float4 reach)
 {
     vec ahead = held(&job->voxels, moved(p, 1.0f, spread(reach)));
     vec behind = held(&job->voxels, moved(p, -1.0f, spread(reach)));
-    real high = sample_at(voxels, &job->voxels, ahead, ON_NONE);
-    real low = sample_at(voxels, &job->voxels, behind, ON_NONE);
+    real high = sample_at(voxels, &job->voxels, ahead);
+    real low = sample_at(voxels, &job->voxels, behind);
     real asked = 2.0f * largest_part(spread(reach));
     real spanned = greater(largest_part(moved(ahead, -1.0f, behind)), 0.5f * asked);
     if (GAPS) {

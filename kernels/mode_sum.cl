@@ -1,7 +1,5 @@
 /* sum and mean: the integral along the ray, and that divided by the length it covers. */
 
-#define IN_ORDER 1
-
 typedef struct {
     real sum, covered;
 } state_t;

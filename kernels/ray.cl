@@ -6,19 +6,23 @@
 
 typedef struct {
     vec origin, step;
+    vec direction; /* of any length, and the same to the last bit on every device */
     mask main_x, main_z;
     real box_enter, box_leave;
+    real cut_enter, cut_leave;
     real enter, leave; /* FAR and -FAR for a miss */
-    mask cut_alike;    /* both ends lie on the box, or both on half-spaces */
     vec entry_normal;  /* of the face where it enters, pointing out */
 } ray_t;
 
 INLINE vec point_at(const ray_t *ray, real t) { return moved(ray->origin, t, ray->step); }
 
-INLINE real along_main(const ray_t *ray, vec v)
+INLINE real value_at(VOXELS voxels, const cast_job *job, const ray_t *ray, real t)
 {
-    return pick(ray->main_z, v.z, pick(ray->main_x, v.x, v.y));
+    return sample_at(voxels, &job->voxels, point_at(ray, t));
 }
+
+INLINE real along(mask is_x, mask is_z, vec v) { return pick(is_z, v.z, pick(is_x, v.x, v.y)); }
+INLINE real along_main(const ray_t *ray, vec v) { return along(ray->main_x, ray->main_z, v); }
 
 INLINE mask is_oblique(const ray_t *ray)
 {
@@ -42,6 +46,7 @@ INLINE void settle_axis(real *origin, real *rate, mask is_main)
 INLINE void aim(ray_t *ray, vec through, vec direction)
 {
     real speed = largest_part(direction);
+    ray->direction = direction;
     ray->main_z = fabs(direction.z) == speed;
     ray->main_x = (fabs(direction.x) == speed) & !ray->main_z;
     ray->step = scaled(direction, 1.0f / speed);
@@ -77,19 +82,28 @@ INLINE void keep_inside(ray_t *ray, float4 cut)
     mask still = fabs(rate) < 1e-12f;
     real t = pick(still, pick(room >= 0.0f, FAR, -FAR), room / pick(still, 1.0f, rate));
     mask entering = (rate < 0.0f) & !still;
-    enter_no_sooner(ray, pick(entering, t, -FAR), spread(cut));
-    ray->leave = lesser(pick(entering, FAR, t), ray->leave);
+    ray->cut_enter = greater(pick(entering, t, -FAR), ray->cut_enter);
+    ray->cut_leave = lesser(pick(entering, FAR, t), ray->cut_leave);
+    enter_no_sooner(ray, ray->cut_enter, spread(cut));
+}
+
+/* Fused, so that rounding does not depend on the compiler. */
+INLINE vec field_at(float4 corner, float4 per_u, float4 per_v, real u, real v)
+{
+    vec base = spread(corner), across = spread(per_u), down = spread(per_v);
+    return make_vec(fma(v, down.x, fma(u, across.x, base.x)),
+                    fma(v, down.y, fma(u, across.y, base.y)),
+                    fma(v, down.z, fma(u, across.z, base.z)));
 }
 
 INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u, real v)
 {
     ray_t ray;
-    aim(&ray, moved(moved(spread(job->origin), u, spread(job->origin_u)), v, spread(job->origin_v)),
-        moved(moved(spread(job->direction), u, spread(job->direction_u)), v,
-              spread(job->direction_v)));
+    aim(&ray, field_at(job->origin, job->origin_u, job->origin_v, u, v),
+        field_at(job->direction, job->direction_u, job->direction_v, u, v));
 
-    ray.enter = -FAR;
-    ray.leave = FAR;
+    ray.enter = ray.cut_enter = -FAR;
+    ray.leave = ray.cut_leave = FAR;
     ray.entry_normal = ray.step;
     float4 low = job->box_low, high = job->box_high;
     keep_between(&ray, (float4)(1, 0, 0, 0), ray.origin.x, ray.step.x, low.x, high.x);
@@ -98,7 +112,7 @@ INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u,
     ray.box_enter = ray.enter;
     ray.box_leave = ray.leave;
     for (int i = 0; i < job->cuts; i++) keep_inside(&ray, cuts[i]);
-    ray.cut_alike = !(ray.enter == ray.box_enter) == !(ray.leave == ray.box_leave);
+    ray.leave = lesser(ray.cut_leave, ray.leave);
 
     /* Written so that NaN and infinity, from a camera absurdly far away, give a miss. */
     real size = fabs(ray.origin.x) + fabs(ray.origin.y) + fabs(ray.origin.z);

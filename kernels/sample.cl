@@ -17,12 +17,6 @@
 #include "fetch_buffer.cl"
 #endif
 
-/* Axes along which a point is known to lie on a voxel centre, which spares half the loads. */
-#define ON_NONE 0
-#define ON_X 1
-#define ON_Y 2
-#define ON_Z 4
-
 /* A weighted sum of voxels, and the weight of the finite ones among them. */
 typedef struct {
     real sum, weight;
@@ -51,19 +45,16 @@ INLINE mixture mixed(mixture a, mixture b, real share)
     return a;
 }
 
-INLINE mixture mix_row(VOXELS voxels, cursor at, vec share, int on)
+INLINE mixture mix_row(VOXELS voxels, cursor at, vec share)
 {
-    if (on & ON_X) return one_voxel(fetch(voxels, at));
     real left, right;
     fetch_pair(voxels, at, &left, &right);
     return mixed(one_voxel(left), one_voxel(right), share.x);
 }
 
-INLINE mixture mix_plane(VOXELS voxels, const voxel_layout *layout, cursor at, vec share, int on)
+INLINE mixture mix_plane(VOXELS voxels, const voxel_layout *layout, cursor at, vec share)
 {
-    mixture upper = mix_row(voxels, at, share, on);
-    if (on & ON_Y) return upper;
-    return mixed(upper, mix_row(voxels, next_row(layout, at), share, on), share.y);
+    return mixed(mix_row(voxels, at, share), mix_row(voxels, next_row(layout, at), share), share.y);
 }
 
 INLINE vec held(const voxel_layout *layout, vec p)
@@ -87,12 +78,18 @@ INLINE cursor locate(const voxel_layout *layout, vec p, vec *share)
     return cursor_at(layout, x, y, z);
 }
 
-INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, cursor at, vec share, int on)
+INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, cursor at, vec share,
+                        bool on_centre)
 {
-    if (NEAREST) on = ON_X | ON_Y | ON_Z;
-    mixture all = mix_plane(voxels, layout, at, share, on);
-    if (!(on & ON_Z))
-        all = mixed(all, mix_plane(voxels, layout, next_plane(layout, at), share, on), share.z);
+    mixture all;
+    if (NEAREST || on_centre)
+        all = one_voxel(fetch(voxels, at));
+    else {
+        all = mix_plane(voxels, layout, at, share);
+        /* Samples that are locked to the planes of z often lie on one. */
+        if (some(share.z > 0.0f))
+            all = mixed(all, mix_plane(voxels, layout, next_plane(layout, at), share), share.z);
+    }
 #if GAPS
     /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
     return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);
@@ -102,13 +99,13 @@ INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, cursor at, ve
 }
 
 /* Any point is safe, NaN included. */
-INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p, int on)
+INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p)
 {
 #if FILTERED
     return fetch_filtered(voxels, layout, held(layout, p)) - BIAS;
 #else
     vec share;
     cursor at = locate(layout, p, &share);
-    return interpolate(voxels, layout, at, share, on);
+    return interpolate(voxels, layout, at, share, false);
 #endif
 }

@@ -13,7 +13,7 @@ kernel void self_check(VOXELS voxels, global float *picture, voxel_layout layout
     real peak = -INFINITY;
     for (int k = 0; k < 4; k++) {
         vec p = moved(start, (float)k, spread(stride));
-        peak = greater(sample_at(voxels, &layout, p, ON_NONE), peak);
+        peak = greater(sample_at(voxels, &layout, p), peak);
     }
     store_packet(peak, picture + corner.y * side + corner.x, side);
 }

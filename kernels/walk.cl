@@ -1,130 +1,96 @@
 /* The samples of one segment of a ray.
  *
- * A ray is sampled wherever it crosses a plane of voxel centres, along any axis. That is where
- * the trilinear field has its ridges, so a sheet one voxel thick shows at its full value from
- * every side. Such a sample is only bilinear, and neighbours differ by at most one voxel along
- * each axis. */
+ * They are evenly spaced, at most one voxel apart, and locked to the planes of voxel centres of one
+ * axis: each such plane has a sample on it. A thin sheet across that axis thus shows at its full
+ * value, where free steps would miss its ridge by up to half and leave moire. The axis is the one
+ * that the ray runs most nearly along in the world. */
 
-/* The planes across one axis, numbered in the ray's direction: it meets plane k at
- * t = (k - start) * spacing. Every test is made on that one expression, so each crossing belongs
- * to exactly one segment. */
+/* Sample k lies at t = (k - start) * spacing. Every test is made on that one expression, so each
+ * sample belongs to exactly one segment. */
 typedef struct {
-    real start, rate, spacing, sense;
-} planes_t;
+    real start, rate, spacing;
+    real from, to; /* the range of t whose samples count */
+} steps_t;
 
-typedef struct {
-    planes_t x, y, z;
-} crossings_t;
-
-INLINE planes_t make_planes(real origin, real rate)
+/* The fewest parts into which the way between two planes must be cut. The choice is checked in
+ * exactly rounded arithmetic, so that all devices make the same. */
+INLINE real parts_between_planes(vec direction, real across)
 {
-    mask still = rate == 0.0f;
-    real sense = pick(rate < 0.0f, -1.0f, 1.0f);
-    planes_t planes = {pick(still, -0.25f, sense * origin), fabs(rate),
-                       1.0f / pick(still, 1.0f / FAR, fabs(rate)), sense};
-    return planes;
+    real squared =
+        fma(direction.x, direction.x, fma(direction.y, direction.y, direction.z * direction.z));
+    squared *= 1.0f - 1e-6f;
+    real parts = nearest_whole(sqrt(squared) / fabs(across));
+    return parts + pick((parts * across) * (parts * across) < squared, 1.0f, 0.0f);
 }
 
-INLINE crossings_t make_crossings(const ray_t *ray)
+INLINE steps_t make_steps(const cast_job *job, const ray_t *ray)
 {
-    crossings_t crossings = {make_planes(ray->origin.x, ray->step.x),
-                             make_planes(ray->origin.y, ray->step.y),
-                             make_planes(ray->origin.z, ray->step.z)};
-    return crossings;
+    vec d = ray->direction;
+    vec claims =
+        make_vec(d.x * job->preference.x, d.y * job->preference.y, d.z * job->preference.z);
+    mask on_z = fabs(claims.z) == largest_part(claims), on_x = fabs(claims.x) >= fabs(claims.y);
+    real parts = parts_between_planes(d, along(on_x, on_z, d));
+    real origin = along(on_x, on_z, ray->origin), rate = along(on_x, on_z, ray->step);
+
+    steps_t steps;
+    steps.start = parts * (origin - nearest_whole(origin)) * pick(rate < 0.0f, -1.0f, 1.0f);
+    steps.rate = parts * fabs(rate);
+    steps.spacing = 1.0f / steps.rate;
+    /* In an integral, a sample just outside the box still stands for its share of the inside. */
+    real reach = INTEGRATES ? 0.5f * steps.spacing - TOLERANCE : 0.0f;
+    steps.from =
+        pick(ray->enter < ray->leave, greater(ray->box_enter - reach, ray->cut_enter), FAR);
+    steps.to = pick(ray->enter < ray->leave, lesser(ray->box_leave + reach, ray->cut_leave), -FAR);
+    return steps;
 }
 
-INLINE real crossing(const planes_t *planes, real k)
+INLINE real place_of(const steps_t *steps, real k) { return (k - steps->start) * steps->spacing; }
+
+INLINE real first_sample(const steps_t *steps, real from)
 {
-    return (k - planes->start) * planes->spacing;
+    real k = nearest_whole(steps->start + from * steps->rate);
+    return k + pick(place_of(steps, k) < from, 1.0f, 0.0f);
 }
 
-/* The first plane that the ray meets at or after `from`. */
-INLINE real first_plane(const planes_t *planes, real from)
+INLINE void take(const cast_job *job, const ray_t *ray, mask counts, real value, real t,
+                 real spacing, state_t *state)
 {
-    real k = nearest_whole(planes->start + from * planes->rate);
-    return k + pick(crossing(planes, k) < from, 1.0f, 0.0f);
+    sample_t next = {pick(counts, MINIMUM ? -value : value, NAN), t,
+                     greater(t - 0.5f * spacing, ray->box_enter),
+                     lesser(t + 0.5f * spacing, ray->box_leave)};
+    mode_take(job, state, next);
 }
 
-INLINE vec first_planes(const crossings_t *all, real from)
-{
-    return make_vec(first_plane(&all->x, from), first_plane(&all->y, from),
-                    first_plane(&all->z, from));
-}
-
-INLINE vec crossings_of(const crossings_t *all, vec k)
-{
-    return make_vec(crossing(&all->x, k.x), crossing(&all->y, k.y), crossing(&all->z, k.z));
-}
-
-INLINE real soonest(vec t) { return lesser(lesser(t.x, t.y), t.z); }
-
-INLINE real signed_sample(VOXELS voxels, const cast_job *job, vec p, int on)
-{
-    real value = sample_at(voxels, &job->voxels, p, on);
-    return MINIMUM ? -value : value;
-}
-
-#if IN_ORDER
-
-/* A sample stands for the ray up to halfway to its neighbours, or up to the box's face. */
-INLINE void walk(VOXELS voxels, const cast_job *job, const ray_t *ray, const crossings_t *all,
-                 real from, real to, state_t *state)
-{
-    vec k = first_planes(all, from);
-    vec ahead = crossings_of(all, k);
-    vec behind = crossings_of(all, make_vec(k.x - 1.0f, k.y - 1.0f, k.z - 1.0f));
-    real before = greater(greater(behind.x, behind.y), behind.z), t = soonest(ahead);
-    real front = pick(before < ray->box_enter, ray->box_enter, 0.5f * (before + t));
-    while (some(t < to)) {
-        k.x += pick(ahead.x == t, 1.0f, 0.0f);
-        k.y += pick(ahead.y == t, 1.0f, 0.0f);
-        k.z += pick(ahead.z == t, 1.0f, 0.0f);
-        ahead = crossings_of(all, k);
-        real after = soonest(ahead);
-        sample_t next = {pick(t < to, signed_sample(voxels, job, point_at(ray, t), ON_NONE), NAN),
-                         t, front,
-                         pick(after < ray->box_leave, 0.5f * (t + after), ray->box_leave)};
-        mode_take(job, state, next);
-        front = next.back;
-        t = after;
-    }
-}
-
-#else
-
-INLINE sample_t cross_plane(VOXELS voxels, const cast_job *job, const ray_t *ray,
-                            const planes_t *planes, int axis, real k, real to)
-{
-    sample_t next = {NAN, crossing(planes, k), 0.0f, 0.0f};
-    if (!some(next.t < to)) return next;
-    vec p = point_at(ray, next.t);
-    if (axis == ON_X) p.x = planes->sense * k;
-    if (axis == ON_Y) p.y = planes->sense * k;
-    if (axis == ON_Z) p.z = planes->sense * k;
-    next.value = pick(next.t < to, signed_sample(voxels, job, p, axis), NAN);
-    return next;
-}
-
-/* All loads are issued before any is used, so that they wait for memory together. */
-INLINE void walk(VOXELS voxels, const cast_job *job, const ray_t *ray, const crossings_t *all,
-                 real from, real to, state_t *state)
-{
-    vec k = first_planes(all, from);
-    sample_t taken[3][FINE_CELL];
-#pragma unroll
-    for (int i = 0; i < FINE_CELL; i++) {
-        taken[0][i] = cross_plane(voxels, job, ray, &all->x, ON_X, k.x + (float)i, to);
-        taken[1][i] = cross_plane(voxels, job, ray, &all->y, ON_Y, k.y + (float)i, to);
-        taken[2][i] = cross_plane(voxels, job, ray, &all->z, ON_Z, k.z + (float)i, to);
-    }
-#pragma unroll
-    for (int i = 0; i < 3 * FINE_CELL; i++) mode_take(job, state, taken[i % 3][i / 3]);
-}
-
+/* A texture unit answers late, so it is given several samples before the first is used. */
+#ifndef BATCH
+#define BATCH (FILTERED ? 4 : 1)
 #endif
 
-#if LANES == 8 && !IN_ORDER
+INLINE void walk(VOXELS voxels, const cast_job *job, const ray_t *ray, const steps_t *steps,
+                 real from, real to, state_t *state)
+{
+    for (real k = first_sample(steps, from); some(place_of(steps, k) < to); k += BATCH) {
+        real values[BATCH];
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            values[i] = value_at(voxels, job, ray, place_of(steps, k + (float)i));
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            real t = place_of(steps, k + (float)i);
+            take(job, ray, t < to, values[i], t, steps->spacing, state);
+        }
+    }
+}
+
+#if LANES == 8
 #define WALKS_STRAIGHT
+
+INLINE bool runs_straight(const ray_t *ray)
+{
+    vec step = ray->step;
+    return !some(is_oblique(ray) | (step.x != step.x.s0) | (step.y != step.y.s0) |
+                 (step.z != step.z.s0));
+}
 
 /* The same samples, for a packet that runs along an axis. Its weights and its indices then stay as
  * they are, which makes a whole coarse segment as cheap as looking up its fine bounds. */
@@ -132,18 +98,15 @@ INLINE void walk_straight(VOXELS voxels, const cast_job *job, const ray_t *ray, 
                           state_t *state)
 {
     const voxel_layout *layout = &job->voxels;
-    float first = -round_down((real)-least_lane(pick(from < to, from, FAR))).s0;
+    float first = least_lane(pick(from < to, -round_down(-from), FAR));
     float end = -least_lane(pick(from < to, -to, FAR));
     long stride = (long)ray->step.x.s0 + (long)ray->step.y.s0 * (long)layout->row +
                   (long)ray->step.z.s0 * (long)layout->plane;
     vec share;
     cursor at = locate(layout, point_at(ray, first), &share);
-    int on = (some(share.x > 0.0f) ? 0 : ON_X) | (some(share.y > 0.0f) ? 0 : ON_Y) |
-             (some(share.z > 0.0f) ? 0 : ON_Z);
-    for (float t = first; t < end; t += 1.0f, at.offset += stride) {
-        real value = interpolate(voxels, layout, at, share, on);
-        sample_t next = {pick((t >= from) & (t < to), MINIMUM ? -value : value, NAN), t, t, t};
-        mode_take(job, state, next);
-    }
+    bool on_centres = !some(largest_part(share) > 0.0f);
+    for (float t = first; t < end; t += 1.0f, at.offset += stride)
+        take(job, ray, (t >= from) & (t < to), interpolate(voxels, layout, at, share, on_centres),
+             t, 1.0f, state);
 }
 #endif

@@ -16,8 +16,13 @@ spim_status spim_output_failure(const spim_output *output, spim_error *err)
                      errno == ENOENT ? "its folder does not exist" : spim_os_reason(errno).text);
 }
 
+/* /dev/stdout and its kin count too: the file behind them is the shell's, and not ours to replace.
+ */
 static bool is_pipe_or_device(const char *path)
 {
+    if (spim_starts_with(path, "/dev/std") || spim_starts_with(path, "/dev/fd/") ||
+        spim_starts_with(path, "/proc/self/fd/"))
+        return true;
     struct stat about;
     return stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
 }
@@ -47,7 +52,7 @@ spim_status spim_output_open(spim_output *output, const char *path, spim_error *
     *output = (spim_output){.path = path};
     if (!*path) return spim_fail(err, SPIM_ERR_ARGUMENT, "an output's name is empty");
     if (is_pipe_or_device(path)) {
-        output->stream = fopen(path, "wbe");
+        output->stream = fopen(path, "abe");
         return output->stream ? SPIM_OK : spim_output_failure(output, err);
     }
 

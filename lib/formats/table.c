@@ -62,8 +62,8 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     source->path = spim_text_copy(path);
     source->opened_as = (spim_open_params){sizeof p, p.series, p.level};
     spim_status status = source->path ? SPIM_OK : spim_fail_memory(err, "a path");
-    if (!status) status = check_part(path, "series", p.series, source->info.series, err);
-    if (!status) status = check_part(path, "level", p.level, source->info.levels, err);
+    if (!status) status = check_part(path, "series", p.series, source->info.series_count, err);
+    if (!status) status = check_part(path, "level", p.level, source->info.level_count, err);
     if (status)
         spim_source_destroy(source);
     else

@@ -121,12 +121,14 @@ static spim_axes shape_of(const spim_tiff_pages *pages, const spim_imagej *image
     return stack;
 }
 
-/* Resolutions such as 72 or 300 dots an inch, and 1, are what programs write when they know none.
- */
+/* What programs write when they know no pixel size. */
 static bool is_placeholder(double resolution, double unit_um)
 {
+    static const double for_print[] = {72, 96, 144, 150, 300, 600};
     double per_inch = resolution * 25400 / unit_um;
-    return resolution == 1 || (per_inch <= 1200.5 && fabs(per_inch - round(per_inch)) < 0.02);
+    for (int i = 0; i < SPIM_COUNT(for_print); i++)
+        if (fabs(per_inch - for_print[i]) < 0.05) return true;
+    return per_inch < 72;
 }
 
 static double pixel_size_um(TIFF *tiff, const spim_imagej *imagej, int axis)
@@ -139,9 +141,10 @@ static double pixel_size_um(TIFF *tiff, const spim_imagej *imagej, int axis)
     double described_um = imagej->unit_um[axis];
 
     if (!(resolution > 0)) return described_um;
-    /* The tag's unit says what the resolution is per, unless that makes it a placeholder. */
     if (tag_um > 0 && !is_placeholder(resolution, tag_um)) return tag_um / resolution;
-    return unit == RESUNIT_INCH && resolution == 72 ? 0 : described_um / resolution;
+    if (unit == RESUNIT_CENTIMETER) return described_um > 0 ? tag_um / resolution : 0;
+    /* Inches are also what writers put when they are given no unit. */
+    return unit == RESUNIT_INCH && resolution >= 72 ? 0 : described_um / resolution;
 }
 
 static void read_voxel_size(TIFF *tiff, const spim_imagej *imagej, spim_source_info *info,
@@ -166,16 +169,24 @@ static void read_voxel_size(TIFF *tiff, const spim_imagej *imagej, spim_source_i
             info->name, imagej->spacing);
 }
 
-static void name_colors(const spim_tiff_storage *storage, spim_source *source)
+static void name_samples(TIFF *tiff, const spim_tiff_storage *storage, spim_source *source)
 {
-    static const char *const names[] = {"red", "green", "blue", "alpha"};
+    static const char *const names[] = {"red", "green", "blue"};
+    uint16_t extras = 0, *kinds = NULL;
+    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+    bool has_alpha = extras == 1 && kinds[0] != EXTRASAMPLE_UNSPECIFIED && !storage->via_rgba;
     bool is_rgb = storage->photometric == PHOTOMETRIC_RGB || storage->via_rgba;
-    int64_t channels = source->info.shape.c;
-    if (!is_rgb || channels != storage->kind.samples || channels < 3 || channels > 4) return;
-    for (int c = 0; c < channels; c++) {
+    int64_t colors = source->info.shape.c - has_alpha;
+    if (source->info.shape.c != storage->kind.samples) return;
+
+    for (int c = 0; is_rgb && colors == 3 && c < 3; c++) {
         spim_source_set_name(source, c, names[c]);
-        spim_source_set_color(source, c, 0xFF0000U >> 8 * c); /* alpha is black, and adds nothing */
+        spim_source_set_color(source, c, 0xFF0000U >> 8 * c);
     }
+    if (!has_alpha) return;
+    if (colors == 1) spim_source_set_color(source, 0, 0xFFFFFF);
+    spim_source_set_name(source, colors, "alpha");
+    spim_source_set_color(source, colors, 0); /* black adds nothing */
 }
 
 /* Takes `pages`, even when it fails. `first` stands on the series' first page. */
@@ -190,7 +201,7 @@ static spim_status make_source(spim_tiff_pages *pages, TIFF *first,
                              .format = imagej.present ? "imagej" : "tiff",
                              .shape = shape_of(pages, &imagej, description, request),
                              .dtype = spim_tiff_dtype(storage.kind),
-                             .series = pages->series};
+                             .series_count = pages->series};
     read_voxel_size(first, &imagej, &info, request->logger);
     SPIM_TRY(spim_source_create(info, &ops, pages, out, err));
 
@@ -198,7 +209,7 @@ static spim_status make_source(spim_tiff_pages *pages, TIFF *first,
         (*out)->chunk[0] = spim_min(storage.chunk_width, info.shape.x);
         (*out)->chunk[1] = spim_min(storage.chunk_height, info.shape.y);
     }
-    name_colors(&storage, *out);
+    name_samples(first, &storage, *out);
     if (imagej.present) spim_imagej_read_colors(first, *out);
     return SPIM_OK;
 }

@@ -76,8 +76,6 @@ spim_status spim_canvas_prepare(spim_canvas *canvas, spim_device *device,
                                 const spim_canvas_needs *needs, uint64_t allowance, spim_error *err)
 {
     uint64_t bytes[SPIM_CANVAS_BUFFERS], total = 0;
-    /* Channels that are no longer shown may have their planes overwritten. */
-    for (int c = needs->channels; c < canvas->needs.channels; c++) canvas->slots[c].key = 0;
     canvas->needs = *needs;
     choose_tile(canvas, spim_size_min(allowance, device->facts.max_alloc_bytes), bytes);
 
@@ -96,6 +94,15 @@ spim_status spim_canvas_prepare(spim_canvas *canvas, spim_device *device,
         SPIM_TRY(spim_buffer_create(device, bytes[i], &canvas->buffers[i], err));
     }
     return SPIM_OK;
+}
+
+void spim_canvas_evict(spim_canvas *canvas, spim_canvas_slot coming)
+{
+    for (int c = 0; c < SPIM_COUNT(canvas->slots); c++) {
+        spim_canvas_slot *slot = &canvas->slots[c];
+        if (slot->first < coming.first + coming.count && coming.first < slot->first + slot->count)
+            slot->key = 0;
+    }
 }
 
 static int64_t tiles_along(const spim_canvas *canvas, int side)

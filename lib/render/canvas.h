@@ -33,7 +33,8 @@ typedef enum {
 
 /* What one channel's layers hold. */
 typedef struct {
-    uint64_t key; /* a hash of all that decided the rays; 0 for nothing */
+    uint64_t key;     /* a hash of all that decided the rays; 0 for nothing */
+    int first, count; /* the floats that its planes take */
     int parts_done;
     float least;
 } spim_canvas_slot;
@@ -58,6 +59,9 @@ spim_status spim_canvas_prepare(spim_canvas *canvas, spim_device *device,
                                 const spim_canvas_needs *needs, uint64_t allowance,
                                 spim_error *err);
 void spim_canvas_clear(spim_canvas *canvas);
+
+/* Empties every slot that shares floats with one that is about to be written. */
+void spim_canvas_evict(spim_canvas *canvas, spim_canvas_slot coming);
 
 int64_t spim_canvas_tiles(const spim_canvas *canvas);
 spim_rect spim_canvas_tile(const spim_canvas *canvas, int64_t index, bool with_margin);

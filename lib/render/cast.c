@@ -229,6 +229,19 @@ static uint64_t key_of(const caster *self, int channel, const char *defines)
     return spim_hash(spim_hash(key, others, sizeof others), defines, strlen(defines));
 }
 
+static void note_thin_slab(spim_shot *shot, const cast_job *job, spim_mode mode)
+{
+    const float *direction = job->direction.s; /* one voxel long */
+    double step =
+        fabs((double)job->depth.s[0] * direction[0] + (double)job->depth.s[1] * direction[1] +
+             (double)job->depth.s[2] * direction[2]);
+    if (spim_scene_has(shot->scene, SPIM_OPT_SLAB) && mode != SPIM_MODE_SLICE &&
+        mode != SPIM_MODE_ISO && spim_scene_number(shot->scene, SPIM_OPT_SLAB, 0) < 0.999 * step)
+        spim_log(shot->logger, SPIM_LOG_NOTE,
+                 "the slab is thinner than a voxel, so rays may take no sample in it; --mode slice "
+                 "shows a single plane");
+}
+
 static spim_status cast_parts(caster *self, spim_mode mode, const char *defines, int first_part,
                               int last_part, spim_progress progress, spim_error *err)
 {
@@ -263,14 +276,16 @@ spim_status spim_shot_cast(spim_shot *shot, int channel, int64_t tile, int last_
                    .sign = shown->mode == SPIM_MODE_MIN ? -1.0F : 1.0F};
     SPIM_TRY(spim_rays_build(view, shot->logger, &self.rays, err));
     set_mode(shot, channel, &self.rays.job);
+    note_thin_slab(shot, &self.rays.job, shown->mode);
     spim_phrase defines = defines_for(view, &self.rays.job);
 
     spim_canvas_slot *slot = &shot->canvas->slots[channel];
-    spim_canvas_slot now = {key_of(&self, channel, defines.text), 0,
+    spim_canvas_slot now = {key_of(&self, channel, defines.text), self.rays.job.target,
+                            shot->planes[channel].count * shot->canvas->plane, 0,
                             least_of_interest(shot, channel, exact_values)};
     if (slot->key == now.key && slot->least <= now.least) now = *slot;
     if (now.parts_done > last_part) return SPIM_OK;
-    slot->key = 0;
+    spim_canvas_evict(shot->canvas, now);
 
     self.rays.job.least = now.least;
     if (spim_is_front_view(view, &self.rays))
@@ -280,6 +295,7 @@ spim_status spim_shot_cast(spim_shot *shot, int channel, int64_t tile, int last_
         SPIM_TRY(
             cast_parts(&self, shown->mode, defines.text, now.parts_done, last_part, progress, err));
     SPIM_TRY(spim_shot_occlude(shot, channel, tile, err));
-    *slot = (spim_canvas_slot){now.key, last_part + 1, now.least};
+    now.parts_done = last_part + 1;
+    *slot = now;
     return SPIM_OK;
 }

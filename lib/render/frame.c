@@ -32,6 +32,10 @@ static spim_status resolve_scene(const spim_shot *shot, spim_frame *frame, spim_
         !spim_scene_has(shot->scene, SPIM_OPT_MODELVIEW))
         SPIM_TRY(
             spim_scene_set_numbers(frame->scene, "pixel-size", &camera->unzoomed_pixel, 1, err));
+    const spim_source *source = shot->layout.channels[0].source;
+    const double series = source->opened_as.series, level = source->opened_as.level;
+    if (series > 0) SPIM_TRY(spim_scene_set_numbers(frame->scene, "series", &series, 1, err));
+    if (level > 0) SPIM_TRY(spim_scene_set_numbers(frame->scene, "level", &level, 1, err));
     SPIM_TRY(spim_scene_set_numbers(frame->scene, "size", size, 2, err));
     SPIM_TRY(spim_scene_set_numbers(frame->scene, "reduce", factors, 3, err));
     return spim_scene_set_numbers(frame->scene, "window", frame->windows,

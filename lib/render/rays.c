@@ -53,8 +53,55 @@ static bool runs_along_an_axis(spim_vec v)
     return largest >= (1 - 1e-12) * spim_vec_length(v);
 }
 
+/* The outline of some voxels in the picture, as u and v; false if not all are before the eye. */
+static bool find_outline(spim_view_of_volume view, spim_box box, spim_bounds *outline)
+{
+    *outline = spim_bounds_empty();
+    for (int corner = 0; corner < 8; corner++) {
+        spim_vec place = {{0}}, voxel = spim_bounds_corner(spim_box_bounds(box), corner);
+        if (!spim_camera_project(view.camera, spim_affine_point(&view.shown->world_from_voxel, voxel), place.at))
+            return false;
+        *outline = spim_bounds_join(*outline, place);
+    }
+    return true;
+}
+
+/* Whether a face ends so close inside the picture's border that no pixel lies beyond it. In a view
+ * along an axis, that can happen only to a face that is seen edge on. */
+static bool ends_at_border(spim_view_of_volume view, spim_box face, bool aligned)
+{
+    spim_bounds outline;
+    if (!find_outline(view, face, &outline)) return false;
+    for (int side = 0; side < 2; side++) {
+        double low = outline.low.at[side], high = outline.high.at[side];
+        const double gaps[2] = {low, (side ? view.camera->height : view.camera->width) - high};
+        for (int i = 0; i < 2 && !(aligned && high - low > 1e-6); i++)
+            if (gaps[i] > -1e-3 && gaps[i] < (aligned ? 0.499 : 1.5)) return true;
+    }
+    return false;
+}
+
+/* The thinnest part of a block, from 0 to 1, that a face at the picture's border leaves. */
+static double thinnest_at_border(spim_view_of_volume view, bool aligned)
+{
+    spim_box crop = view.shown->region.box;
+    double thinnest = 1;
+    for (int i = 0; i < 6; i++) {
+        int axis = i / 2;
+        int64_t factor = view.volume->spec.factors[axis], wall = i % 2 ? crop.stop[axis] : crop.start[axis];
+        int64_t left = i % 2 ? (wall - 1) % factor + 1 : factor - wall % factor;
+        spim_box face = crop;
+        face.start[axis] = face.stop[axis] = wall;
+        if (left < factor && ends_at_border(view, face, aligned))
+            thinnest = fmin(thinnest, (double)spim_min(left, spim_box_side(crop, axis)) / (double)factor);
+    }
+    return thinnest;
+}
+
 /* Rays a voxel apart are sure to come within reach of every voxel, but not to pass through it.
- * They must when there is no interpolation, or when the box itself is one voxel thin both ways. */
+ * They must when there is no interpolation, or when the box itself is one voxel thin: both ways,
+ * or one way in perspective.
+ * A thin block at a face is widened to meet a ray, which is no help at the picture's border. */
 static double allowed_spacing(const voxel_space *space)
 {
     spim_box blocks =
@@ -63,7 +110,12 @@ static double allowed_spacing(const voxel_space *space)
     for (int axis = 0; axis < 3; axis++) thin_sides += spim_box_side(blocks, axis) == 1;
     bool aligned = !space->view.camera->perspective && runs_along_an_axis(pixel_gap(space, 0, 0)) &&
                    runs_along_an_axis(pixel_gap(space, 1, 0));
-    return !aligned && (space->view.nearest || thin_sides > 1) ? 0.49 : 1;
+    bool must_pass_through = space->view.nearest || thin_sides > !space->view.camera->perspective;
+
+    double spacing = aligned ? 1 : 0.49, thinnest = thinnest_at_border(space->view, aligned);
+    if (thinnest < 1)
+        return must_pass_through ? spacing * thinnest : fmin(spacing, thinnest < 0.5 ? 0.5 : 1);
+    return must_pass_through ? spacing : 1;
 }
 
 static spim_status count_rays(const voxel_space *space, spim_logger *logger, spim_rays *rays,
@@ -101,16 +153,10 @@ static spim_status count_rays(const voxel_space *space, spim_logger *logger, spi
 static void find_ranges(const voxel_space *space, spim_rays *rays)
 {
     const spim_camera *camera = space->view.camera;
-    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY}, uv[2], middle[2];
-    bool all_in_front = true;
-    for (int corner = 0; corner < 8 && all_in_front; corner++) {
-        all_in_front =
-            spim_camera_project(camera, spim_bounds_corner(space->world_box, corner), uv);
-        for (int side = 0; side < 2 && all_in_front; side++) {
-            low[side] = fmin(low[side], uv[side]);
-            high[side] = fmax(high[side], uv[side]);
-        }
-    }
+    spim_bounds outline;
+    bool all_in_front = find_outline(space->view, space->view.shown->region.box, &outline);
+    const double *low = outline.low.at, *high = outline.high.at;
+    double middle[2];
     bool has_middle = spim_camera_project(
         camera, spim_affine_point(&space->world_from_voxel, (spim_vec){{0}}), middle);
     for (int side = 0; side < 2; side++) {
@@ -193,7 +239,7 @@ static void set_box(const voxel_space *space, spim_rays *rays)
         job->box_high.s[axis] = (float)high;
         job->whole_low.s[axis] = cut_low ? (float)(first + 0.5) : -INFINITY;
         job->whole_high.s[axis] = cut_high ? (float)(last - 0.5) : INFINITY;
-        rays->longest += spim_box_side(blocks, axis);
+        rays->longest = spim_max(rays->longest, 2 * spim_box_side(blocks, axis));
     }
 }
 
@@ -208,6 +254,18 @@ static void set_cuts(const voxel_space *space, spim_rays *rays)
         rays->cuts[rays->job.cuts++] =
             spim_float4(spim_vec_scale(cut.normal, 1 / length), fmax(cut.offset / length, -1e12));
     }
+}
+
+/* By the voxel's sides, so that directions compare as in the world. The slight lead of z settles
+ * the views at 45 degrees. */
+static void set_preference(const voxel_space *space, cast_job *job)
+{
+    double sides[3];
+    for (int axis = 0; axis < 3; axis++)
+        sides[axis] = spim_vec_length(space->world_from_voxel.column[axis]);
+    double finest = fmin(fmin(sides[0], sides[1]), sides[2]);
+    for (int axis = 0; axis < 3; axis++)
+        job->preference.s[axis] = (float)(fmin(sides[axis] / finest, 32) * (1 + 0.01 * axis));
 }
 
 static void set_measures(const voxel_space *space, cast_job *job)
@@ -240,6 +298,7 @@ spim_status spim_rays_build(spim_view_of_volume view, spim_logger *logger, spim_
     aim(&space, rays);
     set_box(&space, rays);
     set_cuts(&space, rays);
+    set_preference(&space, &rays->job);
     set_measures(&space, &rays->job);
     return SPIM_OK;
 }

@@ -12,7 +12,7 @@ typedef struct {
     int64_t per_pixel[2];
     int64_t reference[2];      /* the ray that the job calls (0, 0); near the box, for precision */
     int64_t start[2], stop[2]; /* all rays that meet the box lie in these ranges */
-    int64_t longest;           /* no ray takes more samples */
+    int64_t longest;           /* about the most samples that a ray takes */
     cast_job job;              /* with its geometry filled in, and the rest zero */
     cl_float4 cuts[SPIM_MAX_CUTS];
 } spim_rays;

@@ -55,11 +55,19 @@ static void release_sources(spim_source **sources, int count)
     for (int i = 0; i < count; i++) spim_source_destroy(sources[i]);
 }
 
-void spim_renderer_destroy(spim_renderer *renderer)
+void spim_renderer_reset(spim_renderer *renderer)
 {
     if (!renderer) return;
     leave_device(renderer);
     release_sources(renderer->sources, renderer->source_count);
+    renderer->source_count = 0;
+    renderer->ceiling = UINT64_MAX;
+}
+
+void spim_renderer_destroy(spim_renderer *renderer)
+{
+    if (!renderer) return;
+    spim_renderer_reset(renderer);
     spim_context_destroy(renderer->ctx);
     free(renderer);
 }

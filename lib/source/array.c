@@ -6,7 +6,14 @@
 #include "source/dtype.h"
 #include "source/source.h"
 
-static void copy_row(const spim_array *array, const char *from, char *to, int64_t count)
+typedef struct {
+    const char *data;
+    spim_axes strides;
+    spim_dtype dtype;
+    bool swap_bytes;
+} borrowed;
+
+static void copy_row(const borrowed *array, const char *from, char *to, int64_t count)
 {
     size_t size = spim_dtype_size(array->dtype);
     if (array->strides.x == (int64_t)size)
@@ -21,12 +28,11 @@ static spim_status read_array(const spim_source *source, spim_region region, spi
                               spim_error *err)
 {
     (void)err;
-    const spim_array *array = source->state;
+    const borrowed *array = source->state;
     const spim_axes *step = &array->strides;
     const int64_t *start = region.box.start;
-    const char *first = (const char *)array->data + region.time * step->t +
-                        region.channel * step->c + start[2] * step->z + start[1] * step->y +
-                        start[0] * step->x;
+    const char *first = array->data + region.time * step->t + region.channel * step->c +
+                        start[2] * step->z + start[1] * step->y + start[0] * step->x;
     for (int64_t z = 0; z < spim_box_side(region.box, 2); z++)
         for (int64_t y = 0; y < spim_box_side(region.box, 1); y++)
             copy_row(array, first + z * step->z + y * step->y, spim_block_row(into, y, z),
@@ -36,17 +42,20 @@ static spim_status read_array(const spim_source *source, spim_region region, spi
 
 static void fill_in_defaults(spim_array *array)
 {
-    spim_axes *shape = &array->shape, *step = &array->strides;
-    if (!shape->t) shape->t = 1;
-    if (!shape->c) shape->c = 1;
-    if (!shape->z) shape->z = 1;
+    if (!array->shape.t) array->shape.t = 1;
+    if (!array->shape.c) array->shape.c = 1;
+    if (!array->shape.z) array->shape.z = 1;
     if (!array->name) array->name = "array";
-    if (step->t || step->c || step->z || step->y || step->x) return;
-    step->x = (int64_t)spim_dtype_size(array->dtype);
-    step->y = (int64_t)spim_size_mul((uint64_t)step->x, (uint64_t)shape->x);
-    step->z = (int64_t)spim_size_mul((uint64_t)step->y, (uint64_t)shape->y);
-    step->c = (int64_t)spim_size_mul((uint64_t)step->z, (uint64_t)shape->z);
-    step->t = (int64_t)spim_size_mul((uint64_t)step->c, (uint64_t)shape->c);
+}
+
+static spim_axes dense_strides(const spim_array *array)
+{
+    spim_axes step = {.x = (int64_t)spim_dtype_size(array->dtype)};
+    step.y = (int64_t)spim_size_mul((uint64_t)step.x, (uint64_t)array->shape.x);
+    step.z = (int64_t)spim_size_mul((uint64_t)step.y, (uint64_t)array->shape.y);
+    step.c = (int64_t)spim_size_mul((uint64_t)step.z, (uint64_t)array->shape.z);
+    step.t = (int64_t)spim_size_mul((uint64_t)step.c, (uint64_t)array->shape.c);
+    return step;
 }
 
 spim_status spim_source_from_array(const spim_array *array, spim_source **out, spim_error *err)
@@ -71,9 +80,10 @@ spim_status spim_source_from_array(const spim_array *array, spim_source **out, s
                 "'%s' has a voxel size of %g; give a positive one, or 0 if it is unknown", own.name,
                 size);
     }
-    spim_array *state = malloc(sizeof own);
+    borrowed *state = malloc(sizeof *state);
     if (!state) return spim_fail_memory(err, "a source");
-    *state = own;
+    *state = (borrowed){own.data, own.strides ? *own.strides : dense_strides(&own), own.dtype,
+                        own.swap_bytes};
     spim_status status = spim_source_create(info, &ops, state, out, err);
     return status == SPIM_ERR_FORMAT ? spim_fail_within(err, SPIM_ERR_ARGUMENT, "bad shape")
                                      : status;

@@ -57,8 +57,8 @@ spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops
     *source =
         (spim_source){.info = info, .ops = ops, .state = state, .chunk = {1, 1, 1}, .holders = 1};
     source->info.name = source->name = spim_text_copy(info.name);
-    source->info.levels = (int)spim_max(info.levels, 1);
-    source->info.series = (int)spim_max(info.series, 1);
+    source->info.level_count = (int)spim_max(info.level_count, 1);
+    source->info.series_count = (int)spim_max(info.series_count, 1);
     source->world_from_voxel = place_by_voxel_size(source->info.voxel_size_um);
     source->channels = calloc((size_t)info.shape.c, sizeof *source->channels);
     if (!source->name || !source->channels) {

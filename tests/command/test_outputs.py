@@ -114,6 +114,20 @@ def test_flags_and_a_new_input_override_a_scene(spimray, stack):
     assert scene["clip"] == [[0, 1, 0, 8], [0, 0, 1, 7]]
 
 
+def test_stored_windows_and_colours_follow_their_channels(spimray, stack):
+    def stored_after(*words):
+        spimray("render", *words, "--save-scene", "scene.json")
+        return read_json("scene.json")
+
+    stored_after(stack, "--window", "0:10,0:20", "--color", "red,blue", "--gamma", 2)
+    swapped = stored_after("--scene", "scene.json", "--channels", "1,0")
+    assert (swapped["window"], swapped["color"]) == ([[0, 20], [0, 10]], ["blue", "red"])
+    first = stored_after("--scene", "scene.json", "--channels", 0)
+    assert (first["window"], first["color"], first["gamma"]) == ([[0, 10]], "red", 2)
+    second = stored_after("--scene", "scene.json", "--channels", 1)
+    assert second["window"] == stored_after(stack, "--channels", 1)["window"]
+
+
 @pytest.mark.parametrize("name", ["胚 é/stack 1.tif", os.fsdecode(b"caf\xe9/-a,b.tif")])
 def test_a_scenes_paths_start_from_its_own_folder(spimray, name):
     for folder in (Path("project", name).parent, Path("project/figures")):
@@ -204,6 +218,11 @@ def test_a_link_or_a_pipe_is_written_through(spimray, stack):
     result = spimray("render", stack, "-o", "link.png", "--report", "/dev/stdout")
     assert Path("link.png").is_symlink() and read_png("real.png").shape == (30, 40, 3)
     assert json.loads(result.stdout)["size"] == [40, 30]
+
+    Path("log.txt").write_text("earlier\n")
+    with open("log.txt", "a") as log:
+        spimray("render", stack, "--report", "/dev/stdout", stdout=log)
+    assert Path("log.txt").read_text() == "earlier\n" + result.stdout
 
 
 def test_ctrl_c_ends_with_130_and_no_file(spimray):

@@ -64,6 +64,13 @@ def test_rgb_is_three_channels(spimray, planar, layout):
     assert colors == ["#ff0000", "#00ff00", "#0000ff"]
 
 
+def test_an_alpha_sample_adds_nothing_to_the_picture(spimray):
+    gray = phantoms.noise((9, 8), "uint8")
+    files.write_stack("in.tif", np.dstack([gray, gray * 0 + 255]), extrasamples=[2])
+    spimray("render", "in.tif", "--window", "0:255", "-o", "out.png")
+    assert_array_equal(files.read_png("out.png"), np.dstack([gray] * 3))
+
+
 def recompress(*options):
     if not shutil.which("tiffcp"):
         pytest.skip("libtiff's tools are not installed")
@@ -148,6 +155,12 @@ def test_resolution_tags_alone_give_the_pixel_size_unless_they_are_for_print(spi
     files.write_stack("in.tif", volume, resolution=(40000, 20000), resolutionunit=3)
     assert spimray.json("info", "in.tif")["voxel_size_um"] == [0.25, 0.5, None]
     assert "states no z step" in spimray("render", "in.tif", "-o", "out.png").stderr
+    for pixel in (20, 25, 40, 50, 100):  # most of these are whole numbers of dots an inch
+        for how in ({}, {"description": "ImageJ=1\nunit=um\n", "metadata": None}):
+            files.write_stack(
+                "in.tif", volume, resolution=[1e4 / pixel] * 2, resolutionunit=3, **how
+            )
+            assert spimray.json("info", "in.tif")["voxel_size_um"][0] == pixel
     for dots in (72, 300):
         files.write_stack("in.tif", volume, resolution=(dots, dots), resolutionunit=2)
         assert spimray.json("info", "in.tif")["voxel_size_um"] is None

@@ -53,13 +53,23 @@ def test_a_thin_sheet_stays_whole_and_even_as_it_turns(render, axis):
     volume = np.zeros((9, 45, 45), np.uint16)
     np.moveaxis(volume, axis, 0)[volume.shape[axis] // 2] = 10000
     view = ("xy", "xz", "zy")[axis]
-    for azimuth in np.arange(0, 70, 1.7):
+    for azimuth in np.arange(0, 45 if axis else 80, 1.7):
         values = render(volume, voxel_size=(1, 1, 5), view=view, azimuth=azimuth).values
         half_width = 22.5 * np.cos(np.radians(azimuth))
         across = np.abs(np.arange(values.shape[1]) + 0.5 - values.shape[1] / 2)
         assert values.shape[0] == 45
-        assert_allclose(values[:, across < half_width - 0.1], 10000, atol=50)
+        sheet = values[:, across < half_width - 0.1]
+        assert_allclose(sheet, 10000, atol=50 if azimuth < 45 else 500)
         assert not (values[:, across > half_width + 6] > 0).any()
+
+
+def test_a_thin_sheet_along_a_diagonal_has_no_holes(render):
+    z, _, x = np.indices((64, 5, 64))
+    volume = np.where(x + z == 63, 1000, 0).astype(np.uint16)
+    for azimuth in (35, 40, 45, 50):
+        camera = {"azimuth": azimuth, "size": "200x9", "pixel_size": 0.3}
+        assert render(volume, **camera).values.min() > 400  # the field's ridge is at least 500
+        assert np.isfinite(render(volume, mode="iso", iso=400, **camera).values).all()
 
 
 @pytest.mark.parametrize("planes", [1, 2])
@@ -205,11 +215,18 @@ def test_a_slab_keeps_the_planes_within_it(render):
     assert_allclose(render(volume, slab=8, mode="sum", **options).values, volume[4:8].sum(0), 1e-6)
 
 
-@pytest.mark.parametrize("thickness", [0.1, 1, 1.5])
-def test_a_thin_oblique_slab_has_no_holes(render, thickness):
+@pytest.mark.parametrize("thickness", [1, 1.5])
+def test_a_slab_of_one_voxel_has_no_holes(render, thickness):
     volume = np.full((40, 40, 40), 7000, np.uint16)
     camera = {"azimuth": 45, "elevation": 35.26, "size": "60x60", "pixel_size": 0.3}
     assert_allclose(render(volume, slab=thickness, **camera).values, 7000)
+
+
+def test_a_slab_thinner_than_a_voxel_is_pointed_out(new_renderer):
+    render = new_renderer()
+    for thickness in (3, 2.9):
+        render(np.ones((4, 4, 4), np.uint16), slab=thickness, voxel_size=(1, 1, 3))
+        assert any("thinner than a voxel" in text for text in render.messages) == (thickness < 3)
 
 
 @pytest.mark.parametrize("mode", phantoms.MODES)

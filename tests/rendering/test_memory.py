@@ -43,6 +43,13 @@ def test_a_partial_block_is_cut_at_the_true_face(render):
     assert_allclose(render(volume, mode="sum", **camera).values, 13000 * expected, rtol=1e-6)
 
 
+@pytest.mark.parametrize("crop", [(0, 9), (3, 9), (0, 7)])
+def test_a_partial_block_counts_by_its_true_thickness(render, crop):
+    volume = phantoms.noise((9, 2, 3), "float32")
+    values = render(volume, mode="sum", reduce=(1, 1, 4), crop=(0, 3, 0, 2, *crop)).values
+    assert_allclose(values, volume[slice(*crop)].sum(0), atol=2)
+
+
 def test_a_reduced_crop_holds_nothing_from_outside(render):
     volume = np.full((20, 20, 20), 60000, np.uint16)
     volume[3:14, 5:, 1:18] = 10

@@ -76,9 +76,10 @@ def test_a_constant_volume_gets_an_open_window(render_once, value):
         lambda a: a.transpose(2, 0, 1),
         lambda a: a.astype(a.dtype.newbyteorder()),
         lambda a: np.broadcast_to(a[:1, :, :1], a.shape),
+        lambda a: np.broadcast_to(a[0, 0, 0], (1, 1, *a.shape))[0, 0],
         lambda a: np.frombuffer(b"\0" + a.tobytes(), a.dtype, offset=1).reshape(a.shape),
     ],
-    ids=["reversed", "transposed", "swapped", "broadcast", "unaligned"],
+    ids=["reversed", "transposed", "swapped", "broadcast", "scalar", "unaligned"],
 )
 @pytest.mark.parametrize("dtype", ["uint16", "float64"])
 def test_an_array_may_have_any_strides(render_once, arrange, dtype):

@@ -92,6 +92,23 @@ def test_one_bright_voxel_shows_with_a_sixteenth_of_its_height(render, variation
         assert brightest >= 500 + 40000 / 16, (volume.shape, volume.argmax(), options)
 
 
+@pytest.mark.parametrize("interpolation", ["linear", "nearest"])
+def test_a_voxel_in_a_thin_block_at_the_pictures_border_shows(render, interpolation):
+    rng = np.random.default_rng(8)
+    for _ in range(400):
+        shape, factors = rng.integers(3, 70, 3), rng.choice([1, 2, 3, 8, 16], 3)
+        at = [rng.choice([0, side - 1, side - 1]) for side in shape[::-1]]
+        options = {
+            "size": rng.integers(1, 12, 2),
+            "reduce": factors,
+            "interpolation": interpolation,
+        }
+        if rng.random() < 0.5:
+            options.update(phantoms.random_turns(rng))
+        brightest = np.nanmax(render(phantoms.spot(shape, at), **options).values, initial=0)
+        assert brightest >= 40000 / 16, (shape, at, options)
+
+
 @pytest.mark.parametrize("size", ["1x1", "2x3", "16x16"])
 def test_one_voxel_shows_in_the_smallest_pictures(render, size):
     bright = phantoms.spot((60, 90, 130), (101, 7, 33))

@@ -1,6 +1,7 @@
 """The public C API through ctypes, so that a test can render many arrays in one process."""
 
 import ctypes as c
+import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +32,7 @@ Array = struct(
     dtype=c.c_int,
     swap=c.c_bool,
     shape=c.c_int64 * 5,
-    strides=c.c_int64 * 5,
+    strides=c.POINTER(c.c_int64),
     voxel_size=c.c_double * 3,
     name=c.c_char_p,
 )
@@ -58,7 +59,7 @@ FrameInfo = struct(
     kernel_ms=c.c_double,
 )
 api.spim_frame_describe.restype = c.POINTER(FrameInfo)
-api.spim_frame_pixels.restype = c.c_void_p
+api.spim_frame_pixels.restype = api.spim_frame_scene.restype = c.c_void_p
 api.spim_frame_layer.restype = c.POINTER(c.c_float)
 
 
@@ -91,10 +92,18 @@ class Frame:
     reduction: tuple
     peak_device_bytes: int
     kernel_ms: float
+    scene: dict
 
     @property
     def rgb(self):
         return self.rgba[..., :3]
+
+
+def scene_of(frame):
+    text = create("spim_scene_to_json", c.c_void_p(api.spim_frame_scene(frame)), None)
+    scene = json.loads(c.string_at(text))
+    api.spim_text_free(text)
+    return scene
 
 
 def copy_frame(handle):
@@ -121,6 +130,7 @@ def copy_frame(handle):
         tuple(info.reduction),
         info.peak_device_bytes,
         info.kernel_ms,
+        scene_of(handle),
     )
 
 
@@ -133,7 +143,7 @@ def source_of(array, voxel_size=(0, 0, 0)):
         dtype=1 + DTYPES.index(array.dtype.name),
         swap=not array.dtype.isnative,
         shape=array.shape,
-        strides=array.strides,
+        strides=(c.c_int64 * 5)(*array.strides),
         voxel_size=voxel_size,
     )
     return create("spim_source_from_array", description)
@@ -162,11 +172,11 @@ class Renderer:
         self.renderer = create("spim_renderer_create", self.context)
 
     def keep_sources(self, inputs):
-        """An input is an array, or an array and its voxel size."""
+        """An input is an array, an array and its voxel size, a path, or an open source."""
         earlier, self.sources = self.sources, {}
         for item in inputs:
             parts = item if isinstance(item, tuple) else (item,)
-            if id(item) not in self.sources:
+            if id(item) not in self.sources and isinstance(parts[0], np.ndarray):
                 self.sources[id(item)] = earlier.pop(id(item), None) or (source_of(*parts), item)
         for source, _ in earlier.values():
             api.spim_source_destroy(source)
@@ -177,7 +187,10 @@ class Renderer:
         scene, frame = create("spim_scene_create"), None
         try:
             for item in inputs:
-                call("spim_scene_add_source", scene, self.sources[id(item)][0])
+                if isinstance(item, str):
+                    call("spim_scene_add_path", scene, item.encode())
+                else:
+                    call("spim_scene_add_source", scene, self.sources.get(id(item), [item])[0])
             for name, value in options.items():
                 set_option(scene, name, value)
             wishes = params(RenderParams, layers=layers, part=part, parts=parts)

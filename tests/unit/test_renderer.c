@@ -111,6 +111,39 @@ TEST(a_render_can_be_cancelled_at_any_report_and_the_next_one_works)
     spim_context_destroy(ctx);
 }
 
+static spim_status render_at(client *self, const char *size, int calls_left, spim_frame **frame)
+{
+    spim_error err;
+    assert_ok(spim_scene_set(self->scene, "size", size, &err));
+    return spim_render(self->renderer, self->scene,
+                       SPIM_RENDER_PARAMS(.progress = count_down, .progress_user = &calls_left),
+                       frame, NULL);
+}
+
+TEST(a_cancelled_frame_of_another_size_leaves_no_trace)
+{
+    spim_error err;
+    spim_context *ctx = new_context();
+    client *self = client_create(ctx);
+    memset(self->voxels[9], 9, sizeof self->voxels[9]);
+    assert_ok(spim_scene_set(self->scene, "channels", "0,0,0", &err));
+    assert_ok(spim_scene_set(self->scene, "azimuth", "30", &err));
+    spim_frame *expected, *frame;
+    assert_int_equal(render_at(self, "128x128", 999, &frame), SPIM_OK);
+    spim_frame_destroy(frame);
+    assert_int_equal(render_at(self, "64x64", 999, &expected), SPIM_OK);
+    for (int calls = 0; calls < 4; calls++) {
+        assert_int_equal(render_at(self, "128x128", calls, &frame), SPIM_ERR_CANCELLED);
+        assert_int_equal(render_at(self, "64x64", 999, &frame), SPIM_OK);
+        assert_memory_equal(spim_frame_pixels(frame), spim_frame_pixels(expected),
+                            sizeof(uint8_t[64][64][4]));
+        spim_frame_destroy(frame);
+    }
+    spim_frame_destroy(expected);
+    client_destroy(self);
+    spim_context_destroy(ctx);
+}
+
 static void *render_many(void *user)
 {
     client *self = user;
@@ -190,6 +223,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_callers_signal_handlers_stay),
         cmocka_unit_test(a_render_can_be_cancelled_at_any_report_and_the_next_one_works),
+        cmocka_unit_test(a_cancelled_frame_of_another_size_leaves_no_trace),
         cmocka_unit_test(renderers_work_on_separate_threads_with_shared_and_separate_contexts),
         cmocka_unit_test(a_thousand_rounds_of_loading_and_rendering_keep_memory_flat),
         cmocka_unit_test(after_a_device_error_the_next_render_opens_the_device_anew),

@@ -12,6 +12,9 @@ typedef struct spim_renderer spim_renderer;
 typedef struct spim_frame spim_frame;
 
 SPIM_API spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_error *err);
+/* Closes its files and frees its device memory. The next render reads the files as they are then,
+ * and tries the whole budget again if the device had refused part of it. */
+SPIM_API void spim_renderer_reset(spim_renderer *renderer);
 SPIM_API void spim_renderer_destroy(spim_renderer *renderer);
 
 /* Layers hold NaN where a ray finds nothing. */

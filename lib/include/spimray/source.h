@@ -48,11 +48,11 @@ typedef struct {
     size_t struct_size;
     const void *data; /* the voxel with all indices 0; needs no alignment */
     spim_dtype dtype;
-    bool swap_bytes;         /* the byte order is not this machine's */
-    spim_axes shape;         /* t, c and z may be 0 for 1 */
-    spim_axes strides;       /* bytes, of any sign; all 0: dense, with x fastest */
-    double voxel_size_um[3]; /* 0: unknown */
-    const char *name;        /* for messages */
+    bool swap_bytes;          /* the byte order is not this machine's */
+    spim_axes shape;          /* t, c and z may be 0 for 1 */
+    const spim_axes *strides; /* bytes, of any sign or 0; NULL: dense, with x fastest */
+    double voxel_size_um[3];  /* 0: unknown */
+    const char *name;         /* for messages */
 } spim_array;
 #define SPIM_ARRAY(...) SPIM_PARAMS(spim_array, __VA_ARGS__)
 
@@ -71,8 +71,8 @@ typedef struct {
     const char *name, *format;
     spim_axes shape;
     spim_dtype dtype;
-    double voxel_size_um[3]; /* 0 for an axis whose size is not stated */
-    int levels, series;      /* how many the file holds */
+    double voxel_size_um[3];       /* 0 for an axis whose size is not stated */
+    int level_count, series_count; /* how many the file holds */
 } spim_source_info;
 
 typedef struct {
