@@ -39,8 +39,9 @@ static void paste_file(spim_builder *source, const char *name, size_t name_lengt
     }
 }
 
-static spim_status fail_build(spim_device *device, cl_program program, const char *file,
-                              spim_error *err)
+/* Passes on what the compiler said: as an error if the build failed, else for --verbose. */
+static spim_status report_build(spim_device *device, cl_program program, const char *file,
+                                bool failed, spim_error *err)
 {
     size_t size = 0;
     clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -49,13 +50,14 @@ static spim_status fail_build(spim_device *device, cl_program program, const cha
     clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     const char *messages = spim_trim(log);
     size_t first_line = strcspn(messages, "\n");
-    if (messages[first_line])
-        spim_log(&device->logger, SPIM_LOG_WARNING, "the compiler of '%s' says:\n%s",
-                 device->facts.name, messages);
-    spim_error_set(err, SPIM_ERR_DEVICE, "device '%s' cannot build the kernel %s: %.*s",
-                   device->facts.name, file, (int)first_line, messages);
+    if (messages[failed ? first_line : 0])
+        spim_log(&device->logger, failed ? SPIM_LOG_WARNING : SPIM_LOG_DEBUG,
+                 "the compiler of '%s' says:\n%s", device->facts.name, messages);
+    if (failed)
+        spim_error_set(err, SPIM_ERR_DEVICE, "device '%s' cannot build the kernel %s: %.*s",
+                       device->facts.name, file, (int)first_line, messages);
     free(log);
-    return SPIM_ERR_DEVICE;
+    return failed ? SPIM_ERR_DEVICE : SPIM_OK;
 }
 
 static spim_status build(spim_device *device, const char *file, const char *defines,
@@ -81,7 +83,8 @@ static spim_status build(spim_device *device, const char *file, const char *defi
     spim_driver_leave(&guard);
     free(source);
 
-    if (code == CL_BUILD_PROGRAM_FAILURE) return fail_build(device, *program, file, err);
+    if (!code || code == CL_BUILD_PROGRAM_FAILURE)
+        SPIM_TRY(report_build(device, *program, file, code != CL_SUCCESS, err));
     spim_log(&device->logger, SPIM_LOG_DEBUG, "built %s in %.0f ms with %s", file,
              1e3 * (spim_os_seconds() - start), defines);
     return spim_device_result(device, code, "build a kernel", err);

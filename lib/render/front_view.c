@@ -10,20 +10,20 @@ static bool is_along(cl_float4 v, int axis)
     return true;
 }
 
-bool spim_is_front_view(spim_view_of_volume view, const spim_rays *rays)
+bool spim_is_front_view(const spim_voxel_space *space, const spim_rays *rays)
 {
-    const spim_survey *survey = &view.volume->survey;
+    const spim_survey *survey = &space->volume->survey;
     const cast_job *job = &rays->job;
-    bool same_voxels = !spim_is_reduced(view.volume->spec.factors) && survey->stride == 1 &&
-                       memcmp(&survey->box, &view.shown->region.box, sizeof survey->box) == 0 &&
+    bool same_voxels = !spim_is_reduced(space->volume->spec.factors) && survey->stride == 1 &&
+                       memcmp(&survey->box, &space->shown->region.box, sizeof survey->box) == 0 &&
                        !job->cuts;
-    bool same_rays = !view.camera->perspective && rays->per_pixel[0] == 1 &&
-                     rays->per_pixel[1] == 1 && is_along(job->origin_u, 0) &&
-                     is_along(job->origin_v, 1) && is_along(job->direction, 2);
+    bool same_rays = !space->camera->perspective && spim_is_one_ray_a_pixel(&rays->grid) &&
+                     is_along(job->origin_u, 0) && is_along(job->origin_v, 1) &&
+                     is_along(job->direction, 2);
     for (int axis = 0; axis < 2; axis++)
         same_rays &= fabsf(remainderf(job->origin.s[axis], 1)) < TOLERANCE &&
                      fabsf(job->origin.s[axis]) < 1e6F;
-    return view.shown->mode == SPIM_MODE_MAX && job->planes == 1 && same_voxels && same_rays;
+    return space->shown->mode == SPIM_MODE_MAX && job->planes == 1 && same_voxels && same_rays;
 }
 
 spim_status spim_front_view_copy(const spim_survey *survey, const spim_rays *rays, spim_rect rect,
@@ -33,7 +33,7 @@ spim_status spim_front_view_copy(const spim_survey *survey, const spim_rays *ray
     int64_t first[2]; /* the survey's column and row under the tile's corner */
     for (int side = 0; side < 2; side++)
         first[side] = lroundf(job->origin.s[side] - job->voxels.first.s[side]) + rect.start[side] -
-                      rays->reference[side];
+                      rays->grid.reference[side];
 
     size_t bytes = (size_t)canvas->row * (size_t)rect.size[1] * sizeof(float);
     float *values = malloc(bytes), *next = values;

@@ -7,7 +7,7 @@
 #include "render/rays.h"
 
 /* Whether the rays would find exactly the survey's values. */
-bool spim_is_front_view(spim_view_of_volume view, const spim_rays *rays);
+bool spim_is_front_view(const spim_voxel_space *space, const spim_rays *rays);
 
 spim_status spim_front_view_copy(const spim_survey *survey, const spim_rays *rays, spim_rect rect,
                                  spim_canvas *canvas, spim_error *err);
