@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
 project(spimray VERSION 0.1.0 DESCRIPTION "Ray casting of microscopy volumes" LANGUAGES C)
 
+option(SPIMRAY_VIEWER "Build the viewer, which needs SDL2, libepoxy and Dear ImGui" ON)
+option(SPIMRAY_HDF5 "Read BigDataViewer, Imaris and other HDF5 files" ON)
+option(SPIMRAY_HTTP "Read stores over HTTP and HTTPS, with libcurl" ON)
 option(SPIMRAY_TESTS "Build the tests and the benchmark's peer" OFF)
 option(SPIMRAY_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -25,12 +28,13 @@ add_compile_options(
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OPENCL REQUIRED IMPORTED_TARGET OpenCL)
-pkg_check_modules(TIFF REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
-pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 
 add_subdirectory(lib)
 add_subdirectory(cli)
+if(SPIMRAY_VIEWER AND EXISTS ${PROJECT_SOURCE_DIR}/viewer)
+  add_subdirectory(viewer)
+endif()
 if(SPIMRAY_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -9,6 +9,11 @@ static const cli_flag device_flags[] = {
     {"device-memory", "SIZE", "Cap all device memory, as in 512M or 4G", 0},
     {0}};
 
+static const cli_flag filter_flags[] = {
+    {"pipeline", "FILE", "Filters from a file, one step a line", 0},
+    {"allow-code", NULL, "Run the code that a stored scene's filters hold", 0},
+    {0}};
+
 static const cli_flag common_flags[] = {{"quiet", NULL, "Print errors only", 'q'},
                                         {"verbose", NULL, "Print timings and choices too", 'v'},
                                         {"help", NULL, "Print this help", 'h'},
@@ -16,9 +21,10 @@ static const cli_flag common_flags[] = {{"quiet", NULL, "Print errors only", 'q'
 
 const cli_flag *cli_flag_at(const cli_command *command, int index)
 {
-    const cli_flag *const lists[] = {command->flags, command->uses_device ? device_flags : NULL,
-                                     common_flags};
-    for (int i = 0; i < 3; i++)
+    const cli_flag *const lists[] = {command->flags,
+                                     cli_takes_option(command, "filter") ? filter_flags : NULL,
+                                     command->uses_device ? device_flags : NULL, common_flags};
+    for (int i = 0; i < 4; i++)
         for (const cli_flag *flag = lists[i]; flag && flag->name; flag++)
             if (index-- == 0) return flag;
     return NULL;
@@ -31,6 +37,12 @@ bool cli_takes_option(const cli_command *command, const char *name)
     return !only || *only;
 }
 
+cli_flag cli_option_flag(const spim_option *option)
+{
+    return (cli_flag){option->name, option->syntax, option->summary,
+                      strcmp(option->name, "filter") == 0 ? 'f' : '\0'};
+}
+
 enum { MOST_NAMES = 256 };
 
 /* The command's flags and scene options as one list, ended by a NULL name. */
@@ -40,8 +52,7 @@ static void list_flags(const cli_command *command, cli_flag all[MOST_NAMES])
     for (int i = 0; cli_flag_at(command, i); i++) all[count++] = *cli_flag_at(command, i);
     for (int i = 0; spim_option_at(i) && count + 1 < MOST_NAMES; i++) {
         const spim_option *option = spim_option_at(i);
-        if (cli_takes_option(command, option->name))
-            all[count++] = (cli_flag){option->name, option->syntax, option->summary, 0};
+        if (cli_takes_option(command, option->name)) all[count++] = cli_option_flag(option);
     }
     all[count] = (cli_flag){0};
 }

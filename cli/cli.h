@@ -6,7 +6,7 @@
 #include <spimray.h>
 #include <stdio.h>
 
-enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130, MOST_FLAGS = 16 };
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130, MOST_FLAGS = 24 };
 
 /* An option of a command that is no part of the scene. */
 typedef struct {
@@ -34,7 +34,7 @@ struct cli_command {
     const char *name, *operands, *summary, *example;
     cli_flag flags[MOST_FLAGS];       /* its own; ended by a NULL name */
     const char *const *scene_options; /* the only ones that it takes; NULL for all */
-    bool uses_device;
+    bool uses_device, input_optional;
     spim_status (*run)(const cli_arguments *arguments, spim_context *ctx, spim_error *err);
 };
 
@@ -44,6 +44,7 @@ extern const cli_command cli_render, cli_info, cli_devices, cli_bench;
 
 /* The index-th of the command's own and the common flags; NULL past the last. */
 const cli_flag *cli_flag_at(const cli_command *command, int index);
+cli_flag cli_option_flag(const spim_option *option);
 bool cli_takes_option(const cli_command *command, const char *name);
 spim_status cli_parse(const cli_command *command, int count, char **words, cli_arguments *arguments,
                       spim_error *err);
@@ -51,6 +52,13 @@ void cli_arguments_clear(cli_arguments *arguments);
 /* The last value given, or NULL. */
 const char *cli_value(const cli_arguments *arguments, const char *name);
 spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim_error *err);
+
+/* run.c */
+
+/* Parses the words after the command's name, and runs it or prints its help. */
+spim_status cli_run(const cli_command *command, int count, char **words, spim_error *err);
+/* Reports a failure on stderr. */
+int cli_exit_status(spim_status status, const spim_error *err);
 
 /* scene.c */
 
@@ -67,6 +75,8 @@ void cli_print_help(const cli_command *command);
 /* Catches Ctrl-C, and sets how much is said. */
 void cli_terminal_begin(spim_log_level least_level, bool quiet);
 void cli_terminal_end(void);
+/* From now on cli_log also hands every message to `listener`, which may be NULL. */
+void cli_terminal_listen(spim_log_fn listener, void *user);
 void cli_log(void *user, spim_log_level level, const char *message);
 bool cli_progress(void *user, const char *task, double fraction);
 

@@ -28,7 +28,7 @@ static int print_entry(cli_flag flag)
 
 static void print_option(const spim_option *option)
 {
-    int column = print_entry((cli_flag){option->name, option->syntax, option->summary, 0});
+    int column = print_entry(cli_option_flag(option));
     char word[80];
     for (int i = 0; option->choices && option->choices[i]; i++) {
         (void)snprintf(word, sizeof word, "%s%s%s", i ? "" : "(", option->choices[i],

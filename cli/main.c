@@ -1,5 +1,4 @@
-/* The `spimray` command: picks a subcommand, and turns its outcome into an exit status. */
-#include <stdlib.h>
+/* The `spimray` command: picks a subcommand. */
 #include <string.h>
 
 #include "cli.h"
@@ -21,22 +20,6 @@ static spim_status find_command(const char *name, const cli_command **found, spi
     return cli_usage_error(err, "unknown command '%s'; 'spimray --help' lists the commands", name);
 }
 
-static spim_status run_parsed(const cli_arguments *arguments, spim_error *err)
-{
-    if (cli_value(arguments, "help")) {
-        cli_print_help(arguments->command);
-        return SPIM_OK;
-    }
-    cli_terminal_begin(cli_value(arguments, "verbose") ? SPIM_LOG_DEBUG : SPIM_LOG_NOTE,
-                       cli_value(arguments, "quiet"));
-    spim_context *ctx;
-    spim_status status = cli_context(arguments, &ctx, err);
-    if (!status) status = arguments->command->run(arguments, ctx, err);
-    spim_context_destroy(ctx);
-    cli_terminal_end();
-    return status;
-}
-
 static spim_status run(int count, char **words, spim_error *err)
 {
     bool wants_help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
@@ -56,11 +39,7 @@ static spim_status run(int count, char **words, spim_error *err)
         cli_print_help(command);
         return SPIM_OK;
     }
-    cli_arguments arguments;
-    status = cli_parse(command, count - 1, words + 1, &arguments, err);
-    if (!status) status = run_parsed(&arguments, err);
-    cli_arguments_clear(&arguments);
-    return status;
+    return cli_run(command, count - 1, words + 1, err);
 }
 
 int main(int argc, char **argv)
@@ -69,12 +48,6 @@ int main(int argc, char **argv)
         cli_print_overview(stderr, commands);
         return EXIT_USAGE;
     }
-    spim_error err = {SPIM_ERR_IO, "cannot write to standard output"};
-    spim_status status = run(argc - 1, argv + 1, &err);
-    if (!status && fflush(stdout) == 0 && !ferror(stdout)) return EXIT_SUCCESS;
-
-    (void)fprintf(stderr, "spimray: %s%s\n",
-                  status == SPIM_ERR_CANCELLED ? "" : "error: ", err.message);
-    if (status == SPIM_ERR_CANCELLED) return EXIT_INTERRUPTED;
-    return status == SPIM_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+    spim_error err;
+    return cli_exit_status(run(argc - 1, argv + 1, &err), &err);
 }

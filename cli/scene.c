@@ -91,10 +91,16 @@ static spim_status choose_channels(const cli_arguments *arguments, spim_scene *s
     return status;
 }
 
+static const char *option_set_by(cli_setting setting)
+{
+    return strcmp(setting.name, "pipeline") == 0 ? "filter" : setting.name;
+}
+
 static bool was_given_before(const cli_arguments *arguments, int index)
 {
+    const char *name = option_set_by(arguments->settings[index]);
     for (int i = 0; i < index; i++)
-        if (strcmp(arguments->settings[i].name, arguments->settings[index].name) == 0) return true;
+        if (strcmp(option_set_by(arguments->settings[i]), name) == 0) return true;
     return false;
 }
 
@@ -107,14 +113,18 @@ static spim_status apply(const cli_arguments *arguments, spim_scene *scene, spim
 
     for (int i = 0; i < arguments->setting_count && !status; i++) {
         cli_setting setting = arguments->settings[i];
-        const spim_option *option = spim_option_find(setting.name);
+        const spim_option *option = spim_option_find(option_set_by(setting));
         if (!option) continue;
         /* The first of a repeated option replaces what a loaded scene had. */
         bool adds = option->repeatable && was_given_before(arguments, i);
         status =
-            (adds ? spim_scene_append : spim_scene_set)(scene, setting.name, setting.value, err);
+            (adds ? spim_scene_append : spim_scene_set)(scene, option->name, setting.value, err);
     }
-    if (!status && !spim_scene_input(scene, 0))
+    /* The user's own steps replace those of a stored scene. */
+    if (cli_value(arguments, "allow-code") || cli_value(arguments, "filter") ||
+        cli_value(arguments, "pipeline"))
+        spim_scene_allow_code(scene);
+    if (!status && !spim_scene_input(scene, 0) && !arguments->command->input_optional)
         return cli_usage_error(
             err, "no input is given; name a file, or demo: for the built-in specimen");
     return status;

@@ -6,14 +6,16 @@ add_custom_command(
   DEPENDS ${kernels} embed_kernels.cmake
   VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
-set(dependencies PkgConfig::OPENCL PkgConfig::TIFF PkgConfig::PNG PkgConfig::JANSSON Threads::Threads m)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+set(dependencies PkgConfig::OPENCL PkgConfig::JANSSON Threads::Threads m)
+set(definitions SPIM_VERSION="${PROJECT_VERSION}")
+include(formats/dependencies.cmake)
 
 # Compiled once for both libraries. Linking it also gives the internal headers, which unit tests use.
 add_library(spimray_objects OBJECT ${sources} kernel_files.c)
 set_target_properties(spimray_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(spimray_objects PUBLIC include . ${PROJECT_SOURCE_DIR}/kernels)
-target_compile_definitions(spimray_objects PRIVATE SPIM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(spimray_objects PRIVATE ${definitions})
 target_compile_options(spimray_objects PRIVATE -fno-trapping-math) # lets loops that test for NaN vectorise
 target_link_libraries(spimray_objects PUBLIC ${dependencies})
 

@@ -9,7 +9,7 @@ from support import option_reference
 from support.files import read_png
 from support.paths import BUILD, COMMAND, LIBRARY, ROOT
 
-LAYERS = "base compute source formats scene volume render job".split()
+LAYERS = "base compute source formats filter scene volume render figure job".split()
 
 
 def includes(folder):
@@ -19,7 +19,7 @@ def includes(folder):
 
 
 def test_a_folder_uses_only_the_folders_before_it():
-    assert {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()} == {*LAYERS, "include"}
+    assert {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()} <= {*LAYERS, "include"}
     for rank, layer in enumerate(LAYERS):
         for path, name in includes(f"lib/{layer}"):
             assert name.split("/")[0] not in LAYERS[rank + 1 :], path

@@ -70,7 +70,8 @@ static json_t *atom_json(const spim_atom *atom, const spim_param *param)
     }
     if (atom->kind == SPIM_ATOM_WORD) {
         double index;
-        bool is_index = strspn(atom->word, "0123456789") == strlen(atom->word) &&
+        bool is_index = !param->verbatim &&
+                        strspn(atom->word, "0123456789") == strlen(atom->word) &&
                         strlen(atom->word) < 10 && spim_parse_number(atom->word, &index);
         return is_index ? spim_json_number(index) : spim_json_text(atom->word);
     }

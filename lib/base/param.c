@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-enum { LONGEST_WORD = 256 };
+enum { LONGEST_WORD = 4096, LONGEST_VERBATIM = 1 << 20 };
 
 static int least_items(const spim_param *param)
 {
@@ -101,9 +101,19 @@ static spim_status add_percent(spim_value *value, const spim_param *param, const
     return push(value, param, (spim_atom){SPIM_ATOM_PERCENT, percent, NULL}, NULL, err);
 }
 
+static spim_status add_verbatim(spim_value *value, const spim_param *param, const char *text,
+                                spim_error *err)
+{
+    if (strlen(text) > LONGEST_VERBATIM)
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "a text is longer than %d bytes",
+                         LONGEST_VERBATIM);
+    return *text ? add_word(value, param, text, err) : fail_syntax(param, err);
+}
+
 spim_status spim_value_add_atom(spim_value *value, const spim_param *param, const char *text,
                                 spim_error *err)
 {
+    if (param->verbatim) return add_verbatim(value, param, text, err);
     char copy[LONGEST_WORD];
     if (spim_format(copy, sizeof copy, "%s", text) >= sizeof copy)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "a word is longer than %d bytes",
@@ -115,6 +125,8 @@ spim_status spim_value_add_atom(spim_value *value, const spim_param *param, cons
         return push(value, param, (spim_atom){.kind = SPIM_ATOM_OPEN}, NULL, err);
     if (!length) return fail_syntax(param, err);
     if (takes_words(param)) return add_word(value, param, word, err);
+    if (param->word && spim_same_word(word, param->word))
+        return push(value, param, (spim_atom){SPIM_ATOM_WORD, -1, NULL}, param->word, err);
     if (param->percents && word[length - 1] == '%') {
         word[length - 1] = '\0';
         return add_percent(value, param, word, err);
@@ -142,16 +154,38 @@ static spim_status add_item(spim_value *value, const spim_param *param, char *it
     return value->count == end ? SPIM_OK : fail_syntax(param, err);
 }
 
+/* Cuts off the text up to a line end outside braces, or a comment up to any line end. */
+static char *split_line(char **rest)
+{
+    char *line = *rest + strspn(*rest, " \t\r\n"), *end = line;
+    for (int depth = 0; *end && (*end != '\n' || depth > 0); end++)
+        if (*line != '#') depth += (*end == '{') - (*end == '}');
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    return spim_trim(line);
+}
+
+static spim_status add_lines(spim_value *value, const spim_param *param, char *text,
+                             spim_error *err)
+{
+    while (text) {
+        const char *line = split_line(&text);
+        if (*line && *line != '#') SPIM_TRY(add_verbatim(value, param, line, err));
+    }
+    return SPIM_OK;
+}
+
 spim_status spim_value_add_text(spim_value *value, const spim_param *param, const char *text,
                                 spim_error *err)
 {
+    if (param->verbatim && !param->option.repeatable) return add_verbatim(value, param, text, err);
     char *copy = spim_text_copy(text);
     if (!copy) return spim_fail_memory(err, "an option");
     /* A row of numbers, such as a pasted matrix, may be parted by spaces alone. */
     bool by_spaces = param->width > 1 && !param->joint && !strchr(copy, ',');
     if (by_spaces) spim_make_one_line(copy);
-    spim_status status = SPIM_OK;
-    for (char *rest = copy; rest && !status;) {
+    spim_status status = param->verbatim ? add_lines(value, param, copy, err) : SPIM_OK;
+    for (char *rest = copy; rest && !status && !param->verbatim;) {
         char *item = spim_split(&rest, by_spaces ? ' ' : ',');
         if (*item || !by_spaces) status = add_item(value, param, item, err);
     }
@@ -173,7 +207,9 @@ char *spim_value_text(const spim_value *value, const spim_param *param)
     if (!value->count) spim_builder_add(&text, "auto");
     for (int i = 0; i < value->count; i++) {
         const spim_atom *atom = &value->atoms[i];
-        if (i) spim_builder_add(&text, "%c", param->joint && i % param->width ? param->joint : ',');
+        char between = param->verbatim ? '\n' : ',';
+        if (param->joint && i % param->width) between = param->joint;
+        if (i) spim_builder_add(&text, "%c", between);
         if (atom->kind == SPIM_ATOM_WORD)
             spim_builder_add(&text, "%s", atom->word);
         else if (param->option.type == SPIM_OPTION_FLAG)

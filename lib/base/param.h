@@ -28,6 +28,9 @@ typedef struct {
     int count;
 } spim_value;
 
+/* A new text for the caller to free; NULL if memory runs out. */
+typedef char *(*spim_path_mover)(const char *path, void *user);
+
 typedef struct spim_param {
     spim_option option;
     int width;      /* atoms in an item; 0 means 1 */
@@ -36,6 +39,13 @@ typedef struct spim_param {
     int max_items;  /* 0 means min_items */
     bool above_min; /* option.min itself is refused */
     bool percents, open_ends;
+    /* An item is one text, with its commas and spaces. Those of a repeatable option are parted by
+     * line ends outside braces. */
+    bool verbatim;
+    const char *word; /* one that may stand for a number, such as "all"; its number is -1 */
+    /* For words that name files: a copy with `move` applied to each path. NULL if memory runs out.
+     */
+    char *(*move_paths)(const char *word, spim_path_mover move, void *user);
     /* Rules that span atoms. The message gives the cause alone. */
     spim_status (*check)(const spim_value *value, spim_error *err);
 } spim_param;

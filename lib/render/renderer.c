@@ -5,6 +5,8 @@
 
 #include "base/abi.h"
 #include "compute/context.h"
+#include "render/inputs.h"
+#include "render/renderer.h"
 #include "render/shot.h"
 #include "render/window.h"
 #include "volume/reduction.h"
@@ -16,8 +18,7 @@ enum { ATTEMPTS = 8 };
 struct spim_renderer {
     spim_context *ctx;
     spim_logger logger;
-    spim_source *sources[SPIM_MAX_SHOWN]; /* one for each input of the last scene */
-    int source_count;
+    spim_inputs inputs;
 
     spim_device *device;
     uint64_t ceiling; /* lowered when the device fails to give what the budget allowed */
@@ -50,17 +51,11 @@ static void leave_device(spim_renderer *renderer)
     renderer->device = NULL;
 }
 
-static void release_sources(spim_source **sources, int count)
-{
-    for (int i = 0; i < count; i++) spim_source_destroy(sources[i]);
-}
-
 void spim_renderer_reset(spim_renderer *renderer)
 {
     if (!renderer) return;
     leave_device(renderer);
-    release_sources(renderer->sources, renderer->source_count);
-    renderer->source_count = 0;
+    spim_inputs_clear(&renderer->inputs);
     renderer->ceiling = UINT64_MAX;
 }
 
@@ -70,50 +65,6 @@ void spim_renderer_destroy(spim_renderer *renderer)
     spim_renderer_reset(renderer);
     spim_context_destroy(renderer->ctx);
     free(renderer);
-}
-
-static bool is_open_as(const spim_source *source, const char *path, const spim_open_params *params)
-{
-    return source->path && strcmp(source->path, path) == 0 &&
-           source->opened_as.series == params->series && source->opened_as.level == params->level;
-}
-
-static spim_status open_input(spim_renderer *renderer, const spim_input *input,
-                              const spim_open_params *params, spim_source **out, spim_error *err)
-{
-    *out = spim_source_hold(input->source);
-    for (int i = 0; i < renderer->source_count && !*out; i++)
-        if (is_open_as(renderer->sources[i], input->path, params))
-            *out = spim_source_hold(renderer->sources[i]);
-    if (*out) return SPIM_OK;
-    if (strcmp(input->path, SPIM_ARRAY_PATH) == 0)
-        return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "the scene was made from an array in memory; give it an input");
-    return spim_source_open(renderer->ctx, input->path, params, out, err);
-}
-
-/* After a failure the earlier sources stay, and with them their volumes. */
-static spim_status open_inputs(spim_renderer *renderer, const spim_scene *scene, spim_error *err)
-{
-    if (!scene->input_count)
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "the scene has no input; give a file, or demo:");
-    const spim_open_params *params =
-        SPIM_OPEN_PARAMS(.series = (int)spim_scene_number(scene, SPIM_OPT_SERIES, 0),
-                         .level = spim_scene_has(scene, SPIM_OPT_LEVEL)
-                                      ? (int)spim_scene_number(scene, SPIM_OPT_LEVEL, 0)
-                                      : 0);
-    spim_source *opened[SPIM_MAX_SHOWN];
-    for (int i = 0; i < scene->input_count; i++) {
-        spim_status status = open_input(renderer, &scene->inputs[i], params, &opened[i], err);
-        if (status) {
-            release_sources(opened, i);
-            return status;
-        }
-    }
-    release_sources(renderer->sources, renderer->source_count);
-    renderer->source_count = scene->input_count;
-    for (int i = 0; i < scene->input_count; i++) renderer->sources[i] = opened[i];
-    return SPIM_OK;
 }
 
 static spim_status take_device(spim_renderer *renderer, spim_error *err)
@@ -208,8 +159,8 @@ static spim_status read_params(spim_render_params *own, const spim_render_params
     return SPIM_OK;
 }
 
-spim_status spim_render(spim_renderer *renderer, const spim_scene *scene,
-                        const spim_render_params *params, spim_frame **out, spim_error *err)
+spim_status spim_render_plain(spim_renderer *renderer, const spim_scene *scene,
+                              const spim_render_params *params, spim_frame **out, spim_error *err)
 {
     SPIM_REQUIRE(out, err);
     *out = NULL;
@@ -222,14 +173,16 @@ spim_status spim_render(spim_renderer *renderer, const spim_scene *scene,
     shot->canvas = &renderer->canvas;
     shot->watch = (spim_stopwatch){0};
     SPIM_TRY(read_params(&shot->params, params, err));
-    SPIM_TRY(open_inputs(renderer, scene, err));
+    SPIM_TRY(spim_inputs_update(
+        &renderer->inputs, renderer->ctx, scene,
+        spim_progress_begin(shot->params.progress, shot->params.progress_user, "opening"), err));
 
-    spim_status status = spim_layout_build(scene, renderer->sources, &shot->layout, err);
+    spim_status status = spim_layout_build(scene, renderer->inputs.shown.at, &shot->layout, err);
     if (!status) status = spim_camera_build(scene, &shot->layout, shot->logger, &shot->camera, err);
     /* Notes come only once the render can start, so that a failure stands alone. */
     if (!status) status = take_device(renderer, err);
     if (!status) {
-        spim_layout_explain(scene, renderer->sources, shot->logger);
+        spim_layout_explain(scene, renderer->inputs.shown.at, shot->logger);
         status = render_within_memory(renderer, out, err);
     }
     spim_layout_clear(&shot->layout);

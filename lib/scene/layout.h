@@ -7,6 +7,13 @@
 #include "scene/scene.h"
 #include "source/source.h"
 
+/* A scene's open sources. */
+typedef struct {
+    spim_source **at; /* input i of the s-th series on show is at[s * input_count + i] */
+    int series;
+    spim_source *labels; /* or NULL */
+} spim_sources;
+
 /* One channel of the picture. */
 typedef struct {
     spim_source *source; /* borrowed */

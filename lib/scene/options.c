@@ -58,7 +58,13 @@ static spim_status check_background(const spim_value *value, spim_error *err)
     return spim_background_parse(value->atoms[0].word, rgba, err);
 }
 
+static char *move_whole(const char *word, spim_path_mover move, void *user)
+{
+    return move(word, user);
+}
+
 #define DATA "Data"
+#define READING "Reading"
 #define CAMERA "Camera"
 #define CUTS "Cuts"
 #define LOOK "Appearance"
@@ -102,6 +108,32 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
     [SPIM_OPT_INTERPOLATION] = {
         {"interpolation", DATA, "KIND", "How values between voxel centres are found", "linear",
          ONE_OF("linear", "nearest")}},
+    [SPIM_OPT_LABELS] = {
+        {"labels", DATA, "FILE", "A label volume to draw over the data, with a colour for each label",
+         NULL, .type = SPIM_OPTION_TEXT},
+        .verbatim = true, .move_paths = move_whole},
+    [SPIM_OPT_FILTER] = {
+        {"filter", DATA, "NAME:key=value...", "A step of the pipeline; 'spimray filters' lists them",
+         NULL, .type = SPIM_OPTION_TEXT, .repeatable = true},
+        .max_items = SPIM_MAX_FILTERS, .verbatim = true},
+
+    [SPIM_OPT_PATTERN] = {
+        {"pattern", READING, "PATTERN",
+         "Where time, channel and z stand in a folder's file names, as in ch{c}_stack{t}", NULL,
+         .type = SPIM_OPTION_TEXT},
+        .verbatim = true},
+    [SPIM_OPT_INPUT_AXES] = {
+        {"input-axes", READING, "AXES", "The axes of a plain TIFF or array, slowest first, as in TZC",
+         NULL, .type = SPIM_OPTION_TEXT},
+        .verbatim = true},
+    [SPIM_OPT_DATASET] = {
+        {"dataset", READING, "PATH", "The array to read inside an HDF5, N5 or Zarr container", NULL,
+         .type = SPIM_OPTION_TEXT},
+        .verbatim = true},
+    [SPIM_OPT_RAW] = {
+        {"raw", READING, "TYPE:X,Y,Z[:offset]", "Read the file as bare voxels", NULL,
+         .type = SPIM_OPTION_TEXT},
+        .verbatim = true},
 
     [SPIM_OPT_VIEW] = {
         {"view", CAMERA, "PLANE", "The view that the turns start from", "xy",

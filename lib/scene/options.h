@@ -7,6 +7,7 @@
 enum {
     SPIM_MAX_SHOWN = 1024, /* channels in one picture, and inputs of one scene */
     SPIM_MAX_CLIPS = 256,
+    SPIM_MAX_FILTERS = 256,
     SPIM_MAX_PICTURE_SIDE = 65536,
     SPIM_MAX_PICTURE_PIXELS = 1 << 30
 };
@@ -19,6 +20,12 @@ typedef enum {
     SPIM_OPT_REDUCE,
     SPIM_OPT_VOXEL_SIZE,
     SPIM_OPT_INTERPOLATION,
+    SPIM_OPT_LABELS,
+    SPIM_OPT_FILTER,
+    SPIM_OPT_PATTERN,
+    SPIM_OPT_INPUT_AXES,
+    SPIM_OPT_DATASET,
+    SPIM_OPT_RAW,
     SPIM_OPT_VIEW,
     SPIM_OPT_AZIMUTH,
     SPIM_OPT_ELEVATION,

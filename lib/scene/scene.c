@@ -54,6 +54,7 @@ spim_status spim_scene_copy(const spim_scene *scene, spim_scene **out, spim_erro
     *out = NULL;
     SPIM_REQUIRE(scene, err);
     spim_scene *copy = calloc(1, sizeof *copy);
+    if (copy) copy->code_forbidden = scene->code_forbidden;
     if (copy && scene->origin) copy->origin = spim_text_copy(scene->origin);
     spim_status status =
         copy && (copy->origin || !scene->origin) ? SPIM_OK : spim_fail_memory(err, "a scene");
@@ -173,6 +174,19 @@ spim_status spim_scene_get(const spim_scene *scene, const char *name, char **out
     SPIM_TRY(find_option(scene, name, &id, err));
     *out = spim_value_text(&scene->values[id], &spim_options[id]);
     return *out ? SPIM_OK : spim_fail_memory(err, "an option");
+}
+
+const char *spim_scene_word(const spim_scene *scene, const char *name, int index)
+{
+    spim_option_id id;
+    if (find_option(scene, name, &id, NULL)) return NULL;
+    return index >= 0 && index < scene->values[id].count ? scene->values[id].atoms[index].word
+                                                         : NULL;
+}
+
+void spim_scene_allow_code(spim_scene *scene)
+{
+    if (scene) scene->code_forbidden = false;
 }
 
 spim_status spim_scene_get_numbers(const spim_scene *scene, const char *name, double *numbers,

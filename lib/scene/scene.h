@@ -18,6 +18,7 @@ struct spim_scene {
     int input_count;
     spim_value values[SPIM_OPT_COUNT]; /* an option with a default always has a value */
     char *origin;                      /* the file that it was loaded from, or NULL */
+    bool code_forbidden;
 };
 
 /* Checks a value and moves it into the scene, or clears it. `status` is that of building it. */
@@ -27,6 +28,12 @@ spim_status spim_scene_store(spim_scene *scene, spim_option_id id, spim_value *v
 static inline bool spim_scene_has(const spim_scene *scene, spim_option_id id)
 {
     return scene->values[id].count > 0;
+}
+
+/* The first word of an option, or NULL. */
+static inline const char *spim_scene_text(const spim_scene *scene, spim_option_id id)
+{
+    return spim_scene_has(scene, id) ? scene->values[id].atoms->word : NULL;
 }
 
 /* Of a choice, the number is its index. */

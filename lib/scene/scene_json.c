@@ -18,13 +18,45 @@ static bool is_relative_file(const char *path)
            strcmp(path, SPIM_ARRAY_PATH) != 0;
 }
 
+static char *as_stored(const char *path, void *folder)
+{
+    return is_relative_file(path) ? spim_path_relative(path, folder) : spim_text_copy(path);
+}
+
+static char *as_loaded(const char *path, void *folder)
+{
+    return spim_path_join(is_relative_file(path) ? folder : "", path);
+}
+
+/* False if memory runs out. */
+static bool move_paths(spim_value *value, const spim_param *param, spim_path_mover move,
+                       const char *folder)
+{
+    for (int i = 0; i < value->count && param->move_paths; i++) {
+        char *moved = param->move_paths(value->atoms[i].word, move, (void *)folder);
+        if (!moved) return false;
+        free(value->atoms[i].word);
+        value->atoms[i].word = moved;
+    }
+    return true;
+}
+
 static json_t *input_json(const char *path, const char *folder)
 {
-    if (!is_relative_file(path)) return spim_json_text(path);
-    char *rebased = spim_path_relative(path, folder);
-    json_t *text = rebased ? spim_json_text(rebased) : NULL;
-    free(rebased);
+    char *stored = as_stored(path, (void *)folder);
+    json_t *text = stored ? spim_json_text(stored) : NULL;
+    free(stored);
     return text;
+}
+
+static json_t *option_json(const spim_scene *scene, spim_option_id id, const char *folder)
+{
+    spim_value value;
+    bool moved = !spim_value_copy(&scene->values[id], &value, NULL) &&
+                 move_paths(&value, &spim_options[id], as_stored, folder);
+    json_t *json = moved ? spim_json_from_value(&value, &spim_options[id]) : NULL;
+    spim_value_clear(&value);
+    return json;
 }
 
 /* Defaults are written too, so that a stored scene does not depend on them. */
@@ -41,9 +73,8 @@ spim_status spim_scene_to_json(const spim_scene *scene, const char *folder, char
                                         input_json(scene->inputs[i].path, folder ? folder : "."));
     for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
         if (spim_scene_has(scene, id))
-            failed |=
-                json_object_set_new(root, spim_options[id].option.name,
-                                    spim_json_from_value(&scene->values[id], &spim_options[id]));
+            failed |= json_object_set_new(root, spim_options[id].option.name,
+                                          option_json(scene, id, folder ? folder : "."));
     if (!failed) *out = spim_json_document(root);
     json_decref(root);
     return *out ? SPIM_OK : spim_fail_memory(err, "a scene");
@@ -75,7 +106,7 @@ static spim_status read_input(spim_scene *scene, const json_t *json, const char 
     if (!json_is_string(json))
         return spim_fail(err, SPIM_ERR_FORMAT, "'input' must be a path or a list of paths");
     char *stored = spim_json_text_bytes(json);
-    char *path = stored ? spim_path_join(is_relative_file(stored) ? folder : "", stored) : NULL;
+    char *path = stored ? as_loaded(stored, (void *)folder) : NULL;
     spim_status status =
         path ? spim_scene_add_path(scene, path, err) : spim_fail_memory(err, "a path");
     free(path);
@@ -121,6 +152,10 @@ static spim_status read_root(spim_scene *scene, json_t *root, const char *folder
         spim_status status = read_entry(scene, key, json, folder, err);
         if (status) return status == SPIM_ERR_ARGUMENT ? SPIM_ERR_FORMAT : status;
     }
+    for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
+        if (!move_paths(&scene->values[id], &spim_options[id], as_loaded, folder))
+            return spim_fail_memory(err, "a path");
+    scene->code_forbidden = true;
     return SPIM_OK;
 }
 

@@ -48,6 +48,10 @@ SPIM_API void spim_scene_clear_inputs(spim_scene *scene);
  * inputs change. */
 SPIM_API const char *spim_scene_input(const spim_scene *scene, int index);
 
+/* Opens one input as the scene reads it: with its series, level, reading options and filters. */
+SPIM_API spim_status spim_scene_open(spim_context *ctx, const spim_scene *scene, int index,
+                                     spim_source **out, spim_error *err);
+
 /* A refused value leaves the scene as it was. NULL, "auto" or no numbers restore the default. */
 SPIM_API spim_status spim_scene_set(spim_scene *scene, const char *name, const char *text,
                                     spim_error *err);
@@ -66,6 +70,9 @@ SPIM_API spim_status spim_scene_get_numbers(const spim_scene *scene, const char 
                                             double *numbers, size_t capacity, size_t *count,
                                             spim_error *err);
 
+/* One item of an option that holds words, or NULL past the last. Valid until the option changes. */
+SPIM_API const char *spim_scene_word(const spim_scene *scene, const char *name, int index);
+
 /* Relative paths in the JSON start from `folder`; NULL is the current one. The caller frees the
  * text with spim_text_free. */
 SPIM_API spim_status spim_scene_to_json(const spim_scene *scene, const char *folder, char **out,
@@ -75,6 +82,8 @@ SPIM_API spim_status spim_scene_from_json(const char *json, const char *folder, 
 
 /* Reads a JSON scene, or the scene inside a PNG that spimray wrote. */
 SPIM_API spim_status spim_scene_load(const char *path, spim_scene **out, spim_error *err);
+/* Filters that hold code are refused in a scene that came from JSON, until this is called. */
+SPIM_API void spim_scene_allow_code(spim_scene *scene);
 SPIM_API spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_error *err);
 
 #endif

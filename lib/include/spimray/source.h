@@ -36,6 +36,8 @@ typedef struct {
     size_t struct_size;
     int series; /* which image of a file that holds several */
     int level;  /* of the file's pyramid; 0 is the finest */
+    /* As the scene options of these names; NULL: what the file says. */
+    const char *pattern, *input_axes, *dataset, *raw;
 } spim_open_params;
 #define SPIM_OPEN_PARAMS(...) SPIM_PARAMS(spim_open_params, __VA_ARGS__)
 

@@ -1,0 +1,38 @@
+/* Runs one command, and turns its outcome into an exit status. */
+#include <stdlib.h>
+
+#include "cli.h"
+
+static spim_status run_parsed(const cli_arguments *arguments, spim_error *err)
+{
+    if (cli_value(arguments, "help")) {
+        cli_print_help(arguments->command);
+        return SPIM_OK;
+    }
+    cli_terminal_begin(cli_value(arguments, "verbose") ? SPIM_LOG_DEBUG : SPIM_LOG_NOTE,
+                       cli_value(arguments, "quiet"));
+    spim_context *ctx;
+    spim_status status = cli_context(arguments, &ctx, err);
+    if (!status) status = arguments->command->run(arguments, ctx, err);
+    spim_context_destroy(ctx);
+    cli_terminal_end();
+    return status;
+}
+
+spim_status cli_run(const cli_command *command, int count, char **words, spim_error *err)
+{
+    cli_arguments arguments;
+    spim_status status = cli_parse(command, count, words, &arguments, err);
+    if (!status) status = run_parsed(&arguments, err);
+    cli_arguments_clear(&arguments);
+    return status;
+}
+
+int cli_exit_status(spim_status status, const spim_error *err)
+{
+    if (!status && fflush(stdout) == 0 && !ferror(stdout)) return EXIT_SUCCESS;
+    (void)fprintf(stderr, "spimray: %s%s\n", status == SPIM_ERR_CANCELLED ? "" : "error: ",
+                  status ? err->message : "cannot write to standard output");
+    if (status == SPIM_ERR_CANCELLED) return EXIT_INTERRUPTED;
+    return status == SPIM_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+}
