@@ -14,6 +14,16 @@ INLINE mask worth_visiting(const cast_job *job, const steps_t *steps, const stat
     return (from < steps->to) & (from + side > steps->from) & mode_wants(job, state, bound);
 }
 
+/* A GPU keeps an array in registers only while all indices are constants, so it shifts instead. */
+INLINE real next_bound(real bounds[SEGMENTS], int i)
+{
+    if (LANES > 1) return bounds[i];
+    real bound = bounds[0];
+#pragma unroll
+    for (int j = 1; j < SEGMENTS; j++) bounds[j - 1] = bounds[j];
+    return bound;
+}
+
 /* One coarse segment, as fine ones. */
 INLINE void visit(VOXELS voxels, global const voxel *grid, const cast_job *job, const ray_t *ray,
                   const steps_t *steps, real start, state_t *state)
@@ -26,33 +36,23 @@ INLINE void visit(VOXELS voxels, global const voxel *grid, const cast_job *job, 
     }
 #endif
 
-#ifdef FETCHES_AHEAD
+    /* All are asked for at once, so that their waits overlap. */
     real bounds[SEGMENTS];
+#pragma unroll
     for (int i = 0; i < SEGMENTS; i++)
         bounds[i] = bound_from(grid, job, ray, FINE_CELL, start + (float)(i * FINE_CELL));
+#ifdef FETCHES_AHEAD
     for (int i = 0; i < SEGMENTS; i++) {
         real from = start + (float)(i * FINE_CELL);
         if (some(worth_visiting(job, steps, state, from, FINE_CELL, bounds[i])))
             fetch_ahead(voxels, &job->voxels, held(&job->voxels, point_at(ray, from)),
                         held(&job->voxels, point_at(ray, from + FINE_CELL)));
     }
-#elif defined(AHEAD)
-    real upcoming = bound_from(grid, job, ray, FINE_CELL, start);
 #endif
 
-#ifdef NO_UNROLL
 #pragma unroll 1
-#endif
     for (int i = 0; i < SEGMENTS; i++) {
-        real from = start + (float)(i * FINE_CELL);
-#ifdef FETCHES_AHEAD
-        real bound = bounds[i];
-#elif defined(AHEAD)
-        real bound = upcoming;
-        if (i + 1 < SEGMENTS) upcoming = bound_from(grid, job, ray, FINE_CELL, from + FINE_CELL);
-#else
-        real bound = bound_from(grid, job, ray, FINE_CELL, from);
-#endif
+        real from = start + (float)(i * FINE_CELL), bound = next_bound(bounds, i);
         mask wanted = worth_visiting(job, steps, state, from, FINE_CELL, bound);
         if (some(wanted))
             walk(voxels, job, ray, steps, pick(wanted, greater(from, steps->from), from),

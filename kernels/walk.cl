@@ -62,9 +62,7 @@ INLINE void take(const cast_job *job, const ray_t *ray, mask counts, real value,
 }
 
 /* A texture unit answers late, so it is given several samples before the first is used. */
-#ifndef BATCH
 #define BATCH (FILTERED ? 4 : 1)
-#endif
 
 INLINE void walk(VOXELS voxels, const cast_job *job, const ray_t *ray, const steps_t *steps,
                  real from, real to, state_t *state)
