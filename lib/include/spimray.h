@@ -14,6 +14,7 @@
 
 #include "spimray/base.h"
 #include "spimray/context.h"
+#include "spimray/filter.h"
 #include "spimray/job.h"
 #include "spimray/render.h"
 #include "spimray/scene.h"
