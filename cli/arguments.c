@@ -1,6 +1,7 @@
 /* From the words of a command line to flags and a context. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -82,6 +83,19 @@ static spim_status find_flag(const cli_command *command, const char *word, cli_f
                            command->name);
 }
 
+bool cli_value_is_optional(cli_flag flag)
+{
+    return flag.syntax && strncmp(flag.syntax, "[=", 2) == 0;
+}
+
+/* For "--scale-bar 50": a number, perhaps with a unit, that names no file. */
+static bool is_stray_length(const char *word)
+{
+    char *unit;
+    return strtod(word, &unit) > 0 && strlen(unit) <= strlen(" µm") && !strpbrk(unit, "./*?") &&
+           access(word, F_OK) != 0;
+}
+
 spim_status cli_parse(const cli_command *command, int count, char **words, cli_arguments *arguments,
                       spim_error *err)
 {
@@ -111,6 +125,8 @@ spim_status cli_parse(const cli_command *command, int count, char **words, cli_a
             value++;
         else if (!flag.syntax)
             value = "true";
+        else if (cli_value_is_optional(flag))
+            value = i + 1 < count && is_stray_length(words[i + 1]) ? words[++i] : "true";
         else if (i + 1 < count &&
                  (strncmp(words[i + 1], "--", 2) != 0 || strchr(words[i + 1], '.')))
             value = words[++i];

@@ -45,6 +45,8 @@ extern const cli_command cli_render, cli_info, cli_devices, cli_bench;
 /* The index-th of the command's own and the common flags; NULL past the last. */
 const cli_flag *cli_flag_at(const cli_command *command, int index);
 cli_flag cli_option_flag(const spim_option *option);
+/* Whether it may stand bare, and takes a value only after "=". */
+bool cli_value_is_optional(cli_flag flag);
 bool cli_takes_option(const cli_command *command, const char *name);
 spim_status cli_parse(const cli_command *command, int count, char **words, cli_arguments *arguments,
                       spim_error *err);

@@ -21,7 +21,8 @@ static int print_wrapped(int column, const char *text)
 static int print_entry(cli_flag flag)
 {
     int column = flag.letter ? printf("  -%c, ", flag.letter) : printf("  ");
-    column += printf("--%s%s%s", flag.name, flag.syntax ? " " : "", flag.syntax ? flag.syntax : "");
+    column += printf("--%s%s%s", flag.name, flag.syntax && !cli_value_is_optional(flag) ? " " : "",
+                     flag.syntax ? flag.syntax : "");
     if (column > SUMMARY_COLUMN - 2) column = printf("\n") - 1;
     return print_wrapped(column, flag.summary);
 }

@@ -70,6 +70,9 @@ static json_t *atom_json(const spim_atom *atom, const spim_param *param)
     }
     if (atom->kind == SPIM_ATOM_WORD) {
         double index;
+        bool is_true = spim_same_word(atom->word, "true");
+        if (!param->verbatim && (is_true || spim_same_word(atom->word, "false")))
+            return json_boolean(is_true);
         bool is_index = !param->verbatim &&
                         strspn(atom->word, "0123456789") == strlen(atom->word) &&
                         strlen(atom->word) < 10 && spim_parse_number(atom->word, &index);

@@ -31,8 +31,7 @@ static float least_of_interest(const spim_shot *shot, int channel, bool exact_va
 {
     const spim_shown *shown = &shot->layout.channels[channel];
     float bottom[3] = {0};
-    if (shown->mode == SPIM_MODE_MAX && shown->color.map)
-        spim_color_map_at(shown->color.map, 0, bottom);
+    if (shown->mode == SPIM_MODE_MAX && shown->color.map) spim_color_at(&shown->color, 0, bottom);
     bool is_maximum = shown->mode == SPIM_MODE_MAX || shown->mode == SPIM_MODE_DEPTH;
     bool hidden = is_maximum && !exact_values && bottom[0] + bottom[1] + bottom[2] == 0;
     return hidden ? (float)shot->windows[channel][0] : -INFINITY;

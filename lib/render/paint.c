@@ -3,11 +3,11 @@
 
 #include "render/shot.h"
 
-const spim_color_map *spim_shown_map(const spim_shown *shown)
+const spim_color *spim_shown_map(const spim_shown *shown)
 {
     if (shown->mode == SPIM_MODE_ISO) return NULL;
-    return shown->mode == SPIM_MODE_DEPTH && !shown->color.map ? spim_default_depth_map()
-                                                               : shown->color.map;
+    if (shown->color.map) return &shown->color;
+    return shown->mode == SPIM_MODE_DEPTH ? spim_default_depth_map() : NULL;
 }
 
 static color_job job_for(const spim_shot *shot, int64_t tile)
@@ -58,11 +58,11 @@ static int paint_of(const spim_shown *shown, spim_planes planes)
     return shown->color.map ? PAINT_MAP : PAINT_TINT;
 }
 
-static void tabulate(const spim_color_map *map, float *planes)
+static void tabulate(const spim_color *map, float *planes)
 {
     for (int entry = 0; entry < MAP_ENTRIES; entry++) {
         float rgb[3];
-        spim_color_map_at(map, entry / (MAP_ENTRIES - 1.0), rgb);
+        spim_color_at(map, entry / (MAP_ENTRIES - 1.0), rgb);
         for (int part = 0; part < 3; part++) planes[part * MAP_ENTRIES + entry] = rgb[part];
     }
 }

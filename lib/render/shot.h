@@ -38,7 +38,7 @@ spim_status spim_shot_cast(spim_shot *shot, int channel, int64_t tile, int last_
                            bool exact_values, spim_progress progress, spim_error *err);
 
 /* The colour map that a channel is painted with, or NULL. */
-const spim_color_map *spim_shown_map(const spim_shown *shown);
+const spim_color *spim_shown_map(const spim_shown *shown);
 /* Fills in a surface's occlusion plane, if it has one. */
 spim_status spim_shot_occlude(spim_shot *shot, int channel, int64_t tile, spim_error *err);
 /* Turns the layers of a tile into its pixels. */

@@ -6,6 +6,7 @@
 #include "base/geometry.h"
 #include "base/text.h"
 #include "scene/color.h"
+#include "scene/scale_bar.h"
 
 static spim_status check_size(const spim_value *value, spim_error *err)
 {
@@ -48,8 +49,20 @@ static spim_status check_colors(const spim_value *value, spim_error *err)
 {
     spim_color color;
     for (int i = 0; i < value->count; i++)
-        SPIM_TRY(spim_channel_color_parse(value->atoms[i].word, &color, err));
+        if (!spim_color_names_file(value->atoms[i].word))
+            SPIM_TRY(spim_channel_color_parse(value->atoms[i].word, &color, err));
     return SPIM_OK;
+}
+
+static char *move_color(const char *word, spim_path_mover move, void *user)
+{
+    return spim_color_names_file(word) ? move(word, user) : spim_text_copy(word);
+}
+
+static spim_status check_scale_bar(const spim_value *value, spim_error *err)
+{
+    spim_bar_wish wish;
+    return spim_scale_bar_parse(value->atoms[0].word, &wish, err);
 }
 
 static spim_status check_background(const spim_value *value, spim_error *err)
@@ -68,6 +81,8 @@ static char *move_whole(const char *word, spim_path_mover move, void *user)
 #define CAMERA "Camera"
 #define CUTS "Cuts"
 #define LOOK "Appearance"
+#define FIGURE "Figure"
+#define OVERLAYS "Overlays"
 
 #define REAL(low, high) .type = SPIM_OPTION_NUMBER, .min = (low), .max = (high), .animatable = true
 #define WHOLE(low, high) .type = SPIM_OPTION_INTEGER, .min = (low), .max = (high)
@@ -76,6 +91,7 @@ static char *move_whole(const char *word, spim_path_mover move, void *user)
     {                                                            \
         __VA_ARGS__, NULL                                        \
     }
+#define SWITCH "false", .type = SPIM_OPTION_FLAG, .min = 0, .max = 1
 #define ANGLE REAL(-1e9, 1e9)
 #define PLACE REAL(-1e15, 1e15)
 #define VOXEL_VALUE REAL(-FLT_MAX, FLT_MAX)
@@ -204,10 +220,10 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         .max_items = SPIM_MAX_SHOWN, .above_min = true},
     [SPIM_OPT_COLOR] = {
         {"color", LOOK, "C[,...]",
-         "A name, #rrggbb or a colour map; by default gray for one channel, else the file's "
-         "colours or a colour-blind-safe set",
+         "A name, #rrggbb, a colour map, an ImageJ .lut file or none; by default gray for one "
+         "channel, else the file's colours or a colour-blind-safe set",
          NULL, .type = SPIM_OPTION_TEXT, .per_channel = true},
-        .max_items = SPIM_MAX_SHOWN, .check = check_colors},
+        .max_items = SPIM_MAX_SHOWN, .check = check_colors, .move_paths = move_color},
     [SPIM_OPT_ATTENUATION] = {
         {"attenuation", LOOK, "K[,...]", "How strongly the mode attenuated dims what lies behind",
          "5", REAL(0, 1e9), .per_channel = true},
@@ -223,14 +239,58 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
     [SPIM_OPT_SMOOTH] = {
         {"smooth", LOOK, "R", "Blur an iso-surface's normals over R voxels", "0", REAL(0, 16)}},
     [SPIM_OPT_OCCLUSION] = {
-        {"occlusion", LOOK, NULL, "Darken the creases of iso-surfaces", "false",
-         .type = SPIM_OPTION_FLAG, .min = 0, .max = 1}},
+        {"occlusion", LOOK, NULL, "Darken the creases in the modes iso and blend", SWITCH}},
     [SPIM_OPT_BACKGROUND] = {
         {"background", LOOK, "C", "A name, #rrggbb or transparent", "black",
          .type = SPIM_OPTION_TEXT},
         .check = check_background},
     [SPIM_OPT_BITS] = {
         {"bits", LOOK, "N", "The bits of each colour component", "8", ONE_OF("8", "16")}},
+    [SPIM_OPT_INVERT] = {
+        {"invert", LOOK, NULL, "Show the channels as inks on white", SWITCH}},
+
+    [SPIM_OPT_SUPERSAMPLE] = {
+        {"supersample", FIGURE, "N", "Smooth edges: each pixel is the mean of N by N", "1",
+         WHOLE(1, 16)}},
+    [SPIM_OPT_PANELS] = {
+        {"panels", FIGURE, "KIND",
+         "xy, xz and zy at one scale, or each channel and their merge, in one picture", "none",
+         ONE_OF("none", "ortho", "channels")}},
+    [SPIM_OPT_COLUMNS] = {
+        {"columns", FIGURE, "N", "The channels' panels in a row; as suits the size by default",
+         NULL, WHOLE(1, SPIM_MAX_SHOWN + 1)}},
+
+    [SPIM_OPT_SCALE_BAR] = {
+        {"scale-bar", OVERLAYS, "[=LENGTH]",
+         "A scale bar of a round length, or of one such as 50 (µm), 500nm or 2mm", NULL,
+         .type = SPIM_OPTION_TEXT},
+        .check = check_scale_bar},
+    [SPIM_OPT_BOX] = {
+        {"box", OVERLAYS, NULL, "The cropped box, with ticks", SWITCH}},
+    [SPIM_OPT_AXES] = {
+        {"axes", OVERLAYS, NULL, "Arrows along x, y and z", SWITCH}},
+    [SPIM_OPT_COLOR_BAR] = {
+        {"color-bar", OVERLAYS, NULL, "Each channel's colours, with the values they stand for",
+         SWITCH}},
+    [SPIM_OPT_CHANNEL_NAMES] = {
+        {"channel-names", OVERLAYS, "[=NAME,...]",
+         "The channels' names in their colours: the file's, or these", NULL,
+         .type = SPIM_OPTION_TEXT, .per_channel = true},
+        .max_items = SPIM_MAX_SHOWN},
+    [SPIM_OPT_TIME_STAMP] = {
+        {"time-stamp", OVERLAYS, NULL, "The time since the first time point", SWITCH}},
+    [SPIM_OPT_TIME_INTERVAL] = {
+        {"time-interval", OVERLAYS, "SECONDS", "From one time point to the next, instead of the file's",
+         NULL, .type = SPIM_OPTION_NUMBER, .min = 1e-9, .max = 1e9},
+        .above_min = true},
+    [SPIM_OPT_TEXT] = {
+        {"text", OVERLAYS, "TEXT", "A caption in UTF-8, which may have several lines", NULL,
+         .type = SPIM_OPTION_TEXT},
+        .verbatim = true},
+    [SPIM_OPT_FONT_SIZE] = {
+        {"font-size", OVERLAYS, "PIXELS",
+         "The size of the overlays' type and lines; it grows with the picture by default", NULL,
+         .type = SPIM_OPTION_NUMBER, .min = 4, .max = 4096}},
 };
 /* clang-format on */
 

@@ -51,6 +51,19 @@ typedef enum {
     SPIM_OPT_OCCLUSION,
     SPIM_OPT_BACKGROUND,
     SPIM_OPT_BITS,
+    SPIM_OPT_INVERT,
+    SPIM_OPT_SUPERSAMPLE,
+    SPIM_OPT_PANELS,
+    SPIM_OPT_COLUMNS,
+    SPIM_OPT_SCALE_BAR,
+    SPIM_OPT_BOX,
+    SPIM_OPT_AXES,
+    SPIM_OPT_COLOR_BAR,
+    SPIM_OPT_CHANNEL_NAMES,
+    SPIM_OPT_TIME_STAMP,
+    SPIM_OPT_TIME_INTERVAL,
+    SPIM_OPT_TEXT,
+    SPIM_OPT_FONT_SIZE,
     SPIM_OPT_COUNT
 } spim_option_id;
 
@@ -67,6 +80,7 @@ typedef enum {
     SPIM_MODE_SLICE
 } spim_mode;
 typedef enum { SPIM_VIEW_XY, SPIM_VIEW_XZ, SPIM_VIEW_ZY } spim_view;
+typedef enum { SPIM_PANELS_NONE, SPIM_PANELS_ORTHO, SPIM_PANELS_CHANNELS } spim_panels;
 typedef enum { SPIM_INTERPOLATION_LINEAR, SPIM_INTERPOLATION_NEAREST } spim_interpolation;
 
 extern const spim_param spim_options[SPIM_OPT_COUNT];

@@ -25,7 +25,7 @@ def until_null(item_at):
 
 
 def row(option):
-    usage = b" ".join(filter(None, (option.name, option.syntax))).decode()
+    usage = b" ".join(filter(None, (option.name, option.syntax))).decode().replace(" [=", "[=")
     meaning = option.summary.decode()
     if option.choices:
         meaning += ": " + ", ".join(

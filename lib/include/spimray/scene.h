@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     const char *name;          /* the long option without its dashes, and the JSON key */
     const char *group;         /* a heading for help and panels */
-    const char *syntax;        /* such as "x,y,z"; NULL for a flag */
+    const char *syntax;        /* such as "x,y,z"; NULL for a flag; "[=X]" if "true" will do too */
     const char *summary;       /* one sentence, without a full stop */
     const char *default_value; /* NULL: chosen from the data, or off */
     spim_option_type type;
@@ -32,6 +32,13 @@ typedef struct {
 SPIM_API const spim_option *spim_option_at(int index);
 /* NULL if there is none of that name. */
 SPIM_API const spim_option *spim_option_find(const char *name);
+
+/* The names of the colours, then those of the colour maps. NULL past the last. */
+SPIM_API const char *spim_color_name(int index);
+/* Stores `count` triples of red, green and blue from 0 to 1: what a channel in `color`, an item of
+ * that option, shows at even steps across its window. A count of 1 gives the top end. */
+SPIM_API spim_status spim_color_sample(const char *color, float *rgb, size_t count,
+                                       spim_error *err);
 
 typedef struct spim_scene spim_scene;
 
