@@ -18,13 +18,20 @@ static json_t *number_json(double number)
     return whole ? json_integer((json_int_t)number) : json_real(number);
 }
 
+static json_t *stated_json(double number)
+{
+    return number > 0 ? json_real(number) : json_null();
+}
+
+static bool is_stated(const double size[3])
+{
+    return size[0] > 0 || size[1] > 0 || size[2] > 0;
+}
+
 static json_t *voxel_size_json(const double size[3])
 {
-    json_t *sides[3];
-    if (size[0] == 0) return json_null();
-    for (int axis = 0; axis < 3; axis++)
-        sides[axis] = size[axis] > 0 ? json_real(size[axis]) : json_null();
-    return json_pack("[o, o, o]", sides[0], sides[1], sides[2]);
+    if (!is_stated(size)) return json_null();
+    return json_pack("[o, o, o]", stated_json(size[0]), stated_json(size[1]), stated_json(size[2]));
 }
 
 static spim_status print_as_json(const description *file, spim_error *err)
@@ -45,17 +52,20 @@ static spim_status print_as_json(const description *file, spim_error *err)
                               (json_int_t)info->shape.c, "z", (json_int_t)info->shape.z, "y",
                               (json_int_t)info->shape.y, "x", (json_int_t)info->shape.x);
     return cli_print_json(
-        json_pack("{s:s, s:o, s:s, s:o, s:o, s:i, s:i, s:o*}", "format", info->format, "shape",
+        json_pack("{s:s, s:o, s:s, s:o, s:o, s:o, s:i, s:i, s:o*}", "format", info->format, "shape",
                   shape, "dtype", spim_dtype_name(info->dtype), "voxel_size_um",
-                  voxel_size_json(info->voxel_size_um), "channels", channels, "levels",
+                  voxel_size_json(info->voxel_size_um), "time_interval_s",
+                  stated_json(info->time_interval_s), "channels", channels, "levels",
                   info->level_count, "series", info->series_count, "stats", stats),
         err);
 }
 
 static void print_voxel_size(const double size[3])
 {
-    if (size[0] == 0)
+    if (!is_stated(size))
         printf("  voxel size   not stated\n");
+    else if (size[0] == 0)
+        printf("  voxel size   %.7g µm along z; x and y are not stated\n", size[2]);
     else if (size[2] == 0)
         printf("  voxel size   %.7g x %.7g µm; z is not stated\n", size[0], size[1]);
     else
@@ -73,7 +83,9 @@ static void print_as_text(const description *file)
                     (double)spim_dtype_size(info->dtype));
     printf(" a volume\n");
     print_voxel_size(info->voxel_size_um);
-    printf("  time points  %lld\n", (long long)shape->t);
+    printf("  time points  %lld", (long long)shape->t);
+    if (shape->t > 1 && info->time_interval_s > 0) printf(", %.7g s apart", info->time_interval_s);
+    printf("\n");
     if (info->series_count > 1) printf("  series       %d\n", info->series_count);
     if (info->level_count > 1) printf("  levels       %d\n", info->level_count);
     for (int64_t c = 0; c < shape->c; c++) {
@@ -120,10 +132,7 @@ static spim_status info(const cli_arguments *arguments, spim_context *ctx, spim_
     spim_scene *scene;
     spim_status status = cli_scene(arguments, &scene, err);
     if (status) goto done;
-    status = spim_source_open(ctx, spim_scene_input(scene, 0),
-                              SPIM_OPEN_PARAMS(.series = option_number(scene, "series"),
-                                               .level = option_number(scene, "level")),
-                              &file.source, err);
+    status = spim_scene_open(ctx, scene, 0, &file.source, err);
     if (status) goto done;
     file.info = spim_source_describe(file.source);
     file.time = option_number(scene, "time");
@@ -148,6 +157,8 @@ const cli_command cli_info = {
     .example = "spimray info stack.tif --stats",
     .flags = {{"json", NULL, "Print it as JSON", 0},
               {"stats", NULL, "Read one time point, and add each channel's min, max and sum", 0}},
-    .scene_options = (const char *const[]){"time", "series", "level", NULL},
+    .scene_options = (const char *const[]){"time", "series", "level", "voxel-size", "filter",
+                                           "pattern", "input-axes", "dataset", "raw", NULL},
+    .uses_device = true,
     .run = info,
 };

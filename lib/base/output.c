@@ -85,6 +85,23 @@ spim_status spim_output_text(spim_output *output, const char *text, spim_error *
     return fputs(text, output->stream) < 0 ? spim_output_failure(output, err) : SPIM_OK;
 }
 
+spim_status spim_output_rows(const spim_output *output, spim_rows rows, const void *from,
+                             spim_error *err)
+{
+    if (rows.pitch == rows.length && rows.host_pitch == rows.length)
+        rows = (spim_rows){.offset = rows.offset, .length = rows.length * rows.count, .count = 1};
+    for (size_t row = 0; row < rows.count; row++)
+        for (size_t done = 0; done < rows.length;) {
+            ssize_t written =
+                pwrite(fileno(output->stream), (const char *)from + row * rows.host_pitch + done,
+                       rows.length - done, (off_t)(rows.offset + row * rows.pitch + done));
+            if (written < 0 && errno == EINTR) continue;
+            if (written <= 0) return spim_output_failure(output, err);
+            done += (size_t)written;
+        }
+    return SPIM_OK;
+}
+
 spim_status spim_output_finish(spim_output *output, spim_error *err)
 {
     bool failed = ferror(output->stream);

@@ -18,6 +18,9 @@ spim_status spim_output_check(const char *path, spim_error *err);
 /* The output needs spim_output_close whether or not this succeeds. */
 spim_status spim_output_open(spim_output *output, const char *path, spim_error *err);
 spim_status spim_output_text(spim_output *output, const char *text, spim_error *err);
+/* Writes rows at their places in the file, past the stream and from any number of threads. */
+spim_status spim_output_rows(const spim_output *output, spim_rows rows, const void *from,
+                             spim_error *err);
 /* Flushes and closes the stream, and reports any write that failed. */
 spim_status spim_output_finish(spim_output *output, spim_error *err);
 /* Gives a finished output its name. */

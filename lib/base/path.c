@@ -2,13 +2,38 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
 
+bool spim_path_is_url(const char *path)
+{
+    size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ3");
+    return scheme > 1 && spim_starts_with(path + scheme, "://");
+}
+
 bool spim_path_is_absolute(const char *path)
 {
-    return path[0] == '/';
+    return path[0] == '/' || spim_path_is_url(path);
+}
+
+static size_t trimmed_length(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/') length--;
+    return length;
+}
+
+bool spim_path_ends_with(const char *path, const char *ending)
+{
+    size_t length = trimmed_length(path), wanted = strlen(ending);
+    return length >= wanted && strncasecmp(path + length - wanted, ending, wanted) == 0;
+}
+
+char *spim_path_trimmed(const char *path)
+{
+    return strndup(path, trimmed_length(path));
 }
 
 const char *spim_path_name(const char *path)
@@ -51,6 +76,7 @@ static char *real_folder(const char *folder)
 
 char *spim_path_absolute(const char *path)
 {
+    if (spim_path_is_url(path)) return spim_text_copy(path);
     char *folder = spim_path_folder(path);
     char *real = folder ? real_folder(folder) : NULL;
     char *absolute = real ? spim_path_join(real, spim_path_name(path)) : NULL;
@@ -61,6 +87,7 @@ char *spim_path_absolute(const char *path)
 
 char *spim_path_relative(const char *path, const char *folder)
 {
+    if (spim_path_is_url(path)) return spim_text_copy(path);
     char *to = spim_path_absolute(path), *real = real_folder(folder);
     char *from = real ? spim_path_join(real, "") : NULL; /* ends with a separator */
     spim_builder way = {.failed = !to || !from};
@@ -70,7 +97,7 @@ char *spim_path_relative(const char *path, const char *folder)
             if (from[i] == '/') shared = i + 1;
         for (const char *rest = from + shared; *rest; rest++)
             if (*rest == '/') spim_builder_add(&way, "../");
-        spim_builder_add(&way, "%s", to + shared);
+        spim_builder_add(&way, "%s", to[shared] || way.length ? to + shared : ".");
     }
     free(from);
     free(real);
@@ -89,4 +116,31 @@ bool spim_path_same_file(const char *a, const char *b)
     free(absolute_b);
     free(absolute_a);
     return same;
+}
+
+bool spim_path_is_within(const char *path, const char *folder)
+{
+    if (!spim_path_is_folder(folder)) return false;
+    char *outer = realpath(folder, NULL), *inner = realpath(path, NULL);
+    char *trimmed = spim_path_trimmed(path);
+    if (!inner && trimmed) inner = spim_path_absolute(trimmed);
+    size_t length = outer ? strlen(outer) : 0;
+    bool within = outer && inner && spim_starts_with(inner, outer) &&
+                  (length == 1 || inner[length] == '/' || !inner[length]);
+    free(trimmed);
+    free(inner);
+    free(outer);
+    return within;
+}
+
+bool spim_path_exists(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0;
+}
+
+bool spim_path_is_folder(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
 }

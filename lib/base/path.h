@@ -4,12 +4,18 @@
 
 #include "base/common.h"
 
+/* http:// and the like. A URL counts as absolute. */
+bool spim_path_is_url(const char *path);
 bool spim_path_is_absolute(const char *path);
+/* Ignores ASCII case, and separators at the end of the path. */
+bool spim_path_ends_with(const char *path, const char *ending);
 /* The part after the last separator, and the part of that from its last dot ("" without one). */
 const char *spim_path_name(const char *path);
 const char *spim_path_extension(const char *path);
 
 char *spim_path_folder(const char *path);
+/* Without separators at its end. */
+char *spim_path_trimmed(const char *path);
 /* `path` itself if it is absolute. */
 char *spim_path_join(const char *folder, const char *path);
 /* Absolute, with links in the folders resolved. The file itself need not exist. */
@@ -19,5 +25,10 @@ char *spim_path_relative(const char *path, const char *folder);
 
 /* Whether two paths lead to one regular file, present or yet to be made. */
 bool spim_path_same_file(const char *a, const char *b);
+/* Whether `path`, present or yet to be made, is `folder` or lies somewhere in it. */
+bool spim_path_is_within(const char *path, const char *folder);
+
+bool spim_path_exists(const char *path);
+bool spim_path_is_folder(const char *path);
 
 #endif

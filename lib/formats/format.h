@@ -23,6 +23,11 @@ typedef struct {
 
 extern const spim_format_row spim_format_tiff;
 
+/* Another series or level of the file that `source` was opened from. What they share is not read
+ * again, so this is the way to open hundreds of them. */
+spim_status spim_source_open_beside(spim_context *ctx, const spim_source *source, int series,
+                                    int level, spim_source **out, spim_error *err);
+
 /* Whether a path names no file, as "demo:" does. */
 bool spim_path_is_built_in(const char *path);
 

@@ -3,31 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "formats/common/units.h"
 
 enum { TAG_BLOCK_LENGTHS = 50838, TAG_BLOCKS = 50839, TABLE_ENTRIES = 256 };
-
-static double micrometres_in(const char *unit)
-{
-    /* Micro comes as a Java escape, in UTF-8 or in Latin-1, and as the sign or the Greek letter. */
-    static const struct {
-        double micrometres;
-        const char *spellings[14];
-    } units[] = {
-        {1,
-         {"um", "micron", "microns", "micrometer", "micrometers", "micrometre", "micrometres",
-          "\\u00B5m", "\\u03BCm", "\xC2\xB5m", "\xCE\xBCm", "\xB5m"}},
-        {1e-4, {"angstrom", "\\u00C5", "\xC3\x85"}},
-        {1e-3, {"nm", "nanometer", "nanometers", "nanometre", "nanometres"}},
-        {1e3, {"mm", "millimeter", "millimeters", "millimetre", "millimetres"}},
-        {1e4, {"cm", "centimeter", "centimeters", "centimetre", "centimetres"}},
-        {25400, {"inch", "inches", "in"}},
-        {1e6, {"m", "meter", "meters", "metre", "metres"}},
-    };
-    for (int i = 0; i < SPIM_COUNT(units); i++)
-        for (const char *const *spelling = units[i].spellings; *spelling; spelling++)
-            if (spim_same_word(unit, *spelling)) return units[i].micrometres;
-    return 0;
-}
 
 /* The text after "key=" at the start of a line; empty without one. */
 static spim_phrase entry(const char *description, const char *key)
@@ -70,11 +48,14 @@ spim_imagej spim_imagej_parse(const char *description)
     imagej.slices = count_entry(description, "slices", 1);
     imagej.frames = count_entry(description, "frames", 1);
     imagej.spacing = fabs(number_entry(description, "spacing"));
+    spim_phrase time_unit = entry(description, "tunit");
+    imagej.interval_s = number_entry(description, "finterval") *
+                        (*time_unit.text ? spim_seconds_in(time_unit.text) : 1);
 
     static const char *const keys[3] = {"unit", "yunit", "zunit"};
     for (int axis = 0; axis < 3; axis++) {
         spim_phrase unit = entry(description, keys[axis]);
-        imagej.unit_um[axis] = *unit.text ? micrometres_in(unit.text) : imagej.unit_um[0];
+        imagej.unit_um[axis] = *unit.text ? spim_micrometres_in(unit.text) : imagej.unit_um[0];
     }
     return imagej;
 }

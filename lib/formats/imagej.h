@@ -11,6 +11,7 @@ typedef struct {
     int64_t images; /* 0 if it is not stated */
     int64_t channels, slices, frames;
     double spacing;    /* 0 if it is not stated */
+    double interval_s; /* 0 if it is not stated */
     double unit_um[3]; /* the unit of each axis; 0 for none, or one that is no length */
 } spim_imagej;
 

@@ -70,3 +70,10 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
         *out = source;
     return status;
 }
+
+spim_status spim_source_open_beside(spim_context *ctx, const spim_source *source, int series,
+                                    int level, spim_source **out, spim_error *err)
+{
+    return spim_source_open(ctx, source->path, SPIM_OPEN_PARAMS(.series = series, .level = level),
+                            out, err);
+}

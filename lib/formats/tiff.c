@@ -201,7 +201,8 @@ static spim_status make_source(spim_tiff_pages *pages, TIFF *first,
                              .format = imagej.present ? "imagej" : "tiff",
                              .shape = shape_of(pages, &imagej, description, request),
                              .dtype = spim_tiff_dtype(storage.kind),
-                             .series_count = pages->series};
+                             .series_count = pages->series,
+                             .time_interval_s = imagej.interval_s};
     read_voxel_size(first, &imagej, &info, request->logger);
     SPIM_TRY(spim_source_create(info, &ops, pages, out, err));
 

@@ -203,7 +203,8 @@ spim_status spim_demo_open(spim_source **out, spim_error *err)
                              .format = "demo",
                              .shape = {TIMES, CHANNELS, shape[2], shape[1], shape[0]},
                              .dtype = SPIM_DTYPE_UINT16,
-                             .voxel_size_um = {voxel_um[0], voxel_um[1], voxel_um[2]}};
+                             .voxel_size_um = {voxel_um[0], voxel_um[1], voxel_um[2]},
+                             .time_interval_s = 90};
     SPIM_TRY(spim_source_create(info, &ops, specimen, out, err));
     (*out)->chunk[1] = 32;
     (*out)->chunk[2] = 8;

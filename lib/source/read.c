@@ -4,12 +4,12 @@
 #include "base/abi.h"
 #include "base/thread.h"
 #include "source/dtype.h"
+#include "source/stream.h"
 #include "source/tiling.h"
 
 typedef struct {
     const spim_source *source;
     spim_region region;
-    spim_tiling tiling;
     spim_progress progress;
 } reading;
 
@@ -42,35 +42,10 @@ static spim_status begin_reading(const spim_source *source, const spim_read_para
                              "which spans 0:%" PRId64,
                              box.start[axis], box.stop[axis], 'x' + axis, source->name,
                              whole.stop[axis]);
-    int64_t tile[3];
-    spim_source_tile(source, box, tile);
     *out = (reading){source,
                      {p.time, p.channel, box},
-                     spim_tiling_of(box, tile),
                      spim_progress_begin(p.progress, p.progress_user, "reading")};
     return SPIM_OK;
-}
-
-static spim_region tile_region(const reading *all, int64_t tile)
-{
-    return (spim_region){all->region.time, all->region.channel, spim_tiling_at(&all->tiling, tile)};
-}
-
-typedef struct {
-    reading all;
-    spim_block into;
-} copy_job;
-
-static spim_status copy_tile(void *user, int64_t tile, void *scratch, spim_error *err)
-{
-    (void)scratch;
-    const copy_job *job = user;
-    const int64_t *start = job->all.region.box.start;
-    spim_region region = tile_region(&job->all, tile);
-    spim_block into = job->into;
-    into.data =
-        spim_block_row(into, region.box.start[1] - start[1], region.box.start[2] - start[2]);
-    return job->all.source->ops->read(job->all.source, region, into, err);
 }
 
 spim_status spim_source_read(spim_source *source, const spim_read_params *params, void *voxels,
@@ -78,37 +53,34 @@ spim_status spim_source_read(spim_source *source, const spim_read_params *params
 {
     SPIM_REQUIRE(source, err);
     SPIM_REQUIRE(voxels, err);
-    copy_job job;
-    SPIM_TRY(begin_reading(source, params, &job.all, err));
-    spim_box box = job.all.region.box;
-    job.into = spim_block_dense(voxels, box, spim_dtype_size(source->info.dtype));
-    size_t needed = job.into.plane_bytes * (size_t)spim_box_side(box, 2);
+    reading all;
+    SPIM_TRY(begin_reading(source, params, &all, err));
+    spim_block into = spim_block_dense(voxels, all.region.box, spim_dtype_size(source->info.dtype));
+    size_t needed = into.plane_bytes * (size_t)spim_box_side(all.region.box, 2);
     if (bytes < needed)
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "the box of '%s' takes %zu bytes, but %zu are given", source->name, needed,
                          bytes);
-    return spim_loop_run(&(spim_loop){job.all.tiling.count, 0, copy_tile, &job}, job.all.progress,
-                         err);
+    return spim_source_fill(source, all.region, into, all.progress, err);
 }
 
 typedef struct {
     reading all;
+    spim_tiling tiles;
     spim_lock lock;
     double min, max;
     long double sum; /* keeps a sum of integers exact, whatever order the tiles come in */
 } stats_job;
 
-static spim_status measure_tile(void *user, int64_t tile, void *scratch, spim_error *err)
+/* The scratch memory holds one row of doubles. */
+static spim_status measure(void *user, spim_region region, spim_block block, void *scratch,
+                           spim_error *err)
 {
+    (void)err;
     stats_job *job = user;
     const spim_source *source = job->all.source;
-    spim_region region = tile_region(&job->all, tile);
     int64_t width = spim_box_side(region.box, 0);
     double *values = scratch;
-    spim_block block =
-        spim_block_dense(values + width, region.box, spim_dtype_size(source->info.dtype));
-    SPIM_TRY(source->ops->read(source, region, block, err));
-
     double min = INFINITY, max = -INFINITY, sum = 0;
     for (int64_t row = 0; row < spim_box_side(region.box, 1) * spim_box_side(region.box, 2);
          row++) {
@@ -128,6 +100,34 @@ static spim_status measure_tile(void *user, int64_t tile, void *scratch, spim_er
     return SPIM_OK;
 }
 
+static spim_status measure_tile(void *user, int64_t tile, void *scratch, spim_error *err)
+{
+    const stats_job *job = user;
+    const spim_source *source = job->all.source;
+    spim_region region = job->all.region;
+    region.box = spim_tiling_at(&job->tiles, tile);
+    spim_block block = spim_block_dense((double *)scratch + spim_box_side(region.box, 0),
+                                        region.box, spim_dtype_size(source->info.dtype));
+    SPIM_TRY(source->ops->read(source, region, block, err));
+    return measure(user, region, block, scratch, err);
+}
+
+static spim_status measure_all(stats_job *job, spim_error *err)
+{
+    const spim_source *source = job->all.source;
+    const spim_region region = job->all.region;
+    uint64_t scratch = (uint64_t)spim_box_side(region.box, 0) * sizeof(double);
+    if (source->ops->read_large)
+        return spim_stream(source, region, &(spim_sink){{0, 0, 1}, scratch, measure, job},
+                           job->all.progress, err);
+    int64_t sides[3];
+    spim_source_tile_in_place(source, region.box, sides);
+    job->tiles = spim_tiling_of(region.box, sides);
+    scratch += spim_tiling_largest(&job->tiles) * spim_dtype_size(source->info.dtype);
+    return spim_loop_run(&(spim_loop){job->tiles.count, scratch, measure_tile, job},
+                         job->all.progress, err);
+}
+
 spim_status spim_source_stats(spim_source *source, const spim_read_params *params,
                               spim_stats *stats, spim_error *err)
 {
@@ -135,11 +135,8 @@ spim_status spim_source_stats(spim_source *source, const spim_read_params *param
     SPIM_REQUIRE(stats, err);
     stats_job job = {.min = INFINITY, .max = -INFINITY};
     SPIM_TRY(begin_reading(source, params, &job.all, err));
-    uint64_t scratch = (uint64_t)spim_box_side(job.all.region.box, 0) * sizeof(double) +
-                       spim_tiling_largest(&job.all.tiling) * spim_dtype_size(source->info.dtype);
     spim_lock_init(&job.lock);
-    spim_status status = spim_loop_run(
-        &(spim_loop){job.all.tiling.count, scratch, measure_tile, &job}, job.all.progress, err);
+    spim_status status = measure_all(&job, err);
     spim_lock_destroy(&job.lock);
     if (status) return status;
 

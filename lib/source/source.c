@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "base/text.h"
 
 static spim_status check_shape(const spim_source_info *info, spim_error *err)
@@ -35,9 +36,16 @@ static spim_affine place_by_voxel_size(double size_um[3])
     return spim_affine_scaling(sides);
 }
 
+void spim_container_release(spim_container *container)
+{
+    if (container && --container->holders == 0) container->destroy(container);
+}
+
 static void discard(spim_source *source)
 {
     source->ops->close(source->state);
+    spim_container_release(source->container);
+    free(source->placements);
     free(source->channels);
     free(source->path);
     free(source->name);
@@ -60,6 +68,9 @@ spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops
     source->info.level_count = (int)spim_max(info.level_count, 1);
     source->info.series_count = (int)spim_max(info.series_count, 1);
     source->world_from_voxel = place_by_voxel_size(source->info.voxel_size_um);
+    source->levels[0] = (spim_level){{info.shape.x, info.shape.y, info.shape.z}, {1, 1, 1}};
+    if (!(info.time_interval_s > 0 && isfinite(info.time_interval_s)))
+        source->info.time_interval_s = 0;
     source->channels = calloc((size_t)info.shape.c, sizeof *source->channels);
     if (!source->name || !source->channels) {
         discard(source);
@@ -97,9 +108,77 @@ void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb)
     own->info.color = own->color;
 }
 
+/* The bytes of the valid UTF-8 character that starts the text, or 0. */
+static int character_bytes(const unsigned char *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (*text < 0x80) return 1;
+    int bytes = *text >= 0xF8 ? 0 : (*text >= 0xF0) + (*text >= 0xE0) + 2 * (*text >= 0xC0);
+    uint32_t code = *text & 0x7FU >> bytes;
+    for (int i = 1; i < bytes; i++) {
+        if ((text[i] & 0xC0) != 0x80) return 0;
+        code = code << 6 | (text[i] & 0x3FU);
+    }
+    return code >= least[bytes] && code <= 0x10FFFF && code >> 11 != 0x1B ? bytes : 0;
+}
+
+/* Names go into JSON and XML, which take nothing else. */
+static void make_utf8(char *text)
+{
+    while (*text) {
+        int bytes = character_bytes((const unsigned char *)text);
+        if (!bytes) *text = '?';
+        text += bytes ? bytes : 1;
+    }
+}
+
 void spim_source_set_name(spim_source *source, int64_t channel, const char *name)
 {
-    spim_format(source->channels[channel].name, sizeof source->channels[channel].name, "%s", name);
+    if (!name || !*name) return;
+    char *own = source->channels[channel].name;
+    spim_format(own, sizeof source->channels[channel].name, "%s", name);
+    spim_make_one_line(own);
+    make_utf8(own);
+}
+
+void spim_source_set_levels(spim_source *source, const spim_level *levels, int count, int level)
+{
+    memcpy(source->levels, levels, (size_t)count * sizeof *levels);
+    source->info.level_count = count;
+    spim_affine finest_from_voxel = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        finest_from_voxel.column[axis].at[axis] = levels[level].factor[axis];
+        finest_from_voxel.shift.at[axis] = levels[level].shift[axis];
+        source->info.voxel_size_um[axis] *= levels[level].factor[axis];
+    }
+    source->world_from_voxel = spim_affine_compose(&source->world_from_voxel, &finest_from_voxel);
+    for (int64_t i = 0; source->placements && i < source->info.shape.t * source->info.shape.c; i++)
+        source->placements[i] = spim_affine_compose(&source->placements[i], &finest_from_voxel);
+}
+
+spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel)
+{
+    return source->placements ? source->placements[time * source->info.shape.c + channel]
+                              : source->world_from_voxel;
+}
+
+static bool would_replace(const char *output, const char *input)
+{
+    return spim_path_same_file(output, input) || spim_path_is_within(input, output);
+}
+
+bool spim_source_depends_on(const spim_source *source, const char *path)
+{
+    for (; source; source = source->input) {
+        const spim_container *container = source->container;
+        if (!source->path) continue;
+        if (would_replace(path, source->path)) return true;
+        if (!container) continue;
+        if (container->is_tree && spim_path_is_within(path, source->path)) return true;
+        for (int64_t i = 0; spim_path_exists(path) && i < container->files.count; i++)
+            if (would_replace(path, container->files.items[i])) return true;
+    }
+    return false;
 }
 
 const spim_source_info *spim_source_describe(const spim_source *source)
@@ -117,4 +196,11 @@ spim_box spim_source_box(const spim_source *source)
 {
     const spim_axes *shape = &source->info.shape;
     return (spim_box){.stop = {shape->x, shape->y, shape->z}};
+}
+
+uint64_t spim_source_bytes(const spim_source *source)
+{
+    const spim_axes *shape = &source->info.shape;
+    return spim_size_mul(spim_size_product(spim_source_box(source).stop),
+                         (uint64_t)(shape->t * shape->c) * spim_dtype_size(source->info.dtype));
 }

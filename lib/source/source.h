@@ -6,11 +6,14 @@
 
 #include "base/error.h"
 #include "base/geometry.h"
+#include "base/log.h"
+#include "base/names.h"
 #include "spimray/source.h"
 
 #define SPIM_MAX_SIDE ((int64_t)1 << 22)
 #define SPIM_MAX_VOXELS ((uint64_t)1 << 50) /* of one channel at one time */
 #define SPIM_MAX_CHANNELS 4096
+#define SPIM_MAX_LEVELS 32
 
 typedef struct {
     int64_t time, channel;
@@ -29,12 +32,31 @@ typedef struct {
     spim_status (*read)(const spim_source *source, spim_region region, spim_block into,
                         spim_error *err);
     void (*close)(void *state);
+    /* NULL, except for a source that computes its voxels. It takes a box of any size from one
+     * thread, and the larger the better. */
+    spim_status (*read_large)(const spim_source *source, spim_region region, spim_block into,
+                              spim_progress progress, spim_error *err);
 } spim_source_ops;
 
 typedef struct {
     spim_channel_info info;
     char name[128], color[8];
+    bool is_labels;
 } spim_channel;
+
+/* A level of a pyramid. Its point p lies at p * factor + shift in the voxels of level 0. */
+typedef struct {
+    int64_t size[3]; /* x, y, z */
+    double factor[3], shift[3];
+} spim_level;
+
+/* What the series and levels of one file share. */
+typedef struct spim_container {
+    atomic_int holders;
+    spim_names files; /* that are read, beside the source's `path` */
+    bool is_tree;     /* all that lies in the folder at `path` belongs to it */
+    void (*destroy)(struct spim_container *self);
+} spim_container;
 
 struct spim_source {
     spim_source_info info;
@@ -47,6 +69,13 @@ struct spim_source {
     int64_t chunk[3]; /* boxes on this grid are read without waste */
     /* Voxel (i, j, k) spans [i, i + 1) and so on. Sizes that are not stated are guessed here. */
     spim_affine world_from_voxel;
+    /* NULL, or a map for each time point and channel; see spim_source_placement. Owned. */
+    spim_affine *placements;
+    /* All info.level_count of them. The source itself is levels[opened_as.level]. */
+    spim_level levels[SPIM_MAX_LEVELS];
+    bool levels_keep_maxima;   /* otherwise they are, or may be, averaged or subsampled */
+    spim_container *container; /* held; NULL for a source in memory */
+    const spim_source *input;  /* the source that this one is computed from, or NULL; borrowed */
     atomic_int holders;
     _Atomic uint64_t version; /* counts changes of the voxels */
 };
@@ -58,9 +87,24 @@ spim_source *spim_source_hold(spim_source *source);
 
 /* 0xRRGGBB */
 void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb);
+/* NULL or an empty name changes nothing. */
 void spim_source_set_name(spim_source *source, int64_t channel, const char *name);
 
+/* Makes a source that has the shape of levels[level], and the voxel size and placement of level 0,
+ * that level of the pyramid, at the same place in the world. */
+void spim_source_set_levels(spim_source *source, const spim_level *levels, int count, int level);
+
+/* world_from_voxel, unless the file registers its time points or channels one by one. */
+spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel);
+
+/* Whether writing `path` would replace or change something that the source reads. */
+bool spim_source_depends_on(const spim_source *source, const char *path);
+
+void spim_container_release(spim_container *container);
+
 spim_box spim_source_box(const spim_source *source);
+/* Of all channels and time points. */
+uint64_t spim_source_bytes(const spim_source *source);
 
 static inline int64_t spim_box_side(spim_box box, int axis)
 {
@@ -87,6 +131,15 @@ static inline spim_block spim_block_dense(void *data, spim_box box, size_t voxel
 static inline char *spim_block_row(spim_block block, int64_t y, int64_t z)
 {
     return block.data + (size_t)z * block.plane_bytes + (size_t)y * block.row_bytes;
+}
+
+/* The part of a block, which holds `box`, from the voxel `start` on. */
+static inline spim_block spim_block_within(spim_block block, spim_box box, const int64_t start[3],
+                                           size_t voxel_bytes)
+{
+    block.data = spim_block_row(block, start[1] - box.start[1], start[2] - box.start[2]) +
+                 (size_t)(start[0] - box.start[0]) * voxel_bytes;
+    return block;
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "source/tiling.h"
 
 enum { TILE_VOXELS = 64 * 1024 };
+#define LARGEST_TILE (128 * SPIM_MIB)
 
 spim_tiling spim_tiling_of(spim_box box, const int64_t tile[3])
 {
@@ -34,12 +35,29 @@ uint64_t spim_tiling_largest(const spim_tiling *tiling)
     return spim_size_product(sides);
 }
 
-void spim_source_tile(const spim_source *source, spim_box box, int64_t tile[3])
+static void choose_rows(const int64_t chunk[3], spim_box box, int64_t width, int64_t tile[3])
 {
-    const int64_t *chunk = source->chunk;
-    int64_t width = spim_box_side(box, 0);
-    tile[0] = box.stop[0];
     tile[1] = chunk[1] * spim_max(1, TILE_VOXELS / (width * chunk[1] * chunk[2]));
     int64_t rows = spim_min(tile[1], spim_box_side(box, 1));
     tile[2] = chunk[2] * spim_max(1, TILE_VOXELS / (width * rows * chunk[2]));
+}
+
+void spim_source_tile(const spim_source *source, spim_box box, int64_t tile[3])
+{
+    tile[0] = box.stop[0];
+    choose_rows(source->chunk, box, spim_box_side(box, 0), tile);
+    uint64_t most_voxels = LARGEST_TILE / spim_dtype_size(source->info.dtype);
+    for (int axis = 2; axis > 0; axis--)
+        for (; tile[axis] > 1; tile[axis] = spim_ceil_div(tile[axis], 2)) {
+            spim_tiling tiling = spim_tiling_of(box, tile);
+            if (spim_tiling_largest(&tiling) <= most_voxels) return;
+        }
+}
+
+void spim_source_tile_in_place(const spim_source *source, spim_box box, int64_t tile[3])
+{
+    const int64_t *chunk = source->chunk;
+    int64_t across = spim_max(1, (int64_t)(TILE_VOXELS / spim_size_product(chunk)));
+    tile[0] = chunk[0] == 1 ? box.stop[0] : chunk[0] * across;
+    choose_rows(chunk, box, spim_min(tile[0], spim_box_side(box, 0)), tile);
 }

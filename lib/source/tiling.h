@@ -18,7 +18,11 @@ spim_box spim_tiling_at(const spim_tiling *tiling, int64_t index);
 uint64_t spim_tiling_largest(const spim_tiling *tiling);
 
 /* Tile sides for streaming a box: its full width, whole chunks of the source, and few enough
- * voxels to stay in a core's cache where the chunks allow that. */
+ * voxels to stay in a core's cache where the chunks allow that. A row of chunks that would take
+ * too much memory is cut thinner, and its chunks are then decoded more than once. */
 void spim_source_tile(const spim_source *source, spim_box box, int64_t tile[3]);
+
+/* The same for reading a box straight to its place, where a tile need not span the width. */
+void spim_source_tile_in_place(const spim_source *source, spim_box box, int64_t tile[3]);
 
 #endif

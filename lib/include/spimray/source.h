@@ -41,7 +41,8 @@ typedef struct {
 } spim_open_params;
 #define SPIM_OPEN_PARAMS(...) SPIM_PARAMS(spim_open_params, __VA_ARGS__)
 
-/* Opens a file by its content, or the built-in specimen "demo:". Reads no voxels yet. */
+/* Opens a file, a folder, a glob or a URL by its content, or the built-in specimen "demo:". Reads
+ * no voxels yet. */
 SPIM_API spim_status spim_source_open(spim_context *ctx, const char *path,
                                       const spim_open_params *params, spim_source **out,
                                       spim_error *err);
@@ -75,6 +76,7 @@ typedef struct {
     spim_dtype dtype;
     double voxel_size_um[3];       /* 0 for an axis whose size is not stated */
     int level_count, series_count; /* how many the file holds */
+    double time_interval_s;        /* between time points; 0 if it is not stated */
 } spim_source_info;
 
 typedef struct {
@@ -110,5 +112,18 @@ typedef struct {
 /* Streams the voxels in bounded memory. The caller sets `stats->struct_size`. */
 SPIM_API spim_status spim_source_stats(spim_source *source, const spim_read_params *params,
                                        spim_stats *stats, spim_error *err);
+
+typedef struct {
+    size_t struct_size;
+    spim_progress_fn progress;
+    void *progress_user;
+} spim_save_params;
+#define SPIM_SAVE_PARAMS(...) SPIM_PARAMS(spim_save_params, __VA_ARGS__)
+
+/* Streams all channels and time points, in bounded memory, into the format that `path` ends in:
+ * .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid) or .npy. The output appears whole or not at
+ * all, and never replaces a file that the source reads. */
+SPIM_API spim_status spim_source_save(spim_context *ctx, spim_source *source, const char *path,
+                                      const spim_save_params *params, spim_error *err);
 
 #endif

@@ -1,0 +1,97 @@
+#include "base/names.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+
+#include "base/os.h"
+
+spim_status spim_array_reserve(void *items_pointer, int64_t *capacity, int64_t count,
+                               size_t item_bytes, spim_error *err)
+{
+    if (count < *capacity) return SPIM_OK;
+    void *items;
+    memcpy(&items, items_pointer, sizeof items);
+    int64_t wanted = 2 * count + 1;
+    items = realloc(items, spim_size_mul((uint64_t)wanted, item_bytes));
+    if (!items) return spim_fail_memory(err, "a list");
+    memcpy(items_pointer, &items, sizeof items);
+    *capacity = wanted;
+    return SPIM_OK;
+}
+
+spim_status spim_names_add(spim_names *names, const char *name, spim_error *err)
+{
+    SPIM_TRY(SPIM_RESERVE(names->items, names->capacity, names->count, err));
+    char *copy = spim_text_copy(name);
+    if (!copy) return spim_fail_memory(err, "a name");
+    names->items[names->count++] = copy;
+    return SPIM_OK;
+}
+
+void spim_names_clear(spim_names *names)
+{
+    for (int64_t i = 0; i < names->count; i++) free(names->items[i]);
+    free(names->items);
+    *names = (spim_names){0};
+}
+
+int spim_natural_order(const char *a, const char *b)
+{
+    static const char digits[] = "0123456789";
+    int tie = strcmp(a, b);
+    while (*a && *b) {
+        if (!strchr(digits, *a) || !strchr(digits, *b)) {
+            if (*a != *b) break;
+            a++;
+            b++;
+            continue;
+        }
+        a += strspn(a, "0");
+        b += strspn(b, "0");
+        size_t length = strspn(a, digits), other = strspn(b, digits);
+        int order = length == other ? memcmp(a, b, length) : (length < other ? -1 : 1);
+        if (order) return order;
+        a += length;
+        b += length;
+    }
+    return *a == *b ? tie : (unsigned char)*a - (unsigned char)*b;
+}
+
+static int compare_items(const void *a, const void *b)
+{
+    return spim_natural_order(*(char *const *)a, *(char *const *)b);
+}
+
+void spim_names_sort(spim_names *names)
+{
+    if (names->count) qsort(names->items, (size_t)names->count, sizeof(char *), compare_items);
+}
+
+spim_status spim_names_in_folder(spim_names *names, const char *folder, spim_error *err)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return spim_fail(err, SPIM_ERR_IO, "cannot list '%s': %s", folder,
+                         spim_os_reason(errno).text);
+    spim_status status = SPIM_OK;
+    for (const struct dirent *entry; !status && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.') status = spim_names_add(names, entry->d_name, err);
+    closedir(listing);
+    spim_names_sort(names);
+    return status;
+}
+
+spim_status spim_names_matching(spim_names *names, const char *pattern, spim_error *err)
+{
+    glob_t found = {0};
+    spim_status status = glob(pattern, GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE
+                             ? spim_fail_memory(err, "a list of files")
+                             : SPIM_OK;
+    for (size_t i = 0; !status && i < found.gl_pathc; i++)
+        status = spim_names_add(names, found.gl_pathv[i], err);
+    globfree(&found);
+    spim_names_sort(names);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* Lists of names: the entries of a folder, or the matches of a glob. */
+#ifndef SPIM_BASE_NAMES_H
+#define SPIM_BASE_NAMES_H
+
+#include "base/error.h"
+
+/* Starts zeroed, and owns its texts. */
+typedef struct {
+    char **items;
+    int64_t count, capacity;
+} spim_names;
+
+spim_status spim_names_add(spim_names *names, const char *name, spim_error *err);
+void spim_names_clear(spim_names *names);
+
+/* As strcmp, but runs of digits compare by their value, so that s2 comes before s10. */
+int spim_natural_order(const char *a, const char *b);
+void spim_names_sort(spim_names *names);
+
+/* These add what is not hidden, and sort the list: bare names for a folder, paths for a glob. */
+spim_status spim_names_in_folder(spim_names *names, const char *folder, spim_error *err);
+spim_status spim_names_matching(spim_names *names, const char *pattern, spim_error *err);
+
+/* Makes room in a growing array for the item at `count`. On failure the array stays as it was. */
+spim_status spim_array_reserve(void *items_pointer, int64_t *capacity, int64_t count,
+                               size_t item_bytes, spim_error *err);
+#define SPIM_RESERVE(items, capacity, count, err) \
+    spim_array_reserve(&(items), &(capacity), count, sizeof *(items), err)
+
+#endif

@@ -1,0 +1,61 @@
+#include "formats/common/units.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+typedef struct {
+    double size;
+    const char *spellings[14];
+} unit_row;
+
+static double size_of(const char *unit, const unit_row *rows)
+{
+    for (; unit && rows->size > 0; rows++)
+        for (const char *const *spelling = rows->spellings; *spelling; spelling++)
+            if (spim_same_word(unit, *spelling)) return rows->size;
+    return 0;
+}
+
+double spim_micrometres_in(const char *unit)
+{
+    /* Micro comes as a Java escape, in UTF-8 or in Latin-1, and as the sign or the Greek letter. */
+    static const unit_row lengths[] = {
+        {1,
+         {"um", "micron", "microns", "micrometer", "micrometers", "micrometre", "micrometres",
+          "\\u00B5m", "\\u03BCm", "\xC2\xB5m", "\xCE\xBCm", "\xB5m"}},
+        {1e-6, {"pm", "picometer", "picometre"}},
+        {1e-4, {"angstrom", "\\u00C5", "\xC3\x85", "\xE2\x84\xAB"}},
+        {1e-3, {"nm", "nanometer", "nanometers", "nanometre", "nanometres"}},
+        {1e3, {"mm", "millimeter", "millimeters", "millimetre", "millimetres"}},
+        {1e4, {"cm", "centimeter", "centimeters", "centimetre", "centimetres"}},
+        {25400, {"inch", "inches", "in"}},
+        {1e6, {"m", "meter", "meters", "metre", "metres"}},
+        {0}};
+    return size_of(unit, lengths);
+}
+
+double spim_seconds_in(const char *unit)
+{
+    static const unit_row times[] = {
+        {1e-9, {"ns", "nanosecond"}},
+        {1e-6, {"us", "usec", "microsecond", "\\u00B5s", "\xC2\xB5s", "\xCE\xBCs", "\xB5s"}},
+        {1e-3, {"ms", "msec", "millisecond", "milliseconds"}},
+        {1, {"s", "sec", "secs", "second", "seconds"}},
+        {60, {"min", "mins", "minute", "minutes"}},
+        {3600, {"h", "hr", "hrs", "hour", "hours"}},
+        {86400, {"d", "day", "days"}},
+        {0}};
+    return size_of(unit, times);
+}
+
+double spim_stated_number(const char *text, double absent)
+{
+    char copy[64];
+    if (!text || strlen(text) >= sizeof copy) return absent;
+    memcpy(copy, text, strlen(text) + 1);
+    char *comma = strchr(copy, ',');
+    if (comma) *comma = '.';
+    double number;
+    return spim_parse_number(spim_trim(copy), &number) && isfinite(number) ? number : absent;
+}

@@ -1,0 +1,12 @@
+/* The units that files state, in any of their spellings. */
+#ifndef SPIM_FORMATS_UNITS_H
+#define SPIM_FORMATS_UNITS_H
+
+/* Both give 0 for NULL and for a word that is no such unit. */
+double spim_micrometres_in(const char *unit);
+double spim_seconds_in(const char *unit);
+
+/* The finite number that all of `text` is, with a decimal point or comma; otherwise `absent`. */
+double spim_stated_number(const char *text, double absent);
+
+#endif

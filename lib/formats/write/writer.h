@@ -1,0 +1,31 @@
+/* A format that can be written is one file here and one row in save.c. */
+#ifndef SPIM_FORMATS_WRITER_H
+#define SPIM_FORMATS_WRITER_H
+
+#include "base/log.h"
+#include "base/output.h"
+#include "source/stream.h"
+
+typedef struct {
+    const spim_source *source;
+    const char *path;
+    spim_logger *logger;
+    spim_progress progress;
+} spim_save_job;
+
+spim_status spim_write_imagej(const spim_save_job *job, spim_error *err);
+spim_status spim_write_ome_tiff(const spim_save_job *job, spim_error *err);
+spim_status spim_write_ome_zarr(const spim_save_job *job, spim_error *err);
+spim_status spim_write_npy(const spim_save_job *job, spim_error *err);
+
+/* A file that holds bare planes, back to back, between a head and a tail. */
+typedef struct {
+    const void *head, *tail;
+    size_t head_bytes, tail_bytes;
+    bool channels_inside; /* the planes run t, z, c instead of t, c, z */
+} spim_plane_file;
+
+spim_status spim_write_planes(const spim_save_job *job, const spim_plane_file *file,
+                              spim_error *err);
+
+#endif
