@@ -187,3 +187,18 @@ char *spim_json_document(json_t *object)
     spim_builder_add(&text, "\n}\n");
     return spim_builder_finish(&text);
 }
+
+spim_status spim_json_parse(const char *text, size_t length, json_t **out, spim_error *err)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    if (spim_starts_with(text, "\xFF\xFE") || spim_starts_with(text, "\xFE\xFF"))
+        return spim_fail(err, SPIM_ERR_FORMAT, "it is UTF-16; save it as UTF-8");
+    size_t skipped = spim_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    json_error_t problem;
+    *out = json_loadb(text + skipped, length - skipped,
+                      JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
+    if (!*out)
+        return spim_fail(err, SPIM_ERR_FORMAT, "invalid JSON in line %d: %s", problem.line,
+                         problem.text);
+    return SPIM_OK;
+}

@@ -22,4 +22,7 @@ spim_status spim_value_add_json(spim_value *value, const spim_param *param, cons
 /* One key a line, with the shortest numbers that read back the same. NULL if memory ran out. */
 char *spim_json_document(json_t *object);
 
+/* For files that people write. `text` ends with a NUL, and every number comes back as a real. */
+spim_status spim_json_parse(const char *text, size_t length, json_t **out, spim_error *err);
+
 #endif

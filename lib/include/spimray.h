@@ -16,6 +16,7 @@
 #include "spimray/context.h"
 #include "spimray/filter.h"
 #include "spimray/job.h"
+#include "spimray/keyframes.h"
 #include "spimray/render.h"
 #include "spimray/scene.h"
 #include "spimray/source.h"

@@ -162,16 +162,8 @@ static spim_status read_root(spim_scene *scene, json_t *root, const char *folder
 static spim_status parse(const char *text, size_t length, const char *folder, spim_scene **out,
                          spim_error *err)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (spim_starts_with(text, "\xFF\xFE") || spim_starts_with(text, "\xFE\xFF"))
-        return spim_fail(err, SPIM_ERR_FORMAT, "it is UTF-16; save it as UTF-8");
-    size_t skipped = spim_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    json_error_t problem;
-    json_t *root = json_loadb(text + skipped, length - skipped,
-                              JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
-    if (!root)
-        return spim_fail(err, SPIM_ERR_FORMAT, "invalid JSON in line %d: %s", problem.line,
-                         problem.text);
+    json_t *root;
+    SPIM_TRY(spim_json_parse(text, length, &root, err));
     spim_status status = spim_scene_create(out, err);
     if (!status) status = read_root(*out, root, folder, err);
     json_decref(root);
