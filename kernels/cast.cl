@@ -16,7 +16,7 @@ INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *j
     real t = -depth_at(job, ray, 0.0f) / dot_vec(spread(job->depth), ray->step);
     vec p = point_at(ray, t);
     p = make_vec(snapped(p.x), snapped(p.y), snapped(p.z));
-    mask inside = (t >= ray->enter - TOLERANCE) & (t <= ray->leave + TOLERANCE);
+    mask inside = (t >= ray->enter - TOLERANCE) & (t <= ray->leave + TOLERANCE) & owns(ray, t);
     real value = pick(inside, sample_at(voxels, &job->voxels, p), NAN);
     return flat_result(value, pick(value == value, 0.0f, NAN));
 }
@@ -58,8 +58,9 @@ kernel void cast(VOXELS voxels, global const voxel *grid, global const float4 *c
     layers += job.target + corner.y * row + corner.x;
     store_packet(result.value, layers + PLANE_VALUE * plane, row);
     if (job.planes > PLANE_DEPTH) store_packet(result.depth, layers + PLANE_DEPTH * plane, row);
-    if (job.planes > PLANE_NORMAL) {
+    if (job.planes > PLANE_NORMAL)
         store_packet(result.normal.x, layers + PLANE_NORMAL * plane, row);
+    if (job.planes > PLANE_NORMAL + 1) {
         store_packet(result.normal.y, layers + (PLANE_NORMAL + 1) * plane, row);
         store_packet(result.normal.z, layers + (PLANE_NORMAL + 2) * plane, row);
     }

@@ -15,6 +15,8 @@
 #define PLANE_DEPTH 1
 #define PLANE_NORMAL 2
 #define PLANE_OCCLUSION 5
+/* In a mode without normals: what else the results of two stretches of a ray need, to be merged. */
+#define PLANE_CARRY PLANE_NORMAL
 
 typedef struct {
     voxel_layout voxels;
@@ -29,6 +31,8 @@ typedef struct {
     SHARED(float4) box_low, box_high;
     /* Points beyond these lie in a block of a reduced volume that a face cuts through. */
     SHARED(float4) whole_low, whole_high;
+    /* A brick takes the samples between these walls; `is_brick` says whether there are any. */
+    SHARED(float4) own_low, own_high;
     SHARED(float4) depth;          /* of point p: dot(depth.xyz, p) + depth.w */
     SHARED(float4) measure[3];     /* columns of the map in which a mode measures lengths */
     SHARED(float4) world_slope[3]; /* columns of the map from a gradient to the world's axes */
@@ -39,6 +43,7 @@ typedef struct {
     SHARED(int) target, target_row, target_plane; /* offset and pitches in the layers, in floats */
     SHARED(int) planes;                           /* how many of them to store */
     SHARED(int) cuts;                             /* how many half-spaces limit the rays */
+    SHARED(int) is_brick;
     SHARED(int) smooth; /* the radius of the gradient's stencil, in voxels */
 
     SHARED(float) peak;  /* no sample passes it; negated for a minimum */
@@ -46,7 +51,6 @@ typedef struct {
     SHARED(float) iso;
     SHARED(float) window_low, window_half; /* the low end, and half the width */
     SHARED(float) density;                 /* K of `attenuated` and `blend` */
-    SHARED(float) padding;
 } cast_job;
 
 #endif

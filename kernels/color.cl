@@ -59,6 +59,28 @@ INLINE vec glow(const color_job *job, global const float *layers, global const f
     return scaled(through_map(maps + channel.map, (depth - job->depth_near) * job->depth_scale), n);
 }
 
+/* Evenly spread from 0 to 1, and far apart for neighbouring labels. */
+INLINE real scatter(bits label, uint step)
+{
+    return to_real(label * step >> 8) * (1.0f / (1 << 24));
+}
+
+INLINE real hue_part(real hue, float turn)
+{
+    hue += turn;
+    return within(fabs(6.0f * (hue - round_down(hue)) - 3.0f) - 1.0f, 0.0f, 1.0f);
+}
+
+/* Hue, saturation and brightness each step round by another irrational share. */
+INLINE vec label_color(real value)
+{
+    bits label = to_bits(within(value, 0.0f, 1e9f));
+    real hue = scatter(label, 2654435769u), pale = 0.1f + 0.35f * scatter(label, 3242174889u);
+    vec pure = make_vec(hue_part(hue, 0.0f), hue_part(hue, 2.0f / 3), hue_part(hue, 1.0f / 3));
+    return scaled(moved(make_vec(pale, pale, pale), 1.0f - pale, pure),
+                  1.0f - 0.25f * scatter(label, 1779033704u));
+}
+
 INLINE bits level_of(real part, float top)
 {
     return to_bits(to_whole(within(part, 0.0f, 1.0f) * top + 0.5f));
@@ -85,6 +107,7 @@ kernel void color(global const float *layers, global const color_channel *channe
     real cover = 0.0f, nearest = INFINITY;
     for (int c = 0; c < job.channels; c++) {
         global const float *own = layers + channels[c].layers + at;
+        if (channels[c].paint == PAINT_LABELS) continue;
         if (channels[c].paint < PAINT_SURFACE) {
             rgb = moved(rgb, 1.0f, glow(&job, own, maps, channels[c], &cover));
             continue;
@@ -98,6 +121,15 @@ kernel void color(global const float *layers, global const color_channel *channe
     }
     rgb = moved(rgb, 1.0f, surface);
     cover = lesser(greater(largest_part(rgb), cover), 1.0f);
+    for (int c = 0; c < job.channels; c++) {
+        if (channels[c].paint != PAINT_LABELS) continue;
+        real label = load_lanes(layers + channels[c].layers + at);
+        real opacity = pick(label > 0.0f, channels[c].tint.w, 0.0f);
+        vec under = make_vec(lesser(rgb.x, 1.0f), lesser(rgb.y, 1.0f), lesser(rgb.z, 1.0f));
+        rgb = pick_vec(label > 0.0f,
+                       moved(scaled(under, 1.0f - opacity), opacity, label_color(label)), rgb);
+        cover += opacity * (1.0f - cover);
+    }
 
     if (job.background.w > 0.0f)
         store_pixels(pixels, at, job.bits, moved(rgb, 1.0f - cover, spread(job.background)), 1.0f);

@@ -7,11 +7,12 @@
 #define MAP_ENTRIES 256
 
 /* How a channel's layers become colour. */
-#define PAINT_TINT 0     /* brightness times a colour */
-#define PAINT_MAP 1      /* brightness through a colour map */
-#define PAINT_DEPTH 2    /* depth through a colour map, times brightness */
-#define PAINT_SURFACE 3  /* a lit surface */
-#define PAINT_OCCLUDED 4 /* a lit surface with an occlusion plane */
+#define PAINT_TINT 0      /* brightness times a colour */
+#define PAINT_MAP 1       /* brightness through a colour map */
+#define PAINT_DEPTH 2     /* depth through a colour map, times brightness */
+#define PAINT_LABELS (-1) /* a colour for each value, over all else; `tint.w` is its opacity */
+#define PAINT_SURFACE 3   /* a lit surface */
+#define PAINT_OCCLUDED 4  /* a lit surface with an occlusion plane */
 
 typedef struct {
     SHARED(float4) tint;

@@ -1,6 +1,6 @@
 /* Samples at a ray's two ends, for the modes that search along it. */
 
-#if defined(MODE_ISO)
+#if defined(MODE_ISO) || defined(MODE_FIRST_LABEL)
 
 /* On every face and cut, so that the caps have clean rims. */
 INLINE mask place_end(const cast_job *job, const ray_t *ray, real *t, vec *p)
@@ -39,6 +39,7 @@ INLINE void take_end(VOXELS voxels, global const voxel *grid, const cast_job *jo
     if (INTEGRATES) return;
     vec p;
     mask counts = place_end(job, ray, &t, &p) & (ray->enter < ray->leave);
+    counts &= (t >= ray->own_enter - LOOK_BACK) & (t < ray->own_leave);
     if (!some(counts)) return;
     real bound = bound_from(grid, job, ray, FINE_CELL, segment_start(job, ray, FINE_CELL, t));
     if (some(counts & mode_wants(job, state, bound)))

@@ -45,6 +45,7 @@ INLINE void fetch_pair(VOXELS voxels, cursor at, float *left, float *right)
 
 INLINE float fetch_filtered(VOXELS voxels, const voxel_layout *layout, vec p)
 {
-    float4 texel_space = (float4)(p.x, p.y, p.z, 0.0f) + (0.5f - layout->origin);
+    /* In this order it rounds alike wherever the stored box begins. */
+    float4 texel_space = ((float4)(p.x, p.y, p.z, 0.0f) + 0.5f) - layout->origin;
     return from_texel(read_imagef(voxels, linear_sampler, texel_space));
 }

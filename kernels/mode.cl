@@ -13,6 +13,13 @@
 #define INTEGRATES 0
 #endif
 
+/* A brick's ray starts this much early, to learn whether it is inside a surface already. */
+#ifdef MODE_ISO
+#define LOOK_BACK 1.0f
+#else
+#define LOOK_BACK 0.0f
+#endif
+
 typedef struct {
     real value; /* negated with MINIMUM */
     real t;
@@ -30,10 +37,18 @@ INLINE result_t flat_result(real value, real depth)
     return result;
 }
 
+INLINE result_t carrying(result_t result, real carry)
+{
+    result.normal.x = carry;
+    return result;
+}
+
 #if defined(MODE_EXTREME)
 #include "mode_extreme.cl"
 #elif defined(MODE_ISO)
 #include "mode_iso.cl"
+#elif defined(MODE_FIRST_LABEL)
+#include "mode_label.cl"
 #elif defined(MODE_SUM) || defined(MODE_MEAN)
 #include "mode_sum.cl"
 #elif defined(MODE_BLEND) || defined(MODE_ATTENUATED)

@@ -5,7 +5,8 @@
 
 typedef struct {
     real light, transmittance;
-    real t;       /* of the largest n T */
+    real
+        t; /* of the largest n T; or WITH_DEPTH in blend, the sum of t times the light from there */
     real density; /* K for one step in t */
     mask found;   /* a finite sample was met, or skipped as black */
 } state_t;
@@ -22,7 +23,7 @@ INLINE real absorbed(real x)
 
 INLINE state_t mode_start(const cast_job *job, const ray_t *ray)
 {
-    state_t state = {0.0f, 1.0f, NAN, job->density * step_length(job, ray), 0};
+    state_t state = {0.0f, 1.0f, 0.0f, job->density * step_length(job, ray), 0};
     if (!GAPS) state.found = ray->enter < ray->leave;
     return state;
 }
@@ -46,6 +47,7 @@ INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 #ifdef MODE_BLEND
     real stopped = state->transmittance * absorbed(greater(rate * (next.back - next.front), 0.0f));
     state->light += n * stopped;
+    if (WITH_DEPTH) state->t += pick(n > 0.0f, n * stopped * next.t, 0.0f);
     state->transmittance -= stopped;
 #else
     state->transmittance *= 1.0f - absorbed(greater(rate * (next.t - next.front), 0.0f));
@@ -59,6 +61,10 @@ INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray, state_t state)
 {
     real half_rise = state.light * job->window_half;
-    return flat_result(pick(state.found, job->window_low + half_rise + half_rise, NAN),
-                       depth_at(job, ray, state.t));
+#ifdef MODE_BLEND
+    state.t /= state.light;
+#endif
+    return carrying(flat_result(pick(state.found, job->window_low + half_rise + half_rise, NAN),
+                                pick(state.light > 0.0f, depth_at(job, ray, state.t), NAN)),
+                    state.transmittance);
 }

@@ -41,11 +41,12 @@ INLINE real refine(VOXELS voxels, const cast_job *job, const ray_t *ray, real ou
 /* Half the rise from p - reach to p + reach. At a face or a gap, one side stands for both. */
 INLINE real half_rise(VOXELS voxels, const cast_job *job, vec p, float4 reach)
 {
-    vec ahead = held(&job->voxels, moved(p, 1.0f, spread(reach)));
-    vec behind = held(&job->voxels, moved(p, -1.0f, spread(reach)));
+    vec way = unskewed(&job->voxels, spread(reach), -1.0f);
+    vec ahead = held(&job->voxels, moved(p, 1.0f, way));
+    vec behind = held(&job->voxels, moved(p, -1.0f, way));
     real high = sample_at(voxels, &job->voxels, ahead);
     real low = sample_at(voxels, &job->voxels, behind);
-    real asked = 2.0f * largest_part(spread(reach));
+    real asked = 2.0f * largest_part(way);
     real spanned = greater(largest_part(moved(ahead, -1.0f, behind)), 0.5f * asked);
     if (GAPS) {
         high = pick(high == high, high, job->iso);
@@ -71,7 +72,7 @@ INLINE vec gradient_at(VOXELS voxels, const cast_job *job, vec p)
 INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray, state_t state)
 {
     result_t result = flat_result(NAN, NAN);
-    mask found = state.t < FAR;
+    mask found = (state.t < FAR) & (state.t >= ray->own_enter);
     if (!some(found)) return result;
 
     /* No two samples are more than 1 apart in t. */
@@ -81,6 +82,9 @@ INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray
     real t = pick(capped, before, refine(voxels, job, ray, before, value, state.t));
 
     vec downhill = scaled(gradient_at(voxels, job, point_at(ray, t)), -1.0f);
+#ifdef SKEWED
+    downhill.z += dot_vec(downhill, spread(job->voxels.slant)); /* back to voxel space */
+#endif
     downhill = pick_vec(largest_part(downhill) > 0.0f, downhill, scaled(ray->step, -1.0f));
     vec normal = unit(mapped(job->world_slope, pick_vec(capped, ray->entry_normal, downhill)));
 

@@ -29,5 +29,5 @@ INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray
 #else
     real value = state.sum * step_length(job, ray);
 #endif
-    return flat_result(pick(state.covered > 0.0f, value, NAN), NAN);
+    return carrying(flat_result(pick(state.covered > 0.0f, value, NAN), NAN), state.covered);
 }

@@ -1,6 +1,6 @@
 /* Builds the range grid: the largest voxel of each cell, or with MINIMUM the smallest. Cell i
  * holds voxels FINE_CELL * i to FINE_CELL * (i + 1), both included, so that it bounds all the
- * values between them. */
+ * values between them; and `reach` more on each side, for the samples of a deskewed stack. */
 
 #include "cast_job.h"
 
@@ -47,14 +47,15 @@ typedef float16 voxel16;
 /* A work item takes a row of cells, four at a time. Voxels past the end of a row, which are
  * padding or the next row's, can only make a bound looser. */
 kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, int4 cells,
-                       int first_z)
+                       int4 reach, int first_z)
 {
     int y = get_global_id(1), z = first_z + get_global_id(2);
     if (y >= cells.y) return;
     int4 size = convert_int4(layout.last) + 1;
-    int rows = min(FINE_CELL + 1, size.y - FINE_CELL * y);
+    int top = max(FINE_CELL * y - reach.y, 0);
+    int rows = min(FINE_CELL * (y + 1) + 1 + reach.y, size.y) - top;
     int planes = min(FINE_CELL + 1, size.z - FINE_CELL * z);
-    voxels += FINE_CELL * (z * layout.plane + y * layout.row);
+    voxels += FINE_CELL * z * layout.plane + top * layout.row;
     grid += cell_index(cells, 0, y, z);
 
     for (int x = 0; x < cells.x; x += 4) {
@@ -73,16 +74,27 @@ kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, i
         vstore4(columns.lo.lo, 0, four);
         for (int i = 0; i < min(4, cells.x - x); i++) grid[x + i] = four[i];
     }
+    /* Each round takes in the cells on both sides. */
+    for (int covered = 0; covered < reach.x; covered += FINE_CELL) {
+        voxel before = NOTHING;
+        for (int x = 0; x < cells.x; x++) {
+            voxel own = grid[x], after = grid[min(x + 1, cells.x - 1)];
+            voxel around = before BEATS after ? before : after;
+            grid[x] = around BEATS own ? around : own;
+            before = own;
+        }
+    }
 }
 
 #else
 
 kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, int4 cells,
-                       int first_z)
+                       int4 reach, int first_z)
 {
     int4 cell = (int4)(get_global_id(0), get_global_id(1), first_z + get_global_id(2), 0);
     if (cell.x >= cells.x || cell.y >= cells.y) return;
-    int4 first = FINE_CELL * cell, last = min(first + FINE_CELL, convert_int4(layout.last));
+    int4 first = max(FINE_CELL * cell - reach, 0);
+    int4 last = min(FINE_CELL * (cell + 1) + reach, convert_int4(layout.last));
     float so_far = NOTHING;
     for (int z = first.z; z <= last.z; z++)
         for (int y = first.y; y <= last.y; y++)

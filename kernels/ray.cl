@@ -10,8 +10,9 @@ typedef struct {
     mask main_x, main_z;
     real box_enter, box_leave;
     real cut_enter, cut_leave;
-    real enter, leave; /* FAR and -FAR for a miss */
-    vec entry_normal;  /* of the face where it enters, pointing out */
+    real own_enter, own_leave; /* a brick's samples, without the end */
+    real enter, leave;         /* FAR and -FAR for a miss */
+    vec entry_normal;          /* of the face where it enters, pointing out */
 } ray_t;
 
 INLINE vec point_at(const ray_t *ray, real t) { return moved(ray->origin, t, ray->step); }
@@ -63,15 +64,31 @@ INLINE void enter_no_sooner(ray_t *ray, real t, vec normal)
     ray->enter = greater(t, ray->enter);
 }
 
-INLINE void keep_between(ray_t *ray, float4 axis, real origin, real rate, float low, float high)
+/* Where a ray lies between two walls. A wall gives the same t to the bricks on both its sides. */
+INLINE void cross_walls(real origin, real rate, float low, float high, real *enter, real *leave)
 {
     mask still = rate == 0.0f;
     real inverse = 1.0f / pick(still, 1.0f, rate);
     real at_low = (low - origin) * inverse, at_high = (high - origin) * inverse;
     real always = pick((origin >= low) & (origin < high), FAR, -FAR);
-    enter_no_sooner(ray, pick(still, -always, lesser(at_low, at_high)),
-                    scaled(spread(axis), -rate));
-    ray->leave = lesser(pick(still, always, greater(at_low, at_high)), ray->leave);
+    *enter = pick(still, -always, lesser(at_low, at_high));
+    *leave = pick(still, always, greater(at_low, at_high));
+}
+
+INLINE void keep_between(ray_t *ray, float4 axis, real origin, real rate, float low, float high)
+{
+    real enter, leave;
+    cross_walls(origin, rate, low, high, &enter, &leave);
+    enter_no_sooner(ray, enter, scaled(spread(axis), -rate));
+    ray->leave = lesser(leave, ray->leave);
+}
+
+INLINE void own_between(ray_t *ray, real origin, real rate, float low, float high)
+{
+    real enter, leave;
+    cross_walls(origin, rate, low, high, &enter, &leave);
+    ray->own_enter = greater(enter, ray->own_enter);
+    ray->own_leave = lesser(leave, ray->own_leave);
 }
 
 /* Keeps dot(cut.xyz, p) <= cut.w, where cut.xyz has length 1. */
@@ -102,8 +119,8 @@ INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u,
     aim(&ray, field_at(job->origin, job->origin_u, job->origin_v, u, v),
         field_at(job->direction, job->direction_u, job->direction_v, u, v));
 
-    ray.enter = ray.cut_enter = -FAR;
-    ray.leave = ray.cut_leave = FAR;
+    ray.enter = ray.cut_enter = ray.own_enter = -FAR;
+    ray.leave = ray.cut_leave = ray.own_leave = FAR;
     ray.entry_normal = ray.step;
     float4 low = job->box_low, high = job->box_high;
     keep_between(&ray, (float4)(1, 0, 0, 0), ray.origin.x, ray.step.x, low.x, high.x);
@@ -117,10 +134,18 @@ INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u,
     /* Written so that NaN and infinity, from a camera absurdly far away, give a miss. */
     real size = fabs(ray.origin.x) + fabs(ray.origin.y) + fabs(ray.origin.z);
     mask hit = (ray.enter < ray.leave) & (ray.enter > -1e6f) & (ray.leave < 1e6f) & (size < 1e7f);
+    if (job->is_brick) {
+        own_between(&ray, ray.origin.x, ray.step.x, job->own_low.x, job->own_high.x);
+        own_between(&ray, ray.origin.y, ray.step.y, job->own_low.y, job->own_high.y);
+        own_between(&ray, ray.origin.z, ray.step.z, job->own_low.z, job->own_high.z);
+        hit &= greater(ray.own_enter, ray.enter - 1.0f) < lesser(ray.own_leave, ray.leave + 1.0f);
+    }
     ray.enter = pick(hit, ray.enter, FAR);
     ray.leave = pick(hit, ray.leave, -FAR);
     return ray;
 }
+
+INLINE mask owns(const ray_t *ray, real t) { return (t >= ray->own_enter) & (t < ray->own_leave); }
 
 INLINE real depth_at(const cast_job *job, const ray_t *ray, real t)
 {

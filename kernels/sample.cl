@@ -3,6 +3,7 @@
  * IMAGE_FORM   the volume is a 3D image, not a buffer
  * FILTERED     the image's sampler interpolates; otherwise it is done here
  * NEAREST      no interpolation
+ * SKEWED       the planes are those of a stage-scanned stack
  * GAPS         voxels may be NaN, infinite, or too large to subtract from each other
  * BIAS         what was added to signed voxels to store them unsigned */
 
@@ -43,6 +44,16 @@ INLINE mixture mixed(mixture a, mixture b, real share)
     a.sum += share * (b.sum - a.sum);
 #endif
     return a;
+}
+
+INLINE real value_of(mixture all)
+{
+#if GAPS
+    /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
+    return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);
+#else
+    return all.sum;
+#endif
 }
 
 INLINE mixture mix_row(VOXELS voxels, cursor at, vec share)
@@ -90,16 +101,10 @@ INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, cursor at, ve
         if (some(share.z > 0.0f))
             all = mixed(all, mix_plane(voxels, layout, next_plane(layout, at), share), share.z);
     }
-#if GAPS
-    /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
-    return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);
-#else
-    return all.sum - BIAS;
-#endif
+    return value_of(all) - BIAS;
 }
 
-/* Any point is safe, NaN included. */
-INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p)
+INLINE real trilinear(VOXELS voxels, const voxel_layout *layout, vec p)
 {
 #if FILTERED
     return fetch_filtered(voxels, layout, held(layout, p)) - BIAS;
@@ -107,5 +112,45 @@ INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p)
     vec share;
     cursor at = locate(layout, p, &share);
     return interpolate(voxels, layout, at, share, false);
+#endif
+}
+
+#ifdef SKEWED
+
+/* At the point of plane k that lies nearest to p in the world. */
+INLINE real in_plane(VOXELS voxels, const voxel_layout *layout, vec p, real k)
+{
+    return trilinear(voxels, layout, moved(make_vec(p.x, p.y, k), p.z - k, spread(layout->slant)));
+}
+
+/* Trilinear would mix voxels of the same index, which lie a whole step of the stage apart. */
+INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p)
+{
+    real z = within(p.z, layout->first.z, layout->last.z);
+    if (NEAREST) return in_plane(voxels, layout, p, nearest_whole(z + 1.0f / 1024));
+    real k = round_down(z), share = z - k;
+    real next = lesser(k + 1.0f, layout->last.z);
+    return value_of(mixed(one_voxel(in_plane(voxels, layout, p, k)),
+                          one_voxel(in_plane(voxels, layout, p, next)), share));
+}
+
+#else
+
+/* Any point is safe, NaN included. */
+INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p)
+{
+    return trilinear(voxels, layout, p);
+}
+
+#endif
+
+/* From a direction in voxel space to one along the planes and at right angles to them; and with
+ * sign -1, back. */
+INLINE vec unskewed(const voxel_layout *layout, vec v, float sign)
+{
+#ifdef SKEWED
+    return moved(v, sign * v.z, spread(layout->slant));
+#else
+    return v;
 #endif
 }

@@ -30,6 +30,10 @@ INLINE steps_t make_steps(const cast_job *job, const ray_t *ray)
         make_vec(d.x * job->preference.x, d.y * job->preference.y, d.z * job->preference.z);
     mask on_z = fabs(claims.z) == largest_part(claims), on_x = fabs(claims.x) >= fabs(claims.y);
     real parts = parts_between_planes(d, along(on_x, on_z, d));
+#ifdef SKEWED
+    parts =
+        greater(parts_between_planes(unskewed(&job->voxels, d, 1.0f), along(on_x, on_z, d)), parts);
+#endif
     real origin = along(on_x, on_z, ray->origin), rate = along(on_x, on_z, ray->step);
 
     steps_t steps;
@@ -41,6 +45,8 @@ INLINE steps_t make_steps(const cast_job *job, const ray_t *ray)
     steps.from =
         pick(ray->enter < ray->leave, greater(ray->box_enter - reach, ray->cut_enter), FAR);
     steps.to = pick(ray->enter < ray->leave, lesser(ray->box_leave + reach, ray->cut_leave), -FAR);
+    steps.from = greater(ray->own_enter - LOOK_BACK, steps.from);
+    steps.to = lesser(ray->own_leave, steps.to);
     return steps;
 }
 
@@ -80,7 +86,7 @@ INLINE void walk(VOXELS voxels, const cast_job *job, const ray_t *ray, const ste
     }
 }
 
-#if LANES == 8
+#if LANES == 8 && !defined(SKEWED)
 #define WALKS_STRAIGHT
 
 INLINE bool runs_straight(const ray_t *ray)

@@ -49,6 +49,13 @@ bool spim_affine_invert(const spim_affine *map, spim_affine *inverse)
     return isnormal(determinant);
 }
 
+spim_affine spim_affine_between(const spim_affine *to, const spim_affine *from)
+{
+    spim_affine inverse = {0};
+    spim_affine_invert(to, &inverse);
+    return spim_affine_compose(&inverse, from);
+}
+
 spim_half_space spim_half_space_before(const spim_affine *map, spim_half_space half)
 {
     spim_half_space before = {.offset = half.offset - spim_vec_dot(half.normal, map->shift)};
@@ -69,6 +76,22 @@ spim_bounds spim_bounds_join(spim_bounds bounds, spim_vec point)
         bounds.high.at[axis] = fmax(bounds.high.at[axis], point.at[axis]);
     }
     return bounds;
+}
+
+spim_bounds spim_bounds_meet(spim_bounds a, spim_bounds b)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        a.low.at[axis] = fmax(a.low.at[axis], b.low.at[axis]);
+        a.high.at[axis] = fmin(a.high.at[axis], b.high.at[axis]);
+    }
+    return a;
+}
+
+bool spim_bounds_are_empty(spim_bounds bounds)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (!(bounds.low.at[axis] <= bounds.high.at[axis])) return true;
+    return false;
 }
 
 spim_vec spim_bounds_corner(spim_bounds bounds, int index)

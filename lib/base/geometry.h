@@ -59,6 +59,8 @@ spim_vec spim_affine_point(const spim_affine *map, spim_vec point);
 spim_vec spim_affine_direction(const spim_affine *map, spim_vec direction);
 /* The map that applies `first`, then `second`. */
 spim_affine spim_affine_compose(const spim_affine *second, const spim_affine *first);
+/* From the coordinates of `from` to those of `to`, both of which map into one world. */
+spim_affine spim_affine_between(const spim_affine *to, const spim_affine *from);
 /* False if the map is singular. */
 bool spim_affine_invert(const spim_affine *map, spim_affine *inverse);
 
@@ -78,6 +80,8 @@ typedef struct {
 
 spim_bounds spim_bounds_empty(void);
 spim_bounds spim_bounds_join(spim_bounds bounds, spim_vec point);
+spim_bounds spim_bounds_meet(spim_bounds a, spim_bounds b);
+bool spim_bounds_are_empty(spim_bounds bounds);
 /* Bit i of `index` picks the high end of axis i. */
 spim_vec spim_bounds_corner(spim_bounds bounds, int index);
 spim_vec spim_bounds_middle(spim_bounds bounds);

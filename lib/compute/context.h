@@ -3,12 +3,14 @@
 #define SPIM_COMPUTE_CONTEXT_H
 
 #include "compute/device.h"
+#include "spimray/team.h"
 
 struct spim_context {
     atomic_int holders;
     spim_logger logger;
     char *wish; /* the device that the user named, or NULL */
     uint64_t memory_cap;
+    spim_team team; /* that it leads; of size 0 if none */
 
     spim_lock lock; /* for the rest */
     spim_device *device;

@@ -15,10 +15,12 @@
 #include "spimray/base.h"
 #include "spimray/context.h"
 #include "spimray/filter.h"
+#include "spimray/inspect.h"
 #include "spimray/job.h"
 #include "spimray/keyframes.h"
 #include "spimray/render.h"
 #include "spimray/scene.h"
 #include "spimray/source.h"
+#include "spimray/team.h"
 
 #endif

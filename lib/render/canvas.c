@@ -1,5 +1,6 @@
 #include "render/canvas.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "color_job.h"
@@ -60,6 +61,14 @@ static void choose_tile(spim_canvas *canvas, uint64_t allowance,
     }
     canvas->row = (int)padded_side(needs, tile, 0);
     canvas->plane = canvas->row * (int)padded_side(needs, tile, 1);
+}
+
+uint64_t spim_canvas_wanted_bytes(const spim_canvas_needs *needs, uint64_t allowance)
+{
+    uint64_t bytes[SPIM_CANVAS_BUFFERS];
+    spim_canvas canvas = {.needs = *needs};
+    choose_tile(&canvas, allowance, bytes);
+    return buffer_sizes(needs, canvas.tile, canvas.pool_rays, bytes);
 }
 
 void spim_canvas_clear(spim_canvas *canvas)
@@ -156,4 +165,21 @@ spim_status spim_canvas_download(spim_canvas *canvas, spim_canvas_buffer which, 
     char *place =
         (char *)picture + (size_t)inner.start[1] * rows.host_pitch + size * (size_t)inner.start[0];
     return spim_buffer_read_rows(canvas->buffers[which], rows, place, err);
+}
+
+spim_status spim_canvas_write_tile(spim_canvas *canvas, int plane, int64_t tile,
+                                   const float *picture, spim_error *err)
+{
+    spim_rect rect = spim_canvas_tile(canvas, tile, true);
+    size_t row = (size_t)canvas->row, width = (size_t)canvas->needs.size[0];
+    float *rows = calloc(row * (size_t)rect.size[1], sizeof *rows);
+    if (!rows) return spim_fail_memory(err, "a layer");
+    picture += (size_t)rect.start[1] * width + (size_t)rect.start[0];
+    for (size_t y = 0; y < (size_t)rect.size[1]; y++)
+        memcpy(rows + y * row, picture + y * width, (size_t)rect.size[0] * sizeof *rows);
+    spim_status status = spim_buffer_write(canvas->buffers[SPIM_CANVAS_LAYERS],
+                                           (size_t)plane * (size_t)canvas->plane * sizeof *rows,
+                                           rows, row * (size_t)rect.size[1] * sizeof *rows, err);
+    free(rows);
+    return status;
 }

@@ -58,6 +58,8 @@ uint64_t spim_canvas_bytes(const spim_canvas *canvas);
 spim_status spim_canvas_prepare(spim_canvas *canvas, spim_device *device,
                                 const spim_canvas_needs *needs, uint64_t allowance,
                                 spim_error *err);
+/* What the canvas would hold after that, if it were empty before. */
+uint64_t spim_canvas_wanted_bytes(const spim_canvas_needs *needs, uint64_t allowance);
 void spim_canvas_clear(spim_canvas *canvas);
 
 /* Empties every slot that shares floats with one that is about to be written. */
@@ -74,5 +76,9 @@ spim_status spim_canvas_upload(spim_canvas *canvas, spim_canvas_buffer which, co
  * a whole picture. */
 spim_status spim_canvas_download(spim_canvas *canvas, spim_canvas_buffer which, int plane,
                                  int64_t tile, void *picture, spim_error *err);
+
+/* The other way, for a plane of the layers, and with the margin. */
+spim_status spim_canvas_write_tile(spim_canvas *canvas, int plane, int64_t tile,
+                                   const float *picture, spim_error *err);
 
 #endif

@@ -1,55 +1,56 @@
 /* What to cast for a channel, and whether its layers already hold that. */
 #include <string.h>
 
+#include "base/deskew.h"
 #include "render/front_view.h"
 #include "render/patches.h"
 
 /* Sets only what the mode reads, so that other changes do not count as new rays. */
-static void set_mode(const spim_shot *shot, int channel, cast_job *job)
+static void set_mode(const spim_shot *shot, int channel, const spim_survey *survey, cast_job *job)
 {
     const spim_shown *shown = &shot->layout.channels[channel];
-    const spim_survey *survey = &shot->volumes[channel]->survey;
     const double *window = shot->windows[channel];
     job->peak = shown->mode == SPIM_MODE_MIN ? -survey->min : survey->max;
-    job->target = shot->planes[channel].first * shot->canvas->plane;
     job->target_row = shot->canvas->row;
     job->target_plane = shot->canvas->plane;
-    job->planes = (int)spim_min(shot->planes[channel].count, PLANE_OCCLUSION);
     if (shown->mode == SPIM_MODE_ISO) {
-        job->iso = (float)(isnan(shown->iso) ? (window[0] + window[1]) / 2 : shown->iso);
+        job->iso = (float)spim_shot_iso(shot, channel);
         job->smooth = (int)ceil(spim_scene_number(shot->scene, SPIM_OPT_SMOOTH, 0));
     }
-    if (shown->mode == SPIM_MODE_BLEND || shown->mode == SPIM_MODE_ATTENUATED) {
+    if (spim_mode_absorbs(shown->mode)) {
         job->window_low = (float)window[0];
         job->window_half = (float)((window[1] - window[0]) / 2);
         job->density = (float)shown->density;
     }
 }
 
-/* A maximum at or below the window's low end looks like no hit at all, if that end is black. */
-static float least_of_interest(const spim_shot *shot, int channel, bool exact_values)
+float spim_shot_least(const spim_shot *shot, int channel)
 {
     const spim_shown *shown = &shot->layout.channels[channel];
     float bottom[3] = {0};
     if (shown->mode == SPIM_MODE_MAX && shown->color.map) spim_color_at(&shown->color, 0, bottom);
     bool is_maximum = shown->mode == SPIM_MODE_MAX || shown->mode == SPIM_MODE_DEPTH;
-    bool hidden = is_maximum && !exact_values && bottom[0] + bottom[1] + bottom[2] == 0;
+    bool hidden = is_maximum && bottom[0] + bottom[1] + bottom[2] == 0;
     return hidden ? (float)shot->windows[channel][0] : -INFINITY;
 }
 
-static spim_phrase defines_for(const spim_voxel_space *space, const cast_job *job)
+static spim_phrase defines_for(const spim_voxel_space *space, const cast_job *job, int planes)
 {
     static const char *const modes[] = {
         [SPIM_MODE_MAX] = "EXTREME", [SPIM_MODE_ATTENUATED] = "ATTENUATED",
         [SPIM_MODE_ISO] = "ISO",     [SPIM_MODE_BLEND] = "BLEND",
         [SPIM_MODE_MEAN] = "MEAN",   [SPIM_MODE_SUM] = "SUM",
         [SPIM_MODE_MIN] = "EXTREME", [SPIM_MODE_DEPTH] = "EXTREME",
-        [SPIM_MODE_SLICE] = "SLICE"};
+        [SPIM_MODE_SLICE] = "SLICE", [SPIM_MODE_FIRST_LABEL] = "FIRST_LABEL"};
     spim_mode mode = space->shown->mode;
+    bool with_depth = mode == SPIM_MODE_BLEND
+                          ? planes > PLANE_OCCLUSION
+                          : spim_mode_is_extreme(mode) && job->planes > PLANE_DEPTH;
     spim_phrase defines;
-    spim_format(defines.text, sizeof defines.text, "%s -DMODE_%s -DMINIMUM=%d -DWITH_DEPTH=%d",
-                spim_voxels_defines(&space->volume->voxels, space->nearest).text, modes[mode],
-                mode == SPIM_MODE_MIN, spim_mode_is_extreme(mode) && job->planes > PLANE_DEPTH);
+    spim_format(defines.text, sizeof defines.text, "%s -DMODE_%s -DMINIMUM=%d -DWITH_DEPTH=%d%s",
+                spim_voxels_defines(&space->volume->voxels, space->shown->nearest).text,
+                modes[mode], mode == SPIM_MODE_MIN, with_depth,
+                space->shown->is_skewed ? " -DSKEWED" : "");
     return defines;
 }
 
@@ -77,52 +78,103 @@ static void note_thin_slab(spim_shot *shot, const cast_job *job, spim_mode mode)
                  "shows a single plane");
 }
 
-static spim_status cast_parts(spim_caster *self, spim_mode mode, const char *defines,
-                              int first_part, int last_part, spim_progress progress,
+/* A caster with all that decides its rays. */
+typedef struct {
+    spim_caster caster;
+    spim_voxel_space space;
+    spim_phrase defines;
+} aimed;
+
+static spim_status aim(spim_shot *shot, const spim_portion *portion, spim_rect rect, aimed *self,
+                       spim_error *err)
+{
+    const spim_shown *shown = &shot->layout.channels[portion->piece];
+    int channel = portion->piece % shot->layout.count;
+    self->space =
+        (spim_voxel_space){&shot->camera,   &shot->layout,  shown,
+                           portion->volume, portion->owned, shot->params.flags & SPIM_RENDER_DRAFT};
+    spim_voxel_space_place(&self->space);
+    self->caster = (spim_caster){.shot = shot,
+                                 .volume = portion->volume,
+                                 .rect = rect,
+                                 .parts = 1,
+                                 .sign = shown->mode == SPIM_MODE_MIN ? -1.0F : 1.0F};
+    cast_job *job = &self->caster.rays.job;
+    SPIM_TRY(spim_rays_build(&self->space, shot->logger, &self->caster.rays, err));
+    set_mode(shot, channel, &portion->volume->survey, job);
+    job->planes = portion->planes;
+    note_thin_slab(shot, job, shown->mode);
+    self->defines = defines_for(&self->space, job, shot->planes[channel].count);
+    return SPIM_OK;
+}
+
+static spim_status cast_parts(aimed *self, int first_part, int last_part, spim_progress progress,
                               spim_error *err)
 {
-    const spim_rays *rays = &self->rays;
-    bool skips = mode != SPIM_MODE_MEAN && mode != SPIM_MODE_SUM && mode != SPIM_MODE_SLICE;
-    if (skips) SPIM_TRY(spim_volume_prepare_grid(self->volume, mode == SPIM_MODE_MIN, err));
-    SPIM_TRY(spim_canvas_upload(self->shot->canvas, SPIM_CANVAS_CUTS, rays->cuts,
-                                (size_t)rays->job.cuts * sizeof *rays->cuts, err));
-    SPIM_TRY(spim_kernel_get(self->shot->device, "cast.cl", defines, "cast", &self->kernel, err));
+    spim_caster *caster = &self->caster;
+    const spim_rays *rays = &caster->rays;
+    spim_canvas *canvas = caster->shot->canvas;
+    if (spim_is_front_view(&self->space, rays))
+        return spim_front_view_copy(&caster->volume->survey, rays, caster->rect, canvas, err);
 
-    return spim_caster_run(self, first_part, last_part, progress, err);
+    spim_mode mode = self->space.shown->mode;
+    const double *slant = self->space.slant.at;
+    cl_int4 reach = {{(cl_int)spim_slant_reach(slant[0]), (cl_int)spim_slant_reach(slant[1])}};
+    if (mode != SPIM_MODE_MEAN && mode != SPIM_MODE_SUM && mode != SPIM_MODE_SLICE)
+        SPIM_TRY(spim_volume_prepare_grid(caster->volume, mode == SPIM_MODE_MIN, reach, err));
+    SPIM_TRY(spim_canvas_upload(canvas, SPIM_CANVAS_CUTS, rays->cuts,
+                                (size_t)rays->job.cuts * sizeof *rays->cuts, err));
+    SPIM_TRY(spim_kernel_get(caster->shot->device, "cast.cl", self->defines.text, "cast",
+                             &caster->kernel, err));
+    return spim_caster_run(caster, first_part, last_part, progress, err);
+}
+
+spim_status spim_shot_cast_portion(spim_shot *shot, const spim_portion *portion, spim_rect rect,
+                                   spim_progress progress, spim_error *err)
+{
+    aimed self;
+    SPIM_TRY(aim(shot, portion, rect, &self, err));
+    self.caster.rays.job.least = portion->least;
+    spim_canvas_evict(shot->canvas, (spim_canvas_slot){.count = INT32_MAX});
+    return cast_parts(&self, 0, 0, progress, err);
+}
+
+static spim_status copy_sheet(spim_shot *shot, int channel, int64_t tile, spim_canvas_slot place,
+                              spim_error *err)
+{
+    const spim_sheet *sheet = &shot->sheets.at[channel];
+    spim_canvas_evict(shot->canvas, place);
+    for (int plane = 0; plane < spim_min(sheet->planes, shot->planes[channel].count); plane++)
+        SPIM_TRY(spim_canvas_write_tile(shot->canvas, shot->planes[channel].first + plane, tile,
+                                        spim_sheet_plane(sheet, plane), err));
+    return spim_shot_occlude(shot, channel, tile, err);
 }
 
 spim_status spim_shot_cast(spim_shot *shot, int channel, int64_t tile, int last_part,
                            bool exact_values, spim_progress progress, spim_error *err)
 {
-    const spim_shown *shown = &shot->layout.channels[channel];
-    bool nearest =
-        spim_scene_number(shot->scene, SPIM_OPT_INTERPOLATION, 0) == SPIM_INTERPOLATION_NEAREST;
-    spim_voxel_space space = {&shot->camera, &shot->layout, shown, shot->volumes[channel], nearest};
-    spim_voxel_space_place(&space);
-    spim_caster self = {.shot = shot,
-                        .volume = shot->volumes[channel],
-                        .rect = spim_canvas_tile(shot->canvas, tile, true),
-                        .sign = shown->mode == SPIM_MODE_MIN ? -1.0F : 1.0F};
-    SPIM_TRY(spim_rays_build(&space, shot->logger, &self.rays, err));
-    set_mode(shot, channel, &self.rays.job);
-    note_thin_slab(shot, &self.rays.job, shown->mode);
-    spim_phrase defines = defines_for(&space, &self.rays.job);
+    spim_canvas *canvas = shot->canvas;
+    spim_planes planes = shot->planes[channel];
+    spim_canvas_slot now = {.first = planes.first * canvas->plane,
+                            .count = planes.count * canvas->plane,
+                            .least = exact_values ? -INFINITY : spim_shot_least(shot, channel)};
+    if (channel < shot->sheets.count && shot->sheets.at[channel].data)
+        return copy_sheet(shot, channel, tile, now, err);
 
-    spim_canvas_slot *slot = &shot->canvas->slots[channel];
-    spim_canvas_slot now = {key_of(&self, channel, defines.text), self.rays.job.target,
-                            shot->planes[channel].count * shot->canvas->plane, 0,
-                            least_of_interest(shot, channel, exact_values)};
+    aimed self;
+    spim_portion all = {channel, shot->volumes[channel], NULL,
+                        (int)spim_min(planes.count, PLANE_OCCLUSION)};
+    SPIM_TRY(aim(shot, &all, spim_canvas_tile(canvas, tile, true), &self, err));
+    self.caster.parts = shot->params.parts;
+    self.caster.rays.job.target = now.first;
+    now.key = key_of(&self.caster, channel, self.defines.text);
+
+    spim_canvas_slot *slot = &canvas->slots[channel];
     if (slot->key == now.key && slot->least <= now.least) now = *slot;
     if (now.parts_done > last_part) return SPIM_OK;
-    spim_canvas_evict(shot->canvas, now);
-
-    self.rays.job.least = now.least;
-    if (spim_is_front_view(&space, &self.rays))
-        SPIM_TRY(
-            spim_front_view_copy(&self.volume->survey, &self.rays, self.rect, shot->canvas, err));
-    else
-        SPIM_TRY(
-            cast_parts(&self, shown->mode, defines.text, now.parts_done, last_part, progress, err));
+    spim_canvas_evict(canvas, now);
+    self.caster.rays.job.least = now.least;
+    SPIM_TRY(cast_parts(&self, now.parts_done, last_part, progress, err));
     SPIM_TRY(spim_shot_occlude(shot, channel, tile, err));
     now.parts_done = last_part + 1;
     *slot = now;

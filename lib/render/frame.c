@@ -13,7 +13,7 @@ static spim_status create_layer(const spim_shot *shot, spim_frame *frame, spim_l
 {
     if (!(shot->params.layers & layer)) return SPIM_OK;
     size_t count =
-        pixels_of(frame) * (size_t)shot->layout.count * (layer == SPIM_LAYER_NORMALS ? 3 : 1);
+        pixels_of(frame) * (size_t)shot->layout.data_count * (layer == SPIM_LAYER_NORMALS ? 3 : 1);
     *out = malloc(count * sizeof(float));
     if (!*out) return spim_fail_memory(err, "the picture's layers");
     for (size_t i = 0; i < count; i++) (*out)[i] = NAN;
@@ -32,19 +32,21 @@ static spim_status resolve_scene(const spim_shot *shot, spim_frame *frame, spim_
         !spim_scene_has(shot->scene, SPIM_OPT_MODELVIEW))
         SPIM_TRY(
             spim_scene_set_numbers(frame->scene, "pixel-size", &camera->unzoomed_pixel, 1, err));
-    const spim_source *source = shot->layout.channels[0].source;
-    const double series = source->opened_as.series, level = source->opened_as.level;
+    const spim_open_params *opened = &shot->layout.inputs[0]->opened_as;
+    const double series = opened->series, level = opened->level;
     if (series > 0) SPIM_TRY(spim_scene_set_numbers(frame->scene, "series", &series, 1, err));
     if (level > 0) SPIM_TRY(spim_scene_set_numbers(frame->scene, "level", &level, 1, err));
+    if (shot->is_shared && level == 0) SPIM_TRY(spim_scene_set(frame->scene, "exact", "true", err));
     SPIM_TRY(spim_scene_set_numbers(frame->scene, "size", size, 2, err));
-    SPIM_TRY(spim_scene_set_numbers(frame->scene, "reduce", factors, 3, err));
+    if (!shot->stand_in.is_used)
+        SPIM_TRY(spim_scene_set_numbers(frame->scene, "reduce", factors, 3, err));
     return spim_scene_set_numbers(frame->scene, "window", frame->windows,
-                                  2 * (size_t)shot->layout.count, err);
+                                  2 * (size_t)shot->layout.data_count, err);
 }
 
 static spim_status fill_in(const spim_shot *shot, spim_frame *frame, spim_error *err)
 {
-    size_t window_bytes = (size_t)shot->layout.count * sizeof *shot->windows;
+    size_t window_bytes = (size_t)shot->layout.data_count * sizeof *shot->windows;
     frame->windows = malloc(window_bytes);
     if (!frame->windows) return spim_fail_memory(err, "a frame");
     float background[4];
@@ -53,15 +55,19 @@ static spim_status fill_in(const spim_shot *shot, spim_frame *frame, spim_error 
     frame->info =
         (spim_frame_info){.width = shot->camera.width,
                           .height = shot->camera.height,
-                          .channels = shot->layout.count,
+                          .channels = shot->layout.data_count,
                           .bits = spim_shot_bits(shot),
                           .transparent = background[3] == 0,
-                          .calibrated = shot->layout.calibrated,
+                          .calibrated = shot->layout.world.calibrated,
                           .pixel_size = {shot->camera.pixel_size[0], shot->camera.pixel_size[1]},
                           .reduction = {shot->factors[0], shot->factors[1], shot->factors[2]},
                           .windows = memcpy(frame->windows, shot->windows, window_bytes),
                           .device = shot->device->facts.name,
-                          .peak_device_bytes = spim_memory_peak(shot->device)};
+                          .peak_device_bytes = spim_memory_peak(shot->device),
+                          .loaded = shot->stand_in.loaded,
+                          .level = shot->layout.channels[0].source->opened_as.level,
+                          .skips_voxels = shot->stand_in.skips_voxels};
+    SPIM_TRY(spim_frame_note_facts(shot, frame, err));
     SPIM_TRY(resolve_scene(shot, frame, err));
     SPIM_TRY(spim_host_block_take(shot->device, pixels_of(frame) * (size_t)frame->info.bits / 2,
                                   &frame->pixels, err));
@@ -90,6 +96,7 @@ void spim_frame_destroy(spim_frame *frame)
     spim_host_block_give(frame->device, &frame->pixels);
     spim_device_release(frame->device);
     spim_scene_destroy(frame->scene);
+    free(frame->channels);
     free(frame->windows);
     free(frame->values);
     free(frame->depth);

@@ -3,6 +3,12 @@
 #define SPIM_RENDER_FRAME_H
 
 #include "render/shot.h"
+#include "spimray/inspect.h"
+
+typedef struct {
+    spim_frame_channel info;
+    char name[128];
+} spim_frame_entry;
 
 struct spim_frame {
     spim_frame_info info;
@@ -11,10 +17,17 @@ struct spim_frame {
     float *values, *depth, *normals; /* channel by channel; NULL if not asked for */
     double *windows;
     spim_scene *scene;
+
+    spim_camera camera;
+    spim_frame_geometry geometry;
+    spim_frame_entry *channels; /* `geometry.shape.c` of them */
 };
 
 /* For a shot whose windows are chosen. Its layers start as NaN. */
 spim_status spim_frame_create(const spim_shot *shot, spim_frame **out, spim_error *err);
+
+/* frame_facts.c: fills in the last three fields. */
+spim_status spim_frame_note_facts(const spim_shot *shot, spim_frame *frame, spim_error *err);
 
 /* Where one of a channel's planes goes, or NULL if its layer was not asked for. */
 float *spim_frame_plane(const spim_frame *frame, int channel, int plane);

@@ -1,7 +1,8 @@
 #include "render/front_view.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "source/boxes.h"
 
 static bool is_along(cl_float4 v, int axis)
 {
@@ -15,8 +16,8 @@ bool spim_is_front_view(const spim_voxel_space *space, const spim_rays *rays)
     const spim_survey *survey = &space->volume->survey;
     const cast_job *job = &rays->job;
     bool same_voxels = !spim_is_reduced(space->volume->spec.factors) && survey->stride == 1 &&
-                       memcmp(&survey->box, &space->shown->region.box, sizeof survey->box) == 0 &&
-                       !job->cuts;
+                       spim_box_holds(space->shown->region.box, survey->box) && !job->cuts &&
+                       !space->shown->is_skewed;
     bool same_rays = !space->camera->perspective && spim_is_one_ray_a_pixel(&rays->grid) &&
                      is_along(job->origin_u, 0) && is_along(job->origin_v, 1) &&
                      is_along(job->direction, 2);

@@ -15,7 +15,7 @@ static color_job job_for(const spim_shot *shot, int64_t tile)
     const spim_camera *camera = &shot->camera;
     spim_rect rect = spim_canvas_tile(shot->canvas, tile, true);
     double depths[2];
-    spim_camera_depth_range(camera, shot->layout.cropped, depths);
+    spim_camera_depth_range(camera, shot->layout.world.cropped, depths);
     if (spim_scene_has(shot->scene, SPIM_OPT_SLAB)) {
         double half = spim_scene_number(shot->scene, SPIM_OPT_SLAB, 0) / 2;
         depths[0] = fmax(depths[0], -half);
@@ -52,6 +52,7 @@ spim_status spim_shot_occlude(spim_shot *shot, int channel, int64_t tile, spim_e
 
 static int paint_of(const spim_shown *shown, spim_planes planes)
 {
+    if (shown->is_labels) return PAINT_LABELS;
     if (shown->mode == SPIM_MODE_ISO)
         return planes.count > PLANE_OCCLUSION ? PAINT_OCCLUDED : PAINT_SURFACE;
     if (shown->mode == SPIM_MODE_DEPTH) return PAINT_DEPTH;
@@ -67,6 +68,15 @@ static void tabulate(const spim_color *map, float *planes)
     }
 }
 
+static float label_opacity(const spim_shot *shot)
+{
+    if (spim_scene_has(shot->scene, SPIM_OPT_LABEL_OPACITY))
+        return (float)spim_scene_number(shot->scene, SPIM_OPT_LABEL_OPACITY, 0);
+    for (int c = 0; c < shot->layout.count; c++)
+        if (!shot->layout.channels[c].is_labels) return 0.5F;
+    return 1;
+}
+
 static void describe_channels(const spim_shot *shot, color_channel *channels, float *maps)
 {
     int map_floats = 0;
@@ -74,7 +84,7 @@ static void describe_channels(const spim_shot *shot, color_channel *channels, fl
         const spim_shown *shown = &shot->layout.channels[c];
         const float *rgb = shown->color.rgb;
         const double *window = shot->windows[c];
-        channels[c] = (color_channel){.tint = {{rgb[0], rgb[1], rgb[2], 0}},
+        channels[c] = (color_channel){.tint = {{rgb[0], rgb[1], rgb[2], label_opacity(shot)}},
                                       .window_low = (float)window[0],
                                       .window_half = (float)((window[1] - window[0]) / 2),
                                       .gamma = (float)shown->gamma,

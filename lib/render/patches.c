@@ -159,7 +159,7 @@ static spim_status cast_pooled(spim_caster *self, row_set rows, spim_progress pr
 spim_status spim_caster_run(spim_caster *self, int first_part, int last_part,
                             spim_progress progress, spim_error *err)
 {
-    int parts = self->shot->params.parts;
+    int parts = self->parts;
     if (parts == 1 && spim_is_one_ray_a_pixel(&self->rays.grid))
         return cast_directly(self, progress, err);
     for (int part = first_part; part <= last_part; part++)

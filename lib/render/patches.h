@@ -14,6 +14,7 @@ typedef struct {
     spim_rays rays;
     spim_rect rect;
     spim_kernel *kernel;
+    int parts;
     float sign; /* 1 if a pixel takes the largest of its rays, -1 if the smallest */
 } spim_caster;
 

@@ -1,5 +1,7 @@
 #include "render/ray_grid.h"
 
+#include "scene/sight.h"
+
 enum { MOST_RAYS_PER_PIXEL = 1 << 24 };
 
 /* With rays up to this many voxels apart, a lone voxel shows with a sixteenth of its height. */
@@ -11,26 +13,12 @@ static bool runs_along_an_axis(spim_vec v)
     return largest >= (1 - 1e-12) * spim_vec_length(v);
 }
 
-/* The outline of some voxels in the picture, as u and v; false if not all are before the eye. */
-static bool find_outline(const spim_voxel_space *space, spim_box box, spim_bounds *outline)
-{
-    *outline = spim_bounds_empty();
-    for (int corner = 0; corner < 8; corner++) {
-        spim_vec place = {{0}}, voxel = spim_bounds_corner(spim_box_bounds(box), corner);
-        if (!spim_camera_project(
-                space->camera, spim_affine_point(&space->shown->world_from_voxel, voxel), place.at))
-            return false;
-        *outline = spim_bounds_join(*outline, place);
-    }
-    return true;
-}
-
 /* Whether a face ends so close inside the picture's border that no pixel lies beyond it. In a view
  * along an axis, that can happen only to a face that is seen edge on. */
 static bool ends_at_border(const spim_voxel_space *space, spim_box face, bool aligned)
 {
     spim_bounds outline;
-    if (!find_outline(space, face, &outline)) return false;
+    if (!spim_box_outline(space->camera, space->shown, face, &outline)) return false;
     for (int side = 0; side < 2; side++) {
         double low = outline.low.at[side], high = outline.high.at[side];
         const double gaps[2] = {low, (side ? space->camera->height : space->camera->width) - high};
@@ -68,9 +56,10 @@ static double allowed_spacing(const spim_voxel_space *space)
     spim_box blocks = spim_blocks_covering(space->shown->region.box, space->volume->spec.factors);
     int thin_sides = 0;
     for (int axis = 0; axis < 3; axis++) thin_sides += spim_box_side(blocks, axis) == 1;
-    bool aligned = !space->camera->perspective && runs_along_an_axis(spim_pixel_gap(space, 0, 0)) &&
+    bool aligned = !space->camera->perspective && !space->shown->is_skewed &&
+                   runs_along_an_axis(spim_pixel_gap(space, 0, 0)) &&
                    runs_along_an_axis(spim_pixel_gap(space, 1, 0));
-    bool must_pass_through = space->nearest || thin_sides > !space->camera->perspective;
+    bool must_pass_through = space->shown->nearest || thin_sides > !space->camera->perspective;
 
     double spacing = aligned ? 1 : 0.49, thinnest = thinnest_at_border(space, aligned);
     if (must_pass_through) return spacing * thinnest;
@@ -81,7 +70,7 @@ static spim_status count_rays(const spim_voxel_space *space, spim_logger *logger
                               spim_ray_grid *grid, spim_error *err)
 {
     grid->per_pixel[0] = grid->per_pixel[1] = 1;
-    if (!spim_mode_is_extreme(space->shown->mode)) return SPIM_OK;
+    if (!spim_mode_is_extreme(space->shown->mode) || space->draft) return SPIM_OK;
     double allowed = allowed_spacing(space);
 
     for (int side = 0; side < 2; side++) {
@@ -110,7 +99,7 @@ static void find_ranges(const spim_voxel_space *space, spim_ray_grid *grid)
 {
     const spim_camera *camera = space->camera;
     spim_bounds outline;
-    bool all_in_front = find_outline(space, space->shown->region.box, &outline);
+    bool all_in_front = spim_box_outline(camera, space->shown, space->shown->region.box, &outline);
     const double *low = outline.low.at, *high = outline.high.at;
     double middle[2];
     bool has_middle = spim_camera_project(

@@ -61,13 +61,31 @@ static void set_box(const spim_voxel_space *space, spim_rays *rays)
         low = fmin(low, fmin(first + 0.5, high) - thickness);
         bool cut_low = crop.start[axis] % factor, cut_high = crop.stop[axis] % factor;
 
-        job->voxels.first.s[axis] = (float)first;
-        job->voxels.last.s[axis] = (float)last;
+        job->voxels.first.s[axis] = fmaxf((float)first, job->voxels.first.s[axis]);
+        job->voxels.last.s[axis] = fminf((float)last, job->voxels.last.s[axis]);
         job->box_low.s[axis] = (float)low;
         job->box_high.s[axis] = (float)high;
         job->whole_low.s[axis] = cut_low ? (float)(first + 0.5) : -INFINITY;
         job->whole_high.s[axis] = cut_high ? (float)(last - 0.5) : INFINITY;
-        rays->longest = spim_max(rays->longest, 2 * spim_box_side(blocks, axis));
+        rays->longest =
+            spim_max(rays->longest, 2 * spim_box_side(space->owned ? *space->owned : blocks, axis));
+    }
+    job->voxels.slant = spim_float4(space->slant, 0);
+    if (space->shown->is_skewed) rays->longest *= 4;
+}
+
+/* The outermost bricks reach on for ever, since samples may lie just outside the box. */
+static void set_walls(const spim_voxel_space *space, cast_job *job)
+{
+    const float beyond = 1e20F;
+    const spim_box *owned = space->owned;
+    spim_box all = spim_blocks_covering(space->shown->region.box, space->volume->spec.factors);
+    job->is_brick = owned != NULL;
+    for (int axis = 0; axis < 3 && owned; axis++) {
+        float low = (float)(owned->start[axis] - space->origin[axis]) - 0.5F;
+        float high = (float)(owned->stop[axis] - space->origin[axis]) - 0.5F;
+        job->own_low.s[axis] = owned->start[axis] > all.start[axis] ? low : -beyond;
+        job->own_high.s[axis] = owned->stop[axis] < all.stop[axis] ? high : beyond;
     }
 }
 
@@ -103,7 +121,7 @@ static void set_measures(const spim_voxel_space *space, cast_job *job)
     spim_half_space depth = spim_half_space_before(world, (spim_half_space){camera->forward, 0});
     job->depth = spim_float4(depth.normal, spim_camera_depth(camera, world->shift));
 
-    double per_side = 1 / spim_bounds_longest_side(space->layout->whole);
+    double per_side = 1 / spim_bounds_longest_side(space->layout->world.whole);
     for (int axis = 0; axis < 3; axis++) {
         spim_vec source_voxels = {{0}}, slope;
         source_voxels.at[axis] = (double)space->volume->spec.factors[axis];
@@ -111,7 +129,8 @@ static void set_measures(const spim_voxel_space *space, cast_job *job)
         job->measure[axis] = spim_float4(
             in_voxel_steps ? source_voxels : spim_vec_scale(world->column[axis], per_side), 0);
         for (int i = 0; i < 3; i++) slope.at[i] = space->voxel_from_world.column[i].at[axis];
-        job->world_slope[axis] = spim_float4(spim_vec_scale(slope, space->layout->finest_pixel), 0);
+        job->world_slope[axis] =
+            spim_float4(spim_vec_scale(slope, space->layout->world.finest_pixel), 0);
     }
 }
 
@@ -122,6 +141,7 @@ spim_status spim_rays_build(const spim_voxel_space *space, spim_logger *logger, 
     SPIM_TRY(spim_ray_grid_build(space, logger, &rays->grid, err));
     aim(space, rays);
     set_box(space, rays);
+    set_walls(space, &rays->job);
     set_cuts(space, rays);
     set_preference(space, &rays->job);
     set_measures(space, &rays->job);

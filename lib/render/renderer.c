@@ -1,32 +1,10 @@
-/* The renderer: keeps sources, volumes and the canvas between frames, and shares the device's
- * memory among them. */
+/* What a renderer keeps between frames, and how a frame begins. */
+#include "render/renderer.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/abi.h"
 #include "compute/context.h"
-#include "render/inputs.h"
-#include "render/renderer.h"
-#include "render/shot.h"
-#include "render/window.h"
-#include "volume/reduction.h"
-#include "volume/residency.h"
-
-#define LARGEST_CANVAS (256 * SPIM_MIB)
-enum { ATTEMPTS = 8 };
-
-struct spim_renderer {
-    spim_context *ctx;
-    spim_logger logger;
-    spim_inputs inputs;
-
-    spim_device *device;
-    uint64_t ceiling; /* lowered when the device fails to give what the budget allowed */
-    spim_residency residency;
-    spim_canvas canvas;
-    spim_window_cache windows;
-    spim_shot shot;
-};
 
 spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_error *err)
 {
@@ -39,22 +17,42 @@ spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_er
     renderer->logger = ctx->logger;
     renderer->logger.once = true;
     renderer->ceiling = UINT64_MAX;
+    spim_residency_init(&renderer->residency);
     *out = renderer;
     return SPIM_OK;
 }
 
-static void leave_device(spim_renderer *renderer)
+void spim_renderer_leave_device(spim_renderer *renderer)
 {
-    spim_canvas_clear(&renderer->canvas);
+    for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_canvas_clear(&renderer->canvases[i]);
     spim_residency_clear(&renderer->residency);
+    spim_wishes_clear(&renderer->playing);
     spim_device_release(renderer->device);
-    renderer->device = NULL;
+    renderer->device = renderer->residency.device = NULL;
+}
+
+spim_status spim_renderer_take_device(spim_renderer *renderer, spim_error *err)
+{
+    if (renderer->device && renderer->device->failed) spim_renderer_leave_device(renderer);
+    if (!renderer->device) SPIM_TRY(spim_context_device(renderer->ctx, &renderer->device, err));
+    renderer->residency.device = renderer->device;
+    return SPIM_OK;
+}
+
+void spim_renderer_forget_censuses(spim_renderer *renderer)
+{
+    while (renderer->census_count) spim_census_clear(&renderer->censuses[--renderer->census_count]);
+    free(renderer->censuses);
+    renderer->censuses = NULL;
 }
 
 void spim_renderer_reset(spim_renderer *renderer)
 {
     if (!renderer) return;
-    leave_device(renderer);
+    spim_renderer_leave_device(renderer);
+    spim_renderer_forget_censuses(renderer);
+    for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_sheets_clear(&renderer->sheets[i]);
+    spim_detail_clear(&renderer->detail);
     spim_inputs_clear(&renderer->inputs);
     renderer->ceiling = UINT64_MAX;
 }
@@ -63,85 +61,40 @@ void spim_renderer_destroy(spim_renderer *renderer)
 {
     if (!renderer) return;
     spim_renderer_reset(renderer);
+    spim_residency_destroy(&renderer->residency);
     spim_context_destroy(renderer->ctx);
     free(renderer);
 }
 
-static spim_status take_device(spim_renderer *renderer, spim_error *err)
+spim_logger *spim_renderer_logger(spim_renderer *renderer)
 {
-    if (renderer->device && renderer->device->failed) leave_device(renderer);
-    return renderer->device ? SPIM_OK : spim_context_device(renderer->ctx, &renderer->device, err);
+    return &renderer->logger;
 }
 
-/* The canvas's share does not depend on the picture's size, so a resized window loads nothing.
- * Sets *planned to the device memory that the frame was going to use. */
-static spim_status attempt(spim_renderer *renderer, spim_frame **out, uint64_t *planned,
-                           spim_error *err)
+spim_status spim_renderer_layout(spim_renderer *renderer, const spim_scene *scene,
+                                 spim_progress progress, spim_layout *layout, spim_error *err)
 {
-    spim_shot *shot = &renderer->shot;
-    SPIM_TRY(take_device(renderer, err));
-    spim_device *device = shot->device = renderer->device;
-    uint64_t own =
-        spim_residency_bytes(&renderer->residency) + spim_canvas_bytes(&renderer->canvas);
-    uint64_t budget = spim_size_min(spim_memory_room(device) + own, renderer->ceiling);
-
-    spim_canvas_needs needs = spim_shot_plan(shot);
-    uint64_t for_canvas = spim_size_min(budget / 8, LARGEST_CANVAS),
-             least = spim_canvas_least_bytes(&needs);
-    if (least >= budget)
-        return spim_fail(err, SPIM_ERR_MEMORY,
-                         "this picture needs more than %s of device memory, and %s is available; "
-                         "raise --device-memory",
-                         spim_bytes_phrase(least).text, spim_bytes_phrase(budget).text);
-    if (for_canvas < least) for_canvas = least;
-    uint64_t for_volumes = budget - for_canvas;
-
-    int64_t asked[3];
-    for (int axis = 0; axis < 3; axis++)
-        shot->factors[axis] = asked[axis] =
-            spim_scene_has(shot->scene, SPIM_OPT_REDUCE)
-                ? (int64_t)spim_scene_number(shot->scene, SPIM_OPT_REDUCE, axis)
-                : 1;
-    SPIM_TRY(spim_reduction_choose(device, &shot->layout, for_volumes, shot->factors, err));
-    spim_reduction_announce(device, &shot->layout, for_volumes, asked, shot->factors,
-                            &renderer->logger);
-    *planned = spim_reduction_bytes(device, &shot->layout, shot->factors);
-
-    if (spim_canvas_bytes(&renderer->canvas) > for_canvas) spim_canvas_clear(&renderer->canvas);
-    spim_progress progress =
-        spim_progress_begin(shot->params.progress, shot->params.progress_user, "loading");
-    SPIM_TRY(spim_residency_update(&renderer->residency, device, &shot->layout, shot->factors,
-                                   for_volumes, progress, err));
-    spim_status status = spim_canvas_prepare(&renderer->canvas, device, &needs, for_canvas, err);
-    *planned += status ? for_canvas : spim_canvas_bytes(&renderer->canvas);
-    return status ? status : spim_shot_take(shot, &renderer->windows, out, err);
+    *layout = (spim_layout){0};
+    SPIM_TRY(spim_inputs_update(&renderer->inputs, renderer->ctx, scene, progress, err));
+    return spim_layout_build(scene, &renderer->inputs.shown, layout, err);
 }
 
-/* A device reports its total memory, not what other programs have left of it. */
-static spim_status render_within_memory(spim_renderer *renderer, spim_frame **out, spim_error *err)
+void spim_renderer_prefetch(spim_renderer *renderer, const int64_t *times, size_t count)
 {
-    uint64_t first_ceiling = renderer->ceiling;
-    for (int tries = 1;; tries++) {
-        uint64_t planned = 0;
-        unsigned refusals = renderer->device ? renderer->device->refusals : 0;
-        spim_error problem;
-        spim_status status = attempt(renderer, out, &planned, &problem);
-        if (!status) return SPIM_OK;
-        if (status != SPIM_ERR_CANCELLED) spim_canvas_clear(&renderer->canvas);
-
-        bool refused =
-            status == SPIM_ERR_MEMORY && planned && renderer->device->refusals != refusals;
-        if (!refused || tries == ATTEMPTS) {
-            renderer->ceiling = first_ceiling;
-            return spim_fail(err, status, "%s", problem.message);
+    enum { MOST_TIMES = 256 };
+    if (!renderer || !renderer->device) return;
+    const spim_wishes *playing = &renderer->playing;
+    count = times ? spim_size_min(count, MOST_TIMES) : 0;
+    spim_volume_wish *wishes = malloc(count * (size_t)playing->count * sizeof *wishes + 1);
+    int wanted = 0;
+    for (size_t i = 0; i < count && wishes; i++)
+        for (const spim_volume_wish *now = playing->at; now < playing->at + playing->count; now++) {
+            if (times[i] < 0 || times[i] >= now->spec.source->info.shape.t) continue;
+            wishes[wanted] = *now;
+            wishes[wanted++].spec.region.time = times[i];
         }
-        renderer->ceiling = planned / 8 * 5;
-        spim_log(&renderer->logger, SPIM_LOG_WARNING,
-                 "device '%s' could not provide %s of memory; trying again within %s",
-                 renderer->device->facts.name, spim_bytes_phrase(planned).text,
-                 spim_bytes_phrase(renderer->ceiling).text);
-        leave_device(renderer);
-    }
+    spim_residency_foresee(&renderer->residency, SPIM_FOR_NEXT, wishes, wanted);
+    free(wishes);
 }
 
 static spim_status read_params(spim_render_params *own, const spim_render_params *params,
@@ -154,37 +107,63 @@ static spim_status read_params(spim_render_params *own, const spim_render_params
             err, SPIM_ERR_ARGUMENT,
             "there is no part %d of %d; a picture may have 1 to %d parts, counted from 0",
             own->part, own->parts, SPIM_MAX_PARTS);
+    if (own->viewport < 0 || own->viewport >= SPIM_MAX_VIEWPORTS)
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "there is no viewport %d; choose from 0 to %d",
+                         own->viewport, SPIM_MAX_VIEWPORTS - 1);
     if (own->layers & ~(uint64_t)(SPIM_LAYER_VALUES | SPIM_LAYER_DEPTH | SPIM_LAYER_NORMALS))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "'layers' has a bit that is no spim_layer");
+    if (own->flags & ~(SPIM_RENDER_DRAFT | SPIM_RENDER_PROGRESSIVE))
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "'flags' has a bit that is no spim_render_flag");
     return SPIM_OK;
 }
 
-spim_status spim_render_plain(spim_renderer *renderer, const spim_scene *scene,
-                              const spim_render_params *params, spim_frame **out, spim_error *err)
+static spim_status set_up(spim_renderer *renderer, const spim_render_params *params,
+                          spim_shot *shot, spim_error *err)
 {
-    SPIM_REQUIRE(out, err);
+    SPIM_TRY(read_params(&shot->params, params, err));
+    SPIM_TRY(spim_renderer_layout(
+        renderer, shot->scene,
+        spim_progress_begin(shot->params.progress, shot->params.progress_user, "opening"),
+        &shot->layout, err));
+    SPIM_TRY(spim_camera_build(shot->scene, &shot->layout, shot->logger, &shot->camera, err));
+    size_t pieces = (size_t)spim_layout_pieces(&shot->layout);
+    shot->volumes = calloc(pieces, sizeof(void *));
+    shot->surveys = calloc(pieces, sizeof *shot->surveys);
+    if (!shot->volumes || !shot->surveys) return spim_fail_memory(err, "a picture");
+    shot->is_shared = renderer->ctx->team.size > 1;
+    shot->stand_in.loaded = 1;
+
+    /* Notes come only once the render can start, so that a failure stands alone. */
+    SPIM_TRY(spim_renderer_take_device(renderer, err));
+    spim_placement_explain(shot->scene, &renderer->inputs.shown, &shot->layout.world, shot->logger);
+    return SPIM_OK;
+}
+
+spim_status spim_shot_open(spim_renderer *renderer, const spim_scene *scene,
+                           const spim_render_params *params, spim_shot **out, spim_error *err)
+{
     *out = NULL;
     SPIM_REQUIRE(renderer, err);
     SPIM_REQUIRE(scene, err);
-    spim_shot *shot = &renderer->shot;
+    spim_shot *shot = calloc(1, sizeof *shot);
+    if (!shot) return spim_fail_memory(err, "a picture");
     shot->scene = scene;
     shot->logger = &renderer->logger;
-    shot->volumes = renderer->residency.volumes;
-    shot->canvas = &renderer->canvas;
-    shot->watch = (spim_stopwatch){0};
-    SPIM_TRY(read_params(&shot->params, params, err));
-    SPIM_TRY(spim_inputs_update(
-        &renderer->inputs, renderer->ctx, scene,
-        spim_progress_begin(shot->params.progress, shot->params.progress_user, "opening"), err));
-
-    spim_status status = spim_layout_build(scene, renderer->inputs.shown.at, &shot->layout, err);
-    if (!status) status = spim_camera_build(scene, &shot->layout, shot->logger, &shot->camera, err);
-    /* Notes come only once the render can start, so that a failure stands alone. */
-    if (!status) status = take_device(renderer, err);
-    if (!status) {
-        spim_layout_explain(scene, renderer->inputs.shown.at, shot->logger);
-        status = render_within_memory(renderer, out, err);
-    }
-    spim_layout_clear(&shot->layout);
+    spim_status status = set_up(renderer, params, shot, err);
+    if (status)
+        spim_shot_close(shot);
+    else
+        *out = shot;
     return status;
+}
+
+void spim_shot_close(spim_shot *shot)
+{
+    if (!shot) return;
+    if (shot->watch.running) spim_stopwatch_stop(&shot->watch, shot->device, NULL);
+    spim_sheets_clear(&shot->sheets);
+    spim_layout_clear(&shot->layout);
+    free(shot->volumes);
+    free(shot->surveys);
+    free(shot);
 }

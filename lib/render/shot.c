@@ -3,19 +3,24 @@
 #include <stdlib.h>
 
 #include "render/frame.h"
-#include "render/window.h"
 
-static bool has_depth(spim_mode mode)
+void spim_shot_note_surveys(spim_shot *shot, const spim_layout *layout)
 {
-    return mode != SPIM_MODE_MEAN && mode != SPIM_MODE_SUM && mode != SPIM_MODE_BLEND;
+    for (int i = 0; i < spim_layout_pieces(layout); i++) {
+        const spim_volume *volume = shot->volumes[i];
+        shot->surveys[i] =
+            (spim_surveyed){volume ? &volume->survey : NULL, layout->channels[i].world_from_voxel,
+                            volume ? volume->serial : 0};
+    }
 }
 
 static int planes_of(const spim_shot *shot, spim_mode mode)
 {
-    if (mode == SPIM_MODE_ISO)
-        return PLANE_OCCLUSION + (spim_scene_number(shot->scene, SPIM_OPT_OCCLUSION, 0) != 0);
+    bool occluded = spim_scene_number(shot->scene, SPIM_OPT_OCCLUSION, 0) != 0;
+    if (mode == SPIM_MODE_ISO || (mode == SPIM_MODE_BLEND && occluded))
+        return PLANE_OCCLUSION + occluded;
     bool wants_depth = mode == SPIM_MODE_DEPTH || (shot->params.layers & SPIM_LAYER_DEPTH);
-    return wants_depth && has_depth(mode) ? PLANE_DEPTH + 1 : PLANE_VALUE + 1;
+    return wants_depth && spim_mode_has_depth(mode) ? PLANE_DEPTH + 1 : PLANE_VALUE + 1;
 }
 
 spim_canvas_needs spim_shot_plan(spim_shot *shot)
@@ -45,7 +50,7 @@ static void warn_of_empty_layers(spim_shot *shot)
     for (int c = 0; c < shot->layout.count; c++) {
         spim_mode mode = shot->layout.channels[c].mode;
         has_surface |= mode == SPIM_MODE_ISO;
-        if ((shot->params.layers & SPIM_LAYER_DEPTH) && !has_depth(mode))
+        if ((shot->params.layers & SPIM_LAYER_DEPTH) && !spim_mode_has_depth(mode))
             spim_log(shot->logger, SPIM_LOG_WARNING,
                      "the mode %s has no depth; that layer is all NaN",
                      spim_options[SPIM_OPT_MODE].option.choices[mode]);
@@ -79,15 +84,14 @@ static spim_status window_from_own_values(spim_shot *shot, int channel, spim_err
         shot, channel, values,
         spim_progress_begin(shot->params.progress, shot->params.progress_user, "measuring"), err);
     if (!status)
-        spim_window_from_values(&shot->layout.channels[channel], shot->volumes[channel], values,
-                                count, shot->windows[channel]);
+        spim_window_from_values(&shot->layout.channels[channel], shot->surveys[channel].survey,
+                                values, count, shot->windows[channel]);
     free(values);
     return status;
 }
 
-static spim_status choose_windows(spim_shot *shot, spim_window_cache *cache, spim_error *err)
+static spim_status choose_own_windows(spim_shot *shot, spim_error *err)
 {
-    SPIM_TRY(spim_windows_from_surveys(&shot->layout, shot->volumes, cache, shot->windows, err));
     for (int c = 0; c < shot->layout.count; c++) {
         const spim_shown *shown = &shot->layout.channels[c];
         if (spim_mode_windows_itself(shown->mode) && !spim_window_is_given(shown))
@@ -101,7 +105,9 @@ static spim_status download_layers(spim_shot *shot, int channel, int64_t tile, s
                                    spim_error *err)
 {
     spim_planes planes = shot->planes[channel];
-    for (int plane = 0; plane < spim_min(planes.count, PLANE_OCCLUSION); plane++) {
+    spim_mode mode = shot->layout.channels[channel].mode;
+    int64_t count = spim_mode_has_depth(mode) ? spim_min(planes.count, PLANE_OCCLUSION) : 1;
+    for (int plane = 0; plane < count && channel < shot->layout.data_count; plane++) {
         float *host = spim_frame_plane(frame, channel, plane);
         if (host)
             SPIM_TRY(spim_canvas_download(shot->canvas, SPIM_CANVAS_LAYERS, planes.first + plane,
@@ -129,12 +135,11 @@ static spim_status fill_frame(spim_shot *shot, spim_frame *frame, spim_error *er
     return spim_progress_report(progress, 1, err);
 }
 
-spim_status spim_shot_take(spim_shot *shot, spim_window_cache *cache, spim_frame **out,
-                           spim_error *err)
+spim_status spim_shot_take(spim_shot *shot, spim_frame **out, spim_error *err)
 {
     spim_frame *frame = NULL;
     warn_of_empty_layers(shot);
-    spim_status status = choose_windows(shot, cache, err);
+    spim_status status = choose_own_windows(shot, err);
     if (!status) status = spim_frame_create(shot, &frame, err);
     if (!status) status = fill_frame(shot, frame, err);
     spim_status stopped = spim_stopwatch_stop(&shot->watch, shot->device, status ? NULL : err);

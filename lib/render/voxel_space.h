@@ -11,10 +11,12 @@ typedef struct {
     const spim_layout *layout;
     const spim_shown *shown;
     const spim_volume *volume;
-    bool nearest;
+    const spim_box *owned; /* of a brick, the blocks whose samples it takes; else NULL */
+    bool draft;
 
     spim_affine voxel_from_world, world_from_voxel;
     int64_t origin[3]; /* the source's block that lies at 0 */
+    spim_vec slant;    /* as in base/deskew.h; 0 unless the channel is deskewed */
     double back_depth; /* of the cropped box's farthest corner from the eye */
 } spim_voxel_space;
 
@@ -27,7 +29,7 @@ static inline spim_vec spim_in_voxels(const spim_voxel_space *space, spim_vec di
 }
 
 /* From a pixel's ray to that of the next along u (side 0) or v, at some depth, and at right angles
- * to the line of sight. */
+ * to the line of sight. Of a deskewed stack, it counts voxels along and across the planes. */
 spim_vec spim_pixel_gap(const spim_voxel_space *space, int side, double depth);
 
 #endif

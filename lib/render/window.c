@@ -8,7 +8,7 @@
 
 static const double automatic_percent[2] = {1, 99.9};
 
-enum { OVERLAP_SIDE = 256 };
+enum { OVERLAP_SIDE = 256, MOST_PEAKS_OF_SERIES = 1 << 22 };
 #define UNCLIPPED_PERCENT 99.7
 
 /* Digits past the seventh mean nothing beside the window's width, and clutter reports. */
@@ -48,7 +48,7 @@ static bool is_automatic(const spim_shown *shown)
     return shown->window[0].kind == SPIM_ATOM_OPEN && shown->window[1].kind == SPIM_ATOM_OPEN;
 }
 
-void spim_window_from_values(const spim_shown *shown, const spim_volume *volume,
+void spim_window_from_values(const spim_shown *shown, const spim_survey *survey,
                              const float *values, size_t count, double window[2])
 {
     for (int end = 0; end < 2; end++) {
@@ -63,8 +63,7 @@ void spim_window_from_values(const spim_shown *shown, const spim_volume *volume,
     if (!(window[0] < window[1]) && spim_mode_windows_itself(shown->mode))
         fall_back(window, shown, spim_percentile(values, count, 0),
                   spim_percentile(values, count, 100));
-    if (shown->mode != SPIM_MODE_SUM)
-        fall_back(window, shown, volume->survey.min, volume->survey.max);
+    if (shown->mode != SPIM_MODE_SUM && survey) fall_back(window, shown, survey->min, survey->max);
 
     /* All is one value. It shows as full, unless it is 0 or the given low end hides it. */
     bool low_is_given = shown->window[0].kind == SPIM_ATOM_NUMBER;
@@ -84,12 +83,13 @@ static bool shares_headroom(const spim_shown *shown)
 }
 
 /* Adds a channel's maximum along z, in colour, to a small picture of the cropped box. */
-static void add_thumbnail(const spim_shown *shown, const spim_survey *survey,
+static void add_thumbnail(const spim_shown *shown, const spim_surveyed *surveyed,
                           const double window[2], spim_bounds box, float (*sums)[3])
 {
     spim_affine voxel_from_world;
-    spim_affine_invert(&shown->world_from_voxel, &voxel_from_world);
-    for (int i = 0; i < OVERLAP_SIDE * OVERLAP_SIDE; i++) {
+    const spim_survey *survey = surveyed->survey;
+    spim_affine_invert(&surveyed->world_from_voxel, &voxel_from_world);
+    for (int i = 0; i < OVERLAP_SIDE * OVERLAP_SIDE && survey; i++) {
         const int pixel[2] = {i % OVERLAP_SIDE, i / OVERLAP_SIDE};
         spim_vec point = spim_bounds_middle(box);
         for (int axis = 0; axis < 2; axis++)
@@ -108,7 +108,7 @@ static void add_thumbnail(const spim_shown *shown, const spim_survey *survey,
 }
 
 /* Widens the automatic windows together, until the sum of their colours rarely clips. */
-static spim_status leave_headroom(const spim_layout *layout, spim_volume *const *volumes,
+static spim_status leave_headroom(const spim_layout *layout, const spim_surveyed *surveys,
                                   double (*windows)[2], spim_error *err)
 {
     int sharing = 0;
@@ -120,7 +120,7 @@ static spim_status leave_headroom(const spim_layout *layout, spim_volume *const 
     if (!sums) return spim_fail_memory(err, "a projection");
     for (int c = 0; c < layout->count; c++)
         if (shares_headroom(&layout->channels[c]))
-            add_thumbnail(&layout->channels[c], &volumes[c]->survey, windows[c], layout->cropped,
+            add_thumbnail(&layout->channels[c], &surveys[c], windows[c], layout->world.cropped,
                           sums);
     float *brightest = sums[0];
     for (size_t i = 0; i < pixels; i++)
@@ -136,37 +136,76 @@ static spim_status leave_headroom(const spim_layout *layout, spim_volume *const 
     return SPIM_OK;
 }
 
-static uint64_t key_of(const spim_layout *layout, spim_volume *const *volumes)
+static uint64_t key_of(const spim_layout *layout, const spim_surveyed *surveys)
 {
-    uint64_t key = 0;
-    for (int c = 0; c < layout->count; c++) {
+    uint64_t key = spim_hash(0, &layout->count, sizeof layout->count);
+    for (int c = 0; c < spim_layout_pieces(layout); c++) {
         const spim_shown *shown = &layout->channels[c];
-        const double facts[] = {(double)volumes[c]->serial, shown->mode,
-                                shown->window[0].kind,      shown->window[0].number,
-                                shown->window[1].kind,      shown->window[1].number};
+        const double facts[] = {(double)surveys[c].serial, shown->mode,
+                                shown->window[0].kind,     shown->window[0].number,
+                                shown->window[1].kind,     shown->window[1].number};
         key = spim_hash(key, facts, sizeof facts);
         key = spim_hash(key, shown->color.rgb, sizeof shown->color.rgb);
-        key = spim_hash(key, &shown->world_from_voxel, sizeof shown->world_from_voxel);
+        key = spim_hash(key, &surveys[c].world_from_voxel, sizeof surveys[c].world_from_voxel);
     }
     return key;
 }
 
-spim_status spim_windows_from_surveys(const spim_layout *layout, spim_volume *const *volumes,
+int64_t spim_survey_thinning(const spim_survey *survey, int series)
+{
+    int64_t step = 1, most = spim_max(MOST_PEAKS_OF_SERIES / series, 1);
+    while (series > 1 &&
+           spim_ceil_div(survey->width, step) * spim_ceil_div(survey->height, step) > most)
+        step++;
+    return step;
+}
+
+/* The peaks of all series of a channel, in one row. */
+static spim_status join_series(const spim_layout *layout, const spim_surveyed *surveys, int channel,
+                               spim_survey *all, spim_error *err)
+{
+    *all = (spim_survey){.min = INFINITY, .max = -INFINITY, .height = 1};
+    all->peaks = malloc((size_t)spim_max(MOST_PEAKS_OF_SERIES, layout->series) * sizeof(float));
+    if (!all->peaks) return spim_fail_memory(err, "a projection");
+    for (int piece = channel; piece < spim_layout_pieces(layout); piece += layout->count) {
+        const spim_survey *survey = surveys[piece].survey;
+        if (!survey) continue;
+        all->min = fminf(all->min, survey->min);
+        all->max = fmaxf(all->max, survey->max);
+        int64_t step = spim_survey_thinning(survey, layout->series);
+        for (int64_t y = 0; y < survey->height; y += step)
+            for (int64_t x = 0; x < survey->width; x += step)
+                all->peaks[all->width++] = survey->peaks[y * survey->width + x];
+    }
+    return SPIM_OK;
+}
+
+static spim_status window_of(const spim_layout *layout, const spim_surveyed *surveys, int channel,
+                             double window[2], spim_error *err)
+{
+    const spim_shown *shown = &layout->channels[channel];
+    const spim_survey *survey = surveys[channel].survey;
+    spim_survey joined = {0};
+    if (layout->series > 1 || !survey) {
+        SPIM_TRY(join_series(layout, surveys, channel, &joined, err));
+        survey = &joined;
+    }
+    int64_t count = spim_mode_windows_itself(shown->mode) ? 0 : survey->width * survey->height;
+    spim_window_from_values(shown, survey, survey->peaks, (size_t)count, window);
+    spim_survey_clear(&joined);
+    return SPIM_OK;
+}
+
+spim_status spim_windows_from_surveys(const spim_layout *layout, const spim_surveyed *surveys,
                                       spim_window_cache *cache, double (*windows)[2],
                                       spim_error *err)
 {
-    uint64_t key = key_of(layout, volumes);
+    uint64_t key = key_of(layout, surveys);
     if (key != cache->key) {
         cache->key = 0;
-        for (int c = 0; c < layout->count; c++) {
-            const spim_survey *survey = &volumes[c]->survey;
-            const spim_shown *shown = &layout->channels[c];
-            size_t count = spim_mode_windows_itself(shown->mode)
-                               ? 0
-                               : (size_t)(survey->width * survey->height);
-            spim_window_from_values(shown, volumes[c], survey->peaks, count, cache->windows[c]);
-        }
-        SPIM_TRY(leave_headroom(layout, volumes, cache->windows, err));
+        for (int c = 0; c < layout->count; c++)
+            SPIM_TRY(window_of(layout, surveys, c, cache->windows[c], err));
+        SPIM_TRY(leave_headroom(layout, surveys, cache->windows, err));
         cache->key = key;
     }
     memcpy(windows, cache->windows, (size_t)layout->count * sizeof *windows);

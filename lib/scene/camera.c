@@ -52,8 +52,8 @@ static double outline_along(const spim_camera *camera, spim_bounds box, spim_vec
 static spim_status settle_size(const spim_scene *scene, const spim_layout *layout, double pixel,
                                spim_camera *camera, spim_error *err)
 {
-    double across = outline_along(camera, layout->cropped, camera->right);
-    double down = outline_along(camera, layout->cropped, camera->down);
+    double across = outline_along(camera, layout->world.cropped, camera->right);
+    double down = outline_along(camera, layout->world.cropped, camera->down);
     double width, height;
     if (spim_scene_has(scene, SPIM_OPT_SIZE)) {
         width = spim_scene_number(scene, SPIM_OPT_SIZE, 0);
@@ -61,7 +61,7 @@ static spim_status settle_size(const spim_scene *scene, const spim_layout *layou
         if (isnan(pixel)) pixel = fmax(across / width, down / height);
     } else {
         if (isnan(pixel))
-            pixel = fmax(layout->finest_pixel, fmax(across, down) / LONGEST_AUTOMATIC_SIDE);
+            pixel = fmax(layout->world.finest_pixel, fmax(across, down) / LONGEST_AUTOMATIC_SIDE);
         width = fmax(ceil(across / pixel - 1e-6), 1);
         height = fmax(ceil(down / pixel - 1e-6), 1);
     }
@@ -132,8 +132,15 @@ static void warn_of_unused_options(const spim_scene *scene, spim_logger *logger)
     }
 }
 
-static void add_cuts(const spim_scene *scene, spim_camera *camera)
+static void add_cuts(const spim_scene *scene, const spim_layout *layout, spim_camera *camera)
 {
+    /* A view that is turned in the world has no box of voxels that is the crop. */
+    for (int i = 0; i < 6 && layout->series > 1 && spim_scene_has(scene, SPIM_OPT_CROP); i++) {
+        spim_half_space *cut = &camera->cuts[camera->cut_count++];
+        const spim_bounds *kept = &layout->world.cropped;
+        *cut = (spim_half_space){.offset = i % 2 ? kept->high.at[i / 2] : -kept->low.at[i / 2]};
+        cut->normal.at[i / 2] = i % 2 ? 1 : -1;
+    }
     for (int side = -1; side <= 1 && spim_scene_has(scene, SPIM_OPT_SLAB); side += 2)
         cut_at_depth(camera, 0.5 * side * spim_scene_number(scene, SPIM_OPT_SLAB, 0), side);
     for (int i = 0; i < scene->values[SPIM_OPT_CLIP].count; i += 4)
@@ -145,7 +152,7 @@ static void add_cuts(const spim_scene *scene, spim_camera *camera)
 spim_status spim_camera_build(const spim_scene *scene, const spim_layout *layout,
                               spim_logger *logger, spim_camera *camera, spim_error *err)
 {
-    *camera = (spim_camera){.center = spim_bounds_middle(layout->cropped), .facing = 1};
+    *camera = (spim_camera){.center = spim_bounds_middle(layout->world.cropped), .facing = 1};
     bool has_modelview = spim_scene_has(scene, SPIM_OPT_MODELVIEW);
     if (has_modelview != spim_scene_has(scene, SPIM_OPT_PROJECTION))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
@@ -158,8 +165,15 @@ spim_status spim_camera_build(const spim_scene *scene, const spim_layout *layout
     } else {
         SPIM_TRY(use_options(scene, layout, camera, err));
     }
-    add_cuts(scene, camera);
+    add_cuts(scene, layout, camera);
     return SPIM_OK;
+}
+
+void spim_camera_narrow(spim_camera *camera, int u, int v)
+{
+    camera->origin.corner = spim_field_at(&camera->origin, u, v);
+    camera->direction.corner = spim_field_at(&camera->direction, u, v);
+    camera->width = camera->height = 1;
 }
 
 void spim_camera_depth_range(const spim_camera *camera, spim_bounds box, double range[2])

@@ -15,7 +15,7 @@ static inline spim_vec spim_field_at(const spim_field *field, double u, double v
     return spim_vec_move(spim_vec_move(field->corner, u, field->per_u), v, field->per_v);
 }
 
-enum { SPIM_MAX_CUTS = SPIM_MAX_CLIPS + 4 };
+enum { SPIM_MAX_CUTS = SPIM_MAX_CLIPS + 10 };
 
 typedef struct {
     int width, height;
@@ -30,7 +30,8 @@ typedef struct {
     double eye_depth; /* where the rays meet */
     double facing;    /* 1 if what is seen lies deeper than the eye, else -1 */
 
-    /* Rays are confined to these: the eye's plane or near and far, the slab, and the clips. */
+    /* Rays are confined to these: the eye's plane or near and far, the slab, the clips, and the
+     * crop of several series. */
     spim_half_space cuts[SPIM_MAX_CUTS];
     int cut_count;
 } spim_camera;
@@ -41,6 +42,13 @@ spim_status spim_camera_build(const spim_scene *scene, const spim_layout *layout
 /* Takes over from the camera options, for a camera whose size and centre are set. */
 spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_layout *layout,
                                      spim_camera *camera, spim_error *err);
+
+/* Matrices that give this camera, in the form of the options. */
+void spim_camera_matrices(const spim_scene *scene, const spim_camera *camera, spim_bounds whole,
+                          double modelview[16], double projection[16]);
+
+/* Makes a picture of one of its pixels. */
+void spim_camera_narrow(spim_camera *camera, int u, int v);
 
 static inline double spim_camera_depth(const spim_camera *camera, spim_vec point)
 {

@@ -81,10 +81,11 @@ spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_layout 
                                      spim_camera *camera, spim_error *err)
 {
     clip_row rows[4];
-    combine_matrices(scene, layout->whole, rows);
+    combine_matrices(scene, layout->world.whole, rows);
     double w = row_at(rows[W], camera->center);
     camera->perspective =
-        spim_vec_length(rows[W].slope) * spim_bounds_longest_side(layout->whole) > 1e-9 * fabs(w);
+        spim_vec_length(rows[W].slope) * spim_bounds_longest_side(layout->world.whole) >
+        1e-9 * fabs(w);
     if (!camera->perspective && w < 0) /* a matrix and its negative are the same projection */
         for (int row = 0; row < 4; row++)
             rows[row] = (clip_row){spim_vec_scale(rows[row].slope, -1), -rows[row].offset};
@@ -105,7 +106,8 @@ spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_layout 
         spim_vec_across(spim_vec_scale(spread->per_v, camera->facing), camera->right));
 
     /* With the eye right at the centre, pixels have no size there; take it a voxel further on. */
-    double from_eye = camera->perspective ? fmax(fabs(camera->eye_depth), layout->finest_pixel) : 1;
+    double from_eye =
+        camera->perspective ? fmax(fabs(camera->eye_depth), layout->world.finest_pixel) : 1;
     camera->pixel_size[0] = from_eye * spim_vec_length(spread->per_u);
     camera->pixel_size[1] = from_eye * spim_vec_length(spread->per_v);
 
@@ -114,4 +116,51 @@ spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_layout 
             (spim_half_space){spim_vec_sub(spim_vec_scale(rows[Z].slope, side), rows[W].slope),
                               rows[W].offset - side * rows[Z].offset};
     return SPIM_OK;
+}
+
+/* Near and far lie outside a ball around the box. Lengths are in halves of its longest side. */
+static void project_like(const spim_camera *camera, spim_bounds whole, double eye_distance,
+                         double projection[16])
+{
+    double unit = spim_bounds_longest_side(whole) / 2;
+    double middle = eye_distance + spim_camera_depth(camera, spim_bounds_middle(whole)) / unit;
+    double near = middle - 2, far = middle + 2, scale = camera->perspective ? eye_distance : 1;
+    memset(projection, 0, 16 * sizeof *projection);
+    projection[0] = scale * 2 * unit / (camera->width * camera->pixel_size[0]);
+    projection[5] = scale * 2 * unit / (camera->height * camera->pixel_size[1]);
+    if (!camera->perspective) {
+        projection[10] = 2 / (near - far);
+        projection[11] = (near + far) / (near - far);
+        projection[15] = 1;
+        return;
+    }
+    near = fmax(near, 1e-4);
+    far = fmax(far, 2 * near);
+    projection[10] = (near + far) / (near - far);
+    projection[11] = 2 * near * far / (near - far);
+    projection[14] = -1;
+}
+
+void spim_camera_matrices(const spim_scene *scene, const spim_camera *camera, spim_bounds whole,
+                          double modelview[16], double projection[16])
+{
+    if (spim_scene_has(scene, SPIM_OPT_MODELVIEW)) {
+        for (int i = 0; i < 16; i++) {
+            modelview[i] = spim_scene_number(scene, SPIM_OPT_MODELVIEW, i);
+            projection[i] = spim_scene_number(scene, SPIM_OPT_PROJECTION, i);
+        }
+        return;
+    }
+    double unit = spim_bounds_longest_side(whole) / 2;
+    const spim_vec axes[3] = {camera->right, spim_vec_scale(camera->down, -1),
+                              spim_vec_scale(camera->forward, -1)};
+    spim_vec eye = spim_vec_move(camera->center, camera->eye_depth, camera->forward);
+    memset(modelview, 0, 16 * sizeof *modelview);
+    for (size_t row = 0; row < 3; row++) {
+        memcpy(&modelview[4 * row], axes[row].at, sizeof axes[row].at);
+        modelview[4 * row + 3] =
+            spim_vec_dot(axes[row], spim_vec_sub(spim_bounds_middle(whole), eye)) / unit;
+    }
+    modelview[15] = 1;
+    project_like(camera, whole, -camera->eye_depth / unit, projection);
 }

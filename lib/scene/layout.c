@@ -7,68 +7,17 @@
 
 typedef struct {
     const spim_scene *scene;
-    spim_source *const *sources;
-    int64_t channels; /* of all inputs; a channel's `number` counts across them */
+    const spim_sources *sources;
+    const spim_world *world;
+    int64_t channels; /* of all inputs */
 } inputs;
 
-static bool is_calibrated(const spim_source *source)
+static inputs inputs_of(const spim_scene *scene, const spim_sources *sources,
+                        const spim_world *world)
 {
-    return source->info.voxel_size_um[0] > 0;
-}
-
-/* Channels of one specimen often lose their calibration in one of the files. */
-static const spim_source *calibration_for(const inputs *all, const spim_source *source)
-{
-    for (int i = 0; i < all->scene->input_count && !is_calibrated(source); i++)
-        if (is_calibrated(all->sources[i])) return all->sources[i];
-    return source;
-}
-
-static spim_affine placement(const inputs *all, const spim_source *source)
-{
-    if (spim_scene_has(all->scene, SPIM_OPT_VOXEL_SIZE))
-        return spim_affine_scaling(spim_scene_vec(all->scene, SPIM_OPT_VOXEL_SIZE, 0));
-    return calibration_for(all, source)->world_from_voxel;
-}
-
-static void explain_placement(const inputs *all, const spim_source *source, spim_logger *logger)
-{
-    const spim_source *model = calibration_for(all, source);
-    if (spim_scene_has(all->scene, SPIM_OPT_VOXEL_SIZE)) return;
-    if (model != source)
-        spim_log(logger, SPIM_LOG_NOTE, "'%s' states no voxel size; taking that of '%s'",
-                 source->name, model->name);
-    else if (!is_calibrated(source))
-        spim_log(logger, SPIM_LOG_NOTE,
-                 "'%s' states no voxel size; taking voxels as cubes (--voxel-size sets it)",
-                 source->name);
-    else if (source->info.voxel_size_um[2] == 0 && source->info.shape.z > 1)
-        spim_log(logger, SPIM_LOG_NOTE,
-                 "'%s' states no z step; taking the pixel size, %g µm (--voxel-size sets it)",
-                 source->name, source->info.voxel_size_um[0]);
-}
-
-/* The crop is in voxels of the first input. Other inputs keep the voxels at the same place. */
-static spim_status crop_of(const inputs *all, const spim_source *source, spim_box *box,
-                           spim_error *err)
-{
-    *box = spim_source_box(source);
-    if (!spim_scene_has(all->scene, SPIM_OPT_CROP)) return SPIM_OK;
-    spim_affine first = placement(all, all->sources[0]), own = placement(all, source);
-    const spim_atom *ends = all->scene->values[SPIM_OPT_CROP].atoms;
-    for (int axis = 0; axis < 3; axis++, ends += 2) {
-        double scale = spim_vec_length(first.column[axis]) / spim_vec_length(own.column[axis]);
-        double side = (double)box->stop[axis], start = 0, stop = side;
-        if (ends[0].kind != SPIM_ATOM_OPEN) start = floor(ends[0].number * scale + 1e-3);
-        if (ends[1].kind != SPIM_ATOM_OPEN) stop = ceil(ends[1].number * scale - 1e-3);
-        if (start >= fmin(stop, side))
-            return spim_fail(err, SPIM_ERR_ARGUMENT,
-                             "option 'crop': nothing is left of '%s', which spans 0:%.0f along %c",
-                             source->name, side, 'x' + axis);
-        box->start[axis] = (int64_t)start;
-        box->stop[axis] = (int64_t)fmin(stop, side);
-    }
-    return SPIM_OK;
+    inputs all = {scene, sources, world, 0};
+    for (int i = 0; i < scene->input_count; i++) all.channels += sources->at[i]->info.shape.c;
+    return all;
 }
 
 /* An input with one time point, such as a mask, stands beside every time point of the others. */
@@ -77,7 +26,7 @@ static spim_status time_of(const inputs *all, const spim_source *source, int64_t
 {
     int64_t longest = 1, count = source->info.shape.t;
     for (int i = 0; i < all->scene->input_count; i++)
-        longest = spim_max(longest, all->sources[i]->info.shape.t);
+        longest = spim_max(longest, all->sources->at[i]->info.shape.t);
     *time =
         count == 1 && longest > 1 ? 0 : (int64_t)spim_scene_number(all->scene, SPIM_OPT_TIME, 0);
     if (*time < count) return SPIM_OK;
@@ -86,12 +35,46 @@ static spim_status time_of(const inputs *all, const spim_source *source, int64_t
                      source->name, *time, count - 1);
 }
 
-static spim_source *source_of(const inputs *all, int64_t number, int64_t *channel)
+static int input_of(const inputs *all, int64_t number, int64_t *channel)
 {
-    spim_source *const *source = all->sources;
-    for (*channel = number; *channel >= (*source)->info.shape.c; source++)
-        *channel -= (*source)->info.shape.c;
-    return *source;
+    int input = 0;
+    for (*channel = number; *channel >= all->sources->at[input]->info.shape.c; input++)
+        *channel -= all->sources->at[input]->info.shape.c;
+    return input;
+}
+
+/* `number` is -1 for the labels, which the first series alone has. */
+static spim_status locate(const inputs *all, int series, int64_t number, spim_shown *shown,
+                          spim_error *err)
+{
+    spim_source *source = all->sources->labels;
+    shown->region.channel = 0;
+    if (number >= 0)
+        source = all->sources->at[series * all->scene->input_count +
+                                  input_of(all, number, &shown->region.channel)];
+    shown->source = source;
+    shown->version = source->version;
+    shown->number = number;
+    shown->is_skewed = spim_scene_has(all->scene, SPIM_OPT_DESKEW);
+    SPIM_TRY(time_of(all, source, &shown->region.time, err));
+    shown->world_from_voxel =
+        spim_placement(all->scene, all->sources, source, shown->region.time, shown->region.channel);
+    shown->region.box = spim_crop_of(all->scene, all->world, source, &shown->world_from_voxel);
+    bool present = shown->region.channel < source->info.shape.c && (number >= 0 || !series);
+    if (!present) shown->region.box = (spim_box){0};
+    shown->is_labels = number < 0 || (present && source->channels[shown->region.channel].is_labels);
+    return SPIM_OK;
+}
+
+spim_status spim_layout_find(const spim_scene *scene, const spim_sources *sources,
+                             const spim_world *world, int64_t number, spim_shown *shown,
+                             spim_error *err)
+{
+    inputs all = inputs_of(scene, sources, world);
+    if (number >= 0 && number < all.channels) return locate(&all, 0, number, shown, err);
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "there is no channel %" PRId64 "; choose from 0 to %" PRId64, number,
+                     all.channels - 1);
 }
 
 static spim_status find_channel(const inputs *all, const char *word, int64_t *number,
@@ -106,7 +89,7 @@ static spim_status find_channel(const inputs *all, const char *word, int64_t *nu
     const char *names[32] = {0};
     for (*number = 0; *number < all->channels; ++*number) {
         int64_t channel;
-        const spim_source *source = source_of(all, *number, &channel);
+        const spim_source *source = all->sources->at[input_of(all, *number, &channel)];
         if (spim_same_word(word, source->channels[channel].name)) return SPIM_OK;
         if (*number + 1 < SPIM_COUNT(names)) names[*number] = source->channels[channel].name;
     }
@@ -160,6 +143,8 @@ static spim_status read_look(const spim_scene *scene, channel_key key, spim_show
             ->number;
     for (int end = 0; end < 2; end++)
         shown->window[end] = window ? window[end] : (spim_atom){.kind = SPIM_ATOM_OPEN};
+    shown->nearest =
+        spim_scene_number(scene, SPIM_OPT_INTERPOLATION, 0) == SPIM_INTERPOLATION_NEAREST;
     shown->color = spim_default_color(key.place, key.shown);
     return color ? spim_channel_color_parse(color->word, &shown->color, err) : SPIM_OK;
 }
@@ -171,12 +156,50 @@ static const char *color_in_file(const spim_shown *shown)
 
 static spim_status use_colors_of_files(spim_layout *layout, spim_error *err)
 {
-    for (int c = 0; c < layout->count; c++)
+    for (int c = 0; c < layout->data_count; c++)
         if (!color_in_file(&layout->channels[c])) return SPIM_OK;
-    for (int c = 0; c < layout->count; c++) {
+    for (int c = 0; c < layout->data_count; c++) {
         spim_shown *shown = &layout->channels[c];
         SPIM_TRY(spim_channel_color_parse(color_in_file(shown), &shown->color, err));
     }
+    return SPIM_OK;
+}
+
+/* Labels are names, not amounts: no mode may mix them, and they have no window. */
+static void look_like_labels(spim_shown *shown, bool sliced)
+{
+    shown->mode = sliced ? SPIM_MODE_SLICE : SPIM_MODE_FIRST_LABEL;
+    shown->nearest = true;
+    shown->color.map = NULL;
+    shown->window[0] = (spim_atom){.number = 0};
+    shown->window[1] = (spim_atom){.number = 1};
+}
+
+static spim_status hold_piece(const inputs *all, int series, int64_t number, spim_shown *shown,
+                              spim_error *err)
+{
+    spim_status status = locate(all, series, number, shown, err);
+    spim_source_hold(shown->source);
+    return status;
+}
+
+static spim_status make_room(const inputs *all, int64_t count, spim_layout *layout, spim_error *err)
+{
+    int64_t with_labels = count + (all->sources->labels != NULL);
+    if (count < 1 || with_labels > SPIM_MAX_SHOWN)
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "the inputs have %" PRId64 " channels, and a picture may show %d; pick "
+                         "some with --channels",
+                         with_labels, SPIM_MAX_SHOWN);
+    SPIM_TRY(check_lists(all, (int)count, err));
+    layout->channels = calloc((size_t)(with_labels * all->sources->series), sizeof(spim_shown));
+    layout->inputs = calloc((size_t)all->scene->input_count, sizeof(void *));
+    if (!layout->channels || !layout->inputs) return spim_fail_memory(err, "the channels");
+    for (int i = 0; i < all->scene->input_count; i++)
+        layout->inputs[layout->input_count++] = spim_source_hold(all->sources->at[i]);
+    layout->data_count = (int)count;
+    layout->count = (int)with_labels;
+    layout->series = all->sources->series;
     return SPIM_OK;
 }
 
@@ -184,75 +207,57 @@ static spim_status choose_channels(const inputs *all, spim_layout *layout, spim_
 {
     const spim_value *named = &all->scene->values[SPIM_OPT_CHANNELS];
     bool every = !named->count || (named->count == 1 && spim_same_word(named->atoms->word, "all"));
-    int64_t count = every ? all->channels : named->count;
-    if (count < 1 || count > SPIM_MAX_SHOWN)
-        return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "the inputs have %" PRId64
-                         " channels, and a picture may show %d; pick some "
-                         "with --channels",
-                         count, SPIM_MAX_SHOWN);
-    SPIM_TRY(check_lists(all, (int)count, err));
-    layout->channels = calloc((size_t)count, sizeof *layout->channels);
-    if (!layout->channels) return spim_fail_memory(err, "the channels");
-
-    layout->count = (int)count;
-    for (int place = 0; place < layout->count; place++) {
+    SPIM_TRY(make_room(all, every ? all->channels : named->count, layout, err));
+    for (int place = 0; place < layout->data_count; place++) {
         spim_shown *shown = &layout->channels[place];
-        channel_key key = {place, layout->count, place};
+        channel_key key = {place, layout->data_count, place};
         if (!every) SPIM_TRY(find_channel(all, named->atoms[key.place].word, &key.number, err));
-        shown->source = source_of(all, key.number, &shown->region.channel);
-        shown->world_from_voxel = placement(all, shown->source);
-        SPIM_TRY(time_of(all, shown->source, &shown->region.time, err));
-        SPIM_TRY(crop_of(all, shown->source, &shown->region.box, err));
+        SPIM_TRY(hold_piece(all, 0, key.number, shown, err));
         SPIM_TRY(read_look(all->scene, key, shown, err));
     }
-    bool automatic = count > 1 && !spim_scene_has(all->scene, SPIM_OPT_COLOR);
-    return automatic ? use_colors_of_files(layout, err) : SPIM_OK;
-}
-
-/* Hidden channels count too, so that switching one off does not move the camera. */
-static void measure_world(const inputs *all, spim_layout *layout)
-{
-    layout->whole = layout->cropped = spim_bounds_empty();
-    layout->finest_pixel = INFINITY;
-    layout->calibrated = spim_scene_has(all->scene, SPIM_OPT_VOXEL_SIZE);
-    for (int i = 0; i < all->scene->input_count; i++) {
-        const spim_source *source = all->sources[i];
-        spim_affine map = placement(all, source);
-        spim_box box = spim_source_box(source);
-        layout->whole = spim_bounds_join_mapped(layout->whole, &map, spim_box_bounds(box));
-        if (!crop_of(all, source, &box, NULL))
-            layout->cropped = spim_bounds_join_mapped(layout->cropped, &map, spim_box_bounds(box));
-        for (int axis = 0; axis < 2; axis++)
-            layout->finest_pixel = fmin(layout->finest_pixel, spim_vec_length(map.column[axis]));
-        layout->calibrated |= is_calibrated(source);
+    if (layout->count > layout->data_count) {
+        spim_shown *labels = &layout->channels[layout->data_count];
+        *labels = layout->channels[0];
+        SPIM_TRY(hold_piece(all, 0, -1, labels, err));
     }
-}
-
-spim_status spim_layout_build(const spim_scene *scene, spim_source *const *sources,
-                              spim_layout *layout, spim_error *err)
-{
-    *layout = (spim_layout){0};
-    inputs all = {scene, sources, 0};
-    for (int i = 0; i < scene->input_count; i++) all.channels += sources[i]->info.shape.c;
-    SPIM_TRY(choose_channels(&all, layout, err));
-    measure_world(&all, layout);
+    if (layout->data_count > 1 && !spim_scene_has(all->scene, SPIM_OPT_COLOR))
+        SPIM_TRY(use_colors_of_files(layout, err));
+    for (spim_shown *shown = layout->channels; shown < layout->channels + layout->count; shown++)
+        if (shown->is_labels) look_like_labels(shown, shown->mode == SPIM_MODE_SLICE);
     return SPIM_OK;
 }
 
-void spim_layout_explain(const spim_scene *scene, spim_source *const *sources, spim_logger *logger)
+static spim_status add_series(const inputs *all, spim_layout *layout, spim_error *err)
 {
-    inputs all = {scene, sources, 0};
-    for (int i = 0; i < scene->input_count; i++) explain_placement(&all, sources[i], logger);
-    spim_box box = spim_source_box(sources[0]);
-    for (int axis = 0; axis < 3 && spim_scene_has(scene, SPIM_OPT_CROP); axis++)
-        if (spim_scene_number(scene, SPIM_OPT_CROP, 2 * axis + 1) > (double)box.stop[axis])
-            spim_log(logger, SPIM_LOG_NOTE, "the crop ends at %c = %" PRId64 ", where '%s' does",
-                     'x' + axis, box.stop[axis], sources[0]->name);
+    for (int i = layout->count; i < spim_layout_pieces(layout); i++) {
+        spim_shown *shown = &layout->channels[i];
+        *shown = layout->channels[i % layout->count];
+        SPIM_TRY(hold_piece(all, i / layout->count, shown->number, shown, err));
+        if (spim_mode_absorbs(shown->mode) || shown->mode == SPIM_MODE_SUM)
+            return spim_fail(err, SPIM_ERR_ARGUMENT,
+                             "option 'series': the mode %s cannot join tiles that may overlap; "
+                             "choose another mode, or one series",
+                             spim_options[SPIM_OPT_MODE].option.choices[shown->mode]);
+    }
+    return SPIM_OK;
+}
+
+spim_status spim_layout_build(const spim_scene *scene, const spim_sources *sources,
+                              spim_layout *layout, spim_error *err)
+{
+    *layout = (spim_layout){0};
+    inputs all = inputs_of(scene, sources, &layout->world);
+    SPIM_TRY(spim_world_measure(scene, sources, &layout->world, err));
+    SPIM_TRY(choose_channels(&all, layout, err));
+    return add_series(&all, layout, err);
 }
 
 void spim_layout_clear(spim_layout *layout)
 {
+    for (int i = 0; i < spim_layout_pieces(layout); i++)
+        spim_source_destroy(layout->channels[i].source);
+    for (int i = 0; i < layout->input_count; i++) spim_source_destroy(layout->inputs[i]);
+    free(layout->inputs);
     free(layout->channels);
     *layout = (spim_layout){0};
 }

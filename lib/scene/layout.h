@@ -2,23 +2,17 @@
 #ifndef SPIM_SCENE_LAYOUT_H
 #define SPIM_SCENE_LAYOUT_H
 
-#include "base/log.h"
 #include "scene/color.h"
-#include "scene/scene.h"
-#include "source/source.h"
+#include "scene/placement.h"
 
-/* A scene's open sources. */
+/* One series of one channel of the picture. */
 typedef struct {
-    spim_source **at; /* input i of the s-th series on show is at[s * input_count + i] */
-    int series;
-    spim_source *labels; /* or NULL */
-} spim_sources;
-
-/* One channel of the picture. */
-typedef struct {
-    spim_source *source; /* borrowed */
-    spim_region region;  /* its box is the crop */
+    spim_source *source; /* held */
+    uint64_t version;    /* of the source, when the layout was made */
+    spim_region region;  /* its box is the crop, and may be empty */
     spim_affine world_from_voxel;
+    int64_t number; /* counted across all inputs; -1 for the option `labels` */
+    bool is_labels, is_skewed, nearest;
     spim_mode mode;
     spim_atom window[2];
     spim_color color;
@@ -28,25 +22,42 @@ typedef struct {
 } spim_shown;
 
 typedef struct {
+    /* `count` channels, one series after the other. The last may be that of the option `labels`,
+     * which the `data_count` channels of a frame leave out. */
     spim_shown *channels;
-    int count;
-    spim_bounds whole, cropped; /* the world boxes around all inputs */
-    double finest_pixel;        /* the smallest dx or dy */
-    bool calibrated;
+    int count, data_count, series;
+    spim_world world;
+    spim_source **inputs; /* held; those of the first series, whether shown or not */
+    int input_count;
 } spim_layout;
 
-/* `sources` has one for each input of the scene. The layout needs clearing after a failure too. */
-spim_status spim_layout_build(const spim_scene *scene, spim_source *const *sources,
+/* The layout needs clearing after a failure too. */
+spim_status spim_layout_build(const spim_scene *scene, const spim_sources *sources,
                               spim_layout *layout, spim_error *err);
 void spim_layout_clear(spim_layout *layout);
 
-/* Says what the layout assumes: voxel sizes that are not stated, and a crop that ends early. */
-void spim_layout_explain(const spim_scene *scene, spim_source *const *sources, spim_logger *logger);
+/* The layout's entries: its channels times its series. */
+static inline int spim_layout_pieces(const spim_layout *layout)
+{
+    return layout->count * layout->series;
+}
+
+/* One channel of the first series, whether it is shown or not. Its source is borrowed, and it has
+ * only its place and its voxels filled in. */
+spim_status spim_layout_find(const spim_scene *scene, const spim_sources *sources,
+                             const spim_world *world, int64_t number, spim_shown *shown,
+                             spim_error *err);
 
 /* The modes that keep a ray's largest or smallest sample, and promise to lose no spot. */
 static inline bool spim_mode_is_extreme(spim_mode mode)
 {
     return mode == SPIM_MODE_MAX || mode == SPIM_MODE_DEPTH || mode == SPIM_MODE_MIN;
+}
+
+/* The modes in which the window decides how much light gets through. */
+static inline bool spim_mode_absorbs(spim_mode mode)
+{
+    return mode == SPIM_MODE_BLEND || mode == SPIM_MODE_ATTENUATED;
 }
 
 /* The modes whose automatic window comes from their own result, not from the volume. */

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "base/geometry.h"
+#include "base/deskew.h"
 #include "base/text.h"
 #include "scene/color.h"
 #include "scene/scale_bar.h"
@@ -71,6 +71,12 @@ static spim_status check_background(const spim_value *value, spim_error *err)
     return spim_background_parse(value->atoms[0].word, rgba, err);
 }
 
+static spim_status check_deskew(const spim_value *value, spim_error *err)
+{
+    spim_deskew deskew;
+    return spim_deskew_parse(value->atoms[0].word, &deskew, err);
+}
+
 static char *move_whole(const char *word, spim_path_mover move, void *user)
 {
     return move(word, user);
@@ -107,8 +113,10 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
          NULL, .type = SPIM_OPTION_TEXT},
         .max_items = SPIM_MAX_SHOWN},
     [SPIM_OPT_SERIES] = {
-        {"series", DATA, "N", "Which image of a file that holds several", "0",
-         WHOLE(0, INT32_MAX)}},
+        {"series", DATA, "N|all",
+         "Which image of a file that holds several; all places each tile or view where it belongs",
+         "0", WHOLE(0, INT32_MAX)},
+        .word = "all"},
     [SPIM_OPT_LEVEL] = {
         {"level", DATA, "N", "The level of the file's pyramid; the finest by default", NULL,
          WHOLE(0, 63)}},
@@ -117,10 +125,19 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
          "Downsample by these factors; by default, only as far as the device's memory demands",
          NULL, WHOLE(1, 1 << 22)},
         .width = 3},
+    [SPIM_OPT_EXACT] = {
+        {"exact", DATA, NULL,
+         "Stream a volume that is over budget through in bricks, instead of downsampling it",
+         "false", .type = SPIM_OPTION_FLAG, .min = 0, .max = 1}},
     [SPIM_OPT_VOXEL_SIZE] = {
         {"voxel-size", DATA, "dx,dy,dz", "The voxel size in µm, instead of the file's", NULL,
          REAL(1e-9, 1e9)},
         .width = 3, .above_min = true},
+    [SPIM_OPT_DESKEW] = {
+        {"deskew", DATA, "angle=A:axis=y:step=S",
+         "Straighten a stage-scanned stack; S is the stage's travel per plane in µm, dz by default",
+         NULL, .type = SPIM_OPTION_TEXT},
+        .verbatim = true, .check = check_deskew},
     [SPIM_OPT_INTERPOLATION] = {
         {"interpolation", DATA, "KIND", "How values between voxel centres are found", "linear",
          ONE_OF("linear", "nearest")}},
@@ -240,6 +257,10 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         {"smooth", LOOK, "R", "Blur an iso-surface's normals over R voxels", "0", REAL(0, 16)}},
     [SPIM_OPT_OCCLUSION] = {
         {"occlusion", LOOK, NULL, "Darken the creases in the modes iso and blend", SWITCH}},
+    [SPIM_OPT_LABEL_OPACITY] = {
+        {"label-opacity", LOOK, "A",
+         "How far labels cover what lies under them; by default by half over data, else fully",
+         NULL, REAL(0, 1)}},
     [SPIM_OPT_BACKGROUND] = {
         {"background", LOOK, "C", "A name, #rrggbb or transparent", "black",
          .type = SPIM_OPTION_TEXT},

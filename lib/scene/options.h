@@ -18,7 +18,9 @@ typedef enum {
     SPIM_OPT_SERIES,
     SPIM_OPT_LEVEL,
     SPIM_OPT_REDUCE,
+    SPIM_OPT_EXACT,
     SPIM_OPT_VOXEL_SIZE,
+    SPIM_OPT_DESKEW,
     SPIM_OPT_INTERPOLATION,
     SPIM_OPT_LABELS,
     SPIM_OPT_FILTER,
@@ -49,6 +51,7 @@ typedef enum {
     SPIM_OPT_ISO,
     SPIM_OPT_SMOOTH,
     SPIM_OPT_OCCLUSION,
+    SPIM_OPT_LABEL_OPACITY,
     SPIM_OPT_BACKGROUND,
     SPIM_OPT_BITS,
     SPIM_OPT_INVERT,
@@ -77,7 +80,8 @@ typedef enum {
     SPIM_MODE_SUM,
     SPIM_MODE_MIN,
     SPIM_MODE_DEPTH,
-    SPIM_MODE_SLICE
+    SPIM_MODE_SLICE,
+    SPIM_MODE_FIRST_LABEL /* no choice; a channel of labels takes it unless it is sliced */
 } spim_mode;
 typedef enum { SPIM_VIEW_XY, SPIM_VIEW_XZ, SPIM_VIEW_ZY } spim_view;
 typedef enum { SPIM_PANELS_NONE, SPIM_PANELS_ORTHO, SPIM_PANELS_CHANNELS } spim_panels;

@@ -43,13 +43,28 @@ static uint64_t reserve(loader *load, uint64_t bytes)
     return start;
 }
 
+static bool wraps_labels(const spim_volume_spec *spec)
+{
+    spim_dtype dtype = spec->source->info.dtype;
+    return spec->is_labels && (dtype == SPIM_DTYPE_UINT32 || dtype == SPIM_DTYPE_INT32);
+}
+
+static void row_to_float(const spim_volume_spec *spec, const void *row, float *floats,
+                         int64_t count)
+{
+    const uint32_t *labels = row, last = (1 << 24) - 1;
+    spim_row_to_float(spec->source->info.dtype, row, floats, count);
+    for (int64_t x = 0; x < count && wraps_labels(spec); x++)
+        if (floats[x] > (float)last) floats[x] = (float)(1 + (labels[x] - 1) % last);
+}
+
 static void plan(loader *load)
 {
     const spim_volume *volume = load->volume;
     const spim_volume_spec *spec = &volume->spec;
     spim_dtype dtype = spec->source->info.dtype;
     bool reduced = spim_is_reduced(spec->factors);
-    load->in_place = !reduced && !volume->voxels.bias &&
+    load->in_place = !reduced && !wraps_labels(spec) && !volume->voxels.bias &&
                      (volume->voxels.voxel_bytes < 4 || dtype == SPIM_DTYPE_FLOAT32);
 
     spim_source_tile(spec->source, spec->region.box, load->tile);
@@ -140,9 +155,8 @@ static spim_status load_tile(worker *self, spim_box box, spim_error *err)
     float *row = (float *)(self->scratch + load->row_at);
     for (int64_t z = box.start[2]; z < box.stop[2]; z++)
         for (int64_t y = box.start[1]; y < box.stop[1]; y++) {
-            spim_row_to_float(source->info.dtype,
-                              spim_block_row(block, y - box.start[1], z - box.start[2]), row,
-                              width_of(load));
+            row_to_float(spec, spim_block_row(block, y - box.start[1], z - box.start[2]), row,
+                         width_of(load));
             spim_survey_band_add(&self->band, y, row);
             if (spim_is_reduced(spec->factors))
                 spim_block_fold_add(fold_at(self, y / spec->factors[1], z / spec->factors[2]), row);

@@ -3,26 +3,32 @@
 #include <inttypes.h>
 #include <string.h>
 
-static spim_keep keep_for(spim_mode mode)
+#include "source/boxes.h"
+
+static spim_keep keep_for(const spim_shown *shown)
 {
+    spim_mode mode = shown->mode;
     if (mode == SPIM_MODE_MIN) return SPIM_KEEP_MIN;
-    return spim_mode_is_extreme(mode) || mode == SPIM_MODE_ATTENUATED ? SPIM_KEEP_MAX
-                                                                      : SPIM_KEEP_MEAN;
+    return spim_mode_is_extreme(mode) || mode == SPIM_MODE_ATTENUATED || shown->is_labels
+               ? SPIM_KEEP_MAX
+               : SPIM_KEEP_MEAN;
 }
 
 spim_volume_spec spim_spec_for(const spim_shown *shown, const int64_t factors[3])
 {
-    return (spim_volume_spec){
-        shown->source, shown->region, {factors[0], factors[1], factors[2]}, keep_for(shown->mode)};
+    return (spim_volume_spec){shown->source,   shown->version,
+                              shown->region,   {factors[0], factors[1], factors[2]},
+                              keep_for(shown), shown->is_labels};
 }
 
 uint64_t spim_reduction_bytes(const spim_device *device, const spim_layout *layout,
                               const int64_t factors[3])
 {
     uint64_t bytes = 0;
-    for (int c = 0; c < layout->count; c++) {
+    for (int c = 0; c < spim_layout_pieces(layout); c++) {
         spim_volume_spec spec = spim_spec_for(&layout->channels[c], factors);
-        bytes = spim_size_add(bytes, spim_volume_bytes(device, &spec));
+        if (!spim_box_is_empty(spec.region.box))
+            bytes = spim_size_add(bytes, spim_volume_bytes(device, &spec));
     }
     return bytes;
 }
@@ -31,7 +37,7 @@ uint64_t spim_reduction_bytes(const spim_device *device, const spim_layout *layo
 static int64_t longest_side(const spim_layout *layout, const int64_t factors[3], int axis)
 {
     int64_t longest = 0;
-    for (int c = 0; c < layout->count; c++) {
+    for (int c = 0; c < spim_layout_pieces(layout); c++) {
         spim_box blocks = spim_blocks_covering(layout->channels[c].region.box, factors);
         longest = spim_max(longest, spim_box_side(blocks, axis));
     }
@@ -126,7 +132,7 @@ void spim_reduction_announce(const spim_device *device, const spim_layout *layou
                  "'%s' is downsampled by %" PRId64 ",%" PRId64 ",%" PRId64 " to %" PRId64
                  " x %" PRId64 " x %" PRId64 " voxels, each block reduced to its %s: %s",
                  shown->source->name, factors[0], factors[1], factors[2], spim_box_side(blocks, 0),
-                 spim_box_side(blocks, 1), spim_box_side(blocks, 2), kept[keep_for(shown->mode)],
+                 spim_box_side(blocks, 1), spim_box_side(blocks, 2), kept[keep_for(shown)],
                  as_asked ? "as asked" : reason_for(device, layout, budget, asked).text);
     }
 }

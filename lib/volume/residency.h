@@ -1,24 +1,51 @@
-/* The volumes that a renderer keeps on the device from one frame to the next. */
+/* The volumes that a renderer keeps on the device: those in use, and those that load in the
+ * background because they will be. Any other stays only until something has to be loaded. */
 #ifndef SPIM_VOLUME_RESIDENCY_H
 #define SPIM_VOLUME_RESIDENCY_H
 
-#include "scene/layout.h"
+#include "base/background.h"
 #include "volume/volume.h"
 
-/* Starts zeroed. After an update, volume c serves channel c of the layout; any further ones are
- * kept for channels that were shown before. */
+/* A volume whose box is empty needs nothing, and is served by NULL. */
 typedef struct {
-    spim_volume *volumes[SPIM_MAX_SHOWN];
-    int count;
-    uint64_t loads;
+    spim_volume_spec spec;
+    bool may_be_larger; /* a box that holds the spec's would do */
+    bool any_keep;      /* and so would blocks that were reduced for another mode */
+} spim_volume_wish;
+
+typedef enum {
+    SPIM_FOR_NOW = 1,
+    SPIM_FOR_NEXT = 2,  /* the next brick, or time points */
+    SPIM_FOR_DETAIL = 4 /* coarser and finer voxels of what is on show */
+} spim_purpose;
+
+typedef struct {
+    struct spim_resident *first;
+    spim_background background;
+    uint64_t serials;
+    spim_device *device; /* borrowed; it and the budget are for the owner to set */
+    uint64_t budget;
 } spim_residency;
+
+void spim_residency_init(spim_residency *residency);
+void spim_residency_clear(spim_residency *residency);
+void spim_residency_destroy(spim_residency *residency);
 
 uint64_t spim_residency_bytes(const spim_residency *residency);
 
-/* Loads what the layout needs at the given reduction and is not there yet. */
-spim_status spim_residency_update(spim_residency *residency, spim_device *device,
-                                  const spim_layout *layout, const int64_t factors[3],
-                                  uint64_t budget, spim_progress progress, spim_error *err);
-void spim_residency_clear(spim_residency *residency);
+/* Makes these the volumes in use, and loads those that are not there. They stay valid until the
+ * next such call. */
+spim_status spim_residency_require(spim_residency *residency, const spim_volume_wish *wishes,
+                                   int count, spim_progress progress, spim_volume **volumes,
+                                   spim_error *err);
+
+/* Makes these the volumes that are kept for a purpose, and starts to load the missing ones in
+ * order, as far as they fit. A failure shows when the volume is required. */
+void spim_residency_foresee(spim_residency *residency, spim_purpose purpose,
+                            const spim_volume_wish *wishes, int count);
+
+/* 1 if requiring them would not wait, a fraction while they load, and -1 if one is not coming. */
+double spim_residency_readiness(spim_residency *residency, const spim_volume_wish *wishes,
+                                int count);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_PEAKS = 2048 * 2048 };
-
 static void fill(float *values, int64_t count, float value)
 {
     for (int64_t i = 0; i < count; i++) values[i] = value;
@@ -16,7 +14,7 @@ spim_status spim_survey_init(spim_survey *survey, spim_box box, spim_error *err)
         survey->stride++;
         survey->width = spim_ceil_div(spim_box_side(box, 0), survey->stride);
         survey->height = spim_ceil_div(spim_box_side(box, 1), survey->stride);
-    } while (survey->width * survey->height > MOST_PEAKS);
+    } while (survey->width * survey->height > SPIM_MOST_PEAKS);
     survey->peaks = malloc((size_t)(survey->width * survey->height) * sizeof(float));
     if (!survey->peaks) return spim_fail_memory(err, "a projection");
     fill(survey->peaks, survey->width * survey->height, -INFINITY);

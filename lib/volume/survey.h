@@ -5,6 +5,8 @@
 
 #include "source/source.h"
 
+enum { SPIM_MOST_PEAKS = 2048 * 2048 };
+
 typedef struct {
     float min, max; /* of the finite voxels; min > max if there are none */
     bool has_gaps;  /* some voxels are not finite */

@@ -47,8 +47,28 @@ uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *sp
     return bytes + entries * (uint64_t)voxel_bytes;
 }
 
-spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec,
-                               spim_progress progress, spim_volume **out, spim_error *err)
+static void take_spec(spim_volume *volume, const spim_volume_spec *spec)
+{
+    spim_source *before = volume->spec.source;
+    volume->spec = *spec;
+    spim_source_hold(spec->source);
+    volume->blocks = spim_blocks_covering(spec->region.box, spec->factors);
+    volume->grid_holds = SPIM_GRID_EMPTY;
+    spim_source_destroy(before);
+}
+
+bool spim_volume_reuse(spim_volume *volume, const spim_volume_spec *spec)
+{
+    int64_t size[3];
+    resident_size(spec, size);
+    bool fits = memcmp(size, volume->voxels.size, sizeof size) == 0 &&
+                spec->source->info.dtype == volume->spec.source->info.dtype;
+    if (fits) take_spec(volume, spec);
+    return fits;
+}
+
+spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec, spim_volume **out,
+                               spim_error *err)
 {
     *out = NULL;
     spim_volume *volume = calloc(1, sizeof *volume);
@@ -56,9 +76,7 @@ spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec
     int64_t size[3];
     resident_size(spec, size);
     int voxel_bytes = spim_resident_voxel_bytes(spec->source->info.dtype);
-    volume->spec = *spec;
-    volume->version = spim_source_hold(spec->source)->version;
-    volume->blocks = spim_blocks_covering(spec->region.box, spec->factors);
+    take_spec(volume, spec);
     volume->fine_cells = cells_over(size, FINE_CELL);
     volume->coarse_cells = cells_over(size, COARSE_CELL);
     volume->coarse_cells.s[3] = (cl_int)cell_count(volume->fine_cells);
@@ -67,7 +85,6 @@ spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec
     if (!status)
         status = spim_buffer_create(device, grid_entries(size) * (uint64_t)voxel_bytes,
                                     &volume->grid, err);
-    if (!status) status = spim_volume_load(volume, progress, err);
     if (status)
         spim_volume_destroy(volume);
     else
@@ -93,10 +110,14 @@ static spim_range layers_from(const spim_device *device, cl_int4 cells, int z, i
         {cells.s[0], cells.s[1], spim_clamp(layers, 1, cells.s[2] - z)}, {16, 4, 1}, NULL};
 }
 
-spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, spim_error *err)
+spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, cl_int4 reach,
+                                     spim_error *err)
 {
     static const int64_t origin[3] = {0};
-    if (volume->grid_holds == (minima ? SPIM_GRID_MINIMA : SPIM_GRID_MAXIMA)) return SPIM_OK;
+    if (volume->grid_holds == (minima ? SPIM_GRID_MINIMA : SPIM_GRID_MAXIMA) &&
+        volume->grid_reach.s[0] == reach.s[0] && volume->grid_reach.s[1] == reach.s[1])
+        return SPIM_OK;
+    volume->grid_reach = reach;
     volume->grid_holds = SPIM_GRID_EMPTY;
 
     spim_device *device = volume->grid->device;
@@ -109,10 +130,11 @@ spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, spim_erro
 
     voxel_layout layout = spim_voxels_layout(&volume->voxels, origin);
     for (int z = 0; z < volume->fine_cells.s[2];) {
-        spim_range range = layers_from(device, volume->fine_cells, z, 125);
+        spim_range range = layers_from(device, volume->fine_cells, z,
+                                       (int64_t)5 * (5 + 2 * reach.s[0]) * (5 + 2 * reach.s[1]));
         if (spim_voxels_lanes(&volume->voxels) > 1) range.items[0] = range.group[0] = 1;
         SPIM_TRY(SPIM_LAUNCH(fine, range, err, volume->voxels.memory, volume->grid,
-                             SPIM_STRUCT(voxel_layout, &layout), volume->fine_cells, z));
+                             SPIM_STRUCT(voxel_layout, &layout), volume->fine_cells, reach, z));
         z += (int)range.items[2];
     }
     for (int z = 0; z < volume->coarse_cells.s[2];) {

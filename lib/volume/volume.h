@@ -9,14 +9,15 @@
 /* What to make resident. */
 typedef struct {
     spim_source *source;
+    uint64_t version; /* of the source, taken before it is read */
     spim_region region;
     int64_t factors[3];
     spim_keep keep;
+    bool is_labels; /* those past 2^24 - 1, which floats cannot tell apart, start again from 1 */
 } spim_volume_spec;
 
 typedef struct {
     spim_volume_spec spec; /* holds its source */
-    uint64_t version;      /* of the source when it was read */
     uint64_t serial;       /* its owner's number for it */
     spim_box blocks;       /* which of the source's blocks the voxels are */
     spim_voxels voxels;
@@ -26,6 +27,7 @@ typedef struct {
     spim_memory *grid;
     cl_int4 fine_cells, coarse_cells;
     enum { SPIM_GRID_EMPTY, SPIM_GRID_MAXIMA, SPIM_GRID_MINIMA } grid_holds;
+    cl_int4 grid_reach;
 } spim_volume;
 
 /* 8- and 16-bit voxels keep their size on the device; the others become floats. */
@@ -40,14 +42,19 @@ static inline bool spim_is_reduced(const int64_t factors[3])
  * pass the device's limits. */
 uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *spec);
 
-spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec,
-                               spim_progress progress, spim_volume **out, spim_error *err);
+/* Takes the memory, and loads nothing. */
+spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec, spim_volume **out,
+                               spim_error *err);
+/* Empties the volume for other voxels. False, with no change, if they need other memory. */
+bool spim_volume_reuse(spim_volume *volume, const spim_volume_spec *spec);
 void spim_volume_destroy(spim_volume *volume);
 
 /* Streams the source into the volume's voxels and survey. */
 spim_status spim_volume_load(spim_volume *volume, spim_progress progress, spim_error *err);
 
-/* Builds the grid unless it already holds that kind of extreme. */
-spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, spim_error *err);
+/* Builds the grid unless it already holds that kind of extreme. Samples may mix voxels that lie
+ * `reach` further along x and y than trilinear ones do. */
+spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, cl_int4 reach,
+                                     spim_error *err);
 
 #endif

@@ -25,6 +25,17 @@ typedef enum {
 } spim_layer;
 
 #define SPIM_MAX_PARTS 64
+#define SPIM_MAX_VIEWPORTS 8
+
+typedef enum {
+    /* One ray a pixel, however many voxels the pixel spans. Small spots may be lost. */
+    SPIM_RENDER_DRAFT = 1,
+    /* Never wait for long loading. The frame shows the best voxels at hand, at first a pyramid
+     * level or a share of the planes, while better ones load on a thread of the renderer. Of a
+     * volume over budget, the part in view is loaded as finely as fits. Render again while the
+     * frame's `loaded` is below 1. A draft starts no loading for its view. */
+    SPIM_RENDER_PROGRESSIVE = 2
+} spim_render_flag;
 
 typedef struct {
     size_t struct_size;
@@ -35,6 +46,10 @@ typedef struct {
      * Each call casts a further share of the rows, interleaved, and fills the rows that are still
      * missing from their neighbours. The last frame equals a whole render. parts = 0 means 1. */
     int part, parts;
+    /* Each viewport keeps its own rays' results, so that views side by side do not cast again for
+     * each other. Of a downsampled volume, those above 0 show the blocks that are resident. */
+    int viewport;
+    int flags; /* spim_render_flag bits */
 } spim_render_params;
 #define SPIM_RENDER_PARAMS(...) SPIM_PARAMS(spim_render_params, __VA_ARGS__)
 
@@ -42,6 +57,11 @@ typedef struct {
 SPIM_API spim_status spim_render(spim_renderer *renderer, const spim_scene *scene,
                                  const spim_render_params *params, spim_frame **out,
                                  spim_error *err);
+
+/* Starts to load other time points of what the last frame showed, in the order given, and returns
+ * at once. It takes as many as fit the budget, into the memory of those that are no longer wanted.
+ * Each call replaces the list. */
+SPIM_API void spim_renderer_prefetch(spim_renderer *renderer, const int64_t *times, size_t count);
 
 /* Owned by the frame; new fields go last. */
 typedef struct {
@@ -54,7 +74,11 @@ typedef struct {
     const double *windows; /* low and high end of each channel */
     const char *device;
     uint64_t peak_device_bytes; /* of the context so far */
-    double kernel_ms;           /* the device's time casting rays for this frame */
+    double kernel_ms;           /* the device's time casting rays for this frame; 0: none */
+    /* The rest concerns SPIM_RENDER_PROGRESSIVE. `reduction` counts voxels of the finest level. */
+    double loaded;     /* how far better voxels have loaded; 1 if none are coming */
+    int level;         /* of the file's pyramid, which may have dimmed single voxels */
+    bool skips_voxels; /* a preview from some of the planes and rows */
 } spim_frame_info;
 
 SPIM_API const spim_frame_info *spim_frame_describe(const spim_frame *frame);

@@ -87,6 +87,10 @@ SPIM_API spim_status spim_scene_to_json(const spim_scene *scene, const char *fol
 SPIM_API spim_status spim_scene_from_json(const char *json, const char *folder, spim_scene **out,
                                           spim_error *err);
 
+/* The `spimray render` line, quoted for a POSIX shell and without outputs, that gives this scene.
+ * The caller frees the text with spim_text_free. */
+SPIM_API spim_status spim_scene_to_command(const spim_scene *scene, char **out, spim_error *err);
+
 /* Reads a JSON scene, or the scene inside a PNG that spimray wrote. */
 SPIM_API spim_status spim_scene_load(const char *path, spim_scene **out, spim_error *err);
 /* Filters that hold code are refused in a scene that came from JSON, until this is called. */

@@ -1,0 +1,85 @@
+#include "volume/census.h"
+
+#include <stdlib.h>
+
+#include "source/boxes.h"
+
+void spim_census_clear(spim_census *census)
+{
+    spim_survey_clear(&census->survey);
+    spim_source_destroy(census->spec.source);
+    *census = (spim_census){0};
+}
+
+bool spim_census_renew(spim_census *census, const spim_volume_spec *spec)
+{
+    const spim_volume_spec *held = &census->spec;
+    if (held->source == spec->source && held->version == spec->version &&
+        memcmp(&held->region, &spec->region, sizeof held->region) == 0 &&
+        memcmp(held->factors, spec->factors, sizeof held->factors) == 0)
+        return false;
+    spim_census_clear(census);
+    census->spec = *spec;
+    spim_source_hold(spec->source);
+    census->survey = (spim_survey){.min = INFINITY, .max = -INFINITY, .stride = 1};
+    return true;
+}
+
+spim_status spim_census_open(spim_census *census, spim_error *err)
+{
+    census->is_complete = false;
+    spim_survey_clear(&census->survey);
+    return spim_survey_init(&census->survey, census->spec.region.box, err);
+}
+
+SPIM_WIDE_LOOP static void raise_peaks(float *restrict peaks, const float *restrict more,
+                                       int64_t count, int64_t step)
+{
+    if (step == 1)
+        for (int64_t x = 0; x < count; x++) peaks[x] = more[x] > peaks[x] ? more[x] : peaks[x];
+    else
+        for (int64_t x = 0; x < count; x++) peaks[x] = fmaxf(more[x * step], peaks[x]);
+}
+
+static void add_peaks(spim_survey *all, const spim_survey *part)
+{
+    int64_t first[2], stop[2], skipped[2], step = all->stride / part->stride;
+    for (int axis = 0; axis < 2; axis++) {
+        int64_t from = part->box.start[axis] - all->box.start[axis];
+        first[axis] = spim_ceil_div(from, all->stride);
+        stop[axis] = spim_ceil_div(part->box.stop[axis] - all->box.start[axis], all->stride);
+        skipped[axis] = first[axis] * all->stride - from;
+    }
+    for (int64_t y = first[1]; y < stop[1]; y++)
+        raise_peaks(all->peaks + y * all->width + first[0],
+                    part->peaks + (skipped[1] + (y - first[1]) * step) * part->width + skipped[0],
+                    stop[0] - first[0], step);
+}
+
+void spim_census_add(spim_census *census, const spim_survey *part, spim_traits traits)
+{
+    spim_survey *all = &census->survey;
+    if (all->peaks && part->peaks && !census->is_complete) add_peaks(all, part);
+    all->min = fminf(all->min, part->min);
+    all->max = fmaxf(all->max, part->max);
+    census->traits.has_gaps |= traits.has_gaps;
+    census->traits.fine_steps =
+        traits.fine_steps && (census->traits.fine_steps || !census->has_seen_voxels);
+    census->has_seen_voxels = true;
+}
+
+void spim_census_close(spim_census *census, int64_t step)
+{
+    spim_survey *all = &census->survey;
+    census->is_complete = true;
+    if (step == 1) return;
+    size_t kept = 0;
+    for (int64_t y = 0; y < all->height; y += step)
+        for (int64_t x = 0; x < all->width; x += step)
+            all->peaks[kept++] = all->peaks[y * all->width + x];
+    float *shrunk = kept ? realloc(all->peaks, kept * sizeof *shrunk) : NULL;
+    if (shrunk) all->peaks = shrunk;
+    all->stride *= step;
+    all->width = spim_ceil_div(all->width, step);
+    all->height = spim_ceil_div(all->height, step);
+}
