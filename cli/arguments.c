@@ -150,6 +150,18 @@ const char *cli_value(const cli_arguments *arguments, const char *name)
     return NULL;
 }
 
+spim_status cli_number(const cli_arguments *arguments, const char *name, double least, double most,
+                       double *number, spim_error *err)
+{
+    const char *text = cli_value(arguments, name);
+    if (!text) return SPIM_OK;
+    char *end;
+    *number = strtod(text, &end);
+    if (end > text && !*end && *number >= least && *number <= most) return SPIM_OK;
+    return cli_usage_error(err, "option '%s': '%s' is not a number from %.9g to %.9g", name, text,
+                           least, most);
+}
+
 /* 512M, 1.5G, 512MB and 512MiB all count in powers of 1024. */
 static spim_status parse_bytes(const char *text, uint64_t *bytes, spim_error *err)
 {

@@ -38,7 +38,8 @@ struct cli_command {
     spim_status (*run)(const cli_arguments *arguments, spim_context *ctx, spim_error *err);
 };
 
-extern const cli_command cli_render, cli_view, cli_convert, cli_info, cli_devices, cli_bench;
+extern const cli_command cli_render, cli_movie, cli_encode, cli_view, cli_convert, cli_info,
+    cli_devices, cli_bench;
 
 /* arguments.c */
 
@@ -53,6 +54,9 @@ spim_status cli_parse(const cli_command *command, int count, char **words, cli_a
 void cli_arguments_clear(cli_arguments *arguments);
 /* The last value given, or NULL. */
 const char *cli_value(const cli_arguments *arguments, const char *name);
+/* Leaves *number as it is if the flag is not given. */
+spim_status cli_number(const cli_arguments *arguments, const char *name, double least, double most,
+                       double *number, spim_error *err);
 spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim_error *err);
 
 /* run.c */

@@ -1,6 +1,14 @@
 /* spimray render */
 #include "cli.h"
 
+static void print_failure(void *user, const char *input, const spim_error *failure)
+{
+    (void)user;
+    (void)input;
+    cli_terminal_end();
+    (void)fprintf(stderr, "spimray: error: %s\n", failure->message);
+}
+
 static spim_status render(const cli_arguments *arguments, spim_context *ctx, spim_error *err)
 {
     const spim_outputs *outputs =
@@ -17,7 +25,10 @@ static spim_status render(const cli_arguments *arguments, spim_context *ctx, spi
         !outputs->report && !outputs->scene)
         status = cli_usage_error(err, "no output is named; add -o picture.png");
     if (!status) status = spim_renderer_create(ctx, &renderer, err);
-    if (!status) status = spim_render_to_files(renderer, scene, outputs, err);
+    if (!status)
+        status = cli_value(arguments, "each")
+                     ? spim_render_each(renderer, scene, outputs, print_failure, NULL, err)
+                     : spim_render_to_files(renderer, scene, outputs, err);
     spim_renderer_destroy(renderer);
     spim_scene_destroy(scene);
     return status;
@@ -35,6 +46,10 @@ const cli_command cli_render = {
               {"normals", "OUT.tif", "An iso-surface's normals, three pages per channel", 0},
               {"report", "OUT.json", "The device, size, pixel size, reduction and windows", 0},
               {"save-scene", "OUT.json", "The scene, with its automatic choices resolved", 0},
+              {"each", NULL,
+               "A picture of each input, all with one window; name the outputs as in "
+               "'out/{name}.png'",
+               0},
               {"scene", "FILE", "Start from a JSON scene or a PNG; other options override it", 0}},
     .uses_device = true,
     .run = render,

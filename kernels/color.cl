@@ -31,13 +31,13 @@ INLINE vec lit(const color_job *job, global const float *layers, color_channel c
                          load_lanes(layers + (PLANE_NORMAL + 2) * job->plane));
     vec normal = make_vec(dot_vec(world, spread(job->right)), dot_vec(world, spread(job->down)),
                           -fabs(dot_vec(world, spread(job->forward))));
-    real key = greater(dot_vec(normal, make_vec(-0.45f, -0.55f, -0.7036f)), 0.0f);
+    real key = greater(dot_vec(normal, spread(KEY_LIGHT)), 0.0f);
     real fill = greater(dot_vec(normal, make_vec(0.7f, 0.35f, -0.6225f)), 0.0f);
     real gloss = greater(dot_vec(normal, make_vec(-0.2438f, -0.298f, -0.9229f)), 0.0f);
     for (int i = 0; i < 5; i++) gloss *= gloss;
 
     real open = 1.0f;
-    if (channel.paint == PAINT_OCCLUDED) open = load_lanes(layers + PLANE_OCCLUSION * job->plane);
+    if (channel.occluded) open = load_lanes(layers + PLANE_OCCLUSION * job->plane);
     real matt = open * (0.12f + 0.54f * key + 0.1f * fill - 0.2f * normal.z);
     gloss *= 0.16f * open;
     return moved(make_vec(gloss, gloss, gloss), matt, spread(channel.tint));
@@ -52,9 +52,13 @@ INLINE vec glow(const color_job *job, global const float *layers, global const f
     if (channel.gamma != 1.0f && some(n > 0.0f))
         n = pick(n > 0.0f, exp2(channel.gamma * log2(greater(n, FLT_MIN))), 0.0f);
     *cover = greater(n, *cover);
+    if (channel.occluded) n *= load_lanes(layers + PLANE_OCCLUSION * job->plane);
     if (channel.paint == PAINT_TINT) return scaled(spread(channel.tint), n);
-    if (channel.paint == PAINT_MAP)
-        return scaled(through_map(maps + channel.map, n), pick(value == value, 1.0f, 0.0f));
+    if (channel.paint == PAINT_MAP) {
+        real found = pick(value == value, 1.0f, 0.0f);
+        *cover = greater(found * channel.tint.w, *cover);
+        return scaled(through_map(maps + channel.map, n), found);
+    }
     real depth = load_lanes(layers + PLANE_DEPTH * job->plane);
     return scaled(through_map(maps + channel.map, (depth - job->depth_near) * job->depth_scale), n);
 }
@@ -107,7 +111,7 @@ kernel void color(global const float *layers, global const color_channel *channe
     real cover = 0.0f, nearest = INFINITY;
     for (int c = 0; c < job.channels; c++) {
         global const float *own = layers + channels[c].layers + at;
-        if (channels[c].paint == PAINT_LABELS) continue;
+        if (channels[c].paint > PAINT_SURFACE) continue;
         if (channels[c].paint < PAINT_SURFACE) {
             rgb = moved(rgb, 1.0f, glow(&job, own, maps, channels[c], &cover));
             continue;
@@ -119,8 +123,14 @@ kernel void color(global const float *layers, global const color_channel *channe
         nearest = lesser(depth, nearest);
         cover = pick(in_front, 1.0f, cover);
     }
-    rgb = moved(rgb, 1.0f, surface);
     cover = lesser(greater(largest_part(rgb), cover), 1.0f);
+    if (job.inverted) {
+        vec left =
+            moved(pick_vec(nearest < INFINITY, surface, make_vec(cover, cover, cover)), -1.0f, rgb);
+        rgb = make_vec(greater(left.x, 0.0f), greater(left.y, 0.0f), greater(left.z, 0.0f));
+    } else {
+        rgb = moved(rgb, 1.0f, surface);
+    }
     for (int c = 0; c < job.channels; c++) {
         if (channels[c].paint != PAINT_LABELS) continue;
         real label = load_lanes(layers + channels[c].layers + at);

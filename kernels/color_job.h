@@ -5,22 +5,25 @@
 #include "cast_job.h"
 
 #define MAP_ENTRIES 256
+#define KEY_LIGHT \
+    ((float4)(-0.45f, -0.55f, -0.7036f, 0.0f)) /* towards it: right, down and forward */
 
 /* How a channel's layers become colour. */
-#define PAINT_TINT 0      /* brightness times a colour */
-#define PAINT_MAP 1       /* brightness through a colour map */
-#define PAINT_DEPTH 2     /* depth through a colour map, times brightness */
-#define PAINT_LABELS (-1) /* a colour for each value, over all else; `tint.w` is its opacity */
-#define PAINT_SURFACE 3   /* a lit surface */
-#define PAINT_OCCLUDED 4  /* a lit surface with an occlusion plane */
+#define PAINT_TINT 0    /* brightness times a colour */
+#define PAINT_MAP 1     /* brightness through a colour map; `tint.w` is the least that it covers */
+#define PAINT_DEPTH 2   /* depth through a colour map, times brightness */
+#define PAINT_SURFACE 3 /* a lit surface */
+#define PAINT_LABELS 4  /* a colour for each value, over all else; `tint.w` is its opacity */
+#define PAINT_NOTHING 5
 
 typedef struct {
     SHARED(float4) tint;
     SHARED(float) window_low, window_half, gamma;
     SHARED(int) paint;
-    SHARED(int) layers; /* the offset of its first plane, in floats */
-    SHARED(int) map;    /* the offset of its colour map: planes of red, green and blue */
-    SHARED(int) padding[2];
+    SHARED(int) layers;   /* the offset of its first plane, in floats */
+    SHARED(int) map;      /* the offset of its colour map: planes of red, green and blue */
+    SHARED(int) occluded; /* whether it has an occlusion plane */
+    SHARED(int) padding;
 } color_channel;
 
 typedef struct {
@@ -31,7 +34,8 @@ typedef struct {
     SHARED(int) channels, bits;
     SHARED(int) width, height, row, plane; /* of the tile, and its pitches */
     SHARED(int) occlusion_radius;          /* pixels */
-    SHARED(int) padding[2];
+    SHARED(int) inverted;                  /* tints and maps give the light that they absorb */
+    SHARED(int) padding;
 } color_job;
 
 /* Merges a patch of rays into the pixels that own them. */

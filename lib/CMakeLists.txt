@@ -10,6 +10,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 set(dependencies PkgConfig::OPENCL PkgConfig::JANSSON Threads::Threads m)
 set(definitions SPIM_VERSION="${PROJECT_VERSION}")
 include(formats/dependencies.cmake)
+include(figure/dependencies.cmake)
 
 # Compiled once for both libraries. Linking it also gives the internal headers, which unit tests use.
 add_library(spimray_objects OBJECT ${sources} kernel_files.c)

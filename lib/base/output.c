@@ -27,15 +27,19 @@ static bool is_pipe_or_device(const char *path)
     return stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
 }
 
-static spim_status open_temporary(spim_output *output, spim_error *err)
+static spim_status open_temporary(spim_output *output, bool again, spim_error *err)
 {
     int folder_length = (int)(spim_path_name(output->target) - output->target);
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
         spim_builder builder = {0};
-        spim_builder_add(&builder, "%.*s.spimray-%ld-%d.part", folder_length, output->target,
-                         (long)getpid(), attempt);
+        spim_builder_add(&builder, "%.*s.spimray-", folder_length, output->target);
+        if (again)
+            spim_builder_add(&builder, "%s.part", spim_path_name(output->target));
+        else
+            spim_builder_add(&builder, "%ld-%d.part", (long)getpid(), attempt);
         char *name = spim_builder_finish(&builder);
         if (!name) return spim_fail_memory(err, "a path");
+        if (again) unlink(name);
         output->stream = fopen(name, "w+bxe");
         if (output->stream) {
             output->temporary = name;
@@ -47,7 +51,7 @@ static spim_status open_temporary(spim_output *output, spim_error *err)
     return spim_output_failure(output, err);
 }
 
-spim_status spim_output_open(spim_output *output, const char *path, spim_error *err)
+static spim_status open_output(spim_output *output, const char *path, bool again, spim_error *err)
 {
     *output = (spim_output){.path = path};
     if (!*path) return spim_fail(err, SPIM_ERR_ARGUMENT, "an output's name is empty");
@@ -66,9 +70,35 @@ spim_status spim_output_open(spim_output *output, const char *path, spim_error *
     /* A link stays a link: the file that it points to is replaced. */
     output->target = exists ? realpath(path, NULL) : spim_text_copy(path);
     if (!output->target) return spim_output_failure(output, err);
-    SPIM_TRY(open_temporary(output, err));
+    SPIM_TRY(open_temporary(output, again, err));
     if (exists) fchmod(fileno(output->stream), old.st_mode & 0777);
     return SPIM_OK;
+}
+
+spim_status spim_output_open(spim_output *output, const char *path, spim_error *err)
+{
+    return open_output(output, path, false, err);
+}
+
+spim_status spim_output_open_again(spim_output *output, const char *path, spim_error *err)
+{
+    return open_output(output, path, true, err);
+}
+
+spim_status spim_output_make_folder(const char *path, spim_error *err)
+{
+    char *copy = spim_text_copy(path);
+    if (!copy) return spim_fail_memory(err, "a path");
+    spim_status status = SPIM_OK;
+    for (char *end = strchr(copy, '/'); end && !status; end = strchr(end + 1, '/')) {
+        *end = '\0';
+        if (*copy && !spim_path_is_folder(copy) && mkdir(copy, 0777) && errno != EEXIST)
+            status = spim_fail(err, SPIM_ERR_IO, "cannot make the folder '%s': %s", copy,
+                               spim_os_reason(errno).text);
+        *end = '/';
+    }
+    free(copy);
+    return status;
 }
 
 spim_status spim_output_check(const char *path, spim_error *err)

@@ -15,8 +15,14 @@ typedef struct {
 /* Tells before any work whether `path` can be written, and leaves nothing behind. */
 spim_status spim_output_check(const char *path, spim_error *err);
 
+/* Makes the folders that lead to `path`. */
+spim_status spim_output_make_folder(const char *path, spim_error *err);
+
 /* The output needs spim_output_close whether or not this succeeds. */
 spim_status spim_output_open(spim_output *output, const char *path, spim_error *err);
+/* For a file that one process at a time writes. Its hidden name is always the same, so that what a
+ * killed run has left is gone once the file is written again. */
+spim_status spim_output_open_again(spim_output *output, const char *path, spim_error *err);
 spim_status spim_output_text(spim_output *output, const char *text, spim_error *err);
 /* Writes rows at their places in the file, past the stream and from any number of threads. */
 spim_status spim_output_rows(const spim_output *output, spim_rows rows, const void *from,

@@ -55,6 +55,14 @@ static inline int spim_param_width(const spim_param *param)
     return param->width ? param->width : 1;
 }
 
+/* Whether it has atoms, and all are plain numbers. */
+static inline bool spim_value_is_numeric(const spim_value *value)
+{
+    for (int i = 0; i < value->count; i++)
+        if (value->atoms[i].kind != SPIM_ATOM_NUMBER) return false;
+    return value->count > 0;
+}
+
 /* These add to a value, and check each atom. */
 spim_status spim_value_add_text(spim_value *value, const spim_param *param, const char *text,
                                 spim_error *err);

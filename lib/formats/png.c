@@ -1,9 +1,12 @@
 #include "formats/png.h"
 
 #include <png.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+
+enum { LONGEST_READ_SIDE = 16384 };
 
 static const char scene_keyword[] = "spimray";
 
@@ -123,4 +126,59 @@ spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error 
                                          file->path, session.problem);
     png_destroy_read_struct(&png, &info, NULL);
     return status;
+}
+
+bool spim_png_is_whole(const spim_file *file)
+{
+    char last[8]; /* the chunk's type and checksum */
+    return file->size > sizeof last &&
+           !spim_file_read(file, file->size - sizeof last, last, sizeof last, NULL) &&
+           memcmp(last, "IEND", 4) == 0;
+}
+
+static void read_rows(png_structp png, png_infop info, spim_png_pixels *pixels)
+{
+    png_read_info(png, info);
+    pixels->width = (int)png_get_image_width(png, info);
+    pixels->height = (int)png_get_image_height(png, info);
+    if (spim_max(pixels->width, pixels->height) > LONGEST_READ_SIDE)
+        png_error(png, "a video's frame may have at most 16384 pixels a side");
+    pixels->has_alpha = (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) ||
+                        png_get_valid(png, info, PNG_INFO_tRNS);
+    png_set_expand(png);
+    png_set_scale_16(png);
+    png_set_gray_to_rgb(png);
+    png_set_add_alpha(png, UINT8_MAX, PNG_FILLER_AFTER);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+
+    size_t row_bytes = 4 * (size_t)pixels->width;
+    pixels->rgba = malloc(row_bytes * (size_t)pixels->height);
+    if (!pixels->rgba) png_error(png, "out of memory");
+    for (int row = 0; row < passes * pixels->height; row++)
+        png_read_row(png, pixels->rgba + (size_t)(row % pixels->height) * row_bytes, NULL);
+}
+
+static bool try_to_read_rows(png_structp png, png_infop info, spim_png_pixels *pixels)
+{
+    if (setjmp(png_jmpbuf(png))) return false;
+    read_rows(png, info, pixels);
+    return true;
+}
+
+spim_status spim_png_read(const char *path, spim_png_pixels *pixels, spim_error *err)
+{
+    *pixels = (spim_png_pixels){0};
+    spim_file *file;
+    SPIM_TRY(spim_file_open(path, &file, err));
+    png_session session = {.problem = "out of memory", .file = file};
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_set_read_fn(png, &session, read_bytes);
+    bool is_read = info && try_to_read_rows(png, info, pixels);
+    png_destroy_read_struct(&png, &info, NULL);
+    spim_file_close(file);
+    if (is_read) return SPIM_OK;
+    free(pixels->rgba);
+    return spim_fail(err, SPIM_ERR_FORMAT, "cannot read the PNG '%s': %s", path, session.problem);
 }

@@ -17,5 +17,15 @@ spim_status spim_png_write(spim_output *output, const spim_png_picture *picture,
 bool spim_png_probe(const unsigned char *head, size_t bytes);
 /* Reads no pixels. The caller frees *scene. */
 spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error *err);
+/* Whether the file has a PNG's last chunk, as one that was cut short has not. */
+bool spim_png_is_whole(const spim_file *file);
+
+typedef struct {
+    uint8_t *rgba; /* dense rows, whatever the file's kind; the caller frees it */
+    int width, height;
+    bool has_alpha;
+} spim_png_pixels;
+
+spim_status spim_png_read(const char *path, spim_png_pixels *pixels, spim_error *err);
 
 #endif

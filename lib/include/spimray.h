@@ -18,6 +18,7 @@
 #include "spimray/inspect.h"
 #include "spimray/job.h"
 #include "spimray/keyframes.h"
+#include "spimray/movie.h"
 #include "spimray/render.h"
 #include "spimray/scene.h"
 #include "spimray/source.h"

@@ -1,4 +1,6 @@
 /* One picture to its files. */
+#include "job/still.h"
+
 #include <stdlib.h>
 
 #include "base/abi.h"
@@ -9,7 +11,6 @@
 #include "formats/png.h"
 #include "formats/tiff_write.h"
 #include "scene/scene_json.h"
-#include "spimray/job.h"
 
 typedef struct output_row {
     const char *name;
@@ -19,10 +20,8 @@ typedef struct output_row {
                          spim_error *err);
 } output_row;
 
-static spim_status write_picture(const output_row *row, const spim_frame *frame,
-                                 spim_output *output, spim_error *err)
+spim_status spim_frame_write_png(const spim_frame *frame, spim_output *output, spim_error *err)
 {
-    (void)row;
     const spim_frame_info *info = spim_frame_describe(frame);
     char *scene;
     SPIM_TRY(spim_scene_json_for(spim_frame_scene(frame), output->path, &scene, err));
@@ -31,6 +30,13 @@ static spim_status write_picture(const output_row *row, const spim_frame *frame,
     spim_status status = spim_png_write(output, &picture, err);
     free(scene);
     return status;
+}
+
+static spim_status write_picture(const output_row *row, const spim_frame *frame,
+                                 spim_output *output, spim_error *err)
+{
+    (void)row;
+    return spim_frame_write_png(frame, output, err);
 }
 
 static spim_status write_layer(const output_row *row, const spim_frame *frame, spim_output *output,
@@ -82,7 +88,7 @@ static spim_status write_scene(const output_row *row, const spim_frame *frame, s
     return spim_scene_write(spim_frame_scene(frame), output, err);
 }
 
-static const output_row rows[] = {
+static const output_row rows[SPIM_OUTPUT_KINDS] = {
     {"picture", offsetof(spim_outputs, picture), 0, write_picture},
     {"values", offsetof(spim_outputs, values), SPIM_LAYER_VALUES, write_layer},
     {"depth", offsetof(spim_outputs, depth), SPIM_LAYER_DEPTH, write_layer},
@@ -94,6 +100,11 @@ static const output_row rows[] = {
 static const char *path_of(const spim_outputs *outputs, int row)
 {
     return *(const char *const *)((const char *)outputs + rows[row].path_at);
+}
+
+const char **spim_outputs_path(spim_outputs *outputs, int index)
+{
+    return (const char **)((char *)outputs + rows[index].path_at);
 }
 
 /* A file named as another format would not open in the program that the name calls up. */
@@ -112,8 +123,8 @@ static spim_status check_extension(const output_row *row, const char *path, spim
     return SPIM_OK;
 }
 
-static spim_status check_names(const spim_scene *scene, const spim_outputs *outputs,
-                               spim_error *err)
+spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs *outputs,
+                                     spim_error *err)
 {
     int wanted = 0;
     for (int i = 0; i < SPIM_COUNT(rows); i++) {
@@ -135,7 +146,7 @@ spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs
     SPIM_REQUIRE(frame, err);
     spim_outputs own;
     SPIM_TRY(spim_params_read(&own, sizeof own, outputs, err));
-    SPIM_TRY(check_names(spim_frame_scene(frame), &own, err));
+    SPIM_TRY(spim_outputs_check_names(spim_frame_scene(frame), &own, err));
 
     spim_progress progress = spim_progress_begin(own.progress, own.progress_user, "writing");
     spim_output files[SPIM_COUNT(rows)] = {{0}};
@@ -160,7 +171,7 @@ spim_status spim_render_to_files(spim_renderer *renderer, const spim_scene *scen
     SPIM_REQUIRE(scene, err);
     spim_outputs own;
     SPIM_TRY(spim_params_read(&own, sizeof own, outputs, err));
-    SPIM_TRY(check_names(scene, &own, err));
+    SPIM_TRY(spim_outputs_check_names(scene, &own, err));
     unsigned layers = 0;
     for (int i = 0; i < SPIM_COUNT(rows); i++) {
         if (!path_of(&own, i)) continue;

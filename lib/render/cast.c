@@ -4,6 +4,7 @@
 #include "base/deskew.h"
 #include "render/front_view.h"
 #include "render/patches.h"
+#include "scene/look.h"
 
 /* Sets only what the mode reads, so that other changes do not count as new rays. */
 static void set_mode(const spim_shot *shot, int channel, const spim_survey *survey, cast_job *job)
@@ -27,10 +28,9 @@ static void set_mode(const spim_shot *shot, int channel, const spim_survey *surv
 float spim_shot_least(const spim_shot *shot, int channel)
 {
     const spim_shown *shown = &shot->layout.channels[channel];
-    float bottom[3] = {0};
-    if (shown->mode == SPIM_MODE_MAX && shown->color.map) spim_color_at(&shown->color, 0, bottom);
-    bool is_maximum = shown->mode == SPIM_MODE_MAX || shown->mode == SPIM_MODE_DEPTH;
-    bool hidden = is_maximum && bottom[0] + bottom[1] + bottom[2] == 0;
+    spim_look look = spim_look_of(shot->scene);
+    bool hidden = shown->mode == SPIM_MODE_DEPTH ||
+                  (shown->mode == SPIM_MODE_MAX && spim_look_hides_low_end(&look, &shown->color));
     return hidden ? (float)shot->windows[channel][0] : -INFINITY;
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "render/shot.h"
+#include "scene/look.h"
 
 const spim_color *spim_shown_map(const spim_shown *shown)
 {
@@ -10,17 +11,23 @@ const spim_color *spim_shown_map(const spim_shown *shown)
     return shown->mode == SPIM_MODE_DEPTH ? spim_default_depth_map() : NULL;
 }
 
+void spim_painted_depths(const spim_scene *scene, const spim_layout *layout,
+                         const spim_camera *camera, double depths[2])
+{
+    spim_camera_depth_range(camera, layout->world.cropped, depths);
+    if (!spim_scene_has(scene, SPIM_OPT_SLAB)) return;
+    double half = spim_scene_number(scene, SPIM_OPT_SLAB, 0) / 2;
+    depths[0] = fmax(depths[0], -half);
+    depths[1] = fmin(depths[1], half);
+}
+
 static color_job job_for(const spim_shot *shot, int64_t tile)
 {
     const spim_camera *camera = &shot->camera;
     spim_rect rect = spim_canvas_tile(shot->canvas, tile, true);
     double depths[2];
-    spim_camera_depth_range(camera, shot->layout.world.cropped, depths);
-    if (spim_scene_has(shot->scene, SPIM_OPT_SLAB)) {
-        double half = spim_scene_number(shot->scene, SPIM_OPT_SLAB, 0) / 2;
-        depths[0] = fmax(depths[0], -half);
-        depths[1] = fmin(depths[1], half);
-    }
+    spim_painted_depths(shot->scene, &shot->layout, camera, depths);
+    spim_look look = spim_look_of(shot->scene);
     color_job job = {.right = spim_float4(camera->right, 0),
                      .down = spim_float4(camera->down, 0),
                      .forward = spim_float4(camera->forward, 0),
@@ -33,39 +40,19 @@ static color_job job_for(const spim_shot *shot, int64_t tile)
                      .height = rect.size[1],
                      .row = shot->canvas->row,
                      .plane = shot->canvas->plane,
-                     .occlusion_radius = shot->canvas->needs.margin};
-    spim_background_parse(shot->scene->values[SPIM_OPT_BACKGROUND].atoms->word, job.background.s,
-                          NULL);
+                     .occlusion_radius = shot->canvas->needs.margin,
+                     .inverted = look.inverted};
+    memcpy(job.background.s, look.background, sizeof look.background);
     return job;
 }
 
-spim_status spim_shot_occlude(spim_shot *shot, int channel, int64_t tile, spim_error *err)
+static int paint_of(const spim_shown *shown)
 {
-    if (shot->planes[channel].count <= PLANE_OCCLUSION) return SPIM_OK;
-    spim_kernel *kernel;
-    SPIM_TRY(spim_kernel_get(shot->device, "occlusion.cl", "", "occlusion", &kernel, err));
-    color_job job = job_for(shot, tile);
-    spim_range range = {{job.width, job.height}, {16, 8}, NULL};
-    return SPIM_LAUNCH(kernel, range, err, shot->canvas->buffers[SPIM_CANVAS_LAYERS],
-                       shot->planes[channel].first * job.plane, SPIM_STRUCT(color_job, &job));
-}
-
-static int paint_of(const spim_shown *shown, spim_planes planes)
-{
+    if (shown->color.hidden) return PAINT_NOTHING;
     if (shown->is_labels) return PAINT_LABELS;
-    if (shown->mode == SPIM_MODE_ISO)
-        return planes.count > PLANE_OCCLUSION ? PAINT_OCCLUDED : PAINT_SURFACE;
+    if (shown->mode == SPIM_MODE_ISO) return PAINT_SURFACE;
     if (shown->mode == SPIM_MODE_DEPTH) return PAINT_DEPTH;
     return shown->color.map ? PAINT_MAP : PAINT_TINT;
-}
-
-static void tabulate(const spim_color *map, float *planes)
-{
-    for (int entry = 0; entry < MAP_ENTRIES; entry++) {
-        float rgb[3];
-        spim_color_at(map, entry / (MAP_ENTRIES - 1.0), rgb);
-        for (int part = 0; part < 3; part++) planes[part * MAP_ENTRIES + entry] = rgb[part];
-    }
 }
 
 static float label_opacity(const spim_shot *shot)
@@ -73,26 +60,62 @@ static float label_opacity(const spim_shot *shot)
     if (spim_scene_has(shot->scene, SPIM_OPT_LABEL_OPACITY))
         return (float)spim_scene_number(shot->scene, SPIM_OPT_LABEL_OPACITY, 0);
     for (int c = 0; c < shot->layout.count; c++)
-        if (!shot->layout.channels[c].is_labels) return 0.5F;
+        if (!shot->layout.channels[c].is_labels && !shot->layout.channels[c].color.hidden)
+            return 0.5F;
     return 1;
+}
+
+static color_channel describe_channel(const spim_shot *shot, int c)
+{
+    const spim_shown *shown = &shot->layout.channels[c];
+    const double *window = shot->windows[c];
+    spim_look look = spim_look_of(shot->scene);
+    color_channel channel = {.window_low = (float)window[0],
+                             .window_half = (float)((window[1] - window[0]) / 2),
+                             .gamma = (float)shown->gamma,
+                             .paint = paint_of(shown),
+                             .layers = shot->planes[c].first * shot->canvas->plane,
+                             .occluded = shot->planes[c].count > PLANE_OCCLUSION};
+    look.inverted &= channel.paint != PAINT_SURFACE;
+    spim_look_sum_at(&look, &shown->color, 1, channel.tint.s);
+    channel.tint.s[3] =
+        shown->is_labels ? label_opacity(shot) : (float)spim_look_is_solid(&look, &shown->color);
+    return channel;
+}
+
+spim_status spim_shot_occlude(spim_shot *shot, int channel, int64_t tile, spim_error *err)
+{
+    if (shot->planes[channel].count <= PLANE_OCCLUSION) return SPIM_OK;
+    bool is_surface = shot->layout.channels[channel].mode == SPIM_MODE_ISO;
+    spim_kernel *kernel;
+    SPIM_TRY(spim_kernel_get(shot->device, "occlusion.cl", "",
+                             is_surface ? "occlude_surface" : "shade_blend", &kernel, err));
+    color_job job = job_for(shot, tile);
+    color_channel described = describe_channel(shot, channel);
+    spim_range range = {{job.width, job.height}, {16, 8}, NULL};
+    return SPIM_LAUNCH(kernel, range, err, shot->canvas->buffers[SPIM_CANVAS_LAYERS],
+                       SPIM_STRUCT(color_channel, &described), SPIM_STRUCT(color_job, &job));
+}
+
+static void tabulate(const spim_look *look, const spim_shown *shown, float *planes)
+{
+    for (int entry = 0; entry < MAP_ENTRIES; entry++) {
+        float rgb[3];
+        (shown->mode == SPIM_MODE_DEPTH ? spim_look_depth_at : spim_look_sum_at)(
+            look, spim_shown_map(shown), entry / (MAP_ENTRIES - 1.0), rgb);
+        for (int part = 0; part < 3; part++) planes[part * MAP_ENTRIES + entry] = rgb[part];
+    }
 }
 
 static void describe_channels(const spim_shot *shot, color_channel *channels, float *maps)
 {
+    spim_look look = spim_look_of(shot->scene);
     int map_floats = 0;
     for (int c = 0; c < shot->layout.count; c++) {
-        const spim_shown *shown = &shot->layout.channels[c];
-        const float *rgb = shown->color.rgb;
-        const double *window = shot->windows[c];
-        channels[c] = (color_channel){.tint = {{rgb[0], rgb[1], rgb[2], label_opacity(shot)}},
-                                      .window_low = (float)window[0],
-                                      .window_half = (float)((window[1] - window[0]) / 2),
-                                      .gamma = (float)shown->gamma,
-                                      .paint = paint_of(shown, shot->planes[c]),
-                                      .layers = shot->planes[c].first * shot->canvas->plane,
-                                      .map = map_floats};
-        if (!spim_shown_map(shown)) continue;
-        tabulate(spim_shown_map(shown), maps + map_floats);
+        channels[c] = describe_channel(shot, c);
+        channels[c].map = map_floats;
+        if (!spim_shown_map(&shot->layout.channels[c])) continue;
+        tabulate(&look, &shot->layout.channels[c], maps + map_floats);
         map_floats += 3 * MAP_ENTRIES;
     }
 }

@@ -72,6 +72,9 @@ spim_status spim_shot_cast_portion(spim_shot *shot, const spim_portion *portion,
 
 /* The colour map that a channel is painted with, or NULL. */
 const spim_color *spim_shown_map(const spim_shown *shown);
+/* The depths that the ends of the mode depth's colour map stand for. */
+void spim_painted_depths(const spim_scene *scene, const spim_layout *layout,
+                         const spim_camera *camera, double depths[2]);
 /* Fills in a surface's occlusion plane, if it has one. */
 spim_status spim_shot_occlude(spim_shot *shot, int channel, int64_t tile, spim_error *err);
 /* Turns the layers of a tile into its pixels. */

@@ -20,6 +20,17 @@ typedef struct {
 SPIM_API spim_status spim_render_to_files(spim_renderer *renderer, const spim_scene *scene,
                                           const spim_outputs *outputs, spim_error *err);
 
+/* Both texts are borrowed. */
+typedef void (*spim_failure_fn)(void *user, const char *input, const spim_error *failure);
+
+/* Renders each input of the scene, and each match of a glob, on its own. "{name}" in an output's
+ * path stands for the input's name without its extension. Windows that are not given as numbers are
+ * the same for all, and hold those of each. It goes on past an input that fails; at the end it
+ * calls `failed`, which may be NULL, for each of those, and fails itself. */
+SPIM_API spim_status spim_render_each(spim_renderer *renderer, const spim_scene *scene,
+                                      const spim_outputs *outputs, spim_failure_fn failed,
+                                      void *user, spim_error *err);
+
 /* Writes a frame that was rendered with the layers that the outputs need. */
 SPIM_API spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs,
                                      spim_error *err);

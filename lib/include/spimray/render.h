@@ -58,6 +58,16 @@ SPIM_API spim_status spim_render(spim_renderer *renderer, const spim_scene *scen
                                  const spim_render_params *params, spim_frame **out,
                                  spim_error *err);
 
+/* Takes the frame, to destroy it in its own time, even if it fails. It runs on the caller's thread,
+ * and must not render with the same renderer. */
+typedef spim_status (*spim_frame_fn)(void *user, size_t index, spim_frame *frame, spim_error *err);
+
+/* Renders the scenes in order, and stops at the first failure, of a render or of `take`. With the
+ * option `exact`, neighbours that show the same voxels share one pass over them. */
+SPIM_API spim_status spim_render_many(spim_renderer *renderer, const spim_scene *const *scenes,
+                                      size_t count, const spim_render_params *params,
+                                      spim_frame_fn take, void *user, spim_error *err);
+
 /* Starts to load other time points of what the last frame showed, in the order given, and returns
  * at once. It takes as many as fit the budget, into the memory of those that are no longer wanted.
  * Each call replaces the list. */

@@ -1,0 +1,32 @@
+/* Threads that work off a short queue while their caller makes the next items. */
+#ifndef SPIM_BASE_CREW_H
+#define SPIM_BASE_CREW_H
+
+#include "base/log.h"
+
+typedef struct spim_crew spim_crew;
+
+typedef struct {
+    int64_t number;
+    const void *data;
+    void *owner;
+    void (*release)(void *owner); /* called once, whether or not the item was run */
+} spim_crew_item;
+
+typedef struct {
+    int workers;         /* a single one keeps the items' order */
+    uint64_t item_bytes; /* fewer items wait or run when they are large */
+    spim_status (*run)(void *user, spim_crew_item item, spim_error *err);
+    void *user;
+} spim_crew_task;
+
+spim_status spim_crew_start(spim_crew_task task, spim_crew **out, spim_error *err);
+/* These two wait, for room or for the last item, and meanwhile report `progress` at its start.
+ * They return the first failure of a worker. The item is taken in any case. */
+spim_status spim_crew_give(spim_crew *crew, spim_crew_item item, spim_progress progress,
+                           spim_error *err);
+spim_status spim_crew_finish(spim_crew *crew, spim_progress progress, spim_error *err);
+/* Drops the items that have not begun, and waits for those that have. */
+void spim_crew_destroy(spim_crew *crew);
+
+#endif

@@ -1,0 +1,174 @@
+#include "figure/bitmap.h"
+
+#include <math.h>
+
+static char *pixel_at(spim_bitmap bitmap, int64_t u, int64_t v)
+{
+    return bitmap.pixels + (size_t)v * bitmap.row_bytes + (size_t)u * (size_t)bitmap.bits / 2;
+}
+
+static inline void load(spim_bitmap bitmap, int64_t u, int64_t v, float rgba[4])
+{
+    const void *pixel = pixel_at(bitmap, u, v);
+    for (int part = 0; part < 4; part++)
+        rgba[part] = bitmap.bits == 8
+                         ? (float)((const uint8_t *)pixel)[part] * (1.0F / UINT8_MAX)
+                         : (float)((const uint16_t *)pixel)[part] * (1.0F / UINT16_MAX);
+}
+
+static inline void store(spim_bitmap bitmap, int64_t u, int64_t v, const float rgba[4])
+{
+    void *pixel = pixel_at(bitmap, u, v);
+    float top = bitmap.bits == 8 ? UINT8_MAX : UINT16_MAX;
+    for (int part = 0; part < 4; part++) {
+        float level = rgba[part] * top + 0.5F;
+        if (bitmap.bits == 8)
+            ((uint8_t *)pixel)[part] = (uint8_t)level;
+        else
+            ((uint16_t *)pixel)[part] = (uint16_t)level;
+    }
+}
+
+spim_bitmap spim_bitmap_part(spim_bitmap bitmap, spim_rect rect)
+{
+    return (spim_bitmap){pixel_at(bitmap, rect.start[0], rect.start[1]), bitmap.row_bytes,
+                         rect.size[0], rect.size[1], bitmap.bits};
+}
+
+static size_t used_bytes(spim_bitmap bitmap)
+{
+    return (size_t)bitmap.width * (size_t)bitmap.bits / 2;
+}
+
+void spim_bitmap_fill(spim_bitmap bitmap, const float rgba[4])
+{
+    for (int u = 0; u < bitmap.width; u++) store(bitmap, u, 0, rgba);
+    for (int v = 1; v < bitmap.height; v++)
+        memcpy(pixel_at(bitmap, 0, v), bitmap.pixels, used_bytes(bitmap));
+}
+
+/* Colours count by their alpha, so that what is transparent leaves no fringe. */
+static void mean_of_block(spim_bitmap from, int64_t u, int64_t v, int side, float mean[4])
+{
+    memset(mean, 0, 4 * sizeof *mean);
+    for (int down = 0; down < side; down++)
+        for (int across = 0; across < side; across++) {
+            float rgba[4];
+            load(from, u * side + across, v * side + down, rgba);
+            for (int part = 0; part < 3; part++) mean[part] += rgba[3] * rgba[part];
+            mean[3] += rgba[3];
+        }
+    for (int part = 0; part < 3 && mean[3] > 0; part++) mean[part] /= mean[3];
+    mean[3] /= (float)(side * side);
+}
+
+void spim_bitmap_shrink_from(spim_bitmap bitmap, spim_bitmap from)
+{
+    int side = from.width / bitmap.width;
+    for (int v = 0; v < bitmap.height; v++) {
+        if (side == 1) memcpy(pixel_at(bitmap, 0, v), pixel_at(from, 0, v), used_bytes(bitmap));
+        for (int u = 0; u < bitmap.width && side > 1; u++) {
+            float mean[4];
+            mean_of_block(from, u, v, side, mean);
+            store(bitmap, u, v, mean);
+        }
+    }
+}
+
+static float shown_through(const float rgba[4], const float ground[3])
+{
+    float difference = 0;
+    for (int part = 0; part < 3; part++)
+        difference = fmaxf(difference, rgba[3] * fabsf(rgba[part] - ground[part]));
+    return fmaxf(1 - 4 * difference, 0);
+}
+
+void spim_bitmap_dab(spim_bitmap bitmap, int64_t u, int64_t v, spim_ink ink, double cover)
+{
+    if (u < 0 || u >= bitmap.width || v < 0 || v >= bitmap.height || !(cover > 0)) return;
+    float rgba[4], over = ink.alpha * (float)fmin(cover, 1);
+    load(bitmap, u, v, rgba);
+    if (ink.ground) over *= shown_through(rgba, ink.ground);
+    if (over == 0) return;
+    float under = rgba[3] * (1 - over);
+    for (int part = 0; part < 3; part++)
+        rgba[part] = (over * ink.rgb[part] + under * rgba[part]) / (over + under);
+    rgba[3] = over + under;
+    store(bitmap, u, v, rgba);
+}
+
+/* The pixels of a row or column of `count` that a span touches. */
+typedef struct {
+    int first, stop;
+} touched;
+
+static touched touched_by(double a, double b, double reach, int count)
+{
+    return (touched){(int)fmin(fmax(floor(fmin(a, b) - reach), 0), count),
+                     (int)fmin(fmax(ceil(fmax(a, b) + reach), 0), count)};
+}
+
+static double overlap(int pixel, double low, double high)
+{
+    return fmax(fmin(pixel + 1, high) - fmax(pixel, low), 0);
+}
+
+void spim_bitmap_rectangle(spim_bitmap bitmap, spim_area area, spim_ink ink)
+{
+    touched columns = touched_by(area.low.x, area.high.x, 0, bitmap.width),
+            rows = touched_by(area.low.y, area.high.y, 0, bitmap.height);
+    for (int v = rows.first; v < rows.stop; v++)
+        for (int u = columns.first; u < columns.stop; u++)
+            spim_bitmap_dab(bitmap, u, v, ink,
+                            overlap(u, area.low.x, area.high.x) *
+                                overlap(v, area.low.y, area.high.y));
+}
+
+/* 0 for NaN. */
+static double share_of(double part, double whole)
+{
+    return fmin(fmax(part / whole, 0), 1);
+}
+
+void spim_bitmap_line(spim_bitmap bitmap, spim_point from, spim_point to, double width,
+                      spim_ink ink)
+{
+    spim_point way = spim_point_move(to, -1, from);
+    double reach = (width + 1) / 2, square = way.x * way.x + way.y * way.y;
+    touched rows = touched_by(from.y, to.y, reach, bitmap.height);
+    for (int v = rows.first; v < rows.stop; v++) {
+        double y = v + 0.5 - from.y;
+        touched columns =
+            touched_by(from.x + way.x * share_of(y - reach, way.y),
+                       from.x + way.x * share_of(y + reach, way.y), reach, bitmap.width);
+        for (int u = columns.first; u < columns.stop; u++) {
+            double x = u + 0.5 - from.x, along = share_of(x * way.x + y * way.y, square);
+            spim_bitmap_dab(bitmap, u, v, ink, reach - hypot(x - along * way.x, y - along * way.y));
+        }
+    }
+}
+
+/* Positive on one side of the line through a and b. */
+static double distance_beside(spim_point a, spim_point b, spim_point point)
+{
+    return ((b.x - a.x) * (point.y - a.y) - (b.y - a.y) * (point.x - a.x)) /
+           hypot(b.x - a.x, b.y - a.y);
+}
+
+void spim_bitmap_triangle(spim_bitmap bitmap, const spim_point corners[3], spim_ink ink)
+{
+    spim_point a = corners[0], b = corners[1], c = corners[2];
+    double inward = copysign(1, distance_beside(a, b, c));
+    touched columns =
+                touched_by(fmin(fmin(a.x, b.x), c.x), fmax(fmax(a.x, b.x), c.x), 0, bitmap.width),
+            rows =
+                touched_by(fmin(fmin(a.y, b.y), c.y), fmax(fmax(a.y, b.y), c.y), 0, bitmap.height);
+    for (int v = rows.first; v < rows.stop; v++)
+        for (int u = columns.first; u < columns.stop; u++) {
+            double inside = INFINITY;
+            for (int i = 0; i < 3; i++)
+                inside = fmin(inside, inward * distance_beside(corners[i], corners[(i + 1) % 3],
+                                                               (spim_point){u + 0.5, v + 0.5}));
+            spim_bitmap_dab(bitmap, u, v, ink, inside + 0.5);
+        }
+}

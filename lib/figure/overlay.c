@@ -1,0 +1,97 @@
+#include "figure/overlay.h"
+
+#include "base/text.h"
+
+enum { SMALLEST_EM = 10 };
+
+/* A flag, or an option that may hold a text instead of "true". */
+static bool is_on(const spim_scene *scene, spim_option_id id)
+{
+    if (spim_options[id].option.type == SPIM_OPTION_FLAG)
+        return spim_scene_number(scene, id, 0) != 0;
+    const spim_value *value = &scene->values[id];
+    bool is_false = !spim_options[id].verbatim && value->count == 1 &&
+                    spim_same_word(value->atoms->word, "false");
+    return value->count && !is_false;
+}
+
+bool spim_scene_has_overlays(const spim_scene *scene)
+{
+    static const spim_option_id overlays[] = {
+        SPIM_OPT_SCALE_BAR,     SPIM_OPT_BOX,        SPIM_OPT_AXES, SPIM_OPT_COLOR_BAR,
+        SPIM_OPT_CHANNEL_NAMES, SPIM_OPT_TIME_STAMP, SPIM_OPT_TEXT};
+    for (int i = 0; i < SPIM_COUNT(overlays); i++)
+        if (is_on(scene, overlays[i])) return true;
+    return false;
+}
+
+double spim_overlay_em(const spim_scene *scene, const int figure_size[2], const int panel_size[2])
+{
+    if (spim_scene_has(scene, SPIM_OPT_FONT_SIZE))
+        return spim_scene_number(scene, SPIM_OPT_FONT_SIZE, 0);
+    double for_figure = sqrt((double)figure_size[0] * figure_size[1]) / 40;
+    return fmax(fmin(for_figure, fmin(panel_size[0], panel_size[1]) / 12), SMALLEST_EM);
+}
+
+spim_area spim_label_area(spim_overlay *overlay, spim_label label)
+{
+    double size = label.size * overlay->em, height = SPIM_CAP_HEIGHT * size;
+    double width = spim_font_width(overlay->font, size, label.text, strlen(label.text));
+    spim_point low = {label.anchor.x - label.align.x * width,
+                      label.anchor.y - label.align.y * height};
+    return (spim_area){low, {low.x + width, low.y + height}};
+}
+
+void spim_label_draw(spim_overlay *overlay, spim_label label)
+{
+    spim_area area = spim_label_area(overlay, label);
+    spim_type type = {label.size * overlay->em, label.ink ? *label.ink : overlay->ink,
+                      overlay->halo, spim_overlay_line_width(overlay) * 1.3};
+    spim_font_draw(overlay->font, overlay->bitmap, &type, (spim_point){area.low.x, area.high.y},
+                   label.text, strlen(label.text));
+    spim_overlay_take(overlay, area);
+}
+
+void spim_overlay_take(spim_overlay *overlay, spim_area area)
+{
+    if (overlay->taken_count < SPIM_MAX_LABELS)
+        overlay->taken[overlay->taken_count++] = spim_area_grow(area, 0.4 * overlay->em);
+}
+
+bool spim_overlay_has_room(const spim_overlay *overlay, spim_area area)
+{
+    for (const spim_area *other = overlay->taken; other < overlay->taken + overlay->taken_count;
+         other++)
+        if (area.low.x < other->high.x && other->low.x < area.high.x &&
+            area.low.y < other->high.y && other->low.y < area.high.y)
+            return false;
+    return area.low.x >= 1 && area.low.y >= 1 && area.high.x < overlay->bitmap.width &&
+           area.high.y < overlay->bitmap.height - 1;
+}
+
+static void choose_inks(spim_overlay *overlay)
+{
+    overlay->look = spim_look_of(overlay->scene);
+    float ink = spim_luminance(overlay->look.background) > 0.55 ? 0.0F : 1.0F;
+    overlay->ink = (spim_ink){{ink, ink, ink}, 1, NULL};
+    /* In the background's colour, a halo shows only where the text crosses the specimen. */
+    overlay->halo = (spim_ink){.alpha = 0.7F};
+    memcpy(overlay->halo.rgb, overlay->look.background, sizeof overlay->halo.rgb);
+}
+
+spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err)
+{
+    const spim_scene *scene = overlay->scene;
+    choose_inks(overlay);
+    SPIM_TRY(spim_font_open(&overlay->font, err));
+    bool has_box = overlay->has_view && is_on(scene, SPIM_OPT_BOX);
+    if (has_box) spim_overlay_box_edges(overlay);
+    if (overlay->has_view && is_on(scene, SPIM_OPT_AXES)) spim_overlay_axes(overlay);
+    if (is_on(scene, SPIM_OPT_SCALE_BAR) && overlay->has_scale) spim_overlay_scale_bar(overlay);
+    double legend_width = overlay->has_legend ? spim_overlay_legend(overlay) : 0;
+    if (overlay->has_caption)
+        spim_overlay_caption(overlay,
+                             overlay->bitmap.width - legend_width - 2 * SPIM_MARGIN * overlay->em);
+    if (has_box) spim_overlay_box_ticks(overlay);
+    return spim_font_close(overlay->font, overlay->logger, err);
+}

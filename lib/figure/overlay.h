@@ -1,0 +1,76 @@
+/* What is drawn over one panel of a picture, and the labels that all overlays share. */
+#ifndef SPIM_FIGURE_OVERLAY_H
+#define SPIM_FIGURE_OVERLAY_H
+
+#include "figure/font.h"
+#include "scene/camera.h"
+#include "scene/look.h"
+
+/* In ems. */
+#define SPIM_MARGIN 0.8
+#define SPIM_SMALL_TYPE 0.78
+
+enum { SPIM_MAX_LABELS = 128 };
+
+typedef struct {
+    /* The caller fills these in. */
+    const spim_scene *scene;
+    const spim_layout *layout;
+    const spim_camera *camera;
+    const double *windows;
+    spim_logger *logger;
+    spim_bitmap bitmap;
+    double em;        /* pixels; every length follows from it */
+    int only_channel; /* -1 if the panel shows all */
+    /* A figure has some things in one panel only, and its legend may lie beside the views. */
+    bool has_view, has_caption, has_legend, has_scale;
+
+    spim_font *font;
+    spim_look look;
+    spim_ink ink, halo;
+    spim_area taken[SPIM_MAX_LABELS]; /* the box's numbers keep out of these */
+    int taken_count;
+} spim_overlay;
+
+bool spim_scene_has_overlays(const spim_scene *scene);
+double spim_overlay_em(const spim_scene *scene, const int figure_size[2], const int panel_size[2]);
+spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err);
+
+/* A line of text. `align` says which point of it lies at `anchor`: 0 is its left and the top of its
+ * capitals, and 1 its right and its baseline. */
+typedef struct {
+    const char *text;
+    spim_point anchor, align;
+    double size;         /* ems */
+    const spim_ink *ink; /* NULL: the overlay's */
+} spim_label;
+
+spim_area spim_label_area(spim_overlay *overlay, spim_label label);
+void spim_label_draw(spim_overlay *overlay, spim_label label);
+
+void spim_overlay_take(spim_overlay *overlay, spim_area area);
+/* Whether an area lies on the bitmap and clear of what is taken. */
+bool spim_overlay_has_room(const spim_overlay *overlay, spim_area area);
+
+static inline double spim_overlay_line_width(const spim_overlay *overlay)
+{
+    return fmax(overlay->em / 14, 1);
+}
+
+static inline double spim_luminance(const float rgb[3])
+{
+    return 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
+}
+
+/* overlay_*.c */
+void spim_overlay_box_edges(spim_overlay *overlay);
+void spim_overlay_box_ticks(spim_overlay *overlay);
+void spim_overlay_axes(spim_overlay *overlay);
+void spim_overlay_scale_bar(spim_overlay *overlay);
+/* Whether a cell of this many pixels holds the legend of all channels. */
+bool spim_legend_fits(const spim_layout *layout, double em, const int size[2]);
+/* Returns the width that it takes at the top right. */
+double spim_overlay_legend(spim_overlay *overlay);
+void spim_overlay_caption(spim_overlay *overlay, double width);
+
+#endif

@@ -1,0 +1,67 @@
+/* The text and the time stamp, at the top left. */
+#include <inttypes.h>
+
+#include "figure/overlay.h"
+#include "figure/units.h"
+
+#define LINE_SPACING 1.3 /* ems */
+enum { LONGEST_LINE = 1024 };
+
+static void draw_line(spim_overlay *overlay, const char *text, double *top)
+{
+    spim_label_draw(overlay, (spim_label){text, {SPIM_MARGIN * overlay->em, *top}, .size = 1});
+    *top += LINE_SPACING * overlay->em;
+}
+
+/* Takes whole words while they fit, and at least one. */
+static size_t line_length(spim_overlay *overlay, const char *text, double width)
+{
+    size_t length = strcspn(text, " \n");
+    while (text[length] == ' ' && length < LONGEST_LINE) {
+        size_t longer = length + 1 + strcspn(text + length + 1, " \n");
+        if (spim_font_width(overlay->font, overlay->em, text, longer) > width) break;
+        length = longer;
+    }
+    return length;
+}
+
+static void draw_text(spim_overlay *overlay, const char *text, double width, double *top)
+{
+    while (*text && *top < overlay->bitmap.height) {
+        char line[LONGEST_LINE];
+        size_t length = line_length(overlay, text, width);
+        spim_format(line, sizeof line, "%.*s", (int)length, text);
+        draw_line(overlay, line, top);
+        text += length + (text[length] != '\0');
+    }
+}
+
+static spim_phrase time_of(const spim_overlay *overlay)
+{
+    int64_t point = (int64_t)spim_scene_number(overlay->scene, SPIM_OPT_TIME, 0), points = 1;
+    double interval = 0;
+    for (int i = overlay->layout->input_count - 1; i >= 0; i--) {
+        const spim_source_info *info = &overlay->layout->inputs[i]->info;
+        points = spim_max(points, info->shape.t);
+        if (info->time_interval_s > 0) interval = info->time_interval_s;
+    }
+    if (spim_scene_has(overlay->scene, SPIM_OPT_TIME_INTERVAL))
+        interval = spim_scene_number(overlay->scene, SPIM_OPT_TIME_INTERVAL, 0);
+    if (interval > 0 && interval <= 1e9) return spim_time_phrase(point, points, interval);
+
+    spim_log(
+        overlay->logger, SPIM_LOG_NOTE,
+        "no time interval is known, so the stamp counts time points (--time-interval sets it)");
+    spim_phrase phrase;
+    spim_format(phrase.text, sizeof phrase.text, "t = %" PRId64, point);
+    return phrase;
+}
+
+void spim_overlay_caption(spim_overlay *overlay, double width)
+{
+    double top = SPIM_MARGIN * overlay->em;
+    const char *text = spim_scene_text(overlay->scene, SPIM_OPT_TEXT);
+    if (text) draw_text(overlay, text, width, &top);
+    if (spim_scene_number(overlay->scene, SPIM_OPT_TIME_STAMP, 0) != 0)
+        draw_line(overlay, time_of(overlay).text, &top);
+}

@@ -1,0 +1,208 @@
+/* From a storyboard's scenes to a video or to numbered PNGs. */
+#include <inttypes.h>
+
+#include "base/abi.h"
+#include "job/frame_files.h"
+#include "job/still.h"
+#include "job/video.h"
+#include "render/renderer.h"
+#include "scene/look.h"
+#include "scene/scene_json.h"
+
+/* The scenes that the renderer gets at once. With `exact`, they can share a pass over the data. */
+enum { REEL = 1024, TIMES_AHEAD = 2 };
+
+typedef struct {
+    spim_storyboard board;
+    spim_frame_names names;
+    spim_video *video; /* or */
+    spim_crew *files;
+
+    spim_scene *scenes[REEL];
+    int64_t numbers[REEL];
+    size_t count;
+    int64_t own, before, skipped; /* the shard's frames; those of earlier reels; those kept */
+    double shown;                 /* the fraction that was last reported */
+} production;
+
+static spim_progress progress_at(production *self, const char *task, double frames_in_reel)
+{
+    const spim_movie_params *params = &self->board.params;
+    double done = (double)(self->before + self->skipped) + frames_in_reel;
+    self->shown = fmax(self->shown, done / (double)self->own);
+    return (spim_progress){params->progress, params->progress_user, task, self->shown, self->shown};
+}
+
+/* Once the frames come, the short tasks within them are all one. An exact pass is not short. */
+static bool forward_progress(void *user, const char *task, double fraction)
+{
+    production *self = user;
+    const spim_movie_params *params = &self->board.params;
+    bool is_exact = spim_scene_number(self->board.scene, SPIM_OPT_EXACT, 0) != 0;
+    if ((self->shown == 0 || is_exact) && strcmp(task, "rendering") != 0)
+        return !params->progress || params->progress(params->progress_user, task, fraction);
+    return !spim_progress_report(progress_at(self, "rendering", 0), 0, NULL);
+}
+
+/* The next time points load while the present one is cast. */
+static void look_ahead(const production *self, size_t index)
+{
+    int64_t times[TIMES_AHEAD + 1];
+    size_t count = 0;
+    for (; index < self->count && count <= TIMES_AHEAD; index++) {
+        int64_t time = (int64_t)spim_scene_number(self->scenes[index], SPIM_OPT_TIME, 0);
+        if (!count || time != times[count - 1]) times[count++] = time;
+    }
+    if (count > 1) spim_renderer_prefetch(self->board.renderer, times + 1, count - 1);
+}
+
+static void release_frame(void *frame)
+{
+    spim_frame_destroy(frame);
+}
+
+static spim_status take_frame(void *user, size_t index, spim_frame *frame, spim_error *err)
+{
+    production *self = user;
+    const spim_movie_params *params = &self->board.params;
+    spim_crew_item item = {self->numbers[index], spim_frame_pixels(frame), frame, release_frame};
+    spim_progress progress = progress_at(self, "rendering", (double)index + 1);
+    look_ahead(self, index);
+    if (params->report && self->before == 0 && index == 0) {
+        spim_status status = spim_frame_save(frame, SPIM_OUTPUTS(.report = params->report), err);
+        if (status) spim_frame_destroy(frame);
+        if (status) return status;
+    }
+    return self->video ? spim_video_add(self->video, item, progress, err)
+                       : spim_crew_give(self->files, item, progress, err);
+}
+
+static void empty_reel(production *self)
+{
+    self->before += (int64_t)self->count;
+    while (self->count) spim_scene_destroy(self->scenes[--self->count]);
+}
+
+static spim_status shoot_reel(production *self, spim_error *err)
+{
+    SPIM_TRY(
+        spim_render_many(self->board.renderer, (const spim_scene *const *)self->scenes, self->count,
+                         SPIM_RENDER_PARAMS(.progress = forward_progress, .progress_user = self),
+                         take_frame, self, err));
+    empty_reel(self);
+    return SPIM_OK;
+}
+
+static spim_status shoot(production *self, spim_error *err)
+{
+    const spim_storyboard *board = &self->board;
+    for (int64_t frame = board->params.shard; frame < board->frames;
+         frame += board->params.shards) {
+        spim_scene *scene;
+        SPIM_TRY(spim_storyboard_scene(board, frame, &scene, err));
+        if (board->params.resume && spim_frame_file_is_done(&self->names, board, frame, scene)) {
+            spim_scene_destroy(scene);
+            self->skipped++;
+            SPIM_TRY(spim_progress_report(progress_at(self, "resuming", 0), 0, err));
+            continue;
+        }
+        self->numbers[self->count] = frame;
+        self->scenes[self->count++] = scene;
+        if (self->count == REEL) SPIM_TRY(shoot_reel(self, err));
+    }
+    if (self->skipped)
+        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_NOTE,
+                 "kept %" PRId64 " of %" PRId64 " frames, which hold the same scene", self->skipped,
+                 self->own);
+    SPIM_TRY(shoot_reel(self, err));
+    spim_progress progress = progress_at(self, "rendering", 0);
+    return self->video ? spim_video_finish(self->video, progress, err)
+                       : spim_crew_finish(self->files, progress, err);
+}
+
+static spim_status open_video(production *self, spim_error *err)
+{
+    spim_storyboard *board = &self->board;
+    spim_logger *logger = spim_renderer_logger(board->renderer);
+    const char *path = board->params.output;
+    spim_look look = spim_look_of(board->scene);
+    spim_video_spec spec = {path,
+                            board->params.fps,
+                            board->frames,
+                            board->grid.size[0],
+                            board->grid.size[1],
+                            look.background[3] == 0};
+    memcpy(spec.background, look.background, sizeof spec.background);
+    if (spec.transparent && !spim_video_keeps_alpha(path)) {
+        spim_log(logger, SPIM_LOG_WARNING, "'%s' is opaque; .webm and PNGs keep transparency",
+                 path);
+        SPIM_TRY(spim_scene_set(board->scene, "background", NULL, err));
+        spec.transparent = false;
+    }
+    if (spim_scene_number(board->scene, SPIM_OPT_BITS, 0) != 0)
+        spim_log(logger, SPIM_LOG_WARNING, "'%s' has 8 bits; PNGs keep 16", path);
+    SPIM_TRY(spim_scene_set(board->scene, "bits", "8", err));
+    return spim_video_open(spec, logger, &self->video, err);
+}
+
+static spim_status check_output(production *self, const spim_scene *scene, spim_error *err)
+{
+    spim_movie_params *params = &self->board.params;
+    SPIM_REQUIRE(params->output, err);
+    if (!params->shards) params->shards = 1;
+    if (params->shard < 0 || params->shard >= params->shards || params->shards > SPIM_MAX_FRAMES)
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "option 'shard': there is no shard %" PRId64 " of %" PRId64
+                         "; they are counted from 0",
+                         params->shard, params->shards);
+    if (params->report) {
+        SPIM_TRY(spim_outputs_check_names(scene, SPIM_OUTPUTS(.report = params->report), err));
+        SPIM_TRY(spim_output_check(params->report, err));
+    }
+    if (!spim_video_is_named(params->output))
+        return spim_frame_names_parse(params->output, &self->names)
+                   ? SPIM_OK
+                   : spim_fail(err, SPIM_ERR_ARGUMENT,
+                               "cannot write '%s': a movie is an .mp4, .webm or .gif, or numbered "
+                               "PNGs such as frames/%%04d.png",
+                               params->output);
+    if (params->shards > 1 || params->resume)
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "'%s' cannot be sharded or resumed; write frames/%%04d.png, and join them "
+                         "with 'spimray encode'",
+                         params->output);
+    SPIM_TRY(spim_scene_guard_inputs(scene, params->output, false, err));
+    return spim_video_check(params->output, params->fps, err);
+}
+
+static spim_status produce(production *self, const spim_scene *scene, spim_error *err)
+{
+    spim_storyboard *board = &self->board;
+    SPIM_TRY(check_output(self, scene, err));
+    SPIM_TRY(spim_storyboard_begin(board, scene, err));
+    if (board->params.shard >= board->frames) return SPIM_OK;
+    self->own = spim_ceil_div(board->frames - board->params.shard, board->params.shards);
+    if (spim_video_is_named(board->params.output)) {
+        SPIM_TRY(open_video(self, err)); /* ffmpeg starts up while the data loads */
+    } else {
+        SPIM_TRY(spim_frame_files_check(&self->names, board, err));
+        SPIM_TRY(spim_frame_files_start(&self->names, board, &self->files, err));
+    }
+    SPIM_TRY(spim_storyboard_choose_windows(board, err));
+    return shoot(self, err);
+}
+
+spim_status spim_render_movie(spim_renderer *renderer, const spim_scene *scene,
+                              const spim_movie_params *params, spim_error *err)
+{
+    SPIM_REQUIRE(renderer, err);
+    SPIM_REQUIRE(scene, err);
+    production self = {.board.renderer = renderer};
+    SPIM_TRY(spim_params_read(&self.board.params, sizeof self.board.params, params, err));
+    spim_status status = produce(&self, scene, err);
+    spim_video_close(self.video);
+    spim_crew_destroy(self.files);
+    empty_reel(&self);
+    spim_storyboard_clear(&self.board);
+    return status;
+}

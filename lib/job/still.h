@@ -1,0 +1,18 @@
+/* What other jobs take from the writing of a still. */
+#ifndef SPIM_JOB_STILL_H
+#define SPIM_JOB_STILL_H
+
+#include "base/output.h"
+#include "spimray/job.h"
+
+enum { SPIM_OUTPUT_KINDS = 6 };
+
+/* Where the index-th path of the outputs is kept. */
+const char **spim_outputs_path(spim_outputs *outputs, int index);
+/* Refuses wrong names, and names of inputs. It touches no file. */
+spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs *outputs,
+                                     spim_error *err);
+
+spim_status spim_frame_write_png(const spim_frame *frame, spim_output *output, spim_error *err);
+
+#endif

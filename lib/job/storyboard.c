@@ -1,0 +1,220 @@
+/* What a movie settles before it reads a voxel: its frames, its times, and one size and scale. */
+#include "job/storyboard.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "render/renderer.h"
+
+enum { DEFAULT_FRAMES = 120 };
+
+spim_status spim_storyboard_layout(const spim_storyboard *board, const spim_scene *scene,
+                                   spim_layout *layout, spim_error *err)
+{
+    *layout = (spim_layout){0};
+    return spim_renderer_layout(
+        board->renderer, scene,
+        spim_progress_begin(board->params.progress, board->params.progress_user, "opening"), layout,
+        err);
+}
+
+/* Fills in the parts of "start:stop:step" that are not left out. */
+static bool parse_times(const char *text, double parts[3])
+{
+    char copy[128], *rest = copy;
+    if (spim_same_word(text, "all")) return true;
+    if (!strchr(text, ':') || spim_format(copy, sizeof copy, "%s", text) >= sizeof copy)
+        return false;
+    for (int i = 0; i < 3 && rest; i++) {
+        const char *part = spim_trim(spim_split(&rest, ':'));
+        if (*part && !spim_parse_number(part, &parts[i])) return false;
+        if (!(parts[i] >= (i == 2) && parts[i] <= INT32_MAX) || parts[i] != floor(parts[i]))
+            return false;
+    }
+    return !rest;
+}
+
+static spim_status choose_times(spim_storyboard *board, int64_t available, spim_error *err)
+{
+    const char *text = board->params.times;
+    double parts[3] = {0, (double)available, 1};
+    if (!parse_times(text, parts))
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "option 'time': '%s' is no range; expected all or start:stop:step, as in "
+                         "0:100:2",
+                         text);
+    int64_t stop = spim_min((int64_t)parts[1], available);
+    board->first_time = (int64_t)parts[0];
+    board->time_step = (int64_t)parts[2];
+    if (board->first_time >= stop)
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "option 'time': '%s' holds none of the time points, which span 0:%" PRId64,
+                         text, available);
+    if (parts[1] > (double)available)
+        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_NOTE,
+                 "the movie ends with time point %" PRId64 ", where the data does", available - 1);
+    board->times = spim_ceil_div(stop - board->first_time, board->time_step);
+    return SPIM_OK;
+}
+
+static spim_status count_times(spim_storyboard *board, spim_error *err)
+{
+    if (spim_keyframes_drive(board->keyframes, SPIM_OPT_TIME))
+        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_NOTE,
+                 "the range of time points replaces the keyframes' times");
+    SPIM_TRY(spim_scene_set(board->scene, "time", NULL, err));
+    spim_layout layout;
+    spim_status status = spim_storyboard_layout(board, board->scene, &layout, err);
+    int64_t available = 1;
+    for (int i = 0; i < layout.input_count && !status; i++)
+        available = spim_max(available, layout.inputs[i]->info.shape.t);
+    spim_layout_clear(&layout);
+    return status ? status : choose_times(board, available, err);
+}
+
+static spim_status count_frames(spim_storyboard *board, spim_error *err)
+{
+    const spim_keyframes *keyframes = board->keyframes;
+    if (board->params.times) SPIM_TRY(count_times(board, err));
+    board->frames = board->params.frames;
+    if (!board->frames && keyframes)
+        board->frames = keyframes->at[keyframes->count - 1].info.frame + 1;
+    if (!board->frames) board->frames = board->times ? board->times : DEFAULT_FRAMES;
+    if (board->frames < 1 || board->frames > SPIM_MAX_FRAMES)
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "option 'frames': %" PRId64 " is outside the range from 1 to %d",
+                         board->frames, SPIM_MAX_FRAMES);
+    if (board->frames < board->times)
+        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_NOTE,
+                 "%" PRId64 " frames leave out some of the %" PRId64 " time points", board->frames,
+                 board->times);
+    return SPIM_OK;
+}
+
+static spim_status settle_key(spim_storyboard *board, int index, spim_storyboard_fill fill,
+                              spim_error *err)
+{
+    spim_keyframe *key = &board->keyframes->at[index];
+    spim_scene *scene;
+    SPIM_TRY(
+        spim_keyframes_scene(board->keyframes, board->scene, (double)key->info.frame, &scene, err));
+    spim_layout layout;
+    spim_status status = spim_storyboard_layout(board, scene, &layout, err);
+    if (!status) status = fill(board, scene, &layout, err);
+    for (spim_option_id id = 0; id < SPIM_OPT_COUNT && !status; id++)
+        if ((key->states[id] || index == 0) && spim_keyframes_drive(board->keyframes, id))
+            status = spim_keyframe_take(key, scene, id, err);
+    spim_layout_clear(&layout);
+    spim_scene_destroy(scene);
+    return status;
+}
+
+spim_status spim_storyboard_settle(spim_storyboard *board, spim_storyboard_fill fill,
+                                   spim_error *err)
+{
+    for (int i = 0; board->keyframes && i < board->keyframes->count; i++)
+        SPIM_TRY(settle_key(board, i, fill, err));
+    return SPIM_OK;
+}
+
+static int64_t crop_end(const spim_scene *scene, int index, int64_t open)
+{
+    const spim_value *crop = &scene->values[SPIM_OPT_CROP];
+    bool is_given = crop->count && crop->atoms[index].kind == SPIM_ATOM_NUMBER;
+    return is_given ? (int64_t)crop->atoms[index].number : open;
+}
+
+/* Also gathers the box that holds all crops. */
+static spim_status fill_geometry(spim_storyboard *board, spim_scene *scene,
+                                 const spim_layout *layout, spim_error *err)
+{
+    spim_vec middle = spim_bounds_middle(layout->world.cropped);
+    if (!spim_scene_has(scene, SPIM_OPT_CENTER))
+        SPIM_TRY(spim_scene_set_numbers(scene, "center", middle.at, 3, err));
+    double ends[3][2];
+    bool is_first = board->crop.stop[0] == 0;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t start = crop_end(scene, 2 * axis, 0), side = layout->world.grid_shape[axis];
+        int64_t stop = spim_min(crop_end(scene, 2 * axis + 1, side), side);
+        ends[axis][0] = (double)start;
+        ends[axis][1] = (double)stop;
+        board->crop.start[axis] = is_first ? start : spim_min(board->crop.start[axis], start);
+        board->crop.stop[axis] = spim_max(board->crop.stop[axis], stop);
+    }
+    return spim_scene_set_numbers(scene, "crop", ends[0], 6, err);
+}
+
+/* `pixel` is 0, or serves a frame that has no pixel size of its own. */
+static spim_status measure(const spim_storyboard *board, int64_t frame, double pixel,
+                           spim_grid *grid, spim_error *err)
+{
+    spim_scene *scene;
+    SPIM_TRY(spim_storyboard_scene(board, frame, &scene, err));
+    spim_layout layout;
+    spim_status status = spim_storyboard_layout(board, scene, &layout, err);
+    if (!status && pixel > 0 && !spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE))
+        status = spim_scene_set_numbers(scene, "pixel-size", &pixel, 1, err);
+    if (!status) status = spim_grid_measure(scene, &layout, grid, err);
+    spim_layout_clear(&layout);
+    spim_scene_destroy(scene);
+    return status;
+}
+
+/* First the pixel that suits every frame, then the size that holds every frame at that pixel. */
+static spim_status fit(spim_storyboard *board, spim_error *err)
+{
+    spim_progress progress =
+        spim_progress_begin(board->params.progress, board->params.progress_user, "planning");
+    spim_grid fitted, grid;
+    SPIM_TRY(measure(board, 0, 0, &fitted, err));
+    if (fitted.kind == SPIM_PANELS_CHANNELS)
+        SPIM_TRY(
+            spim_scene_set_numbers(board->scene, "columns", &(double){fitted.columns}, 1, err));
+    for (int64_t frame = 1; frame < board->frames; frame++) {
+        SPIM_TRY(spim_progress_report(spim_progress_share(progress, frame, board->frames), 0, err));
+        SPIM_TRY(measure(board, frame, 0, &grid, err));
+        fitted.pixel = fmax(fitted.pixel, grid.pixel);
+    }
+    for (int64_t frame = 0; frame < board->frames && !spim_scene_has(board->scene, SPIM_OPT_SIZE);
+         frame++) {
+        SPIM_TRY(spim_progress_report(spim_progress_share(progress, frame, board->frames), 0, err));
+        SPIM_TRY(measure(board, frame, fitted.pixel, &grid, err));
+        for (int side = 0; side < 2; side++)
+            fitted.size[side] = (int)spim_max(frame ? fitted.size[side] : 0, grid.size[side]);
+    }
+    board->grid = fitted;
+    return SPIM_OK;
+}
+
+static spim_status choose_motion(spim_storyboard *board, spim_error *err)
+{
+    spim_movie_params *params = &board->params;
+    if (!(fabs(params->rock) <= 1e6))
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "option 'rock': %g is no angle", params->rock);
+    if (!isfinite(params->spin_axis[0] + params->spin_axis[1] + params->spin_axis[2]))
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "option 'spin-axis': it is no direction");
+    if (params->keyframes && !params->keyframes->count)
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "the list of keyframes is empty; add some");
+    bool has_axis =
+        params->spin_axis[0] != 0 || params->spin_axis[1] != 0 || params->spin_axis[2] != 0;
+    if (params->rock == 0 && (has_axis || (!params->keyframes && !params->times)))
+        params->turntable = true;
+    return params->keyframes ? spim_keyframes_copy(params->keyframes, &board->keyframes, err)
+                             : SPIM_OK;
+}
+
+spim_status spim_storyboard_begin(spim_storyboard *board, const spim_scene *scene, spim_error *err)
+{
+    SPIM_TRY(choose_motion(board, err));
+    SPIM_TRY(spim_scene_copy(scene, &board->scene, err));
+    SPIM_TRY(count_frames(board, err));
+    SPIM_TRY(spim_storyboard_settle(board, fill_geometry, err));
+    return fit(board, err);
+}
+
+void spim_storyboard_clear(spim_storyboard *board)
+{
+    spim_scene_destroy(board->scene);
+    spim_scene_destroy(board->sample);
+    spim_keyframes_destroy(board->keyframes);
+}

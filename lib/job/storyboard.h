@@ -1,0 +1,42 @@
+/* The scene of each frame of a movie, with what is automatic chosen once for all of them. */
+#ifndef SPIM_JOB_STORYBOARD_H
+#define SPIM_JOB_STORYBOARD_H
+
+#include "figure/grid.h"
+#include "job/keyframes.h"
+#include "spimray/movie.h"
+
+/* Starts zeroed, but for the first two. */
+typedef struct {
+    spim_renderer *renderer;
+    spim_movie_params params;
+
+    spim_scene *scene;
+    spim_keyframes *keyframes; /* NULL without any */
+    int64_t frames;
+    int64_t first_time, time_step, times; /* times is 0 unless the movie steps through them */
+    spim_grid grid;                       /* its count is 0 until it is fitted */
+    spim_box crop;                        /* holds that of every frame, if keyframes move it */
+    spim_scene *sample; /* of a frame that was rendered to choose the windows; may be NULL */
+} spim_storyboard;
+
+/* Counts the frames and fits the picture. It opens the inputs, but reads no voxels. */
+spim_status spim_storyboard_begin(spim_storyboard *board, const spim_scene *scene, spim_error *err);
+/* storyboard_windows.c: renders a few frames, unless all windows are given. */
+spim_status spim_storyboard_choose_windows(spim_storyboard *board, spim_error *err);
+spim_status spim_storyboard_scene(const spim_storyboard *board, int64_t frame, spim_scene **out,
+                                  spim_error *err);
+void spim_storyboard_clear(spim_storyboard *board);
+
+/* Gives numbers to what keyframes leave automatic, so that it can glide. `fill` finds them for the
+ * scene at a keyframe, and sets them in it. */
+typedef spim_status (*spim_storyboard_fill)(spim_storyboard *board, spim_scene *scene,
+                                            const spim_layout *layout, spim_error *err);
+spim_status spim_storyboard_settle(spim_storyboard *board, spim_storyboard_fill fill,
+                                   spim_error *err);
+
+/* The layout needs clearing after a failure too. */
+spim_status spim_storyboard_layout(const spim_storyboard *board, const spim_scene *scene,
+                                   spim_layout *layout, spim_error *err);
+
+#endif

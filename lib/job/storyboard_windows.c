@@ -1,0 +1,178 @@
+/* One window for a whole movie, from a few frames across it. */
+#include <stdlib.h>
+
+#include "job/storyboard.h"
+#include "render/renderer.h"
+
+enum { SAMPLES = 5 };
+/* A window this many times wider than all others comes from a speck or a flash. */
+#define OUTLIER 4
+
+typedef struct {
+    spim_storyboard *board;
+    spim_scene *scenes[SAMPLES];
+    int count, channels;
+    double ends[2 * SPIM_MAX_SHOWN][SAMPLES];
+} sampling;
+
+static spim_render_params *render_params(const spim_storyboard *board, spim_render_params *params)
+{
+    *params = *SPIM_RENDER_PARAMS(.progress = board->params.progress,
+                                  .progress_user = board->params.progress_user);
+    return params;
+}
+
+static bool needs_window(const spim_storyboard *board)
+{
+    if (spim_value_is_numeric(&board->scene->values[SPIM_OPT_WINDOW])) return false;
+    if (!spim_keyframes_drive(board->keyframes, SPIM_OPT_WINDOW)) return true;
+    for (int i = 0; i < board->keyframes->count; i++) {
+        const spim_keyframe *key = &board->keyframes->at[i];
+        if (key->states[SPIM_OPT_WINDOW] &&
+            !spim_value_is_numeric(&key->values->values[SPIM_OPT_WINDOW]))
+            return true;
+    }
+    return false;
+}
+
+static bool depends_on_camera(const spim_scene *scene)
+{
+    for (int i = 0; i < scene->values[SPIM_OPT_MODE].count; i++)
+        if (spim_mode_windows_itself((spim_mode)spim_scene_number(scene, SPIM_OPT_MODE, i)))
+            return true;
+    return false;
+}
+
+/* With the scene's own wish for the window, and a crop that holds those of all frames: that box
+ * then stays resident, and serves them all. */
+static spim_status prepare(const spim_storyboard *board, spim_scene *scene, spim_error *err)
+{
+    spim_value *window = &scene->values[SPIM_OPT_WINDOW];
+    spim_value_clear(window);
+    SPIM_TRY(spim_value_copy(&board->scene->values[SPIM_OPT_WINDOW], window, err));
+    if (!spim_keyframes_drive(board->keyframes, SPIM_OPT_CROP)) return SPIM_OK;
+    double ends[3][2];
+    for (int axis = 0; axis < 3; axis++) {
+        ends[axis][0] = (double)board->crop.start[axis];
+        ends[axis][1] = (double)board->crop.stop[axis];
+    }
+    return spim_scene_set_numbers(scene, "crop", ends[0], 6, err);
+}
+
+static bool is_new(const sampling *self, const spim_scene *scene)
+{
+    for (int i = 0; i < self->count && !depends_on_camera(scene); i++)
+        if (spim_scene_number(scene, SPIM_OPT_TIME, 0) ==
+            spim_scene_number(self->scenes[i], SPIM_OPT_TIME, 0))
+            return false;
+    return true;
+}
+
+/* The last is at the first frame's time, which thus stays resident. */
+static spim_status choose_samples(sampling *self, int wanted, spim_error *err)
+{
+    for (int i = wanted - 1; i >= 0; i--) {
+        spim_scene *scene;
+        SPIM_TRY(spim_storyboard_scene(
+            self->board, llround((double)(i * (self->board->frames - 1)) / (SAMPLES - 1)), &scene,
+            err));
+        if (!is_new(self, scene)) {
+            spim_scene_destroy(scene);
+            continue;
+        }
+        self->scenes[self->count++] = scene;
+        SPIM_TRY(prepare(self->board, scene, err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status take_sample(void *user, size_t index, spim_frame *frame, spim_error *err)
+{
+    sampling *self = user;
+    const spim_frame_info *info = spim_frame_describe(frame);
+    self->channels = info->channels;
+    for (int i = 0; i < 2 * info->channels; i++) self->ends[i][index] = info->windows[i];
+    spim_status status = self->board->sample
+                             ? SPIM_OK
+                             : spim_scene_copy(spim_frame_scene(frame), &self->board->sample, err);
+    spim_frame_destroy(frame);
+    return status;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static spim_status agree(sampling *self, spim_error *err)
+{
+    double windows[2 * SPIM_MAX_SHOWN];
+    for (int i = 0; i < 2 * self->channels; i++)
+        qsort(self->ends[i], (size_t)self->count, sizeof(double), ascending);
+    for (int i = 0; i < 2 * self->channels; i += 2) {
+        double low = self->ends[i][(self->count - 1) / 2];
+        const double *top = &self->ends[i + 1][self->count - 1];
+        if (self->count > 2 && top[0] - low > OUTLIER * (top[-1] - low)) top--;
+        windows[i] = low;
+        windows[i + 1] = *top;
+    }
+    return spim_scene_set_numbers(self->board->scene, "window", windows, 2 * (size_t)self->channels,
+                                  err);
+}
+
+static spim_status sample_frames(spim_storyboard *board, bool for_window, spim_error *err)
+{
+    sampling *self = calloc(1, sizeof *self);
+    if (!self) return spim_fail_memory(err, "the windows");
+    self->board = board;
+    spim_status status = choose_samples(self, for_window ? SAMPLES : 1, err);
+    if (!status)
+        status = spim_render_plain_many(
+            board->renderer, (const spim_scene *const *)self->scenes, (size_t)self->count,
+            render_params(board, &(spim_render_params){0}), take_sample, self, err);
+    if (!status && for_window) status = agree(self, err);
+    for (int i = 0; i < self->count; i++) spim_scene_destroy(self->scenes[i]);
+    free(self);
+    return status;
+}
+
+/* A keyframe's percentiles are those of its own scene, and its automatic window is the movie's. */
+static spim_status fill_window(spim_storyboard *board, spim_scene *scene, spim_error *err)
+{
+    spim_value *window = &scene->values[SPIM_OPT_WINDOW];
+    if (!window->count) return spim_value_copy(&board->scene->values[SPIM_OPT_WINDOW], window, err);
+    if (spim_value_is_numeric(window)) return SPIM_OK;
+    spim_frame *frame;
+    SPIM_TRY(spim_render_plain(board->renderer, scene,
+                               render_params(board, &(spim_render_params){0}), &frame, err));
+    const spim_frame_info *info = spim_frame_describe(frame);
+    spim_status status =
+        spim_scene_set_numbers(scene, "window", info->windows, 2 * (size_t)info->channels, err);
+    spim_frame_destroy(frame);
+    return status;
+}
+
+static spim_status fill_levels(spim_storyboard *board, spim_scene *scene, const spim_layout *layout,
+                               spim_error *err)
+{
+    (void)layout;
+    SPIM_TRY(fill_window(board, scene, err));
+    if (spim_scene_has(scene, SPIM_OPT_ISO)) return SPIM_OK;
+    double middles[SPIM_MAX_SHOWN];
+    int count = scene->values[SPIM_OPT_WINDOW].count / 2;
+    for (int c = 0; c < count; c++)
+        middles[c] = spim_scene_number(scene, SPIM_OPT_WINDOW, 2 * c) / 2 +
+                     spim_scene_number(scene, SPIM_OPT_WINDOW, 2 * c + 1) / 2;
+    return spim_scene_set_numbers(scene, "iso", middles, (size_t)count, err);
+}
+
+spim_status spim_storyboard_choose_windows(spim_storyboard *board, spim_error *err)
+{
+    bool for_window = needs_window(board);
+    /* A sample also loads a moving crop whole, and tells the resolution that frames must have to
+     * be kept. An exact movie has no use for either. */
+    bool for_more = spim_scene_number(board->scene, SPIM_OPT_EXACT, 0) == 0 &&
+                    (board->params.resume || spim_keyframes_drive(board->keyframes, SPIM_OPT_CROP));
+    if (for_window || for_more) SPIM_TRY(sample_frames(board, for_window, err));
+    return spim_storyboard_settle(board, fill_levels, err);
+}
