@@ -18,7 +18,7 @@ static void draw_gaps(const spim_figure *figure, spim_bitmap bitmap)
     const spim_grid *grid = &figure->grid;
     spim_look look = spim_look_of(figure->scene);
     spim_bitmap_fill(bitmap, look.background);
-    float gray = spim_luminance(look.background) > 0.55 ? 0.7F : 1;
+    float gray = spim_look_is_light(&look) ? 0.7F : 1;
     for (int side = 0; side < 2 && look.background[3] != 0; side++)
         for (int cell = 1; cell < (side ? grid->rows : grid->columns); cell++) {
             spim_rect gap = {.size = {bitmap.width, bitmap.height}};

@@ -46,7 +46,7 @@ void spim_label_draw(spim_overlay *overlay, spim_label label)
 {
     spim_area area = spim_label_area(overlay, label);
     spim_type type = {label.size * overlay->em, label.ink ? *label.ink : overlay->ink,
-                      overlay->halo, spim_overlay_line_width(overlay) * 1.3};
+                      overlay->halo, spim_overlay_line_width(overlay) * 1.6};
     spim_font_draw(overlay->font, overlay->bitmap, &type, (spim_point){area.low.x, area.high.y},
                    label.text, strlen(label.text));
     spim_overlay_take(overlay, area);
@@ -72,10 +72,10 @@ bool spim_overlay_has_room(const spim_overlay *overlay, spim_area area)
 static void choose_inks(spim_overlay *overlay)
 {
     overlay->look = spim_look_of(overlay->scene);
-    float ink = spim_luminance(overlay->look.background) > 0.55 ? 0.0F : 1.0F;
+    float ink = spim_look_is_light(&overlay->look) ? 0.0F : 1.0F;
     overlay->ink = (spim_ink){{ink, ink, ink}, 1, NULL};
     /* In the background's colour, a halo shows only where the text crosses the specimen. */
-    overlay->halo = (spim_ink){.alpha = 0.7F};
+    overlay->halo = (spim_ink){.alpha = 0.8F};
     memcpy(overlay->halo.rgb, overlay->look.background, sizeof overlay->halo.rgb);
 }
 

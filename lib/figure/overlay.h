@@ -57,11 +57,6 @@ static inline double spim_overlay_line_width(const spim_overlay *overlay)
     return fmax(overlay->em / 14, 1);
 }
 
-static inline double spim_luminance(const float rgb[3])
-{
-    return 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
-}
-
 /* overlay_*.c */
 void spim_overlay_box_edges(spim_overlay *overlay);
 void spim_overlay_box_ticks(spim_overlay *overlay);

@@ -40,6 +40,7 @@ void spim_keyframes_destroy(spim_keyframes *keyframes)
     if (!keyframes) return;
     for (int i = 0; i < keyframes->count; i++) spim_scene_destroy(keyframes->at[i].values);
     free(keyframes->at);
+    free(keyframes->origin);
     free(keyframes);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
 struct spim_keyframes {
     spim_keyframe *at;
     int count;
+    char *origin; /* the file that they were loaded from, or NULL */
 };
 
 /* Makes a keyframe that states nothing. *key is valid until the list changes. */

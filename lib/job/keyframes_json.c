@@ -110,6 +110,10 @@ spim_status spim_keyframes_load(const char *path, spim_keyframes **out, spim_err
                               : spim_fail(err, SPIM_ERR_FORMAT, "it is too large; the limit is %s",
                                           spim_bytes_phrase(LARGEST_FILE).text);
     if (!status) status = parse(text, file->size, out, err);
+    if (!status) {
+        (*out)->origin = file->path;
+        file->path = NULL;
+    }
     free(text);
     spim_file_close(file);
     return status ? spim_fail_within(err, status, "keyframes '%s'", path) : SPIM_OK;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/abi.h"
+#include "base/path.h"
 #include "job/frame_files.h"
 #include "job/still.h"
 #include "job/video.h"
@@ -175,11 +176,29 @@ static spim_status check_output(production *self, const spim_scene *scene, spim_
     return spim_video_check(params->output, params->fps, err);
 }
 
+static spim_status guard_inputs(const spim_storyboard *board, spim_error *err)
+{
+    const char *report = board->params.report,
+               *origin = board->params.keyframes ? board->params.keyframes->origin : NULL;
+    if (report && ((origin && spim_path_same_file(report, origin)) ||
+                   spim_path_same_file(report, board->params.output)))
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "'%s' is named for more than the report; choose another name", report);
+    spim_layout layout;
+    spim_status status = spim_storyboard_layout(board, board->scene, &layout, err);
+    if (!status && report) status = spim_layout_guard_sources(&layout, report, err);
+    if (!status && spim_video_is_named(board->params.output))
+        status = spim_layout_guard_sources(&layout, board->params.output, err);
+    spim_layout_clear(&layout);
+    return status;
+}
+
 static spim_status produce(production *self, const spim_scene *scene, spim_error *err)
 {
     spim_storyboard *board = &self->board;
     SPIM_TRY(check_output(self, scene, err));
     SPIM_TRY(spim_storyboard_begin(board, scene, err));
+    SPIM_TRY(guard_inputs(board, err));
     if (board->params.shard >= board->frames) return SPIM_OK;
     self->own = spim_ceil_div(board->frames - board->params.shard, board->params.shards);
     if (spim_video_is_named(board->params.output)) {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "formats/png.h"
 #include "formats/tiff_write.h"
+#include "render/renderer.h"
 #include "scene/scene_json.h"
 
 typedef struct output_row {
@@ -165,9 +166,37 @@ spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs
     return status;
 }
 
+spim_status spim_layout_guard_sources(const spim_layout *layout, const char *path, spim_error *err)
+{
+    bool clashes = false;
+    for (int i = 0; i < layout->input_count; i++)
+        clashes |= spim_source_depends_on(layout->inputs[i], path);
+    for (int i = 0; i < spim_layout_pieces(layout); i++)
+        clashes |= spim_source_depends_on(layout->channels[i].source, path);
+    if (!clashes) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "'%s' is part of an input and would change it; choose another output name",
+                     path);
+}
+
+static spim_status guard_sources(spim_renderer *renderer, const spim_scene *scene,
+                                 const spim_outputs *outputs, spim_error *err)
+{
+    spim_layout layout = {0};
+    spim_status status = spim_renderer_layout(
+        renderer, scene, spim_progress_begin(outputs->progress, outputs->progress_user, "opening"),
+        &layout, err);
+    for (int i = 0; i < SPIM_COUNT(rows) && !status; i++)
+        if (path_of(outputs, i))
+            status = spim_layout_guard_sources(&layout, path_of(outputs, i), err);
+    spim_layout_clear(&layout);
+    return status;
+}
+
 spim_status spim_render_to_files(spim_renderer *renderer, const spim_scene *scene,
                                  const spim_outputs *outputs, spim_error *err)
 {
+    SPIM_REQUIRE(renderer, err);
     SPIM_REQUIRE(scene, err);
     spim_outputs own;
     SPIM_TRY(spim_params_read(&own, sizeof own, outputs, err));
@@ -178,6 +207,7 @@ spim_status spim_render_to_files(spim_renderer *renderer, const spim_scene *scen
         SPIM_TRY(spim_output_check(path_of(&own, i), err));
         layers |= rows[i].layer;
     }
+    SPIM_TRY(guard_sources(renderer, scene, &own, err));
 
     spim_frame *frame;
     SPIM_TRY(spim_render(renderer, scene,

@@ -3,6 +3,7 @@
 #define SPIM_JOB_STILL_H
 
 #include "base/output.h"
+#include "scene/layout.h"
 #include "spimray/job.h"
 
 enum { SPIM_OUTPUT_KINDS = 6 };
@@ -12,6 +13,10 @@ const char **spim_outputs_path(spim_outputs *outputs, int index);
 /* Refuses wrong names, and names of inputs. It touches no file. */
 spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs *outputs,
                                      spim_error *err);
+
+/* Refuses to write over or into anything that the layout's sources read, such as a file of an input
+ * folder. */
+spim_status spim_layout_guard_sources(const spim_layout *layout, const char *path, spim_error *err);
 
 spim_status spim_frame_write_png(const spim_frame *frame, spim_output *output, spim_error *err);
 

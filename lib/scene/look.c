@@ -1,5 +1,7 @@
 #include "scene/look.h"
 
+#define LIGHTEST_INK 0.46 /* luminance */
+
 static float largest(const float rgb[3])
 {
     return fmaxf(fmaxf(rgb[0], rgb[1]), rgb[2]);
@@ -14,19 +16,23 @@ spim_look spim_look_of(const spim_scene *scene)
     return look;
 }
 
-/* The light that is absorbed by an ink of the same hue and the opposite lightness. */
+/* The light that is absorbed by an ink of the same hue and the opposite lightness. Pure green or
+ * yellow would hardly show on white, so such inks are darker. */
 static void to_ink(float rgb[3])
 {
-    float ends = largest(rgb) + fminf(fminf(rgb[0], rgb[1]), rgb[2]);
-    for (int part = 0; part < 3; part++) rgb[part] = ends - rgb[part];
+    float shift = 1 - largest(rgb) - fminf(fminf(rgb[0], rgb[1]), rgb[2]), ink[3];
+    for (int part = 0; part < 3; part++) ink[part] = rgb[part] + shift;
+    float kept = (float)(LIGHTEST_INK / fmax(spim_luminance(ink), LIGHTEST_INK));
+    for (int part = 0; part < 3; part++) rgb[part] = 1 - kept * ink[part];
 }
 
 void spim_look_sum_at(const spim_look *look, const spim_color *color, double position, float rgb[3])
 {
-    bool backwards = look->inverted && color->map;
-    spim_color_at(color, backwards ? 1 - position : position, rgb);
-    for (int part = 0; part < 3 && backwards; part++) rgb[part] = 1 - rgb[part];
-    if (look->inverted && !color->map) to_ink(rgb);
+    spim_color_at(color, !look->inverted ? position : color->map ? 1 - position : 1, rgb);
+    if (!look->inverted) return;
+    if (!color->map) to_ink(rgb);
+    for (int part = 0; part < 3; part++)
+        rgb[part] = color->map ? 1 - rgb[part] : (float)position * rgb[part];
 }
 
 void spim_look_depth_at(const spim_look *look, const spim_color *map, double position, float rgb[3])

@@ -12,6 +12,16 @@ typedef struct {
 
 spim_look spim_look_of(const spim_scene *scene);
 
+static inline double spim_luminance(const float rgb[3])
+{
+    return 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2];
+}
+
+static inline bool spim_look_is_light(const spim_look *look)
+{
+    return spim_luminance(look->background) > 0.55;
+}
+
 /* What a colour adds to the channels' sum at a position from 0 to 1 in its window. Inverted, a tint
  * keeps its hue and a map runs backwards. */
 void spim_look_sum_at(const spim_look *look, const spim_color *color, double position,

@@ -49,3 +49,8 @@ def test_it_goes_on_past_bad_files_and_lists_them_at_the_end(spimray, inputs, wi
 )
 def test_outputs_that_would_collide_are_refused_before_any_work(spimray, inputs, words, saying):
     spimray.fails("render", "--each", *words, saying=saying, status=2)
+
+
+def test_no_output_replaces_a_file_that_a_source_reads(spimray):
+    words = ("render", write_stack("a.tif", VOLUME), "--labels", write_stack("l.tif", VOLUME))
+    spimray.fails(*words, "--depth", "l.tif", saying="choose another output name", status=2)

@@ -212,3 +212,9 @@ def test_a_keyframe_beyond_the_data_is_refused_before_the_first_frame(spimray):
     Path("k.json").write_text('[{"frame": 0, "time": 0}, {"frame": 9, "time": 3}]')
     words = ("movie", "t.tif", "--keyframes", "k.json", "-o", "f/")
     spimray.fails(*words, saying="no time point 3", status=2)
+
+
+def test_the_report_cannot_replace_the_keyframes(spimray):
+    Path("k.json").write_text('[{"frame": 1, "zoom": 2}]')
+    words = ("movie", write_stack("a.tif", VOLUME), "--keyframes", "k.json", "--report", "k.json")
+    spimray.fails(*words, "-o", "f/", saying="choose another name", status=2)

@@ -92,9 +92,11 @@ def test_a_map_keeps_its_colours_on_any_background(render, name):
 def test_inverted_channels_are_inks_on_white(render):
     n, full = RAMP[0], np.full(256, 255)
     assert_array_equal(colors_of(render, "gray", invert=1).T, [255 - n] * 3)
-    assert_array_equal(colors_of(render, "green", invert=1).T, [255 - n, full, 255 - n])
+    assert_array_equal(colors_of(render, "magenta", invert=1).T, [full, 255 - n, full])
+    red, green, blue = colors_of(render, "green", invert=1)[-1]
+    assert red == blue == 0 and 140 < green < 190
     both = colors_of(render, "green,magenta", channels="0,0", invert=1)
-    assert_array_equal(both.T, [255 - n] * 3)
+    assert (both[0] == 255).all() and not both[-1].any()
 
 
 @pytest.mark.parametrize("name", ["hot", "viridis"])

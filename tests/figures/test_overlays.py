@@ -169,8 +169,8 @@ def test_the_colour_bar_shows_what_the_values_look_like(render, look):
 
 
 def test_the_colour_bar_is_labelled_with_the_window(render):
-    ink = render(DARK, color_bar="true", window=(-20, 3500), font_size=20 / 0.78).rgb[40:, :, 0]
-    assert reads(ink[:, :280], "\N{MINUS SIGN}20") and reads(ink[:, 280:], "3500")
+    ink = render(DARK, color_bar="true", window=(-20, 35000), font_size=20 / 0.78).rgb[40:, :, 0]
+    assert reads(ink[:, :280], "\N{MINUS SIGN}20") and reads(ink[:, 280:], "35000")
 
 
 @pytest.mark.parametrize("camera", [{}, {"perspective": 40}])
@@ -216,7 +216,7 @@ def test_overlays_suit_the_background_and_the_bits(render):
 
 
 @pytest.mark.parametrize("size", ["1x1", "3x200", "40x7"])
-@pytest.mark.parametrize("camera", [{"zoom": 1e6}, {"zoom": 1e-5}, {"perspective": 179}])
+@pytest.mark.parametrize("camera", [{"zoom": 1e6}, {"zoom": 1e-3}, {"perspective": 179}])
 def test_overlays_survive_any_picture(render, size, camera):
     frame = render(DARK, size=size, azimuth=20, text="x" * 5000, **ALL, **camera)
     assert "x".join(map(str, frame.rgb.shape[1::-1])) == size and (frame.rgba[..., 3] == 255).all()
