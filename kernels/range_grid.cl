@@ -93,7 +93,7 @@ kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, i
 {
     int4 cell = (int4)(get_global_id(0), get_global_id(1), first_z + get_global_id(2), 0);
     if (cell.x >= cells.x || cell.y >= cells.y) return;
-    int4 first = max(FINE_CELL * cell - reach, 0);
+    int4 first = max(FINE_CELL * cell - reach, (int4)0);
     int4 last = min(FINE_CELL * (cell + 1) + reach, convert_int4(layout.last));
     float so_far = NOTHING;
     for (int z = first.z; z <= last.z; z++)
