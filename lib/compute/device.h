@@ -29,7 +29,7 @@ typedef struct {
     spim_lock lock; /* for everything below, and from setting a kernel's arguments to its launch */
     struct spim_program *programs;
     uint64_t budget, used, peak;
-    spim_host_block spare_blocks[2];
+    spim_host_block spare_blocks[4];
 } spim_device;
 
 /* Does not run the self-check. `memory_cap` 0 means none. */

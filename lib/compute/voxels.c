@@ -82,24 +82,68 @@ static spim_status fill_in_place(spim_memory *buffer, spim_slab slab, spim_slab_
     return status ? status : spim_device_result(device, code, "unmap its memory", err);
 }
 
-static spim_status upload(const spim_voxels *voxels, const spim_slab *slab, spim_error *err)
-{
-    spim_memory *memory = voxels->memory;
-    if (!memory->is_image)
-        return spim_buffer_write(
-            memory,
-            (uint64_t)((slab->z * voxels->plane + slab->y * voxels->row) * voxels->voxel_bytes),
-            slab->data, (size_t)slab->planes * slab->plane_bytes, err);
+/* Pinned memory, and the copy from it that may still be under way. */
+typedef struct {
+    spim_host_block block;
+    cl_event copied;
+} stage;
 
+static spim_status wait_for(spim_device *device, stage *self, spim_error *err)
+{
+    if (!self->copied) return SPIM_OK;
+    cl_int code = clWaitForEvents(1, &self->copied);
+    clReleaseEvent(self->copied);
+    self->copied = NULL;
+    return spim_device_result(device, code, "receive the volume", err);
+}
+
+static spim_status start_upload(const spim_voxels *voxels, const spim_slab *slab, stage *from,
+                                spim_error *err)
+{
+    const spim_memory *memory = voxels->memory;
+    cl_command_queue queue = memory->device->queue;
     size_t origin[3] = {0, (size_t)slab->y, (size_t)slab->z};
     const size_t region[3] = {(size_t)voxels->size[0], (size_t)slab->rows, (size_t)slab->planes};
     cl_int code = CL_SUCCESS;
-    for (int64_t copy = voxels->size[2]; copy <= image_depth(voxels->size) && !code; copy++) {
-        code = clEnqueueWriteImage(memory->device->queue, memory->handle, CL_TRUE, origin, region,
-                                   0, 0, slab->data, 0, NULL, NULL);
-        origin[2]++;
-    }
+    if (memory->is_image && voxels->size[2] < image_depth(voxels->size))
+        code = clEnqueueWriteImage(queue, memory->handle, CL_TRUE, (size_t[]){0, origin[1], 1},
+                                   region, 0, 0, slab->data, 0, NULL, NULL);
+    if (memory->is_image && !code)
+        code = clEnqueueWriteImage(queue, memory->handle, CL_FALSE, origin, region, 0, 0, slab->data,
+                                   0, NULL, &from->copied);
+    if (!memory->is_image)
+        code = clEnqueueWriteBuffer(
+            queue, memory->handle, CL_FALSE,
+            (size_t)((slab->z * voxels->plane + slab->y * voxels->row) * voxels->voxel_bytes),
+            region[2] * slab->plane_bytes, slab->data, 0, NULL, &from->copied);
+    if (!code) code = clFlush(queue);
     return spim_device_result(memory->device, code, "receive the volume", err);
+}
+
+/* One stage is filled while the other is copied. */
+static spim_status fill_through(spim_voxels *voxels, spim_slab slab, stage stages[2],
+                                spim_slab_filler filler, void *user, spim_error *err)
+{
+    const int64_t *size = voxels->size;
+    int64_t rows = spim_clamp((int64_t)(SLAB_BYTES / slab.row_bytes), 1, size[1]);
+    int64_t planes = spim_clamp((int64_t)(SLAB_BYTES / slab.plane_bytes), 1, size[2]);
+    spim_device *device = voxels->memory->device;
+    int turn = 0;
+    for (slab.z = 0; slab.z < size[2]; slab.z += planes)
+        for (slab.y = 0; slab.y < size[1]; slab.y += rows, turn = !turn) {
+            stage *next = &stages[turn];
+            if (!next->block.data)
+                SPIM_TRY(spim_host_block_take(device, (uint64_t)(rows * planes) * slab.row_bytes,
+                                              &next->block, err));
+            SPIM_TRY(wait_for(device, next, err));
+            slab.data = next->block.data;
+            slab.rows = spim_min(rows, size[1] - slab.y);
+            slab.planes = spim_min(planes, size[2] - slab.z);
+            slab.plane_bytes = (size_t)slab.rows * slab.row_bytes;
+            SPIM_TRY(filler(user, &slab, err));
+            SPIM_TRY(start_upload(voxels, &slab, next, err));
+        }
+    return SPIM_OK;
 }
 
 spim_status spim_voxels_fill(spim_voxels *voxels, spim_slab_filler filler, void *user,
@@ -112,22 +156,13 @@ spim_status spim_voxels_fill(spim_voxels *voxels, spim_slab_filler filler, void 
                       .plane_bytes = (size_t)(voxels->plane * voxels->voxel_bytes)};
     if (voxels->memory->pages) return fill_in_place(voxels->memory, slab, filler, user, err);
 
-    int64_t rows = spim_clamp((int64_t)(SLAB_BYTES / slab.row_bytes), 1, size[1]);
-    int64_t planes = spim_clamp((int64_t)(SLAB_BYTES / slab.plane_bytes), 1, size[2]);
-    spim_device *device = voxels->memory->device;
-    spim_host_block block;
-    spim_status status =
-        spim_host_block_take(device, (uint64_t)(rows * planes) * slab.row_bytes, &block, err);
-    slab.data = block.data;
-    for (slab.z = 0; slab.z < size[2] && !status; slab.z += planes)
-        for (slab.y = 0; slab.y < size[1] && !status; slab.y += rows) {
-            slab.rows = spim_min(rows, size[1] - slab.y);
-            slab.planes = spim_min(planes, size[2] - slab.z);
-            slab.plane_bytes = (size_t)slab.rows * slab.row_bytes;
-            status = filler(user, &slab, err);
-            if (!status) status = upload(voxels, &slab, err);
-        }
-    spim_host_block_give(device, &block);
+    stage stages[2] = {0};
+    spim_status status = fill_through(voxels, slab, stages, filler, user, err);
+    for (int i = 0; i < 2; i++) {
+        spim_status waited = wait_for(voxels->memory->device, &stages[i], status ? NULL : err);
+        if (!status) status = waited;
+        spim_host_block_give(voxels->memory->device, &stages[i].block);
+    }
     return status;
 }
 

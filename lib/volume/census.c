@@ -32,34 +32,10 @@ spim_status spim_census_open(spim_census *census, spim_error *err)
     return spim_survey_init(&census->survey, census->spec.region.box, err);
 }
 
-SPIM_WIDE_LOOP static void raise_peaks(float *restrict peaks, const float *restrict more,
-                                       int64_t count, int64_t step)
-{
-    if (step == 1)
-        for (int64_t x = 0; x < count; x++) peaks[x] = more[x] > peaks[x] ? more[x] : peaks[x];
-    else
-        for (int64_t x = 0; x < count; x++) peaks[x] = fmaxf(more[x * step], peaks[x]);
-}
-
-static void add_peaks(spim_survey *all, const spim_survey *part)
-{
-    int64_t first[2], stop[2], skipped[2], step = all->stride / part->stride;
-    for (int axis = 0; axis < 2; axis++) {
-        int64_t from = part->box.start[axis] - all->box.start[axis];
-        first[axis] = spim_ceil_div(from, all->stride);
-        stop[axis] = spim_ceil_div(part->box.stop[axis] - all->box.start[axis], all->stride);
-        skipped[axis] = first[axis] * all->stride - from;
-    }
-    for (int64_t y = first[1]; y < stop[1]; y++)
-        raise_peaks(all->peaks + y * all->width + first[0],
-                    part->peaks + (skipped[1] + (y - first[1]) * step) * part->width + skipped[0],
-                    stop[0] - first[0], step);
-}
-
 void spim_census_add(spim_census *census, const spim_survey *part, spim_traits traits)
 {
     spim_survey *all = &census->survey;
-    if (all->peaks && part->peaks && !census->is_complete) add_peaks(all, part);
+    if (all->peaks && part->peaks && !census->is_complete) spim_survey_add_peaks(all, part);
     all->min = fminf(all->min, part->min);
     all->max = fmaxf(all->max, part->max);
     census->traits.has_gaps |= traits.has_gaps;

@@ -27,7 +27,7 @@ void spim_census_clear(spim_census *census);
 
 /* Before all voxels are seen. */
 spim_status spim_census_open(spim_census *census, spim_error *err);
-/* `part` has a stride of 1, or the census's own box and stride. */
+/* `part` is as for spim_survey_add_peaks. */
 void spim_census_add(spim_census *census, const spim_survey *part, spim_traits traits);
 /* After all voxels were seen. Keeps every `step`-th row and column of the peaks. */
 void spim_census_close(spim_census *census, int64_t step);

@@ -204,9 +204,7 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
         self.layer = spim_tiling_at(&layers, i);
         SPIM_TRY(load_layer(&self, err));
     }
-    spim_lock_take(&load->survey_lock);
-    spim_survey_merge(&volume->survey, &self.band);
-    spim_lock_give(&load->survey_lock);
+    spim_survey_merge(&volume->survey, &self.band, &load->survey_lock);
     return SPIM_OK;
 }
 
@@ -216,7 +214,7 @@ static spim_tiling columns_of(const loader *load, spim_box blocks)
     int64_t depth = load->layer[2] * load->volume->spec.factors[2];
     int64_t layers = spim_tiling_of(blocks, load->layer).count;
     int64_t each =
-        spim_clamp(layers / (4 * (int64_t)spim_os_cores()), 1, spim_ceil_div(COLUMN_PLANES, depth));
+        spim_clamp(layers / (2 * (int64_t)spim_os_cores()), 1, spim_ceil_div(COLUMN_PLANES, depth));
     return spim_tiling_of(blocks,
                           (const int64_t[]){load->layer[0], load->layer[1], each * load->layer[2]});
 }

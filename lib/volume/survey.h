@@ -3,6 +3,7 @@
 #ifndef SPIM_VOLUME_SURVEY_H
 #define SPIM_VOLUME_SURVEY_H
 
+#include "base/thread.h"
 #include "source/source.h"
 
 enum { SPIM_MOST_PEAKS = 2048 * 2048 };
@@ -21,6 +22,9 @@ typedef struct {
 spim_status spim_survey_init(spim_survey *survey, spim_box box, spim_error *err);
 void spim_survey_clear(spim_survey *survey);
 
+/* `part` lies within it with a stride of 1, or has the same box and stride. */
+void spim_survey_add_peaks(spim_survey *all, const spim_survey *part);
+
 /* A worker gathers a band of rows on its own, in memory that it provides, and merges it after. */
 typedef struct {
     const spim_survey *survey;
@@ -34,6 +38,6 @@ spim_survey_band spim_survey_band_begin(const spim_survey *survey, spim_box sour
                                         float *memory);
 /* `row` spans the survey's box, and lies at `y` in the source. */
 void spim_survey_band_add(spim_survey_band *band, int64_t y, const float *row);
-void spim_survey_merge(spim_survey *survey, const spim_survey_band *band);
+void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_lock *lock);
 
 #endif
