@@ -4,6 +4,7 @@ project(spimray VERSION 0.1.0 DESCRIPTION "Ray casting of microscopy volumes" LA
 option(SPIMRAY_VIEWER "Build the viewer, which needs SDL2, libepoxy and Dear ImGui" ON)
 option(SPIMRAY_HDF5 "Read BigDataViewer, Imaris and other HDF5 files" ON)
 option(SPIMRAY_HTTP "Read stores over HTTP and HTTPS, with libcurl" ON)
+option(SPIMRAY_MPI "Build spimray-mpi, which needs Open MPI" ON)
 option(SPIMRAY_TESTS "Build the tests and the benchmark's peer" OFF)
 option(SPIMRAY_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -32,6 +33,9 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 
 add_subdirectory(lib)
 add_subdirectory(cli)
+if(SPIMRAY_MPI)
+  add_subdirectory(cli/mpi)
+endif()
 if(SPIMRAY_VIEWER AND EXISTS ${PROJECT_SOURCE_DIR}/viewer)
   add_subdirectory(viewer)
 endif()

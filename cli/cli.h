@@ -85,6 +85,7 @@ void cli_terminal_end(void);
 void cli_terminal_listen(spim_log_fn listener, void *user);
 void cli_log(void *user, spim_log_level level, const char *message);
 bool cli_progress(void *user, const char *task, double fraction);
+bool cli_interrupted(void *user);
 
 __attribute__((format(printf, 2, 3))) void cli_set_usage_error(spim_error *err, const char *format,
                                                                ...);

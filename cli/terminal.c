@@ -108,6 +108,12 @@ bool cli_progress(void *user, const char *task, double fraction)
     return !interrupted;
 }
 
+bool cli_interrupted(void *user)
+{
+    (void)user;
+    return interrupted;
+}
+
 void cli_set_usage_error(spim_error *err, const char *format, ...)
 {
     va_list args;

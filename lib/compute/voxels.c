@@ -109,8 +109,8 @@ static spim_status start_upload(const spim_voxels *voxels, const spim_slab *slab
         code = clEnqueueWriteImage(queue, memory->handle, CL_TRUE, (size_t[]){0, origin[1], 1},
                                    region, 0, 0, slab->data, 0, NULL, NULL);
     if (memory->is_image && !code)
-        code = clEnqueueWriteImage(queue, memory->handle, CL_FALSE, origin, region, 0, 0, slab->data,
-                                   0, NULL, &from->copied);
+        code = clEnqueueWriteImage(queue, memory->handle, CL_FALSE, origin, region, 0, 0,
+                                   slab->data, 0, NULL, &from->copied);
     if (!memory->is_image)
         code = clEnqueueWriteBuffer(
             queue, memory->handle, CL_FALSE,

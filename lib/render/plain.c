@@ -67,7 +67,7 @@ static spim_status gather(group *self, const spim_scene *const *scenes, size_t c
 
 spim_status spim_render_plain_many(spim_renderer *renderer, const spim_scene *const *scenes,
                                    size_t count, const spim_render_params *params,
-                                   spim_frame_taker take, void *user, spim_error *err)
+                                   spim_frame_fn take, void *user, spim_error *err)
 {
     spim_status status = SPIM_OK;
     for (size_t done = 0; done < count && !status;) {

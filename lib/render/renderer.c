@@ -130,7 +130,7 @@ static spim_status set_up(spim_renderer *renderer, const spim_render_params *par
     shot->volumes = calloc(pieces, sizeof(void *));
     shot->surveys = calloc(pieces, sizeof *shot->surveys);
     if (!shot->volumes || !shot->surveys) return spim_fail_memory(err, "a picture");
-    shot->is_shared = renderer->ctx->team.size > 1;
+    shot->is_shared = renderer->ctx->team.size > 0;
     shot->stand_in.loaded = 1;
 
     /* Notes come only once the render can start, so that a failure stands alone. */

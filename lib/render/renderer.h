@@ -61,14 +61,10 @@ spim_status spim_supply_and_take(spim_renderer *renderer, spim_shot *const *shot
 spim_status spim_render_plain(spim_renderer *renderer, const spim_scene *scene,
                               const spim_render_params *params, spim_frame **out, spim_error *err);
 
-/* Takes the frame, and destroys it in its own time, even if it fails. */
-typedef spim_status (*spim_frame_taker)(void *user, size_t index, spim_frame *frame,
-                                        spim_error *err);
-
 /* Renders the scenes in order. Neighbours that stream the same voxels share one pass over them,
  * as far as host memory allows. */
 spim_status spim_render_plain_many(spim_renderer *renderer, const spim_scene *const *scenes,
                                    size_t count, const spim_render_params *params,
-                                   spim_frame_taker take, void *user, spim_error *err);
+                                   spim_frame_fn take, void *user, spim_error *err);
 
 #endif

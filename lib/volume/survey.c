@@ -73,7 +73,8 @@ void spim_survey_band_add(spim_survey_band *band, int64_t y, const float *row)
         peaks[x] = row[x * stride] > peaks[x] ? row[x * stride] : peaks[x];
 }
 
-SPIM_WIDE_LOOP static void raise_all(float *restrict peaks, const float *restrict more, int64_t count)
+SPIM_WIDE_LOOP static void raise_all(float *restrict peaks, const float *restrict more,
+                                     int64_t count)
 {
     for (int64_t x = 0; x < count; x++) peaks[x] = more[x] > peaks[x] ? more[x] : peaks[x];
 }
@@ -89,7 +90,7 @@ void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_l
     }
     spim_lock_take(lock);
     raise_all(survey->peaks + band->first_row * survey->width, band->peaks,
-                     band->rows * survey->width);
+              band->rows * survey->width);
     survey->min = fminf(min, survey->min);
     survey->max = fmaxf(max, survey->max);
     survey->has_gaps |= band->has_gaps;
@@ -102,13 +103,15 @@ void spim_survey_add_peaks(spim_survey *all, const spim_survey *part)
     for (int axis = 0; axis < 2; axis++) {
         int64_t from = part->box.start[axis] - all->box.start[axis];
         first[axis] = spim_ceil_div(from, all->stride);
-        count[axis] = spim_ceil_div(part->box.stop[axis] - all->box.start[axis], all->stride) - first[axis];
+        count[axis] =
+            spim_ceil_div(part->box.stop[axis] - all->box.start[axis], all->stride) - first[axis];
         skipped[axis] = first[axis] * all->stride - from;
     }
     for (int64_t y = 0; y < count[1]; y++) {
         float *peaks = all->peaks + (first[1] + y) * all->width + first[0];
         const float *more = part->peaks + (skipped[1] + y * step) * part->width + skipped[0];
         if (step == 1) raise_all(peaks, more, count[0]);
-        for (int64_t x = 0; x < count[0] && step > 1; x++) peaks[x] = fmaxf(more[x * step], peaks[x]);
+        for (int64_t x = 0; x < count[0] && step > 1; x++)
+            peaks[x] = fmaxf(more[x * step], peaks[x]);
     }
 }

@@ -27,7 +27,9 @@ def test_labels_past_a_floats_precision_stay_apart(render, saved, options):
     for i, label in enumerate([16777215, 16777216, 16777217, 2**32 - 1]):
         labels[2:6, 2:10, 4 * i : 4 * i + 4] = label
     camera = {"azimuth": 10, "elevation": 25, "size": (90, 70), **options}
-    assert len(colours(render(np.zeros_like(labels, np.uint16), labels=saved(labels), **camera))) == 4
+    assert (
+        len(colours(render(np.zeros_like(labels, np.uint16), labels=saved(labels), **camera))) == 4
+    )
 
 
 def test_the_nearest_label_shows_and_keeps_its_colour_from_behind(render_once, saved):

@@ -21,9 +21,10 @@ static int set_up(void **state)
     self->voxels[0][2][3][4] = 900;
     self->voxels[1][7][10][15] = 500;
     spim_source *source;
-    assert_ok(spim_source_from_array(SPIM_ARRAY(.data = self->voxels, .dtype = SPIM_DTYPE_UINT16,
-                                                .shape = {1, 2, Z, Y, X}, .voxel_size_um = {1, 1, 2}),
-                                     &source, &err));
+    assert_ok(
+        spim_source_from_array(SPIM_ARRAY(.data = self->voxels, .dtype = SPIM_DTYPE_UINT16,
+                                          .shape = {1, 2, Z, Y, X}, .voxel_size_um = {1, 1, 2}),
+                               &source, &err));
     assert_ok(spim_context_create(NULL, &self->ctx, &err));
     assert_ok(spim_renderer_create(self->ctx, &self->renderer, &err));
     assert_ok(spim_scene_create(&self->scene, &err));
@@ -80,10 +81,12 @@ static void a_pick_finds_the_voxel_that_projects_to_its_pixel(void **state)
         double place[3], back[3];
         assert_true(spim_frame_project(self->frame, points[channel], place));
         spim_frame_unproject(self->frame, place, back);
-        for (int axis = 0; axis < 3; axis++) assert_true(fabs(back[axis] - points[channel][axis]) < 1e-9);
+        for (int axis = 0; axis < 3; axis++)
+            assert_true(fabs(back[axis] - points[channel][axis]) < 1e-9);
 
         spim_pick pick = {sizeof pick};
-        assert_ok(spim_renderer_pick(self->renderer, self->scene, NULL, (int)place[0], (int)place[1], &pick, &err));
+        assert_ok(spim_renderer_pick(self->renderer, self->scene, NULL, (int)place[0],
+                                     (int)place[1], &pick, &err));
         assert_true(pick.found && pick.channel == channel && pick.value == (channel ? 500 : 900));
         assert_memory_equal(pick.voxel, voxels[channel], sizeof pick.voxel);
         assert_true(render(self, NULL)->kernel_ms == 0);
@@ -106,7 +109,8 @@ static void a_frames_matrices_give_its_camera_again(void **state)
         assert_true(spim_frame_project(self->frame, corner, before));
         const spim_frame_geometry *geometry = spim_frame_get_geometry(self->frame);
         assert_ok(spim_scene_set_numbers(self->scene, "modelview", geometry->modelview, 16, &err));
-        assert_ok(spim_scene_set_numbers(self->scene, "projection", geometry->projection, 16, &err));
+        assert_ok(
+            spim_scene_set_numbers(self->scene, "projection", geometry->projection, 16, &err));
         render(self, NULL);
         assert_true(spim_frame_project(self->frame, corner, after));
         assert_true(fabs(after[0] - before[0]) < 1e-6 && fabs(after[1] - before[1]) < 1e-6);
@@ -126,13 +130,16 @@ static void hidden_channels_are_listed_and_have_histograms(void **state)
     assert_true(hidden->place == -1 && shown->place == 0 && shown->range[1] == 500);
     assert_null(spim_frame_get_channel(self->frame, 2));
     const spim_frame_geometry *geometry = spim_frame_get_geometry(self->frame);
-    assert_true(geometry->crop_low[0] == 2 && geometry->whole_high[2] == 2 * Z && geometry->shape.x == X);
+    assert_true(geometry->crop_low[0] == 2 && geometry->whole_high[2] == 2 * Z &&
+                geometry->shape.x == X);
 
     uint64_t counts[3];
-    assert_ok(spim_renderer_histogram(self->renderer, self->scene, SPIM_HISTOGRAM_PARAMS(.high = 900), counts, 3, &err));
+    assert_ok(spim_renderer_histogram(self->renderer, self->scene,
+                                      SPIM_HISTOGRAM_PARAMS(.high = 900), counts, 3, &err));
     assert_true(counts[0] == (X - 2) * Y * Z - 1 && counts[1] == 0 && counts[2] == 1);
     assert_refused(spim_renderer_histogram(self->renderer, self->scene,
-                                           SPIM_HISTOGRAM_PARAMS(.channel = 2, .high = 1), counts, 3, &err),
+                                           SPIM_HISTOGRAM_PARAMS(.channel = 2, .high = 1), counts,
+                                           3, &err),
                    SPIM_ERR_ARGUMENT, "no channel 2");
 }
 
@@ -143,7 +150,8 @@ static void viewports_keep_their_own_rays(void **state)
         for (int viewport = 0; viewport < 3; viewport++) {
             set(self, "view", (const char *[]){"xz", "zy", "xz"}[viewport]);
             int flags = viewport == 2 ? SPIM_RENDER_DRAFT : 0;
-            double ms = render(self, SPIM_RENDER_PARAMS(.viewport = viewport, .flags = flags))->kernel_ms;
+            double ms =
+                render(self, SPIM_RENDER_PARAMS(.viewport = viewport, .flags = flags))->kernel_ms;
             assert_int_equal(ms > 0, round == 0);
         }
 }

@@ -18,7 +18,8 @@ typedef struct {
     spim_frame *frame;
 } fixture;
 
-static spim_status read_spot(const spim_source *source, spim_region region, spim_block into, spim_error *err)
+static spim_status read_spot(const spim_source *source, spim_region region, spim_block into,
+                             spim_error *err)
 {
     (void)err;
     fixture *self = source->state;
@@ -84,7 +85,8 @@ static const spim_frame_info *render(fixture *self, int flags)
     spim_error err;
     spim_frame_destroy(self->frame);
     assert_ok(spim_render(self->renderer, self->scene,
-                          SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES, .flags = flags), &self->frame, &err));
+                          SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES, .flags = flags),
+                          &self->frame, &err));
     return spim_frame_describe(self->frame);
 }
 
@@ -112,7 +114,8 @@ TEST(many_cameras_read_each_voxel_about_once)
     }
     size_t taken = 0;
     assert_ok(spim_render_plain_many(self.renderer, (const spim_scene *const *)scenes, CAMERAS,
-                                     SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES), check_frame, &taken, &err));
+                                     SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES), check_frame,
+                                     &taken, &err));
     assert_int_equal(taken, CAMERAS);
     assert_in_range(self.voxels_read, SIDE * SIDE * SIDE, SIDE * SIDE * SIDE * 11 / 10);
     for (int i = 0; i < CAMERAS; i++) spim_scene_destroy(scenes[i]);
@@ -138,7 +141,8 @@ static void play(fixture *self, int64_t times)
         set(self->scene, "time", (double)time);
         render(self, 0);
         assert_true(brightest(self->frame) == (float)(1000 + time));
-        spim_renderer_prefetch(self->renderer, (int64_t[]){(time + 1) % times, (time + 2) % times}, 2);
+        spim_renderer_prefetch(self->renderer, (int64_t[]){(time + 1) % times, (time + 2) % times},
+                               2);
     }
 }
 
@@ -174,7 +178,8 @@ TEST(a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked
     assert_true(info->skips_voxels && info->loaded < 1);
 
     info = settle(&self);
-    assert_true(!info->skips_voxels && info->reduction[0] > 1 && brightest(self.frame) >= 1000 / 16.0F);
+    assert_true(!info->skips_voxels && info->reduction[0] > 1 &&
+                brightest(self.frame) >= 1000 / 16.0F);
 
     assert_ok(spim_scene_set(self.scene, "center", "200,200,450", &err));
     set(self.scene, "pixel-size", 1);
@@ -184,7 +189,8 @@ TEST(a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked
     info = settle(&self);
     assert_true(info->reduction[0] * info->reduction[1] * info->reduction[2] == 1);
     assert_true(spim_frame_layer(self.frame, SPIM_LAYER_VALUES, 0)[32 * 64 + 32] == 1000);
-    assert_true(self.voxels_read - before < 100UL * 100 * 900 && info->peak_device_bytes <= 64 * SPIM_MIB);
+    assert_true(self.voxels_read - before < 100UL * 100 * 900 &&
+                info->peak_device_bytes <= 64 * SPIM_MIB);
 
     before = self.voxels_read;
     set(self.scene, "pixel-size", 10);
@@ -198,6 +204,7 @@ int main(void)
         cmocka_unit_test(many_cameras_read_each_voxel_about_once),
         cmocka_unit_test(an_exact_slice_reads_only_the_planes_around_it),
         cmocka_unit_test(a_thousand_time_points_load_ahead_once_each_and_take_no_more_memory),
-        cmocka_unit_test(a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked_at)};
+        cmocka_unit_test(
+            a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked_at)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,7 @@
+pkg_check_modules(MPI IMPORTED_TARGET ompi-c)
+if(NOT MPI_FOUND)
+  message(WARNING "spimray-mpi is left out: install Open MPI (libopenmpi-dev), or set SPIMRAY_MPI=OFF")
+  return()
+endif()
+add_executable(spimray-mpi main.c movie.c ranks.c)
+target_link_libraries(spimray-mpi PRIVATE spimray_commands PkgConfig::MPI)

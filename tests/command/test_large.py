@@ -1,0 +1,126 @@
+"""Volumes over budget from the command line: on one process and on several."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+
+from support import files, phantoms
+from support.files import read_json, read_png
+from support.paths import BUILD
+
+MPI = BUILD / "bin" / "spimray-mpi"
+SIDE = 1024
+
+
+def sparse_file(planes):
+    """Zeros that take no room on the disk, and a mark in the last plane."""
+    voxels = tifffile.memmap("big.tif", shape=(planes, SIDE, SIDE), dtype="uint16", bigtiff=True)
+    voxels[-1, 700, 300] = 1234
+    voxels.flush()
+    return "big.tif"
+
+
+def test_two_gibibytes_pass_through_a_small_cap(spimray):
+    words = [sparse_file(1024), "--exact", "--device-memory", "32M", "--view", "zy"]
+    words += ["--values", "v.tif", "--report", "r.json"]
+    spimray("render", "demo:", "--view", "zy", "--values", "v.tif")  # the compiler's memory aside
+    with spimray.start("render", *words) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, process.stderr.read()
+    report, values = read_json("r.json"), tifffile.imread("v.tif")
+    assert report["reduction"] == [1, 1, 1] and report["peak_device_bytes"] <= 32 << 20
+    assert values[700, 1023] == 1234 == values.sum()
+    assert usage.ru_maxrss < (32 + 400) << 10
+
+
+def test_ctrl_c_ends_a_long_stream_within_a_second(spimray):
+    words = ["render", sparse_file(1 << 14), "--exact", "--verbose", "-o", "out.png"]
+    with spimray.start(*words) as process:
+        loads = (line for line in process.stderr if "loaded" in line)
+        next(loads), next(loads)
+        start = time.monotonic()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130 and time.monotonic() - start < 1
+    assert os.listdir() == ["big.tif"]
+
+
+@pytest.fixture
+def mpirun(spimray):
+    if not (MPI.exists() and shutil.which("mpirun")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("spimray-mpi is not built")
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+    launcher += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+
+    def run(ranks, *words, status=0):
+        command = [*launcher, "-n", ranks, MPI, *words]
+        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def stack(spimray):
+    shape = (41, 46, 50)
+    volume = phantoms.blobs(shape, width=7) + phantoms.noise(shape) // 300
+    files.write_stack("in.tif", volume)
+    return volume
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_ranks_give_the_resident_picture_in_every_mode(spimray, mpirun, stack, ranks):
+    words = ["in.tif", "--channels", ",".join("0" * 9), "--mode", ",".join(phantoms.MODES)]
+    words += ["--azimuth", 70 * ranks, "--elevation", 15, "--perspective", 40, "--size", "48x40"]
+    spimray("render", *words, "--values", "one.tif", "-o", "one.png")
+    cap = ("--device-memory", "128K")
+    done = mpirun(ranks, "render", *words, *cap, "--values", "all.tif", "-o", "all.png")
+    for shared, alone in zip(tifffile.imread("all.tif"), tifffile.imread("one.tif")):
+        assert_allclose(shared, alone, rtol=0, atol=1e-5 * max(np.ptp(stack), np.nanmax(alone)))
+    assert np.abs(read_png("all.png").astype(int) - read_png("one.png")).max() <= 1
+    assert done.stderr.count("states no voxel size") == 1
+
+
+def test_more_ranks_than_voxels_and_the_scene_replays_alone(spimray, mpirun):
+    files.write_stack("in.tif", phantoms.noise((2, 2, 2)))
+    mpirun(3, "render", "in.tif", "-o", "all.png", "--values", "v.tif")
+    assert_array_equal(tifffile.imread("v.tif"), phantoms.noise((2, 2, 2)).max(0))
+    spimray("render", "--scene", "all.png", "-o", "again.png")
+    assert_array_equal(read_png("again.png"), read_png("all.png"))
+
+
+@pytest.mark.parametrize(
+    "how", [[], ["--exact", "--device-memory", "64K"]], ids=["frames", "bricks"]
+)
+def test_ranks_share_a_movie(spimray, mpirun, stack, how):
+    words = ["movie", "in.tif", "--frames", 5, "--size", "40x40"]
+    spimray(*words, "-o", "one/")
+    mpirun(2, *words, *how, "-o", "all/")
+    assert sorted(os.listdir("all")) == sorted(os.listdir("one"))
+    for name in os.listdir("one"):
+        assert_array_equal(read_png(f"all/{name}"), read_png(f"one/{name}"))
+
+
+def test_ranks_make_the_same_video_and_leave_no_frames(spimray, mpirun, stack):
+    words = ["movie", "in.tif", "--frames", 5, "--size", "40x40", "--fps", 5]
+    spimray(*words, "-o", "one.mp4")
+    mpirun(2, *words, "-o", "all.mp4")
+    assert Path("all.mp4").read_bytes() == Path("one.mp4").read_bytes()
+    assert sorted(os.listdir()) == ["all.mp4", "in.tif", "one.mp4"]
+
+
+def test_a_failing_rank_ends_the_job_with_its_message(mpirun, stack):
+    os.mkdir("elsewhere")
+    words = ["render", "in.tif", "-o", "out.png"]
+    done = mpirun(1, *words, ":", "-n", 1, "-wdir", "elsewhere", MPI, *words, status=1)
+    assert "error: rank 1: cannot open 'in.tif'" in done.stderr
+    assert sorted(os.listdir()) == ["elsewhere", "in.tif"]
+    assert mpirun(2, *words, "--azimut", 3, status=2).stderr.count("did you mean") == 1
