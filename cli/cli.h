@@ -76,6 +76,16 @@ spim_status cli_scene(const cli_arguments *arguments, spim_scene **out, spim_err
 void cli_print_overview(FILE *stream, const cli_command *const *commands);
 void cli_print_help(const cli_command *command);
 
+/* manual.c */
+
+void cli_print_manual_overview(const cli_command *const *commands);
+void cli_print_manual(const cli_command *command);
+
+/* complete.c */
+
+/* Prints what the last of the words after "spimray" may become, one choice a line. */
+void cli_complete(const cli_command *const *commands, int count, char **words);
+
 /* terminal.c */
 
 /* Catches Ctrl-C, and sets how much is said. */

@@ -21,6 +21,18 @@ static spim_status find_command(const char *name, const cli_command **found, spi
     return cli_usage_error(err, "unknown command '%s'; 'spimray --help' lists the commands", name);
 }
 
+static spim_status print_manual(const char *name, spim_error *err)
+{
+    if (!name) {
+        cli_print_manual_overview(commands);
+        return SPIM_OK;
+    }
+    const cli_command *command;
+    spim_status status = find_command(name, &command, err);
+    if (!status) cli_print_manual(command);
+    return status;
+}
+
 static spim_status run(int count, char **words, spim_error *err)
 {
     bool wants_help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
@@ -29,6 +41,11 @@ static spim_status run(int count, char **words, spim_error *err)
         printf("spimray %s\n", spim_version());
         return SPIM_OK;
     }
+    if (strcmp(words[0], "--complete") == 0) {
+        cli_complete(commands, count - 1, words + 1);
+        return SPIM_OK;
+    }
+    if (strcmp(words[0], "--man") == 0) return print_manual(words[1], err);
     if (wants_help && count == 1) {
         cli_print_overview(stdout, commands);
         return SPIM_OK;

@@ -14,6 +14,7 @@
 
 #include "spimray/base.h"
 #include "spimray/context.h"
+#include "spimray/embed.h"
 #include "spimray/filter.h"
 #include "spimray/inspect.h"
 #include "spimray/job.h"

@@ -4,7 +4,7 @@
 
 #include "base/abi.h"
 #include "source/dtype.h"
-#include "source/source.h"
+#include "source/given.h"
 
 typedef struct {
     const char *data;
@@ -40,21 +40,13 @@ static spim_status read_array(const spim_source *source, spim_region region, spi
     return SPIM_OK;
 }
 
-static void fill_in_defaults(spim_array *array)
+static spim_axes dense_strides(const spim_source_info *info)
 {
-    if (!array->shape.t) array->shape.t = 1;
-    if (!array->shape.c) array->shape.c = 1;
-    if (!array->shape.z) array->shape.z = 1;
-    if (!array->name) array->name = "array";
-}
-
-static spim_axes dense_strides(const spim_array *array)
-{
-    spim_axes step = {.x = (int64_t)spim_dtype_size(array->dtype)};
-    step.y = (int64_t)spim_size_mul((uint64_t)step.x, (uint64_t)array->shape.x);
-    step.z = (int64_t)spim_size_mul((uint64_t)step.y, (uint64_t)array->shape.y);
-    step.c = (int64_t)spim_size_mul((uint64_t)step.z, (uint64_t)array->shape.z);
-    step.t = (int64_t)spim_size_mul((uint64_t)step.c, (uint64_t)array->shape.c);
+    spim_axes step = {.x = (int64_t)spim_dtype_size(info->dtype)};
+    step.y = (int64_t)spim_size_mul((uint64_t)step.x, (uint64_t)info->shape.x);
+    step.z = (int64_t)spim_size_mul((uint64_t)step.y, (uint64_t)info->shape.y);
+    step.c = (int64_t)spim_size_mul((uint64_t)step.z, (uint64_t)info->shape.z);
+    step.t = (int64_t)spim_size_mul((uint64_t)step.c, (uint64_t)info->shape.c);
     return step;
 }
 
@@ -65,26 +57,16 @@ spim_status spim_source_from_array(const spim_array *array, spim_source **out, s
     *out = NULL;
     spim_array own;
     SPIM_TRY(spim_params_read(&own, sizeof own, array, err));
-    fill_in_defaults(&own);
-    if (!own.data) return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no data", own.name);
-    if (!spim_dtype_size(own.dtype))
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no valid dtype", own.name);
+    if (!own.data)
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no data", own.name ? own.name : "array");
 
-    spim_source_info info = {
-        .name = own.name, .format = "array", .shape = own.shape, .dtype = own.dtype};
-    for (int axis = 0; axis < 3; axis++) {
-        double size = info.voxel_size_um[axis] = own.voxel_size_um[axis];
-        if (!isfinite(size) || size < 0)
-            return spim_fail(
-                err, SPIM_ERR_ARGUMENT,
-                "'%s' has a voxel size of %g; give a positive one, or 0 if it is unknown", own.name,
-                size);
-    }
     borrowed *state = malloc(sizeof *state);
     if (!state) return spim_fail_memory(err, "a source");
-    *state = (borrowed){own.data, own.strides ? *own.strides : dense_strides(&own), own.dtype,
-                        own.swap_bytes};
-    spim_status status = spim_source_create(info, &ops, state, out, err);
-    return status == SPIM_ERR_FORMAT ? spim_fail_within(err, SPIM_ERR_ARGUMENT, "bad shape")
-                                     : status;
+    spim_source_info info = {
+        .name = own.name, .format = "array", .shape = own.shape, .dtype = own.dtype};
+    memcpy(info.voxel_size_um, own.voxel_size_um, sizeof info.voxel_size_um);
+    SPIM_TRY(spim_source_create_given(info, own.is_labels, &ops, state, out, err));
+    *state = (borrowed){own.data, own.strides ? *own.strides : dense_strides(&(*out)->info),
+                        own.dtype, own.swap_bytes};
+    return SPIM_OK;
 }

@@ -1,0 +1,10 @@
+# pip takes what the machine has. A file that needs a part that was left out says so when opened.
+set(SPIMRAY_MPI OFF)
+pkg_check_modules(HAVE_HDF5 QUIET hdf5)
+pkg_check_modules(HAVE_HTTP QUIET libcurl)
+foreach(part HDF5 HTTP)
+  if(SPIMRAY_${part} AND NOT HAVE_${part}_FOUND)
+    message(WARNING "${part} is left out, since its library is missing")
+    set(SPIMRAY_${part} OFF)
+  endif()
+endforeach()
