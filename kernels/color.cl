@@ -48,7 +48,8 @@ INLINE vec glow(const color_job *job, global const float *layers, global const f
                 color_channel channel, real *cover)
 {
     real value = load_lanes(layers);
-    real n = windowed(value, channel.window_low, channel.window_half);
+    real n =
+        pick(value > channel.black, windowed(value, channel.window_low, channel.window_half), 0.0f);
     if (channel.gamma != 1.0f && some(n > 0.0f))
         n = pick(n > 0.0f, exp2(channel.gamma * log2(greater(n, FLT_MIN))), 0.0f);
     *cover = greater(n, *cover);

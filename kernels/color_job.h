@@ -23,7 +23,7 @@ typedef struct {
     SHARED(int) layers;   /* the offset of its first plane, in floats */
     SHARED(int) map;      /* the offset of its colour map: planes of red, green and blue */
     SHARED(int) occluded; /* whether it has an occlusion plane */
-    SHARED(int) padding;
+    SHARED(float) black;  /* values up to this one count as the window's low end */
 } color_channel;
 
 typedef struct {

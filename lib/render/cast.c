@@ -25,13 +25,26 @@ static void set_mode(const spim_shot *shot, int channel, const spim_survey *surv
     }
 }
 
+float spim_shot_black(const spim_shot *shot, int channel)
+{
+    const spim_shown *shown = &shot->layout.channels[channel];
+    const double *window = shot->windows[channel];
+    if (shown->mode != SPIM_MODE_MAX || shown->color.map || spim_shot_bits(shot) > 8)
+        return -INFINITY;
+    return (float)(window[0] + (window[1] - window[0]) * pow(0.499 / 255, 1 / shown->gamma));
+}
+
 float spim_shot_least(const spim_shot *shot, int channel)
 {
     const spim_shown *shown = &shot->layout.channels[channel];
     spim_look look = spim_look_of(shot->scene);
     bool hidden = shown->mode == SPIM_MODE_DEPTH ||
                   (shown->mode == SPIM_MODE_MAX && spim_look_hides_low_end(&look, &shown->color));
-    return hidden ? (float)shot->windows[channel][0] : -INFINITY;
+    /* Otherwise a lower gamma may follow, which must not cast again. */
+    bool is_passing = shot->is_one_of_many || (shot->params.flags & SPIM_RENDER_DRAFT);
+    if (!hidden) return -INFINITY;
+    return fmaxf((float)shot->windows[channel][0],
+                 is_passing ? spim_shot_black(shot, channel) : -INFINITY);
 }
 
 static spim_phrase defines_for(const spim_voxel_space *space, const cast_job *job, int planes)

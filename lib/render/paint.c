@@ -113,6 +113,7 @@ static void describe_channels(const spim_shot *shot, color_channel *channels, fl
     int map_floats = 0;
     for (int c = 0; c < shot->layout.count; c++) {
         channels[c] = describe_channel(shot, c);
+        channels[c].black = spim_shot_black(shot, c);
         channels[c].map = map_floats;
         if (!spim_shown_map(&shot->layout.channels[c])) continue;
         tabulate(&look, &shot->layout.channels[c], maps + map_floats);

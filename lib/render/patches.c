@@ -37,7 +37,11 @@ static spim_status launch_rays(spim_caster *self, spim_memory *target, const cas
 /* Patches of at most `most_rays`, and of even size, over `size` rays. */
 static spim_tiling patches_over(const spim_caster *self, const int64_t size[2], int64_t most_rays)
 {
-    most_rays = spim_min(most_rays, spim_launch_limit(self->shot->device) / self->rays.longest);
+    const spim_device *device = self->shot->device;
+    bool must_yield = (self->shot->params.flags & SPIM_RENDER_PROGRESSIVE) &&
+                      device->facts.type == SPIM_DEVICE_CPU;
+    most_rays =
+        spim_min(most_rays, spim_launch_limit(device) / (must_yield ? 8 : 1) / self->rays.longest);
     int64_t width = spim_clamp(most_rays / PACKET / PACKET * PACKET, PACKET, WIDEST_PATCH);
     width = spim_round_up(spim_ceil_div(size[0], spim_ceil_div(size[0], width)), PACKET);
     int64_t height = spim_max(most_rays / width / PACKET * PACKET, PACKET);

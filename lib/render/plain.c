@@ -52,6 +52,7 @@ static spim_status gather(group *self, const spim_scene *const *scenes, size_t c
     while ((size_t)self->count < spim_size_min(count, MOST_CAMERAS)) {
         spim_shot **shot = &self->shots[self->count];
         SPIM_TRY(spim_shot_open(self->renderer, scenes[self->count++], self->params, shot, err));
+        (*shot)->is_one_of_many = true;
         SPIM_TRY(spim_supply_plan(self->renderer, *shot, err));
         if (!self->shots[0]->streams) break;
         if (!room) room = room_for_sheets(self->renderer);

@@ -26,7 +26,7 @@ typedef struct {
     /* One for each piece of the layout. A shot that streams its voxels has no volumes. */
     spim_volume **volumes;
     spim_surveyed *surveys;
-    bool streams;
+    bool streams, is_one_of_many;
     bool is_shared; /* among a team */
 
     /* One for each channel. A channel whose sheet is filled takes its layers from there. */
@@ -54,6 +54,9 @@ spim_canvas_needs spim_shot_plan(spim_shot *shot);
 spim_status spim_shot_cast(spim_shot *shot, int channel, int64_t tile, int last_part,
                            bool exact_values, spim_progress progress, spim_error *err);
 
+/* Values up to this one round to black, and are painted as none. An automatic window starts just
+ * inside the noise, so that skipping them too makes a frame several times as fast. */
+float spim_shot_black(const spim_shot *shot, int channel);
 /* A maximum up to this value looks like no hit at all, by the channel's window. */
 float spim_shot_least(const spim_shot *shot, int channel);
 

@@ -130,3 +130,10 @@ def test_overlapping_colours_rarely_clip(render):
     assert 0 < (render(channels).rgb == 255).any(-1).mean() < 0.01
     apart = render(channels, color="red,green,blue").windows
     assert_array_equal(apart[0], render(channels[0]).windows[0])
+
+
+def test_what_rounds_to_black_adds_no_light_however_many_channels_hold_it(render_once):
+    """So a frame is the same whether or not its rays skipped such values."""
+    volume = np.tile(np.uint16([19, 21, 1000]), (3, 1, 1, 1))
+    frame = render_once(volume, window=(0, 10000), color="white")
+    assert frame.rgb[0, :, 0].tolist() == [0, 2, 77]

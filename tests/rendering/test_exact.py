@@ -54,12 +54,12 @@ def test_bricks_give_the_resident_picture(render, new_renderer, form, volume, mo
 
 @pytest.mark.parametrize("mode", ["blend", "attenuated"])
 def test_bricks_along_all_axes_absorb_in_each_rays_own_order(render_once, new_renderer, mode):
-    volume, small = phantoms.blobs((20, 24, 30)).repeat(60, 2), new_renderer(memory=CAP)
+    volume, small = phantoms.blobs((40, 44, 48), width=6).repeat(6, 2), new_renderer(memory=CAP)
     for camera in CAMERAS[2:]:
         options = {"mode": mode, **LOOK, **camera, "crop": "auto", "clip": "auto"}
-        options["voxel_size"] = (1 / 60, 1, 1)
+        options["voxel_size"] = (1 / 6, 1, 1)
         assert_same(small(volume, exact=1, **options), render_once(volume, **options), volume)
-    assert min(bricks_of(small)) > 1
+        assert min(bricks_of(small)) > 1
 
 
 @pytest.mark.parametrize(
