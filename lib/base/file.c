@@ -41,6 +41,20 @@ spim_status spim_file_open(const char *path, spim_file **out, spim_error *err)
     return status;
 }
 
+spim_status spim_file_open_if_present(const char *path, spim_file **out, spim_error *err)
+{
+    *out = NULL;
+    struct stat about;
+    bool absent = stat(path, &about) ? errno == ENOENT || errno == ENOTDIR : S_ISDIR(about.st_mode);
+    return absent ? SPIM_OK : spim_file_open(path, out, err);
+}
+
+static spim_status fail_truncated(const spim_file *file, uint64_t end, spim_error *err)
+{
+    return spim_fail(err, SPIM_ERR_FORMAT, "'%s' is truncated: it ends before byte %" PRIu64,
+                     file->path, end);
+}
+
 void spim_file_close(spim_file *file)
 {
     if (!file) return;
@@ -59,10 +73,7 @@ spim_status spim_file_read(const spim_file *file, uint64_t offset, void *into, s
         if (got < 0)
             return spim_fail(err, SPIM_ERR_IO, "cannot read '%s': %s", file->path,
                              spim_os_reason(errno).text);
-        if (got == 0)
-            return spim_fail(err, SPIM_ERR_FORMAT,
-                             "'%s' is truncated: it ends before byte %" PRIu64, file->path,
-                             offset + bytes);
+        if (got == 0) return fail_truncated(file, offset + bytes, err);
         done += (size_t)got;
     }
     return SPIM_OK;
@@ -86,4 +97,40 @@ spim_status spim_file_read_rows(const spim_file *file, spim_rows rows, void *int
         row += whole_rows ? whole_rows : 1;
     }
     return SPIM_OK;
+}
+
+spim_status spim_file_load_part(const spim_file *file, uint64_t offset, uint64_t bytes,
+                                spim_bytes *out, spim_error *err)
+{
+    *out = (spim_bytes){0};
+    if (spim_size_add(offset, bytes) > file->size)
+        return fail_truncated(file, spim_size_add(offset, bytes), err);
+    char *data = malloc(bytes + 1);
+    if (!data) return spim_fail_memory(err, file->path);
+    data[bytes] = '\0';
+    spim_status status = spim_file_read(file, offset, data, bytes, err);
+    if (status)
+        free(data);
+    else
+        *out = (spim_bytes){data, bytes};
+    return status;
+}
+
+spim_status spim_file_load(const spim_file *file, uint64_t most, spim_bytes *out, spim_error *err)
+{
+    *out = (spim_bytes){0};
+    if (file->size > most)
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' is larger than the %s that it may have",
+                         file->path, spim_bytes_phrase(most).text);
+    return spim_file_load_part(file, 0, file->size, out, err);
+}
+
+spim_status spim_path_load(const char *path, uint64_t most, spim_bytes *out, spim_error *err)
+{
+    *out = (spim_bytes){0};
+    spim_file *file;
+    SPIM_TRY(spim_file_open(path, &file, err));
+    spim_status status = spim_file_load(file, most, out, err);
+    spim_file_close(file);
+    return status;
 }

@@ -63,6 +63,16 @@ char *spim_path_join(const char *folder, const char *path)
     return spim_builder_finish(&joined);
 }
 
+char *spim_path_beside(const char *path, const char *name)
+{
+    char *folder = spim_path_folder(path), *own = spim_text_copy(name);
+    for (char *letter = own; letter && (letter = strchr(letter, '\\'));) *letter = '/';
+    char *joined = folder && own ? spim_path_join(folder, own) : NULL;
+    free(own);
+    free(folder);
+    return joined;
+}
+
 /* A folder that does not exist keeps its spelling, under the current one. */
 static char *real_folder(const char *folder)
 {

@@ -18,6 +18,8 @@ char *spim_path_folder(const char *path);
 char *spim_path_trimmed(const char *path);
 /* `path` itself if it is absolute. */
 char *spim_path_join(const char *folder, const char *path);
+/* `name`, as a file at `path` refers to it. Windows' separators count too. */
+char *spim_path_beside(const char *path, const char *name);
 /* Absolute, with links in the folders resolved. The file itself need not exist. */
 char *spim_path_absolute(const char *path);
 /* The way from `folder` to `path`. */

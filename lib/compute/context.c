@@ -26,6 +26,7 @@ spim_status spim_context_create(const spim_context_params *params, spim_context 
     if (!ctx) return spim_fail_memory(err, "a context");
     ctx->holders = 1;
     ctx->logger = (spim_logger){.callback = p.log, .user = p.log_user};
+    ctx->interrupt = (spim_interrupt){p.interrupted, p.interrupted_user};
     ctx->memory_cap = p.device_memory;
     ctx->wish = wish ? spim_text_copy(wish) : NULL;
     spim_lock_init(&ctx->lock);

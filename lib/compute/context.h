@@ -2,12 +2,14 @@
 #ifndef SPIM_COMPUTE_CONTEXT_H
 #define SPIM_COMPUTE_CONTEXT_H
 
+#include "base/interrupt.h"
 #include "compute/device.h"
 #include "spimray/team.h"
 
 struct spim_context {
     atomic_int holders;
     spim_logger logger;
+    spim_interrupt interrupt;
     char *wish; /* the device that the user named, or NULL */
     uint64_t memory_cap;
     spim_team team; /* that it leads; of size 0 if none */

@@ -1,4 +1,17 @@
 # The libraries that the formats need. Adds to `dependencies` and `definitions`.
 pkg_check_modules(TIFF REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
-list(APPEND dependencies PkgConfig::TIFF PkgConfig::PNG)
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET blosc>=1.16 libzstd libdeflate liblz4 liblzma zlib)
+find_package(BZip2 REQUIRED)
+list(APPEND dependencies PkgConfig::TIFF PkgConfig::PNG PkgConfig::EXPAT PkgConfig::CODECS BZip2::BZip2)
+
+if(SPIMRAY_HDF5)
+  pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5>=1.10.7)
+  list(APPEND dependencies PkgConfig::HDF5)
+endif()
+if(SPIMRAY_HTTP)
+  pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.66)
+  list(APPEND dependencies PkgConfig::CURL)
+endif()
+list(APPEND definitions SPIM_HAS_HDF5=$<BOOL:${SPIMRAY_HDF5}> SPIM_HAS_HTTP=$<BOOL:${SPIMRAY_HTTP}>)

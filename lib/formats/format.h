@@ -1,27 +1,63 @@
-/* A format that can be read is one file here and one row in table.c. */
+/* A format that can be read is one file or folder here and one row in table.c. */
 #ifndef SPIM_FORMATS_FORMAT_H
 #define SPIM_FORMATS_FORMAT_H
 
-#include "base/log.h"
+#include "base/interrupt.h"
+#include "formats/common/cache.h"
 #include "source/source.h"
 
-enum { SPIM_PROBE_BYTES = 16 };
+enum { SPIM_PROBE_BYTES = 4096 };
+
+typedef struct spim_format_row spim_format_row;
+
+/* One input, as all its series and levels share it. */
+typedef struct {
+    spim_container container;
+    const spim_format_row *row;
+    char *given, *path; /* as the user gave it, and as the format reads it */
+    char *pattern, *input_axes, *dataset, *raw;
+    spim_interrupt interrupt;
+    spim_cache cache;
+    spim_lock opening;
+    /* What the format keeps from the first opening for later ones. It outlives their sources. */
+    void *state;
+    void (*release)(void *state);
+} spim_shared_input;
 
 typedef struct {
     const char *path;
-    /* A format that has no such series or level may open its first; the caller then refuses. */
+    /* A format that has only one series or level may ignore these; the caller then refuses. */
     int series, level;
     spim_logger *logger;
+    spim_shared_input *input;
 } spim_open_request;
 
-typedef struct {
-    const char *name;
-    /* `head` is the start of the file, padded with zeros. */
-    bool (*probe)(const unsigned char head[SPIM_PROBE_BYTES]);
-    spim_status (*open)(const spim_open_request *request, spim_source **out, spim_error *err);
-} spim_format_row;
+enum { SPIM_TAKES_PATTERN = 1, SPIM_TAKES_AXES = 2, SPIM_TAKES_DATASET = 4 };
 
-extern const spim_format_row spim_format_tiff;
+struct spim_format_row {
+    const char *name;
+    /* For a file: `head` is its start, padded and ended with zeros. */
+    bool (*probe)(const char head[SPIM_PROBE_BYTES]);
+    /* For a folder or URL: any one of these files in it tells the format. */
+    const char *markers[6];
+    /* A source that it leaves in *out when it fails is destroyed by the caller. */
+    spim_status (*open)(const spim_open_request *request, spim_source **out, spim_error *err);
+    int takes;
+};
+
+extern const spim_format_row spim_format_tiff, spim_format_ome_companion, spim_format_folder,
+    spim_format_zarr, spim_format_n5, spim_format_hdf5, spim_format_bdv, spim_format_nrrd,
+    spim_format_npy, spim_format_spimdata, spim_format_raw;
+
+/* Sets the input's row, and may move its path to the thing that the row opens. */
+spim_status spim_format_choose(spim_shared_input *input, spim_error *err);
+
+/* Refuses a series or level that the input does not have. */
+spim_status spim_check_series(const spim_open_request *request, int64_t count, spim_error *err);
+spim_status spim_check_level(const spim_open_request *request, int64_t count, spim_error *err);
+
+/* Warns that an acquisition holds less than it promises, unless the two shapes agree. */
+void spim_warn_cut_short(const spim_open_request *request, spim_axes promised, spim_axes held);
 
 /* Another series or level of the file that `source` was opened from. What they share is not read
  * again, so this is the way to open hundreds of them. */

@@ -1,7 +1,7 @@
 #include "formats/tiff_write.h"
 
 #include "base/text.h"
-#include "formats/tiff_handle.h"
+#include "formats/tiff/handle.h"
 
 #define CLASSIC_LIMIT (4000 * SPIM_MIB)
 

@@ -15,28 +15,34 @@
     X(FLOAT32, "float32", float, true)   \
     X(FLOAT64, "float64", double, true)
 
-#define DEFINE_ROWS(id, name, type, is_float)                                               \
-    SPIM_WIDE_LOOP static void id##_to_float(const void *row, float *floats, int64_t count) \
-    {                                                                                       \
-        for (int64_t i = 0; i < count; i++) {                                               \
-            float value = (float)((const type *)row)[i];                                    \
-            floats[i] = !(is_float) || fabsf(value) <= FLT_MAX ? value : NAN;               \
-        }                                                                                   \
-    }                                                                                       \
-    static void id##_to_double(const void *row, double *doubles, int64_t count)             \
-    {                                                                                       \
-        for (int64_t i = 0; i < count; i++) doubles[i] = ((const type *)row)[i];            \
+#define DEFINE_ROWS(id, name, type, is_float)                                                    \
+    SPIM_WIDE_LOOP static void id##_to_float(const void *row, float *floats, int64_t count)      \
+    {                                                                                            \
+        for (int64_t i = 0; i < count; i++) {                                                    \
+            float value = (float)((const type *)row)[i];                                         \
+            floats[i] = !(is_float) || fabsf(value) <= FLT_MAX ? value : NAN;                    \
+        }                                                                                        \
+    }                                                                                            \
+    SPIM_WIDE_LOOP static void id##_to_double(const void *row, double *doubles, int64_t count)   \
+    {                                                                                            \
+        for (int64_t i = 0; i < count; i++) doubles[i] = ((const type *)row)[i];                 \
+    }                                                                                            \
+    SPIM_WIDE_LOOP static void id##_from_double(const double *doubles, void *row, int64_t count) \
+    {                                                                                            \
+        for (int64_t i = 0; i < count; i++)                                                      \
+            ((type *)row)[i] = (type)((is_float) ? doubles[i] : floor(doubles[i] + 0.5));        \
     }
 DTYPES(DEFINE_ROWS)
 
 #define TABLE_ROW(id, name, type, is_float) \
-    [SPIM_DTYPE_##id] = {name, sizeof(type), id##_to_float, id##_to_double},
+    [SPIM_DTYPE_##id] = {name, sizeof(type), id##_to_float, id##_to_double, id##_from_double},
 
 static const struct {
     const char *name;
     size_t size;
     void (*to_float)(const void *row, float *floats, int64_t count);
     void (*to_double)(const void *row, double *doubles, int64_t count);
+    void (*from_double)(const double *doubles, void *row, int64_t count);
 } dtypes[] = {DTYPES(TABLE_ROW)};
 
 const char *spim_dtype_name(spim_dtype dtype)
@@ -57,6 +63,11 @@ void spim_row_to_float(spim_dtype dtype, const void *row, float *floats, int64_t
 void spim_row_to_double(spim_dtype dtype, const void *row, double *doubles, int64_t count)
 {
     dtypes[dtype].to_double(row, doubles, count);
+}
+
+void spim_row_from_double(spim_dtype dtype, const double *doubles, void *row, int64_t count)
+{
+    dtypes[dtype].from_double(doubles, row, count);
 }
 
 SPIM_WIDE_LOOP static void swap_bytes(void *row, size_t voxel_bytes, int64_t count)

@@ -8,6 +8,8 @@
 /* Infinity, and a double too large for a float, become NaN. */
 void spim_row_to_float(spim_dtype dtype, const void *row, float *floats, int64_t count);
 void spim_row_to_double(spim_dtype dtype, const void *row, double *doubles, int64_t count);
+/* The values must lie in the type's range. Integers are rounded. */
+void spim_row_from_double(spim_dtype dtype, const double *doubles, void *row, int64_t count);
 void spim_row_swap_bytes(void *row, size_t voxel_bytes, int64_t count);
 
 #endif

@@ -141,6 +141,27 @@ void spim_source_set_name(spim_source *source, int64_t channel, const char *name
     make_utf8(own);
 }
 
+/* Writers divide by a whole factor, mostly a power of two, and round either way. */
+static double factor_between(int64_t finest, int64_t side)
+{
+    double ratio = (double)finest / (double)spim_max(side, 1);
+    const double guesses[] = {exp2(round(log2(ratio))), round(ratio)};
+    for (int i = 0; i < SPIM_COUNT(guesses); i++)
+        if (guesses[i] >= 1 && fabs((double)finest / guesses[i] - (double)side) < 1)
+            return guesses[i];
+    return ratio;
+}
+
+spim_level spim_level_of_size(const int64_t finest[3], const int64_t size[3])
+{
+    spim_level level = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        level.size[axis] = size[axis];
+        level.factor[axis] = factor_between(finest[axis], size[axis]);
+    }
+    return level;
+}
+
 void spim_source_set_levels(spim_source *source, const spim_level *levels, int count, int level)
 {
     memcpy(source->levels, levels, (size_t)count * sizeof *levels);

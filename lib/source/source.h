@@ -90,6 +90,8 @@ void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb);
 /* NULL or an empty name changes nothing. */
 void spim_source_set_name(spim_source *source, int64_t channel, const char *name);
 
+/* A level of which only the size is known. */
+spim_level spim_level_of_size(const int64_t finest[3], const int64_t size[3]);
 /* Makes a source that has the shape of levels[level], and the voxel size and placement of level 0,
  * that level of the pyramid, at the same place in the world. */
 void spim_source_set_levels(spim_source *source, const spim_level *levels, int count, int level);
@@ -140,6 +142,13 @@ static inline spim_block spim_block_within(spim_block block, spim_box box, const
     block.data = spim_block_row(block, start[1] - box.start[1], start[2] - box.start[2]) +
                  (size_t)(start[0] - box.start[0]) * voxel_bytes;
     return block;
+}
+
+static inline void spim_block_clear(spim_block block, spim_box box, size_t voxel_bytes)
+{
+    for (int64_t z = 0; z < spim_box_side(box, 2); z++)
+        for (int64_t y = 0; y < spim_box_side(box, 1); y++)
+            memset(spim_block_row(block, y, z), 0, (size_t)spim_box_side(box, 0) * voxel_bytes);
 }
 
 #endif

@@ -60,7 +60,7 @@ spim_status spim_stored_check(spim_stored_type type, const char *spelled, const 
             "'%s' holds values of the type '%.40s', which is not supported; save it as "
             "integers or floats",
             path, spelled);
-    if (is_converted(type))
+    if (logger && is_converted(type))
         spim_log(logger, SPIM_LOG_NOTE, "'%s' holds %d-bit %s; reading them as %s", path,
                  8 * type.size, type.kind == 'f' ? "floats" : "integers",
                  spim_dtype_name(spim_stored_dtype(type)));

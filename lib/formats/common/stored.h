@@ -29,7 +29,8 @@ spim_phrase spim_stored_code(spim_dtype dtype);
 
 /* The type in which a source offers them, or 0. float16 widens, and 64-bit integers narrow. */
 spim_dtype spim_stored_dtype(spim_stored_type type);
-/* Refuses a type that has no dtype, and announces one that is converted. `spelled` is its name. */
+/* Refuses a type that has no dtype, and announces one that is converted unless `logger` is NULL.
+ * `spelled` is its name. */
 spim_status spim_stored_check(spim_stored_type type, const char *spelled, const char *path,
                               spim_logger *logger, spim_error *err);
 

@@ -59,3 +59,39 @@ double spim_stated_number(const char *text, double absent)
     double number;
     return spim_parse_number(spim_trim(copy), &number) && isfinite(number) ? number : absent;
 }
+
+static size_t digits_at(const char *text)
+{
+    return strspn(text, "0123456789");
+}
+
+/* Of the number that starts the text, or 0. */
+static size_t number_length(const char *text, char point)
+{
+    size_t length = *text == '-' ? 1 : 0, digits = digits_at(text + length);
+    length += digits;
+    if ((text[length] == '.' || text[length] == point) && digits_at(text + length + 1))
+        length += 1 + digits_at(text + length + 1);
+    else if (!digits)
+        return 0;
+    if (text[length] != 'e' && text[length] != 'E') return length;
+    size_t mark = text[length + 1] == '-' || text[length + 1] == '+' ? 2 : 1;
+    digits = digits_at(text + length + mark);
+    return digits ? length + mark + digits : length;
+}
+
+int spim_numbers_in(const char *text, char point, double *numbers, int most)
+{
+    int count = 0;
+    while (text && *text && count < most) {
+        size_t length = number_length(text, point);
+        if (length) {
+            char word[64];
+            spim_format(word, sizeof word, "%.*s", (int)spim_size_min(length, sizeof word), text);
+            numbers[count++] = spim_stated_number(word, 0);
+        }
+        text += length;
+        if (*text) text++; /* so a dash between numbers is no sign */
+    }
+    return count;
+}

@@ -8,5 +8,8 @@ double spim_seconds_in(const char *unit);
 
 /* The finite number that all of `text` is, with a decimal point or comma; otherwise `absent`. */
 double spim_stated_number(const char *text, double absent);
+/* The first `most` numbers in a text, whatever parts them; returns how many there are. `point` is
+ * the decimal mark that counts beside '.'. */
+int spim_numbers_in(const char *text, char point, double *numbers, int most);
 
 #endif

@@ -7,11 +7,9 @@
 static const struct {
     const char *ending;
     spim_status (*write)(const spim_save_job *job, spim_error *err);
-} writers[] = {{".ome.tif", spim_write_ome_tiff},
-               {".ome.tiff", spim_write_ome_tiff},
-               {".tif", spim_write_imagej},
-               {".tiff", spim_write_imagej},
-               {".npy", spim_write_npy}};
+} writers[] = {{".ome.tif", spim_write_ome_tiff}, {".ome.tiff", spim_write_ome_tiff},
+               {".tif", spim_write_imagej},       {".tiff", spim_write_imagej},
+               {".zarr", spim_write_ome_zarr},    {".npy", spim_write_npy}};
 
 static bool is_upright(const spim_affine *map)
 {

@@ -14,6 +14,10 @@ typedef struct {
     uint64_t device_memory; /* bytes; caps all device memory. 0: what the device has */
     spim_log_fn log;
     void *log_user;
+    /* Asked, on any thread, while a file opens or a server keeps a read waiting; true cancels the
+     * call. It must stay valid for as long as a source that the context has opened. */
+    bool (*interrupted)(void *user);
+    void *interrupted_user;
 } spim_context_params;
 #define SPIM_CONTEXT_PARAMS(...) SPIM_PARAMS(spim_context_params, __VA_ARGS__)
 

@@ -1,79 +1,11 @@
-#include "formats/tiff_pages.h"
-
+/* What one directory says of its page, and whether that can be believed. */
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "base/text.h"
+#include "formats/tiff/file.h"
 
 /* Zeros under the best codecs shrink about 30,000 times; image codecs can do better still, and
  * are judged only by whether they decode. */
-enum { BEST_COMPRESSION = 100000, MAX_PAGES = 1 << 24 };
-
-spim_status spim_tiff_pages_open(const char *path, spim_tiff_pages **out, spim_error *err)
-{
-    *out = NULL;
-    spim_tiff_pages *pages = calloc(1, sizeof *pages);
-    if (!pages) return spim_fail_memory(err, "a TIFF reader");
-    spim_lock_init(&pages->lock);
-    spim_status status = spim_file_open(path, &pages->file, err);
-    if (!status) status = spim_tiff_open_reader(pages->file, &pages->idle, err);
-    if (status) {
-        spim_tiff_pages_close(pages);
-        return status;
-    }
-    pages->swapped = TIFFIsByteSwapped(pages->idle->tiff);
-    *out = pages;
-    return SPIM_OK;
-}
-
-void spim_tiff_pages_close(spim_tiff_pages *pages)
-{
-    if (!pages) return;
-    while (pages->idle) {
-        spim_tiff_handle *handle = pages->idle;
-        pages->idle = handle->next;
-        spim_tiff_close(handle);
-    }
-    spim_lock_destroy(&pages->lock);
-    spim_file_close(pages->file);
-    free(pages->pages);
-    free(pages);
-}
-
-static void forget_problems(spim_tiff_handle *handle)
-{
-    handle->problem[0] = '\0';
-    handle->ran_past_end = false;
-}
-
-spim_status spim_tiff_pages_take(spim_tiff_pages *pages, uint64_t directory, spim_tiff_handle **out,
-                                 spim_error *err)
-{
-    spim_lock_take(&pages->lock);
-    *out = pages->idle;
-    if (*out) pages->idle = (*out)->next;
-    spim_lock_give(&pages->lock);
-    if (!*out) SPIM_TRY(spim_tiff_open_reader(pages->file, out, err));
-
-    /* By offset, since TIFFSetDirectory would walk the chain from the first page each time. */
-    TIFF *tiff = (*out)->tiff;
-    if (TIFFCurrentDirOffset(tiff) != directory && !TIFFSetSubDirectory(tiff, directory))
-        return spim_tiff_fail(*out, "a page's directory", err);
-    forget_problems(*out);
-    return SPIM_OK;
-}
-
-void spim_tiff_pages_give(spim_tiff_pages *pages, spim_tiff_handle *handle)
-{
-    if (!handle || handle->problem[0]) {
-        spim_tiff_close(handle); /* libtiff's state is uncertain after an error */
-        return;
-    }
-    spim_lock_take(&pages->lock);
-    handle->next = pages->idle;
-    pages->idle = handle;
-    spim_lock_give(&pages->lock);
-}
+enum { BEST_COMPRESSION = 100000 };
 
 static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t absent)
 {
@@ -204,9 +136,7 @@ static bool holds_page(const spim_file *file, TIFF *tiff, const spim_tiff_storag
                        uint64_t plain)
 {
     const spim_tiff_kind *kind = &storage->kind;
-    uint64_t bytes = spim_size_mul((uint64_t)(kind->width * kind->height),
-                                   (uint64_t)(kind->samples * kind->bits)) /
-                     8;
+    uint64_t bytes = spim_tiff_page_bytes(kind);
     if (plain) return spim_size_add(plain, bytes) <= file->size;
 
     uint32_t chunks = storage->tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
@@ -224,76 +154,50 @@ bool spim_tiff_same_kind(const spim_tiff_kind *a, const spim_tiff_kind *b)
            a->bits == b->bits && a->sample_format == b->sample_format;
 }
 
-spim_status spim_tiff_pages_add(spim_tiff_pages *pages, spim_tiff_page page, spim_error *err)
+uint64_t spim_tiff_page_bytes(const spim_tiff_kind *kind)
 {
-    if (pages->count == MAX_PAGES || page.series == SPIM_TIFF_MAX_SERIES)
-        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' has more than %d pages or %d sizes of page",
-                         pages->file->path, MAX_PAGES, SPIM_TIFF_MAX_SERIES);
-    if (pages->count == pages->capacity) {
-        int64_t capacity = 2 * pages->capacity + 64;
-        spim_tiff_page *grown = realloc(pages->pages, (size_t)capacity * sizeof *grown);
-        if (!grown) return spim_fail_memory(err, "the list of pages");
-        pages->pages = grown;
-        pages->capacity = capacity;
-    }
-    pages->pages[pages->count++] = page;
-    return SPIM_OK;
+    return spim_size_mul((uint64_t)(kind->width * kind->height),
+                         (uint64_t)(kind->samples * kind->bits)) /
+           8;
 }
 
-static spim_status list_page(spim_tiff_pages *pages, TIFF *tiff, spim_error *err)
+spim_phrase spim_tiff_kind_phrase(const spim_tiff_kind *kind)
 {
-    const char *path = pages->file->path;
-    spim_tiff_storage storage = spim_tiff_storage_of(tiff);
-    SPIM_TRY(check_support(path, tiff, &storage, err));
-    spim_tiff_page page = {TIFFCurrentDirOffset(tiff), plain_offset(tiff, &storage), 0};
-    if (!holds_page(pages->file, tiff, &storage, page.plain))
-        return spim_fail(err, SPIM_ERR_FORMAT,
-                         "'%s' is truncated or damaged: page %" PRId64 " claims a size of %" PRId64
-                         " x %" PRId64 " pixels, but its data is not all in the file's %s",
-                         path, pages->count, storage.kind.width, storage.kind.height,
-                         spim_bytes_phrase(pages->file->size).text);
-    uint64_t chunk_bytes = storage.tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
-    if (!page.plain && (!chunk_bytes || chunk_bytes > SPIM_TIFF_LARGEST_CHUNK))
-        return spim_fail(
-            err, SPIM_ERR_FORMAT,
-            "'%s' claims a strip or tile size of more than %s; save it with smaller ones", path,
-            spim_bytes_phrase(SPIM_TIFF_LARGEST_CHUNK).text);
-
-    while (page.series < pages->series &&
-           !spim_tiff_same_kind(&pages->kinds[page.series], &storage.kind))
-        page.series++;
-    SPIM_TRY(spim_tiff_pages_add(pages, page, err));
-    if (page.series == pages->series) pages->kinds[pages->series++] = storage.kind;
-    return SPIM_OK;
+    spim_phrase phrase;
+    size_t used =
+        spim_format(phrase.text, sizeof phrase.text, "%" PRId64 " x %" PRId64 " pixels of %s",
+                    kind->width, kind->height, spim_dtype_name(spim_tiff_dtype(*kind)));
+    if (kind->samples > 1)
+        spim_format(phrase.text + used, sizeof phrase.text - used, " with %" PRId64 " samples",
+                    kind->samples);
+    return phrase;
 }
 
-static bool is_thumbnail(TIFF *tiff)
+const char *spim_tiff_text(TIFF *tiff, uint32_t tag)
+{
+    const char *text = NULL;
+    return TIFFGetField(tiff, tag, &text) && text ? text : "";
+}
+
+bool spim_tiff_is_thumbnail(TIFF *tiff)
 {
     return long_tag(tiff, TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK);
 }
 
-static spim_status scan_with(spim_tiff_pages *pages, spim_tiff_handle *handle, spim_error *err)
+spim_status spim_tiff_inspect(const spim_tiff_handle *handle, spim_tiff_page *page,
+                              spim_tiff_kind *kind, bool *is_whole, spim_error *err)
 {
-    for (;;) {
-        /* libtiff shrugs off a directory whose end is cut off, and takes it for the last. */
-        if (handle->ran_past_end && TIFFLastDirectory(handle->tiff)) break;
-        if (!is_thumbnail(handle->tiff)) SPIM_TRY(list_page(pages, handle->tiff, err));
-        if (TIFFLastDirectory(handle->tiff)) return SPIM_OK;
-        forget_problems(handle);
-        if (!TIFFReadDirectory(handle->tiff)) break;
-    }
-    char part[64];
-    spim_format(part, sizeof part, "page %" PRId64, pages->count);
-    return spim_tiff_fail(handle, part, err);
-}
-
-spim_status spim_tiff_pages_scan(spim_tiff_pages *pages, spim_error *err)
-{
-    spim_tiff_handle *handle = pages->idle;
-    pages->idle = NULL;
-    spim_status status = scan_with(pages, handle, err);
-    spim_tiff_close(handle);
-    if (!status && !pages->count)
-        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' holds only thumbnails", pages->file->path);
-    return status;
+    TIFF *tiff = handle->tiff;
+    const spim_tiff_storage storage = spim_tiff_storage_of(tiff);
+    SPIM_TRY(check_support(handle->file->path, tiff, &storage, err));
+    *page = (spim_tiff_page){TIFFCurrentDirOffset(tiff), plain_offset(tiff, &storage),
+                             .is_swapped = TIFFIsByteSwapped(tiff)};
+    *kind = storage.kind;
+    *is_whole = holds_page(handle->file, tiff, &storage, page->plain);
+    uint64_t chunk_bytes = storage.tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+    if (page->plain || !*is_whole || (chunk_bytes && chunk_bytes <= SPIM_TIFF_LARGEST_CHUNK))
+        return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_FORMAT,
+                     "'%s' claims a strip or tile size of more than %s; save it with smaller ones",
+                     handle->file->path, spim_bytes_phrase(SPIM_TIFF_LARGEST_CHUNK).text);
 }

@@ -16,6 +16,8 @@ typedef struct spim_tiff_handle {
     const spim_file *file; /* when reading */
     FILE *stream;          /* when writing */
     uint64_t position;
+    unsigned char head[256]; /* libtiff sees these before the file */
+    uint64_t head_bytes;
     bool ran_past_end;
     char problem[256]; /* libtiff's first error since this was last emptied */
 
@@ -25,7 +27,17 @@ typedef struct spim_tiff_handle {
     size_t chunk_bytes;
 } spim_tiff_handle;
 
+/* It stands before the first directory. */
 spim_status spim_tiff_open_reader(const spim_file *file, spim_tiff_handle **out, spim_error *err);
+
+/* A compressed, little-endian plane whose own tags are unusable, and whose length is not known. */
+typedef struct {
+    uint64_t offset, width, height, bits, compression, predictor;
+} spim_tiff_strip;
+
+/* It stands on a made-up directory for that strip. */
+spim_status spim_tiff_open_strip(const spim_file *file, const spim_tiff_strip *strip,
+                                 spim_tiff_handle **out, spim_error *err);
 /* NULL on failure. */
 spim_tiff_handle *spim_tiff_open_writer(FILE *stream, bool big);
 void spim_tiff_close(spim_tiff_handle *handle);

@@ -4,13 +4,14 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "formats/tiff_pages.h"
+#include "formats/tiff/file.h"
 #include "source/dtype.h"
 
-static spim_status read_plain(const spim_tiff_pages *pages, const spim_tiff_page *page,
-                              spim_box box, spim_block into, spim_error *err)
+static spim_status read_plain(const spim_file *file, const spim_tiff_sample *what, spim_box box,
+                              spim_block into, spim_error *err)
 {
-    const spim_tiff_kind *kind = &pages->kinds[page->series];
+    const spim_tiff_kind *kind = what->kind;
+    const spim_tiff_page *page = &what->page;
     size_t size = (size_t)kind->bits / 8;
     spim_rows rows = {.offset =
                           page->plain + (size_t)(box.start[1] * kind->width + box.start[0]) * size,
@@ -18,8 +19,8 @@ static spim_status read_plain(const spim_tiff_pages *pages, const spim_tiff_page
                       .host_pitch = into.row_bytes,
                       .length = (size_t)spim_box_side(box, 0) * size,
                       .count = (size_t)spim_box_side(box, 1)};
-    SPIM_TRY(spim_file_read_rows(pages->file, rows, into.data, err));
-    for (int64_t y = 0; pages->swapped && y < spim_box_side(box, 1); y++)
+    SPIM_TRY(spim_file_read_rows(file, rows, into.data, err));
+    for (int64_t y = 0; page->is_swapped && y < spim_box_side(box, 1); y++)
         spim_row_swap_bytes(spim_block_row(into, y, 0), size, spim_box_side(box, 0));
     return SPIM_OK;
 }
@@ -133,21 +134,39 @@ static spim_status decode_chunks(spim_tiff_handle *handle, int64_t page, int64_t
     return SPIM_OK;
 }
 
-spim_status spim_tiff_decode(spim_tiff_pages *pages, int64_t page, int64_t sample, spim_box box,
-                             spim_block into, spim_error *err)
+static spim_status decode_with(spim_tiff_lease *lease, const spim_tiff_sample *what, spim_box box,
+                               spim_block into, spim_error *err)
 {
-    const spim_tiff_page *entry = &pages->pages[page];
-    if (entry->plain) return read_plain(pages, entry, box, into, err);
-
-    spim_tiff_handle *handle;
-    spim_status status = spim_tiff_pages_take(pages, entry->directory, &handle, err);
-    if (!status) {
-        spim_tiff_kind now = spim_tiff_storage_of(handle->tiff).kind;
-        status = spim_tiff_same_kind(&now, &pages->kinds[entry->series])
-                     ? decode_chunks(handle, page, sample, box, into, err)
-                     : spim_fail(err, SPIM_ERR_FORMAT, "'%s' has changed since it was opened",
-                                 pages->file->path);
+    const spim_tiff_page *page = &what->page;
+    const spim_tiff_file *tiff = what->file;
+    if (page->plain && (page->directory || tiff->compression == COMPRESSION_NONE))
+        return read_plain(lease->file, what, box, into, err);
+    if (!page->directory) {
+        const spim_tiff_strip strip = {page->plain,
+                                       (uint64_t)what->kind->width,
+                                       (uint64_t)what->kind->height,
+                                       (uint64_t)what->kind->bits,
+                                       tiff->compression,
+                                       tiff->predictor};
+        spim_tiff_handle *handle;
+        SPIM_TRY(spim_tiff_open_strip(lease->file, &strip, &handle, err));
+        spim_status status = decode_chunks(handle, what->number, 0, box, into, err);
+        spim_tiff_close(handle);
+        return status;
     }
-    spim_tiff_pages_give(pages, handle);
+    SPIM_TRY(spim_tiff_visit(lease, page->directory, err));
+    const spim_tiff_kind now = spim_tiff_storage_of(lease->handle->tiff).kind;
+    if (!spim_tiff_same_kind(&now, what->kind))
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' has changed since it was opened", tiff->path);
+    return decode_chunks(lease->handle, what->number, what->sample, box, into, err);
+}
+
+spim_status spim_tiff_decode(const spim_tiff_sample *what, spim_box box, spim_block into,
+                             spim_error *err)
+{
+    spim_tiff_lease lease;
+    spim_status status = spim_tiff_borrow(what->file, &lease, err);
+    if (!status) status = decode_with(&lease, what, box, into, err);
+    spim_tiff_give_back(&lease);
     return status;
 }

@@ -1,8 +1,9 @@
-#include "formats/imagej.h"
+#include "formats/tiff/imagej.h"
 
 #include <string.h>
 
 #include "base/text.h"
+#include "formats/common/stored.h"
 #include "formats/common/units.h"
 
 enum { TAG_BLOCK_LENGTHS = 50838, TAG_BLOCKS = 50839, TABLE_ENTRIES = 256 };
@@ -25,11 +26,7 @@ static spim_phrase entry(const char *description, const char *key)
 
 static double number_entry(const char *description, const char *key)
 {
-    spim_phrase text = entry(description, key);
-    char *comma = strchr(text.text, ',');
-    if (comma) *comma = '.';
-    double number;
-    return spim_parse_number(text.text, &number) && isfinite(number) ? number : 0;
+    return spim_stated_number(entry(description, key).text, 0);
 }
 
 static int64_t count_entry(const char *description, const char *key, int64_t least)
@@ -40,8 +37,8 @@ static int64_t count_entry(const char *description, const char *key, int64_t lea
 spim_imagej spim_imagej_parse(const char *description)
 {
     spim_imagej imagej = {.channels = 1, .slices = 1, .frames = 1};
-    imagej.present = description && (spim_starts_with(description, "ImageJ=") ||
-                                     spim_starts_with(description, "SCIFIO="));
+    imagej.present =
+        spim_starts_with(description, "ImageJ=") || spim_starts_with(description, "SCIFIO=");
     if (!imagej.present) return imagej;
     imagej.images = count_entry(description, "images", 0);
     imagej.channels = count_entry(description, "channels", 1);
@@ -63,9 +60,7 @@ spim_imagej spim_imagej_parse(const char *description)
 /* The header is "IJIJ" and pairs of a type and a count, as 32-bit words in the file's order. */
 static uint32_t word_at(const unsigned char *bytes, bool big_endian)
 {
-    uint32_t word = 0;
-    for (int i = 0; i < 4; i++) word = word << 8 | bytes[big_endian ? i : 3 - i];
-    return word;
+    return (uint32_t)spim_number_at(bytes, 4, big_endian);
 }
 
 /* The offset of the first of `wanted` lookup tables among the blocks, or 0. */
@@ -97,17 +92,17 @@ static uint32_t brightest_color(const unsigned char *tables, int64_t channel)
                       last[TABLE_ENTRIES + TABLE_ENTRIES]);
 }
 
-void spim_imagej_read_colors(TIFF *tiff, spim_source *source)
+spim_status spim_imagej_read_colors(TIFF *tiff, spim_tiff_image *image, spim_error *err)
 {
     const TIFFField *field = TIFFFindField(tiff, TAG_BLOCKS, TIFF_ANY);
     uint32_t size = 0;
     const unsigned char *blocks;
     if (!field || TIFFFieldSetGetCountSize(field) != 4 ||
         !TIFFGetField(tiff, TAG_BLOCKS, &size, &blocks))
-        return;
-    int64_t channels = source->info.shape.c;
+        return SPIM_OK;
+    int64_t channels = image->info.shape.c;
     uint64_t offset = find_tables(tiff, blocks, size, channels);
-    if (!offset) return;
+    if (!offset) return SPIM_OK;
 
     /* A table that ends in black is inverted, and no tint. */
     bool differ = false, all_bright = true;
@@ -116,5 +111,6 @@ void spim_imagej_read_colors(TIFF *tiff, spim_source *source)
         all_bright &= brightest_color(blocks + offset, c) != 0;
     }
     for (int64_t c = 0; differ && all_bright && c < channels; c++)
-        spim_source_set_color(source, c, brightest_color(blocks + offset, c));
+        SPIM_TRY(spim_tiff_image_channel(image, c, NULL, brightest_color(blocks + offset, c), err));
+    return SPIM_OK;
 }

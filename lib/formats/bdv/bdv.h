@@ -1,0 +1,53 @@
+/* BigDataViewer: an XML file that describes views, and an HDF5 or N5 container that holds them. */
+#ifndef SPIM_FORMATS_BDV_H
+#define SPIM_FORMATS_BDV_H
+
+#include "formats/tree/tree.h"
+
+enum { SPIM_BDV_MOST_TIMES = 1 << 17 };
+
+/* One channel of one tile, angle and illumination. */
+typedef struct {
+    int id, channel, series;
+    uint64_t view; /* a hash of its size and of all its attributes but the channel */
+    char name[128];
+    double voxel_size[3], unit_um; /* 0: not stated */
+} spim_bdv_setup;
+
+typedef struct {
+    int setup, time; /* ids */
+    bool is_missing;
+    spim_affine world_from_index; /* a voxel's centre lies on its whole index */
+} spim_bdv_view;
+
+typedef struct {
+    spim_tree *tree;
+    spim_bdv_setup *setups;
+    spim_bdv_view *views; /* sorted */
+    int *times;
+    int64_t setup_count, setup_capacity, view_count, view_capacity, time_count, time_capacity;
+    int series_count;
+} spim_bdv;
+
+/* Fills in all but the tree, and names the container, for the caller to free. */
+spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container, bool *is_n5,
+                              spim_error *err);
+/* NULL if the XML says nothing of it. */
+const spim_bdv_view *spim_bdv_find_view(const spim_bdv *bdv, int setup, int time);
+
+/* layout.c: where the two containers keep things. */
+bool spim_bdv_is_layout(spim_tree *tree);
+spim_key spim_bdv_volume_path(const spim_tree *tree, int setup, int time, int level);
+spim_status spim_bdv_volume(spim_tree *tree, int setup, int time, int level, spim_chunked **out,
+                            spim_error *err);
+/* Sets the factors of a setup's levels. */
+spim_status spim_bdv_read_levels(spim_tree *tree, int setup, spim_level *levels, int *count,
+                                 spim_error *err);
+/* The setups and time points of a container that has no XML. */
+spim_status spim_bdv_read_container(spim_bdv *bdv, spim_error *err);
+
+/* Takes the tree, and makes the input a BigDataViewer one. */
+spim_status spim_bdv_open_container(spim_tree *tree, const spim_open_request *request,
+                                    spim_source **out, spim_error *err);
+
+#endif

@@ -1,0 +1,163 @@
+#include <stdlib.h>
+
+#include "formats/bdv/bdv.h"
+#include "source/dtype.h"
+
+static bool is_n5(const spim_tree *tree)
+{
+    return strcmp(tree->format, "n5") == 0;
+}
+
+static spim_key setup_path(const spim_tree *tree, int setup)
+{
+    return is_n5(tree) ? spim_key_in("", "setup%d", setup) : spim_key_in("", "s%02d", setup);
+}
+
+spim_key spim_bdv_volume_path(const spim_tree *tree, int setup, int time, int level)
+{
+    return is_n5(tree) ? spim_key_in("", "setup%d/timepoint%d/s%d", setup, time, level)
+                       : spim_key_in("", "t%05d/s%02d/%d/cells", time, setup, level);
+}
+
+bool spim_bdv_is_layout(spim_tree *tree)
+{
+    bool found = false;
+    if (strcmp(tree->format, "zarr") == 0) return false;
+    for (int setup = 0; setup < 2 && !found; setup++)
+        spim_tree_has(tree,
+                      is_n5(tree) ? setup_path(tree, setup).text
+                                  : spim_key_in(setup_path(tree, setup).text, "resolutions").text,
+                      &found, NULL);
+    return found;
+}
+
+spim_status spim_bdv_volume(spim_tree *tree, int setup, int time, int level, spim_chunked **out,
+                            spim_error *err)
+{
+    SPIM_TRY(spim_tree_volume(tree, spim_bdv_volume_path(tree, setup, time, level).text, out, err));
+    spim_stored_type *type = &(*out)->type;
+    if (is_n5(tree) || type->kind != 'i' || type->size != 2) return SPIM_OK;
+    /* Before setups stated their type, int16 held the bits of uint16. */
+    json_t *attributes;
+    spim_tree_attributes(tree, setup_path(tree, setup).text, &attributes, NULL);
+    if (strcmp(spim_json_word(attributes, "dataType"), "int16") != 0) type->kind = 'u';
+    json_decref(attributes);
+    return SPIM_OK;
+}
+
+static spim_status read_hdf5_levels(spim_tree *tree, int setup, spim_level *levels, int *count,
+                                    spim_error *err)
+{
+    const spim_key path = spim_key_in(setup_path(tree, setup).text, "resolutions");
+    spim_chunked *table;
+    SPIM_TRY(spim_tree_volume(tree, path.text, &table, err));
+    const spim_axes shape = spim_dims_shape(&table->dims);
+    const spim_dtype dtype = spim_stored_dtype(table->type);
+    *count = shape.x == 3 && shape.z ? (int)spim_min(shape.y, SPIM_MAX_LEVELS) : 0;
+    spim_status status = SPIM_OK;
+    for (int level = 0; level < *count && !status; level++) {
+        double row[3];
+        status = spim_chunked_read(table, (spim_region){.box = {{0, level, 0}, {3, level + 1, 1}}},
+                                   (spim_block){(char *)row}, err);
+        if (!status) spim_row_to_double(dtype, row, levels[level].factor, 3);
+    }
+    spim_chunked_close(table);
+    return status;
+}
+
+static spim_status read_n5_levels(spim_tree *tree, int setup, spim_level *levels, int *count,
+                                  spim_error *err)
+{
+    json_t *attributes;
+    SPIM_TRY(spim_tree_attributes(tree, setup_path(tree, setup).text, &attributes, err));
+    const json_t *table = json_object_get(attributes, "downsamplingFactors");
+    *count = (int)spim_size_min(json_array_size(table), SPIM_MAX_LEVELS);
+    for (size_t level = 0; level < (size_t)*count; level++)
+        for (size_t axis = 0; axis < 3; axis++)
+            levels[level].factor[axis] =
+                json_number_value(json_array_get(json_array_get(table, level), axis));
+    json_decref(attributes);
+    return SPIM_OK;
+}
+
+spim_status spim_bdv_read_levels(spim_tree *tree, int setup, spim_level *levels, int *count,
+                                 spim_error *err)
+{
+    memset(levels, 0, SPIM_MAX_LEVELS * sizeof *levels);
+    SPIM_TRY((is_n5(tree) ? read_n5_levels : read_hdf5_levels)(tree, setup, levels, count, err));
+    *count = (int)spim_max(*count, 1);
+    for (int level = 0; level < *count; level++)
+        for (double *factor = levels[level].factor; factor < levels[level].factor + 3; factor++)
+            if (!(*factor >= 1 && *factor <= SPIM_MAX_SIDE)) *factor = 1;
+    return SPIM_OK;
+}
+
+/* The number in a name such as "setup3", or -1. */
+static int number_after(const char *name, const char *prefix)
+{
+    const char *digits = spim_starts_with(name, prefix) ? name + strlen(prefix) : "";
+    size_t count = strspn(digits, "0123456789");
+    return count && count < 10 && !digits[count] ? (int)strtol(digits, NULL, 10) : -1;
+}
+
+static spim_status list_numbered(spim_tree *tree, const char *group, const char *prefix,
+                                 int **numbers, int64_t *count, spim_error *err)
+{
+    spim_names names = {0};
+    int64_t capacity = 0;
+    spim_status status = tree->ops->list(tree, group, &names, err);
+    /* A server lists nothing, so it is asked for one number after the other. */
+    for (bool found = !names.count; !status && found && names.count < SPIM_BDV_MOST_TIMES;) {
+        const spim_key name = spim_key_in("", "%s%d", prefix, (int)names.count);
+        status = spim_tree_has(tree, spim_key_in(group, "%s", name.text).text, &found, err);
+        if (!status && found) status = spim_names_add(&names, name.text, err);
+    }
+    for (int64_t i = 0; !status && i < names.count; i++) {
+        if (number_after(names.items[i], prefix) < 0) continue;
+        status = SPIM_RESERVE(*numbers, capacity, *count, err);
+        if (!status) (*numbers)[(*count)++] = number_after(names.items[i], prefix);
+    }
+    spim_names_clear(&names);
+    return status;
+}
+
+/* Setups of one size and type are taken for channels. N5 may note proportions, without a unit. */
+static spim_status add_setup(spim_bdv *bdv, int id, spim_error *err)
+{
+    spim_chunked *array;
+    spim_key path = spim_bdv_volume_path(bdv->tree, id, bdv->times[0], 0);
+    bool found;
+    SPIM_TRY(spim_tree_has(bdv->tree, path.text, &found, err));
+    if (!found) return SPIM_OK;
+    SPIM_TRY(SPIM_RESERVE(bdv->setups, bdv->setup_capacity, bdv->setup_count, err));
+    SPIM_TRY(spim_bdv_volume(bdv->tree, id, bdv->times[0], 0, &array, err));
+    spim_bdv_setup *setup = &bdv->setups[bdv->setup_count++];
+    *setup = (spim_bdv_setup){id, id,
+                              .view = spim_hash(spim_stored_dtype(array->type), array->dims.size,
+                                                sizeof array->dims.size)};
+    spim_chunked_close(array);
+
+    json_t *attributes;
+    *strrchr(path.text, '/') = '\0';
+    SPIM_TRY(spim_tree_attributes(bdv->tree, path.text, &attributes, err));
+    for (size_t axis = 0; axis < 3; axis++)
+        setup->voxel_size[axis] =
+            json_number_value(json_array_get(json_object_get(attributes, "resolution"), axis));
+    json_decref(attributes);
+    return SPIM_OK;
+}
+
+spim_status spim_bdv_read_container(spim_bdv *bdv, spim_error *err)
+{
+    spim_tree *tree = bdv->tree;
+    int *ids = NULL;
+    int64_t count = 0;
+    spim_status status = list_numbered(tree, "", is_n5(tree) ? "setup" : "s", &ids, &count, err);
+    if (!status && count)
+        status = list_numbered(tree, is_n5(tree) ? setup_path(tree, ids[0]).text : "",
+                               is_n5(tree) ? "timepoint" : "t", &bdv->times, &bdv->time_count, err);
+    for (int64_t i = 0; !status && bdv->time_count && i < count; i++)
+        status = add_setup(bdv, ids[i], err);
+    free(ids);
+    return status;
+}

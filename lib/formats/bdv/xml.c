@@ -1,0 +1,207 @@
+/* BigDataViewer's XML: setups, time points and registrations. */
+#include "formats/common/xml.h"
+
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "formats/bdv/bdv.h"
+#include "formats/common/units.h"
+
+static int id_in(const char *text)
+{
+    return (int)fmax(fmin(spim_stated_number(text, -1), INT32_MAX), -1);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? spim_hash(hash, text, strlen(text) + 1) : hash;
+}
+
+/* Writers that know no name put the id there. */
+static void name_channel(const spim_xml *setups, spim_bdv_setup *setup)
+{
+    SPIM_XML_EACH (attributes, setups, "Attributes")
+        SPIM_XML_EACH (channel, attributes, "Channel") {
+            const char *name = spim_xml_child_text(channel, "name");
+            if (name && id_in(spim_xml_child_text(channel, "id")) == setup->channel &&
+                id_in(name) != setup->channel)
+                spim_format(setup->name, sizeof setup->name, "%s", name);
+        }
+}
+
+static spim_status read_setups(const spim_xml *setups, spim_bdv *bdv, spim_error *err)
+{
+    SPIM_XML_EACH (element, setups, "ViewSetup") {
+        SPIM_TRY(SPIM_RESERVE(bdv->setups, bdv->setup_capacity, bdv->setup_count, err));
+        spim_bdv_setup *setup = &bdv->setups[bdv->setup_count++];
+        const spim_xml *voxel = spim_xml_child(element, "voxelSize");
+        const spim_xml *attributes = spim_xml_child(element, "attributes");
+        const int id = id_in(spim_xml_child_text(element, "id"));
+        *setup =
+            (spim_bdv_setup){id, id, .view = hash_text(0, spim_xml_child_text(element, "size")),
+                             .unit_um = spim_micrometres_in(spim_xml_child_text(voxel, "unit"))};
+        spim_numbers_in(spim_xml_child_text(voxel, "size"), ',', setup->voxel_size, 3);
+        for (const spim_xml *each = attributes ? attributes->children : NULL; each;
+             each = each->next)
+            if (strcmp(each->name, "channel") == 0)
+                setup->channel = id_in(each->text);
+            else if (strcmp(each->name, "displaysettings") != 0)
+                setup->view = hash_text(hash_text(setup->view, each->name), each->text);
+        name_channel(setups, setup);
+    }
+    return SPIM_OK;
+}
+
+static spim_status add_times(spim_bdv *bdv, const char *path, double first, double last,
+                             double step, spim_error *err)
+{
+    if (!(first >= 0 && last < INT32_MAX && step >= 1) ||
+        (last - first) / step + (double)bdv->time_count >= SPIM_BDV_MOST_TIMES)
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "the time points of '%s' are invalid, or more than %d", path,
+                         SPIM_BDV_MOST_TIMES);
+    for (int64_t time = (int64_t)fmin(first, INT32_MAX); (double)time <= last;
+         time += (int64_t)fmin(step, INT32_MAX)) {
+        SPIM_TRY(SPIM_RESERVE(bdv->times, bdv->time_capacity, bdv->time_count, err));
+        bdv->times[bdv->time_count++] = (int)time;
+    }
+    return SPIM_OK;
+}
+
+/* A range, a list, or a pattern such as "0, 3, 10-50:5". */
+static spim_status read_times(const spim_xml *times, const char *path, spim_bdv *bdv,
+                              spim_error *err)
+{
+    if (spim_xml_child(times, "last"))
+        return add_times(bdv, path, spim_stated_number(spim_xml_child_text(times, "first"), 0),
+                         spim_stated_number(spim_xml_child_text(times, "last"), 0), 1, err);
+    SPIM_XML_EACH (id, times, "id")
+        SPIM_TRY(add_times(bdv, path, id_in(id->text), id_in(id->text), 1, err));
+    for (const char *next = spim_xml_child_text(times, "integerpattern"); next && *next;) {
+        const size_t length = strcspn(next, ",;");
+        char item[64];
+        spim_format(item, sizeof item, "%.*s", (int)spim_size_min(length, sizeof item), next);
+        double ends[3] = {0, 0, 1};
+        int count = spim_numbers_in(item, '.', ends, 3);
+        if (count) SPIM_TRY(add_times(bdv, path, ends[0], ends[count > 1], ends[2], err));
+        next += length + (next[length] != '\0');
+    }
+    return bdv->time_count ? SPIM_OK : add_times(bdv, path, 0, 0, 1, err);
+}
+
+/* The transform that is listed last applies first. */
+static bool read_registration(const spim_xml *registration, spim_affine *map)
+{
+    *map = spim_affine_scaling((spim_vec){{1, 1, 1}});
+    SPIM_XML_EACH (transform, registration, "ViewTransform") {
+        double rows[12];
+        if (spim_numbers_in(spim_xml_child_text(transform, "affine"), ',', rows, 12) != 12)
+            return false;
+        spim_affine step;
+        for (size_t row = 0; row < 3; row++) {
+            for (size_t axis = 0; axis < 3; axis++)
+                step.column[axis].at[row] = rows[4 * row + axis];
+            step.shift.at[row] = rows[4 * row + 3];
+        }
+        *map = spim_affine_compose(map, &step);
+    }
+    spim_affine inverse;
+    return spim_affine_invert(map, &inverse) && isfinite(spim_vec_length(map->shift));
+}
+
+static spim_bdv_view view_named_by(const spim_xml *element)
+{
+    return (spim_bdv_view){id_in(spim_xml_attribute(element, "setup")),
+                           id_in(spim_xml_attribute(element, "timepoint"))};
+}
+
+static int compare_views(const void *a, const void *b)
+{
+    const spim_bdv_view *left = a, *right = b;
+    if (left->setup != right->setup) return left->setup < right->setup ? -1 : 1;
+    return (left->time > right->time) - (left->time < right->time);
+}
+
+static spim_bdv_view *find_view(spim_bdv_view *views, int64_t count, spim_bdv_view key)
+{
+    return count ? bsearch(&key, views, (size_t)count, sizeof key, compare_views) : NULL;
+}
+
+const spim_bdv_view *spim_bdv_find_view(const spim_bdv *bdv, int setup, int time)
+{
+    return find_view(bdv->views, bdv->view_count, (spim_bdv_view){setup, time});
+}
+
+static spim_status read_views(const spim_xml *root, const spim_xml *missing, const char *path,
+                              spim_bdv *bdv, spim_error *err)
+{
+    SPIM_XML_EACH (element, missing, "MissingView") {
+        SPIM_TRY(SPIM_RESERVE(bdv->views, bdv->view_capacity, bdv->view_count, err));
+        bdv->views[bdv->view_count] = view_named_by(element);
+        bdv->views[bdv->view_count++].is_missing = true;
+    }
+    const int64_t absent = bdv->view_count;
+    if (absent) qsort(bdv->views, (size_t)absent, sizeof *bdv->views, compare_views);
+    SPIM_XML_EACH (element, spim_xml_child(root, "ViewRegistrations"), "ViewRegistration") {
+        spim_bdv_view view = view_named_by(element);
+        if (find_view(bdv->views, absent, view)) continue;
+        if (!read_registration(element, &view.world_from_index))
+            return spim_fail(err, SPIM_ERR_FORMAT,
+                             "in '%s', the registration of setup %d at time point %d is not an "
+                             "invertible affine of 12 numbers",
+                             path, view.setup, view.time);
+        SPIM_TRY(SPIM_RESERVE(bdv->views, bdv->view_capacity, bdv->view_count, err));
+        bdv->views[bdv->view_count++] = view;
+    }
+    if (bdv->view_count)
+        qsort(bdv->views, (size_t)bdv->view_count, sizeof *bdv->views, compare_views);
+    return SPIM_OK;
+}
+
+/* A data set that was moved has its container beside it, wherever the XML says that it was. */
+static spim_status find_container(const spim_xml *root, const spim_xml *loader, const char *path,
+                                  char **container, bool *is_n5, spim_error *err)
+{
+    const char *format = spim_xml_attribute(loader, "format");
+    const char *name = spim_xml_child_text(loader, "n5");
+    *is_n5 = name;
+    if (!name) name = spim_xml_child_text(loader, "hdf5");
+    if (!name || (format && !spim_contains_word(format, *is_n5 ? "n5" : "hdf5")))
+        return spim_fail(
+            err, SPIM_ERR_FORMAT,
+            "'%s' loads its images with '%.60s', which spimray does not read; open the "
+            "images themselves, or resave them as HDF5 or N5 in BigStitcher",
+            path, format ? format : "an unknown loader");
+    const char *base = spim_xml_child_text(root, "BasePath");
+    char *stated = spim_path_join(base ? base : "", name);
+    *container = stated ? spim_path_beside(path, stated) : NULL;
+    free(stated);
+    if (*container && !spim_path_exists(*container) && !spim_path_is_url(*container)) {
+        stated = *container;
+        *container = spim_path_beside(path, spim_path_name(stated));
+        free(stated);
+    }
+    if (!*container) return spim_fail_memory(err, "a path");
+    if (spim_path_exists(*container) || spim_path_is_url(*container)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_IO,
+                     "'%s' has its images in '%s', which is missing; put it beside the XML", path,
+                     name);
+}
+
+spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container, bool *is_n5,
+                              spim_error *err)
+{
+    spim_xml *root;
+    *container = NULL;
+    SPIM_TRY(spim_xml_load(path, &root, err));
+    const spim_xml *sequence = spim_xml_child(root, "SequenceDescription");
+    const spim_xml *setups = spim_xml_child(sequence, "ViewSetups");
+    spim_status status =
+        find_container(root, spim_xml_child(sequence, "ImageLoader"), path, container, is_n5, err);
+    if (!status) status = read_setups(setups ? setups : sequence, bdv, err);
+    if (!status) status = read_times(spim_xml_child(sequence, "Timepoints"), path, bdv, err);
+    if (!status)
+        status = read_views(root, spim_xml_child(sequence, "MissingViews"), path, bdv, err);
+    spim_xml_destroy(root);
+    return status;
+}

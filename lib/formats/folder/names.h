@@ -1,0 +1,53 @@
+/* Time, channel, z and series, from the names of files. */
+#ifndef SPIM_FORMATS_FOLDER_NAMES_H
+#define SPIM_FORMATS_FOLDER_NAMES_H
+
+#include "formats/format.h"
+
+enum { SPIM_BY_T, SPIM_BY_C, SPIM_BY_Z, SPIM_BY_SERIES, SPIM_NAME_AXES, SPIM_MAX_TOKENS = 64 };
+
+/* A run of digits, or of other characters, within a name. */
+typedef struct {
+    uint16_t start, length;
+} spim_token;
+
+typedef struct {
+    const char *path, *name;    /* borrowed; the name is the path less the folder that all share */
+    size_t length;              /* of the name, without its ending */
+    char *keys[SPIM_NAME_AXES]; /* files with one key share an index, and keys sort as indices do */
+    int32_t index[SPIM_NAME_AXES];
+} spim_named_file;
+
+typedef struct {
+    spim_named_file *files; /* in natural order */
+    int64_t count;
+    int64_t size[SPIM_NAME_AXES];
+    char pattern[512]; /* the names as they were understood */
+} spim_naming;
+
+/* Both keep the files that follow the pattern, and set their keys. */
+spim_status spim_naming_match(spim_naming *naming, const char *pattern, spim_error *err);
+/* The first chooses the files. The second needs to know which axes a file has within it. */
+spim_status spim_naming_choose(spim_naming *naming, spim_error *err);
+spim_status spim_naming_guess(spim_naming *naming, spim_axes inside, spim_error *err);
+
+/* Adds a piece of a name to one of its keys. */
+spim_status spim_naming_add_key(spim_named_file *file, int axis, const char *text, size_t length,
+                                spim_error *err);
+/* Sets indices and sizes from the keys, and warns of gaps in the numbers. */
+spim_status spim_naming_rank(spim_naming *naming, const spim_open_request *request,
+                             spim_error *err);
+void spim_naming_clear(spim_naming *naming);
+
+static inline bool spim_is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+/* Bytes beyond ASCII count as letters. */
+static inline bool spim_is_letter(char letter)
+{
+    return ((letter | 32) >= 'a' && (letter | 32) <= 'z') || (unsigned char)letter > 127;
+}
+
+#endif

@@ -1,0 +1,169 @@
+/* Opening an input, or another series or level of one that is open. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/abi.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "compute/context.h"
+#include "formats/format.h"
+#include "source/demo.h"
+
+bool spim_path_is_built_in(const char *path)
+{
+    return strcmp(path, SPIM_DEMO_PATH) == 0;
+}
+
+static spim_status check_part(const char *path, const char *what, int index, int64_t count,
+                              spim_error *err)
+{
+    if (index >= 0 && index < count) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "'%s' has no %s %d; it has %" PRId64 ", counted from 0", path, what, index,
+                     count);
+}
+
+spim_status spim_check_series(const spim_open_request *request, int64_t count, spim_error *err)
+{
+    return check_part(request->path, "series", request->series, count, err);
+}
+
+spim_status spim_check_level(const spim_open_request *request, int64_t count, spim_error *err)
+{
+    return check_part(request->path, "level", request->level, count, err);
+}
+
+void spim_warn_cut_short(const spim_open_request *request, spim_axes promised, spim_axes held)
+{
+    const struct {
+        const char *name;
+        int64_t promised, held;
+    } axes[] = {{"time points", promised.t, held.t},
+                {"channels", promised.c, held.c},
+                {"planes", promised.z, held.z}};
+    char parts[256] = "";
+    size_t used = 0;
+    for (int i = 0; i < SPIM_COUNT(axes); i++)
+        if (axes[i].held < axes[i].promised)
+            used +=
+                spim_format(parts + used, sizeof parts - used, "%s%" PRId64 " of %" PRId64 " %s",
+                            used ? " and " : "", axes[i].held, axes[i].promised, axes[i].name);
+    if (used)
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "'%s' is truncated or was cut short: opening the first %s, as the rest is missing "
+                 "or incomplete",
+                 request->path, parts);
+}
+
+static void destroy_input(spim_container *container)
+{
+    spim_shared_input *input = (spim_shared_input *)container;
+    if (input->state) input->release(input->state);
+    spim_cache_clear(&input->cache);
+    spim_lock_destroy(&input->opening);
+    spim_names_clear(&container->files);
+    char *texts[] = {input->given,      input->path,    input->pattern,
+                     input->input_axes, input->dataset, input->raw};
+    for (int i = 0; i < SPIM_COUNT(texts); i++) free(texts[i]);
+    free(input);
+}
+
+static bool keep_text(char **own, const char *text)
+{
+    *own = text ? spim_text_copy(text) : NULL;
+    return *own || !text;
+}
+
+/* NULL if memory runs out. */
+static spim_shared_input *create_input(const spim_context *ctx, const char *path,
+                                       const spim_open_params *p)
+{
+    spim_shared_input *input = calloc(1, sizeof *input);
+    if (!input) return NULL;
+    input->container = (spim_container){.holders = 1, .destroy = destroy_input};
+    input->interrupt = ctx->interrupt;
+    spim_cache_init(&input->cache);
+    spim_lock_init(&input->opening);
+    input->path = spim_path_trimmed(path);
+    if (input->path && keep_text(&input->given, path) && keep_text(&input->pattern, p->pattern) &&
+        keep_text(&input->input_axes, p->input_axes) && keep_text(&input->dataset, p->dataset) &&
+        keep_text(&input->raw, p->raw))
+        return input;
+    destroy_input(&input->container);
+    return NULL;
+}
+
+static void warn_of_idle_options(const spim_shared_input *input, spim_logger *logger)
+{
+    const char *const names[] = {"pattern", "input-axes", "dataset"};
+    const char *const values[] = {input->pattern, input->input_axes, input->dataset};
+    for (int i = 0; i < SPIM_COUNT(names); i++)
+        if (values[i] && !(input->row->takes >> i & 1))
+            spim_log(logger, SPIM_LOG_WARNING, "--%s has no effect on '%s', which is read as %s",
+                     names[i], input->path, input->row->name);
+}
+
+static spim_status open_part(spim_context *ctx, spim_shared_input *input, int series, int level,
+                             spim_source **out, spim_error *err)
+{
+    const spim_open_request request = {input->path, series, level, &ctx->logger, input};
+    spim_source *source = NULL;
+    spim_lock_take(&input->opening);
+    spim_status status = input->row->open(&request, &source, err);
+    spim_lock_give(&input->opening);
+    if (!status) {
+        input->container.holders++;
+        source->container = &input->container;
+        source->opened_as = *SPIM_OPEN_PARAMS(.series = series, level, input->pattern,
+                                              input->input_axes, input->dataset, input->raw);
+        if (!keep_text(&source->path, input->given)) status = spim_fail_memory(err, "a path");
+    }
+    if (!status) status = spim_check_series(&request, source->info.series_count, err);
+    if (!status) status = spim_check_level(&request, source->info.level_count, err);
+    if (status)
+        spim_source_destroy(source);
+    else
+        *out = source;
+    return status;
+}
+
+static spim_status open_demo(const spim_open_request *request, spim_source **out, spim_error *err)
+{
+    (void)request;
+    return spim_demo_open(out, err);
+}
+
+spim_status spim_source_open(spim_context *ctx, const char *path, const spim_open_params *params,
+                             spim_source **out, spim_error *err)
+{
+    static const spim_format_row demo = {.name = "the built-in specimen", .open = open_demo};
+    SPIM_REQUIRE(out, err);
+    *out = NULL;
+    SPIM_REQUIRE(ctx, err);
+    SPIM_REQUIRE(path, err);
+    spim_open_params p;
+    SPIM_TRY(spim_params_read(&p, sizeof p, params, err));
+    spim_shared_input *input = create_input(ctx, path, &p);
+    if (!input) return spim_fail_memory(err, "an input");
+
+    if (spim_path_is_built_in(path)) input->row = &demo;
+    spim_status status = input->row ? SPIM_OK : spim_format_choose(input, err);
+    if (!status) status = spim_names_add(&input->container.files, input->path, err);
+    if (!status) status = open_part(ctx, input, p.series, p.level, out, err);
+    if (!status) warn_of_idle_options(input, &ctx->logger);
+    if (!status && (*out)->info.series_count > 1 && p.series == 0)
+        spim_log(&ctx->logger, SPIM_LOG_NOTE,
+                 "'%s' holds %d series (positions, views or images); --series picks among them",
+                 input->path, (*out)->info.series_count);
+    spim_container_release(&input->container);
+    return status;
+}
+
+spim_status spim_source_open_beside(spim_context *ctx, const spim_source *source, int series,
+                                    int level, spim_source **out, spim_error *err)
+{
+    *out = NULL;
+    if (!source->container)
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no other series or level", source->name);
+    return open_part(ctx, (spim_shared_input *)source->container, series, level, out, err);
+}

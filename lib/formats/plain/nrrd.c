@@ -1,0 +1,233 @@
+/* NRRD, with its voxels after the header or in another file. It lists the fastest axis first. */
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "formats/common/units.h"
+#include "formats/plain/plain.h"
+
+#define LONGEST_HEADER (4 * SPIM_MIB)
+
+typedef enum {
+    TYPE,
+    SIZES,
+    ENCODING,
+    ENDIAN,
+    KINDS,
+    SPACINGS,
+    UNITS,
+    DIRECTIONS,
+    SPACE_UNITS,
+    DATA_FILE,
+    LINE_SKIP,
+    BYTE_SKIP,
+    FIELDS
+} field;
+
+typedef struct {
+    char *fields[FIELDS]; /* NULL if absent */
+    uint64_t end;
+} header;
+
+/* Field names may be written with or without their spaces. */
+static void take_field(header *self, char *line)
+{
+    static const char *const names[FIELDS] = {
+        "type",  "sizes",           "encoding",   "endian",   "kinds",    "spacings",
+        "units", "spacedirections", "spaceunits", "datafile", "lineskip", "byteskip"};
+    char *value = line, *name = spim_split(&value, ':'), *to = name;
+    for (const char *from = name; *from; from++)
+        if (*from != ' ') *to++ = *from;
+    *to = '\0';
+    for (int i = 0; i < FIELDS && value && *value != '='; i++)
+        if (spim_same_word(name, names[i])) self->fields[i] = spim_trim(value);
+}
+
+static header parse_header(spim_bytes text)
+{
+    header self = {.end = text.size};
+    for (char *rest = text.data; rest;) {
+        char *line = spim_trim(spim_split(&rest, '\n'));
+        if (!*line && rest) self.end = (uint64_t)(rest - text.data);
+        if (!*line) break;
+        take_field(&self, line);
+    }
+    return self;
+}
+
+/* An item of a list: a word, a "quoted text" without its quotes, or a (vector). */
+static spim_phrase item_at(const char *list, int index)
+{
+    spim_phrase item = {""};
+    for (; list && index >= 0; index--) {
+        list += strspn(list, " \t");
+        const bool closes = *list == '"' || *list == '(';
+        size_t length = strcspn(list + closes, *list == '"' ? "\"" : (closes ? ")" : " \t"));
+        spim_format(item.text, sizeof item.text, "%.*s", (int)length, list + closes);
+        list += closes + length;
+        list += closes && *list;
+    }
+    return item;
+}
+
+static spim_stored_type type_named(const char *name)
+{
+    static const struct {
+        const char *part;
+        int size;
+    } sizes[] = {{"64", 8},   {"long", 8}, {"double", 8}, {"16", 2},   {"short", 2},
+                 {"char", 1}, {"8", 1},    {"int", 4},    {"float", 4}};
+    spim_stored_type type = {*name == 'u' ? 'u' : (*name == 'f' || *name == 'd' ? 'f' : 'i')};
+    for (int i = 0; i < SPIM_COUNT(sizes) && !type.size; i++)
+        if (strstr(name, sizes[i].part)) type.size = sizes[i].size;
+    return type;
+}
+
+/* '?' for an axis of space, or of a kind that is not stated. */
+static char letter_by_kind(const header *self, int axis)
+{
+    const spim_phrase kind = item_at(self->fields[KINDS], axis);
+    if (spim_same_word(kind.text, "time")) return 'T';
+    if (spim_same_word(item_at(self->fields[DIRECTIONS], axis).text, "none")) return 'C';
+    static const char *const spatial[] = {"", "domain", "space", "none", "???"};
+    for (int i = 0; i < SPIM_COUNT(spatial); i++)
+        if (spim_same_word(kind.text, spatial[i])) return '?';
+    return 'C';
+}
+
+static spim_status read_dims(const header *self, const spim_open_request *request, spim_dims *dims,
+                             spim_error *err)
+{
+    double sizes[SPIM_MAX_RANK + 1];
+    dims->rank = spim_numbers_in(self->fields[SIZES], '.', sizes, SPIM_COUNT(sizes));
+    if (!dims->rank || dims->rank > SPIM_MAX_RANK)
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' states no sizes, or more than %d",
+                         request->path, SPIM_MAX_RANK);
+    for (int axis = 0, in_space = 0; axis < dims->rank; axis++) {
+        const int dim = dims->rank - 1 - axis;
+        dims->size[dim] = (int64_t)fmin(fmax(sizes[axis], 0), 1e18);
+        dims->letters[dim] = letter_by_kind(self, axis);
+        if (dims->letters[dim] == '?' && in_space < 3) dims->letters[dim] = "XYZ"[in_space++];
+    }
+    return spim_dims_settle(dims, request, err);
+}
+
+/* The step along an axis as the file states it, and its unit in micrometres or seconds. */
+static double step_of(const header *self, const spim_dims *dims, char letter, double *unit)
+{
+    *unit = 0;
+    if (spim_dims_find(dims, letter) < 0) return 0;
+    const int axis = dims->rank - 1 - spim_dims_find(dims, letter);
+    spim_vec direction = {{0}};
+    spim_numbers_in(item_at(self->fields[DIRECTIONS], axis).text, '.', direction.at, 3);
+    int main_axis = 0;
+    for (int i = 1; i < 3; i++)
+        if (fabs(direction.at[i]) > fabs(direction.at[main_axis])) main_axis = i;
+    const bool is_directed = spim_vec_length(direction) > 0;
+    spim_phrase name = item_at(self->fields[UNITS], axis);
+    if (!*name.text && letter != 'T') name = item_at(self->fields[SPACE_UNITS], main_axis);
+    *unit = letter == 'T' ? spim_seconds_in(name.text) : spim_micrometres_in(name.text);
+    return is_directed ? spim_vec_length(direction)
+                       : fabs(spim_stated_number(item_at(self->fields[SPACINGS], axis).text, 0));
+}
+
+/* Moves the array's offset past the lines and bytes that the header says to skip. */
+static spim_status skip_to_data(const header *self, spim_plain_array *array, spim_error *err)
+{
+    double lines = spim_stated_number(self->fields[LINE_SKIP], 0);
+    const double bytes = fmin(spim_stated_number(self->fields[BYTE_SKIP], 0), 1e18);
+    spim_file *file;
+    SPIM_TRY(spim_file_open(array->path, &file, err));
+    spim_bytes text = {0};
+    spim_status status = SPIM_OK;
+    if (lines >= 1)
+        status = spim_file_load_part(file, array->offset,
+                                     spim_size_min(file->size - array->offset, LONGEST_HEADER),
+                                     &text, err);
+    for (size_t i = 0; i < text.size && lines >= 1; i++, array->offset++)
+        lines -= text.data[i] == '\n';
+    uint64_t all = (uint64_t)array->type.size;
+    for (int dim = 0; dim < array->dims.rank; dim++)
+        all = spim_size_mul(all, (uint64_t)array->dims.size[dim]);
+    if (bytes >= 0)
+        *(array->is_gzip ? &array->skipped : &array->offset) += (uint64_t)bytes;
+    else if (!array->is_gzip && all <= file->size)
+        array->offset = file->size - all;
+    free(text.data);
+    spim_file_close(file);
+    return status;
+}
+
+static spim_status describe(const header *self, const spim_open_request *request,
+                            spim_plain_array *array, spim_error *err)
+{
+    const char *type = self->fields[TYPE] ? self->fields[TYPE] : "";
+    const char *encoding = self->fields[ENCODING] ? self->fields[ENCODING] : "raw";
+    const char *name = self->fields[DATA_FILE];
+    array->type = type_named(type);
+    array->type.big_endian = spim_same_word(item_at(self->fields[ENDIAN], 0).text, "big");
+    SPIM_TRY(spim_stored_check(array->type, type, request->path, request->logger, err));
+    array->is_gzip = spim_same_word(encoding, "gzip") || spim_same_word(encoding, "gz");
+    if (!array->is_gzip && !spim_same_word(encoding, "raw"))
+        return spim_fail(
+            err, SPIM_ERR_FORMAT,
+            "'%s' has the encoding '%.20s', which is not supported; save it as raw or gzip",
+            request->path, encoding);
+    if (name && !spim_path_exists(array->path) &&
+        (strchr(name, '%') || spim_starts_with(name, "LIST")))
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "'%s' spreads its voxels over several files, which is not supported; join "
+                         "them with 'unu save'",
+                         request->path);
+    array->offset = name ? 0 : self->end;
+    SPIM_TRY(read_dims(self, request, &array->dims, err));
+    return skip_to_data(self, array, err);
+}
+
+static spim_status open_described(const header *self, spim_plain_array *array,
+                                  const spim_open_request *request, spim_source **out,
+                                  spim_error *err)
+{
+    SPIM_TRY(describe(self, request, array, err));
+    spim_source_info info = {.format = "nrrd"};
+    double steps[3], unit;
+    for (int axis = 0; axis < 3; axis++) {
+        steps[axis] = step_of(self, &array->dims, (char)('X' + axis), &unit);
+        info.voxel_size_um[axis] = spim_round_to_digits(steps[axis] * unit, 15);
+    }
+    info.time_interval_s = step_of(self, &array->dims, 'T', &unit);
+    info.time_interval_s *= unit;
+    SPIM_TRY(spim_plain_source(info, array, request, out, err));
+    /* Steps without a unit still give the proportions. */
+    for (int axis = 1; axis < 3 && info.voxel_size_um[0] == 0; axis++) {
+        const double ratio = steps[axis] / steps[0];
+        if (ratio > 1e-6 && ratio < 1e6) (*out)->world_from_voxel.column[axis].at[axis] = ratio;
+    }
+    return SPIM_OK;
+}
+
+static spim_status nrrd_open(const spim_open_request *request, spim_source **out, spim_error *err)
+{
+    spim_file *file;
+    spim_bytes text;
+    SPIM_TRY(spim_file_open(request->path, &file, err));
+    spim_status status =
+        spim_file_load_part(file, 0, spim_size_min(file->size, LONGEST_HEADER), &text, err);
+    spim_file_close(file);
+    if (status) return status;
+
+    const header self = parse_header(text);
+    const char *name = self.fields[DATA_FILE];
+    char *data = name ? spim_path_beside(request->path, name) : spim_text_copy(request->path);
+    status = data ? open_described(&self, &(spim_plain_array){data}, request, out, err)
+                  : spim_fail_memory(err, "a path");
+    free(data);
+    free(text.data);
+    return status;
+}
+
+static bool nrrd_probe(const char head[SPIM_PROBE_BYTES])
+{
+    return spim_starts_with(head, "NRRD000");
+}
+
+const spim_format_row spim_format_nrrd = {"NRRD", nrrd_probe, .open = nrrd_open, SPIM_TAKES_AXES};

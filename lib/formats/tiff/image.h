@@ -1,0 +1,95 @@
+/* An image in TIFF files: which page is which plane, and what the metadata says of it. Each flavour
+ * of TIFF describes one, and stack.c makes it a source. */
+#ifndef SPIM_FORMATS_TIFF_IMAGE_H
+#define SPIM_FORMATS_TIFF_IMAGE_H
+
+#include <jansson.h>
+
+#include "formats/common/dims.h"
+#include "formats/common/xml.h"
+#include "formats/tiff/file.h"
+
+typedef struct {
+    spim_tiff_file *file;
+    uint64_t page; /* its index, or the offset of its directory */
+    int32_t sample, t, c, z;
+} spim_tiff_plane;
+
+/* Starts zeroed. */
+typedef struct {
+    spim_source_info
+        info; /* t, c and z are what the metadata promises; x, y and the type are unset */
+    spim_tiff_plane *planes;
+    spim_channel *channels; /* an empty name or colour is not stated */
+    int64_t count, capacity, channel_count, channel_capacity;
+    bool pages_are_offsets, spans_files, z_step_is_assumed;
+    spim_vec origin_um;
+} spim_tiff_image;
+
+void spim_tiff_image_clear(spim_tiff_image *image);
+/* A plane outside the promised shape is left out. */
+spim_status spim_tiff_image_add(spim_tiff_image *image, spim_tiff_plane plane, spim_error *err);
+/* Sets the shape, and adds the samples of the pages of one kind, less the first `skipped` of them.
+ * They run through `order`, in which a letter may stand twice. */
+spim_status spim_tiff_image_fill(spim_tiff_image *image, spim_tiff_file *file, int kind,
+                                 const spim_dims *order, int64_t skipped, spim_error *err);
+/* Lowers the promised z, and drops the planes beyond it. */
+void spim_tiff_image_keep_planes(spim_tiff_image *image, int64_t depth);
+/* `name` may be NULL, and `rgb` negative, for none. */
+spim_status spim_tiff_image_channel(spim_tiff_image *image, int64_t channel, const char *name,
+                                    int64_t rgb, spim_error *err);
+int64_t spim_tiff_count_pages(const spim_tiff_file *file, int kind);
+
+/* The files of one input, and the metadata that its series share. */
+typedef struct {
+    spim_shared_input *input;
+    spim_tiff_file **files;
+    int64_t count, capacity, pages_scanned;
+    json_t *indices; /* into `files`, by path */
+
+    spim_xml *ome;
+    char *ome_path; /* of the file that holds it */
+    struct spim_micromanager *micromanager;
+    struct spim_folder *folder;
+} spim_tiff_set;
+
+/* The input's set, which is made at the first call. */
+spim_status spim_tiff_set_of(spim_shared_input *input, spim_tiff_set **out, spim_error *err);
+spim_status spim_tiff_set_file(spim_tiff_set *set, const char *path, spim_tiff_file **out,
+                               spim_error *err);
+/* Scans a file unless the set has many pages listed already: it is then left for its first read. */
+spim_status spim_tiff_set_scan(spim_tiff_set *set, spim_tiff_file *file, bool insist,
+                               spim_error *err);
+
+/* What a flavour gets to see. */
+typedef struct {
+    const spim_open_request *request;
+    spim_tiff_set *set;
+    spim_tiff_file *tiff;
+    const spim_file *file;
+    const spim_raw_directory *raw; /* the first directory */
+    TIFF *first;                   /* the same; NULL if libtiff cannot read it */
+} spim_tiff_look;
+
+/* Sets image->info.format if the file is of this flavour. */
+typedef spim_status spim_tiff_flavour(const spim_tiff_look *look, spim_tiff_image *image,
+                                      spim_error *err);
+spim_tiff_flavour spim_describe_micromanager, spim_describe_ome, spim_describe_lsm,
+    spim_describe_stk, spim_describe_scanimage, spim_describe_plain;
+
+/* tiff.c: tries the flavours, or with `as_plain` only the last. */
+spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as_plain,
+                               const spim_open_request *request, spim_tiff_image *image,
+                               spim_error *err);
+
+void spim_micromanager_destroy(struct spim_micromanager *index);
+void spim_folder_destroy(struct spim_folder *folder);
+
+/* cut.c: shortens the image's shape to the part that is whole, and says so. */
+spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request *request,
+                                spim_error *err);
+/* stack.c */
+spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request *request,
+                                 spim_source **out, spim_error *err);
+
+#endif

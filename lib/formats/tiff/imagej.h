@@ -1,0 +1,27 @@
+/* What ImageJ and the baseline tags say of axes, calibration and colours. */
+#ifndef SPIM_FORMATS_IMAGEJ_H
+#define SPIM_FORMATS_IMAGEJ_H
+
+#include "formats/tiff/image.h"
+
+typedef struct {
+    bool present;
+    int64_t images; /* 0 if it is not stated */
+    int64_t channels, slices, frames;
+    double spacing, interval_s; /* 0 if it is not stated */
+    double unit_um[3];          /* the unit of each axis; 0 for none, or one that is no length */
+} spim_imagej;
+
+spim_imagej spim_imagej_parse(const char *description);
+
+/* Gives each channel the brightest colour of its lookup table, if the present directory has one
+ * for each and they are not all alike. */
+spim_status spim_imagej_read_colors(TIFF *tiff, spim_tiff_image *image, spim_error *err);
+
+/* tags.c: the voxel size, from the resolution tags and ImageJ's units. */
+void spim_tiff_calibrate(TIFF *tiff, const spim_imagej *imagej, const spim_open_request *request,
+                         spim_tiff_image *image);
+/* Names and colours for the channels, if they are the samples of RGB or alpha. */
+spim_status spim_tiff_name_samples(TIFF *tiff, spim_tiff_image *image, spim_error *err);
+
+#endif

@@ -1,0 +1,220 @@
+/* Micro-Manager's stacks. Each file has an index of its planes, which outlives a crash and is right
+ * whatever the order of the pages. A series is a stage position. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "formats/common/store.h"
+#include "formats/common/stored.h"
+#include "formats/common/units.h"
+#include "formats/tiff/ome.h"
+
+enum {
+    INDEX_OFFSET_MARK = 54773648,
+    INDEX_MARK = 3453623,
+    ENTRY_BYTES = 20,
+    TAG_PLANE_JSON = 51123
+};
+
+typedef struct {
+    spim_tiff_plane plane;
+    int32_t position;
+} entry;
+
+typedef struct spim_micromanager {
+    json_t *summary;
+    double pixel_um;
+    entry *entries;
+    int32_t *positions; /* those of the file that was opened come first */
+    int64_t count, capacity, position_count, position_capacity;
+} micromanager;
+
+void spim_micromanager_destroy(micromanager *index)
+{
+    if (!index) return;
+    json_decref(index->summary);
+    free(index->entries);
+    free(index->positions);
+    free(index);
+}
+
+/* Numbers may be written as strings. */
+static double number_in(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return spim_stated_number(json_string_value(value), json_number_value(value));
+}
+
+static spim_status add_entry(micromanager *self, entry found, spim_error *err)
+{
+    SPIM_TRY(SPIM_RESERVE(self->entries, self->capacity, self->count, err));
+    self->entries[self->count++] = found;
+    for (int64_t i = self->position_count - 1; i >= 0; i--)
+        if (self->positions[i] == found.position) return SPIM_OK;
+    SPIM_TRY(SPIM_RESERVE(self->positions, self->position_capacity, self->position_count, err));
+    self->positions[self->position_count++] = found.position;
+    return SPIM_OK;
+}
+
+static bool is_whole(spim_tiff_lease *lease, uint64_t directory)
+{
+    spim_tiff_page page;
+    spim_tiff_kind kind;
+    bool whole = false;
+    return !spim_tiff_visit(lease, directory, NULL) &&
+           !spim_tiff_inspect(lease->handle, &page, &kind, &whole, NULL) && whole;
+}
+
+/* After a crash the count is still 0, and the entries end with the first that is empty. */
+static spim_status read_index(micromanager *self, spim_tiff_lease *lease, spim_error *err)
+{
+    const spim_file *file = lease->file;
+    const uint64_t at = spim_raw_word(file, 12);
+    if (spim_raw_word(file, 8) != INDEX_OFFSET_MARK || spim_raw_word(file, at) != INDEX_MARK)
+        return SPIM_OK;
+    uint64_t count = spim_raw_word(file, at + 4), first_page = spim_raw_word(file, 4);
+    if (!count && first_page > at + 8) count = (first_page - at - 8) / ENTRY_BYTES;
+    count = spim_size_min(count, (file->size - spim_size_min(file->size, at + 8)) / ENTRY_BYTES);
+    spim_bytes table;
+    SPIM_TRY(spim_file_load_part(file, at + 8, count * ENTRY_BYTES, &table, err));
+
+    const int64_t before = self->count;
+    spim_status status = SPIM_OK;
+    for (size_t i = 0; i < count && !status; i++) {
+        uint32_t word[5];
+        for (size_t k = 0; k < 5; k++)
+            word[k] = (uint32_t)spim_number_at(table.data + i * ENTRY_BYTES + 4 * k, 4, false);
+        if (!word[4]) break;
+        const spim_tiff_plane plane = {lease->owner,     word[4],          0,
+                                       (int32_t)word[2], (int32_t)word[0], (int32_t)word[1]};
+        if (word[4] < file->size) status = add_entry(self, (entry){plane, (int32_t)word[3]}, err);
+    }
+    free(table.data);
+    while (self->count > before && !is_whole(lease, self->entries[self->count - 1].plane.page))
+        self->count--;
+    return status;
+}
+
+static spim_status read_file(micromanager *self, spim_tiff_set *set, const char *path,
+                             spim_error *err)
+{
+    spim_tiff_file *tiff;
+    SPIM_TRY(spim_tiff_set_file(set, path, &tiff, err));
+    spim_tiff_lease lease;
+    spim_status status =
+        spim_tiff_borrow(tiff, &lease, NULL) ? SPIM_OK : read_index(self, &lease, err);
+    spim_tiff_give_back(&lease);
+    return status ? status : spim_interrupt_check(set->input->interrupt, err);
+}
+
+/* The files of an acquisition share their name up to "MMStack". */
+static spim_status read_siblings(micromanager *self, spim_tiff_set *set, const char *path,
+                                 spim_error *err)
+{
+    const char *name = spim_path_name(path), *mark = strstr(name, "MMStack");
+    if (!mark) return SPIM_OK;
+    char *folder = spim_path_folder(path);
+    spim_names names = {0};
+    spim_status status =
+        folder ? spim_names_in_folder(&names, folder, err) : spim_fail_memory(err, "a path");
+    for (int64_t i = 0; !status && i < names.count; i++) {
+        const char *other = names.items[i];
+        if (strncmp(other, name, (size_t)(mark - name) + strlen("MMStack")) != 0 ||
+            strcmp(other, name) == 0 || !spim_path_ends_with(other, ".tif"))
+            continue;
+        char *sibling = spim_path_join(folder, other);
+        status = sibling ? read_file(self, set, sibling, err) : spim_fail_memory(err, "a path");
+        free(sibling);
+    }
+    spim_names_clear(&names);
+    free(folder);
+    return status;
+}
+
+static spim_status load(const spim_tiff_look *look, spim_error *err)
+{
+    micromanager *self = look->set->micromanager = calloc(1, sizeof *self);
+    if (!self) return spim_fail_memory(err, "an index");
+    SPIM_TRY(read_file(self, look->set, look->tiff->path, err));
+    if (!self->count) return SPIM_OK;
+    SPIM_TRY(read_siblings(self, look->set, look->tiff->path, err));
+
+    spim_bytes text;
+    if (!spim_file_load_part(look->file, 40,
+                             spim_size_min(spim_raw_word(look->file, 36), 16 * SPIM_MIB), &text,
+                             NULL))
+        self->summary = json_loads(text.data, JSON_DISABLE_EOF_CHECK, NULL);
+    free(text.data);
+    self->pixel_um = number_in(self->summary, "PixelSize_um");
+    const spim_raw_tag tag = spim_raw_find(look->raw, TAG_PLANE_JSON);
+    if (self->pixel_um <= 0 &&
+        !spim_file_load_part(look->file, tag.offset, spim_size_min(tag.count, 16 * SPIM_MIB), &text,
+                             NULL)) {
+        json_t *plane = json_loads(text.data, JSON_DISABLE_EOF_CHECK, NULL);
+        self->pixel_um = number_in(plane, "PixelSizeUm");
+        json_decref(plane);
+        free(text.data);
+    }
+    return spim_ome_load(look, err);
+}
+
+static spim_status list_planes(const micromanager *self, int32_t position, int32_t samples,
+                               spim_tiff_image *image, spim_error *err)
+{
+    spim_axes *shape = &image->info.shape;
+    *shape = (spim_axes){
+        (int64_t)fmin(fabs(number_in(self->summary, "Frames")), INT32_MAX),
+        (int64_t)fmin(fabs(number_in(self->summary, "Channels")), SPIM_MAX_CHANNELS) * samples,
+        (int64_t)fmin(fabs(number_in(self->summary, "Slices")), INT32_MAX)};
+    for (const entry *each = self->entries; each < self->entries + self->count; each++) {
+        spim_tiff_plane plane = each->plane;
+        if (each->position != position || plane.c < 0 || plane.c >= SPIM_MAX_CHANNELS) continue;
+        *shape = (spim_axes){spim_max(shape->t, (int64_t)plane.t + 1),
+                             spim_max(shape->c, (plane.c + 1L) * samples),
+                             spim_max(shape->z, (int64_t)plane.z + 1)};
+        for (plane.c *= samples; plane.sample < samples; plane.sample++, plane.c++)
+            SPIM_TRY(spim_tiff_image_add(image, plane, err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status name_channels(const json_t *summary, spim_tiff_image *image, spim_error *err)
+{
+    const json_t *names = json_object_get(summary, "ChNames"),
+                 *colors = json_object_get(summary, "ChColors");
+    bool differ = false;
+    for (size_t c = 1; c < json_array_size(colors); c++)
+        differ |= !json_equal(json_array_get(colors, c), json_array_get(colors, 0));
+    for (size_t c = 0; c < json_array_size(names); c++)
+        SPIM_TRY(spim_tiff_image_channel(
+            image, (int64_t)c, spim_json_word(json_array_get(names, c), NULL),
+            differ ? json_integer_value(json_array_get(colors, c)) & 0xFFFFFF : -1, err));
+    return SPIM_OK;
+}
+
+spim_status spim_describe_micromanager(const spim_tiff_look *look, spim_tiff_image *image,
+                                       spim_error *err)
+{
+    if (look->raw->word != 4 || spim_raw_word(look->file, 8) != INDEX_OFFSET_MARK) return SPIM_OK;
+    if (!look->set->micromanager) SPIM_TRY(load(look, err));
+    const micromanager *self = look->set->micromanager;
+    if (!self->count) return SPIM_OK;
+    SPIM_TRY(spim_check_series(look->request, self->position_count, err));
+
+    const int32_t position = self->positions[look->request->series];
+    const int32_t samples =
+        (int32_t)spim_clamp((int64_t)spim_raw_find(look->raw, TIFFTAG_SAMPLESPERPIXEL).first, 1, 4);
+    image->info =
+        (spim_source_info){.format = "micro-manager",
+                           .voxel_size_um = {self->pixel_um, self->pixel_um,
+                                             fabs(number_in(self->summary, "z-step_um"))},
+                           .series_count = (int)self->position_count,
+                           .time_interval_s = number_in(self->summary, "Interval_ms") / 1000};
+    image->pages_are_offsets = image->spans_files = true;
+    SPIM_TRY(list_planes(self, position, samples, image, err));
+    spim_log(look->request->logger, SPIM_LOG_NOTE,
+             "reading '%s' by its Micro-Manager index: stage position %" PRId32 " of %" PRId64,
+             look->request->path, position, self->position_count);
+    SPIM_TRY(spim_ome_annotate(look->set->ome, position, image, err));
+    return samples == 1 ? name_channels(self->summary, image, err) : SPIM_OK;
+}

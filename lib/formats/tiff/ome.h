@@ -1,0 +1,19 @@
+/* OME-XML, as OME-TIFF and Micro-Manager use it. */
+#ifndef SPIM_FORMATS_TIFF_OME_H
+#define SPIM_FORMATS_TIFF_OME_H
+
+#include "formats/tiff/image.h"
+
+/* Keeps the file's OME-XML in the set, if it has any that can be read. */
+spim_status spim_ome_load(const spim_tiff_look *look, spim_error *err);
+
+const spim_xml *spim_ome_image(const spim_xml *ome, int64_t index);
+/* An attribute, as a whole number from 0 to INT32_MAX. */
+int64_t spim_ome_count(const spim_xml *element, const char *name, int64_t absent);
+/* Of one page. */
+int64_t spim_ome_samples(const spim_xml *pixels);
+/* Adds sizes, channels and the position of that Image, where the XML states them. */
+spim_status spim_ome_annotate(const spim_xml *ome, int64_t index, spim_tiff_image *image,
+                              spim_error *err);
+
+#endif

@@ -1,0 +1,107 @@
+/* What OME-XML says of an image's voxel size, times, position and channels. */
+#include "formats/common/units.h"
+#include "formats/tiff/ome.h"
+
+int64_t spim_ome_count(const spim_xml *element, const char *name, int64_t absent)
+{
+    return (int64_t)fmin(
+        fmax(spim_stated_number(spim_xml_attribute(element, name), (double)absent), 0), INT32_MAX);
+}
+
+const spim_xml *spim_ome_image(const spim_xml *ome, int64_t index)
+{
+    const spim_xml *image = spim_xml_child(ome, "Image");
+    while (image && index--) image = spim_xml_next(image);
+    return image;
+}
+
+/* A quantity and its unit are two attributes. Positions default to the stage's own unit, which is
+ * micrometres in practice. */
+static double quantity(const spim_xml *element, const char *prefix, int suffix, bool is_time)
+{
+    char name[32], unit_name[40];
+    spim_format(name, sizeof name, "%s%c", prefix, suffix);
+    spim_format(unit_name, sizeof unit_name, "%sUnit", name);
+    const char *unit = spim_xml_attribute(element, unit_name);
+    const bool is_usual =
+        !unit || (!spim_starts_with(name, "Physical") && strcmp(unit, "reference frame") == 0);
+    return spim_stated_number(spim_xml_attribute(element, name), 0) *
+           (is_usual ? 1 : (is_time ? spim_seconds_in(unit) : spim_micrometres_in(unit)));
+}
+
+static spim_vec position_of(const spim_xml *image)
+{
+    const spim_xml *plane = spim_xml_child(spim_xml_child(image, "Pixels"), "Plane");
+    const bool by_plane = spim_xml_attribute(plane, "PositionX");
+    spim_vec position;
+    for (int axis = 0; axis < 3; axis++)
+        position.at[axis] =
+            by_plane ? quantity(plane, "Position", 'X' + axis, false)
+                     : quantity(spim_xml_child(image, "StageLabel"), "", 'X' + axis, false);
+    return position;
+}
+
+/* Without a TimeIncrement, the mean step between the planes' own times. */
+static double interval_of(const spim_xml *pixels)
+{
+    double interval = quantity(pixels, "TimeIncrement", 0, true), start = NAN;
+    if (interval > 0) return interval;
+    SPIM_XML_EACH (plane, pixels, "Plane") {
+        if (spim_ome_count(plane, "TheZ", 0) || spim_ome_count(plane, "TheC", 0)) continue;
+        const double time = quantity(plane, "DeltaT", 0, true),
+                     index = (double)spim_ome_count(plane, "TheT", 0);
+        if (index == 0) start = time;
+        if (index > 0) interval = spim_round_to_digits((time - start) / index, 9);
+    }
+    return interval;
+}
+
+int64_t spim_ome_samples(const spim_xml *pixels)
+{
+    return spim_clamp(spim_ome_count(spim_xml_child(pixels, "Channel"), "SamplesPerPixel", 1), 1,
+                      SPIM_MAX_CHANNELS);
+}
+
+/* The colour is RGBA. One that is clear, or that all channels have, is a writer's default. */
+static int64_t color_of(const spim_xml *pixels, const spim_xml *channel)
+{
+    const char *color = spim_xml_attribute(channel, "Color");
+    const spim_xml *first = spim_xml_child(pixels, "Channel"), *other = spim_xml_next(first);
+    for (int tried = 0; color && other && tried < 8; other = spim_xml_next(other), tried++) {
+        const char *its = spim_xml_attribute(other, "Color"),
+                   *model = spim_xml_attribute(first, "Color");
+        if (!its || !model || strcmp(its, model) != 0) break;
+        if (!spim_xml_next(other)) return -1;
+    }
+    const double rgba = spim_stated_number(color, 0);
+    const uint32_t rgb = fabs(rgba) <= UINT32_MAX ? (uint32_t)(int64_t)rgba >> 8 : 0;
+    return rgb && rgba != INT32_MIN ? (int64_t)rgb : -1;
+}
+
+spim_status spim_ome_annotate(const spim_xml *ome, int64_t index, spim_tiff_image *image,
+                              spim_error *err)
+{
+    const spim_xml *own = spim_ome_image(ome, index), *pixels = spim_xml_child(own, "Pixels");
+    if (!pixels) return SPIM_OK;
+    for (int axis = 0; axis < 3; axis++) {
+        const double size = quantity(pixels, "PhysicalSize", 'X' + axis, false);
+        if (size != 0) image->info.voxel_size_um[axis] = spim_round_to_digits(fabs(size), 15);
+    }
+    if (interval_of(pixels) > 0) image->info.time_interval_s = interval_of(pixels);
+    image->origin_um = spim_vec_sub(position_of(own), position_of(spim_ome_image(ome, 0)));
+
+    static const char *const colors[] = {"red", "green", "blue"};
+    const int64_t samples = spim_ome_samples(pixels);
+    int64_t c = 0;
+    SPIM_XML_EACH (channel, pixels, "Channel") {
+        const char *name = spim_xml_attribute(channel, "Name");
+        if (samples == 1)
+            SPIM_TRY(spim_tiff_image_channel(image, c,
+                                             name ? name : spim_xml_attribute(channel, "Fluor"),
+                                             color_of(pixels, channel), err));
+        for (int i = 0; samples == 3 && i < 3; i++)
+            SPIM_TRY(spim_tiff_image_channel(image, 3 * c + i, colors[i], 0xFF0000 >> 8 * i, err));
+        c++;
+    }
+    return SPIM_OK;
+}

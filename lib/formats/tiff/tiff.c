@@ -1,0 +1,50 @@
+/* A TIFF file as an input: finding its flavour. */
+#include "formats/tiff/image.h"
+
+static spim_tiff_flavour *const flavours[] = {spim_describe_micromanager, spim_describe_ome,
+                                              spim_describe_lsm,          spim_describe_stk,
+                                              spim_describe_scanimage,    spim_describe_plain};
+
+spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as_plain,
+                               const spim_open_request *request, spim_tiff_image *image,
+                               spim_error *err)
+{
+    spim_tiff_lease lease;
+    spim_raw_directory raw;
+    spim_status status = spim_tiff_borrow(tiff, &lease, err);
+    if (!status) status = spim_raw_first(lease.file, &raw, err);
+    spim_tiff_look look = {request, set, tiff, lease.file, &raw};
+    /* The first directory may hold megabytes of XML, which later series have no need of. */
+    const bool is_known = !as_plain && (set->ome || set->micromanager);
+    if (!status && !is_known && !spim_tiff_visit(&lease, raw.offset, NULL))
+        look.first = lease.handle->tiff;
+    for (int i = as_plain ? SPIM_COUNT(flavours) - 1 : 0;
+         !status && !image->info.format && i < SPIM_COUNT(flavours); i++)
+        status = flavours[i](&look, image, err);
+    spim_tiff_give_back(&lease);
+    return status;
+}
+
+static spim_status tiff_open(const spim_open_request *request, spim_source **out, spim_error *err)
+{
+    spim_tiff_set *set;
+    spim_tiff_file *tiff;
+    SPIM_TRY(spim_tiff_set_of(request->input, &set, err));
+    SPIM_TRY(spim_tiff_set_file(set, request->path, &tiff, err));
+    spim_tiff_image image = {0};
+    spim_status status =
+        spim_tiff_describe(set, tiff, request->input->input_axes, request, &image, err);
+    if (!status) status = spim_tiff_stack_open(&image, request, out, err);
+    spim_tiff_image_clear(&image);
+    return status;
+}
+
+static bool tiff_probe(const char head[SPIM_PROBE_BYTES])
+{
+    static const char magics[][4] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
+    for (int i = 0; i < SPIM_COUNT(magics); i++)
+        if (memcmp(head, magics[i], sizeof magics[i]) == 0) return true;
+    return false;
+}
+
+const spim_format_row spim_format_tiff = {"TIFF", tiff_probe, .open = tiff_open, SPIM_TAKES_AXES};

@@ -1,0 +1,217 @@
+/* Zarr, N5 and HDF5 as inputs: finding the images in a tree. */
+#include <stdlib.h>
+
+#include "formats/bdv/bdv.h"
+#include "formats/tree/image.h"
+
+enum { DEEPEST_SEARCH = 8, MOST_NODES = 10000 };
+
+typedef struct {
+    spim_tree *tree;
+    bool is_imaris;
+    spim_names images; /* one path for each series */
+} contents;
+
+static void release(void *state)
+{
+    contents *self = state;
+    spim_tree_close(self->tree);
+    spim_names_clear(&self->images);
+    free(self);
+}
+
+/* Adds the node if it is an image, or else the images that it lists. */
+static spim_status add_images_at(spim_tree *tree, const char *path, spim_node_kind *kind,
+                                 spim_names *images, spim_error *err)
+{
+    json_t *attributes = NULL;
+    SPIM_TRY(tree->ops->node(tree, path, kind, &attributes, err));
+    spim_node_kind of_s0 = SPIM_NODE_NONE;
+    bool is_image = *kind == SPIM_NODE_ARRAY || spim_ome_zarr_is_image(attributes);
+    spim_status status =
+        is_image ? SPIM_OK : tree->ops->node(tree, spim_key_in(path, "s0").text, &of_s0, NULL, err);
+    if (!status)
+        status = is_image || of_s0 == SPIM_NODE_ARRAY
+                     ? spim_names_add(images, path, err)
+                     : spim_ome_zarr_list_series(tree, path, attributes, images, err);
+    json_decref(attributes);
+    return status;
+}
+
+/* Tables, lists and texts are no candidates. */
+static bool may_be_volume(spim_tree *tree, const char *path)
+{
+    spim_chunked *array;
+    if (spim_tree_array(tree, path, &array, NULL)) return false;
+    bool may = array->dims.rank >= 2;
+    spim_chunked_close(array);
+    return may;
+}
+
+static int depth_of(const char *path)
+{
+    int depth = 0;
+    for (; *path; path++) depth += *path == '/';
+    return depth;
+}
+
+/* Breadth first, and bounded, since links can make an HDF5 file endless. */
+static spim_status search(spim_tree *tree, const char *start, spim_names *found, spim_names *others,
+                          spim_error *err)
+{
+    spim_names groups = {0};
+    spim_status status = spim_names_add(&groups, start, err);
+    for (int64_t next = 0, seen = 0; !status && next < groups.count; next++) {
+        spim_names names = {0};
+        if (depth_of(groups.items[next]) < DEEPEST_SEARCH && seen < MOST_NODES)
+            status = tree->ops->list(tree, groups.items[next], &names, err);
+        for (int64_t i = 0; !status && i < names.count && seen++ < MOST_NODES; i++) {
+            const spim_key path = spim_key_in(groups.items[next], "%s", names.items[i]);
+            spim_node_kind kind;
+            int64_t before = found->count;
+            status = add_images_at(tree, path.text, &kind, found, err);
+            if (!status && kind == SPIM_NODE_ARRAY && !may_be_volume(tree, path.text)) {
+                free(found->items[--found->count]);
+                status = spim_names_add(others, path.text, err);
+            }
+            if (!status && kind == SPIM_NODE_GROUP && found->count == before)
+                status = spim_names_add(&groups, path.text, err);
+        }
+        spim_names_clear(&names);
+    }
+    spim_names_clear(&groups);
+    return status;
+}
+
+static spim_phrase listing(const spim_names *names)
+{
+    spim_phrase list = {""};
+    size_t used = 0;
+    for (int64_t i = 0; i < names->count; i++) {
+        bool fits = used + strlen(names->items[i]) + 8 < sizeof list.text;
+        used += spim_format(list.text + used, sizeof list.text - used, "%s%s", i ? ", " : "",
+                            fits ? names->items[i] : "...");
+        if (!fits) break;
+    }
+    return list;
+}
+
+/* `path` is no image itself. A lone one below it is taken, and among several the user chooses. */
+static spim_status choose_below(contents *self, const char *path, bool exists,
+                                const spim_open_request *request, spim_error *err)
+{
+    spim_names *found = &self->images, others = {0};
+    spim_status status = search(self->tree, exists ? path : "", found, &others, err);
+    if (!status && exists && !found->count && others.count == 1)
+        status = spim_names_add(found, others.items[0], err);
+    const spim_phrase names = listing(found->count ? found : &others);
+    spim_names_clear(&others);
+    if (status) return status;
+    if (!exists)
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' has no dataset '%s'%s%s", request->path, path,
+                         *names.text ? "; choose from " : "", names.text);
+    if (found->count != 1)
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' holds %s; name one with --dataset%s%s",
+                         request->path,
+                         found->count ? "several datasets" : "no image that can be found",
+                         *names.text ? ": " : "", names.text);
+    spim_log(request->logger, SPIM_LOG_NOTE, "reading the dataset '%s' of '%s'", found->items[0],
+             request->path);
+    return SPIM_OK;
+}
+
+static spim_status survey(contents *self, const spim_open_request *request, spim_error *err)
+{
+    const char *wish = request->input->dataset;
+    if (!wish && strcmp(self->tree->format, "hdf5") == 0)
+        SPIM_TRY(spim_tree_has(self->tree, SPIM_IMARIS_MARK, &self->is_imaris, err));
+    if (self->is_imaris) return SPIM_OK;
+
+    spim_key path = spim_key_in("", "%s", wish ? wish + strspn(wish, "/") : "");
+    for (size_t end = strlen(path.text); end && path.text[end - 1] == '/';) path.text[--end] = '\0';
+    spim_node_kind kind;
+    SPIM_TRY(add_images_at(self->tree, path.text, &kind, &self->images, err));
+    return self->images.count ? SPIM_OK
+                              : choose_below(self, path.text, kind != SPIM_NODE_NONE, request, err);
+}
+
+/* The caller releases *attributes, whether or not this succeeds. */
+static spim_status read_image(spim_tree *tree, const char *path, spim_tree_image *image,
+                              json_t **attributes, spim_error *err)
+{
+    spim_node_kind kind;
+    SPIM_TRY(tree->ops->node(tree, path, &kind, attributes, err));
+    return kind != SPIM_NODE_ARRAY && spim_ome_zarr_is_image(*attributes)
+               ? spim_ome_zarr_read(tree, path, *attributes, image, err)
+               : spim_bare_image_read(tree, path, kind, *attributes, image, err);
+}
+
+static spim_status open_series(const contents *self, const spim_open_request *request,
+                               spim_source **out, spim_error *err)
+{
+    SPIM_TRY(spim_check_series(request, self->images.count, err));
+    spim_tree_image *first = calloc(2, sizeof *first);
+    if (!first) return spim_fail_memory(err, "an image");
+    spim_tree_image *image = first + (request->series > 0);
+    json_t *of_first = NULL, *attributes = NULL;
+    spim_status status =
+        read_image(self->tree, self->images.items[request->series], image, &attributes, err);
+    if (!status && image != first)
+        status = read_image(self->tree, self->images.items[0], first, &of_first, err);
+    if (!status) status = spim_tree_image_open(self->tree, image, first, request, out, err);
+    if (!status) {
+        (*out)->info.series_count = (int)self->images.count;
+        spim_ome_zarr_name_channels(attributes, *out);
+    }
+    json_decref(of_first);
+    json_decref(attributes);
+    free(first);
+    return status;
+}
+
+static spim_status open_tree(spim_tree_starter start, const spim_open_request *request,
+                             spim_source **out, spim_error *err)
+{
+    spim_shared_input *input = request->input;
+    contents *self = input->state;
+    if (!self) {
+        spim_tree *tree;
+        SPIM_TRY(spim_tree_open(start, request->path, &input->cache, input->interrupt, &tree, err));
+        if (!input->dataset && spim_bdv_is_layout(tree))
+            return spim_bdv_open_container(tree, request, out, err);
+        if (!(self = calloc(1, sizeof *self))) {
+            spim_tree_close(tree);
+            return spim_fail_memory(err, "a container");
+        }
+        self->tree = tree;
+        input->state = self;
+        input->release = release;
+        SPIM_TRY(survey(self, request, err));
+    }
+    return self->is_imaris ? spim_imaris_open(self->tree, request, out, err)
+                           : open_series(self, request, out, err);
+}
+
+static spim_status open_zarr(const spim_open_request *request, spim_source **out, spim_error *err)
+{
+    return open_tree(spim_zarr_start, request, out, err);
+}
+
+static spim_status open_n5(const spim_open_request *request, spim_source **out, spim_error *err)
+{
+    return open_tree(spim_n5_start, request, out, err);
+}
+
+static spim_status open_hdf5(const spim_open_request *request, spim_source **out, spim_error *err)
+{
+    return open_tree(spim_hdf5_start, request, out, err);
+}
+
+enum { OPTIONS = SPIM_TAKES_AXES | SPIM_TAKES_DATASET };
+
+const spim_format_row spim_format_zarr = {
+    "Zarr", .markers = {"zarr.json", ".zgroup", ".zarray", ".zattrs"}, open_zarr, OPTIONS};
+const spim_format_row spim_format_n5 = {
+    "N5", .markers = {"attributes.json", "setup0/attributes.json", "s0/attributes.json"}, open_n5,
+    OPTIONS};
+const spim_format_row spim_format_hdf5 = {"HDF5", spim_hdf5_probe, .open = open_hdf5, OPTIONS};

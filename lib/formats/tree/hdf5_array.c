@@ -1,0 +1,211 @@
+/* An HDF5 dataset. Chunks are fetched as they are stored and decoded outside the library's lock, so
+ * that all cores can work. The library decodes only what has no codec here. */
+#include "formats/tree/tree.h"
+
+#if SPIM_HAS_HDF5
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "formats/common/codec.h"
+#include "formats/tree/hdf5_session.h"
+
+enum { PIECE_BYTES = 512 * 1024 }; /* of a dataset that has no chunks */
+
+typedef struct {
+    spim_chunked base;
+    hid_t dataset, type;
+    bool decodes_here;
+    spim_codecs codecs;
+} hdf5_array;
+
+static spim_status fail_with_reason(spim_error *err)
+{
+    return spim_fail(err, SPIM_ERR_FORMAT, "%s", spim_hdf5_reason().text);
+}
+
+static spim_status read_decoded(const hdf5_array *array, const hsize_t *start, spim_piece *out,
+                                spim_error *err)
+{
+    const spim_dims *dims = &array->base.dims;
+    hsize_t count[SPIM_MAX_RANK];
+    for (int dim = 0; dim < dims->rank; dim++) {
+        out->shape[dim] = spim_min(out->shape[dim], dims->size[dim] - (int64_t)start[dim]);
+        count[dim] = (hsize_t)out->shape[dim];
+    }
+    out->bytes.size = spim_chunk_bytes(&array->base, out->shape);
+    out->bytes.data = calloc(1, out->bytes.size);
+    if (!out->bytes.data) return spim_fail_memory(err, "a chunk");
+    hid_t in_file = H5Dget_space(array->dataset), here = H5Screate_simple(dims->rank, count, NULL);
+    bool done =
+        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
+        H5Dread(array->dataset, array->type, here, in_file, H5P_DEFAULT, out->bytes.data) >= 0;
+    spim_status status = done ? SPIM_OK : fail_with_reason(err);
+    H5Sclose(here);
+    H5Sclose(in_file);
+    return status;
+}
+
+static spim_status read_stored(const hdf5_array *array, const hsize_t *start, hsize_t bytes,
+                               uint32_t *skipped, spim_piece *out, spim_error *err)
+{
+    if (bytes > spim_stored_limit(spim_chunk_bytes(&array->base, out->shape)))
+        return spim_fail(err, SPIM_ERR_FORMAT, "it claims %s", spim_bytes_phrase(bytes).text);
+    out->bytes = (spim_bytes){malloc(bytes), bytes};
+    if (!out->bytes.data) return spim_fail_memory(err, "a chunk");
+    if (H5Dread_chunk(array->dataset, H5P_DEFAULT, start, skipped, out->bytes.data) < 0)
+        return fail_with_reason(err);
+    return SPIM_OK;
+}
+
+static spim_status hdf5_fetch(const spim_chunked *base, const int64_t *index, spim_piece *out,
+                              spim_error *err)
+{
+    const hdf5_array *array = (const hdf5_array *)base;
+    hsize_t start[SPIM_MAX_RANK], bytes = 0;
+    char key[SPIM_MAX_RANK * 24] = "";
+    for (int dim = 0; dim < base->dims.rank; dim++) {
+        start[dim] = (hsize_t)(index[dim] * base->chunk[dim]);
+        spim_format(key + strlen(key), 24, "%s%" PRId64, dim ? "," : "", index[dim]);
+    }
+    uint32_t skipped = 0;
+    spim_status status = SPIM_OK;
+    spim_hdf5_session session = spim_hdf5_enter();
+    /* Some versions report an absent chunk as an error; a plain read tells the two apart. */
+    if (!array->decodes_here || H5Dget_chunk_storage_size(array->dataset, start, &bytes) < 0) {
+        bytes = 0;
+        status = read_decoded(array, start, out, err);
+    } else if (bytes) {
+        status = read_stored(array, start, bytes, &skipped, out, err);
+    }
+    spim_hdf5_leave(session);
+    if (!status && bytes)
+        status = spim_decode(&array->codecs, skipped, spim_chunk_bytes(base, out->shape),
+                             &out->bytes, err);
+    return spim_chunk_failure(base, key, status, err);
+}
+
+static const spim_codec_row *codec_for(H5Z_filter_t filter)
+{
+    static const struct {
+        H5Z_filter_t filter;
+        const char *name;
+    } known[] = {{H5Z_FILTER_DEFLATE, "zlib"},
+                 {H5Z_FILTER_SHUFFLE, "shuffle"},
+                 {H5Z_FILTER_FLETCHER32, "fletcher32"},
+                 {H5Z_FILTER_SCALEOFFSET, "HDF5 scale-offset"},
+                 {307, "bzip2"},
+                 {32000, "lzf"},
+                 {32001, "blosc"},
+                 {32004, "HDF5 lz4"},
+                 {32015, "zstd"}};
+    for (int i = 0; i < SPIM_COUNT(known); i++)
+        if (known[i].filter == filter) return spim_codec_find(known[i].name);
+    return NULL;
+}
+
+static spim_status read_filter(hdf5_array *array, hid_t creation, unsigned index, spim_error *err)
+{
+    enum { FIXED_BITS = 1, ELEMENTS = 2, HAS_FILL = 7, FILL = 8 }; /* of scale-offset */
+    const spim_stored_type type = array->base.type;
+    unsigned values[32] = {0};
+    size_t count = SPIM_COUNT(values);
+    char name[64] = "";
+    H5Z_filter_t filter =
+        H5Pget_filter2(creation, index, NULL, &count, values, sizeof name, name, NULL);
+    spim_codec codec = {codec_for(filter), type.size, values[HAS_FILL], values[FILL],
+                        values[ELEMENTS]};
+    if (filter == H5Z_FILTER_SCALEOFFSET &&
+        (type.kind == 'f' || type.size > 4 || type.big_endian || values[FIXED_BITS]))
+        codec.row = NULL;
+    if (codec.row && index < SPIM_MAX_CODECS) {
+        array->codecs.steps[array->codecs.count++] = codec;
+        return SPIM_OK;
+    }
+    array->decodes_here = false;
+    if (H5Zfilter_avail(filter) > 0) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_FORMAT,
+                     "'%s' needs the HDF5 filter %d (%s); install its plugin, or repack the file "
+                     "with 'h5repack -f GZIP=1'",
+                     array->base.name.text, filter, name);
+}
+
+static spim_status read_storage(hdf5_array *array, hid_t creation, spim_error *err)
+{
+    spim_chunked *base = &array->base;
+    hsize_t sides[SPIM_MAX_RANK] = {0};
+    array->decodes_here = H5Pget_layout(creation) == H5D_CHUNKED &&
+                          H5Pget_chunk(creation, SPIM_MAX_RANK, sides) == base->dims.rank;
+    int64_t room = PIECE_BYTES / base->type.size;
+    for (int dim = base->dims.rank - 1; dim >= 0; dim--) {
+        base->chunk[dim] =
+            array->decodes_here ? (int64_t)sides[dim] : spim_clamp(base->dims.size[dim], 1, room);
+        if (!array->decodes_here) room /= base->chunk[dim];
+    }
+    H5Pget_fill_value(creation, array->type, base->fill);
+    for (int i = 0; i < H5Pget_nfilters(creation); i++)
+        SPIM_TRY(read_filter(array, creation, (unsigned)i, err));
+    return spim_chunked_check(base, err);
+}
+
+static spim_stored_type type_of(hid_t type)
+{
+    spim_stored_type stored = {0, (int)H5Tget_size(type), H5Tget_order(type) == H5T_ORDER_BE};
+    H5T_class_t class = H5Tget_class(type);
+    if (class == H5T_FLOAT) stored.kind = 'f';
+    if (class == H5T_INTEGER) stored.kind = H5Tget_sign(type) == H5T_SGN_NONE ? 'u' : 'i';
+    if (class == H5T_ENUM && H5Tget_nmembers(type) == 2) stored.kind = 'b'; /* as h5py has it */
+    return stored;
+}
+
+static spim_status describe(hdf5_array *array, spim_error *err)
+{
+    spim_chunked *base = &array->base;
+    hsize_t sides[H5S_MAX_RANK];
+    hid_t space = H5Dget_space(array->dataset);
+    int rank = H5Sget_simple_extent_dims(space, sides, NULL);
+    H5Sclose(space);
+    if (rank < 0 || rank > SPIM_MAX_RANK)
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' has too many dimensions", base->name.text);
+    base->dims.rank = rank;
+    for (int dim = 0; dim < rank; dim++)
+        base->dims.size[dim] = (int64_t)spim_size_min(sides[dim], INT64_MAX / 2);
+    array->type = H5Dget_type(array->dataset);
+    base->type = type_of(array->type);
+    SPIM_TRY(spim_stored_check(base->type, "text or compound", base->name.text, NULL, err));
+    hid_t creation = H5Dget_create_plist(array->dataset);
+    spim_status status = read_storage(array, creation, err);
+    H5Pclose(creation);
+    return status;
+}
+
+static void close_array(spim_chunked *base)
+{
+    hdf5_array *array = (hdf5_array *)base;
+    spim_hdf5_session session = spim_hdf5_enter();
+    H5Tclose(array->type);
+    H5Oclose(array->dataset);
+    spim_hdf5_leave(session);
+    free(array);
+}
+
+spim_status spim_hdf5_array(spim_tree *tree, const char *path, spim_key name, spim_chunked **out,
+                            spim_error *err)
+{
+    hdf5_array *array = malloc(sizeof *array);
+    if (!array) return spim_fail_memory(err, "an array");
+    spim_hdf5_session session = spim_hdf5_enter();
+    *array = (hdf5_array){{name, .fetch = hdf5_fetch, .close = close_array},
+                          spim_hdf5_object(tree, path),
+                          H5I_INVALID_HID};
+    bool found = H5Iget_type(array->dataset) == H5I_DATASET;
+    spim_status status = found ? describe(array, err) : SPIM_OK;
+    spim_hdf5_leave(session);
+    if (found)
+        *out = &array->base;
+    else
+        close_array(&array->base);
+    return status;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* The HDF5 library serves one thread at a time, and prints its errors unless it is told not to. */
+#ifndef SPIM_FORMATS_HDF5_SESSION_H
+#define SPIM_FORMATS_HDF5_SESSION_H
+
+#include <hdf5.h>
+
+#include "formats/tree/tree.h"
+
+/* Every call of the library lies between these two, which do not nest. */
+typedef struct {
+    H5E_auto2_t printer;
+    void *printer_user;
+} spim_hdf5_session;
+
+spim_hdf5_session spim_hdf5_enter(void);
+void spim_hdf5_leave(spim_hdf5_session session);
+
+/* The deepest cause of the last call's failure. */
+spim_phrase spim_hdf5_reason(void);
+/* Negative if there is no such object. */
+hid_t spim_hdf5_object(const spim_tree *tree, const char *path);
+
+spim_status spim_hdf5_array(spim_tree *tree, const char *path, spim_key name, spim_chunked **out,
+                            spim_error *err);
+
+#endif

@@ -1,0 +1,113 @@
+#include "formats/tree/image.h"
+
+static double pick(const spim_dims *dims, const double *list, char letter)
+{
+    int dim = spim_dims_find(dims, letter);
+    return dim < 0 ? 0 : list[dim];
+}
+
+/* Takes the stated scale where it agrees with the level's size. Many writers state no translation
+ * for levels that they average, and mean their corners to meet. */
+static spim_level level_of(const spim_tree_image *image, int index, const spim_dims *finest,
+                           const spim_dims *dims)
+{
+    const spim_axes whole = spim_dims_shape(finest), own = spim_dims_shape(dims);
+    const int64_t full[3] = {whole.x, whole.y, whole.z};
+    spim_level level = spim_level_of_size(full, (const int64_t[]){own.x, own.y, own.z});
+    const spim_tree_level *base = &image->levels[0], *stated = &image->levels[index];
+    for (int axis = 0; axis < 3; axis++) {
+        const char letter = (char)('X' + axis);
+        double step = pick(dims, base->scale, letter);
+        double factor = step > 0 ? pick(dims, stated->scale, letter) / step : 0;
+        if (!(factor > 0) || fabs((double)full[axis] / factor - (double)level.size[axis]) > 1.5)
+            continue;
+        double moved =
+            pick(dims, stated->translation, letter) - pick(dims, base->translation, letter);
+        level.factor[axis] = factor;
+        if (fabs(moved) < 2 * factor * step && moved != 0)
+            level.shift[axis] = round((moved / step - (factor - 1) / 2) * 1e6) / 1e6;
+    }
+    return level;
+}
+
+/* Keeps the array of the level that is asked for. A pyramid ends at its first missing level. */
+static spim_status measure_levels(spim_tree *tree, const spim_tree_image *image,
+                                  const spim_open_request *request, spim_level *levels, int *count,
+                                  spim_chunked **chosen, spim_error *err)
+{
+    spim_dims finest = {0};
+    for (*count = 0; *count < image->count; ++*count) {
+        spim_chunked *array;
+        spim_error why;
+        spim_status status = spim_tree_array(tree, image->levels[*count].path.text, &array, &why);
+        if (status == SPIM_ERR_FORMAT && *count > request->level) {
+            spim_log(request->logger, SPIM_LOG_WARNING, "the pyramid ends early: %s", why.message);
+            break;
+        }
+        if (status) return spim_fail(err, status, "%s", why.message);
+        if (!*count) {
+            if (*image->letters) memcpy(array->dims.letters, image->letters, sizeof image->letters);
+            status = spim_dims_settle(&array->dims, request, err);
+            finest = array->dims;
+        }
+        bool belongs = !status && array->dims.rank == finest.rank;
+        memcpy(array->dims.letters, finest.letters, sizeof finest.letters);
+        if (belongs) levels[*count] = level_of(image, *count, &finest, &array->dims);
+        if (belongs && *count == request->level)
+            *chosen = array;
+        else
+            spim_chunked_close(array);
+        if (!belongs) return status;
+    }
+    return SPIM_OK;
+}
+
+/* A scale without a unit still gives the proportions. */
+static void place(const spim_tree_image *image, const spim_tree_image *first, const spim_dims *dims,
+                  spim_source *source)
+{
+    const double pixel = pick(dims, image->levels[0].scale, 'X');
+    for (int axis = 0; axis < 3; axis++) {
+        const char letter = (char)('X' + axis);
+        double unit = pick(dims, image->unit, letter),
+               scale = pick(dims, image->levels[0].scale, letter);
+        if (!(unit > 0) && pick(dims, image->unit, 'X') > 0) continue;
+        if (!(unit > 0)) unit = 1 / pixel;
+        if (!(scale * unit >= 1e-9 && scale * unit <= 1e9)) continue;
+        source->world_from_voxel.column[axis].at[axis] = scale * unit;
+        source->world_from_voxel.shift.at[axis] =
+            unit * (pick(dims, image->levels[0].translation, letter) - scale / 2 -
+                    (pick(dims, first->levels[0].translation, letter) -
+                     pick(dims, first->levels[0].scale, letter) / 2));
+    }
+}
+
+spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
+                                 const spim_tree_image *first, const spim_open_request *request,
+                                 spim_source **out, spim_error *err)
+{
+    spim_level levels[SPIM_MAX_LEVELS];
+    spim_chunked *array = NULL;
+    int count;
+    spim_status status = measure_levels(tree, image, request, levels, &count, &array, err);
+    if (status || !array) {
+        spim_chunked_close(array);
+        return status ? status : spim_check_level(request, count, err);
+    }
+    spim_stored_check(array->type, "", request->path, request->logger, NULL);
+    const spim_dims dims = array->dims;
+    const double *scale = image->levels[0].scale;
+    spim_source_info info = {.name = request->path,
+                             .format = image->format,
+                             .time_interval_s =
+                                 pick(&dims, scale, 'T') * pick(&dims, image->unit, 'T')};
+    for (int axis = 0; axis < 3; axis++)
+        info.voxel_size_um[axis] = spim_round_to_digits(
+            pick(&dims, scale, (char)('X' + axis)) * pick(&dims, image->unit, (char)('X' + axis)),
+            15);
+    SPIM_TRY(spim_chunked_source(info, array, out, err));
+    place(image, first, &dims, *out);
+    spim_source_set_levels(*out, levels, count, request->level);
+    (*out)->levels_keep_maxima = image->keeps_maxima;
+    return SPIM_OK;
+}

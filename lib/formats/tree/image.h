@@ -1,0 +1,46 @@
+/* One image in a tree: an array, or a group that holds a pyramid of them. */
+#ifndef SPIM_FORMATS_TREE_IMAGE_H
+#define SPIM_FORMATS_TREE_IMAGE_H
+
+#include "formats/tree/tree.h"
+
+/* All lists run along the arrays' dimensions. */
+typedef struct {
+    spim_key path;
+    double scale[SPIM_MAX_RANK];       /* 0: not stated */
+    double translation[SPIM_MAX_RANK]; /* of the first voxel's centre */
+} spim_tree_level;
+
+typedef struct {
+    const char *format;
+    int count;
+    spim_tree_level levels[SPIM_MAX_LEVELS];
+    char letters[SPIM_MAX_RANK + 1];
+    double unit[SPIM_MAX_RANK]; /* in micrometres or seconds; 0 for none */
+    bool keeps_maxima;
+} spim_tree_image;
+
+/* `first` is the first series, whose corner is the world's origin; it may be `image` itself. */
+spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
+                                 const spim_tree_image *first, const spim_open_request *request,
+                                 spim_source **out, spim_error *err);
+
+/* annotations.c: what programs note on a bare array, or on a group of levels s0, s1 and so on. */
+spim_status spim_bare_image_read(spim_tree *tree, const char *path, spim_node_kind kind,
+                                 const json_t *attributes, spim_tree_image *image, spim_error *err);
+
+/* ome_zarr.c. These take a group's attributes. */
+bool spim_ome_zarr_is_image(const json_t *attributes);
+spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const json_t *attributes,
+                               spim_tree_image *image, spim_error *err);
+void spim_ome_zarr_name_channels(const json_t *attributes, spim_source *source);
+/* Adds the images of a plate, a well or a converted file; none if the group is none of these. */
+spim_status spim_ome_zarr_list_series(spim_tree *tree, const char *path, const json_t *attributes,
+                                      spim_names *images, spim_error *err);
+
+/* imaris.c */
+#define SPIM_IMARIS_MARK "DataSet/ResolutionLevel 0"
+spim_status spim_imaris_open(spim_tree *tree, const spim_open_request *request, spim_source **out,
+                             spim_error *err);
+
+#endif

@@ -1,0 +1,144 @@
+/* OME-Zarr: multiscale images, their channels, and the groups that hold several. */
+#include <stdlib.h>
+
+#include "formats/common/units.h"
+#include "formats/tree/image.h"
+
+enum { MOST_SERIES = 1 << 20 };
+
+/* Version 0.5 has its metadata one level down. */
+static const json_t *member(const json_t *attributes, const char *key)
+{
+    const json_t *inner = json_object_get(json_object_get(attributes, "ome"), key);
+    return inner ? inner : json_object_get(attributes, key);
+}
+
+bool spim_ome_zarr_is_image(const json_t *attributes)
+{
+    return json_object_get(json_array_get(member(attributes, "multiscales"), 0), "datasets");
+}
+
+static void transform(const json_t *holder, spim_tree_level *level)
+{
+    const json_t *steps = json_object_get(holder, "coordinateTransformations");
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *scale = json_object_get(json_array_get(steps, i), "scale");
+        const json_t *move = json_object_get(json_array_get(steps, i), "translation");
+        for (size_t dim = 0; dim < SPIM_MAX_RANK; dim++) {
+            level->translation[dim] += json_number_value(json_array_get(move, dim));
+            if (dim >= json_array_size(scale)) continue;
+            double factor = json_number_value(json_array_get(scale, dim));
+            level->scale[dim] = factor * (level->scale[dim] != 0 ? level->scale[dim] : 1);
+            level->translation[dim] *= factor;
+        }
+    }
+}
+
+/* An axis of any name is known by its type. Those of space then run z, y, x. */
+static void read_axes(const json_t *axes, spim_tree_image *image)
+{
+    const int rank = (int)spim_size_min(json_array_size(axes), SPIM_MAX_RANK);
+    spim_letters_from_names(axes, false, rank, image->letters);
+    char next_in_space = 'X';
+    for (int dim = rank - 1; dim >= 0; dim--) {
+        const json_t *axis = json_array_get(axes, (size_t)dim);
+        const char *type = spim_json_word(axis, "type"), *unit = spim_json_word(axis, "unit");
+        char by_type = spim_axis_letter(type);
+        if (strcmp(type, "space") == 0) by_type = next_in_space++;
+        if (image->letters[dim] == '?') image->letters[dim] = by_type;
+        image->unit[dim] =
+            image->letters[dim] == 'T' ? spim_seconds_in(unit) : spim_micrometres_in(unit);
+    }
+}
+
+spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const json_t *attributes,
+                               spim_tree_image *image, spim_error *err)
+{
+    const json_t *pyramid = json_array_get(member(attributes, "multiscales"), 0);
+    const json_t *datasets = json_object_get(pyramid, "datasets");
+    image->format = strcmp(tree->format, "zarr") == 0 ? "ome-zarr" : tree->format;
+    image->keeps_maxima = strcmp(spim_json_word(pyramid, "type"), "max") == 0;
+    image->count = (int)spim_size_min(json_array_size(datasets), SPIM_MAX_LEVELS);
+    if (!image->count)
+        return spim_fail(err, SPIM_ERR_FORMAT, "the multiscales of '%s' list no dataset",
+                         tree->path);
+    read_axes(json_object_get(pyramid, "axes"), image);
+    for (int i = 0; i < image->count; i++) {
+        const json_t *dataset = json_array_get(datasets, (size_t)i);
+        image->levels[i].path = spim_key_in(path, "%s", spim_json_word(dataset, "path"));
+        transform(dataset, &image->levels[i]);
+        transform(pyramid, &image->levels[i]);
+    }
+    return SPIM_OK;
+}
+
+void spim_ome_zarr_name_channels(const json_t *attributes, spim_source *source)
+{
+    const json_t *channels = json_object_get(member(attributes, "omero"), "channels");
+    for (int64_t c = 0; c < source->info.shape.c; c++) {
+        const json_t *channel = json_array_get(channels, (size_t)c);
+        const char *color = spim_json_word(channel, "color");
+        color += *color == '#';
+        if (strspn(color, "0123456789abcdefABCDEF") == 6)
+            spim_source_set_color(source, c, (uint32_t)strtoul(color, NULL, 16));
+        spim_source_set_name(source, c, spim_json_word(channel, "label"));
+        source->channels[c].is_labels = member(attributes, "image-label");
+    }
+}
+
+/* Each item is a path, or an object that has one. */
+static spim_status add_paths(const char *group, const json_t *list, spim_names *paths,
+                             spim_error *err)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        const char *path = spim_json_word(item, json_is_object(item) ? "path" : NULL);
+        SPIM_TRY(spim_names_add(paths, spim_key_in(group, "%s", path).text, err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status add_fields(const char *well, const json_t *attributes, spim_names *images,
+                              spim_error *err)
+{
+    return add_paths(well, json_object_get(member(attributes, "well"), "images"), images, err);
+}
+
+static spim_status list_plate(spim_tree *tree, const char *path, const json_t *plate,
+                              spim_names *images, spim_error *err)
+{
+    spim_names wells = {0};
+    spim_status status = add_paths(path, json_object_get(plate, "wells"), &wells, err);
+    for (int64_t i = 0; !status && i < wells.count && images->count < MOST_SERIES; i++) {
+        json_t *attributes;
+        status = spim_tree_attributes(tree, wells.items[i], &attributes, err);
+        if (!status) status = add_fields(wells.items[i], attributes, images, err);
+        json_decref(attributes);
+    }
+    spim_names_clear(&wells);
+    return status;
+}
+
+static spim_status list_converted(spim_tree *tree, const char *path, spim_names *images,
+                                  spim_error *err)
+{
+    json_t *attributes;
+    SPIM_TRY(spim_tree_attributes(tree, spim_key_in(path, "OME").text, &attributes, err));
+    spim_status status = add_paths(path, member(attributes, "series"), images, err);
+    json_decref(attributes);
+    for (bool found = !images->count; !status && found && images->count < MOST_SERIES;) {
+        const spim_key next = spim_key_in(path, "%d", (int)images->count);
+        status = spim_tree_has(tree, next.text, &found, err);
+        if (!status && found) status = spim_names_add(images, next.text, err);
+    }
+    return status;
+}
+
+spim_status spim_ome_zarr_list_series(spim_tree *tree, const char *path, const json_t *attributes,
+                                      spim_names *images, spim_error *err)
+{
+    if (member(attributes, "plate"))
+        return list_plate(tree, path, member(attributes, "plate"), images, err);
+    if (member(attributes, "bioformats2raw.layout")) return list_converted(tree, path, images, err);
+    return add_fields(path, attributes, images, err);
+}
