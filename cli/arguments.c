@@ -186,7 +186,8 @@ spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim
 {
     *out = NULL;
     spim_context_params *params =
-        SPIM_CONTEXT_PARAMS(.device = cli_value(arguments, "device"), .log = cli_log);
+        SPIM_CONTEXT_PARAMS(.device = cli_value(arguments, "device"), .log = cli_log,
+                            .interrupted = cli_interrupted);
     const char *cap = cli_value(arguments, "device-memory");
     spim_status status = cap ? parse_bytes(cap, &params->device_memory, err) : SPIM_OK;
     return status ? status : spim_context_create(params, out, err);
