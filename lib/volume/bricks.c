@@ -10,13 +10,14 @@ static int64_t grain(const spim_bricks *bricks, int axis)
     return spim_ceil_div(bricks->whole.source->chunk[axis], bricks->whole.factors[axis]);
 }
 
-/* The work for a brick of this side, as a multiple of what it owns. A halo costs whole chunks; and
- * every wall costs a start for each ray, and across x a read for each row. */
+/* The work for a brick of this side, as a multiple of what it owns. A halo costs whole chunks. Each
+ * wall costs a start for every ray, and one across x or y breaks up the reading of a file too. */
 static double overhead(const spim_bricks *bricks, int axis, int64_t side, int64_t all)
 {
-    int64_t unit = grain(bricks, axis), wall = axis ? 16 : 64;
+    static const int64_t wall[3] = {1024, 64, 16};
+    int64_t unit = grain(bricks, axis);
     int64_t decoded = spim_round_up(side, unit) + 2 * spim_round_up(bricks->halo[axis], unit);
-    return side >= all ? 1 : (double)(spim_min(decoded, all) + wall) / (double)side;
+    return (double)(spim_min(decoded, all) + wall[axis]) / (double)side;
 }
 
 static int64_t next_side(const spim_bricks *bricks, int axis, int64_t side, int64_t all)
@@ -31,8 +32,16 @@ spim_volume_spec spim_brick_spec(const spim_bricks *bricks, spim_box owned)
 {
     spim_volume_spec spec = bricks->whole;
     spim_box all = spim_blocks_covering(spec.region.box, spec.factors);
-    spec.region.box =
-        spim_voxels_within(spim_box_grown(owned, bricks->halo, all), spec.factors, spec.region.box);
+    spim_box stored = spim_box_grown(owned, bricks->halo, all);
+    /* A brick that is nearly as large as the others is made so, and can take over their memory. */
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t usual = bricks->sides[axis] + 2 * bricks->halo[axis];
+        if (usual > spim_box_side(all, axis) || usual - spim_box_side(stored, axis) > usual / 8)
+            continue;
+        stored.start[axis] = spim_min(stored.start[axis], all.stop[axis] - usual);
+        stored.stop[axis] = stored.start[axis] + usual;
+    }
+    spec.region.box = spim_voxels_within(stored, spec.factors, spec.region.box);
     return spec;
 }
 
@@ -105,6 +114,7 @@ spim_status spim_bricks_plan(spim_bricks *bricks, const spim_device *device, spi
                              name, spim_bytes_phrase(allowance).text, device->facts.name);
         sides[axis] = next_side(bricks, axis, sides[axis], spim_box_side(blocks, axis));
     }
+    memcpy(bricks->sides, sides, sizeof sides);
     for (int axis = 0; axis < 3; axis++)
         if (sides[axis] == spim_box_side(blocks, axis)) sides[axis] = blocks.stop[axis];
     bricks->tiling = spim_tiling_of(blocks, sides);

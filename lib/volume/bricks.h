@@ -11,12 +11,12 @@
 
 typedef struct {
     spim_volume_spec whole;
-    int64_t halo[3]; /* blocks */
+    int64_t halo[3], sides[3]; /* blocks */
     spim_tiling tiling;
 } spim_bricks;
 
-/* Fills in the tiling, so that bricks of at most `allowance` bytes cover `blocks`, and as little as
- * possible is read twice. */
+/* Fills in the sides and the tiling, so that bricks of at most `allowance` bytes cover `blocks`,
+ * and as little as possible is read twice. */
 spim_status spim_bricks_plan(spim_bricks *bricks, const spim_device *device, spim_box blocks,
                              uint64_t allowance, spim_error *err);
 

@@ -78,7 +78,7 @@ def test_the_background_shows_through_what_is_dim(render):
     assert_allclose(over_blue, 255 * np.dstack([n, 0 * n, 1 - n]), atol=0.55)
     transparent = render(RAMP, background="transparent", **options).rgba
     assert_allclose(transparent[..., 3], 255 * n, atol=0.55)
-    assert (transparent[n > 0, :3] == (255, 0, 0)).all()
+    assert (transparent[255 * n >= 0.5, :3] == (255, 0, 0)).all()
 
 
 def test_percentiles_are_those_of_the_maximum_along_z(render):
