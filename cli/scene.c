@@ -117,8 +117,13 @@ static spim_status apply(const cli_arguments *arguments, spim_scene *scene, spim
         if (!option) continue;
         /* The first of a repeated option replaces what a loaded scene had. */
         bool adds = option->repeatable && was_given_before(arguments, i);
-        status =
-            (adds ? spim_scene_append : spim_scene_set)(scene, option->name, setting.value, err);
+        if (strcmp(setting.name, "pipeline") != 0) {
+            status = (adds ? spim_scene_append : spim_scene_set)(scene, option->name, setting.value,
+                                                                 err);
+            continue;
+        }
+        if (!adds) status = spim_scene_set(scene, option->name, NULL, err);
+        if (!status) status = spim_scene_load_pipeline(scene, setting.value, err);
     }
     /* The user's own steps replace those of a stored scene. */
     if (cli_value(arguments, "allow-code") || cli_value(arguments, "filter") ||

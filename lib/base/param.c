@@ -154,25 +154,32 @@ static spim_status add_item(spim_value *value, const spim_param *param, char *it
     return value->count == end ? SPIM_OK : fail_syntax(param, err);
 }
 
-/* Cuts off the text up to a line end outside braces, or a comment up to any line end. */
+/* Cuts off the text up to a line end outside braces, and drops a comment at its end. */
 static char *split_line(char **rest)
 {
     char *line = *rest + strspn(*rest, " \t\r\n"), *end = line;
-    for (int depth = 0; *end && (*end != '\n' || depth > 0); end++)
-        if (*line != '#') depth += (*end == '{') - (*end == '}');
-    *rest = *end ? end + 1 : NULL;
+    for (int depth = 0; *end; end++) {
+        bool is_comment = *end == '#' && (end == line || end[-1] == ' ' || end[-1] == '\t');
+        if (depth <= 0 && (is_comment || *end == '\n')) break;
+        depth += (*end == '{') - (*end == '}');
+    }
+    char *line_end = strchr(end, '\n');
+    *rest = line_end ? line_end + 1 : NULL;
     *end = '\0';
     return spim_trim(line);
 }
 
-static spim_status add_lines(spim_value *value, const spim_param *param, char *text,
-                             spim_error *err)
+spim_status spim_value_add_lines(spim_value *value, const spim_param *param, const char *text,
+                                 spim_error *err)
 {
-    while (text) {
-        const char *line = split_line(&text);
-        if (*line && *line != '#') SPIM_TRY(add_verbatim(value, param, line, err));
+    char *copy = spim_text_copy(text);
+    spim_status status = copy ? SPIM_OK : spim_fail_memory(err, "an option");
+    for (char *rest = copy; rest && !status;) {
+        const char *line = split_line(&rest);
+        if (*line) status = add_verbatim(value, param, line, err);
     }
-    return SPIM_OK;
+    free(copy);
+    return status;
 }
 
 spim_status spim_value_add_text(spim_value *value, const spim_param *param, const char *text,
@@ -184,7 +191,7 @@ spim_status spim_value_add_text(spim_value *value, const spim_param *param, cons
     /* A row of numbers, such as a pasted matrix, may be parted by spaces alone. */
     bool by_spaces = param->width > 1 && !param->joint && !strchr(copy, ',');
     if (by_spaces) spim_make_one_line(copy);
-    spim_status status = param->verbatim ? add_lines(value, param, copy, err) : SPIM_OK;
+    spim_status status = param->verbatim ? spim_value_add_lines(value, param, text, err) : SPIM_OK;
     for (char *rest = copy; rest && !status && !param->verbatim;) {
         char *item = spim_split(&rest, by_spaces ? ' ' : ',');
         if (*item || !by_spaces) status = add_item(value, param, item, err);

@@ -71,6 +71,10 @@ spim_status spim_value_add_atom(spim_value *value, const spim_param *param, cons
 spim_status spim_value_add_number(spim_value *value, const spim_param *param, double number,
                                   spim_error *err);
 
+/* For a verbatim list. The text may hold nothing but comments, which run from a "#" on. */
+spim_status spim_value_add_lines(spim_value *value, const spim_param *param, const char *text,
+                                 spim_error *err);
+
 /* Checks a complete value. */
 spim_status spim_value_check(const spim_value *value, const spim_param *param, spim_error *err);
 

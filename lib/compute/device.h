@@ -30,6 +30,8 @@ typedef struct {
     struct spim_program *programs;
     uint64_t budget, used, peak;
     spim_host_block spare_blocks[4];
+    struct spim_memory *shelf; /* the longest unused first */
+    uint64_t shelved;          /* its part of `used` */
 } spim_device;
 
 /* Does not run the self-check. `memory_cap` 0 means none. */

@@ -39,6 +39,7 @@ static void describe(cl_platform_id platform, spim_device_facts *facts)
     facts->memory_bytes = number_of(id, CL_DEVICE_GLOBAL_MEM_SIZE);
     facts->max_alloc_bytes = number_of(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     facts->shares_host_memory = !is_gpu || number_of(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
+    facts->has_doubles = number_of(id, CL_DEVICE_DOUBLE_FP_CONFIG);
     if (number_of(id, CL_DEVICE_IMAGE_SUPPORT)) {
         facts->max_image_size[0] = (int64_t)number_of(id, CL_DEVICE_IMAGE3D_MAX_WIDTH);
         facts->max_image_size[1] = (int64_t)number_of(id, CL_DEVICE_IMAGE3D_MAX_HEIGHT);

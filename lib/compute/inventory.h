@@ -14,7 +14,7 @@ typedef struct {
     int compute_units;
     uint64_t memory_bytes, max_alloc_bytes;
     int64_t max_image_size[3]; /* 0 without images */
-    bool shares_host_memory;
+    bool shares_host_memory, has_doubles;
     double merit; /* higher is likely faster */
 } spim_device_facts;
 

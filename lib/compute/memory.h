@@ -5,15 +5,24 @@
 
 #include "compute/device.h"
 
+/* Names memory on the shelf. `stamp` says what it holds. */
 typedef struct {
+    const void *owner;
+    int64_t place;
+    uint64_t stamp;
+} spim_shelf_tag;
+
+typedef struct spim_memory {
     spim_device *device;
     cl_mem handle;
     uint64_t bytes;
     void *pages; /* the host memory behind a CPU's buffer */
     bool is_image;
+    spim_shelf_tag tag;
+    struct spim_memory *next_on_shelf;
 } spim_memory;
 
-/* Bytes left in the budget, and the most that was ever in use. */
+/* Bytes left in the budget, those on the shelf among them, and the most that was ever in use. */
 uint64_t spim_memory_room(spim_device *device);
 uint64_t spim_memory_peak(spim_device *device);
 
@@ -32,6 +41,17 @@ spim_status spim_buffer_write(spim_memory *buffer, uint64_t offset, const void *
                               spim_error *err);
 
 spim_status spim_buffer_read_rows(spim_memory *buffer, spim_rows rows, void *host, spim_error *err);
+
+/* Lets the host use a buffer in place. That copies nothing if the buffer has `pages`. */
+spim_status spim_buffer_map(spim_memory *buffer, char **data, spim_error *err);
+spim_status spim_buffer_unmap(spim_memory *buffer, char *data, spim_error *err);
+
+/* The shelf holds memory that may be of use again, until an allocation needs its room. */
+void spim_shelf_put(spim_memory *memory, spim_shelf_tag tag);
+/* NULL if it is gone. Memory in the same place with another stamp is destroyed. */
+spim_memory *spim_shelf_take(spim_device *device, spim_shelf_tag tag);
+/* Destroys an owner's memory, or with NULL all. An owner must do so before it ends. */
+void spim_shelf_clear(spim_device *device, const void *owner);
 
 /* Blocks that are given back are kept for the next taker: pinning memory, or touching fresh
  * pages, takes longer than casting a frame on a GPU. */

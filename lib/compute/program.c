@@ -1,5 +1,6 @@
 #include "compute/program.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,11 @@ struct spim_program {
     spim_kernel *kernels;
     char key[512];
 };
+
+typedef struct {
+    const char *users_code; /* or NULL */
+    const char *file, *defines;
+} recipe;
 
 /* Pastes includes in, since a driver's compiler could only look for them on disk.
  * NOLINTNEXTLINE(misc-no-recursion): as deep as our own files nest */
@@ -39,31 +45,45 @@ static void paste_file(spim_builder *source, const char *name, size_t name_lengt
     }
 }
 
+/* The line of a compiler's log that first speaks of an error, or else its first. */
+static const char *first_error(const char *log)
+{
+    const char *line = strstr(log, "error");
+    while (line && line > log && line[-1] != '\n') line--;
+    return line ? line : log;
+}
+
 /* Passes on what the compiler said: as an error if the build failed, else for --verbose. */
-static spim_status report_build(spim_device *device, cl_program program, const char *file,
-                                bool failed, spim_error *err)
+static spim_status report_build(spim_device *device, cl_program program, recipe what, bool failed,
+                                spim_error *err)
 {
     size_t size = 0;
     clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (!log) return spim_fail_memory(err, "a compiler's log");
     clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    const char *messages = spim_trim(log);
-    size_t first_line = strcspn(messages, "\n");
-    if (messages[failed ? first_line : 0])
+    const char *messages = spim_trim(log), *first = first_error(messages);
+    int length = (int)strcspn(first, "\n");
+    bool says_more = what.users_code ? strstr(first + length, "error:") : strchr(messages, '\n');
+    if (failed ? says_more : *messages)
         spim_log(&device->logger, failed ? SPIM_LOG_WARNING : SPIM_LOG_DEBUG,
                  "the compiler of '%s' says:\n%s", device->facts.name, messages);
-    if (failed)
-        spim_error_set(err, SPIM_ERR_DEVICE, "device '%s' cannot build the kernel %s: %.*s",
-                       device->facts.name, file, (int)first_line, messages);
+    spim_status status = SPIM_OK;
+    if (failed && what.users_code)
+        status =
+            spim_fail(err, SPIM_ERR_ARGUMENT, "the code does not compile: %.*s", length, first);
+    else if (failed)
+        status = spim_fail(err, SPIM_ERR_DEVICE, "device '%s' cannot build the kernel %s: %.*s",
+                           device->facts.name, what.file, length, first);
     free(log);
-    return failed ? SPIM_ERR_DEVICE : SPIM_OK;
+    return status;
 }
 
-static spim_status build(spim_device *device, const char *file, const char *defines,
-                         cl_program *program, spim_error *err)
+static spim_status build(spim_device *device, recipe what, cl_program *program, spim_error *err)
 {
+    const char *file = what.file, *defines = what.defines;
     spim_builder builder = {0};
+    if (what.users_code) spim_builder_add(&builder, "%s\n", what.users_code);
     paste_file(&builder, file, strlen(file));
     char *source = spim_builder_finish(&builder);
     if (!source) return spim_fail_memory(err, "a kernel's source");
@@ -84,21 +104,22 @@ static spim_status build(spim_device *device, const char *file, const char *defi
     free(source);
 
     if (!code || code == CL_BUILD_PROGRAM_FAILURE)
-        SPIM_TRY(report_build(device, *program, file, code != CL_SUCCESS, err));
+        SPIM_TRY(report_build(device, *program, what, code != CL_SUCCESS, err));
     spim_log(&device->logger, SPIM_LOG_DEBUG, "built %s in %.0f ms with %s", file,
              1e3 * (spim_os_seconds() - start), defines);
     return spim_device_result(device, code, "build a kernel", err);
 }
 
-static spim_status find_program(spim_device *device, const char *file, const char *defines,
-                                struct spim_program **out, spim_error *err)
+static spim_status find_program(spim_device *device, recipe what, struct spim_program **out,
+                                spim_error *err)
 {
     struct spim_program wanted = {.next = device->programs};
-    spim_format(wanted.key, sizeof wanted.key, "%s %s", file, defines);
+    uint64_t code = what.users_code ? spim_hash(0, what.users_code, strlen(what.users_code)) : 0;
+    spim_format(wanted.key, sizeof wanted.key, "%" PRIx64 " %s %s", code, what.file, what.defines);
     for (*out = device->programs; *out; *out = (*out)->next)
         if (strcmp((*out)->key, wanted.key) == 0) return SPIM_OK;
 
-    spim_status status = build(device, file, defines, &wanted.handle, err);
+    spim_status status = build(device, what, &wanted.handle, err);
     *out = status ? NULL : malloc(sizeof wanted);
     if (!*out) {
         if (wanted.handle) clReleaseProgram(wanted.handle);
@@ -146,10 +167,17 @@ static spim_status find_kernel(spim_device *device, struct spim_program *program
 spim_status spim_kernel_get(spim_device *device, const char *file, const char *defines,
                             const char *name, spim_kernel **out, spim_error *err)
 {
+    return spim_kernel_get_with(device, NULL, file, defines, name, out, err);
+}
+
+spim_status spim_kernel_get_with(spim_device *device, const char *users_code, const char *file,
+                                 const char *defines, const char *name, spim_kernel **out,
+                                 spim_error *err)
+{
     *out = NULL;
     struct spim_program *program;
     spim_lock_take(&device->lock);
-    spim_status status = find_program(device, file, defines, &program, err);
+    spim_status status = find_program(device, (recipe){users_code, file, defines}, &program, err);
     if (!status) status = find_kernel(device, program, name, out, err);
     spim_lock_give(&device->lock);
     return status;

@@ -30,6 +30,12 @@ typedef struct spim_kernel {
 spim_status spim_kernel_get(spim_device *device, const char *file, const char *defines,
                             const char *name, spim_kernel **out, spim_error *err);
 
+/* The same with a user's code before the file. A mistake in that is SPIM_ERR_ARGUMENT, with the
+ * compiler's first error as the message. */
+spim_status spim_kernel_get_with(spim_device *device, const char *users_code, const char *file,
+                                 const char *defines, const char *name, spim_kernel **out,
+                                 spim_error *err);
+
 void spim_programs_drop(spim_device *device);
 
 #endif

@@ -72,14 +72,10 @@ void spim_voxels_clear(spim_voxels *voxels)
 static spim_status fill_in_place(spim_memory *buffer, spim_slab slab, spim_slab_filler filler,
                                  void *user, spim_error *err)
 {
-    spim_device *device = buffer->device;
-    cl_int code;
-    slab.data = clEnqueueMapBuffer(device->queue, buffer->handle, CL_TRUE, CL_MAP_WRITE, 0,
-                                   buffer->bytes, 0, NULL, NULL, &code);
-    SPIM_TRY(spim_device_result(device, code, "map its memory", err));
+    SPIM_TRY(spim_buffer_map(buffer, &slab.data, err));
     spim_status status = filler(user, &slab, err);
-    code = clEnqueueUnmapMemObject(device->queue, buffer->handle, slab.data, 0, NULL, NULL);
-    return status ? status : spim_device_result(device, code, "unmap its memory", err);
+    spim_status unmapped = spim_buffer_unmap(buffer, slab.data, status ? NULL : err);
+    return status ? status : unmapped;
 }
 
 /* Pinned memory, and the copy from it that may still be under way. */
@@ -164,6 +160,24 @@ spim_status spim_voxels_fill(spim_voxels *voxels, spim_slab_filler filler, void 
         spim_host_block_give(voxels->memory->device, &stages[i].block);
     }
     return status;
+}
+
+spim_status spim_voxels_copy_in(spim_voxels *voxels, const spim_memory *buffer, uint64_t offset,
+                                const int64_t start[3], const int64_t stop[3], spim_error *err)
+{
+    spim_memory *image = voxels->memory;
+    size_t origin[3], region[3];
+    for (int axis = 0; axis < 3; axis++) {
+        origin[axis] = (size_t)start[axis];
+        region[axis] = (size_t)(stop[axis] - start[axis]);
+    }
+    cl_int code = CL_SUCCESS;
+    for (int64_t copy = voxels->size[2]; copy <= image_depth(voxels->size) && !code; copy++) {
+        code = clEnqueueCopyBufferToImage(image->device->queue, buffer->handle, image->handle,
+                                          offset, origin, region, 0, NULL, NULL);
+        origin[2]++;
+    }
+    return spim_device_result(image->device, code, "receive the volume", err);
 }
 
 voxel_layout spim_voxels_layout(const spim_voxels *voxels, const int64_t origin[3])

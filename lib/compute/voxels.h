@@ -40,6 +40,10 @@ typedef spim_status (*spim_slab_filler)(void *user, const spim_slab *slab, spim_
 spim_status spim_voxels_fill(spim_voxels *voxels, spim_slab_filler filler, void *user,
                              spim_error *err);
 
+/* Fills a box of an image from voxels that lie densely in a buffer. */
+spim_status spim_voxels_copy_in(spim_voxels *voxels, const spim_memory *buffer, uint64_t offset,
+                                const int64_t start[3], const int64_t stop[3], spim_error *err);
+
 /* For a first voxel at `origin` in voxel space, with all voxels readable. */
 voxel_layout spim_voxels_layout(const spim_voxels *voxels, const int64_t origin[3]);
 

@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "filter/pipeline.h"
 #include "scene/open.h"
 
 typedef struct {
     spim_context *ctx;
     const spim_inputs *before;
     spim_inputs now;
+    bool is_edit; /* some data was open already, so a user is trying things out */
 } opening;
 
 static uint64_t key_of(const spim_input *input, const spim_open_params *params)
@@ -22,22 +24,89 @@ static uint64_t key_of(const spim_input *input, const spim_open_params *params)
     return key;
 }
 
-/* *out is borrowed from self->now. */
-static spim_status open_one(opening *self, const spim_input *input, const spim_open_params *params,
-                            spim_source **out, spim_error *err)
+/* Adds an entry, whose source is that of the last frame, or else still to be made. */
+static spim_status enter(opening *self, uint64_t key, spim_source ***place, spim_error *err)
 {
     spim_inputs *now = &self->now;
     spim_opened *grown = realloc(now->opened, (size_t)(now->opened_count + 1) * sizeof *grown);
     if (!grown) return spim_fail_memory(err, "an input");
     now->opened = grown;
 
-    spim_opened entry = {.key = key_of(input, params)};
-    for (int i = 0; i < self->before->opened_count && !entry.source; i++)
-        if (self->before->opened[i].key == entry.key)
-            entry.source = spim_source_hold(self->before->opened[i].source);
-    if (!entry.source) SPIM_TRY(spim_input_open(self->ctx, input, params, &entry.source, err));
-    now->opened[now->opened_count++] = entry;
-    *out = entry.source;
+    spim_opened *entry = &now->opened[now->opened_count++];
+    *entry = (spim_opened){.key = key};
+    for (int i = 0; i < self->before->opened_count && !entry->source; i++)
+        if (self->before->opened[i].key == key)
+            entry->source = spim_source_hold(self->before->opened[i].source);
+    *place = &entry->source;
+    return SPIM_OK;
+}
+
+/* *out is borrowed from self->now. */
+static spim_status open_one(opening *self, const spim_input *input, const spim_open_params *params,
+                            spim_source **out, spim_error *err)
+{
+    spim_source **source;
+    SPIM_TRY(enter(self, key_of(input, params), &source, err));
+    self->is_edit |= *source != NULL;
+    if (!*source) SPIM_TRY(spim_input_open(self->ctx, input, params, source, err));
+    *out = *source;
+    return SPIM_OK;
+}
+
+/* A source that is held keeps its address to itself. */
+static uint64_t key_after(uint64_t key, const spim_source *source)
+{
+    const uint64_t numbers[] = {(uintptr_t)source, source->version};
+    return spim_hash(key, numbers, sizeof numbers);
+}
+
+/* Each beginning of the pipeline is an entry, so those before a changed step live on, and with
+ * them what they have kept on the device. `inputs` are those of one series. */
+static spim_status filter_one(opening *self, const spim_scene *scene, spim_source *const *inputs,
+                              int index, spim_source **out, spim_error *err)
+{
+    const spim_value *steps = &scene->values[SPIM_OPT_FILTER];
+    const spim_value *size = &scene->values[SPIM_OPT_VOXEL_SIZE];
+    const int facts[] = {index, scene->code_forbidden, spim_scene_shows_all_series(scene)};
+    uint64_t key = spim_hash(0, facts, sizeof facts);
+    for (int i = 0; i < scene->input_count; i++) key = key_after(key, inputs[i]);
+    for (int i = 0; i < size->count; i++)
+        key = spim_hash(key, &size->atoms[i].number, sizeof(double));
+
+    spim_source **source;
+    SPIM_TRY(enter(self, key, &source, err));
+    if (!*source) SPIM_TRY(spim_scene_begin_steps(self->ctx, scene, inputs[index], source, err));
+    *out = *source;
+    spim_pipeline_keep(*out, SPIM_KEEP_CHEAP_RESULTS);
+    for (int step = 0; step < steps->count; step++) {
+        key = spim_hash(key, steps->atoms[step].word, strlen(steps->atoms[step].word) + 1);
+        SPIM_TRY(enter(self, key, &source, err));
+        if (!*source && self->is_edit) spim_pipeline_keep(*out, SPIM_KEEP_ALL_RESULTS);
+        if (!*source) SPIM_TRY(spim_scene_add_step(scene, step, inputs, index, *out, source, err));
+        *out = *source;
+    }
+    return SPIM_OK;
+}
+
+static spim_status filter_all(opening *self, const spim_scene *scene, spim_error *err)
+{
+    spim_sources *shown = &self->now.shown;
+    const size_t count = (size_t)scene->input_count;
+    for (spim_source **series = shown->at; series < shown->at + (size_t)shown->series * count;
+         series += count) {
+        spim_source *inputs[SPIM_MAX_SHOWN];
+        memcpy(inputs, series, count * sizeof(void *));
+        for (int i = 0; i < scene->input_count; i++)
+            SPIM_TRY(filter_one(self, scene, inputs, i, &series[i], err));
+    }
+    if (!shown->labels) return SPIM_OK;
+
+    /* The last entry's key covers all inputs and steps. */
+    spim_source **labels;
+    uint64_t key = self->now.opened[self->now.opened_count - 1].key;
+    SPIM_TRY(enter(self, key_after(key, shown->labels), &labels, err));
+    if (!*labels) SPIM_TRY(spim_labels_align(shown->at[0], shown->labels, labels, err));
+    shown->labels = *labels;
     return SPIM_OK;
 }
 
@@ -71,6 +140,7 @@ spim_status spim_inputs_update(spim_inputs *inputs, spim_context *ctx, const spi
         return spim_fail(err, SPIM_ERR_ARGUMENT, "the scene has no input; give a file, or demo:");
     opening self = {.ctx = ctx, .before = inputs};
     spim_status status = open_all(&self, scene, progress, err);
+    if (!status && spim_scene_has(scene, SPIM_OPT_FILTER)) status = filter_all(&self, scene, err);
     spim_inputs_clear(status ? &self.now : inputs);
     if (!status) *inputs = self.now;
     return status;

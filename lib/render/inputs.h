@@ -7,7 +7,7 @@
 
 typedef struct {
     spim_source *source;
-    uint64_t key; /* a hash of its path and how it was opened */
+    uint64_t key; /* a hash of its path, how it was opened, and its filters */
 } spim_opened;
 
 /* Starts zeroed. */

@@ -5,6 +5,7 @@
 
 #include "base/deskew.h"
 #include "base/text.h"
+#include "filter/step.h"
 #include "scene/color.h"
 #include "scene/scale_bar.h"
 
@@ -148,7 +149,8 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
     [SPIM_OPT_FILTER] = {
         {"filter", DATA, "NAME:key=value...", "A step of the pipeline; 'spimray filters' lists them",
          NULL, .type = SPIM_OPTION_TEXT, .repeatable = true},
-        .max_items = SPIM_MAX_FILTERS, .verbatim = true},
+        .max_items = SPIM_MAX_FILTERS, .verbatim = true, .move_paths = spim_step_move_paths,
+        .check = spim_steps_check},
 
     [SPIM_OPT_PATTERN] = {
         {"pattern", READING, "PATTERN",

@@ -18,12 +18,12 @@ static bool is_relative_file(const char *path)
            strcmp(path, SPIM_ARRAY_PATH) != 0;
 }
 
-static char *as_stored(const char *path, void *folder)
+char *spim_path_as_stored(const char *path, void *folder)
 {
     return is_relative_file(path) ? spim_path_relative(path, folder) : spim_text_copy(path);
 }
 
-static char *as_loaded(const char *path, void *folder)
+char *spim_path_as_loaded(const char *path, void *folder)
 {
     return spim_path_join(is_relative_file(path) ? folder : "", path);
 }
@@ -43,7 +43,7 @@ static bool move_paths(spim_value *value, const spim_param *param, spim_path_mov
 
 static json_t *input_json(const char *path, const char *folder)
 {
-    char *stored = as_stored(path, (void *)folder);
+    char *stored = spim_path_as_stored(path, (void *)folder);
     json_t *text = stored ? spim_json_text(stored) : NULL;
     free(stored);
     return text;
@@ -53,7 +53,7 @@ static json_t *option_json(const spim_scene *scene, spim_option_id id, const cha
 {
     spim_value value;
     bool moved = !spim_value_copy(&scene->values[id], &value, NULL) &&
-                 move_paths(&value, &spim_options[id], as_stored, folder);
+                 move_paths(&value, &spim_options[id], spim_path_as_stored, folder);
     json_t *json = moved ? spim_json_from_value(&value, &spim_options[id]) : NULL;
     spim_value_clear(&value);
     return json;
@@ -106,7 +106,7 @@ static spim_status read_input(spim_scene *scene, const json_t *json, const char 
     if (!json_is_string(json))
         return spim_fail(err, SPIM_ERR_FORMAT, "'input' must be a path or a list of paths");
     char *stored = spim_json_text_bytes(json);
-    char *path = stored ? as_loaded(stored, (void *)folder) : NULL;
+    char *path = stored ? spim_path_as_loaded(stored, (void *)folder) : NULL;
     spim_status status =
         path ? spim_scene_add_path(scene, path, err) : spim_fail_memory(err, "a path");
     free(path);
@@ -153,7 +153,7 @@ static spim_status read_root(spim_scene *scene, json_t *root, const char *folder
         if (status) return status == SPIM_ERR_ARGUMENT ? SPIM_ERR_FORMAT : status;
     }
     for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
-        if (!move_paths(&scene->values[id], &spim_options[id], as_loaded, folder))
+        if (!move_paths(&scene->values[id], &spim_options[id], spim_path_as_loaded, folder))
             return spim_fail_memory(err, "a path");
     scene->code_forbidden = true;
     return SPIM_OK;
@@ -232,6 +232,27 @@ done:
     return status;
 }
 
+typedef struct {
+    const char *output;
+    bool clashes;
+} clash_search;
+
+static char *note_clash(const char *path, void *user)
+{
+    clash_search *search = user;
+    search->clashes |= spim_path_same_file(search->output, path);
+    return spim_text_copy(path);
+}
+
+static bool options_name(const spim_scene *scene, const char *path)
+{
+    clash_search search = {path};
+    for (int id = 0; id < SPIM_OPT_COUNT; id++)
+        for (int i = 0; spim_options[id].move_paths && i < scene->values[id].count; i++)
+            free(spim_options[id].move_paths(scene->values[id].atoms[i].word, note_clash, &search));
+    return search.clashes;
+}
+
 spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
                                     spim_error *err)
 {
@@ -239,7 +260,7 @@ spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, b
     bool clashes = scene->origin && !saves_back && spim_path_same_file(path, scene->origin);
     for (int i = 0; i < scene->input_count; i++)
         clashes |= spim_path_same_file(path, scene->inputs[i].path);
-    if (!clashes) return SPIM_OK;
+    if (!clashes && !options_name(scene, path)) return SPIM_OK;
     return spim_fail(err, SPIM_ERR_ARGUMENT,
                      "'%s' is an input and would be replaced; choose another output name", path);
 }

@@ -11,7 +11,11 @@ spim_status spim_scene_json_for(const spim_scene *scene, const char *path, char 
 
 spim_status spim_scene_write(const spim_scene *scene, spim_output *output, spim_error *err);
 
-/* Refuses to write over one of the scene's inputs, or over the file that the scene came from.
+/* Movers between the paths in a scene and those in a file that lies in `folder`. */
+char *spim_path_as_stored(const char *path, void *folder);
+char *spim_path_as_loaded(const char *path, void *folder);
+
+/* Refuses to write over a file that the scene reads, or over the one that it came from.
  * Only the scene itself may be saved back to its JSON file. */
 spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
                                     spim_error *err);

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 
 #include "base/os.h"
+#include "filter/pipeline.h"
 #include "source/dtype.h"
 #include "source/tiling.h"
-#include "volume/volume.h"
+#include "volume/load.h"
 
 /* NVIDIA's texture units round interpolated 16-bit values to whole numbers. From this difference
  * between neighbours on, that and their 8-bit weights stay under 1% of it. */
@@ -112,6 +113,11 @@ SPIM_WIDE_LOOP static void encode(const spim_voxels *voxels, const float *restri
         for (int64_t x = 0; x < count; x++) ((uint16_t *)stored)[x] = (uint16_t)(row[x] + lift);
     else
         for (int64_t x = 0; x < count; x++) ((float *)stored)[x] = row[x];
+}
+
+bool spim_has_coarse_step(const float *row, int64_t count)
+{
+    return has_coarse_step(row, count); /* a cloned function must be static to stay hidden */
 }
 
 static void store(loader *load, int64_t y, int64_t z, const float *row)
@@ -239,24 +245,31 @@ static spim_status load_slab(void *user, const spim_slab *slab, spim_error *err)
                          progress, err);
 }
 
+static spim_status load_from_host(spim_volume *volume, spim_progress progress, spim_error *err)
+{
+    loader load = {
+        .volume = volume, .progress = progress, .seeks_coarse_step = volume->voxels.fine_steps};
+    plan(&load);
+    spim_lock_init(&load.survey_lock);
+    spim_status status = spim_voxels_fill(&volume->voxels, load_slab, &load, err);
+    spim_lock_destroy(&load.survey_lock);
+    volume->voxels.fine_steps = load.seeks_coarse_step;
+    return status;
+}
+
 spim_status spim_volume_load(spim_volume *volume, spim_progress progress, spim_error *err)
 {
     spim_voxels *voxels = &volume->voxels;
     spim_dtype dtype = volume->spec.source->info.dtype;
     if (dtype == SPIM_DTYPE_INT8) voxels->bias = -INT8_MIN;
     if (dtype == SPIM_DTYPE_INT16) voxels->bias = -INT16_MIN;
+    voxels->fine_steps = voxels->memory->is_image && voxels->voxel_bytes == 2;
     SPIM_TRY(spim_survey_init(&volume->survey, volume->spec.region.box, err));
-
-    loader load = {.volume = volume,
-                   .progress = progress,
-                   .seeks_coarse_step = voxels->memory->is_image && voxels->voxel_bytes == 2};
-    plan(&load);
-    spim_lock_init(&load.survey_lock);
-    spim_status status = spim_voxels_fill(voxels, load_slab, &load, err);
-    spim_lock_destroy(&load.survey_lock);
+    spim_status status = spim_source_has_steps(volume->spec.source)
+                             ? spim_volume_load_filtered(volume, progress, err)
+                             : load_from_host(volume, progress, err);
 
     const spim_survey *survey = &volume->survey;
     voxels->has_gaps = survey->has_gaps || survey->max > FLT_MAX / 4 || survey->min < -FLT_MAX / 4;
-    voxels->fine_steps = load.seeks_coarse_step;
     return status;
 }

@@ -68,7 +68,8 @@ typedef struct {
 #define SPIM_FILTER_PARAMS(...) SPIM_PARAMS(spim_filter_params, __VA_ARGS__)
 
 /* A source whose voxels are those of `source` after the NULL-terminated `steps`. They are computed
- * on the context's device when they are read, in tiles that fit its memory. */
+ * on the context's device when they are read, in tiles that fit its memory. If the voxels of
+ * `source` or an operand change, call spim_source_changed on the result. */
 SPIM_API spim_status spim_source_filter(spim_context *ctx, spim_source *source,
                                         const char *const *steps, const spim_filter_params *params,
                                         spim_source **out, spim_error *err);
@@ -103,5 +104,20 @@ SPIM_API const spim_object *spim_object_table_at(const spim_object_table *table,
 SPIM_API spim_status spim_object_table_save(const spim_object_table *table, const char *path,
                                             spim_error *err);
 SPIM_API void spim_object_table_destroy(spim_object_table *table);
+
+/* Paths to write; NULL for an output that is not wanted. */
+typedef struct {
+    size_t struct_size;
+    const char *result;       /* as spim_source_save takes it */
+    const char *measurements; /* CSV, of the scene's "labels", or else of the result */
+    spim_progress_fn progress;
+    void *progress_user;
+} spim_filter_outputs;
+#define SPIM_FILTER_OUTPUTS(...) SPIM_PARAMS(spim_filter_outputs, __VA_ARGS__)
+
+/* Checks that the outputs can be written, and runs the pipeline of a scene with one input over all
+ * channels and time points. */
+SPIM_API spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
+                                          const spim_filter_outputs *outputs, spim_error *err);
 
 #endif

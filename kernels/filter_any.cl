@@ -1,0 +1,78 @@
+/* Voxels of any type as `reals`: floats, or with WIDE, doubles, which hold every type exactly. */
+#include "filter_lanes.cl"
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define IF_DOUBLES(...) __VA_ARGS__
+#else
+#define IF_DOUBLES(...)
+#endif
+
+#if WIDE
+#define REAL double
+#define ROUNDER 0x1.8p52
+#else
+#define REAL float
+#define ROUNDER 0x1.8p23f
+#endif
+typedef VECTOR(REAL) reals;
+
+DEFINE_ACCESS(uchar)
+DEFINE_ACCESS(char)
+DEFINE_ACCESS(ushort)
+DEFINE_ACCESS(short)
+DEFINE_ACCESS(uint)
+DEFINE_ACCESS(int)
+DEFINE_ACCESS(float)
+IF_DOUBLES(DEFINE_ACCESS(double))
+
+#define FETCH_ANY(fetch)                                                    \
+    switch (type) {                                                         \
+    case FLOAT32: return TO(REAL, fetch##_float(row, x));                   \
+    case UINT16: return TO(REAL, TO(int, fetch##_ushort(row, x)));          \
+    case INT16: return TO(REAL, TO(int, fetch##_short(row, x)));            \
+    case INT8: return TO(REAL, TO(int, fetch##_char(row, x)));              \
+    case UINT32: return TO(REAL, fetch##_uint(row, x));                     \
+    case INT32:                                                             \
+        return TO(REAL, fetch##_int(row, x));                               \
+        IF_DOUBLES(case FLOAT64 : return TO(REAL, fetch##_double(row, x));) \
+    default: return TO(REAL, TO(int, fetch##_uchar(row, x)));               \
+    }
+
+INLINE reals load_any(row_t row, int x, int type){FETCH_ANY(load)} INLINE reals
+    gather_any(row_t row, ints x, int type)
+{
+    FETCH_ANY(gather)
+}
+
+#define IS_FINITE(value) ((value) - (value) == 0)
+
+/* To the nearest whole number, ties to the even one. NaN becomes 0. */
+INLINE reals saturated(reals value, REAL low, REAL high)
+{
+    value = value == value ? value : 0;
+    value = value > low ? value : low;
+    return ((value < high ? value : high) + ROUNDER) - ROUNDER;
+}
+
+/* Types of more than 16 bits, other than float, need WIDE. */
+INLINE void store_any(global uchar *row, int x, int stop, int type, reals value)
+{
+    if (type == FLOAT32) {
+        store_float(row, x, stop, TO(float, value));
+    } else if (type <= INT8) {
+        value = saturated(value, type == INT8 ? -128 : 0,
+                          type == INT8   ? 127
+                          : type == BOOL ? 1
+                                         : 255);
+        store_uchar(row, x, stop, TO(uchar, TO(int, value)));
+    } else if (type <= INT16) {
+        value = saturated(value, type == INT16 ? -32768 : 0, type == INT16 ? 32767 : 65535);
+        store_ushort(row, x, stop, TO(ushort, TO(int, value)));
+    }
+#if WIDE
+    if (type == UINT32) store_uint(row, x, stop, TO(uint, saturated(value, 0, UINT_MAX)));
+    if (type == INT32) store_int(row, x, stop, TO(int, saturated(value, INT_MIN, INT_MAX)));
+    if (type == FLOAT64) store_double(row, x, stop, value);
+#endif
+}

@@ -1,0 +1,90 @@
+/* Building a step's nodes. A failure sticks, and makes further nodes stand for their input, so only
+ * the end needs a check. */
+#ifndef SPIM_FILTER_BUILD_H
+#define SPIM_FILTER_BUILD_H
+
+#include "filter/step.h"
+#include "filter/work.h"
+
+/* What a step has made, and must free. Starts zeroed. */
+typedef struct {
+    spim_node *newest_node;
+    struct spim_allocation *allocations;
+} spim_parts;
+
+struct spim_build {
+    spim_context *ctx;
+    const spim_step *step;
+    const spim_filter_params *params;
+    const spim_source *source; /* the step's input */
+    const char *title;
+    spim_parts *parts;
+    bool follows; /* it repeats a geometry step of other data, to keep the two aligned */
+    /* Of a voxel, and whether they are in µm. A geometry step changes them to its result's. */
+    double sides[3];
+    bool in_um[3];
+    spim_status status;
+    spim_error *err;
+};
+
+#define spim_build_fail(build, ...)                      \
+    ((build)->status = (build)->status ? (build)->status \
+                                       : spim_fail((build)->err, SPIM_ERR_ARGUMENT, __VA_ARGS__))
+
+/* Zeroed memory that lives as long as the step; NULL after a failure. */
+void *spim_build_allocate(spim_build *build, uint64_t bytes);
+/* Takes what the nodes have kept off a device's shelf. That must come before they are cleared. */
+void spim_parts_leave(const spim_parts *parts, spim_device *device);
+void spim_parts_clear(spim_parts *parts);
+
+/* Copies the node and its state. A size or type that is left out is that of `like`. */
+spim_node *spim_node_add(spim_build *build, spim_node *like, spim_node node, const void *state,
+                         size_t state_bytes);
+
+/* A key's three numbers in voxels. `neutral` stands in for those that are left out, and for z in a
+ * single plane. */
+void spim_build_triple(spim_build *build, const spim_node *input, const char *key, double neutral,
+                       double values[3]);
+
+/* The keys `mode` and `cval`. */
+extern const spim_filter_key spim_mode_key, spim_cval_key;
+spim_border spim_build_border(spim_build *build);
+
+/* The source that a key names with "@". It lives as long as the step; NULL after a failure. */
+spim_source *spim_build_operand(spim_build *build, const char *key);
+
+/* Reads a source. Its one channel or time point, if it has no more, serves for all. */
+spim_node *spim_node_reading(spim_build *build, const spim_source *source, spim_content content);
+/* `result` pulls from `input` more than once, up to `reach` beyond a box; this computes that once.
+ */
+spim_node *spim_node_sharing(spim_build *build, spim_node *input, const int64_t reach[3],
+                             spim_node *result);
+
+/* voxelwise.c */
+
+typedef struct {
+    int operation; /* VOXEL_... */
+    double first, second;
+} spim_operation;
+
+/* Fills `out`; `b` may be zeroed. */
+void spim_tile_operate(spim_run *run, spim_operation operation, spim_tile a, spim_tile b,
+                       spim_tile out);
+/* `b` may be NULL. */
+spim_node *spim_node_operate(spim_build *build, spim_operation operation, spim_node *a,
+                             spim_node *b, spim_dtype dtype);
+/* a + factor * b as floats; b alone if `a` is NULL. */
+spim_node *spim_node_plus(spim_build *build, spim_node *a, double factor, spim_node *b);
+/* `input` itself if it has that type. */
+spim_node *spim_node_cast(spim_build *build, spim_node *input, spim_dtype dtype);
+/* Applies the operation with the two numbers that `study` finds. */
+spim_node *spim_node_studying(spim_build *build, spim_node *input, spim_operation operation,
+                              spim_dtype dtype,
+                              void (*study)(spim_run *, const spim_node *, spim_facts *));
+
+/* smoothing.c */
+
+spim_node *spim_node_gaussian(spim_build *build, spim_node *input, const double sigma[3],
+                              spim_border border);
+
+#endif

@@ -1,0 +1,64 @@
+#include "filter/code.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "compute/context.h"
+
+enum { LONGEST_CODE = 1 << 20 };
+
+/* In a formula, max(v, 0) and abs(v) should mean what they say, whatever the types. */
+static const char for_formulas[] = "#ifndef FORMULAS\n"
+                                   "#define FORMULAS\n"
+                                   "#undef min\n#undef max\n#undef abs\n"
+                                   "#define min(a, b) fmin((float)(a), (float)(b))\n"
+                                   "#define max(a, b) fmax((float)(a), (float)(b))\n"
+                                   "#define abs(a) fabs((float)(a))\n"
+                                   "#endif\n";
+
+static const char *read_code(spim_build *build, const char *key, const char *path)
+{
+    spim_file *file = NULL;
+    if (!build->status) build->status = spim_file_open(path, &file, build->err);
+    if (!file) return "";
+    if (file->size > LONGEST_CODE)
+        spim_build_fail(build, "key '%s': '%s' is longer than %d bytes", key, path, LONGEST_CODE);
+    char *text = spim_build_allocate(build, file->size + 1);
+    if (text) build->status = spim_file_read(file, 0, text, file->size, build->err);
+    spim_file_close(file);
+    return text ? text : "";
+}
+
+void spim_code_add(spim_build *build, spim_builder *code, const char *key, const char *declaration,
+                   bool is_expression)
+{
+    const char *text = spim_step_setting(build->step, key)->text;
+    char name[80];
+    spim_format(name, sizeof name, "%s", *text == '@' ? spim_path_name(text + 1) : key);
+    for (char *letter = name; *letter; letter++)
+        if (*letter < ' ' || strchr("\"\\?", *letter)) *letter = '_';
+    if (*text == '@') text = read_code(build, key, text + 1);
+    if (!is_expression && !strstr(text, "return"))
+        spim_build_fail(build, "key '%s': the function's body has no return statement", key);
+
+    int lines = 1;
+    for (const char *letter = text; *letter; letter++) lines += letter[0] == '\n' && letter[1];
+    spim_builder_add(code, "%sstatic inline %s { %s\n#line 1 \"%s\"\n%s\n#line %d \"%s\"\n%s}\n",
+                     is_expression ? for_formulas : "", declaration,
+                     is_expression ? "return (" : "", name, text, lines, name,
+                     is_expression ? ");" : "");
+}
+
+const char *spim_code_finish(spim_build *build, spim_builder *code)
+{
+    char *text = spim_builder_finish(code);
+    char *kept = spim_build_allocate(build, text ? strlen(text) + 1 : UINT64_MAX);
+    if (kept && text) memcpy(kept, text, strlen(text) + 1);
+    free(text);
+    spim_device *device = NULL;
+    if (kept) build->status = spim_context_device(build->ctx, &device, build->err);
+    if (device) build->status = spim_users_code_check(device, kept, build->err);
+    spim_device_release(device);
+    return kept;
+}

@@ -1,0 +1,18 @@
+/* Users' OpenCL C, as functions for kernels/filter_code.cl. */
+#ifndef SPIM_FILTER_CODE_H
+#define SPIM_FILTER_CODE_H
+
+#include "filter/build.h"
+
+/* A kernel that holds a user's code does its voxels one by one: this many visits each. */
+enum { SPIM_CODE_COST = 16 };
+
+/* Adds a function whose body, or whose result if `is_expression`, is a key's value. The compiler
+ * counts lines from the value's first, and calls it by the key's or the file's name. */
+void spim_code_add(spim_build *build, spim_builder *code, const char *key, const char *declaration,
+                   bool is_expression);
+/* Compiles the code, so that a mistake shows before any work. The text lives as long as the step.
+ */
+const char *spim_code_finish(spim_build *build, spim_builder *code);
+
+#endif

@@ -1,0 +1,222 @@
+/* Geometry that needs no interpolation: moving voxels, and folding them into blocks. */
+#include "filter/geometry.h"
+
+#include "filter/pooling.h"
+
+static spim_tile compute_moved(spim_run *run, const spim_node *node, spim_box box)
+{
+    const spim_move *move = node->state;
+    spim_box from;
+    int64_t origin[3], back[3];
+    bool only_shifts = true;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t first = move->start[axis] + move->step[axis] * box.start[axis];
+        int64_t last = move->start[axis] + move->step[axis] * (box.stop[axis] - 1);
+        from.start[move->from[axis]] = spim_min(first, last);
+        from.stop[move->from[axis]] = spim_max(first, last) + 1;
+        origin[move->from[axis]] = move->start[axis];
+        back[axis] = -move->start[axis];
+        only_shifts &= move->from[axis] == axis && move->step[axis] == 1;
+    }
+    spim_work work = {SPIM_KEYS_PROGRAM, "move", spim_pull(run, node->input, from), .visits = 16};
+    if (only_shifts) return spim_tile_shifted(work.in, back);
+
+    const int64_t voxel = (int64_t)spim_dtype_size(node->dtype);
+    const int64_t pitches[3] = {voxel, work.in.place.row, work.in.place.plane};
+    int64_t strides[3];
+    for (int axis = 0; axis < 3; axis++)
+        strides[axis] = move->step[axis] * pitches[move->from[axis]];
+    work.in.place = (tile_place){spim_tile_offset(work.in, origin), strides[1], strides[2]};
+    /* A stride that is never taken may be too long for an int. */
+    if (spim_box_side(box, 0) == 1) {
+        work.in.place.start += box.start[0] * (strides[0] - voxel);
+        strides[0] = voxel;
+    }
+    work.args[0] = spim_arg_int((cl_int)(strides[0] / voxel));
+    return spim_work_into_new(run, &work, box, node->dtype);
+}
+
+spim_node *spim_node_moved(spim_build *build, spim_node *input, spim_move move)
+{
+    const spim_build before = *build;
+    spim_node node = {compute_moved, input, .content = input->content};
+    for (int axis = 0; axis < 3; axis++) {
+        node.size[axis] = move.size[axis];
+        build->sides[axis] = before.sides[move.from[axis]] * fabs((double)move.step[axis]);
+        build->in_um[axis] = before.in_um[move.from[axis]];
+    }
+    return spim_node_add(build, input, node, &move, sizeof move);
+}
+
+spim_move spim_move_ordered(const spim_node *input, const char *order)
+{
+    spim_move move = {.step = {1, 1, 1}};
+    for (int axis = 0; axis < 3; axis++) {
+        move.from[axis] = order[axis] - 'x';
+        move.size[axis] = input->size[move.from[axis]];
+    }
+    return move;
+}
+
+void spim_move_flip(spim_move *move, int axis)
+{
+    move->start[axis] = move->size[axis] - 1;
+    move->step[axis] = -1;
+}
+
+static spim_node *crop(spim_build *build, spim_node *input)
+{
+    double start[3], stop[3], step[3];
+    spim_build_triple(build, input, "start", 0, start);
+    spim_build_triple(build, input, "stop", INFINITY, stop);
+    spim_build_triple(build, input, "step", 1, step);
+    spim_move move = spim_move_ordered(input, "xyz");
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t end = (int64_t)fmin(stop[axis], (double)input->size[axis]);
+        move.start[axis] = (int64_t)start[axis];
+        move.step[axis] = (int64_t)step[axis];
+        if (move.start[axis] >= end)
+            spim_build_fail(build,
+                            "nothing is left along %c, where the data spans 0:%d; start must "
+                            "lie inside it, and before stop",
+                            'x' + axis, (int)input->size[axis]);
+        else
+            move.size[axis] = spim_ceil_div(end - move.start[axis], move.step[axis]);
+    }
+    return spim_node_moved(build, input, move);
+}
+
+static spim_node *flip(spim_build *build, spim_node *input)
+{
+    spim_move move = spim_move_ordered(input, "xyz");
+    spim_move_flip(&move, (int)spim_step_number(build->step, "axis"));
+    return spim_node_moved(build, input, move);
+}
+
+static const char *const orders[] = {"yxz", "xzy", "zyx", "yzx", "zxy", "xyz", NULL};
+
+static spim_node *transpose(spim_build *build, spim_node *input)
+{
+    const char *order = orders[(int)spim_step_number(build->step, "order")];
+    return spim_node_moved(build, input, spim_move_ordered(input, order));
+}
+
+static spim_tile pool(spim_run *run, spim_work work, const int64_t sides[3], spim_dtype dtype)
+{
+    spim_box blocks;
+    work.visits = sides[0] > 1 ? 16 : 4;
+    for (int axis = 0; axis < 3; axis++) {
+        blocks.start[axis] = work.in.box.start[axis] / sides[axis];
+        blocks.stop[axis] = spim_ceil_div(work.in.box.stop[axis], sides[axis]);
+        work.visits *= spim_min(sides[axis], spim_box_side(work.in.box, axis));
+    }
+    work.args[0] = spim_arg_int4(spim_int4(sides));
+    work.out = spim_tile_create(run, blocks, dtype);
+    spim_work_do(run, &work);
+    return work.out;
+}
+
+spim_tile spim_tile_pool_extremes(spim_run *run, spim_tile voxels, const int64_t sides[3],
+                                  bool is_minimum, spim_gap_rule gaps)
+{
+    key_code code = spim_key_code(voxels.dtype, is_minimum, gaps);
+    return pool(run, (spim_work){SPIM_KEYS_PROGRAM, "pool", voxels, .code = code}, sides,
+                voxels.dtype);
+}
+
+spim_tile spim_tile_pool_moments(spim_run *run, spim_tile voxels, const int64_t sides[3],
+                                 int moment)
+{
+    spim_work work = {SPIM_FLOATS_PROGRAM, "pool_moments", voxels,
+                      .args = {[1] = SPIM_ARG(moment)}};
+    return pool(run, work, sides, SPIM_DTYPE_FLOAT32);
+}
+
+enum { MAX, MIN, MEAN, SUM, STD };
+#define REDUCTIONS SPIM_CHOICES("max", "min", "mean", "sum", "std")
+
+typedef struct {
+    int64_t sides[3];
+    int reduction;
+} binning;
+
+static spim_tile compute_blocks(spim_run *run, const spim_node *node, spim_box box)
+{
+    static const int moments[] = {[MEAN] = MOMENT_MEAN, [SUM] = MOMENT_SUM, [STD] = MOMENT_STD};
+    const binning *self = node->state;
+    for (int axis = 0; axis < 3; axis++) {
+        box.start[axis] *= self->sides[axis];
+        box.stop[axis] = spim_min(box.stop[axis] * self->sides[axis], node->input->size[axis]);
+    }
+    spim_tile voxels = spim_pull(run, node->input, box);
+    spim_tile blocks =
+        self->reduction <= MIN
+            ? spim_tile_pool_extremes(run, voxels, self->sides, self->reduction == MIN,
+                                      SPIM_GAPS_SPREAD)
+            : spim_tile_pool_moments(run, voxels, self->sides, moments[self->reduction]);
+    spim_tile_drop(run, voxels);
+    return blocks;
+}
+
+static spim_node *binned(spim_build *build, spim_node *input, const double sides[3])
+{
+    binning state = {.reduction = (int)spim_step_number(build->step, "reduce")};
+    if (input->content == SPIM_LABELS && (build->follows || !spim_step_has(build->step, "reduce")))
+        state.reduction = MAX;
+    spim_node node = {compute_blocks, input, .content = input->content};
+    if (state.reduction > MIN)
+        node = (spim_node){compute_blocks, input, .dtype = SPIM_DTYPE_FLOAT32};
+    for (int axis = 0; axis < 3; axis++) {
+        state.sides[axis] = spim_min((int64_t)sides[axis], input->size[axis]);
+        node.size[axis] = spim_ceil_div(input->size[axis], state.sides[axis]);
+        build->sides[axis] *= (double)state.sides[axis];
+    }
+    return spim_node_add(build, input, node, &state, sizeof state);
+}
+
+static spim_node *bin(spim_build *build, spim_node *input)
+{
+    double sides[3];
+    spim_build_triple(build, input, "size", 1, sides);
+    return binned(build, input, sides);
+}
+
+static spim_node *project(spim_build *build, spim_node *input)
+{
+    static const char *const last_goes[] = {"yzx", "xzy", "xyz"};
+    const char *order = last_goes[(int)spim_step_number(build->step, "axis")];
+    input = spim_node_moved(build, input, spim_move_ordered(input, order));
+    return binned(build, input, (const double[]){1, 1, (double)input->size[2]});
+}
+
+#define INDICES(name, summary, value, least)                                          \
+    SPIM_KEY(name, summary, value, SPIM_INTEGERS(least, INT32_MAX), .per_axis = true, \
+             .takes_um = true)
+
+/* clang-format off */
+const spim_filter_row spim_geometry_filters[] = {
+    {{"crop", spim_geometry_group, "Keeps a box, or every step-th voxel of it",
+      "crop:start=0,0,0:stop=100,100,50",
+      SPIM_KEYS(INDICES("start", "The first voxel", "0", 0),
+                INDICES("stop", "The first voxel that is left out; the end by default", NULL, 1),
+                INDICES("step", "From one voxel that is kept to the next", "1", 1))},
+     crop},
+    {{"bin", spim_geometry_group, "Joins blocks of voxels; the volume's faces cut the last ones",
+      "bin:size=2",
+      SPIM_KEYS(INDICES("size", "A block's sides", "2", 1),
+                SPIM_KEY("reduce", "What a block becomes; for labels, max by default", "mean", REDUCTIONS))},
+     bin},
+    {{"flip", spim_geometry_group, "Mirrors an axis", "flip:axis=x",
+      SPIM_KEYS(SPIM_KEY("axis", "The axis to mirror", "x", SPIM_AXES))},
+     flip},
+    {{"transpose", spim_geometry_group, "Exchanges axes", "transpose:order=yxz",
+      SPIM_KEYS(SPIM_KEY("order", "The axes that become x, y and z", "yxz", SPIM_KEY_CHOICE,
+                         orders))},
+     transpose},
+    {{"project", spim_geometry_group, "Folds an axis, which leaves a plane of the other two",
+      "project:axis=z:reduce=max",
+      SPIM_KEYS(SPIM_KEY("axis", "The axis to fold", "z", SPIM_AXES),
+                SPIM_KEY("reduce", "What each line along it becomes", "max", REDUCTIONS))},
+     project},
+    {{0}}};
+/* clang-format on */

@@ -1,0 +1,21 @@
+/* Moving voxels without changing them. */
+#ifndef SPIM_FILTER_GEOMETRY_H
+#define SPIM_FILTER_GEOMETRY_H
+
+#include "filter/build.h"
+
+#define SPIM_AXES SPIM_CHOICES("x", "y", "z")
+
+/* Index i along an axis of the result is start + i * step along the input's axis `from`. */
+typedef struct {
+    int from[3];
+    int64_t start[3], step[3], size[3];
+} spim_move;
+
+/* All of the input, with its axes in an order such as "yxz". */
+spim_move spim_move_ordered(const spim_node *input, const char *order);
+void spim_move_flip(spim_move *move, int axis);
+/* Moves the build's voxel sides along. */
+spim_node *spim_node_moved(spim_build *build, spim_node *input, spim_move move);
+
+#endif

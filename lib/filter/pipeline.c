@@ -1,0 +1,249 @@
+/* Making a pipeline's stages: which channels a step takes, and what its result is like. */
+#include <stdlib.h>
+
+#include "base/abi.h"
+#include "compute/context.h"
+#include "filter/stage.h"
+
+static spim_status begin(spim_context *ctx, spim_source *data, bool are_labels, spim_source **out,
+                         spim_error *err)
+{
+    *out = NULL;
+    spim_stage *stage = calloc(1, sizeof *stage);
+    spim_workshop *shop = stage ? calloc(1, sizeof *shop) : NULL;
+    if (!shop) {
+        free(stage);
+        return spim_fail_memory(err, "a filter");
+    }
+    shop->ctx = spim_context_hold(ctx);
+    shop->data = spim_source_hold(data);
+    spim_lock_init(&shop->running);
+    spim_lock_init(&shop->device_lock);
+    stage->shop = shop;
+
+    spim_build build = {.parts = &stage->parts, .err = err};
+    spim_node *readers[SPIM_LABELS + 1] = {0};
+    stage->results = spim_build_allocate(&build, (uint64_t)data->info.shape.c * sizeof(void *));
+    for (int64_t c = 0; c < data->info.shape.c && !build.status; c++) {
+        spim_content content = data->info.dtype == SPIM_DTYPE_BOOL ? SPIM_MASK : SPIM_INTENSITIES;
+        if (are_labels || data->channels[c].is_labels) content = SPIM_LABELS;
+        if (!readers[content]) readers[content] = spim_node_reading(&build, data, content);
+        if (readers[content]) readers[content]->is_result = true;
+        stage->results[c] = readers[content];
+    }
+    if (!build.status) return spim_stage_source(stage, data->info, data, out, err);
+    spim_stage_destroy(stage);
+    return build.status;
+}
+
+spim_status spim_pipeline_begin(spim_context *ctx, spim_source *data, spim_source **out,
+                                spim_error *err)
+{
+    return begin(ctx, data, false, out, err);
+}
+
+static void choose_channel(spim_build *build, const spim_step_context *context, const char *word,
+                           bool *chosen)
+{
+    double wanted;
+    if (!spim_parse_number(word, &wanted)) wanted = NAN;
+    const char *names[32] = {0};
+    int64_t number = 0;
+    bool found = false;
+    for (int pass = 0; pass < 2 && !found; pass++) {
+        number = 0;
+        for (int i = 0; i < spim_max(context->input_count, 1); i++) {
+            const spim_source *input = context->inputs ? context->inputs[i] : build->source;
+            for (int64_t c = 0; c < input->info.shape.c; c++, number++) {
+                if (number + 1 < SPIM_COUNT(names)) names[number] = input->channels[c].name;
+                bool is_meant =
+                    pass ? spim_same_word(word, input->channels[c].name) : wanted == (double)number;
+                if (is_meant && !found && i == context->index) chosen[c] = true;
+                found |= is_meant;
+            }
+        }
+    }
+    if (!found)
+        spim_build_fail(build,
+                        "key 'channels': there is no channel '%.60s' among the numbers 0 to %d or "
+                        "the names%s",
+                        word, (int)number - 1, spim_hint(word, names).text);
+}
+
+static void choose_channels(spim_build *build, const spim_step_context *context, bool *chosen)
+{
+    const char *list = spim_step_setting(build->step, "channels")->text;
+    if (!list || spim_same_word(list, "all")) {
+        memset(chosen, true, (size_t)build->source->info.shape.c);
+        return;
+    }
+    char *rest = spim_build_allocate(build, strlen(list) + 1);
+    if (rest) memcpy(rest, list, strlen(list) + 1);
+    while (rest) choose_channel(build, context, spim_trim(spim_split(&rest, ',')), chosen);
+}
+
+/* The smallest type that holds both; but float32 stands for the 32-bit integers too. */
+static spim_dtype common_type(spim_dtype a, spim_dtype b)
+{
+    for (spim_dtype type = SPIM_DTYPE_BOOL; type < SPIM_DTYPE_FLOAT64; type++) {
+        bool holds = true;
+        for (int end = 0; end < 4; end++) {
+            double extreme = spim_saturate(end < 2 ? a : b, end % 2 ? INFINITY : -INFINITY);
+            holds &= spim_saturate(type, extreme) == extreme;
+        }
+        if (holds && type != SPIM_DTYPE_FLOAT32) return type;
+    }
+    bool has_double = a == SPIM_DTYPE_FLOAT64 || b == SPIM_DTYPE_FLOAT64;
+    return !has_double && (a == SPIM_DTYPE_FLOAT32 || b == SPIM_DTYPE_FLOAT32) ? SPIM_DTYPE_FLOAT32
+                                                                               : SPIM_DTYPE_FLOAT64;
+}
+
+/* An earlier channel that goes the same way, or the channel itself. */
+static int64_t first_alike(const spim_stage *stage, spim_node *const *inputs, int64_t channel)
+{
+    int64_t first = 0;
+    while (inputs[first] != inputs[channel] || stage->chosen[first] != stage->chosen[channel])
+        first++;
+    return first;
+}
+
+static void build_channels(spim_build *build, spim_stage *stage)
+{
+    spim_node *const *inputs = ((const spim_stage *)stage->before->state)->results;
+    spim_node **results = stage->results;
+    const int64_t channels = stage->before->info.shape.c;
+    const spim_build start = *build;
+    spim_dtype dtype = 0;
+    for (int64_t c = 0; c < channels && !build->status; c++) {
+        if (first_alike(stage, inputs, c) < c) continue;
+        if (stage->chosen[c]) *build = start;
+        results[c] = stage->chosen[c] ? stage->step.row->build(build, inputs[c]) : inputs[c];
+        dtype = common_type(dtype ? dtype : results[c]->dtype, results[c]->dtype);
+        if (memcmp(results[c]->size, results[0]->size, sizeof results[c]->size) != 0)
+            spim_build_fail(build, "it changes the size, so it must take all channels of an input");
+    }
+    for (int64_t c = 0; c < channels && !build->status; c++) {
+        int64_t first = first_alike(stage, inputs, c);
+        results[c] = first < c ? results[first] : spim_node_cast(build, results[c], dtype);
+        if (results[c] != inputs[c]) results[c]->is_result = true;
+    }
+}
+
+static void stretch(spim_affine *map, const spim_build *before, const spim_build *after)
+{
+    for (int axis = 0; axis < 3; axis++)
+        map->column[axis] =
+            spim_vec_scale(map->column[axis], after->sides[axis] / before->sides[axis]);
+}
+
+/* Takes the stage. */
+static spim_status publish(spim_stage *stage, const spim_build *before, const spim_build *after,
+                           spim_source **out, spim_error *err)
+{
+    const spim_node *result = stage->results[0];
+    spim_source_info info = stage->before->info;
+    info.dtype = result->dtype;
+    info.shape =
+        (spim_axes){info.shape.t, info.shape.c, result->size[2], result->size[1], result->size[0]};
+    for (int axis = 0; axis < 3; axis++)
+        info.voxel_size_um[axis] = after->in_um[axis] ? after->sides[axis] : 0;
+    SPIM_TRY(spim_stage_source(stage, info, stage->before, out, err));
+    stretch(&(*out)->world_from_voxel, before, after);
+    for (int64_t i = 0; (*out)->placements && i < info.shape.t * info.shape.c; i++)
+        stretch(&(*out)->placements[i], before, after);
+    return SPIM_OK;
+}
+
+/* A step that follows `model` takes its number and its channels. */
+static spim_status add(spim_source *before, const char *text, const spim_step_context *context,
+                       const spim_stage *model, spim_source **out, spim_error *err)
+{
+    *out = NULL;
+    const spim_stage *previous = before->state;
+    spim_stage *stage = malloc(sizeof *stage);
+    if (!stage) return spim_fail_memory(err, "a filter");
+    *stage =
+        (spim_stage){previous->shop, spim_source_hold(before),
+                     model ? model->number : previous->number + 1, .text = spim_text_copy(text)};
+    spim_status status = spim_step_read(text, stage->number, &stage->step, err);
+    if (!status && !stage->text) status = spim_fail_memory(err, "a filter");
+    if (status) {
+        spim_stage_destroy(stage);
+        return status;
+    }
+    const spim_phrase title = stage->title = spim_step_title(stage->step.words.name, stage->number);
+    spim_build build = {stage->shop->ctx,  &stage->step,  &context->params, before,
+                        stage->title.text, &stage->parts, .follows = model, .err = err};
+    for (int axis = 0; axis < 3; axis++) {
+        build.in_um[axis] = before->info.voxel_size_um[axis] > 0;
+        build.sides[axis] = build.in_um[axis]
+                                ? before->info.voxel_size_um[axis]
+                                : spim_vec_length(before->world_from_voxel.column[axis]);
+    }
+    const spim_build start = build;
+    if (stage->number > SPIM_MAX_STEPS)
+        spim_build_fail(&build, "there may be %d steps", SPIM_MAX_STEPS);
+    if (context->code_forbidden && spim_step_holds_code(&stage->step))
+        spim_build_fail(&build, "it holds code that came with a scene; read it, and if you trust "
+                                "it, pass --allow-code");
+    const int64_t channels = before->info.shape.c;
+    stage->chosen = spim_build_allocate(&build, (uint64_t)channels);
+    stage->results = spim_build_allocate(&build, (uint64_t)channels * sizeof(void *));
+    if (!build.status && !model) choose_channels(&build, context, stage->chosen);
+    for (int64_t c = 0; c < channels && model && !build.status; c++)
+        stage->chosen[c] = model->chosen[spim_min(c, model->before->info.shape.c - 1)];
+    if (!build.status) build_channels(&build, stage);
+
+    if (build.status) spim_stage_destroy(stage);
+    status = build.status ? build.status : publish(stage, &start, &build, out, err);
+    return status ? spim_fail_within(err, status, "%s", title.text) : SPIM_OK;
+}
+
+spim_status spim_pipeline_add(spim_source *before, const char *step,
+                              const spim_step_context *context, spim_source **out, spim_error *err)
+{
+    return add(before, step, context, NULL, out, err);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the pipeline is long */
+spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bool are_labels,
+                                 spim_source **out, spim_error *err)
+{
+    const spim_stage *stage = model->state;
+    if (!stage->before) {
+        SPIM_TRY(begin(stage->shop->ctx, data, are_labels, out, err));
+        memcpy((*out)->info.voxel_size_um, model->info.voxel_size_um,
+               sizeof model->info.voxel_size_um);
+        (*out)->world_from_voxel = model->world_from_voxel;
+        return SPIM_OK;
+    }
+    SPIM_TRY(spim_pipeline_follow(stage->before, data, are_labels, out, err));
+    if (stage->step.row->info.group != spim_geometry_group) return SPIM_OK;
+    spim_source *before = *out;
+    spim_status status = add(before, stage->text, &(spim_step_context){0}, stage, out, err);
+    spim_source_destroy(before);
+    return status;
+}
+
+spim_status spim_source_filter(spim_context *ctx, spim_source *source, const char *const *steps,
+                               const spim_filter_params *params, spim_source **out, spim_error *err)
+{
+    SPIM_REQUIRE(out, err);
+    *out = NULL;
+    SPIM_REQUIRE(ctx, err);
+    SPIM_REQUIRE(source, err);
+    SPIM_REQUIRE(steps, err);
+    spim_step_context context = {0};
+    SPIM_TRY(spim_params_read(&context.params, sizeof context.params, params, err));
+    for (int i = 0; context.params.operand_names && context.params.operand_names[i]; i++) {
+        SPIM_REQUIRE(params->operands, err);
+        SPIM_REQUIRE(params->operands[i], err);
+    }
+    spim_status status = spim_pipeline_begin(ctx, source, out, err);
+    for (; *steps && !status; steps++) {
+        spim_source *before = *out;
+        status = spim_pipeline_add(before, *steps, &context, out, err);
+        spim_source_destroy(before);
+    }
+    return status;
+}

@@ -1,0 +1,52 @@
+/* A pipeline is a chain of sources: one that reads the data, and one for each step, which holds the
+ * one before it. Chains may share their beginning. */
+#ifndef SPIM_FILTER_PIPELINE_H
+#define SPIM_FILTER_PIPELINE_H
+
+#include "filter/run.h"
+#include "spimray/filter.h"
+
+enum { SPIM_MAX_STEPS = 256 };
+
+/* The same voxels, ready for steps. The caller may then change its voxel size and placement. */
+spim_status spim_pipeline_begin(spim_context *ctx, spim_source *data, spim_source **out,
+                                spim_error *err);
+
+typedef struct {
+    spim_filter_params params;
+    /* `channels=` counts across these inputs, of which the pipeline's is the index-th. With none,
+     * it stands alone. */
+    spim_source *const *inputs;
+    int input_count, index;
+    bool code_forbidden;
+} spim_step_context;
+
+spim_status spim_pipeline_add(spim_source *before, const char *step,
+                              const spim_step_context *context, spim_source **out, spim_error *err);
+
+/* A source from these calls, with at least one step. */
+bool spim_source_has_steps(const spim_source *source);
+
+/* `data`, which has the size of the data that `model` began with, after model's geometry steps. */
+spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bool are_labels,
+                                 spim_source **out, spim_error *err);
+/* The data that a pipeline began with. */
+spim_source *spim_pipeline_data(const spim_source *source);
+
+/* Which results of steps stay on the device, so that a changed step need not compute them again. */
+typedef enum {
+    SPIM_KEEP_NO_RESULTS,
+    SPIM_KEEP_CHEAP_RESULTS, /* those that are computed anyway, and on a CPU take little memory */
+    SPIM_KEEP_ALL_RESULTS    /* all that leave ample room */
+} spim_keeping;
+
+/* Only ever keeps more. */
+void spim_pipeline_keep(const spim_source *source, spim_keeping keeping);
+
+/* Starts a run for a region, and gives the node of its channel. `device` may be NULL for the
+ * context's. Other runs of the pipeline wait until spim_pipeline_finish, which gives the status. */
+spim_node *spim_pipeline_start(const spim_source *source, spim_device *device, spim_region region,
+                               spim_progress progress, spim_run *run);
+spim_status spim_pipeline_finish(const spim_source *source, spim_run *run, spim_error *err);
+
+#endif

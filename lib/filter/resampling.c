@@ -1,0 +1,239 @@
+/* Geometry that samples between voxels. */
+#include "base/deskew.h"
+#include "compute/context.h"
+#include "filter/geometry.h"
+
+typedef struct {
+    spim_affine input_from_output; /* voxel i spans [i, i + 1) in both */
+    spim_vec slant;
+    spim_border border; /* constant, or else the outermost voxels are held */
+    bool is_nearest;
+} sampling;
+
+static const double fixed_one = 4294967296.0, farthest = 1e9;
+
+static cl_long4 fixed_point(spim_vec v, double plus)
+{
+    cl_long4 fixed = {{0}};
+    for (int axis = 0; axis < 3; axis++) fixed.s[axis] = llrint((v.at[axis] + plus) * fixed_one);
+    return fixed;
+}
+
+static sample_map map_of(const sampling *self)
+{
+    const spim_affine *map = &self->input_from_output;
+    /* A sample on the wall between two voxels goes to the later, whatever the rounding. */
+    double nudge = self->is_nearest ? 1e-6 : 0;
+    return (sample_map){fixed_point(map->column[0], 0), fixed_point(map->column[1], 0),
+                        fixed_point(map->column[2], 0),
+                        fixed_point(spim_affine_point(map, (spim_vec){{0.5, 0.5, 0.5}}), nudge),
+                        spim_float4(self->slant, 0)};
+}
+
+static spim_bounds places_of(const sampling *self, spim_box box)
+{
+    spim_bounds centres = spim_box_bounds(box);
+    centres.low = spim_vec_move(centres.low, 0.5, (spim_vec){{1, 1, 1}});
+    centres.high = spim_vec_move(centres.high, -0.5, (spim_vec){{1, 1, 1}});
+    return spim_bounds_join_mapped(spim_bounds_empty(), &self->input_from_output, centres);
+}
+
+static spim_tile compute_samples(spim_run *run, const spim_node *node, spim_box box)
+{
+    const sampling *self = node->state;
+    const spim_bounds places = places_of(self, box);
+    spim_box from;
+    for (int axis = 0; axis < 3; axis++) {
+        double reach = 0.51 + fabs(self->slant.at[axis]);
+        int64_t last = node->input->size[axis] - 1;
+        from.start[axis] = spim_clamp((int64_t)floor(places.low.at[axis] - reach), 0, last);
+        from.stop[axis] = spim_clamp((int64_t)floor(places.high.at[axis] + reach), 0, last) + 1;
+    }
+    sample_map map = map_of(self);
+    spim_work work = {self->is_nearest ? SPIM_KEYS_PROGRAM : SPIM_FLOATS_PROGRAM,
+                      self->is_nearest ? "nearest" : "interpolate",
+                      spim_pull(run, node->input, from),
+                      .visits = self->is_nearest ? 40 : 200,
+                      .args = {SPIM_STRUCT(sample_map, &map)},
+                      .border = self->border,
+                      .size = node->input->size};
+    return spim_work_into_new(run, &work, box, node->dtype);
+}
+
+static spim_node *resampled(spim_build *build, spim_node *input, sampling how, const double size[3])
+{
+    const spim_step *step = build->step;
+    how.is_nearest =
+        spim_step_has(step, "interpolation") && !(build->follows && input->content == SPIM_LABELS)
+            ? spim_step_number(step, "interpolation") == 1
+            : input->content != SPIM_INTENSITIES;
+    if (!how.is_nearest) input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    spim_node node = {compute_samples, input,
+                      .content = how.is_nearest ? input->content : SPIM_INTENSITIES};
+    for (int axis = 0; axis < 3; axis++)
+        node.size[axis] = (int64_t)fmin(fmax(size[axis], 1), farthest);
+    spim_bounds places = places_of(&how, spim_node_box(&node));
+    spim_node *added = spim_node_add(build, input, node, &how, sizeof how);
+    if (!(spim_vec_length(places.low) + spim_vec_length(places.high) + spim_vec_length(how.slant) <
+          farthest))
+        spim_build_fail(build,
+                        "its samples would lie more than %g voxels apart; check the voxel size",
+                        farthest);
+    return added;
+}
+
+static spim_node *scale(spim_build *build, spim_node *input)
+{
+    double size[3];
+    spim_vec steps;
+    spim_build_triple(build, input, "factor", 1, size);
+    for (int axis = 0; axis < 3; axis++) {
+        size[axis] = fmax(rint(size[axis] * (double)input->size[axis]), 1);
+        steps.at[axis] = (double)input->size[axis] / size[axis];
+        build->sides[axis] *= steps.at[axis];
+    }
+    return resampled(build, input, (sampling){spim_affine_scaling(steps)}, size);
+}
+
+static void note_unknown_sides(const spim_build *build, const spim_node *input)
+{
+    if (!build->follows && (!build->in_um[0] || (!build->in_um[2] && input->size[2] > 1)))
+        spim_log(&build->ctx->logger, SPIM_LOG_NOTE,
+                 "%s: '%s' states no %s; taking voxels as %g x %g x %g (--voxel-size sets it)",
+                 build->title, build->source->name, build->in_um[0] ? "z step" : "voxel size",
+                 build->sides[0], build->sides[1], build->sides[2]);
+}
+
+static spim_node *isotropic(spim_build *build, spim_node *input)
+{
+    const int axes = input->size[2] > 1 ? 3 : 2;
+    double side = fmin(fmin(build->sides[0], build->sides[1]), build->sides[axes - 1]);
+    if (spim_step_has(build->step, "side")) side = spim_step_number(build->step, "side");
+    note_unknown_sides(build, input);
+    double size[3] = {1, 1, 1};
+    spim_vec steps = {{1, 1, 1}};
+    for (int axis = 0; axis < axes; axis++) {
+        steps.at[axis] = side / build->sides[axis];
+        size[axis] = rint((double)input->size[axis] / steps.at[axis]);
+        build->sides[axis] = side;
+    }
+    return resampled(build, input, (sampling){spim_affine_scaling(steps)}, size);
+}
+
+static spim_node *quarter_turns(spim_build *build, spim_node *input, int u, int v, int quarters)
+{
+    char order[] = "xyz";
+    if (quarters % 2) {
+        order[u] = (char)('x' + v);
+        order[v] = (char)('x' + u);
+    }
+    spim_move move = spim_move_ordered(input, order);
+    if (quarters == 2 || quarters == 3) spim_move_flip(&move, u);
+    if (quarters == 1 || quarters == 2) spim_move_flip(&move, v);
+    return spim_node_moved(build, input, move);
+}
+
+/* The turn is one of the specimen, so the plane that turns gets square voxels. */
+static spim_node *rotate(spim_build *build, spim_node *input)
+{
+    const int axis = (int)spim_step_number(build->step, "axis"), u = axis == 0,
+              v = axis == 2 ? 1 : 2;
+    const double angle = spim_step_number(build->step, "angle");
+    if (fmod(angle, 90) == 0) return quarter_turns(build, input, u, v, (int)(angle / 90 + 4) % 4);
+    if (axis != 2) note_unknown_sides(build, input);
+
+    const double c = cos(angle * SPIM_PI / 180), s = sin(angle * SPIM_PI / 180);
+    const double side = fmin(build->sides[u], build->sides[v]);
+    const double across = build->sides[u] / side, down = build->sides[v] / side;
+    sampling how = {spim_affine_scaling((spim_vec){{1, 1, 1}}), .border = {BORDER_CONSTANT}};
+    spim_affine *map = &how.input_from_output;
+    map->column[u].at[u] = c / across;
+    map->column[u].at[v] = s / down;
+    map->column[v].at[u] = -s / across;
+    map->column[v].at[v] = c / down;
+
+    const spim_vec before = spim_box_bounds(spim_node_box(input)).high;
+    spim_vec size = before;
+    size.at[u] = floor(fabs(c) * before.at[u] * across + fabs(s) * before.at[v] * down + 0.5);
+    size.at[v] = floor(fabs(s) * before.at[u] * across + fabs(c) * before.at[v] * down + 0.5);
+    map->shift = spim_vec_scale(spim_vec_sub(before, spim_affine_direction(map, size)), 0.5);
+    build->sides[u] = build->sides[v] = side;
+    return resampled(build, input, how, size.at);
+}
+
+static spim_deskew deskew_of(const spim_step *step)
+{
+    return (spim_deskew){spim_step_number(step, "angle"), (int)spim_step_number(step, "axis"),
+                         spim_step_number(step, "step"), spim_step_number(step, "spacing")};
+}
+
+static spim_status check_deskew(const spim_step *step, spim_error *err)
+{
+    spim_deskew geometry = deskew_of(step);
+    return spim_deskew_check(&geometry, err);
+}
+
+static spim_node *deskew(spim_build *build, spim_node *input)
+{
+    const spim_deskew geometry = deskew_of(build->step);
+    const spim_vec sides = {{build->sides[0], build->sides[1], build->sides[2]}};
+    if (!build->in_um[0] || (isnan(geometry.step) && isnan(geometry.spacing)))
+        note_unknown_sides(build, input);
+    if (!build->follows)
+        spim_log(&build->ctx->logger, SPIM_LOG_NOTE, "%s: %s", build->title,
+                 spim_deskew_phrase(&geometry, sides).text);
+
+    const spim_affine world_from_input = spim_deskew_map(&geometry, sides, input->size);
+    const spim_affine world_from_output =
+        spim_affine_scaling((spim_vec){{sides.at[0], sides.at[0], sides.at[0]}});
+    spim_affine input_from_world;
+    if (!spim_affine_invert(&world_from_input, &input_from_world))
+        spim_build_fail(build, "the planes would all lie in one; check the angle and the step");
+    if (build->status) return input;
+    spim_bounds world = spim_bounds_join_mapped(spim_bounds_empty(), &world_from_input,
+                                                spim_box_bounds(spim_node_box(input)));
+    double size[3];
+    for (int axis = 0; axis < 3; axis++) {
+        size[axis] = ceil(world.high.at[axis] / sides.at[0] - 1e-6);
+        build->sides[axis] = sides.at[0];
+        build->in_um[axis] = build->in_um[0];
+    }
+    sampling how = {spim_affine_compose(&input_from_world, &world_from_output),
+                    spim_deskew_slant(&world_from_input),
+                    {BORDER_CONSTANT}};
+    return resampled(build, input, how, size);
+}
+
+static const spim_filter_key interpolation = {
+    "interpolation", "Linear by default, but nearest for masks and labels, which keeps the type",
+    NULL, SPIM_CHOICES("linear", "nearest")};
+
+/* clang-format off */
+const spim_filter_row spim_resampling_filters[] = {
+    {{"rotate", spim_geometry_group, "Turns the volume, in a box that holds all of it",
+      "rotate:angle=30:axis=z",
+      SPIM_KEYS(SPIM_KEY("angle", "Degrees, anticlockwise as the plane of the other two axes is shown",
+                         NULL, SPIM_NUMBERS(-360, 360), .required = true),
+                SPIM_KEY("axis", "The axis to turn about", "z", SPIM_AXES), &interpolation)},
+     rotate},
+    {{"scale", spim_geometry_group, "Resamples the same box with more or fewer voxels",
+      "scale:factor=2",
+      SPIM_KEYS(SPIM_KEY("factor", "How many voxels come of one", NULL, SPIM_NUMBERS(1e-3, 1e3),
+                         .per_axis = true, .required = true), &interpolation)},
+     scale},
+    {{"isotropic", spim_geometry_group, "Resamples to cubic voxels", "isotropic",
+      SPIM_KEYS(SPIM_KEY("side", "Their side in µm; the shortest present one by default", NULL,
+                         SPIM_NUMBERS(1e-9, 1e9)), &interpolation)},
+     isotropic},
+    {{"deskew", spim_geometry_group, "Resamples a stage-scanned stack to cubic voxels of side dx",
+      "deskew:angle=31.8:axis=y",
+      SPIM_KEYS(SPIM_KEY("angle", "Degrees between the planes and the stage's travel", NULL,
+                         SPIM_NUMBERS(-179, 179), .required = true),
+                SPIM_KEY("axis", "The axis of a plane that leans", "y", SPIM_CHOICES("x", "y")),
+                SPIM_KEY("step", "The stage's travel per plane in µm; dz by default", NULL,
+                         SPIM_NUMBERS(-1e9, 1e9)),
+                SPIM_KEY("spacing", "Instead of step: the distance between planes", NULL,
+                         SPIM_NUMBERS(-1e9, 1e9)), &interpolation)},
+     deskew, .check = check_deskew},
+    {{0}}};
+/* clang-format on */

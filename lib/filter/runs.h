@@ -1,0 +1,49 @@
+/* Objects as runs of voxels along x, on the host. A mask of any size is labelled in this form in
+ * one pass, and any box of the result is painted from it without computing the mask again. */
+#ifndef SPIM_FILTER_RUNS_H
+#define SPIM_FILTER_RUNS_H
+
+#include "source/source.h"
+
+typedef struct {
+    uint32_t row; /* y + z * height */
+    int32_t start, stop;
+    uint32_t label;
+} spim_voxel_run;
+
+/* Starts zeroed, apart from the size. Complete ones are in the order of memory. */
+typedef struct {
+    int64_t size[3]; /* of the volume */
+    spim_voxel_run *items;
+    int64_t count, capacity;
+    uint32_t objects; /* after labelling */
+} spim_runs;
+
+void spim_runs_clear(spim_runs *runs);
+spim_status spim_runs_add(spim_runs *runs, spim_voxel_run run, spim_error *err);
+
+/* Adds the runs of a box: of a uint8 mask of 0 and 1, or of uint32 labels. */
+spim_status spim_runs_scan(spim_runs *runs, spim_box box, spim_block voxels, spim_dtype dtype,
+                           spim_error *err);
+/* Sorts them, and joins those that the wall between two boxes had cut. */
+void spim_runs_complete(spim_runs *runs);
+/* The index of the first run that ends after a voxel. */
+int64_t spim_runs_find(const spim_runs *runs, uint32_t row, int64_t x);
+
+/* Numbers the connected objects from 1, in the order of their first voxels. Neighbours differ in at
+ * most `connectivity` coordinates. */
+spim_status spim_runs_label(spim_runs *runs, int connectivity, spim_progress progress,
+                            spim_error *err);
+spim_status spim_runs_drop_small(spim_runs *runs, int64_t least_voxels, spim_error *err);
+/* Fills a box of uint32. */
+spim_status spim_runs_paint(const spim_runs *runs, spim_box box, spim_block voxels,
+                            spim_progress progress, spim_error *err);
+
+/* voronoi.c */
+
+/* Gives each voxel of `objects` the label of the nearest seed in its own object, and drops objects
+ * without one. Both are labelled, and the seeds lie inside the objects. */
+spim_status spim_runs_divide(spim_runs *objects, const spim_runs *seeds, const double sides[3],
+                             spim_progress progress, spim_error *err);
+
+#endif

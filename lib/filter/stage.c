@@ -1,0 +1,215 @@
+/* A stage of a pipeline as a source. */
+#include "filter/stage.h"
+
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "compute/context.h"
+#include "source/stream.h"
+
+#define CHEAP_RESULTS (256 * SPIM_MIB)
+/* Boxes as deep and tall as this carry a usual halo at little cost. */
+enum { CHUNK_SIDE = 64, COPIED_BYTES = 1 << 20 };
+
+static void move_to_device(spim_workshop *shop, spim_device *device)
+{
+    spim_lock_take(&shop->device_lock);
+    if (shop->device != device) {
+        if (shop->device) spim_shelf_clear(shop->device, device ? NULL : shop);
+        spim_device_release(shop->device);
+        shop->device = device ? spim_device_hold(device) : NULL;
+    }
+    spim_lock_give(&shop->device_lock);
+}
+
+void spim_stage_destroy(void *stage)
+{
+    spim_stage *self = stage;
+    if (!self) return;
+    spim_workshop *shop = self->shop;
+    spim_lock_take(&shop->device_lock);
+    if (shop->device) spim_parts_leave(&self->parts, shop->device);
+    spim_lock_give(&shop->device_lock);
+    spim_parts_clear(&self->parts);
+    spim_step_clear(&self->step);
+    free(self->text);
+    if (!self->before) {
+        move_to_device(shop, NULL);
+        spim_lock_destroy(&shop->device_lock);
+        spim_lock_destroy(&shop->running);
+        spim_source_destroy(shop->data);
+        spim_context_destroy(shop->ctx);
+        free(shop);
+    }
+    spim_source_destroy(self->before);
+    free(self);
+}
+
+void spim_pipeline_keep(const spim_source *source, spim_keeping keeping)
+{
+    spim_workshop *shop = ((const spim_stage *)source->state)->shop;
+    if (keeping > shop->keeping) shop->keeping = keeping;
+}
+
+static uint64_t keep_limit(const spim_source *source, const spim_device *device, spim_box box)
+{
+    const spim_stage *stage = source->state;
+    spim_keeping keeping = stage->shop->keeping;
+    if (keeping == SPIM_KEEP_ALL_RESULTS) return UINT64_MAX;
+    if (keeping == SPIM_KEEP_NO_RESULTS || !spim_box_equal(box, spim_source_box(source))) return 0;
+    /* A step may crop, and then less than all is computed of the steps before it. */
+    uint64_t computed = spim_size_mul(spim_box_voxels(box), 2 * sizeof(double));
+    if (!device->facts.shares_host_memory) return computed;
+    return spim_size_min(computed,
+                         CHEAP_RESULTS / (uint64_t)((stage->number + 1) * source->info.shape.c));
+}
+
+spim_node *spim_pipeline_start(const spim_source *source, spim_device *device, spim_region region,
+                               spim_progress progress, spim_run *run)
+{
+    spim_stage *stage = source->state;
+    spim_workshop *shop = stage->shop;
+    spim_lock_take(&shop->running);
+    shop->changes += stage->seen_version != source->version;
+    stage->seen_version = source->version;
+    const uint64_t state[] = {(uint64_t)region.time, shop->data->version, shop->changes};
+    *run = (spim_run){device ? spim_device_hold(device) : NULL,
+                      shop,
+                      region.time,
+                      region.channel,
+                      spim_hash(0, state, sizeof state),
+                      &shop->serials,
+                      ++shop->serials,
+                      .progress = progress};
+    if (!device) run->status = spim_context_device(shop->ctx, &run->device, &run->error);
+    if (!run->status) {
+        move_to_device(shop, run->device);
+        run->keep_limit = keep_limit(source, run->device, region.box);
+    }
+    return stage->results[region.channel];
+}
+
+spim_status spim_pipeline_finish(const spim_source *source, spim_run *run, spim_error *err)
+{
+    spim_lock_give(&((const spim_stage *)source->state)->shop->running);
+    free(run->slots);
+    spim_device_release(run->device);
+    return run->status ? spim_fail(err, run->status, "%s", run->error.message) : SPIM_OK;
+}
+
+typedef struct {
+    const spim_node *node;
+    spim_box box, piece;
+    spim_block into, from;
+    int64_t rows; /* of one item */
+} download;
+
+static spim_status copy_rows(void *user, int64_t item, void *scratch, spim_error *err)
+{
+    (void)scratch, (void)err;
+    const download *job = user;
+    const size_t voxel_bytes = spim_dtype_size(job->node->dtype);
+    const int64_t height = spim_box_side(job->piece, 1);
+    spim_block into = spim_block_within(job->into, job->box, job->piece.start, voxel_bytes);
+    int64_t stop = spim_min((item + 1) * job->rows, height * spim_box_side(job->piece, 2));
+    for (int64_t row = item * job->rows; row < stop; row++)
+        memcpy(spim_block_row(into, row % height, row / height),
+               spim_block_row(job->from, row % height, row / height),
+               (size_t)spim_box_side(job->piece, 0) * voxel_bytes);
+    return SPIM_OK;
+}
+
+static spim_status copy_piece(void *user, spim_box piece, spim_block voxels, spim_progress progress,
+                              spim_error *err)
+{
+    download *job = user;
+    job->piece = piece;
+    job->from = voxels;
+    job->rows = spim_ceil_div(COPIED_BYTES, (int64_t)voxels.row_bytes);
+    int64_t items = spim_ceil_div(spim_box_side(piece, 1) * spim_box_side(piece, 2), job->rows);
+    return spim_loop_run(&(spim_loop){items, 0, copy_rows, job}, progress, err);
+}
+
+static void download_tile(spim_run *run, spim_box box, void *user)
+{
+    spim_tile_read(run, spim_pull(run, ((const download *)user)->node, box), copy_piece, user);
+}
+
+static spim_status read_large(const spim_source *source, spim_region region, spim_block into,
+                              spim_progress progress, spim_error *err)
+{
+    spim_run run;
+    spim_node *node = spim_pipeline_start(source, NULL, region, progress, &run);
+    spim_run_tiles(&run, node, region.box, download_tile,
+                   &(download){node, region.box, .into = into});
+    return spim_pipeline_finish(source, &run, err);
+}
+
+static spim_status read_small(const spim_source *source, spim_region region, spim_block into,
+                              spim_error *err)
+{
+    return read_large(source, region, into, (spim_progress){0}, err);
+}
+
+static spim_status pass_on(const spim_source *source, spim_region region, spim_block into,
+                           spim_error *err)
+{
+    return source->input->ops->read(source->input, region, into, err);
+}
+
+static spim_status pass_on_large(const spim_source *source, spim_region region, spim_block into,
+                                 spim_progress progress, spim_error *err)
+{
+    return spim_source_fill(source->input, region, into, progress, err);
+}
+
+static const spim_source_ops computing = {read_small, spim_stage_destroy, read_large};
+
+bool spim_source_has_steps(const spim_source *source)
+{
+    return source->ops == &computing;
+}
+
+spim_source *spim_pipeline_data(const spim_source *source)
+{
+    return ((const spim_stage *)source->state)->shop->data;
+}
+
+static spim_status take_after(spim_source *source, const spim_source *like, spim_error *err)
+{
+    const spim_stage *stage = source->state;
+    source->input = like;
+    source->world_from_voxel = like->world_from_voxel;
+    for (int axis = 0; axis < 3; axis++)
+        source->chunk[axis] = stage->before && axis ? spim_round_up(CHUNK_SIDE, like->chunk[axis])
+                                                    : like->chunk[axis];
+    for (int64_t c = 0; c < source->info.shape.c; c++) {
+        spim_channel *channel = &source->channels[c];
+        *channel = like->channels[c];
+        channel->info =
+            (spim_channel_info){channel->name, channel->info.color ? channel->color : NULL};
+        channel->is_labels = stage->results[c]->content == SPIM_LABELS;
+    }
+    if (!like->placements) return SPIM_OK;
+    size_t bytes = (size_t)(source->info.shape.t * source->info.shape.c) * sizeof *like->placements;
+    source->placements = malloc(bytes);
+    if (!source->placements) return spim_fail_memory(err, "a filter");
+    memcpy(source->placements, like->placements, bytes);
+    return SPIM_OK;
+}
+
+spim_status spim_stage_source(spim_stage *stage, spim_source_info info, const spim_source *like,
+                              spim_source **out, spim_error *err)
+{
+    static const spim_source_ops passing = {pass_on, spim_stage_destroy},
+                                 passing_large = {pass_on, spim_stage_destroy, pass_on_large};
+    const spim_source_ops *first = like->ops->read_large ? &passing_large : &passing;
+    info.level_count = 1;
+    SPIM_TRY(spim_source_create(info, stage->before ? &computing : first, stage, out, err));
+    spim_status status = take_after(*out, like, err);
+    if (status) {
+        spim_source_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}

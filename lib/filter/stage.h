@@ -1,0 +1,41 @@
+/* The state of a pipeline's sources. */
+#ifndef SPIM_FILTER_STAGE_H
+#define SPIM_FILTER_STAGE_H
+
+#include "filter/build.h"
+#include "filter/pipeline.h"
+
+/* What all stages that began with the same data share. */
+typedef struct {
+    spim_context *ctx; /* held */
+    spim_source *data; /* held */
+    _Atomic spim_keeping keeping;
+
+    spim_lock running;
+    uint64_t serials, changes;
+
+    spim_lock device_lock;
+    spim_device *device; /* held; the one whose shelf has the pipeline's memory, or NULL */
+} spim_workshop;
+
+typedef struct {
+    spim_workshop *shop; /* the first stage owns it */
+    spim_source *before; /* held; NULL in the first stage */
+    int number;          /* of its step; 0 in the first stage */
+    spim_step step;
+    char *text;
+    spim_phrase title;
+    bool *chosen;        /* for each channel, whether the step applies */
+    spim_node **results; /* for each channel; all have the source's type and size */
+    spim_parts parts;
+    uint64_t seen_version;
+} spim_stage;
+
+/* stage.c */
+
+/* Takes the stage, even when it fails. All that `info` does not say is as in `like`. */
+spim_status spim_stage_source(spim_stage *stage, spim_source_info info, const spim_source *like,
+                              spim_source **out, spim_error *err);
+void spim_stage_destroy(void *stage);
+
+#endif

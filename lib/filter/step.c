@@ -1,0 +1,207 @@
+#include "filter/step.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+spim_phrase spim_step_title(const char *name, int number)
+{
+    spim_phrase title;
+    if (number)
+        spim_format(title.text, sizeof title.text, "filter step %d (%.60s)", number, name);
+    else
+        spim_format(title.text, sizeof title.text, "filter '%.60s'", name);
+    return title;
+}
+
+static spim_status find_row(spim_step *step, spim_error *err)
+{
+    const char *names[128] = {0};
+    spim_builder all = {0};
+    for (int i = 0; spim_filter_row_at(i) && i + 1 < SPIM_COUNT(names); i++) {
+        names[i] = spim_filter_at(i)->name;
+        if (strcmp(names[i], step->words.name) == 0) step->row = spim_filter_row_at(i);
+    }
+    if (step->row) return SPIM_OK;
+
+    const char *suggestion = spim_suggest(step->words.name, names);
+    if (suggestion) spim_builder_add(&all, "did you mean '%s'? ", suggestion);
+    for (int i = 0; names[i]; i++)
+        spim_builder_add(&all, "%s%s", i ? ", " : "choose from ", names[i]);
+    char *hint = spim_builder_finish(&all);
+    spim_error_set(err, SPIM_ERR_ARGUMENT, "there is no such filter; %s", hint ? hint : "");
+    free(hint);
+    return SPIM_ERR_ARGUMENT;
+}
+
+static spim_phrase list_of(const char *const *names)
+{
+    spim_phrase list = {""};
+    size_t used = 0;
+    for (int i = 0; names[i] && used < sizeof list.text; i++)
+        used += spim_format(list.text + used, sizeof list.text - used, i ? ", %s" : "%s", names[i]);
+    return list;
+}
+
+static spim_status find_name(const char *what, const char *typed, const char *const *names,
+                             int *index, spim_error *err)
+{
+    for (*index = 0; names[*index]; ++*index)
+        if (spim_same_word(typed, names[*index])) return SPIM_OK;
+    const char *suggestion = spim_suggest(typed, names);
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "unknown %s '%.60s'; %s%s%schoose from %s", what,
+                     typed, suggestion ? "did you mean '" : "", suggestion ? suggestion : "",
+                     suggestion ? "'? " : "", list_of(names).text);
+}
+
+static bool cut_unit(char *word)
+{
+    static const char *const spellings[] = {"um", "\u00B5m", "\u03BCm"};
+    for (int i = 0; i < SPIM_COUNT(spellings); i++) {
+        char *unit = strstr(word, spellings[i]);
+        if (!unit || strcmp(unit, spellings[i]) != 0) continue;
+        *unit = '\0';
+        return true;
+    }
+    return false;
+}
+
+/* A key without limits takes NaN and infinity too. */
+static spim_status check_number(const spim_filter_key *key, double number, bool in_um,
+                                spim_error *err)
+{
+    if (isinf(key->min)) return SPIM_OK;
+    if (!isfinite(number))
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "%g is not a finite number", number);
+    if (in_um && (number < 0 || (number == 0 && key->min > 0)))
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g µm is not a positive length", number);
+    if (in_um) return SPIM_OK;
+    if (number < key->min || number > key->max)
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g is outside the range from %.15g to %.15g",
+                         number, key->min, key->max);
+    if (key->type == SPIM_KEY_INTEGER && number != floor(number))
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g is not a whole number", number);
+    return SPIM_OK;
+}
+
+/* A unit after the last number alone is that of all. */
+static spim_status read_numbers(const spim_filter_key *key, spim_setting *setting, spim_error *err)
+{
+    const char *syntax = key->per_axis ? "one number, x,y or x,y,z" : "one number";
+    char copy[256], *rest = copy, *words[3];
+    bool fits = spim_format(copy, sizeof copy, "%s", setting->text) < sizeof copy;
+    int units = 0;
+    for (; rest && setting->count < (key->per_axis ? 3 : 1); setting->count++) {
+        words[setting->count] = spim_trim(spim_split(&rest, ','));
+        units += setting->in_um[setting->count] = key->takes_um && cut_unit(words[setting->count]);
+    }
+    for (int i = 0; i < setting->count; i++) {
+        setting->in_um[i] |= units == 1 && setting->in_um[setting->count - 1];
+        setting->numbers[i] = NAN;
+        if (!*words[i] && setting->count > 1 && !rest) continue;
+        if (rest || !fits || !spim_parse_number(words[i], &setting->numbers[i]))
+            return spim_fail(err, SPIM_ERR_ARGUMENT, "'%.60s' is not %s", setting->text, syntax);
+        SPIM_TRY(check_number(key, setting->numbers[i], setting->in_um[i], err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status read_value(const spim_filter_key *key, spim_setting *setting, spim_error *err)
+{
+    const char *text = setting->text;
+    if (!text[strspn(text, " \t\r\n@")])
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "it has no value");
+    if (key->type == SPIM_KEY_INTEGER || key->type == SPIM_KEY_NUMBER)
+        return read_numbers(key, setting, err);
+    if (key->type == SPIM_KEY_ARRAY && *text != '@')
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "it takes a file, as in %s=@%.60s", key->name,
+                         text);
+    int index = 0;
+    if (key->choices) SPIM_TRY(find_name("choice", text, key->choices, &index, err));
+    setting->numbers[0] = index;
+    return SPIM_OK;
+}
+
+static spim_status read_settings(spim_step *step, spim_error *err)
+{
+    const spim_filter_key *const *keys = step->row->info.keys;
+    const char *names[SPIM_MAX_KEYS + 1] = {0};
+    for (int i = 0; keys[i]; i++) {
+        names[i] = keys[i]->name;
+        step->settings[i] = (spim_setting){keys[i]->default_value, .numbers = {NAN}};
+    }
+    for (int i = 0, index; i < step->words.count; i++) {
+        SPIM_TRY(find_name("key", step->words.keys[i], names, &index, err));
+        if (step->settings[index].is_given)
+            return spim_fail(err, SPIM_ERR_ARGUMENT, "key '%s' is given twice", names[index]);
+        step->settings[index] = (spim_setting){step->words.values[i], true};
+    }
+    for (int i = 0; keys[i]; i++) {
+        if (keys[i]->required && !step->settings[i].is_given)
+            return spim_fail(err, SPIM_ERR_ARGUMENT, "key '%s' is missing, as in %s", names[i],
+                             step->row->info.example);
+        if (step->settings[i].text && read_value(keys[i], &step->settings[i], err))
+            return spim_fail_within(err, SPIM_ERR_ARGUMENT, "key '%s'", names[i]);
+    }
+    return step->row->check ? step->row->check(step, err) : SPIM_OK;
+}
+
+spim_status spim_step_read(const char *text, int number, spim_step *step, spim_error *err)
+{
+    *step = (spim_step){0};
+    spim_status status = spim_step_split(text, &step->words, err);
+    if (!status) status = find_row(step, err);
+    if (!status) status = read_settings(step, err);
+    if (!status) return SPIM_OK;
+    char name[64];
+    spim_format(name, sizeof name, "%.*s", (int)strcspn(text, ":"), text);
+    return spim_fail_within(err, status, "%s", spim_step_title(name, number).text);
+}
+
+void spim_step_clear(spim_step *step)
+{
+    free(step->words.text);
+    *step = (spim_step){0};
+}
+
+static spim_status check_step(const char *text, int number, spim_error *err)
+{
+    spim_step step;
+    spim_status status = spim_step_read(text, number, &step, err);
+    spim_step_clear(&step);
+    return status;
+}
+
+spim_status spim_step_check(const char *step, spim_error *err)
+{
+    SPIM_REQUIRE(step, err);
+    return check_step(step, 0, err);
+}
+
+spim_status spim_steps_check(const spim_value *steps, spim_error *err)
+{
+    for (int i = 0; i < steps->count; i++) SPIM_TRY(check_step(steps->atoms[i].word, i + 1, err));
+    return SPIM_OK;
+}
+
+const spim_setting *spim_step_setting(const spim_step *step, const char *key)
+{
+    static const spim_setting none = {.numbers = {NAN}};
+    for (int i = 0; step->row->info.keys[i]; i++)
+        if (strcmp(step->row->info.keys[i]->name, key) == 0) return &step->settings[i];
+    return &none;
+}
+
+bool spim_step_holds_code(const spim_step *step)
+{
+    for (int i = 0; step->row->info.keys[i]; i++)
+        if (step->row->info.keys[i]->type == SPIM_KEY_CODE && step->settings[i].is_given)
+            return true;
+    return false;
+}
+
+spim_status spim_step_either(const spim_step *step, const char *key, const char *other_key,
+                             spim_error *err)
+{
+    if (!spim_step_has(step, key) || !spim_step_has(step, other_key)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "give either '%s' or '%s', not both", key, other_key);
+}

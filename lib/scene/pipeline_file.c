@@ -1,0 +1,91 @@
+/* A scene's filters as a file of one step a line. */
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/output.h"
+#include "base/path.h"
+#include "filter/step.h"
+#include "scene/scene_json.h"
+
+enum { LONGEST_FILE = 4 << 20 };
+
+static spim_status read_text(const char *path, char **text, spim_error *err)
+{
+    spim_file *file;
+    SPIM_TRY(spim_file_open(path, &file, err));
+    const uint64_t size = file->size;
+    *text = size <= LONGEST_FILE ? calloc(size + 1, 1) : NULL;
+    spim_status status = *text ? spim_file_read(file, 0, *text, size, err) : SPIM_OK;
+    spim_file_close(file);
+    if (!status && (!*text || strlen(*text) < size))
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "'%s' is no pipeline, which is a text of one filter a line", path);
+    return status;
+}
+
+static spim_status add_steps(spim_scene *scene, const spim_value *steps, char *folder,
+                             spim_error *err)
+{
+    const spim_param *param = &spim_options[SPIM_OPT_FILTER];
+    spim_value all;
+    spim_status status = spim_value_copy(&scene->values[SPIM_OPT_FILTER], &all, err);
+    for (int i = 0; i < steps->count && !status; i++) {
+        char *step = spim_step_move_paths(steps->atoms[i].word, spim_path_as_loaded, folder);
+        status =
+            step ? spim_value_add_atom(&all, param, step, err) : spim_fail_memory(err, "a filter");
+        free(step);
+    }
+    return spim_scene_store(scene, SPIM_OPT_FILTER, &all, status, err);
+}
+
+spim_status spim_scene_load_pipeline(spim_scene *scene, const char *path, spim_error *err)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    SPIM_REQUIRE(scene, err);
+    SPIM_REQUIRE(path, err);
+    char *text = NULL, *folder = spim_path_folder(path);
+    spim_value steps = {0};
+    spim_status status = folder ? read_text(path, &text, err) : spim_fail_memory(err, "a path");
+    if (!status) {
+        const char *lines =
+            text + (spim_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
+        status = spim_value_add_lines(&steps, &spim_options[SPIM_OPT_FILTER], lines, err);
+        if (!status) status = spim_steps_check(&steps, err);
+        if (!status) status = add_steps(scene, &steps, folder, err);
+        if (status) spim_error_wrap(err, status, "pipeline '%s'", path);
+    }
+    spim_value_clear(&steps);
+    free(text);
+    free(folder);
+    return status;
+}
+
+static spim_status write_steps(const spim_value *steps, spim_output *output, spim_error *err)
+{
+    char *folder = spim_path_folder(output->path);
+    spim_status status =
+        spim_output_text(output, "# A spimray pipeline: one filter a line.\n", err);
+    for (int i = 0; i < steps->count && !status; i++) {
+        char *step =
+            folder ? spim_step_move_paths(steps->atoms[i].word, spim_path_as_stored, folder) : NULL;
+        status = step ? spim_output_text(output, step, err) : spim_fail_memory(err, "a filter");
+        if (!status) status = spim_output_text(output, "\n", err);
+        free(step);
+    }
+    free(folder);
+    return status;
+}
+
+spim_status spim_scene_save_pipeline(const spim_scene *scene, const char *path, spim_error *err)
+{
+    SPIM_REQUIRE(scene, err);
+    SPIM_REQUIRE(path, err);
+    SPIM_TRY(spim_scene_guard_inputs(scene, path, false, err));
+    spim_output output;
+    spim_status status = spim_output_open(&output, path, err);
+    if (!status) status = write_steps(&scene->values[SPIM_OPT_FILTER], &output, err);
+    if (!status) status = spim_output_finish(&output, err);
+    if (!status) status = spim_output_publish(&output, err);
+    spim_output_close(&output);
+    return status;
+}

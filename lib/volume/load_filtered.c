@@ -1,0 +1,142 @@
+/* Loads a pipeline's result without leaving the device. Each tile is surveyed, folded into its
+ * blocks and stored there; the host sees only projections. */
+#include <stdlib.h>
+
+#include "filter/build.h"
+#include "filter/pipeline.h"
+#include "filter/pooling.h"
+#include "filter/statistics.h"
+#include "source/dtype.h"
+#include "volume/load.h"
+
+typedef struct {
+    spim_volume *volume;
+    const spim_node *node;
+    spim_dtype dtype; /* of the projection that is being read */
+    float *row;
+    double range[2];
+} loader;
+
+static spim_status raise_peaks(void *user, spim_box box, spim_block plane, spim_progress progress,
+                               spim_error *err)
+{
+    (void)progress, (void)err;
+    loader *load = user;
+    const spim_survey *survey = &load->volume->survey;
+    const int64_t stride = survey->stride, left = box.start[0] - survey->box.start[0];
+    for (int64_t y = box.start[1]; y < box.stop[1]; y++) {
+        if ((y - survey->box.start[1]) % stride) continue;
+        spim_row_to_float(load->dtype, spim_block_row(plane, y - box.start[1], 0), load->row,
+                          spim_box_side(box, 0));
+        float *peaks = survey->peaks + (y - survey->box.start[1]) / stride * survey->width;
+        for (int64_t x = spim_ceil_div(left, stride); x * stride < left + spim_box_side(box, 0);
+             x++)
+            if (load->row[x * stride - left] > peaks[x]) peaks[x] = load->row[x * stride - left];
+    }
+    return SPIM_OK;
+}
+
+/* Where the maxima of neighbouring columns differ by a step, so do two neighbouring voxels. */
+static spim_status seek_coarse_step(void *user, spim_box box, spim_block plane,
+                                    spim_progress progress, spim_error *err)
+{
+    (void)progress, (void)err;
+    loader *load = user;
+    spim_voxels *voxels = &load->volume->voxels;
+    for (int64_t y = 0; y < spim_box_side(box, 1) && voxels->fine_steps; y++) {
+        spim_row_to_float(load->dtype, spim_block_row(plane, y, 0), load->row,
+                          spim_box_side(box, 0));
+        voxels->fine_steps = !spim_has_coarse_step(load->row, spim_box_side(box, 0));
+    }
+    return SPIM_OK;
+}
+
+static void project(spim_run *run, loader *load, spim_tile tile, spim_tile_visitor visitor)
+{
+    const int64_t columns[3] = {1, 1, SPIM_MAX_SIDE};
+    spim_tile plane = spim_tile_pool_extremes(run, tile, columns, false, SPIM_FINITE_ONLY);
+    load->dtype = tile.dtype;
+    spim_tile_read(run, plane, visitor, load);
+    spim_tile_drop(run, plane);
+}
+
+static spim_tile convert(spim_run *run, spim_operation operation, spim_tile from, spim_tile to)
+{
+    spim_tile_operate(run, operation, from, (spim_tile){0}, to);
+    spim_tile_drop(run, from);
+    return to;
+}
+
+/* The voxels as the host's loader sees them: floats, where their type is a wide one. */
+static spim_tile pull_voxels(spim_run *run, const loader *load, spim_box blocks)
+{
+    const spim_volume_spec *spec = &load->volume->spec;
+    spim_box box = spim_voxels_within(blocks, spec->factors, spec->region.box);
+    spim_tile tile = spim_pull(run, load->node, box);
+    if (spim_dtype_size(tile.dtype) < 4 || tile.dtype == SPIM_DTYPE_FLOAT32) return tile;
+    bool wraps = spec->is_labels && !spim_dtype_is_float(tile.dtype);
+    return convert(run, (spim_operation){wraps ? VOXEL_LABEL : VOXEL_COPY}, tile,
+                   spim_tile_create(run, box, SPIM_DTYPE_FLOAT32));
+}
+
+static spim_tile fold(spim_run *run, const spim_volume_spec *spec, spim_tile voxels)
+{
+    if (!spim_is_reduced(spec->factors)) return voxels;
+    spim_tile blocks = spec->keep == SPIM_KEEP_MEAN
+                           ? spim_tile_pool_moments(run, voxels, spec->factors, MOMENT_VALID_MEAN)
+                           : spim_tile_pool_extremes(run, voxels, spec->factors,
+                                                     spec->keep == SPIM_KEEP_MIN, SPIM_FINITE_ONLY);
+    spim_tile_drop(run, voxels);
+    return blocks;
+}
+
+static void store(spim_run *run, spim_volume *volume, spim_tile blocks)
+{
+    spim_voxels *voxels = &volume->voxels;
+    const int64_t bytes = voxels->voxel_bytes, *first = volume->blocks.start;
+    const spim_dtype dtype = bytes == 4   ? SPIM_DTYPE_FLOAT32
+                             : bytes == 2 ? SPIM_DTYPE_UINT16
+                                          : SPIM_DTYPE_UINT8;
+    const spim_operation encode = {VOXEL_RESIDENT, voxels->bias};
+    blocks = spim_tile_shifted(blocks, (const int64_t[]){-first[0], -first[1], -first[2]});
+    if (!voxels->memory->is_image) {
+        tile_place place = {0, voxels->row * bytes, voxels->plane * bytes};
+        convert(run, encode, blocks, (spim_tile){voxels->memory, place, blocks.box, dtype});
+        return;
+    }
+    spim_tile dense = convert(run, encode, blocks, spim_tile_create_dense(run, blocks.box, dtype));
+    if (spim_run_is_live(run))
+        run->status = spim_voxels_copy_in(voxels, dense.memory,
+                                          (uint64_t)spim_tile_offset(dense, dense.box.start),
+                                          dense.box.start, dense.box.stop, &run->error);
+}
+
+static void load_tile(spim_run *run, spim_box box, void *user)
+{
+    loader *load = user;
+    spim_volume *volume = load->volume;
+    spim_tile voxels = pull_voxels(run, load, box);
+    spim_tile_range(run, voxels, load->range, &volume->survey.has_gaps);
+    project(run, load, voxels, raise_peaks);
+    spim_tile blocks = fold(run, &volume->spec, voxels);
+    if (volume->voxels.fine_steps) project(run, load, blocks, seek_coarse_step);
+    store(run, volume, blocks);
+}
+
+spim_status spim_volume_load_filtered(spim_volume *volume, spim_progress progress, spim_error *err)
+{
+    const spim_volume_spec *spec = &volume->spec;
+    loader load = {volume, .range = {INFINITY, -INFINITY}};
+    load.row = malloc((size_t)spim_box_side(spec->region.box, 0) * sizeof *load.row);
+    if (!load.row) return spim_fail_memory(err, "a row");
+    progress.task = "filtering";
+    spim_run run;
+    spim_node *node = spim_pipeline_start(spec->source, volume->voxels.memory->device, spec->region,
+                                          progress, &run);
+    load.node = node;
+    spim_run_tiles(&run, node, volume->blocks, load_tile, &load);
+    free(load.row);
+    volume->survey.min = (float)load.range[0];
+    volume->survey.max = (float)load.range[1];
+    return spim_pipeline_finish(spec->source, &run, err);
+}
