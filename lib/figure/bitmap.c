@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/thread.h"
+
 static char *pixel_at(spim_bitmap bitmap, int64_t u, int64_t v)
 {
     return bitmap.pixels + (size_t)v * bitmap.row_bytes + (size_t)u * (size_t)bitmap.bits / 2;
@@ -62,17 +64,27 @@ static void mean_of_block(spim_bitmap from, int64_t u, int64_t v, int side, floa
     mean[3] /= (float)(side * side);
 }
 
-void spim_bitmap_shrink_from(spim_bitmap bitmap, spim_bitmap from)
+static spim_status shrink_row(void *user, int64_t v, void *scratch, spim_error *err)
 {
-    int side = from.width / bitmap.width;
-    for (int v = 0; v < bitmap.height; v++) {
-        if (side == 1) memcpy(pixel_at(bitmap, 0, v), pixel_at(from, 0, v), used_bytes(bitmap));
-        for (int u = 0; u < bitmap.width && side > 1; u++) {
-            float mean[4];
-            mean_of_block(from, u, v, side, mean);
-            store(bitmap, u, v, mean);
-        }
+    (void)scratch;
+    (void)err;
+    const spim_bitmap *pair = user, to = pair[0], from = pair[1];
+    for (int u = 0; u < to.width; u++) {
+        float mean[4];
+        mean_of_block(from, u, v, from.width / to.width, mean);
+        store(to, u, v, mean);
     }
+    return SPIM_OK;
+}
+
+spim_status spim_bitmap_shrink_from(spim_bitmap bitmap, spim_bitmap from, spim_progress progress,
+                                    spim_error *err)
+{
+    spim_loop loop = {bitmap.height, 0, shrink_row, (spim_bitmap[]){bitmap, from}};
+    if (from.width > bitmap.width) return spim_loop_run(&loop, progress, err);
+    for (int v = 0; v < bitmap.height; v++)
+        memcpy(pixel_at(bitmap, 0, v), pixel_at(from, 0, v), used_bytes(bitmap));
+    return SPIM_OK;
 }
 
 static float shown_through(const float rgba[4], const float ground[3])

@@ -2,6 +2,7 @@
 #ifndef SPIM_FIGURE_BITMAP_H
 #define SPIM_FIGURE_BITMAP_H
 
+#include "base/log.h"
 #include "render/canvas.h"
 
 /* RGBA pixels with straight alpha, borrowed. Whatever is drawn outside it is left out. */
@@ -38,7 +39,8 @@ static inline spim_area spim_area_grow(spim_area area, double by)
 spim_bitmap spim_bitmap_part(spim_bitmap bitmap, spim_rect rect);
 void spim_bitmap_fill(spim_bitmap bitmap, const float rgba[4]);
 /* `from` is a whole number of times as wide and high; each pixel becomes the mean of its block. */
-void spim_bitmap_shrink_from(spim_bitmap bitmap, spim_bitmap from);
+spim_status spim_bitmap_shrink_from(spim_bitmap bitmap, spim_bitmap from, spim_progress progress,
+                                    spim_error *err);
 
 void spim_bitmap_dab(spim_bitmap bitmap, int64_t u, int64_t v, spim_ink ink, double cover);
 void spim_bitmap_rectangle(spim_bitmap bitmap, spim_area area, spim_ink ink);

@@ -11,6 +11,7 @@ typedef struct {
     spim_layout layout;
     spim_grid grid;
     int supersample;
+    spim_progress progress;
 
     /* A scene for each panel, starting with the main one; then, if it is supersampled, each of
      * those again at the finer pixel size. */

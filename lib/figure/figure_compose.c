@@ -41,11 +41,12 @@ static void place_layers(spim_frame *whole, const spim_frame *part, spim_rect re
         }
 }
 
-static void place(spim_figure *figure, const spim_frame *part, int scene)
+static spim_status place(spim_figure *figure, const spim_frame *part, int scene, spim_error *err)
 {
     spim_rect rect = spim_grid_panel(&figure->grid, spim_figure_panel(figure, scene));
-    spim_bitmap_shrink_from(spim_bitmap_part(bitmap_of(figure->frame), rect), bitmap_of(part));
     if (scene < figure->grid.count) place_layers(figure->frame, part, rect);
+    return spim_bitmap_shrink_from(spim_bitmap_part(bitmap_of(figure->frame), rect),
+                                   bitmap_of(part), figure->progress, err);
 }
 
 /* Replaces a layer that the frame has by a blank one of its present size. */
@@ -77,7 +78,7 @@ static spim_status grow(spim_figure *figure, spim_error *err)
         if (statuses[i]) status = statuses[i];
     if (!status) {
         draw_gaps(figure, bitmap_of(frame));
-        place(figure, &panel, 0);
+        status = place(figure, &panel, 0, err);
     }
     spim_host_block_give(frame->device, &panel.pixels);
     free(panel.values);
@@ -131,10 +132,11 @@ spim_status spim_figure_add(spim_figure *figure, int view, spim_frame *frame, sp
         figure->frame = frame;
         if (figure->grid.count > 1) SPIM_TRY(grow(figure, err));
     } else {
-        place(figure, frame, spim_figure_scene_of(figure, view));
+        spim_status status = place(figure, frame, spim_figure_scene_of(figure, view), err);
         figure->frame->info.kernel_ms += frame->info.kernel_ms;
         figure->frame->info.peak_device_bytes = frame->info.peak_device_bytes;
         spim_frame_destroy(frame);
+        if (status) return status;
     }
     if (view + 1 < spim_figure_views(figure) || !spim_scene_has_overlays(figure->scene))
         return SPIM_OK;

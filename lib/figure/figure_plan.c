@@ -95,9 +95,11 @@ static spim_status share_windows(spim_renderer *renderer, const spim_render_para
 spim_status spim_figure_plan(spim_renderer *renderer, const spim_scene *scene,
                              const spim_render_params *params, spim_figure *figure, spim_error *err)
 {
-    *figure = (spim_figure){.scene = scene,
-                            .supersample = (int)spim_scene_number(scene, SPIM_OPT_SUPERSAMPLE, 0),
-                            .coarse_views = 1};
+    *figure = (spim_figure){
+        .scene = scene,
+        .supersample = (int)spim_scene_number(scene, SPIM_OPT_SUPERSAMPLE, 0),
+        .progress = spim_progress_begin(params->progress, params->progress_user, "smoothing"),
+        .coarse_views = 1};
     if (figure->supersample == 1 && !spim_scene_has_overlays(scene) &&
         spim_scene_number(scene, SPIM_OPT_PANELS, 0) == SPIM_PANELS_NONE)
         return SPIM_OK;

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-enum { LONGEST_READ_SIDE = 16384 };
+enum { LONGEST_READ_SIDE = 16384, ROWS_BETWEEN_REPORTS = 64 };
 
 static const char scene_keyword[] = "spimray";
 
@@ -14,6 +14,7 @@ typedef struct {
     char problem[256];
     const spim_file *file;
     uint64_t position;
+    spim_error stop; /* if the caller cancelled */
 } png_session;
 
 static void on_error(png_structp png, png_const_charp message)
@@ -49,8 +50,13 @@ static void write_chunks(png_structp png, png_infop info, const spim_png_picture
     if (!picture->keep_alpha) png_set_filler(png, 0, PNG_FILLER_AFTER);
     if (picture->bits == 16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) png_set_swap(png);
     size_t row_bytes = (size_t)picture->width * (size_t)picture->bits / 2;
-    for (int y = 0; y < picture->height; y++)
+    png_session *session = png_get_error_ptr(png);
+    for (int y = 0; y < picture->height; y++) {
+        if (y % ROWS_BETWEEN_REPORTS == 0 &&
+            spim_progress_report(picture->progress, (double)y / picture->height, &session->stop))
+            return;
         png_write_row(png, (png_const_bytep)picture->rgba + (size_t)y * row_bytes);
+    }
     png_write_end(png, NULL);
 }
 
@@ -75,7 +81,8 @@ spim_status spim_png_write(spim_output *output, const spim_png_picture *picture,
                                         : spim_fail(err, SPIM_ERR_IO, "cannot write '%s': %s",
                                                     output->path, session.problem);
     png_destroy_write_struct(&png, &info);
-    return status;
+    return session.stop.status ? spim_fail(err, session.stop.status, "%s", session.stop.message)
+                               : status;
 }
 
 bool spim_png_probe(const unsigned char *head, size_t bytes)

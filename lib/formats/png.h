@@ -3,6 +3,7 @@
 #define SPIM_FORMATS_PNG_H
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/output.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     int width, height, bits;
     bool keep_alpha;
     const char *scene; /* UTF-8 */
+    spim_progress progress;
 } spim_png_picture;
 
 spim_status spim_png_write(spim_output *output, const spim_png_picture *picture, spim_error *err);

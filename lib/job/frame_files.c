@@ -41,7 +41,7 @@ static spim_status write_frame(void *names, spim_crew_item item, spim_error *err
     if (!path) return spim_fail_memory(err, "a path");
     spim_output output;
     spim_status status = spim_output_open_again(&output, path, err);
-    if (!status) status = spim_frame_write_png(item.owner, &output, err);
+    if (!status) status = spim_frame_write_png(item.owner, &output, (spim_progress){0}, err);
     if (!status) status = spim_output_finish(&output, err);
     if (!status) status = spim_output_publish(&output, err);
     spim_output_close(&output);

@@ -52,6 +52,7 @@ spim_status spim_keyframes_copy(const spim_keyframes *keyframes, spim_keyframes 
     SPIM_REQUIRE(keyframes, err);
     spim_keyframes *copy;
     SPIM_TRY(spim_keyframes_create(&copy, err));
+    memcpy(copy->drives, keyframes->drives, sizeof copy->drives);
     copy->at = calloc((size_t)keyframes->count + 1, sizeof *copy->at);
     spim_status status = copy->at ? SPIM_OK : spim_fail_memory(err, "keyframes");
     for (int i = 0; i < keyframes->count && !status; i++, copy->count++) {
@@ -153,6 +154,7 @@ spim_status spim_keyframes_add(spim_keyframes *keyframes, int64_t frame, const s
     for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
         if (spim_options[id].option.animatable || id == SPIM_OPT_VIEW)
             SPIM_TRY(spim_keyframe_take(key, scene, id, err));
+    spim_keyframes_review(keyframes);
     return SPIM_OK;
 }
 
@@ -160,6 +162,7 @@ spim_status spim_keyframes_remove(spim_keyframes *keyframes, int index, spim_err
 {
     SPIM_TRY(check_index(keyframes, index, err));
     spim_scene_destroy(take_out(keyframes, index).values);
+    spim_keyframes_review(keyframes);
     return SPIM_OK;
 }
 
@@ -187,9 +190,11 @@ spim_status spim_keyframes_set_ease(spim_keyframes *keyframes, int index, const 
     return spim_keyframe_set_ease(&keyframes->at[index], ease, err);
 }
 
-bool spim_keyframes_drive(const spim_keyframes *keyframes, spim_option_id id)
+void spim_keyframes_review(spim_keyframes *keyframes)
 {
-    for (int i = 0; keyframes && i < keyframes->count; i++)
-        if (keyframes->at[i].states[id] && spim_scene_has(keyframes->at[i].values, id)) return true;
-    return false;
+    memset(keyframes->drives, 0, sizeof keyframes->drives);
+    for (int i = 0; i < keyframes->count; i++)
+        for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
+            keyframes->drives[id] |=
+                keyframes->at[i].states[id] && spim_scene_has(keyframes->at[i].values, id);
 }

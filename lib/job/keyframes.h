@@ -5,7 +5,7 @@
 #include "scene/scene.h"
 #include "spimray/keyframes.h"
 
-enum { SPIM_MAX_KEYFRAMES = 100000 };
+enum { SPIM_MAX_KEYFRAMES = 20000 };
 
 /* In the order of spim_ease_name. */
 typedef enum {
@@ -27,7 +27,8 @@ typedef struct {
 struct spim_keyframes {
     spim_keyframe *at;
     int count;
-    char *origin; /* the file that they were loaded from, or NULL */
+    bool drives[SPIM_OPT_COUNT]; /* whether any keyframe gives the option a value */
+    char *origin;                /* the file that they were loaded from, or NULL */
 };
 
 /* Makes a keyframe that states nothing. *key is valid until the list changes. */
@@ -38,7 +39,13 @@ spim_status spim_keyframe_set_ease(spim_keyframe *key, const char *ease, spim_er
 spim_status spim_keyframe_take(spim_keyframe *key, const spim_scene *scene, spim_option_id id,
                                spim_error *err);
 
-/* Whether any keyframe gives the option a value. */
-bool spim_keyframes_drive(const spim_keyframes *keyframes, spim_option_id id);
+/* Brings `drives` up to date after an edit. */
+void spim_keyframes_review(spim_keyframes *keyframes);
+
+/* `keyframes` may be NULL. */
+static inline bool spim_keyframes_drive(const spim_keyframes *keyframes, spim_option_id id)
+{
+    return keyframes && keyframes->drives[id];
+}
 
 #endif

@@ -72,6 +72,7 @@ static spim_status read_list(spim_keyframes *keyframes, const json_t *list, spim
         if (status == SPIM_ERR_ARGUMENT) status = SPIM_ERR_FORMAT;
         if (status) return spim_fail_within(err, status, "entry %zu", i);
     }
+    spim_keyframes_review(keyframes);
     return SPIM_OK;
 }
 

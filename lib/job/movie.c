@@ -40,21 +40,32 @@ static bool forward_progress(void *user, const char *task, double fraction)
     production *self = user;
     const spim_movie_params *params = &self->board.params;
     bool is_exact = spim_scene_number(self->board.scene, SPIM_OPT_EXACT, 0) != 0;
-    if ((self->shown == 0 || is_exact) && strcmp(task, "rendering") != 0)
+    bool is_short = strcmp(task, "rendering") == 0 || strcmp(task, "smoothing") == 0;
+    if ((self->shown == 0 || is_exact) && !is_short)
         return !params->progress || params->progress(params->progress_user, task, fraction);
     return !spim_progress_report(progress_at(self, "rendering", 0), 0, NULL);
 }
 
-/* The next time points load while the present one is cast. */
+static bool is_among(int64_t time, const int64_t *times, size_t count)
+{
+    while (count && times[count - 1] != time) count--;
+    return count > 0;
+}
+
+/* The next time points load while the present one is cast, and those that were loaded for the
+ * windows stay until they are shown. */
 static void look_ahead(const production *self, size_t index)
 {
-    int64_t times[TIMES_AHEAD + 1];
+    const spim_storyboard *board = &self->board;
+    int64_t times[1 + TIMES_AHEAD + SPIM_WINDOW_SAMPLES];
     size_t count = 0;
-    for (; index < self->count && count <= TIMES_AHEAD; index++) {
+    for (; index < self->count; index++) {
         int64_t time = (int64_t)spim_scene_number(self->scenes[index], SPIM_OPT_TIME, 0);
-        if (!count || time != times[count - 1]) times[count++] = time;
+        if (!is_among(time, times, count) &&
+            (count <= TIMES_AHEAD || is_among(time, board->sampled_times, board->sampled_count)))
+            times[count++] = time;
     }
-    if (count > 1) spim_renderer_prefetch(self->board.renderer, times + 1, count - 1);
+    if (count > 1) spim_renderer_prefetch(board->renderer, times + 1, count - 1);
 }
 
 static void release_frame(void *frame)

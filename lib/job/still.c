@@ -17,27 +17,22 @@ typedef struct output_row {
     const char *name;
     size_t path_at; /* in spim_outputs */
     spim_layer layer;
+    /* NULL for the picture, which takes long enough to report progress. */
     spim_status (*write)(const struct output_row *row, const spim_frame *frame, spim_output *output,
                          spim_error *err);
 } output_row;
 
-spim_status spim_frame_write_png(const spim_frame *frame, spim_output *output, spim_error *err)
+spim_status spim_frame_write_png(const spim_frame *frame, spim_output *output,
+                                 spim_progress progress, spim_error *err)
 {
     const spim_frame_info *info = spim_frame_describe(frame);
     char *scene;
     SPIM_TRY(spim_scene_json_for(spim_frame_scene(frame), output->path, &scene, err));
     spim_png_picture picture = {spim_frame_pixels(frame), info->width, info->height, info->bits,
-                                info->transparent,        scene};
+                                info->transparent,        scene,       progress};
     spim_status status = spim_png_write(output, &picture, err);
     free(scene);
     return status;
-}
-
-static spim_status write_picture(const output_row *row, const spim_frame *frame,
-                                 spim_output *output, spim_error *err)
-{
-    (void)row;
-    return spim_frame_write_png(frame, output, err);
 }
 
 static spim_status write_layer(const output_row *row, const spim_frame *frame, spim_output *output,
@@ -90,7 +85,7 @@ static spim_status write_scene(const output_row *row, const spim_frame *frame, s
 }
 
 static const output_row rows[SPIM_OUTPUT_KINDS] = {
-    {"picture", offsetof(spim_outputs, picture), 0, write_picture},
+    {"picture", offsetof(spim_outputs, picture), 0, NULL},
     {"values", offsetof(spim_outputs, values), SPIM_LAYER_VALUES, write_layer},
     {"depth", offsetof(spim_outputs, depth), SPIM_LAYER_DEPTH, write_layer},
     {"normals", offsetof(spim_outputs, normals), SPIM_LAYER_NORMALS, write_layer},
@@ -113,7 +108,7 @@ static spim_status check_extension(const output_row *row, const char *path, spim
 {
     const char *extension = spim_path_extension(path);
     bool is_tiff = spim_same_word(extension, ".tif") || spim_same_word(extension, ".tiff");
-    if (row->write == write_picture && *extension && !spim_same_word(extension, ".png"))
+    if (!row->write && *extension && !spim_same_word(extension, ".png"))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "cannot write '%s': a picture is a PNG, so name it .png%s", path,
                          is_tiff ? "; --values writes a TIFF" : "");
@@ -151,13 +146,18 @@ spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs
 
     spim_progress progress = spim_progress_begin(own.progress, own.progress_user, "writing");
     spim_output files[SPIM_COUNT(rows)] = {{0}};
+    int wanted = 0, written = 0;
+    for (int i = 0; i < SPIM_COUNT(rows); i++) wanted += path_of(&own, i) != NULL;
     spim_status status = SPIM_OK;
     for (int i = 0; i < SPIM_COUNT(rows) && !status; i++) {
         if (!path_of(&own, i)) continue;
         status = spim_output_open(&files[i], path_of(&own, i), err);
-        if (!status) status = rows[i].write(&rows[i], frame, &files[i], err);
+        spim_progress share = spim_progress_share(progress, written++, wanted);
+        if (!status)
+            status = rows[i].write ? rows[i].write(&rows[i], frame, &files[i], err)
+                                   : spim_frame_write_png(frame, &files[i], share, err);
         if (!status) status = spim_output_finish(&files[i], err);
-        if (!status) status = spim_progress_report(progress, (i + 1.0) / SPIM_COUNT(rows), err);
+        if (!status) status = spim_progress_report(share, 1, err);
     }
     for (int i = 0; i < SPIM_COUNT(rows); i++) {
         if (!status) status = spim_output_publish(&files[i], err);

@@ -6,6 +6,8 @@
 #include "job/keyframes.h"
 #include "spimray/movie.h"
 
+enum { SPIM_WINDOW_SAMPLES = 5 };
+
 /* Starts zeroed, but for the first two. */
 typedef struct {
     spim_renderer *renderer;
@@ -18,6 +20,8 @@ typedef struct {
     spim_grid grid;                       /* its count is 0 until it is fitted */
     spim_box crop;                        /* holds that of every frame, if keyframes move it */
     spim_scene *sample; /* of a frame that was rendered to choose the windows; may be NULL */
+    int64_t sampled_times[SPIM_WINDOW_SAMPLES]; /* worth keeping resident until their frames */
+    size_t sampled_count;
 } spim_storyboard;
 
 /* Counts the frames and fits the picture. It opens the inputs, but reads no voxels. */

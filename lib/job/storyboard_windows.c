@@ -4,7 +4,7 @@
 #include "job/storyboard.h"
 #include "render/renderer.h"
 
-enum { SAMPLES = 5 };
+enum { SAMPLES = SPIM_WINDOW_SAMPLES };
 /* A window this many times wider than all others comes from a speck or a flash. */
 #define OUTLIER 4
 
@@ -81,6 +81,8 @@ static spim_status choose_samples(sampling *self, int wanted, spim_error *err)
             continue;
         }
         self->scenes[self->count++] = scene;
+        self->board->sampled_times[self->board->sampled_count++] =
+            (int64_t)spim_scene_number(scene, SPIM_OPT_TIME, 0);
         SPIM_TRY(prepare(self->board, scene, err));
     }
     return SPIM_OK;
@@ -96,6 +98,9 @@ static spim_status take_sample(void *user, size_t index, spim_frame *frame, spim
                              ? SPIM_OK
                              : spim_scene_copy(spim_frame_scene(frame), &self->board->sample, err);
     spim_frame_destroy(frame);
+    if (self->count > 1)
+        spim_renderer_prefetch(self->board->renderer, self->board->sampled_times,
+                               self->board->sampled_count);
     return status;
 }
 

@@ -16,7 +16,7 @@ VOLUME = phantoms.noise((3, 30, 40)) // 16
 def inputs(spimray):
     Path("data").mkdir()
     for name, gain in {"dim.tif": 1, "胚 'b'.ome.tif": 2, "bright.tif": 4}.items():
-        write_stack(f"data/{name}", VOLUME * gain)
+        write_stack(f"data/{name}", VOLUME * gain, metadata={"axes": "ZYX"})
 
 
 def test_all_pictures_share_a_window_that_holds_each(spimray, inputs):
@@ -52,5 +52,9 @@ def test_outputs_that_would_collide_are_refused_before_any_work(spimray, inputs,
 
 
 def test_no_output_replaces_a_file_that_a_source_reads(spimray):
-    words = ("render", write_stack("a.tif", VOLUME), "--labels", write_stack("l.tif", VOLUME))
-    spimray.fails(*words, "--depth", "l.tif", saying="choose another output name", status=2)
+    Path("planes").mkdir()
+    for z, plane in enumerate(VOLUME):
+        write_stack(f"planes/s{z}.tif", plane)
+    words = ("render", "planes", "--labels", write_stack("l.tif", VOLUME), "--quiet", "--values")
+    for path in ("planes/s1.tif", "l.tif"):
+        spimray.fails(*words, path, saying="choose another output name", status=2)

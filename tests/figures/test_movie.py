@@ -96,9 +96,10 @@ def test_a_speck_at_one_time_point_leaves_the_object_steady_and_bright(spimray, 
     assert (read_frames("f")[:, 8, 8] == 255).all()
 
 
-def test_the_window_holds_a_signal_that_grows(spimray):
+def test_the_window_holds_a_signal_that_grows_and_no_time_point_loads_twice(spimray):
     series = np.arange(1, 11, dtype=np.uint16)[:, None, None, None] * (VOLUME // 16)
-    spimray("movie", write_hyperstack("t.tif", series, "TZYX"), "--time", "all", "-o", "f/")
+    words = ("movie", write_hyperstack("t.tif", series, "TZYX"), "--time", "all", "-v")
+    assert spimray(*words, "-o", "f/").stderr.count("loaded channel") == 10
     assert len({str(scene["window"]) for scene in read_scenes("f")}) == 1
     assert_allclose(
         read_scenes("f")[0]["window"][0][1], np.percentile(series[-1].max(0), 99.9), 1e-5
@@ -119,6 +120,16 @@ def test_an_exact_movie_equals_the_resident_one(movie):
     movie("--frames", 6, "--supersample", 2, "-o", "resident/")
     movie("--frames", 6, "--supersample", 2, "--exact", "-o", "exact/")
     assert_allclose(read_frames("exact"), read_frames("resident"), atol=1)
+
+
+def test_the_frames_of_an_exact_movie_share_one_pass(spimray):
+    write_stack("big.tif", phantoms.noise((64, 128, 128)))
+    words = ("movie", "big.tif", "--exact", "--device-memory", "1M", "--window", "0:65535", "-v")
+    one, many = (
+        spimray(*words, "--size", "40x40", "--frames", n, "-o", "f/").stderr.count("loaded channel")
+        for n in (1, 9)
+    )
+    assert many == one > 1
 
 
 def wait_for(condition):

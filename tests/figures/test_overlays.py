@@ -170,7 +170,7 @@ def test_the_colour_bar_shows_what_the_values_look_like(render, look):
 
 def test_the_colour_bar_is_labelled_with_the_window(render):
     ink = render(DARK, color_bar="true", window=(-20, 35000), font_size=20 / 0.78).rgb[40:, :, 0]
-    assert reads(ink[:, :280], "\N{MINUS SIGN}20") and reads(ink[:, 280:], "35000")
+    assert reads(ink[:, :300], "\N{MINUS SIGN}20") and reads(ink[:, 300:], "35000")
 
 
 @pytest.mark.parametrize("camera", [{}, {"perspective": 40}])
