@@ -1,0 +1,83 @@
+"""Measures how the viewer keeps up with the hand, and prints the table of docs/viewer.md.
+
+It drags in the real window under Xvfb, so Mesa's software GL and the X server share the cores with
+the ray caster. A frame counts when it has been painted. Run it as
+`PYTHONPATH=tests python3 tests/bench/viewer.py`.
+"""
+
+import argparse
+import tempfile
+import time
+
+import numpy as np
+import scenes
+from bench import FOLDER, print_table
+from Xlib import X
+from Xlib.ext import xtest
+
+from support.viewer import Screen, Viewer
+
+MOUSE_RATE, DRAG_SECONDS = 125, 1.5
+
+
+def drag(viewer, direction):
+    """Returns when the button went down and up, on the trace's clock."""
+    x, (left, top) = viewer.screen.x, viewer.place("3D")
+    viewer.point((left, top))
+    viewer.rest()
+    xtest.fake_input(x, X.ButtonPress, 1)
+    pressed = time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
+    for step in range(1, int(DRAG_SECONDS * MOUSE_RATE)):
+        time.sleep(1 / MOUSE_RATE)
+        xtest.fake_input(x, X.MotionNotify, x=left + step, y=top + direction * step // 3)
+        x.flush()
+    xtest.fake_input(x, X.ButtonRelease, 1)
+    x.flush()
+    return pressed, time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
+
+
+def measure(viewer, drags):
+    gaps, scales, waits = [], [], []
+    for number in range(drags):
+        pressed, released = drag(viewer, 1 if number % 2 else -1)
+        last = viewer.rest()["panes"][0]
+        frames = {}
+        for state in viewer.states:
+            if state["time"] > pressed:
+                frames.setdefault(state["panes"][0]["count"], state)
+        times = [pressed, *(s["time"] for s in list(frames.values())[1:] if s["time"] < released)]
+        gaps += list(np.diff([*times, released]))
+        scales += [
+            state["panes"][0]["scene"]["size"][1] / last["scene"]["size"][1]
+            for state in frames.values()
+            if not state["panes"][0]["final"]
+        ]
+        waits.append(frames[last["count"]]["time"] - released)
+    gaps, waits = 1e3 * np.array(gaps), 1e3 * np.array(waits)
+    figures = [np.median(gaps), np.percentile(gaps, 99), gaps.max(), np.median(waits), waits.max()]
+    width, height = last["scene"]["size"]
+    return [f"{width}×{height}", f"{np.median(scales or [1]):.0%}", *map(round, figures)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--drags", type=int, default=8)
+    parser.add_argument("--windows", nargs="+", default=["1280x720", "1920x1080"])
+    arguments = parser.parse_args()
+    path, rows = scenes.file_of("embryo", 512, FOLDER), []
+    for window in arguments.windows:
+        screen = Screen(window)
+        with tempfile.TemporaryDirectory() as folder:
+            viewer = Viewer(screen, folder, path, size=tuple(map(int, window.split("x"))))
+            try:
+                measure(viewer, 1)
+                rows.append([window.replace("x", "×"), *measure(viewer, arguments.drags)])
+            finally:
+                viewer.close()
+                screen.close()
+    heading = ["window", "3D view", "drafts", "between frames: median", "99%", "longest"]
+    print_table("Dragging, in ms", [*heading, "to full quality: median", "longest"], rows)
+
+
+if __name__ == "__main__":
+    main()

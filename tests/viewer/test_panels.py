@@ -1,0 +1,116 @@
+"""The panels' controls, the slices, the status line and playback."""
+
+import numpy as np
+import pytest
+
+from support.viewer import bead_place
+
+
+def test_a_channel_keeps_its_settings_while_others_come_and_go(view, beads):
+    viewer = view("beads.tif")
+    first = viewer.shown["window"]
+    viewer.fill("Channel 1/gamma value", "0,5")
+    viewer.fill("Channel 1/window end", 1500)
+    viewer.click("Channel 1/color", "Channel 1/cyan")
+    settings = {"gamma": [1, 0.5], "color": ["green", "cyan"], "window": [first[0], [first[1][0], 1500]]}
+    assert settings.items() <= viewer.shown.items()
+
+    viewer.click("Channel 0/shown")
+    alone = {"channels": [1], "gamma": 0.5, "color": "cyan", "window": [settings["window"][1]]}
+    assert {key: viewer.shown[key] for key in alone} == alone
+    viewer.click("Channel 1/shown")
+    assert "one channel at least" in viewer.state["messages"][-1]
+    viewer.click("Channel 0/shown")
+    assert settings.items() <= viewer.shown.items() and "channels" not in viewer.shown
+
+    viewer.fill("Channel 0/window start", 1e6)
+    assert "is empty" in viewer.state["messages"][-1] and viewer.shown["window"][0] == first[0]
+    viewer.drag(viewer.place("Channel 1/histogram", 0.01), viewer.place("Channel 1/histogram", 0.25))
+    assert viewer.shown["window"][1] == pytest.approx([95 + (2001 - 95) / 4, 1500], abs=30)
+
+
+def test_colour_and_gamma_cast_no_rays_and_an_idle_viewer_does_nothing(view, beads):
+    viewer = view("beads.tif", "--azimuth", 30)
+    before, seen = viewer.pixels("3D"), len(viewer.states)
+    count = viewer.state["panes"][0]["count"]
+    viewer.drag(*(viewer.place("Channel 0/gamma", across) for across in (0.5, 0.4, 0.3)))
+    viewer.click("Channel 1/color", "Channel 1/cyan")
+    viewer.point((0, 0))
+    viewer.rest()
+    frames = [state["panes"][0] for state in viewer.states[seen:]]
+    assert {frame["kernel_ms"] for frame in frames if frame["count"] > count} == {0}
+    assert (viewer.pixels("3D") != before).any()
+
+    # Once its timers have run out, none of its threads is scheduled for a whole second.
+    viewer.wait_until_asleep(1)
+
+
+def test_the_slices_cross_at_the_cursor_and_the_status_line_reads_the_voxel(view, beads):
+    viewer = view("beads.tif", "--window", "200:1000,200:2000", "--time", 2)
+    viewer.click("xy slice", button=5, times=3)  # from plane 6 to the second bead's
+    place = bead_place(viewer, 1, "xy slice")
+    viewer.click(place)
+    assert viewer.rest()["pointer"].startswith("x 4.") and "µm" in viewer.state["pointer"]
+    for name in "xz slice", "zy slice", "3D":
+        viewer.point(bead_place(viewer, 1, name))
+        line = viewer.rest()["pointer"]
+        assert "[9, 29, 9]" in line and line.endswith(": 2002"), name
+
+
+def test_cuts_and_voxel_size_reach_the_picture(view, beads):
+    viewer = view("beads.tif", "--window", "200:1000,200:2000")
+
+    def beads_on_show():
+        viewer.click("Display")  # away from the guides
+        viewer.rest()
+        pixels = viewer.pixels("3D")
+        viewer.click("Geometry")
+        return [pixels[..., 1].max() > 128, pixels[..., 0].max() > 128]
+
+    place = bead_place(viewer, 0)
+    viewer.click("Geometry")
+    viewer.rest()
+    assert (viewer.pixels("3D").max(2) > 64).sum() > 1000  # the box
+    viewer.drag(viewer.place("crop x", 0.01), viewer.place("crop x", 0.5))
+    assert viewer.scene["crop"] == [[24, 48], [0, 40], [0, 12]] and beads_on_show() == [1, 0]
+    viewer.click("Display")
+    assert bead_place(viewer, 0) == pytest.approx(place, abs=0.5)
+
+    viewer.click("Geometry", "Uncrop", "Clipping plane")
+    assert beads_on_show() == [0, 1]
+    viewer.click("Flip")
+    assert beads_on_show() == [1, 0]
+    viewer.click("Clipping plane", "Slab")
+    assert beads_on_show() == [0, 0]
+    viewer.fill("slab depth value", 7)
+    assert beads_on_show() == [0, 1]
+
+    viewer.click("Slab")
+    viewer.fill("voxel-size z", 3)
+    viewer.click("Deskew")
+    viewer.fill("deskew angle value", 31.8)
+    viewer.click("Reverse")
+    assert viewer.shown["voxel-size"] == [0.5, 0.5, 3]
+    assert viewer.shown["deskew"] == "angle=31.8:axis=y:step=-3"
+
+
+def test_playback_shows_each_time_point_in_turn_with_one_window_and_is_one_undo(view, beads):
+    viewer = view("beads.tif")
+    first, seen = viewer.shown, len(viewer.states)
+
+    def times():
+        shown = [state["panes"][0]["scene"]["time"] for state in viewer.states[seen:]]
+        return [time for time, last in zip(shown, [0, *shown]) if time != last]
+
+    viewer.keys("space", "a")
+    viewer.wait(lambda _: len(times()) >= 5)
+    viewer.keys("space", "a")
+    assert viewer.shown["azimuth"] != 0 and viewer.shown["window"] == first["window"]
+    assert times() == list(np.arange(1, len(times()) + 1) % 3)
+    viewer.keys("ctrl+z")
+    assert viewer.shown == first
+
+    viewer.click(viewer.place("time", 0.99))
+    assert viewer.shown["time"] == 2
+    viewer.keys("question")
+    viewer.click("Close help")

@@ -1,0 +1,28 @@
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+pkg_check_modules(VIEWER IMPORTED_TARGET sdl2>=2.0.22 epoxy imgui freetype2)
+if(NOT VIEWER_FOUND)
+  message(WARNING "The viewer is left out. It needs libsdl2-dev, libepoxy-dev, libimgui-dev and "
+                  "libfreetype-dev, which ./dev build installs; -DSPIMRAY_VIEWER=OFF silences this.")
+  return()
+endif()
+
+file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/*)
+add_custom_command(
+  OUTPUT shader_files.c
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${shaders}" -DOUTPUT=shader_files.c
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_shaders.cmake
+  DEPENDS ${shaders} embed_shaders.cmake
+  VERBATIM)
+
+# Two of the project's warnings are for C alone.
+get_directory_property(options COMPILE_OPTIONS)
+list(TRANSFORM options REPLACE "^-W.*-prototypes$" "$<$<COMPILE_LANGUAGE:C>:\\0>")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+add_executable(spimray-view ${sources} shader_files.c)
+target_include_directories(spimray-view PRIVATE .)
+target_link_libraries(spimray-view PRIVATE spimray_commands PkgConfig::VIEWER)

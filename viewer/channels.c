@@ -1,0 +1,277 @@
+#include "channels.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "pipeline.h"
+
+static int channel_named(const app *a, const char *word)
+{
+    char *rest;
+    long number = strtol(word, &rest, 10);
+    if (!*rest && number >= 0 && number < a->facts.channel_count) return (int)number;
+    for (int channel = 0; channel < a->facts.channel_count; channel++)
+        if (SDL_strcasecmp(word, facts_channel(&a->facts, channel)->name) == 0) return channel;
+    return -1;
+}
+
+static bool shows_all(const app *a)
+{
+    const char *first = spim_scene_word(a->doc.scene, "channels", 0);
+    return !first || SDL_strcasecmp(first, "all") == 0;
+}
+
+static int count_shown(const app *a)
+{
+    return shows_all(a) ? a->facts.channel_count
+                        : option_numbers(a->doc.scene, "channels", NULL, 0);
+}
+
+int channel_at(const app *a, int place)
+{
+    if (place >= count_shown(a) || !app_knows_data(a)) return -1;
+    return shows_all(a) ? place
+                        : channel_named(a, spim_scene_word(a->doc.scene, "channels", place));
+}
+
+int channel_place(const app *a, int channel)
+{
+    if (shows_all(a)) return channel;
+    for (int place = 0, count = count_shown(a); place < count; place++)
+        if (channel_named(a, spim_scene_word(a->doc.scene, "channels", place)) == channel)
+            return place;
+    return -1;
+}
+
+phrase channel_item(const app *a, int channel, const char *option)
+{
+    if (!option_is_set(a->doc.scene, option)) return (phrase){0};
+    char *list;
+    spim_scene_get(a->doc.scene, option, &list, NULL);
+    const char *item = must(list);
+    int items = 1;
+    for (const char *letter = list; *letter; letter++) items += *letter == ',';
+    int index = items == count_shown(a) ? channel_place(a, channel) : channel;
+    for (int i = 0; i < index && i + 1 < items; i++) item = strchr(item, ',') + 1;
+    phrase result = phrase_of("%.*s", (int)strcspn(item, ","), item);
+    spim_text_free(list);
+    return strcmp(result.text, ":") == 0 ? (phrase){0} : result;
+}
+
+/* [channel, {option: item}] for each hidden channel that has settings. -1 if it has none. */
+static int find_hidden(const app *a, int channel, json_t **settings)
+{
+    json_t *hidden = json_object_get(a->doc.extras, "hidden");
+    for (size_t i = 0; i < json_array_size(hidden); i++) {
+        int number;
+        if (!json_unpack(json_array_get(hidden, i), "[io]", &number, settings) && number == channel)
+            return (int)i;
+    }
+    *settings = NULL;
+    return -1;
+}
+
+/* What a channel has or would have, with the automatic items spelt out that a list cannot hold. */
+static phrase setting_of(const app *a, int channel, const spim_option *option)
+{
+    json_t *settings;
+    find_hidden(a, channel, &settings);
+    const char *kept = json_string_value(json_object_get(settings, option->name));
+    bool shown = channel_place(a, channel) >= 0, is_window = strcmp(option->name, "window") == 0;
+    bool shared = !is_window && strcmp(option->name, "color") != 0 &&
+                  option_numbers(a->doc.scene, option->name, NULL, 0) == 1;
+    bool listed = strchr(option_phrase(a->doc.scene, option->name).text, ',') &&
+                  option_numbers(a->doc.scene, option->name, NULL, 0) ==
+                      (1 + is_window) * a->facts.channel_count;
+    if (!shown && kept && !(shared && option->type == SPIM_OPTION_CHOICE))
+        return phrase_of("%s", kept);
+    phrase item = shown || shared || listed ? channel_item(a, channel, option->name) : (phrase){0};
+    if (item.text[0]) return item;
+    if (is_window) return phrase_of(":");
+    if (strcmp(option->name, "color") == 0) return facts_color(&a->facts, channel);
+    if (strcmp(option->name, "iso") == 0) {
+        double ends[2];
+        channel_window(a, channel, ends);
+        return phrase_number((ends[0] + ends[1]) / 2);
+    }
+    return phrase_of("%s", option->default_value ? option->default_value
+                                                 : facts_channel(&a->facts, channel)->name);
+}
+
+phrase channel_color(const app *a, int channel)
+{
+    return setting_of(a, channel, spim_option_find("color"));
+}
+
+double channel_number(const app *a, int channel, const char *option)
+{
+    return strtod(setting_of(a, channel, spim_option_find(option)).text, NULL);
+}
+
+bool channel_is_in_mode(const app *a, int channel, const char *mode)
+{
+    return strcmp(channel_item(a, channel, "mode").text, mode) == 0;
+}
+
+static bool read_window(const char *item, double ends[2])
+{
+    char *middle, *rest;
+    ends[0] = strtod(item, &middle);
+    if (middle == item || *middle != ':') return false;
+    ends[1] = strtod(middle + 1, &rest);
+    return rest > middle + 1 && !*rest;
+}
+
+/* Names all that an automatic window depends on and that it should follow. */
+static phrase window_key(const app *a, int channel)
+{
+    const char *kind = "peak";
+    for (const char *const *own = (const char *const[]){"mean", "sum", "min", "slice", NULL}; *own;
+         own++)
+        if (channel_is_in_mode(a, channel, *own)) kind = *own;
+    return phrase_of("%" PRIx64 " %d %s %.99s", pipeline_dataset_key(a), channel, kind,
+                     channel_item(a, channel, "window").text);
+}
+
+static bool known_window(const app *a, int channel, double ends[2])
+{
+    return read_window(channel_item(a, channel, "window").text, ends) ||
+           !json_unpack(json_object_get(a->held_windows, window_key(a, channel).text), "[FF]",
+                        &ends[0], &ends[1]);
+}
+
+void channel_window(const app *a, int channel, double ends[2])
+{
+    if (channel_place(a, channel) >= 0 && known_window(a, channel, ends)) return;
+    const double *last = facts_channel(&a->facts, channel)->window;
+    ends[0] = isnan(last[0]) ? 0 : last[0];
+    ends[1] = isnan(last[1]) ? 1 : last[1];
+}
+
+static void append_item(char **list, const char *item)
+{
+    char *longer;
+    if (asprintf(&longer, "%s%s%s", *list ? *list : "", *list ? "," : "", item) < 0) longer = NULL;
+    free(*list);
+    *list = must(longer);
+}
+
+/* A list whose items are all the same shrinks to one. */
+static void store_list(app *a, const char *option, char *list)
+{
+    size_t length = strcspn(list, ",");
+    bool same = true;
+    for (const char *item = strchr(list, ','); item; item = strchr(item + 1, ','))
+        same &= strcspn(item + 1, ",") == length && strncmp(item + 1, list, length) == 0;
+    if (same) list[length] = '\0';
+    app_set(a, option, strcmp(list, ":") == 0 ? NULL : list);
+    free(list);
+}
+
+void channel_set(app *a, int channel, const char *option, const char *item)
+{
+    char *list = NULL;
+    for (int place = 0, each; (each = channel_at(a, place)) >= 0; place++)
+        append_item(&list,
+                    each == channel ? item : setting_of(a, each, spim_option_find(option)).text);
+    if (list) store_list(a, option, list);
+}
+
+static bool follows_channels(const app *a, const spim_option *option)
+{
+    return option->per_channel &&
+           (option_is_set(a->doc.scene, option->name) || strcmp(option->name, "color") == 0 ||
+            strcmp(option->name, "window") == 0);
+}
+
+void channel_show(app *a, int channel, bool shown)
+{
+    json_t *lists = must(json_object()), *own = must(json_object()), *list;
+    char *numbers = NULL;
+    for (int each = 0; each < a->facts.channel_count; each++) {
+        bool stays = each == channel ? shown : channel_place(a, each) >= 0;
+        if (stays) append_item(&numbers, phrase_of("%d", each).text);
+        for (int i = 0; spim_option_at(i) && (stays || each == channel); i++) {
+            const spim_option *option = spim_option_at(i);
+            if (!follows_channels(a, option)) continue;
+            const char *before = json_string_value(json_object_get(lists, option->name));
+            phrase item = setting_of(a, each, option);
+            json_object_set_new(stays ? lists : own, option->name,
+                                stays && before ? json_sprintf("%s,%s", before, item.text)
+                                                : json_string(item.text));
+        }
+    }
+    if (numbers && app_set(a, "channels", numbers)) {
+        const char *name;
+        json_object_foreach (lists, name, list)
+            store_list(a, name, must(strdup(json_string_value(list))));
+        int index = find_hidden(a, channel, &list);
+        json_t *hidden = document_list(&a->doc, "hidden");
+        if (index >= 0) json_array_remove(hidden, (size_t)index);
+        if (!shown) json_array_append_new(hidden, json_pack("[iO]", channel, own));
+        if (count_shown(a) == a->facts.channel_count) app_set(a, "channels", NULL);
+    }
+    free(numbers);
+    json_decref(lists);
+    json_decref(own);
+}
+
+/* A sum has other units than the voxels, so no window carries over to it or from it. */
+void channel_set_mode(app *a, int channel, const char *mode)
+{
+    for (int place = 0, each; (each = channel_at(a, place)) >= 0; place++)
+        if ((channel < 0 || each == channel) &&
+            channel_is_in_mode(a, each, "sum") != (strcmp(mode, "sum") == 0))
+            channel_set(a, each, "window", ":");
+    if (channel < 0)
+        app_set(a, "mode", mode);
+    else
+        channel_set(a, channel, "mode", mode);
+}
+
+void channel_auto_window(app *a, int channel)
+{
+    channel_set(a, channel, "window", ":");
+    /* Automatic windows share their headroom, so they are chosen together. */
+    for (int place = 0, each; (each = channel_at(a, place)) >= 0; place++)
+        json_object_del(a->held_windows, window_key(a, each).text);
+}
+
+void channels_note_windows(app *a, const spim_frame *frame)
+{
+    const spim_frame_info *info = spim_frame_describe(frame);
+    for (int place = 0, each; (each = channel_at(a, place)) >= 0 && place < info->channels;
+         place++) {
+        const double *ends = &info->windows[2 * (size_t)place];
+        if (!known_window(a, each, (double[2]){0}))
+            json_object_set_new(a->held_windows, window_key(a, each).text,
+                                json_pack("[ff]", ends[0], ends[1]));
+    }
+}
+
+void channels_hold_windows(const app *a, spim_scene *scene)
+{
+    char *list = NULL;
+    for (int place = 0, each; (each = channel_at(a, place)) >= 0; place++) {
+        double ends[2];
+        append_item(&list, known_window(a, each, ends)
+                               ? phrase_of("%.17g:%.17g", ends[0], ends[1]).text
+                               : setting_of(a, each, spim_option_find("window")).text);
+    }
+    if (list) spim_scene_set(scene, "window", list, NULL);
+    free(list);
+}
+
+void channels_window_slices(const app *a, spim_scene *scene)
+{
+    char *list = NULL;
+    for (int place = 0, each; (each = channel_at(a, place)) >= 0; place++) {
+        double ends[2];
+        channel_window(a, each, ends);
+        bool differs = channel_is_in_mode(a, each, "sum") || channel_is_in_mode(a, each, "mean") ||
+                       channel_is_in_mode(a, each, "min");
+        append_item(&list, differs ? ":" : phrase_of("%.17g:%.17g", ends[0], ends[1]).text);
+    }
+    if (list) spim_scene_set(scene, "window", list, NULL);
+    free(list);
+}

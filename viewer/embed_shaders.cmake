@@ -1,0 +1,10 @@
+# Writes OUTPUT, a C file with the text of each of FILES: shaders/ui.vert as shader_ui_vert.
+set(arrays "")
+foreach(path IN LISTS FILES)
+  get_filename_component(name ${path} NAME)
+  string(MAKE_C_IDENTIFIER shader_${name} identifier)
+  file(READ ${path} hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(APPEND arrays "const unsigned char ${identifier}[] = {${bytes}0};\n")
+endforeach()
+file(WRITE ${OUTPUT} "${arrays}")

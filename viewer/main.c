@@ -1,0 +1,139 @@
+/* spimray-view, which `spimray view` runs. */
+#include <libgen.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "loop.h"
+
+static sem_t signalled;
+static volatile sig_atomic_t interrupted;
+
+static void on_signal(int number)
+{
+    (void)number;
+    interrupted = true;
+    sem_post(&signalled);
+}
+
+/* A signal handler cannot wake the event loop itself. */
+static int forward_signal(void *unused)
+{
+    (void)unused;
+    while (sem_wait(&signalled) != 0) continue;
+    if (interrupted) SDL_PushEvent(&(SDL_Event){.type = SDL_QUIT});
+    return 0;
+}
+
+static void run_until_quit(app *a, trace *t)
+{
+    sem_init(&signalled, 0, 0);
+    SDL_Thread *forwarder = SDL_CreateThread(forward_signal, "signals", NULL);
+    struct sigaction action = {.sa_handler = on_signal,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    interrupted |= !cli_progress(NULL, "starting", 0);
+    if (!interrupted) loop_run(a, t);
+    SDL_HideWindow(a->window.sdl);
+    sem_post(&signalled);
+    SDL_WaitThread(forwarder, NULL);
+}
+
+static spim_status read_scale(const char *text, float *scale, spim_error *err)
+{
+    char *rest = "";
+    *scale = text ? strtof(text, &rest) : 0;
+    if (!text || (!*rest && *scale >= 0.5 && *scale <= 4)) return SPIM_OK;
+    return cli_usage_error(err, "option 'ui-scale': '%s' is not a factor from 0.5 to 4", text);
+}
+
+/* The end of a session is too late to learn that it cannot be saved. */
+static spim_status check_folder_of(const char *path, spim_error *err)
+{
+    char *copy = must(strdup(path));
+    bool writable = access(dirname(copy), W_OK | X_OK) == 0;
+    free(copy);
+    if (writable) return SPIM_OK;
+    (void)snprintf(err->message, sizeof err->message,
+                   "cannot write '%s': its folder is missing or read-only; name another", path);
+    return err->status = SPIM_ERR_IO;
+}
+
+static spim_status save_scene(const app *a, const char *path, spim_error *err)
+{
+    if (!spim_scene_input(a->doc.scene, 0)) {
+        cli_log(NULL, SPIM_LOG_WARNING, "no volume is open, so no scene is saved");
+        return SPIM_OK;
+    }
+    spim_scene *scene = output_scene(a, 1);
+    spim_status status = spim_scene_save(scene, path, err);
+    spim_scene_destroy(scene);
+    return status;
+}
+
+/* Takes over the scene. */
+static spim_status show(app *a, spim_context *ctx, spim_scene *scene, const char *scene_path,
+                        spim_error *err)
+{
+    trace t;
+    trace_open(&t, &a->window);
+    ui_create(t.file ? trace_control : NULL, &t);
+    cli_terminal_listen(messages_listen, &a->messages);
+    spim_status status = app_start(a, ctx, scene, err);
+    if (!status) run_until_quit(a, &t);
+    if (!status && scene_path) status = save_scene(a, scene_path, err);
+    app_clear(a);
+    cli_terminal_listen(NULL, NULL);
+    ui_destroy();
+    trace_close(&t);
+    if (status || !interrupted) return status;
+    *err = (spim_error){SPIM_ERR_CANCELLED, "interrupted"};
+    return err->status;
+}
+
+/* A saved picture or scene may stand in the place of the volume. */
+static spim_status read_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err)
+{
+    if (arguments->input_count != 1 || !names_scene(arguments->inputs[0]) ||
+        cli_value(arguments, "scene"))
+        return cli_scene(arguments, out, err);
+    size_t count = (size_t)arguments->setting_count;
+    cli_arguments moved = {arguments->command, NULL, must(calloc(count + 1, sizeof(cli_setting))),
+                           0, arguments->setting_count + 1};
+    memcpy(moved.settings, arguments->settings, count * sizeof(cli_setting));
+    moved.settings[count] = (cli_setting){"scene", arguments->inputs[0]};
+    spim_status status = cli_scene(&moved, out, err);
+    free(moved.settings);
+    return status;
+}
+
+static spim_status view(const cli_arguments *arguments, spim_context *ctx, spim_error *err)
+{
+    const char *scene_path = cli_value(arguments, "save-scene");
+    app *a = must(calloc(1, sizeof *a));
+    a->allow_code = cli_value(arguments, "allow-code");
+    float scale;
+    spim_scene *scene = NULL;
+    spim_status status = read_scale(cli_value(arguments, "ui-scale"), &scale, err);
+    if (!status && scene_path) status = check_folder_of(scene_path, err);
+    if (!status) status = read_scene(arguments, &scene, err);
+    if (!status) status = window_open(&a->window, scale, err);
+    if (status)
+        spim_scene_destroy(scene);
+    else
+        status = show(a, ctx, scene, scene_path, err);
+    window_close(&a->window);
+    free(a);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    cli_command command = cli_view;
+    command.run = view;
+    spim_error err;
+    return cli_exit_status(cli_run(&command, argc - 1, argv + 1, &err), &err);
+}

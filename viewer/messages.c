@@ -1,0 +1,106 @@
+#include "messages.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "ui/widgets.h"
+#include "ui/window.h"
+
+static const char numeric[] = "-.0123456789";
+
+static void drop(messages *m, int index)
+{
+    m->count--;
+    memmove(&m->list[index], &m->list[index + 1], (size_t)(m->count - index) * sizeof *m->list);
+}
+
+/* Whether two texts differ in their numbers alone, as those do that a slider brings about. */
+static bool is_update_of(const char *old, const char *text)
+{
+    for (;; old++, text++) {
+        old += strspn(old, numeric);
+        text += strspn(text, numeric);
+        if (*old != *text || !*old) return *old == *text;
+    }
+}
+
+/* The oldest message makes way, but a note does before an error. */
+static void make_room(messages *m, const char *text)
+{
+    for (int i = m->count - 1; i >= 0; i--)
+        if (is_update_of(m->list[i].text, text)) drop(m, i);
+    for (int i = 0; i < m->count && m->count == MOST_MESSAGES; i++)
+        if (m->list[i].kind != MESSAGE_ERROR) drop(m, i);
+    if (m->count == MOST_MESSAGES) drop(m, 0);
+}
+
+void messages_add(messages *m, message_kind kind, const char *text)
+{
+    static const double seconds[] = {
+        [MESSAGE_NOTE] = 5, [MESSAGE_WARNING] = 10, [MESSAGE_ERROR] = INFINITY};
+    if (kind == MESSAGE_ERROR) (void)fprintf(stderr, "spimray: error: %s\n", text);
+    SDL_AtomicLock(&m->lock);
+    make_room(m, text);
+    m->list[m->count].kind = kind;
+    m->list[m->count].ends = seconds_now() + seconds[kind];
+    SDL_utf8strlcpy(m->list[m->count++].text, text, sizeof m->list->text);
+    SDL_AtomicUnlock(&m->lock);
+    window_wake();
+}
+
+void messages_listen(void *m, spim_log_level level, const char *text)
+{
+    if (level != SPIM_LOG_DEBUG)
+        messages_add(m, level == SPIM_LOG_WARNING ? MESSAGE_WARNING : MESSAGE_NOTE, text);
+}
+
+void messages_dismiss(messages *m)
+{
+    SDL_AtomicLock(&m->lock);
+    m->count = 0;
+    SDL_AtomicUnlock(&m->lock);
+}
+
+double messages_expire(messages *m)
+{
+    double next = INFINITY, now = seconds_now();
+    SDL_AtomicLock(&m->lock);
+    for (int i = m->count - 1; i >= 0; i--) {
+        if (m->list[i].ends <= now)
+            drop(m, i);
+        else
+            next = fmin(next, m->list[i].ends);
+    }
+    SDL_AtomicUnlock(&m->lock);
+    return next;
+}
+
+messages messages_snapshot(messages *m)
+{
+    SDL_AtomicLock(&m->lock);
+    messages copy = *m;
+    SDL_AtomicUnlock(&m->lock);
+    return copy;
+}
+
+void messages_show(messages *m, ui_rect over)
+{
+    static const ui_color colors[] = {
+        [MESSAGE_NOTE] = UI_TEXT, [MESSAGE_WARNING] = UI_WARNING, [MESSAGE_ERROR] = UI_ERROR};
+    messages now = messages_snapshot(m);
+    if (!now.count) return;
+    float width = 0;
+    bool stays = false;
+    for (int i = 0; i < now.count; i++) {
+        width = fmaxf(width, ui_text_size(now.list[i].text).x + 2 * UI_PADDING + 2);
+        stays |= now.list[i].kind != MESSAGE_NOTE;
+    }
+    width = fminf(width, fminf(560, over.width - 2 * UI_PADDING));
+    ui_region_begin(
+        "Messages",
+        (ui_rect){roundf(over.x + (over.width - width) / 2), over.y + UI_PADDING, width},
+        (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
+    for (int i = 0; i < now.count; i++) ui_paragraph(colors[now.list[i].kind], now.list[i].text);
+    if (stays && widget_button("Dismiss", 0, false, "Esc")) messages_dismiss(m);
+    ui_region_end();
+}

@@ -1,0 +1,33 @@
+/* Notes and errors, shown over the picture. Any thread may add one. */
+#ifndef VIEWER_MESSAGES_H
+#define VIEWER_MESSAGES_H
+
+#include <spimray.h>
+
+#include "ui/ui.h"
+
+typedef enum { MESSAGE_NOTE, MESSAGE_WARNING, MESSAGE_ERROR } message_kind;
+
+enum { MOST_MESSAGES = 3 };
+
+typedef struct {
+    SDL_SpinLock lock;
+    struct {
+        message_kind kind;
+        double ends; /* an error stays until it is dismissed */
+        char text[sizeof(spim_error){0}.message];
+    } list[MOST_MESSAGES];
+    int count;
+} messages;
+
+/* An error goes to the terminal too. */
+void messages_add(messages *m, message_kind kind, const char *text);
+/* A spim_log_fn. */
+void messages_listen(void *m, spim_log_level level, const char *text);
+void messages_dismiss(messages *m);
+/* Drops those that have run out, and returns when the next one does. */
+double messages_expire(messages *m);
+messages messages_snapshot(messages *m);
+void messages_show(messages *m, ui_rect over);
+
+#endif

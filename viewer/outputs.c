@@ -1,0 +1,174 @@
+/* What leaves the viewer: files, and text for the clipboard. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "app.h"
+
+spim_scene *output_scene(const app *a, int scale)
+{
+    const pane *p = &a->panes[PANE_3D];
+    spim_scene *scene = panes_scene(a, p->size);
+    for (int i = 0; spim_option_at(i); i++)
+        if (panes_leave_out(spim_option_at(i)))
+            option_copy(a->doc.scene, scene, spim_option_at(i)->name);
+    spim_scene_set_numbers(scene, "size", (double[]){scale * p->size[0], scale * p->size[1]}, 2,
+                           NULL);
+    /* Panels share the picture, so the library fits each of them. */
+    if (strcmp(spim_scene_word(scene, "panels", 0), "none") != 0)
+        spim_scene_set(scene, "pixel-size", NULL, NULL);
+    option_scale(scene, "pixel-size", 1.0 / scale);
+    option_scale(scene, "font-size", scale);
+    return scene;
+}
+
+void output_copy(app *a, const char *text, const char *note)
+{
+    if (SDL_SetClipboardText(text) == 0)
+        app_note(a, note);
+    else
+        messages_add(&a->messages, MESSAGE_ERROR,
+                     phrase_of("cannot use the clipboard: %s", SDL_GetError()).text);
+}
+
+static void write_quoted(FILE *stream, const char *word)
+{
+    bool plain = *word;
+    for (const char *letter = word; *letter; letter++)
+        plain &= SDL_isalnum(*letter) || strchr("-_./:,+=", *letter);
+    if (!plain) (void)fputc('\'', stream);
+    for (; *word; word++) (void)(*word == '\'' ? fputs("'\\''", stream) : fputc(*word, stream));
+    if (!plain) (void)fputc('\'', stream);
+}
+
+void output_copy_words(app *a, const char *const *words, const char *note)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *stream = must(open_memstream(&text, &length));
+    for (; *words; words++) {
+        write_quoted(stream, *words);
+        if (words[1]) (void)fputc(' ', stream);
+    }
+    (void)fclose(stream);
+    output_copy(a, must(text), note);
+    free(text);
+}
+
+void output_copy_command(app *a)
+{
+    spim_error err;
+    spim_scene *scene = output_scene(a, 1);
+    char *command;
+    if (app_check(a, spim_scene_to_command(scene, &command, &err), &err)) {
+        char *text = NULL, *name = output_free_name(app_stem(a).text, INT_MAX, ".png");
+        size_t length;
+        FILE *stream = must(open_memstream(&text, &length));
+        (void)fprintf(stream, "%s -o %s", command, name[0] == '-' ? "./" : "");
+        write_quoted(stream, name);
+        (void)fclose(stream);
+        output_copy(a, must(text), "Copied the command for this picture");
+        free(text);
+        free(name);
+    }
+    spim_text_free(command);
+    spim_scene_destroy(scene);
+}
+
+char *output_free_name(const char *stem, int length, const char *ending)
+{
+    for (int number = 1;; number++) {
+        char *name;
+        struct stat found;
+        if (asprintf(&name, "%.*s%s%s", length, stem,
+                     number > 1 ? phrase_of("-%d", number).text : "", ending) < 0)
+            name = NULL;
+        if (lstat(must(name), &found) != 0) return name;
+        free(name);
+    }
+}
+
+static task *task_for(spim_scene *scene, const char *path)
+{
+    task *t = must(calloc(1, sizeof *t));
+    t->scene = scene;
+    t->path = must(strdup(path));
+    return t;
+}
+
+/* The name is chosen only now, since an earlier screenshot may still have been on its way. */
+static spim_status save_picture(task *t, spim_context *ctx, spim_renderer *renderer,
+                                spim_error *err)
+{
+    (void)ctx;
+    char *stem = t->path;
+    t->path = output_free_name(stem, (int)strlen(stem), ".png");
+    free(stem);
+    return spim_render_to_files(renderer, t->scene,
+                                SPIM_OUTPUTS(.picture = t->path, .progress = t->progress,
+                                             .progress_user = t->progress_user),
+                                err);
+}
+
+bool output_scale_fits(const app *a, int scale)
+{
+    const int *size = a->panes[PANE_3D].size;
+    spim_scene *trial;
+    bool fits = !spim_scene_create(&trial, NULL) &&
+                !spim_scene_set_numbers(trial, "size", (double[]){scale * size[0], scale * size[1]},
+                                        2, NULL);
+    spim_scene_destroy(trial);
+    return fits;
+}
+
+void output_screenshot(app *a)
+{
+    while (a->screenshot_scale > 1 && !output_scale_fits(a, a->screenshot_scale))
+        a->screenshot_scale /= 2;
+    task *t = task_for(output_scene(a, a->screenshot_scale), app_stem(a).text);
+    t->run = save_picture;
+    t->outlasts_quit = true;
+    worker_add_task(a->worker, t);
+}
+
+static spim_status save_volume(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err)
+{
+    (void)renderer;
+    spim_source *source;
+    spim_status status = spim_scene_open(ctx, t->scene, 0, &source, err);
+    if (!status)
+        status = spim_source_save(
+            ctx, source, t->path,
+            SPIM_SAVE_PARAMS(.progress = t->progress, .progress_user = t->progress_user), err);
+    spim_source_destroy(source);
+    return status;
+}
+
+void output_volume(app *a, const char *path)
+{
+    if (spim_scene_input(a->doc.scene, 1))
+        messages_add(&a->messages, MESSAGE_WARNING, "only the first input is exported");
+    task *t = task_for(scene_copy(a->doc.scene), path);
+    t->run = save_volume;
+    worker_add_task(a->worker, t);
+}
+
+static spim_status save_movie(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err)
+{
+    (void)ctx;
+    t->movie.output = t->path;
+    t->movie.keyframes = t->keys;
+    t->movie.progress = t->progress;
+    t->movie.progress_user = t->progress_user;
+    return spim_render_movie(renderer, t->scene, &t->movie, err);
+}
+
+void output_movie(app *a, const char *path, spim_scene *scene, spim_movie_params params,
+                  spim_keyframes *keys)
+{
+    task *t = task_for(scene, path);
+    t->run = save_movie;
+    t->movie = params;
+    t->keys = keys;
+    worker_add_task(a->worker, t);
+}

@@ -1,0 +1,133 @@
+/* The crop, the slab and a clipping plane. */
+#include "camera.h"
+#include "panels/panels.h"
+
+enum { MOST_CLIP_NUMBERS = 1024 };
+
+static void store_crop(app *a, double ends[3][2])
+{
+    bool whole = true;
+    for (int axis = 0; axis < 3; axis++) {
+        double side = (double)a->facts.shape[axis];
+        ends[axis][0] = fmin(fmax(round(ends[axis][0]), 0), side - 1);
+        ends[axis][1] = fmin(fmax(round(ends[axis][1]), ends[axis][0] + 1), side);
+        whole &= ends[axis][0] == 0 && ends[axis][1] == side;
+    }
+    camera_pin_center(a);
+    app_set_numbers(a, "crop", (double *)ends, whole ? 0 : 6);
+}
+
+static void show_crop(app *a)
+{
+    double ends[3][2] = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}};
+    bool cropped = option_numbers(a->doc.scene, "crop", (double *)ends, 6), changed = false;
+    for (int axis = 0; axis < 3; axis++) {
+        double side = (double)a->facts.shape[axis];
+        ends[axis][0] = fmax(ends[axis][0], 0);
+        ends[axis][1] = fmin(ends[axis][1], side);
+        phrase name = phrase_of("%c", 'x' + axis);
+        ui_text(axis_color(axis), name.text);
+        ui_tooltip("The crop, in voxels");
+        ui_same_line(18 - ui_text_size(name.text).x);
+        changed |= widget_range(phrase_of("crop %s", name.text).text, ends[axis],
+                                (span){0, side, .whole = true});
+    }
+    if (changed) store_crop(a, ends);
+    float width = widget_share(2);
+    if (widget_button("Frame the crop", width, false, "Centre the cropped box, and fit it"))
+        camera_refit(a);
+    ui_same_line(UI_GAP);
+    ui_disable_begin(!cropped);
+    if (widget_button("Uncrop", width, false, NULL)) app_set(a, "crop", NULL);
+    ui_disable_end();
+}
+
+/* Returns whether the option is on. */
+static bool show_switch(app *a, const char *label, const char *name, bool *switched)
+{
+    bool on = option_is_set(a->doc.scene, name);
+    *switched = ui_checkbox(label, &on);
+    ui_tooltip(spim_option_find(name)->summary);
+    if (*switched && !on) app_set(a, name, NULL);
+    return on;
+}
+
+static void show_slab(app *a)
+{
+    bool changed;
+    if (!show_switch(a, "Slab", "slab", &changed)) return;
+    vec size = bounds_size(a->facts.whole), forward = a->facts.axes.forward;
+    double longest = sqrt(vec_dot(size, size)), depths[2];
+    double thickness =
+        changed ? round_within(longest / 12, longest / 100) : option_number(a->doc.scene, "slab");
+    widget_label("Thickness", app_unit(a));
+    changed |= widget_slider("slab", &thickness,
+                             (span){fmin(a->facts.voxel_size[0], longest / 2), longest, true});
+    if (changed) app_set_numbers(a, "slab", &thickness, 1);
+
+    vec center = camera_center(a), middle = bounds_middle(a->facts.cropped);
+    bounds_range(a->facts.cropped, forward, depths);
+    double reach = (depths[1] - depths[0]) / 2,
+           before = vec_dot(vec_move(center, -1, middle), forward);
+    double depth = round_within(before, reach / 500);
+    widget_label("Depth", "Moves the centre, and so the slab, along the line of sight");
+    if (widget_slider("slab depth", &depth, (span){-reach, reach}))
+        camera_center_on(a, vec_move(center, depth - before, forward));
+}
+
+/* Sets the normal, and keeps the plane's point that is nearest to the box's middle. */
+static void aim_plane(const app *a, double plane[4], vec normal)
+{
+    vec middle = bounds_middle(a->facts.cropped), old = vec_of(plane), point = middle;
+    if (vec_dot(old, old) > 0)
+        point = vec_move(middle, (plane[3] - vec_dot(old, middle)) / vec_dot(old, old), old);
+    for (int axis = 0; axis < 3; axis++) plane[axis] = round_within(normal.at[axis], 2e-4);
+    plane[3] = round_within(vec_dot(vec_of(plane), point), a->facts.voxel_size[0] / 10);
+}
+
+static bool show_normals(const app *a, double plane[4])
+{
+    widget_label("Across", "The axis that the plane lies across");
+    float width = widget_share(5) - 8;
+    bool changed = false;
+    for (int axis = 0; axis < 3; axis++) {
+        bool chosen = plane[(axis + 1) % 3] == 0 && plane[(axis + 2) % 3] == 0;
+        if (widget_button(phrase_of("%c##clip %c", 'x' + axis, 'x' + axis).text, width, chosen,
+                          NULL)) {
+            aim_plane(a, plane, (vec){{axis == 0, axis == 1, axis == 2}});
+            changed = true;
+        }
+        ui_same_line(UI_GAP);
+    }
+    width = widget_share(2);
+    if (widget_button("View", width, false, "Cut away what is in front, as seen now")) {
+        aim_plane(a, plane, vec_move((vec){0}, -1, a->facts.axes.forward));
+        changed = true;
+    }
+    ui_same_line(UI_GAP);
+    if (!widget_button("Flip", width, false, "Keep the other side")) return changed;
+    for (int i = 0; i < 4; i++) plane[i] = 0 - plane[i];
+    return true;
+}
+
+/* Further planes of a stored scene stay as they are. */
+static void show_clip(app *a)
+{
+    bool changed;
+    if (!show_switch(a, "Clipping plane", "clip", &changed)) return;
+    double planes[MOST_CLIP_NUMBERS] = {0}, range[2];
+    int count = option_numbers(a->doc.scene, "clip", planes, MOST_CLIP_NUMBERS);
+    if (!count) aim_plane(a, planes, vec_move((vec){0}, -1, a->facts.axes.forward));
+    changed |= show_normals(a, planes);
+    bounds_range(a->facts.cropped, vec_of(planes), range);
+    widget_label("Position", app_unit(a));
+    changed |= widget_slider("clip", &planes[3], (span){range[0], range[1]});
+    if (changed) app_set_numbers(a, "clip", planes, SDL_clamp(count, 4, MOST_CLIP_NUMBERS));
+}
+
+void cuts_panel(app *a)
+{
+    show_crop(a);
+    show_slab(a);
+    show_clip(a);
+}

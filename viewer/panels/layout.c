@@ -1,0 +1,57 @@
+/* Where the parts of the window go. */
+#include "panels/panels.h"
+
+enum { TOOLBAR_HEIGHT = 40, STATUS_HEIGHT = 28, TIMELINE_HEIGHT = 38, SIDEBAR_WIDTH = 332 };
+enum { NARROWEST_BESIDE_SLICES = 520 };
+
+typedef enum { TOP, BOTTOM, LEFT, RIGHT } side;
+
+static ui_rect cut(ui_rect *rest, side where, float size)
+{
+    ui_rect part = *rest;
+    bool across = where == LEFT || where == RIGHT;
+    *(across ? &part.width : &part.height) = size;
+    *(across ? &rest->width : &rest->height) -= size;
+    if (where == TOP) rest->y += size;
+    if (where == LEFT) rest->x += size;
+    if (where == BOTTOM) part.y += rest->height;
+    if (where == RIGHT) part.x += rest->width;
+    return part;
+}
+
+static void show_volume(app *a, ui_rect *rest)
+{
+    bool has_slices = !a->slices_hidden && a->facts.shape[2] != 1;
+    if (!a->panels_hidden) {
+        sidebar_show(a, cut(rest, LEFT, SIDEBAR_WIDTH));
+        if (a->facts.times > 1) timeline_show(a, cut(rest, BOTTOM, TIMELINE_HEIGHT));
+        if (has_slices && rest->width >= NARROWEST_BESIDE_SLICES)
+            slices_show(a, cut(rest, RIGHT, roundf(rest->width * 0.26f)));
+    }
+    picture_show(a, *rest);
+}
+
+void layout_show(app *a)
+{
+    ui_rect rest = {0, 0, a->window.points.x, a->window.points.y};
+    a->pointed.pane = -1;
+    for (int i = PANE_3D + 1; i < PANE_COUNT; i++) a->panes[i].size[0] = a->panes[i].size[1] = 0;
+    ui_rect status = {0};
+    if (!a->panels_hidden) {
+        toolbar_show(a, cut(&rest, TOP, TOOLBAR_HEIGHT));
+        status = cut(&rest, BOTTOM, STATUS_HEIGHT);
+    }
+    if (spim_scene_input(a->doc.scene, 0))
+        show_volume(a, &rest);
+    else
+        welcome_show(a, rest);
+    if (!a->panels_hidden) status_show(a, status);
+    progress_show(a, rest);
+    messages_show(&a->messages, rest);
+    if (a->help_shown) help_show(a);
+
+    ui_region_begin("Dialogs", (ui_rect){-2, -2, 1, 1}, (ui_point){0}, UI_REGION_FIXED);
+    const char *path = chooser_show(&a->chooser, a->window.points);
+    if (path) a->on_chosen(a, path);
+    ui_region_end();
+}

@@ -1,0 +1,111 @@
+/* Export of a movie, here or on a cluster. */
+#include <stdlib.h>
+
+#include "keyframes.h"
+#include "panels/panels.h"
+
+static const char *const sizes[] = {"as on screen", "1280x720",  "1920x1080",
+                                    "3840x2160",    "1080x1080", NULL};
+static const char *const motions[] = {"turntable", "rock", "time-lapse", "keyframes", NULL};
+
+enum { TURNTABLE, ROCK, TIME_LAPSE, KEYFRAMES };
+static const double rock_degrees = 20;
+
+static spim_scene *movie_scene(const app *a)
+{
+    const int *own = a->panes[PANE_3D].size;
+    int size[2] = {own[0] + own[0] % 2, own[1] + own[1] % 2};
+    if (a->movie.size) {
+        char *rest;
+        size[0] = (int)strtol(sizes[a->movie.size], &rest, 10);
+        size[1] = (int)strtol(rest + 1, NULL, 10);
+    }
+    return keyframes_movie_scene(a, size);
+}
+
+static void export_movie(app *a, const char *path)
+{
+    spim_movie_params params = {.struct_size = sizeof params, .fps = a->movie.fps};
+    int motion = a->movie.motion;
+    params.turntable = motion == TURNTABLE;
+    params.rock = motion == ROCK ? rock_degrees : 0;
+    params.times = motion == TIME_LAPSE ? "all" : NULL;
+    if (motion <= ROCK) params.frames = llround(ceil(a->movie.seconds * a->movie.fps));
+    motion_stop(a);
+    output_movie(a, path, movie_scene(a), params, motion == KEYFRAMES ? keyframes_of(a) : NULL);
+}
+
+/* The keyframes go to `path`, and their scene beside them. */
+static void save_keyframes(app *a, const char *path)
+{
+    spim_error err;
+    spim_scene *scene = movie_scene(a);
+    spim_keyframes *keys = keyframes_of(a);
+    const char *dot = strrchr(path, '.');
+    int stem = (int)(dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path));
+    char *scene_path = output_free_name(path, stem, "-scene.json");
+    if (app_check(a, spim_keyframes_save(keys, path, &err), &err) &&
+        app_check(a, spim_scene_save(scene, scene_path, &err), &err))
+        output_copy_words(a,
+                          (const char *const[]){"spimray", "movie", "--scene", scene_path,
+                                                "--keyframes", path, "--fps",
+                                                phrase_number(a->movie.fps).text, "-o",
+                                                phrase_of("%s.mp4", app_stem(a).text).text, NULL},
+                          "Saved the keyframes and their scene, and copied the command");
+    free(scene_path);
+    spim_keyframes_destroy(keys);
+    spim_scene_destroy(scene);
+}
+
+static void load_keyframes(app *a, const char *path)
+{
+    spim_error err;
+    spim_keyframes *keys;
+    if (app_check(a, spim_keyframes_load(path, &keys, &err), &err)) keyframes_store(a, keys);
+    spim_keyframes_destroy(keys);
+}
+
+static void show_menu(const char *label, const char *const *choices, int *index)
+{
+    widget_label(label, NULL);
+    const char *chosen = widget_choice(label, choices[*index], choices, UI_REST);
+    for (int i = 0; choices[i]; i++)
+        if (choices[i] == chosen) *index = i;
+}
+
+static void show_number(const char *label, double *value, span range)
+{
+    widget_label(label, NULL);
+    if (widget_slider(label, value, range)) *value = fmin(fmax(*value, 0.1), 1000);
+}
+
+void movie_panel(app *a)
+{
+    spim_keyframes *keys = keyframes_of(a);
+    bool has_keys = keyframes_count(keys) >= 2;
+    spim_keyframes_destroy(keys);
+    if (has_keys != a->movie.had_keys) a->movie.motion = has_keys ? KEYFRAMES : TURNTABLE;
+    a->movie.had_keys = has_keys;
+
+    show_menu("Motion", motions, &a->movie.motion);
+    show_menu("Size", sizes, &a->movie.size);
+    show_number("Frames/s", &a->movie.fps, (span){1, 60, .whole = true});
+    if (a->movie.motion <= ROCK)
+        show_number("Seconds", &a->movie.seconds, (span){1, 30, .whole = true});
+    ui_disable_begin(a->movie.motion == KEYFRAMES && !has_keys);
+    if (widget_button("Export movie…##Export movie", ui_room().width, true, NULL))
+        app_choose(a, "Export the movie as .mp4, .webm, .gif or frames/%04d.png",
+                   phrase_of("%s.mp4", app_stem(a).text).text, export_movie);
+    ui_disable_end();
+
+    float width = widget_share(2);
+    if (widget_button("Load keyframes…##Load keyframes", width, false, NULL))
+        app_choose(a, "Load keyframes", NULL, load_keyframes);
+    ui_same_line(UI_GAP);
+    ui_disable_begin(!has_keys);
+    if (widget_button("Save keyframes…##Save keyframes", width, false,
+                      "With their scene, for 'spimray movie' on a cluster"))
+        app_choose(a, "Save the keyframes", phrase_of("%s-keyframes.json", app_stem(a).text).text,
+                   save_keyframes);
+    ui_disable_end();
+}

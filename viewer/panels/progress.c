@@ -1,0 +1,19 @@
+/* Long work, with its Cancel button. */
+#include "panels/panels.h"
+
+void progress_show(app *a, ui_rect over)
+{
+    progress now = worker_progress(a->worker);
+    if (!now.task[0]) return;
+    const float width = fminf(380, over.width - 8), button_width = 70;
+    ui_region_begin(
+        "Progress",
+        (ui_rect){roundf(over.x + (over.width - width) / 2), over.y + over.height - 56, width},
+        (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
+    ui_text(UI_TEXT, phrase_title(now.task).text);
+    ui_same_line(UI_PADDING);
+    widget_progress(now.fraction, fmaxf(ui_room().width - button_width - UI_PADDING, 8));
+    ui_same_line(UI_PADDING);
+    if (widget_button("Cancel##Cancel work", button_width, false, "Esc")) worker_cancel(a->worker);
+    ui_region_end();
+}

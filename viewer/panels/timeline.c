@@ -1,0 +1,36 @@
+/* The time slider and playback. */
+#include "panels/panels.h"
+
+void timeline_show(app *a, ui_rect rect)
+{
+    ui_region_begin("Timeline", rect, (ui_point){UI_GAP, 7}, UI_REGION_FIXED);
+    ui_disable_begin(!app_knows_data(a));
+    if (widget_button(a->playing ? "❚❚##Play" : "▶##Play", 36, a->playing, "Play or pause (Space)"))
+        motion_toggle_play(a);
+    ui_same_line(2 * UI_GAP);
+
+    double time = option_number(a->doc.scene, "time"), last = (double)a->facts.times - 1;
+    phrase of = phrase_of("/ %.0f", last);
+    const float field = 48;
+    bool roomy = rect.width > 400;
+    float after = field + ui_text_size(of.text).x + 4 * UI_GAP + (roomy ? field + 44 : 0);
+    bool changed =
+        widget_track("time", &time, 1, (span){0, last, .whole = true}, ui_room().width - after);
+    ui_same_line(2 * UI_GAP);
+    changed |= widget_number("time value", &time, field);
+    if (changed) {
+        a->playing = false;
+        app_set_numbers(a, "time", &(double){fmin(fmax(round(time), 0), last)}, 1);
+    }
+    ui_same_line(UI_GAP);
+    ui_text(UI_DIM, of.text);
+    if (roomy) {
+        ui_same_line(3 * UI_GAP);
+        if (widget_number("playback rate", &a->fps, field)) a->fps = fmin(fmax(a->fps, 0.1), 1000);
+        ui_tooltip("Time points a second, as far as the disk keeps up");
+        ui_same_line(UI_GAP);
+        ui_text(UI_DIM, "fps");
+    }
+    ui_disable_end();
+    ui_region_end();
+}

@@ -1,0 +1,121 @@
+#include "pipeline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "channels.h"
+
+static const char step_lead[] = "filter step "; /* of a message, before the step's number */
+
+const char *step_text(const json_t *step)
+{
+    return json_string_value(json_array_get(step, 0));
+}
+
+bool step_is_on(const json_t *step)
+{
+    return json_is_true(json_array_get(step, 1));
+}
+
+static json_t *step_of(const char *text, json_t *second)
+{
+    return must(json_pack("[oo]", json_string_nocheck(text), second));
+}
+
+/* The extra "off" holds [text, place in the whole list]. */
+json_t *pipeline_steps(const app *a)
+{
+    json_t *steps = must(json_array()), *off = json_object_get(a->doc.extras, "off");
+    for (int i = 0; spim_scene_word(a->doc.scene, "filter", i); i++)
+        json_array_append_new(steps,
+                              step_of(spim_scene_word(a->doc.scene, "filter", i), json_true()));
+    for (size_t i = 0; i < json_array_size(off); i++) {
+        const json_t *step = json_array_get(off, i);
+        size_t place = (size_t)json_integer_value(json_array_get(step, 1));
+        json_array_insert_new(steps, SDL_min(place, json_array_size(steps)),
+                              step_of(step_text(step), json_false()));
+    }
+    return steps;
+}
+
+void pipeline_store(app *a, const json_t *steps)
+{
+    spim_error err;
+    document edited = document_copy(&a->doc);
+    json_t *off = document_list(&edited, "off");
+    json_array_clear(off);
+    spim_status status = spim_scene_set(edited.scene, "filter", NULL, &err);
+    for (size_t i = 0; i < json_array_size(steps) && !status; i++) {
+        const json_t *step = json_array_get(steps, i);
+        if (step_is_on(step))
+            status = spim_scene_append(edited.scene, "filter", step_text(step), &err);
+        else
+            json_array_append_new(off, step_of(step_text(step), json_integer((json_int_t)i)));
+    }
+    if (app_check(a, status, &err)) document_assign(&a->doc, &edited);
+    document_clear(&edited);
+    a->filters.edited = true;
+}
+
+static uint64_t key_of(const spim_scene *scene)
+{
+    return inputs_hash(scene) ^ option_hash(scene, "filter");
+}
+
+bool pipeline_has_failed(const app *a)
+{
+    return a->filters.error.status && a->filters.key == key_of(a->doc.scene);
+}
+
+bool pipeline_take_failure(app *a, const spim_error *error)
+{
+    bool is_new =
+        app_knows_data(a) && key_of(spim_frame_scene(a->facts.frame)) != key_of(a->doc.scene);
+    if (pipeline_has_failed(a) || !option_is_set(a->doc.scene, "filter") ||
+        !(is_new || strstr(error->message, step_lead)))
+        return false;
+    a->filters.key = key_of(a->doc.scene);
+    a->filters.error = *error;
+    a->tab = TAB_FILTERS;
+    if (error->status != SPIM_ERR_CANCELLED)
+        (void)fprintf(stderr, "spimray: error: %s\n", error->message);
+    return true;
+}
+
+void pipeline_fall_back(const app *a, spim_scene *scene)
+{
+    if (!pipeline_has_failed(a)) return;
+    spim_scene_set(scene, "filter", NULL, NULL);
+    const spim_scene *shown = app_knows_data(a) ? spim_frame_scene(a->facts.frame) : NULL;
+    if (shown && key_of(shown) != a->filters.key) option_copy(shown, scene, "filter");
+}
+
+uint64_t pipeline_dataset_key(const app *a)
+{
+    bool falls_back = pipeline_has_failed(a) && app_knows_data(a);
+    return dataset_key(falls_back ? spim_frame_scene(a->facts.frame) : a->doc.scene);
+}
+
+void pipeline_check_windows(app *a)
+{
+    for (int place = 0, each; a->filters.edited && (each = channel_at(a, place)) >= 0; place++) {
+        const spim_frame_channel *about = facts_channel(&a->facts, each);
+        double share = (about->range[1] - about->window[0]) / (about->window[1] - about->window[0]);
+        if (share < 0.05 && channel_item(a, each, "window").text[0])
+            channel_set(a, each, "window", ":");
+    }
+    a->filters.edited = false;
+}
+
+int pipeline_failed_step(const app *a)
+{
+    const char *found = pipeline_has_failed(a) ? strstr(a->filters.error.message, step_lead) : NULL;
+    return found ? (int)strtol(found + strlen(step_lead), NULL, 10) - 1 : -1;
+}
+
+void pipeline_trust(const app *a, spim_scene *scene)
+{
+    for (int i = 0; spim_scene_word(scene, "filter", i) && !a->allow_code; i++)
+        return;
+    spim_scene_allow_code(scene);
+}

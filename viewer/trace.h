@@ -1,0 +1,24 @@
+/* For tests and bug reports: with $SPIMRAY_VIEW_TRACE naming a file, the viewer adds a line of JSON
+ * to it whenever its state has changed. docs/viewer.md lists the keys. */
+#ifndef VIEWER_TRACE_H
+#define VIEWER_TRACE_H
+
+#include <stdio.h>
+
+#include "app.h"
+
+typedef struct {
+    FILE *file; /* NULL: off */
+    json_t *controls, *last;
+    const window *window;
+    long marks; /* presses of Pause, which tell a test that its input has been handled */
+    long paints;
+} trace;
+
+void trace_open(trace *t, const window *w);
+void trace_close(trace *t);
+/* For ui_create. */
+void trace_control(void *t, const char *name, ui_rect rect);
+void trace_write(trace *t, app *a);
+
+#endif

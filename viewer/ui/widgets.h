@@ -1,0 +1,56 @@
+/* The controls that panels are made of. Those that edit a value return whether it changed. */
+#ifndef VIEWER_UI_WIDGETS_H
+#define VIEWER_UI_WIDGETS_H
+
+#include "ui/ui.h"
+
+enum { LABEL_WIDTH = 98, NUMBER_WIDTH = 62, ICON_WIDTH = UI_ROW_HEIGHT };
+
+#define UI_REST (-1e-30f) /* as a width: the rest of the row */
+
+/* A short text that lives to the end of the expression, or in a variable. */
+typedef struct {
+    char text[512];
+} phrase;
+
+__attribute__((format(printf, 1, 2))) phrase phrase_of(const char *format, ...);
+/* Cut in the middle to fit `width`. */
+phrase phrase_fitted(const char *text, float width);
+/* "voxel-size" becomes "Voxel size". */
+phrase phrase_title(const char *name);
+/* As few digits as tell the value to one part in 10^5. */
+phrase phrase_number(double value);
+
+/* The multiple of a power of ten that is nearest to `value`, for a power just below `step`. */
+double round_within(double value, double step);
+
+/* What a track spans. A typed number may lie beyond it. */
+typedef struct {
+    double min, max;
+    bool logarithmic, whole;
+} span;
+
+/* A title that folds what follows. Returns whether that shows. */
+bool widget_section(const char *title, bool *folded);
+/* The left column of a row. `help` may be NULL. */
+void widget_label(const char *label, const char *help);
+/* The width of each of `count` controls that share the rest of the row. */
+float widget_share(int count);
+bool widget_button(const char *label, float width, bool chosen, const char *help);
+/* A button with no background, for a symbol or the toolbar. */
+bool widget_flat(const char *label, float width, bool chosen, const char *help);
+bool widget_number(const char *label, double *value, float width);
+/* Moves the nearest of `count` ascending values, which keep their order. */
+bool widget_track(const char *label, double *values, int count, span range, float width);
+/* A track and a number, over the rest of the row. */
+bool widget_slider(const char *label, double *value, span range);
+bool widget_range(const char *label, double ends[2], span range);
+/* The newly chosen one of the NULL-terminated `choices`, or NULL. */
+const char *widget_choice(const char *label, const char *shown, const char *const *choices,
+                          float width);
+/* Two buttons that move a row of a list. Returns -1 for up, 1 for down, else 0. */
+int widget_order(int index, int count);
+void widget_progress(double fraction, float width);
+void widget_rule(void);
+
+#endif

@@ -1,0 +1,190 @@
+#include "ui/window.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { FIRST_WIDTH = 1280, FIRST_HEIGHT = 800, LEAST_WIDTH = 480, LEAST_HEIGHT = 320 };
+
+static spim_status fail_display(const char *cause, spim_error *err)
+{
+    (void)snprintf(err->message, sizeof err->message,
+                   "cannot open a window: %s; 'spimray render IN -o picture.png' needs no display",
+                   cause);
+    return err->status = SPIM_ERR_DEVICE;
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+static spim_status start_video(spim_error *err)
+{
+#ifdef __linux__
+    /* Left to itself, SDL would fall back to a window that nobody can see. */
+    if (!is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY"))
+        return fail_display("there is no display (DISPLAY is not set)", err);
+    SDL_SetHint(SDL_HINT_VIDEODRIVER, is_set("WAYLAND_DISPLAY") ? "wayland,x11" : "x11");
+#endif
+    SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
+    SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
+    SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
+    if (SDL_Init(SDL_INIT_VIDEO) == 0) return SPIM_OK;
+    char cause[256];
+    (void)snprintf(cause, sizeof cause, "the display does not answer (%s)", SDL_GetError());
+    return fail_display(cause, err);
+}
+
+/* X11 counts windows in pixels, and leaves scaling to each program. */
+static float desktop_scale(const window *w, int display)
+{
+    if (w->asked_scale > 0) return w->asked_scale;
+    if (strcmp(SDL_GetCurrentVideoDriver(), "x11") != 0) return 1;
+    float scale = is_set("GDK_SCALE") ? strtof(getenv("GDK_SCALE"), NULL) : 0, dots_per_inch;
+    if (!(scale >= 1) && SDL_GetDisplayDPI(display, NULL, &dots_per_inch, NULL) == 0)
+        scale = floorf(dots_per_inch / 96 * 4 + 0.25f) / 4;
+    return fminf(fmaxf(scale, 1), 4);
+}
+
+static SDL_Window *create(const window *w)
+{
+    SDL_GL_SetAttribute(SDL_GL_CONTEXT_MAJOR_VERSION, 3);
+    SDL_GL_SetAttribute(SDL_GL_CONTEXT_MINOR_VERSION, 3);
+    SDL_GL_SetAttribute(SDL_GL_CONTEXT_PROFILE_MASK, SDL_GL_CONTEXT_PROFILE_CORE);
+    SDL_GL_SetAttribute(SDL_GL_DEPTH_SIZE, 0);
+    float scale = desktop_scale(w, 0);
+    SDL_Rect screen = {0, 0, INT32_MAX, INT32_MAX};
+    SDL_GetDisplayUsableBounds(0, &screen);
+    return SDL_CreateWindow("spimray", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED,
+                            SDL_min((int)(FIRST_WIDTH * scale), screen.w),
+                            SDL_min((int)(FIRST_HEIGHT * scale), screen.h),
+                            SDL_WINDOW_OPENGL | SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
+}
+
+spim_status window_open(window *w, float scale, spim_error *err)
+{
+    *w = (window){.asked_scale = scale};
+    if (start_video(err)) return err->status;
+    w->sdl = create(w);
+    if (w->sdl) w->gl = SDL_GL_CreateContext(w->sdl);
+    if (!w->gl) {
+        char cause[256];
+        (void)snprintf(cause, sizeof cause, "OpenGL 3.3 is missing (%s), which libgl1-mesa-dri has",
+                       SDL_GetError());
+        return fail_display(cause, err);
+    }
+    SDL_SetWindowMinimumSize(w->sdl, LEAST_WIDTH, LEAST_HEIGHT);
+    SDL_GL_SetSwapInterval(1);
+    return painter_create(&w->painter, err);
+}
+
+void window_close(window *w)
+{
+    if (w->gl) SDL_GL_DeleteContext(w->gl);
+    if (w->sdl) SDL_DestroyWindow(w->sdl);
+    SDL_Quit();
+}
+
+/* NULL if no known folder has it. */
+static const char *find_font(const char *name, char path[256])
+{
+    static const char *const folders[] = {"/usr/share/fonts/truetype/dejavu",
+                                          "/usr/share/fonts/dejavu-sans-fonts",
+                                          "/usr/share/fonts/dejavu",
+                                          "/usr/share/fonts/truetype",
+                                          "/usr/share/fonts/TTF",
+                                          "/Library/Fonts"};
+    for (size_t i = 0; i < SDL_arraysize(folders); i++) {
+        (void)snprintf(path, 256, "%s/%s", folders[i], name);
+        if (access(path, R_OK) == 0) return path;
+    }
+    return NULL;
+}
+
+static void load_fonts(window *w)
+{
+    char regular[256], bold[256];
+    ui_atlas atlas = ui_load_fonts(find_font("DejaVuSans.ttf", regular),
+                                   find_font("DejaVuSans-Bold.ttf", bold), w->scale);
+    texture_fill(&w->painter.atlas, atlas.rgba, atlas.width, atlas.height, 8);
+}
+
+void window_measure(window *w)
+{
+    int units, before[2] = {w->pixels[0], w->pixels[1]};
+    SDL_GetWindowSize(w->sdl, &units, NULL);
+    SDL_GL_GetDrawableSize(w->sdl, &w->pixels[0], &w->pixels[1]);
+    float pixels_per_unit = (float)w->pixels[0] / (float)SDL_max(units, 1);
+    float units_per_point = desktop_scale(w, SDL_max(SDL_GetWindowDisplayIndex(w->sdl), 0));
+    float scale = fmaxf(roundf(8 * pixels_per_unit * units_per_point) / 8, 0.5f);
+    if (scale != w->scale) {
+        w->scale = scale;
+        load_fonts(w);
+    }
+    w->points_per_unit = pixels_per_unit / scale;
+    w->points = (ui_point){(float)w->pixels[0] / scale, (float)w->pixels[1] / scale};
+    w->damaged |= before[0] != w->pixels[0] || before[1] != w->pixels[1];
+}
+
+typedef struct {
+    uint64_t hash;
+    const ui_vertex *seen;
+} digest;
+
+static void digest_words(digest *d, const void *data, size_t bytes)
+{
+    for (size_t at = 0; at + sizeof(uint32_t) <= bytes; at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, (const char *)data + at, sizeof word);
+        d->hash = (d->hash ^ d->hash >> 29 ^ word) * 0x9E3779B97F4A7C15u;
+    }
+}
+
+static void digest_batch(void *user, const ui_batch *batch)
+{
+    digest *d = user;
+    if (batch->vertices != d->seen)
+        digest_words(d, d->seen = batch->vertices, (size_t)batch->vertex_count * sizeof(ui_vertex));
+    digest_words(d, &batch->clip, sizeof batch->clip);
+    digest_words(d, &batch->texture, sizeof batch->texture);
+}
+
+bool window_present(window *w)
+{
+    digest d = {1};
+    ui_each_batch(digest_batch, &d);
+    if (d.hash == w->painted && !w->damaged) return false;
+    w->painted = d.hash;
+    w->damaged = false;
+    painter_paint(&w->painter, w->pixels, w->scale);
+    SDL_GL_SwapWindow(w->sdl);
+    return true;
+}
+
+void window_toggle_full_screen(window *w)
+{
+    bool full = SDL_GetWindowFlags(w->sdl) & SDL_WINDOW_FULLSCREEN;
+    SDL_SetWindowFullscreen(w->sdl, full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
+}
+
+ui_rect window_snap(const window *w, ui_rect rect)
+{
+    float left = roundf(rect.x * w->scale), top = roundf(rect.y * w->scale);
+    float width = fmaxf(roundf((rect.x + rect.width) * w->scale) - left, 1);
+    float height = fmaxf(roundf((rect.y + rect.height) * w->scale) - top, 1);
+    return (ui_rect){left / w->scale, top / w->scale, width / w->scale, height / w->scale};
+}
+
+double seconds_now(void)
+{
+    return (double)SDL_GetPerformanceCounter() / (double)SDL_GetPerformanceFrequency();
+}
+
+void window_wake(void)
+{
+    SDL_PushEvent(&(SDL_Event){.type = SDL_USEREVENT});
+}

@@ -1,0 +1,44 @@
+/* What the window's side of the worker (worker.c) shares with its thread (thread.c). */
+#ifndef VIEWER_WORKER_STATE_H
+#define VIEWER_WORKER_STATE_H
+
+#include "worker/worker.h"
+
+/* What the thread is at, which decides what may interrupt it. */
+typedef enum { AT_NOTHING, AT_DRAFT, AT_PICTURE, AT_REFINING, AT_QUESTION, AT_TASK } activity;
+
+struct worker {
+    spim_context *ctx;
+    messages *messages;
+    SDL_Thread *thread;
+    SDL_mutex *lock;
+    SDL_cond *changed;
+
+    /* Under the lock. */
+    order waiting;
+    uint64_t waiting_voxels;
+    bool has_order, moving, cancelled, stopping, has_work;
+    task *tasks;
+    question questions[ASK_KINDS], answers[ASK_KINDS];
+    bool asked[ASK_KINDS], answered[ASK_KINDS];
+    picture pictures[PANE_COUNT];
+    bool pictured[PANE_COUNT];
+    activity activity;
+    double busy_since, last_wake;
+    progress progress;
+
+    /* The thread's own. */
+    studio studio;
+    order order;
+    uint64_t voxels, done[PANE_COUNT]; /* the tickets of the last pictures */
+    double refine_at;                  /* infinite if the 3D view is final */
+    bool drafted, outlasts_quit;
+};
+
+int worker_thread(void *user);
+/* A spim_progress_fn. */
+bool worker_report(void *user, const char *what, double fraction);
+void order_clear(order *o);
+void task_destroy(task *t);
+
+#endif

@@ -1,0 +1,201 @@
+#include "worker/studio.h"
+
+#include "document.h"
+#include "ui/window.h"
+
+static const double draft_share = 0.8; /* of its time; the window needs the rest to show it */
+static const double least_scale = 1.0 / 12, unseen_brightness = 0.01;
+
+static bool is_among(const char *word, const char *const *list)
+{
+    while (*list && strcmp(*list, word) != 0) list++;
+    return *list;
+}
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static uint64_t key_of(const spim_scene *scene, bool (*counts)(const spim_option *option))
+{
+    uint64_t key = inputs_hash(scene);
+    for (int i = 0; spim_option_at(i); i++)
+        if (counts(spim_option_at(i))) key = key * 31 + option_hash(scene, spim_option_at(i)->name);
+    return key;
+}
+
+static bool decides_dataset(const spim_option *option)
+{
+    return strcmp(option->group, "Reading") == 0 ||
+           is_among(option->name, WORDS("series", "filter"));
+}
+
+static bool decides_voxels(const spim_option *option)
+{
+    return decides_dataset(option) || is_among(option->name, WORDS("time", "crop", "level"));
+}
+
+static bool decides_rays_or_window(const spim_option *option)
+{
+    return strcmp(option->group, "Overlays") != 0 &&
+           !is_among(option->name,
+                     WORDS("color", "gamma", "background", "invert", "label-opacity"));
+}
+
+static bool decides_rays(const spim_option *option)
+{
+    return decides_rays_or_window(option) && strcmp(option->name, "window") != 0;
+}
+
+uint64_t voxels_key(const spim_scene *scene)
+{
+    return key_of(scene, decides_voxels);
+}
+
+uint64_t dataset_key(const spim_scene *scene)
+{
+    return key_of(scene, decides_dataset);
+}
+
+void studio_forget(studio *s)
+{
+    memset(s->cast, 0, sizeof s->cast);
+    s->voxels = 0;
+}
+
+void studio_reset(studio *s)
+{
+    spim_renderer_reset(s->renderer);
+    studio_forget(s);
+}
+
+change studio_change(const studio *s, const spim_scene *scene)
+{
+    if (s->cast[CHANGE_COLORS] == key_of(scene, decides_rays_or_window)) return CHANGE_COLORS;
+    return s->cast[CHANGE_WINDOW] == key_of(scene, decides_rays) ? CHANGE_WINDOW : CHANGE_RAYS;
+}
+
+bool studio_wants_draft(const studio *s, const spim_scene *scene, double seconds)
+{
+    change kind = studio_change(s, scene);
+    return kind != CHANGE_COLORS && s->seconds[kind] > seconds;
+}
+
+static spim_render_params params_for(studio *s, int pane)
+{
+    s->casting_since = 0;
+    return *SPIM_RENDER_PARAMS(.progress = s->progress, .progress_user = s->progress_user,
+                               .viewport = pane, .flags = SPIM_RENDER_PROGRESSIVE);
+}
+
+/* Sets *seconds to the time after loading. */
+static picture render(studio *s, const spim_scene *scene, spim_render_params params,
+                      double *seconds)
+{
+    picture p = {.draft = params.flags & SPIM_RENDER_DRAFT};
+    spim_render(s->renderer, scene, &params, &p.frame, &p.error);
+    p.final = !p.frame || (!p.draft && spim_frame_describe(p.frame)->loaded >= 1);
+    *seconds = s->casting_since > 0 ? seconds_now() - s->casting_since : 0;
+    p.ms = 1e3 * *seconds;
+    return p;
+}
+
+/* An automatic window starts within the camera's noise, where no ray can skip. A low end that
+ * is higher by what the eye misses lets a draft pass over that. */
+static void lift_windows(spim_scene *scene)
+{
+    enum { MOST = 64 };
+    double ends[MOST][2], gammas[MOST], gamma = INFINITY;
+    int count = option_numbers(scene, "window", (double *)ends, 2 * MOST) / 2;
+    int gamma_count = option_numbers(scene, "gamma", gammas, MOST);
+    if (!count || count > MOST || gamma_count > MOST) return;
+    for (int i = 0; spim_scene_word(scene, "mode", i); i++)
+        if (!is_among(spim_scene_word(scene, "mode", i),
+                      WORDS("max", "attenuated", "blend", "depth")))
+            return;
+    for (int i = 0; i < gamma_count; i++) gamma = fmin(gamma, gammas[i]);
+    for (int i = 0; i < count; i++)
+        ends[i][0] += pow(unseen_brightness, 1 / fmin(gamma, 1)) * (ends[i][1] - ends[i][0]);
+    spim_scene_set_numbers(scene, "window", (double *)ends, 2 * (size_t)count, NULL);
+}
+
+picture studio_draft(studio *s, const spim_scene *scene, double seconds)
+{
+    double size[2], small[2], aim = draft_share * seconds, taken;
+    option_numbers(scene, "size", size, 2);
+    s->draft_scale = fmin(fmax(s->draft_scale * sqrt(aim / s->draft_seconds), least_scale), 1);
+    s->draft_seconds = aim;
+    for (int i = 0; i < 2; i++) small[i] = ceil(size[i] * s->draft_scale);
+    spim_scene *draft = scene_copy(scene);
+    spim_scene_set_numbers(draft, "size", small, 2, NULL);
+    option_scale(draft, "pixel-size", size[1] / small[1]);
+    lift_windows(draft);
+    option_scale(draft, "font-size", small[1] / size[1]);
+    spim_render_params params = params_for(s, PANE_3D);
+    params.flags |= SPIM_RENDER_DRAFT;
+    /* Viewport 0 decides what is loaded. Elsewhere, a draft leaves the full picture's rays alone.
+     */
+    if (s->voxels == voxels_key(scene)) params.viewport = PANE_COUNT;
+    picture p = render(s, draft, params, &taken);
+    spim_scene_destroy(draft);
+
+    if (params.viewport == PANE_3D) studio_forget(s);
+    s->voxels = p.frame ? voxels_key(scene) : 0;
+    /* A size that stays put spares the eye a shimmer. */
+    if (p.frame && (taken > 1.25 * aim || taken < 0.7 * aim))
+        s->draft_scale *= fmin(fmax(sqrt(aim / taken), 0.6), 1.25);
+    return p;
+}
+
+picture studio_render(studio *s, int pane, const spim_scene *scene)
+{
+    double seconds;
+    change kind = studio_change(s, scene);
+    picture p = render(s, scene, params_for(s, pane), &seconds);
+    if (pane != PANE_3D) return p;
+    s->voxels = p.frame ? voxels_key(scene) : 0;
+    bool has_cast = p.frame && spim_frame_describe(p.frame)->kernel_ms > 0;
+    if (!p.frame)
+        s->seconds[kind] = fmax(s->seconds[kind], seconds);
+    else if (has_cast || kind != CHANGE_RAYS)
+        s->seconds[kind] = seconds;
+    if (has_cast) {
+        s->seconds[CHANGE_RAYS] = seconds;
+        s->seconds[CHANGE_WINDOW] *= kind == CHANGE_WINDOW;
+        s->draft_scale = 1;
+        s->draft_seconds = seconds;
+    }
+    s->cast[CHANGE_COLORS] = p.frame ? key_of(scene, decides_rays_or_window) : 0;
+    s->cast[CHANGE_WINDOW] = p.frame ? key_of(scene, decides_rays) : 0;
+    return p;
+}
+
+spim_status studio_pick(studio *s, int pane, const spim_scene *scene, const double place[2],
+                        spim_pick *pick)
+{
+    double size[2];
+    option_numbers(scene, "size", size, 2);
+    spim_render_params params = params_for(s, pane);
+    *pick = (spim_pick){.struct_size = sizeof *pick};
+    return spim_renderer_pick(s->renderer, scene, &params, (int)floor(place[0] * size[0]),
+                              (int)floor(place[1] * size[1]), pick, NULL);
+}
+
+spim_status studio_count(studio *s, const spim_scene *scene, const spim_frame_channel *channel,
+                         histogram *h)
+{
+    h->low = channel->range[0];
+    h->high = channel->range[1];
+    h->bins = MOST_BINS;
+    /* Each bin holds as many whole numbers, or the plot would have teeth. */
+    if (channel->dtype != SPIM_DTYPE_FLOAT32 && channel->dtype != SPIM_DTYPE_FLOAT64 &&
+        isfinite(h->high - h->low)) {
+        double values = h->high - h->low + 1, width = ceil(values / MOST_BINS);
+        h->bins = (int)ceil(values / width);
+        h->high = h->low + h->bins * width;
+    }
+    s->casting_since = 0;
+    return spim_renderer_histogram(
+        s->renderer, scene,
+        SPIM_HISTOGRAM_PARAMS(.progress = s->progress, .progress_user = s->progress_user,
+                              .channel = h->channel, .low = h->low, .high = h->high),
+        h->counts, (size_t)h->bins, NULL);
+}

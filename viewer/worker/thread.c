@@ -1,0 +1,218 @@
+/* The worker's thread: what it does next, and what may interrupt it. It holds the lock except
+ * between begin and end. */
+#include <stdio.h>
+
+#include "document.h"
+#include "ui/window.h"
+#include "worker/state.h"
+
+/* Seconds. */
+static const double pause_before_refining = 0.15, pause_while_loading = 0.15;
+static const double patience_for_voxels = 0.3, between_reports = 0.1;
+
+/* Loading goes on through moves of the camera, and gives way only to other voxels. */
+static bool must_give_way(const worker *w, double now)
+{
+    if (w->stopping) return !w->outlasts_quit;
+    if (w->cancelled) return true;
+    if (!w->has_order || w->activity == AT_TASK) return false;
+    if (w->activity == AT_QUESTION) return true;
+    if (w->studio.casting_since == 0)
+        return w->waiting_voxels != w->voxels && now - w->busy_since > patience_for_voxels;
+    if (w->waiting.tickets[PANE_3D] == w->order.tickets[PANE_3D]) return false;
+    return w->activity == AT_REFINING ||
+           (w->activity == AT_PICTURE && now - w->studio.casting_since > 1.3 * w->waiting.seconds);
+}
+
+bool worker_report(void *user, const char *what, double fraction)
+{
+    worker *w = user;
+    double now = seconds_now();
+    if (w->studio.casting_since == 0 && strcmp(what, "rendering") == 0)
+        w->studio.casting_since = now;
+    SDL_LockMutex(w->lock);
+    (void)snprintf(w->progress.task, sizeof w->progress.task, "%s", what);
+    w->progress.fraction = fraction;
+    bool goes_on = !must_give_way(w, now), wakes = now > w->last_wake + between_reports;
+    if (wakes) w->last_wake = now;
+    SDL_UnlockMutex(w->lock);
+    if (wakes) window_wake();
+    return goes_on;
+}
+
+static void begin(worker *w, activity what)
+{
+    w->activity = what;
+    w->cancelled = false;
+    w->busy_since = w->last_wake = seconds_now();
+    w->progress = (progress){"preparing"};
+    SDL_UnlockMutex(w->lock);
+}
+
+static void end(worker *w)
+{
+    SDL_LockMutex(w->lock);
+    w->activity = AT_NOTHING;
+    w->outlasts_quit = false;
+}
+
+/* A picture that gave way to a newer order is no news, and one that the user cancelled is. */
+static void publish(worker *w, int pane, picture p)
+{
+    if (p.error.status == SPIM_ERR_CANCELLED && !w->cancelled) {
+        w->done[pane] = 0;
+        return;
+    }
+    p.ticket = w->done[pane] = w->order.tickets[pane];
+    spim_frame_destroy(w->pictures[pane].frame);
+    w->pictures[pane] = p;
+    w->pictured[pane] = true;
+}
+
+static void plan_refining(worker *w, const picture *p)
+{
+    w->drafted = p->draft;
+    w->refine_at = INFINITY;
+    if (!p->final)
+        w->refine_at = seconds_now() + (p->draft ? pause_before_refining : pause_while_loading);
+}
+
+/* The 3D view and then the slices, published together so that the window paints once. */
+static void make_pictures(worker *w, bool refining)
+{
+    const order *o = &w->order;
+    picture made[PANE_COUNT];
+    bool wanted[PANE_COUNT], again = refining && !w->drafted;
+    for (int i = 0; i < PANE_COUNT; i++)
+        wanted[i] = o->scenes[i] && (w->done[i] != o->tickets[i] || again || (refining && !i));
+    bool draft = wanted[0] && !refining && studio_wants_draft(&w->studio, o->scenes[0], o->seconds);
+    bool quick = draft || !wanted[0] || studio_change(&w->studio, o->scenes[0]) == CHANGE_COLORS;
+    begin(w, quick ? AT_DRAFT : (refining ? AT_REFINING : AT_PICTURE));
+    if (wanted[0])
+        made[0] = draft ? studio_draft(&w->studio, o->scenes[0], o->seconds)
+                        : studio_render(&w->studio, PANE_3D, o->scenes[0]);
+    bool failed = wanted[0] && !made[0].frame;
+    if (!failed) spim_renderer_prefetch(w->studio.renderer, o->ahead, o->ahead_count);
+    SDL_LockMutex(w->lock);
+    w->activity = AT_DRAFT;
+    SDL_UnlockMutex(w->lock);
+    for (int i = 1; i < PANE_COUNT; i++) {
+        wanted[i] &= !failed;
+        if (wanted[i]) made[i] = studio_render(&w->studio, i, o->scenes[i]);
+    }
+    end(w);
+    if (wanted[0]) plan_refining(w, &made[0]);
+    for (int i = 0; i < PANE_COUNT; i++) {
+        if (wanted[i]) publish(w, i, made[i]);
+        if (i && wanted[i] && !made[i].final) w->done[i] = 0;
+    }
+}
+
+static void take_order(worker *w)
+{
+    bool resets = w->waiting.reloads != w->order.reloads || !w->waiting.scenes[PANE_3D];
+    order_clear(&w->order);
+    w->order = w->waiting;
+    w->voxels = w->waiting_voxels;
+    w->waiting = (order){0};
+    w->has_order = false;
+    for (int i = 0; i < PANE_COUNT; i++)
+        if (!w->order.scenes[i]) w->done[i] = 0;
+    if (resets) {
+        begin(w, AT_QUESTION);
+        studio_reset(&w->studio);
+        end(w);
+        w->refine_at = INFINITY;
+    }
+    if (w->order.scenes[PANE_3D]) make_pictures(w, false);
+}
+
+static void run_task(worker *w)
+{
+    task *t = w->tasks;
+    w->tasks = t->next;
+    if (w->stopping && !t->outlasts_quit) {
+        task_destroy(t);
+        return;
+    }
+    t->progress = worker_report;
+    t->progress_user = w;
+    w->outlasts_quit = t->outlasts_quit;
+    begin(w, AT_TASK);
+    spim_error err;
+    spim_status status = t->run(t, w->ctx, w->studio.renderer, &err);
+    if (status && status != SPIM_ERR_CANCELLED)
+        messages_add(w->messages, MESSAGE_ERROR, err.message);
+    else
+        messages_add(
+            w->messages, MESSAGE_NOTE,
+            phrase_of(status ? "Cancelled; %s is not complete" : "Saved %s", t->path).text);
+    task_destroy(t);
+    studio_forget(&w->studio);
+    end(w);
+}
+
+/* A question that gave way is asked again. */
+static void answer(worker *w, question_kind kind)
+{
+    question q = w->questions[kind];
+    const spim_scene *scene = w->order.scenes[q.pane];
+    w->asked[kind] = false;
+    begin(w, AT_QUESTION);
+    spim_status status = SPIM_ERR_ARGUMENT;
+    if (scene && kind == ASK_HISTOGRAM)
+        status = studio_count(&w->studio, scene, &q.channel, &q.histogram);
+    else if (scene)
+        status = studio_pick(&w->studio, q.pane, scene, q.place, &q.pick);
+    end(w);
+    if (status) q.histogram.bins = q.pick.found = 0;
+    w->asked[kind] |= status == SPIM_ERR_CANCELLED;
+    if (status == SPIM_ERR_CANCELLED) return;
+    w->answers[kind] = q;
+    w->answered[kind] = true;
+}
+
+static bool answer_one(worker *w)
+{
+    for (question_kind kind = 0; kind < ASK_KINDS; kind++) {
+        if (!w->asked[kind] || (kind == ASK_HISTOGRAM && w->moving)) continue;
+        answer(w, kind);
+        return true;
+    }
+    return false;
+}
+
+static bool work_once(worker *w)
+{
+    bool refines =
+        isfinite(w->refine_at) && ((w->drafted && !w->moving) || seconds_now() >= w->refine_at);
+    if (w->tasks)
+        run_task(w);
+    else if (w->has_order)
+        take_order(w);
+    else if (refines)
+        make_pictures(w, true);
+    else
+        return answer_one(w);
+    return true;
+}
+
+int worker_thread(void *user)
+{
+    worker *w = user;
+    SDL_LockMutex(w->lock);
+    while (!w->stopping || w->tasks) {
+        w->has_work = true;
+        if (work_once(w)) {
+            w->has_work = w->has_order || w->tasks || isfinite(w->refine_at);
+            for (question_kind kind = 0; kind < ASK_KINDS; kind++) w->has_work |= w->asked[kind];
+            window_wake();
+            continue;
+        }
+        w->has_work = isfinite(w->refine_at);
+        double wait = fmax(ceil(1e3 * (w->refine_at - seconds_now())), 0);
+        SDL_CondWaitTimeout(w->changed, w->lock, isinf(wait) ? SDL_MUTEX_MAXWAIT : (Uint32)wait);
+    }
+    SDL_UnlockMutex(w->lock);
+    return 0;
+}
