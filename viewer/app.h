@@ -187,7 +187,7 @@ void output_copy_words(app *a, const char *const *words, const char *note);
 /* The first `length` bytes of `stem`, a number if need be, and `ending`: the name of no file yet.
  * The caller frees it. */
 char *output_free_name(const char *stem, int length, const char *ending);
-/* The first input after its filters, and the table of its labels. */
+/* The input after its filters, and the table of its labels. */
 void output_volume(app *a, const char *path);
 void output_measurements(app *a, const char *path);
 /* Takes over the scene and the keyframes, which may be NULL. */

@@ -55,12 +55,26 @@ void output_copy_words(app *a, const char *const *words, const char *note)
     free(text);
 }
 
+/* With whole paths, which stay true in whatever folder the command is pasted. */
+static spim_status command_for(const spim_scene *scene, char **out, spim_error *err)
+{
+    char *json;
+    spim_scene *rooted = NULL;
+    *out = NULL;
+    spim_status status = spim_scene_to_json(scene, "/", &json, err);
+    if (!status) status = spim_scene_from_json(json, "/", &rooted, err);
+    if (!status) status = spim_scene_to_command(rooted, out, err);
+    spim_scene_destroy(rooted);
+    spim_text_free(json);
+    return status;
+}
+
 void output_copy_command(app *a)
 {
     spim_error err;
     spim_scene *scene = output_scene(a, 1);
     char *command;
-    if (app_check(a, spim_scene_to_command(scene, &command, &err), &err)) {
+    if (app_check(a, command_for(scene, &command, &err), &err)) {
         char *text = NULL, *name = output_free_name(app_stem(a).text, INT_MAX, ".png");
         size_t length;
         FILE *stream = must(open_memstream(&text, &length));
@@ -88,9 +102,10 @@ char *output_free_name(const char *stem, int length, const char *ending)
     }
 }
 
-static task *task_for(spim_scene *scene, const char *path)
+static task *task_for(task_fn run, spim_scene *scene, const char *path)
 {
     task *t = must(calloc(1, sizeof *t));
+    t->run = run;
     t->scene = scene;
     t->path = must(strdup(path));
     return t;
@@ -125,8 +140,7 @@ void output_screenshot(app *a)
 {
     while (a->screenshot_scale > 1 && !output_scale_fits(a, a->screenshot_scale))
         a->screenshot_scale /= 2;
-    task *t = task_for(output_scene(a, a->screenshot_scale), app_stem(a).text);
-    t->run = save_picture;
+    task *t = task_for(save_picture, output_scene(a, a->screenshot_scale), app_stem(a).text);
     t->outlasts_quit = true;
     worker_add_task(a->worker, t);
 }
@@ -134,23 +148,31 @@ void output_screenshot(app *a)
 static spim_status save_volume(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err)
 {
     (void)renderer;
-    spim_source *source;
-    spim_status status = spim_scene_open(ctx, t->scene, 0, &source, err);
-    if (!status)
-        status = spim_source_save(
-            ctx, source, t->path,
-            SPIM_SAVE_PARAMS(.progress = t->progress, .progress_user = t->progress_user), err);
-    spim_source_destroy(source);
-    return status;
+    return spim_filter_to_files(ctx, t->scene,
+                                SPIM_FILTER_OUTPUTS(.result = t->path, .progress = t->progress,
+                                                    .progress_user = t->progress_user),
+                                err);
 }
 
 void output_volume(app *a, const char *path)
 {
-    if (spim_scene_input(a->doc.scene, 1))
-        messages_add(&a->messages, MESSAGE_WARNING, "only the first input is exported");
-    task *t = task_for(scene_copy(a->doc.scene), path);
-    t->run = save_volume;
-    worker_add_task(a->worker, t);
+    worker_add_task(a->worker, task_for(save_volume, scene_copy(a->doc.scene), path));
+}
+
+static spim_status save_measurements(task *t, spim_context *ctx, spim_renderer *renderer,
+                                     spim_error *err)
+{
+    (void)renderer;
+    return spim_filter_to_files(ctx, t->scene,
+                                SPIM_FILTER_OUTPUTS(.measurements = t->path,
+                                                    .progress = t->progress,
+                                                    .progress_user = t->progress_user),
+                                err);
+}
+
+void output_measurements(app *a, const char *path)
+{
+    worker_add_task(a->worker, task_for(save_measurements, scene_copy(a->doc.scene), path));
 }
 
 static spim_status save_movie(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err)
@@ -166,8 +188,7 @@ static spim_status save_movie(task *t, spim_context *ctx, spim_renderer *rendere
 void output_movie(app *a, const char *path, spim_scene *scene, spim_movie_params params,
                   spim_keyframes *keys)
 {
-    task *t = task_for(scene, path);
-    t->run = save_movie;
+    task *t = task_for(save_movie, scene, path);
     t->movie = params;
     t->keys = keys;
     worker_add_task(a->worker, t);

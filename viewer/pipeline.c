@@ -113,9 +113,23 @@ int pipeline_failed_step(const app *a)
     return found ? (int)strtol(found + strlen(step_lead), NULL, 10) - 1 : -1;
 }
 
+static bool holds_code(const char *step)
+{
+    const spim_filter_info *filter = spim_filter_find(step);
+    if (!filter) return true;
+    for (const spim_filter_key *const *key = filter->keys; *key; key++) {
+        char *value = NULL;
+        bool found = (*key)->type == SPIM_KEY_CODE &&
+                     (spim_step_get(step, (*key)->name, &value, NULL) || value);
+        spim_text_free(value);
+        if (found) return true;
+    }
+    return false;
+}
+
 void pipeline_trust(const app *a, spim_scene *scene)
 {
     for (int i = 0; spim_scene_word(scene, "filter", i) && !a->allow_code; i++)
-        return;
+        if (holds_code(spim_scene_word(scene, "filter", i))) return;
     spim_scene_allow_code(scene);
 }

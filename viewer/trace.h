@@ -1,5 +1,5 @@
 /* For tests and bug reports: with $SPIMRAY_VIEW_TRACE naming a file, the viewer adds a line of JSON
- * to it whenever its state has changed. docs/viewer.md lists the keys. */
+ * to it whenever its state has changed. */
 #ifndef VIEWER_TRACE_H
 #define VIEWER_TRACE_H
 

@@ -10,11 +10,11 @@ import tempfile
 import time
 
 import numpy as np
-import scenes
-from bench import FOLDER, print_table
 from Xlib import X
 from Xlib.ext import xtest
 
+import scenes
+from bench import FOLDER, print_table
 from support.viewer import Screen, Viewer
 
 MOUSE_RATE, DRAG_SECONDS = 125, 1.5

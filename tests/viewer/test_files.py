@@ -45,7 +45,9 @@ def test_screen_screenshot_command_and_saved_scene_all_give_the_same_pixels(view
 
     Path("elsewhere").mkdir()
     path = f"{COMMAND.parent}:{os.environ['PATH']}"
-    subprocess.run(command, shell=True, check=True, cwd="elsewhere", env={**os.environ, "PATH": path})
+    subprocess.run(
+        command, shell=True, check=True, cwd="elsewhere", env={**os.environ, "PATH": path}
+    )
     (copied,) = Path("elsewhere").iterdir()
     assert np.array_equal(read_png(copied), screen)
 

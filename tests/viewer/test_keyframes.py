@@ -27,7 +27,9 @@ def test_keyframes_are_added_scrubbed_reordered_previewed_and_exported(view, bea
     viewer.click("Keyframe 2/up", "Keyframe 1/go")
     first = viewer.shown
     assert first["azimuth"] == pytest.approx(last["azimuth"], abs=0.01)
-    assert first["pixel-size"] / first["zoom"] == pytest.approx(last["pixel-size"] / last["zoom"], rel=1e-3)
+    assert first["pixel-size"] / first["zoom"] == pytest.approx(
+        last["pixel-size"] / last["zoom"], rel=1e-3
+    )
     viewer.click("Preview")
     assert viewer.shown["azimuth"] == pytest.approx(0, abs=1e-6) and viewer.shown["time"] == 0
 
@@ -37,7 +39,10 @@ def test_keyframes_are_added_scrubbed_reordered_previewed_and_exported(view, bea
     assert len(list(Path("frames").iterdir())) == 5
     width, height = first["size"]
     on_screen, exported = viewer.pixels("3D"), read_png("frames/4.png")[:height, :width]
-    brightest = [np.unravel_index(p[100:, :, 1].argmax(), (height - 100, width)) for p in (on_screen, exported)]
+    brightest = [
+        np.unravel_index(p[100:, :, 1].argmax(), (height - 100, width))
+        for p in (on_screen, exported)
+    ]
     assert np.abs(np.subtract(*brightest)).max() <= 4
 
     viewer.click("Save keyframes")

@@ -12,7 +12,11 @@ def test_a_channel_keeps_its_settings_while_others_come_and_go(view, beads):
     viewer.fill("Channel 1/gamma value", "0,5")
     viewer.fill("Channel 1/window end", 1500)
     viewer.click("Channel 1/color", "Channel 1/cyan")
-    settings = {"gamma": [1, 0.5], "color": ["green", "cyan"], "window": [first[0], [first[1][0], 1500]]}
+    settings = {
+        "gamma": [1, 0.5],
+        "color": ["green", "cyan"],
+        "window": [first[0], [first[1][0], 1500]],
+    }
     assert settings.items() <= viewer.shown.items()
 
     viewer.click("Channel 0/shown")
@@ -25,7 +29,9 @@ def test_a_channel_keeps_its_settings_while_others_come_and_go(view, beads):
 
     viewer.fill("Channel 0/window start", 1e6)
     assert "is empty" in viewer.state["messages"][-1] and viewer.shown["window"][0] == first[0]
-    viewer.drag(viewer.place("Channel 1/histogram", 0.01), viewer.place("Channel 1/histogram", 0.25))
+    viewer.drag(
+        viewer.place("Channel 1/histogram", 0.01), viewer.place("Channel 1/histogram", 0.25)
+    )
     assert viewer.shown["window"][1] == pytest.approx([95 + (2001 - 95) / 4, 1500], abs=30)
 
 

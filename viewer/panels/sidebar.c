@@ -14,7 +14,7 @@ static const struct {
     {TAB_DISPLAY, "Rendering", rendering_panel}, {TAB_DISPLAY, "Channels", channels_panel},
     {TAB_GEOMETRY, "Cuts", cuts_panel},          {TAB_GEOMETRY, "Volume", volume_panel},
     {TAB_GEOMETRY, "Camera", camera_panel},      {TAB_GEOMETRY, "File", reading_panel},
-        
+    {TAB_FILTERS, "Pipeline", filters_panel},    {TAB_FILTERS, "Labels", labels_panel},
     {TAB_FIGURE, "Overlays", overlays_panel},    {TAB_FIGURE, "Picture", screenshot_panel},
     {TAB_MOVIE, "Keyframes", keyframes_panel},   {TAB_MOVIE, "Export", movie_panel},
 };

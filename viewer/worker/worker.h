@@ -35,9 +35,12 @@ typedef struct {
 
 /* Work that ends in a file. It runs on the worker's renderer, which holds the volume. */
 typedef struct task task;
+typedef spim_status (*task_fn)(task *t, spim_context *ctx, spim_renderer *renderer,
+                               spim_error *err);
+
 struct task {
     task *next;
-    spim_status (*run)(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err);
+    task_fn run;
     bool outlasts_quit;
     spim_scene *scene;
     char *path;
