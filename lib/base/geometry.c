@@ -28,7 +28,7 @@ spim_affine spim_affine_compose(const spim_affine *second, const spim_affine *fi
     return both;
 }
 
-static spim_vec cross(spim_vec a, spim_vec b)
+spim_vec spim_vec_cross(spim_vec a, spim_vec b)
 {
     return (spim_vec){{a.at[1] * b.at[2] - a.at[2] * b.at[1], a.at[2] * b.at[0] - a.at[0] * b.at[2],
                        a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
@@ -37,10 +37,10 @@ static spim_vec cross(spim_vec a, spim_vec b)
 bool spim_affine_invert(const spim_affine *map, spim_affine *inverse)
 {
     const spim_vec *column = map->column;
-    double determinant = spim_vec_dot(column[0], cross(column[1], column[2]));
+    double determinant = spim_vec_dot(column[0], spim_vec_cross(column[1], column[2]));
     spim_affine result = {0};
     for (int row = 0; row < 3; row++) {
-        spim_vec normal = cross(column[(row + 1) % 3], column[(row + 2) % 3]);
+        spim_vec normal = spim_vec_cross(column[(row + 1) % 3], column[(row + 2) % 3]);
         for (int axis = 0; axis < 3; axis++)
             result.column[axis].at[row] = normal.at[axis] / determinant;
     }

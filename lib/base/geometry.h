@@ -49,6 +49,8 @@ static inline spim_vec spim_vec_across(spim_vec v, spim_vec unit)
     return spim_vec_move(v, -spim_vec_dot(v, unit), unit);
 }
 
+spim_vec spim_vec_cross(spim_vec a, spim_vec b);
+
 /* p -> x * column[0] + y * column[1] + z * column[2] + shift */
 typedef struct {
     spim_vec column[3], shift;

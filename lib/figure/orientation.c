@@ -2,12 +2,6 @@
 
 #define DEGREE (SPIM_PI / 180)
 
-spim_vec spim_vec_cross(spim_vec a, spim_vec b)
-{
-    return (spim_vec){{a.at[1] * b.at[2] - a.at[2] * b.at[1], a.at[2] * b.at[0] - a.at[0] * b.at[2],
-                       a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
-}
-
 spim_orientation spim_orientation_turn(spim_orientation from, spim_vec about, double degrees)
 {
     double radians = fmod(degrees, 360) * DEGREE;

@@ -26,6 +26,4 @@ spim_orientation spim_orientation_between(spim_orientation from, spim_orientatio
 spim_orientation spim_orientation_of_matrix(const double matrix[16]);
 void spim_orientation_to_matrix(spim_orientation rows, double matrix[16]);
 
-spim_vec spim_vec_cross(spim_vec a, spim_vec b);
-
 #endif

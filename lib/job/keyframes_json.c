@@ -6,6 +6,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "job/keyframes.h"
+#include "scene/scene_json.h"
 
 #define LARGEST_FILE (64 * SPIM_MIB)
 
@@ -26,11 +27,7 @@ static spim_status read_option(spim_keyframe *key, const char *name, const json_
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "option '%s' cannot change during a movie; give it as --%s", name, name);
     key->states[id] = true;
-    if (json_is_null(json) || json_is_string(json))
-        return spim_scene_set(key->values, name, json_string_value(json), err);
-    spim_value value = {0};
-    return spim_scene_store(key->values, id, &value,
-                            spim_value_add_json(&value, &spim_options[id], json, err), err);
+    return spim_scene_set_json(key->values, name, json, err);
 }
 
 static spim_status read_entry(spim_keyframe *key, const char *name, const json_t *json,

@@ -57,7 +57,8 @@ static stretch stretch_at(const spim_keyframes *keyframes, const spim_scene *sce
 
 static bool can_glide(stretch way, const spim_param *param)
 {
-    if (!param->option.animatable || way.share == 0 || !way.from->count || !way.to->count)
+    if (!param->option.animatable || !way.to || way.share == 0 || !way.from->count ||
+        !way.to->count)
         return false;
     bool one_for_all = param->option.per_channel &&
                        spim_min(way.from->count, way.to->count) == spim_param_width(param);

@@ -39,7 +39,7 @@ spim_canvas_needs spim_shot_plan(spim_shot *shot)
         if (spim_mode_is_extreme(shown->mode) || shot->params.parts > 1)
             needs.pooled_planes = (int)spim_max(needs.pooled_planes, count);
         if (count > PLANE_OCCLUSION)
-            needs.margin = (int)spim_clamp(spim_max(camera->width, camera->height) / 24, 4, 48);
+            needs.margin = (int)spim_clamp(spim_max(camera->width, camera->height) / 24, 4, 192);
     }
     return needs;
 }

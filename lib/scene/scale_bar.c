@@ -11,7 +11,7 @@ static const struct {
 spim_status spim_scale_bar_parse(const char *text, spim_bar_wish *wish, spim_error *err)
 {
     *wish = (spim_bar_wish){.wanted = text && !spim_same_word(text, "false")};
-    if (!wish->wanted || spim_same_word(text, "true")) return SPIM_OK;
+    if (!text || !wish->wanted || spim_same_word(text, "true")) return SPIM_OK;
     char digits[64];
     int length = (int)strspn(text, "0123456789.eE+- ");
     bool is_number = spim_format(digits, sizeof digits, "%.*s", length, text) < sizeof digits &&

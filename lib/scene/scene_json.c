@@ -114,6 +114,20 @@ static spim_status read_input(spim_scene *scene, const json_t *json, const char 
     return status;
 }
 
+spim_status spim_scene_set_json(spim_scene *scene, const char *key, const json_t *json,
+                                spim_error *err)
+{
+    spim_option_id id;
+    SPIM_TRY(spim_option_lookup(key, &id, err));
+    if (json_is_null(json) || json_is_string(json))
+        return spim_scene_set(scene, key, json_string_value(json), err);
+    if (json_is_array(json) && !json_array_size(json) && spim_options[id].option.repeatable)
+        return SPIM_OK;
+    spim_value value = {0};
+    return spim_scene_store(scene, id, &value,
+                            spim_value_add_json(&value, &spim_options[id], json, err), err);
+}
+
 static spim_status read_entry(spim_scene *scene, const char *key, const json_t *json,
                               const char *folder, spim_error *err)
 {
@@ -124,15 +138,7 @@ static spim_status read_entry(spim_scene *scene, const char *key, const json_t *
             SPIM_TRY(read_input(scene, json_array_get(json, i), folder, err));
         return SPIM_OK;
     }
-    spim_option_id id;
-    SPIM_TRY(spim_option_lookup(key, &id, err));
-    if (json_is_null(json) || json_is_string(json))
-        return spim_scene_set(scene, key, json_string_value(json), err);
-    if (json_is_array(json) && !json_array_size(json) && spim_options[id].option.repeatable)
-        return SPIM_OK;
-    spim_value value = {0};
-    return spim_scene_store(scene, id, &value,
-                            spim_value_add_json(&value, &spim_options[id], json, err), err);
+    return spim_scene_set_json(scene, key, json, err);
 }
 
 static spim_status read_root(spim_scene *scene, json_t *root, const char *folder, spim_error *err)

@@ -2,11 +2,16 @@
 #ifndef SPIM_SCENE_SCENE_JSON_H
 #define SPIM_SCENE_SCENE_JSON_H
 
+#include "base/json.h"
 #include "base/output.h"
 #include "scene/scene.h"
 
 /* The JSON for storing in the file at `path`. The caller frees *out. */
 spim_status spim_scene_json_for(const spim_scene *scene, const char *path, char **out,
+                                spim_error *err);
+
+/* Sets one option, as an entry of a scene does. */
+spim_status spim_scene_set_json(spim_scene *scene, const char *key, const json_t *json,
                                 spim_error *err);
 
 spim_status spim_scene_write(const spim_scene *scene, spim_output *output, spim_error *err);

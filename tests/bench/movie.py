@@ -1,7 +1,7 @@
 """Times a 120-frame MP4 beside its parts, and prints the table of docs/figures.md.
 
-Encoding alone is the movie's own ffmpeg command, fed the same frames from a file. Loading is a movie
-of one PNG. Each time is the median of several runs in turn.
+Encoding alone is the movie's own ffmpeg command, fed the same frames from a file. Loading is a
+movie of one PNG. Each time is the median of several runs in turn.
 """
 
 import argparse
@@ -55,12 +55,12 @@ def main():
     embryo = (scenes.file_of("embryo", n, FOLDER), "--size", f"{side}x{side}", "--pixel-size", 1)
     views = {
         f"embryo, N = {n}, {side}²": (*embryo, "--window", "130:3000"),
-        "demo, 1280x720": (
+        "demo, 800x480": (
             "demo:",
             "--size",
-            "1280x720",
+            "800x480",
             "--pixel-size",
-            0.5,
+            0.8,
             "--window",
             "130:2500",
         ),

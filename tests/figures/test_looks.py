@@ -136,3 +136,11 @@ def test_occlusion_darkens_the_crease_of_a_blend_and_leaves_its_values(render):
     share = shaded.rgb[48, :, 0] / plain.rgb[48, :, 0]
     assert share[96:99].max() < 0.85
     assert_allclose(np.r_[share[10:85], share[110:180]], 1, atol=0.01)
+
+
+def test_supersampling_keeps_the_width_of_a_crease(render):
+    options = {"mode": "iso", "iso": 50, "occlusion": 1, "size": "1152x48", "pixel_size": 1 / 6}
+    plain, smooth = (render(stepped_slab(), supersample=n, **options).rgb[24, :, 0] for n in (1, 4))
+    widths = [(row < 0.97 * row[-50]).sum() for row in (plain, smooth)]
+    assert widths[0] > 10
+    assert_allclose(*widths, rtol=0.25)

@@ -1,5 +1,5 @@
-"""Makes the pictures of docs/figures.md by running the commands that stand beside them; `./dev docs`
-runs it."""
+"""Makes the pictures of docs/figures.md by running the commands that stand beside them.
+`./dev docs` runs it."""
 
 import re
 import shlex
