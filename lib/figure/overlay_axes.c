@@ -6,13 +6,16 @@
 #define HEAD 0.5
 #define NAME_DISTANCE 0.5
 
+#define END_ON 0.05 /* an axis that shows less than this share of its length is a dot */
+#define COVERING_COSINE 0.93
+
 static void draw_arrow(spim_overlay *overlay, spim_point from, spim_point way, spim_ink ink,
                        double extra)
 {
     double em = overlay->em, length = hypot(way.x, way.y);
     spim_point tip = spim_point_move(from, SHAFT * em, way);
     double width = 1.4 * spim_overlay_line_width(overlay) + 2 * extra;
-    if (length < 0.05) {
+    if (length < END_ON) {
         spim_bitmap_line(overlay->bitmap, from, from, width + 0.25 * em, ink);
         return;
     }
@@ -28,15 +31,35 @@ static void draw_arrow(spim_overlay *overlay, spim_point from, spim_point way, s
                          ink);
 }
 
-/* Beyond the tip; for an axis that is seen end on, away from the other two. */
+static double dot(spim_point a, spim_point b)
+{
+    return a.x * b.x + a.y * b.y;
+}
+
+/* Whether a longer arrow runs along this one, and so through the place beyond its tip. */
+static bool is_covered(const spim_point ways[3], int axis, int other)
+{
+    double own = dot(ways[axis], ways[axis]), others = dot(ways[other], ways[other]);
+    return others + 1e-9 * (other - axis) > own &&
+           dot(ways[axis], ways[other]) > COVERING_COSINE * sqrt(own * others);
+}
+
+/* Beyond the tip if there is room. Else beside it, away from the other axes. */
 static spim_point name_place(const spim_overlay *overlay, spim_point origin,
                              const spim_point ways[3], int axis)
 {
     spim_point way = ways[axis], tip = spim_point_move(origin, SHAFT * overlay->em, way);
-    bool end_on = hypot(way.x, way.y) < 0.05;
-    if (end_on) way = spim_point_move(ways[(axis + 1) % 3], 1, ways[(axis + 2) % 3]);
-    return spim_point_move(
-        tip, (end_on ? -1.4 : 1) * NAME_DISTANCE * overlay->em / hypot(way.x, way.y), way);
+    int next = (axis + 1) % 3, last = (axis + 2) % 3;
+    double distance = -1.4 * NAME_DISTANCE;
+    if (hypot(way.x, way.y) < END_ON)
+        way = spim_point_move(ways[next], 1, ways[last]);
+    else if (is_covered(ways, axis, next))
+        way = ways[last];
+    else if (is_covered(ways, axis, last))
+        way = ways[next];
+    else
+        distance = NAME_DISTANCE;
+    return spim_point_move(tip, distance * overlay->em / hypot(way.x, way.y), way);
 }
 
 void spim_overlay_axes(spim_overlay *overlay)

@@ -7,11 +7,10 @@ static double length_of(spim_overlay *overlay, double pixel)
 {
     spim_bar_wish wish;
     spim_scale_bar_parse(spim_scene_text(overlay->scene, SPIM_OPT_SCALE_BAR), &wish, NULL);
-    double room = overlay->bitmap.width - 2 * SPIM_MARGIN * overlay->em;
     if (wish.has_unit && !overlay->layout->world.calibrated)
         spim_log(overlay->logger, SPIM_LOG_WARNING,
                  "no voxel size is known, so the scale bar is in voxels; --voxel-size sets it");
-    else if (wish.length > room * pixel)
+    else if (wish.length > overlay->bitmap.width * pixel)
         spim_log(overlay->logger, SPIM_LOG_WARNING,
                  "the scale bar that was asked for is too long for the picture; it is shorter, and "
                  "labelled as such");
@@ -30,16 +29,21 @@ void spim_overlay_scale_bar(spim_overlay *overlay)
     spim_phrase phrase =
         spim_length_phrase(length, spim_length_unit_for(length, overlay->layout->world.calibrated));
     spim_label label = {phrase.text, .align = {0.5, 1}, .size = 1};
-    double overhang = fmax(spim_label_area(overlay, label).high.x - bar_width / 2, 0);
+    double half_label = spim_label_area(overlay, label).high.x, width = overlay->bitmap.width;
+    label.size = fmin(width / (2 * half_label), 1);
+    half_label *= label.size;
 
+    /* In a small picture the margin gives way, since a bar or a label that is cut would lie. */
+    double half = fmax(half_label, bar_width / 2);
+    double middle = fmax(width - margin - half, width / 2);
     /* Three sides lie on the pixel grid. The fourth makes the length exact. */
-    spim_area bar = {.high = {round(overlay->bitmap.width - margin - overhang),
+    spim_area bar = {.high = {fmax(round(middle + bar_width / 2), ceil(bar_width)),
                               round(overlay->bitmap.height - margin)}};
     bar.low = (spim_point){bar.high.x - bar_width, bar.high.y - fmax(round(0.28 * em), 2)};
     spim_bitmap_rectangle(overlay->bitmap, spim_area_grow(bar, spim_overlay_line_width(overlay)),
                           overlay->halo);
     spim_bitmap_rectangle(overlay->bitmap, bar, overlay->ink);
     spim_overlay_take(overlay, bar);
-    label.anchor = (spim_point){bar.high.x - bar_width / 2, bar.low.y - 0.45 * em};
+    label.anchor = (spim_point){middle, bar.low.y - 0.45 * em};
     spim_label_draw(overlay, label);
 }

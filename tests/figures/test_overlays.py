@@ -69,6 +69,12 @@ def test_the_scale_bar_is_as_long_as_its_label_says(render, options, length, wor
     assert reads(label, words)
 
 
+@pytest.mark.parametrize(("width", "length"), [(64, 60), (30, 7), (17, 17)])
+def test_the_bar_is_whole_in_a_narrow_picture(render, width, length):
+    frame = render(DARK[..., :width], scale_bar=str(length), window=(0, 1))
+    assert bar_and_label(frame)[0] == length
+
+
 def test_reading_tells_one_digit_from_another(render):
     _, label = bar_and_label(render(DARK, scale_bar="100", **PLAIN))
     assert reads(label, "100 voxels") and not reads(label, "200 voxels")
