@@ -25,7 +25,8 @@ enum {
     VOXEL_RESIDENT /* a + first; NaN for infinity */
 };
 
-enum { MOMENT_SUM, MOMENT_MEAN, MOMENT_VALID_MEAN, MOMENT_VARIANCE, MOMENT_STD };
+/* The excess is the mean less the voxel itself. */
+enum { MOMENT_SUM, MOMENT_MEAN, MOMENT_VALID_MEAN, MOMENT_EXCESS, MOMENT_VARIANCE, MOMENT_STD };
 
 /* Voxel (x, y, z) is element x of the row that starts at byte start + y * row + z * plane. */
 typedef struct {

@@ -20,16 +20,23 @@
 
 INLINE cells squared(cells value) { return value * value; }
 
+/* If there is an `other`, a cell's value is the sum of both. That one is small, and laid out alike.
+ */
+#define FROM_PIVOT                                                                   \
+    (frame.other_type ? value - pivot + load_cells(ROW(other, y, z), x + tap.offset) \
+                      : value - pivot)
+
 kernel void moments(FILTER_ARGUMENTS, int count, int moment)
 {
     TAKE_ROW(y, z);
     EACH_SPAN(x)
     {
         cells pivot = moment == MOMENT_SUM ? 0 : pivot_of(FIRST_CELL), sum = 0, spread = 0;
-        SUM_OVER_WINDOW(sum, value - pivot)
+        SUM_OVER_WINDOW(sum, FROM_PIVOT)
         cells mean = sum / (float)count, result = moment == MOMENT_SUM ? sum : pivot + mean;
+        if (moment == MOMENT_EXCESS) result = pivot - load_cells(ROW(in, y, z), x) + mean;
         if (moment >= MOMENT_VARIANCE) {
-            SUM_OVER_WINDOW(spread, squared(value - pivot - mean))
+            SUM_OVER_WINDOW(spread, squared(FROM_PIVOT - mean))
             result = spread / (float)count;
         }
         store_cells(ROW(out, y, z), x, frame.stop.x, moment == MOMENT_STD ? sqrt(result) : result);

@@ -18,3 +18,6 @@ target_link_libraries(faulty_opencl PRIVATE PkgConfig::OPENCL ${CMAKE_DL_LIBS})
 
 add_executable(plain-caster bench/plain_caster.c)
 target_link_libraries(plain-caster PRIVATE spimray PkgConfig::OPENCL m)
+
+add_executable(filter-timer bench/filter_timer.c)
+target_link_libraries(filter-timer PRIVATE spimray_objects)

@@ -86,27 +86,29 @@ spim_node *spim_node_extreme(spim_build *build, spim_node *input, spim_window wi
     return input;
 }
 
-static spim_node *direct_moment(spim_build *build, spim_node *input, spim_window window, int moment)
+static spim_node *direct_moment(spim_build *build, spim_node *input, spim_node *addend,
+                                spim_window window, int moment)
 {
     spim_work work = {SPIM_FLOATS_PROGRAM, "moments", .args = {SPIM_ARG(moment)}};
-    return spim_node_window(build, input, (spim_window_job){window, work, 2});
+    return spim_node_window(build, input, (spim_window_job){window, work, 2, .addend = addend});
 }
 
-/* The variance of a box is the mean of its lines' variances plus the variance of their means. */
+/* The variance of a box is the mean of its lines' variances plus the variance of their means. The
+ * means are kept as their excess over the input, so that an offset costs them no digits. */
 static spim_node *box_variance(spim_build *build, spim_node *input, spim_window window)
 {
-    spim_node *mean = input, *variance = NULL;
+    spim_node *excess = NULL, *variance = NULL;
     spim_window flat_beyond = window;
-    if (isfinite(window.border.value)) flat_beyond.border.value = 0;
+    flat_beyond.border.value = 0;
     for (int axis = 0; axis < 3; axis++) {
         if (window.size[axis] == 1) continue;
         spim_window line = {{1, 1, 1}, .count = window.size[axis], .border = window.border};
         line.size[axis] = window.size[axis];
         line.before[axis] = window.before[axis];
         if (variance) variance = along(build, variance, &flat_beyond, axis, NULL);
-        variance =
-            spim_node_plus(build, variance, 1, direct_moment(build, mean, line, MOMENT_VARIANCE));
-        mean = along(build, mean, &window, axis, NULL);
+        variance = spim_node_plus(build, variance, 1,
+                                  direct_moment(build, input, excess, line, MOMENT_VARIANCE));
+        excess = direct_moment(build, input, excess, line, MOMENT_EXCESS);
     }
     int64_t reach[3];
     spim_window_reach(&window, 1, reach);
@@ -117,7 +119,7 @@ spim_node *spim_node_moment(spim_build *build, spim_node *input, spim_window win
 {
     if (window.weights || window.count == 1 ||
         (moment != MOMENT_MEAN && window.count <= MOST_DIRECT_CELLS))
-        return direct_moment(build, input, window, moment);
+        return direct_moment(build, input, NULL, window, moment);
     spim_operation last = {moment == MOMENT_STD ? VOXEL_ROOT : VOXEL_MIX, (double)window.count};
     if (moment >= MOMENT_VARIANCE)
         input = box_variance(build, input, window);

@@ -7,7 +7,6 @@
 
 struct spim_allocation {
     struct spim_allocation *next;
-    spim_source *operand; /* held, or NULL */
     max_align_t data[];
 };
 
@@ -43,10 +42,10 @@ void spim_parts_clear(spim_parts *parts)
     while (parts->allocations) {
         struct spim_allocation *block = parts->allocations;
         parts->allocations = block->next;
-        spim_source_destroy(block->operand);
         free(block);
     }
-    parts->newest_node = NULL;
+    spim_source_destroy(parts->operand);
+    *parts = (spim_parts){0};
 }
 
 spim_node *spim_node_add(spim_build *build, spim_node *like, spim_node node, const void *state,
@@ -126,8 +125,8 @@ spim_border spim_build_border(spim_build *build)
 
 spim_source *spim_build_operand(spim_build *build, const char *key)
 {
-    if (!spim_build_allocate(build, 0)) return NULL;
-    spim_source **operand = &build->parts->allocations->operand;
+    if (build->status) return NULL;
+    spim_source **operand = &build->parts->operand;
     const char *name = spim_step_setting(build->step, key)->text + 1;
     const spim_filter_params *params = build->params;
     for (int i = 0; params->operand_names && params->operand_names[i] && !*operand; i++)

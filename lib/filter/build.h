@@ -10,6 +10,7 @@
 typedef struct {
     spim_node *newest_node;
     struct spim_allocation *allocations;
+    spim_source *operand; /* a step has at most one */
 } spim_parts;
 
 struct spim_build {

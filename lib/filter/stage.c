@@ -70,9 +70,7 @@ spim_node *spim_pipeline_start(const spim_source *source, spim_device *device, s
     spim_stage *stage = source->state;
     spim_workshop *shop = stage->shop;
     spim_lock_take(&shop->running);
-    shop->changes += stage->seen_version != source->version;
-    stage->seen_version = source->version;
-    const uint64_t state[] = {(uint64_t)region.time, shop->data->version, shop->changes};
+    const uint64_t state[] = {(uint64_t)region.time, spim_source_version(source)};
     *run = (spim_run){device ? spim_device_hold(device) : NULL,
                       shop,
                       region.time,
@@ -179,6 +177,7 @@ static spim_status take_after(spim_source *source, const spim_source *like, spim
 {
     const spim_stage *stage = source->state;
     source->input = like;
+    source->operand = stage->parts.operand;
     source->world_from_voxel = like->world_from_voxel;
     for (int axis = 0; axis < 3; axis++)
         source->chunk[axis] = stage->before && axis ? spim_round_up(CHUNK_SIDE, like->chunk[axis])

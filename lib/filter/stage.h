@@ -12,7 +12,7 @@ typedef struct {
     _Atomic spim_keeping keeping;
 
     spim_lock running;
-    uint64_t serials, changes;
+    uint64_t serials;
 
     spim_lock device_lock;
     spim_device *device; /* held; the one whose shelf has the pipeline's memory, or NULL */
@@ -28,7 +28,6 @@ typedef struct {
     bool *chosen;        /* for each channel, whether the step applies */
     spim_node **results; /* for each channel; all have the source's type and size */
     spim_parts parts;
-    uint64_t seen_version;
 } spim_stage;
 
 /* stage.c */

@@ -46,6 +46,9 @@ spim_work spim_window_prepare(spim_run *run, const spim_node *node, const spim_w
     const spim_window *window = &job->window;
     spim_work work = job->work;
     work.in = pull_around(run, node, job, box);
+    if (node->other)
+        work.other = spim_pull_padded(run, node->other, work.in.box,
+                                      (spim_border){window->border.mode}, NULL);
     window_tap *taps = new_taps(run, window->count);
     for (int64_t cell = 0, count = 0; taps && cell < (int64_t)spim_size_product(window->size);
          cell++) {
@@ -140,8 +143,8 @@ spim_node *spim_node_window(spim_build *build, spim_node *input, spim_window_job
                         (long long)job.window.count, SPIM_MOST_CELLS);
     if (job.work.program != SPIM_KEYS_PROGRAM)
         return spim_node_add(build, input,
-                             (spim_node){compute_window, input, .dtype = SPIM_DTYPE_FLOAT32}, &job,
-                             sizeof job);
+                             (spim_node){compute_window, input, job.addend, SPIM_DTYPE_FLOAT32},
+                             &job, sizeof job);
     chords state = {job};
     if (!build->status && job.window.weights && strcmp(job.work.kernel, "largest") == 0)
         state.taps = list_chords(&job.window, NULL, NULL, &state.highest_level);

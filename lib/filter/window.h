@@ -44,6 +44,7 @@ typedef struct {
     spim_work work;      /* its program, kernel, code, and the arguments after the count */
     int64_t passes;      /* how often it reads each cell */
     bool heaviest_first; /* otherwise the cells come in z, y, x order */
+    spim_node *addend; /* for the kernel `moments`: a small part of the input that is kept apart */
 } spim_window_job;
 
 /* With keys, the result has the input's type; otherwise it is float. */

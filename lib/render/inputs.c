@@ -56,8 +56,8 @@ static spim_status open_one(opening *self, const spim_input *input, const spim_o
 /* A source that is held keeps its address to itself. */
 static uint64_t key_after(uint64_t key, const spim_source *source)
 {
-    const uint64_t numbers[] = {(uintptr_t)source, source->version};
-    return spim_hash(key, numbers, sizeof numbers);
+    const uintptr_t address = (uintptr_t)source;
+    return spim_hash(key, &address, sizeof address);
 }
 
 /* Each beginning of the pipeline is an entry, so those before a changed step live on, and with

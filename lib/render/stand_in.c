@@ -102,7 +102,7 @@ static void move_to(spim_shown *shown, spim_source *other, const spim_affine *ow
     shown->region.box = spim_box_around(kept, -1e-3, spim_source_box(other));
     shown->world_from_voxel = spim_affine_compose(&shown->world_from_voxel, own_from_other);
     shown->source = other;
-    shown->version = other->version;
+    shown->version = spim_source_version(other);
 }
 
 /* Halves the longest side about the middle, until about `share` of the chunks are left. */

@@ -53,7 +53,7 @@ static spim_status locate(const inputs *all, int series, int64_t number, spim_sh
         source = all->sources->at[series * all->scene->input_count +
                                   input_of(all, number, &shown->region.channel)];
     shown->source = source;
-    shown->version = source->version;
+    shown->version = spim_source_version(source);
     shown->number = number;
     shown->is_skewed = spim_scene_has(all->scene, SPIM_OPT_DESKEW);
     SPIM_TRY(time_of(all, source, &shown->region.time, err));

@@ -101,6 +101,15 @@ void spim_source_changed(spim_source *source)
     if (source) source->version++;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as operands are nested */
+uint64_t spim_source_version(const spim_source *source)
+{
+    uint64_t version = 0;
+    for (; source; source = source->input)
+        version += source->version + spim_source_version(source->operand);
+    return version;
+}
+
 void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb)
 {
     spim_channel *own = &source->channels[channel];

@@ -73,9 +73,10 @@ struct spim_source {
     spim_affine *placements;
     /* All info.level_count of them. The source itself is levels[opened_as.level]. */
     spim_level levels[SPIM_MAX_LEVELS];
-    bool levels_keep_maxima;   /* otherwise they are, or may be, averaged or subsampled */
-    spim_container *container; /* held; NULL for a source in memory */
-    const spim_source *input;  /* the source that this one is computed from, or NULL; borrowed */
+    bool levels_keep_maxima;    /* otherwise they are, or may be, averaged or subsampled */
+    spim_container *container;  /* held; NULL for a source in memory */
+    const spim_source *input;   /* the source that this one is computed from, or NULL; borrowed */
+    const spim_source *operand; /* a second one, likewise */
     atomic_int holders;
     _Atomic uint64_t version; /* counts changes of the voxels */
 };
@@ -103,6 +104,9 @@ spim_affine spim_source_placement(const spim_source *source, int64_t time, int64
 bool spim_source_depends_on(const spim_source *source, const char *path);
 
 void spim_container_release(spim_container *container);
+
+/* Rises when its voxels change, or those that it is computed from. */
+uint64_t spim_source_version(const spim_source *source);
 
 spim_box spim_source_box(const spim_source *source);
 /* Of all channels and time points. */

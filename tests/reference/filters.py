@@ -28,11 +28,8 @@ def saturated(values, dtype):
 
 
 def assert_close(result, expected, data):
-    """To 1e-5 of the larger range, plus a few roundings of float32. NaN must be in the same places."""
-    assert (result.shape, result.dtype) == (expected.shape, np.float32), (
-        result.shape,
-        result.dtype,
-    )
+    """To 1e-5 of the larger range, plus a few roundings of float32, and NaN where it belongs."""
+    assert result.dtype == np.float32 and result.shape == expected.shape
     finite = [np.float64(a[np.isfinite(a)]) for a in (expected, data)]
     reach = max(np.ptp(values) for values in finite if values.size)
     np.testing.assert_allclose(result, expected, rtol=3e-7, atol=1e-5 * reach)
@@ -44,14 +41,14 @@ def windows(values, footprint, mode="reflect", cval=0.0, origin=0):
     footprint = np.asarray(footprint, bool)
     before = np.array(footprint.shape) // 2 + origin
     widths = list(zip(before, footprint.shape - before - 1))
-    names = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge", "wrap": "wrap"}
+    names = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge"}
     if mode == "constant":
         padded = np.pad(values, widths, constant_values=cval)
     else:
-        padded = values[np.ix_(*(
-            np.pad(np.arange(n), w, names[mode]) if mode != "wrap" else np.arange(-w[0], n + w[1]) % n
-            for n, w in zip(values.shape, widths)
-        ))]  # fmt: skip
+        ranges = [np.arange(-w[0], n + w[1]) % n for n, w in zip(values.shape, widths)]
+        if mode != "wrap":
+            ranges = [np.pad(np.arange(n), w, names[mode]) for n, w in zip(values.shape, widths)]
+        padded = values[np.ix_(*ranges)]
     return np.lib.stride_tricks.sliding_window_view(padded, footprint.shape)[..., footprint]
 
 

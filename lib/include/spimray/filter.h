@@ -68,8 +68,8 @@ typedef struct {
 #define SPIM_FILTER_PARAMS(...) SPIM_PARAMS(spim_filter_params, __VA_ARGS__)
 
 /* A source whose voxels are those of `source` after the NULL-terminated `steps`. They are computed
- * on the context's device when they are read, in tiles that fit its memory. If the voxels of
- * `source` or an operand change, call spim_source_changed on the result. */
+ * on the context's device when they are read, in tiles that fit its memory. They follow changes of
+ * `source`, and of the operand of `with`. */
 SPIM_API spim_status spim_source_filter(spim_context *ctx, spim_source *source,
                                         const char *const *steps, const spim_filter_params *params,
                                         spim_source **out, spim_error *err);
