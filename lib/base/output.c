@@ -115,6 +115,12 @@ spim_status spim_output_text(spim_output *output, const char *text, spim_error *
     return fputs(text, output->stream) < 0 ? spim_output_failure(output, err) : SPIM_OK;
 }
 
+spim_status spim_output_resize(const spim_output *output, uint64_t bytes, spim_error *err)
+{
+    return ftruncate(fileno(output->stream), (off_t)bytes) ? spim_output_failure(output, err)
+                                                           : SPIM_OK;
+}
+
 spim_status spim_output_rows(const spim_output *output, spim_rows rows, const void *from,
                              spim_error *err)
 {

@@ -24,6 +24,9 @@ spim_status spim_output_open(spim_output *output, const char *path, spim_error *
  * killed run has left is gone once the file is written again. */
 spim_status spim_output_open_again(spim_output *output, const char *path, spim_error *err);
 spim_status spim_output_text(spim_output *output, const char *text, spim_error *err);
+/* Gives the file its size. What is never written reads as zeros, and on most disks takes no room.
+ */
+spim_status spim_output_resize(const spim_output *output, uint64_t bytes, spim_error *err);
 /* Writes rows at their places in the file, past the stream and from any number of threads. */
 spim_status spim_output_rows(const spim_output *output, spim_rows rows, const void *from,
                              spim_error *err);

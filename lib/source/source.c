@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 static spim_status check_shape(const spim_source_info *info, spim_error *err)
 {
@@ -117,37 +118,13 @@ void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb)
     own->info.color = own->color;
 }
 
-/* The bytes of the valid UTF-8 character that starts the text, or 0. */
-static int character_bytes(const unsigned char *text)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (*text < 0x80) return 1;
-    int bytes = *text >= 0xF8 ? 0 : (*text >= 0xF0) + (*text >= 0xE0) + 2 * (*text >= 0xC0);
-    uint32_t code = *text & 0x7FU >> bytes;
-    for (int i = 1; i < bytes; i++) {
-        if ((text[i] & 0xC0) != 0x80) return 0;
-        code = code << 6 | (text[i] & 0x3FU);
-    }
-    return code >= least[bytes] && code <= 0x10FFFF && code >> 11 != 0x1B ? bytes : 0;
-}
-
-/* Names go into JSON and XML, which take nothing else. */
-static void make_utf8(char *text)
-{
-    while (*text) {
-        int bytes = character_bytes((const unsigned char *)text);
-        if (!bytes) *text = '?';
-        text += bytes ? bytes : 1;
-    }
-}
-
 void spim_source_set_name(spim_source *source, int64_t channel, const char *name)
 {
     if (!name || !*name) return;
     char *own = source->channels[channel].name;
     spim_format(own, sizeof source->channels[channel].name, "%s", name);
     spim_make_one_line(own);
-    make_utf8(own);
+    spim_make_utf8(own); /* names go into JSON and XML, which take nothing else */
 }
 
 /* Writers divide by a whole factor, mostly a power of two, and round either way. */

@@ -155,4 +155,15 @@ static inline void spim_block_clear(spim_block block, spim_box box, size_t voxel
             memset(spim_block_row(block, y, z), 0, (size_t)spim_box_side(box, 0) * voxel_bytes);
 }
 
+static inline bool spim_block_is_clear(spim_block block, spim_box box, size_t voxel_bytes)
+{
+    const size_t bytes = (size_t)spim_box_side(box, 0) * voxel_bytes;
+    for (int64_t z = 0; z < spim_box_side(box, 2); z++)
+        for (int64_t y = 0; y < spim_box_side(box, 1); y++) {
+            const char *row = spim_block_row(block, y, z);
+            if (*row || memcmp(row, row + 1, bytes - 1) != 0) return false;
+        }
+    return true;
+}
+
 #endif

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,8 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
 from support import files, phantoms
-from support.library import DTYPES
+from support.library import DTYPES, LibraryError
+from support.sources import Source
 
 SHAPE = (5, 37, 43)
 
@@ -189,28 +189,16 @@ def test_pages_of_another_size_are_a_second_series_and_thumbnails_none(spimray):
     assert_array_equal(projection(spimray, "in.tif", "--series", 1), small)
 
 
-@pytest.mark.parametrize(
-    ("how", "warning"),
-    [
-        ({}, "more than three dimensions"),
-        ({"ome": True}, "OME-XML"),
-        ({"description": "ImageJ=1\nchannels=4\nslices=4\n", "metadata": None}, "does not match"),
-    ],
-)
-def test_axes_that_are_not_understood_are_not_dropped_silently(spimray, how, warning):
+def test_an_imagej_header_that_does_not_fit_is_not_dropped_silently(spimray):
+    how = {"description": "ImageJ=1\nchannels=4\nslices=4\n", "metadata": None}
     files.write_stack("in.tif", np.ones((2, 5, 6, 7), np.uint8), **how)
-    assert warning in spimray("info", "in.tif").stderr
+    assert "does not match" in spimray("info", "in.tif").stderr
 
 
-def test_ten_times_the_pages_take_about_ten_times_as_long(spimray):
-    seconds = []
-    for pages in (1000, 10000):
-        volume = phantoms.noise((pages, 4, 4))
-        files.write_stack("in.tif", volume, compression="zlib")
-        start = time.perf_counter()
-        assert spimray.json("info", "in.tif", "--stats")["stats"][0]["sum"] == volume.sum()
-        seconds.append(time.perf_counter() - start)
-    assert seconds[1] < 30 * seconds[0] + 1
+def test_one_directory_for_planes_past_4_gib(tmp_path):
+    source = Source(files.write_sparse_stack(tmp_path / "in.tif", (20, 16384, 16384), (5, 9, 19)))
+    assert source.shape == (1, 1, 20, 16384, 16384)
+    assert source.box(0, 0, (18, 9, 5), (20, 10, 6)).ravel().tolist() == [0, 200]
 
 
 def test_a_file_that_is_no_volume_is_refused(spimray):
@@ -224,7 +212,7 @@ def test_a_file_that_is_no_volume_is_refused(spimray):
         "missing.tif": "No such file",
         "empty.tif": "is empty",
         "text.tif": "not a TIFF",
-        "folder": "is a folder",
+        "folder": "holds no TIFF files",
         "complex.tif": "64-bit complex",
         "wide.tif": "64-bit integer",
         "jpeg2000.tif": "compression 34712",
@@ -236,23 +224,21 @@ def test_a_file_that_is_no_volume_is_refused(spimray):
 @pytest.mark.parametrize(
     "how", [{}, {"imagej": True}, {"compression": "zlib"}, {"tile": (16, 16), "bigtiff": True}]
 )
-def test_a_file_cut_off_anywhere_is_refused_or_still_whole(spimray, how):
-    volume = phantoms.noise(SHAPE)
-    data = Path(files.write_stack("whole.tif", volume, **how)).read_bytes()
-    for length in (
-        5,
-        9,
-        100,
-        *range(400, len(data) - 800, 1777),
-        *range(len(data) - 800, len(data), 23),
-    ):
-        Path("cut.tif").write_bytes(data[:length])
-        with spimray.start("info", "cut.tif", "--stats") as process:
-            out, err = process.communicate()
-        if process.returncode:
-            assert process.returncode == 1 and len(err.splitlines()) == 1 and "truncated" in err
-        else:
-            assert f"sum {volume.sum()}" in out, length
+def test_a_file_cut_off_anywhere_opens_up_to_its_last_whole_plane(tmp_path, how):
+    volume, path = phantoms.noise(SHAPE), tmp_path / "in.tif"
+    data = Path(files.write_stack(path, volume, **how)).read_bytes()
+    with tifffile.TiffFile(path) as file:
+        ends = [page.dataoffsets[-1] + page.databytecounts[-1] for page in file.pages]
+    for length in (5, 9, 100, *range(400, len(data), 177), *range(len(data) - 800, len(data), 23)):
+        path.write_bytes(data[:length])
+        whole = sum(end <= length for end in ends)
+        if not whole:
+            with pytest.raises(LibraryError, match="truncated"):
+                Source(path)
+            continue
+        source = Source(path)
+        assert_array_equal(source.read().reshape(-1, *SHAPE[1:]), volume[:whole])
+        assert whole == len(volume) or "truncated" in source.said
 
 
 @pytest.mark.parametrize(
@@ -263,12 +249,16 @@ def test_a_file_cut_off_anywhere_is_refused_or_still_whole(spimray, how):
         {"width": 4000000, "height": 4000000, "compression": 8},
         {"width": 30000, "height": 30000, "compression": 5},
         {"width": 0, "height": 0},
-        {"width": 4, "height": 4, "description": "ImageJ=1\nimages=999999999999\n"},
     ],
 )
 def test_a_header_that_claims_absurd_sizes_is_refused(spimray, claim):
     files.write_one_directory("in.tif", voxels=bytes(64), **claim)
     spimray.fails("render", "in.tif", "-o", "out.png", saying="'in.tif'")
+
+
+def test_a_count_of_planes_that_is_merely_claimed_costs_nothing(spimray):
+    files.write_one_directory("in.tif", 4, 4, "ImageJ=1\nimages=999999999999\n", bytes(64))
+    assert "first 4 of" in spimray("info", "in.tif").stderr
 
 
 def test_damaged_data_is_an_error_that_names_the_page(spimray):

@@ -110,6 +110,8 @@ static spim_status list_numbered(spim_tree *tree, const char *group, const char 
     for (bool found = !names.count; !status && found && names.count < SPIM_BDV_MOST_TIMES;) {
         const spim_key name = spim_key_in("", "%s%d", prefix, (int)names.count);
         status = spim_tree_has(tree, spim_key_in(group, "%s", name.text).text, &found, err);
+        if (!status && !found)
+            status = spim_tree_has(tree, spim_key_in(group, "%s/s0", name.text).text, &found, err);
         if (!status && found) status = spim_names_add(&names, name.text, err);
     }
     for (int64_t i = 0; !status && i < names.count; i++) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "base/unicode.h"
 #include "formats/common/stored.h"
 #include "formats/common/units.h"
 
@@ -57,32 +57,46 @@ spim_imagej spim_imagej_parse(const char *description)
     return imagej;
 }
 
-/* The header is "IJIJ" and pairs of a type and a count, as 32-bit words in the file's order. */
-static uint32_t word_at(const unsigned char *bytes, bool big_endian)
+/* ImageJ's blocks of metadata lie back to back in one tag, and their lengths in another. The first
+ * is "IJIJ" and pairs of a type and a count, as 32-bit words in the file's order. */
+typedef struct {
+    const unsigned char *data;
+    const uint32_t *lengths;
+    int64_t count;
+    bool big_endian;
+} block_list;
+
+static const void *private_tag(TIFF *tiff, uint32_t tag, int width, uint32_t *count)
 {
-    return (uint32_t)spim_number_at(bytes, 4, big_endian);
+    const TIFFField *field = TIFFFindField(tiff, tag, TIFF_ANY);
+    const void *values = NULL;
+    if (field && TIFFDataWidth(TIFFFieldDataType(field)) == width &&
+        TIFFFieldSetGetCountSize(field) == 4)
+        TIFFGetField(tiff, tag, count, &values);
+    return values;
 }
 
-/* The offset of the first of `wanted` lookup tables among the blocks, or 0. */
-static uint64_t find_tables(TIFF *tiff, const unsigned char *blocks, uint32_t size, int64_t wanted)
+static block_list blocks_of_type(TIFF *tiff, const char *type)
 {
-    const uint32_t tables_type = word_at((const unsigned char *)"luts", true);
-    const TIFFField *field = TIFFFindField(tiff, TAG_BLOCK_LENGTHS, TIFF_ANY);
-    uint32_t count = 0, *lengths;
-    if (!field || TIFFFieldDataType(field) != TIFF_LONG || TIFFFieldSetGetCountSize(field) != 4 ||
-        !TIFFGetField(tiff, TAG_BLOCK_LENGTHS, &count, &lengths) || !count || lengths[0] > size)
-        return 0;
+    uint32_t count = 0, size = 0;
+    block_list all = {private_tag(tiff, TAG_BLOCKS, 1, &size),
+                      private_tag(tiff, TAG_BLOCK_LENGTHS, 4, &count), count,
+                      TIFFIsBigEndian(tiff)};
+    uint64_t total = 0;
+    for (int64_t i = 0; all.lengths && i < all.count; i++) total += all.lengths[i];
+    if (!all.data || !total || total > size) return (block_list){0};
 
-    uint64_t offset = lengths[0];
-    for (uint32_t at = 4, block = 1; at + 8 <= lengths[0]; at += 8) {
-        uint32_t of_type = word_at(blocks + at + 4, TIFFIsBigEndian(tiff));
-        if (word_at(blocks + at, TIFFIsBigEndian(tiff)) == tables_type) {
-            bool whole = of_type >= wanted && offset + (uint64_t)wanted * 3 * TABLE_ENTRIES <= size;
-            return whole ? offset : 0;
-        }
-        for (; of_type && block < count; of_type--) offset += lengths[block++];
+    const unsigned char *header = all.data;
+    const uint32_t header_bytes = all.lengths[0];
+    for (uint64_t at = 4, skipped = 1; at + 8 <= header_bytes; at += 8) {
+        for (; skipped && all.count; skipped--, all.count--) all.data += *all.lengths++;
+        skipped = spim_number_at(header + at + 4, 4, all.big_endian);
+        if (spim_number_at(header + at, 4, all.big_endian) != spim_number_at(type, 4, true))
+            continue;
+        all.count = spim_min(all.count, (int64_t)skipped);
+        return all;
     }
-    return 0;
+    return (block_list){0};
 }
 
 static uint32_t brightest_color(const unsigned char *tables, int64_t channel)
@@ -92,25 +106,48 @@ static uint32_t brightest_color(const unsigned char *tables, int64_t channel)
                       last[TABLE_ENTRIES + TABLE_ENTRIES]);
 }
 
-spim_status spim_imagej_read_colors(TIFF *tiff, spim_tiff_image *image, spim_error *err)
+/* The brightest colour of each lookup table, unless all are alike. A table that ends in black is
+ * inverted, and no tint. */
+static spim_status read_colors(block_list tables, spim_tiff_image *image, spim_error *err)
 {
-    const TIFFField *field = TIFFFindField(tiff, TAG_BLOCKS, TIFF_ANY);
-    uint32_t size = 0;
-    const unsigned char *blocks;
-    if (!field || TIFFFieldSetGetCountSize(field) != 4 ||
-        !TIFFGetField(tiff, TAG_BLOCKS, &size, &blocks))
-        return SPIM_OK;
-    int64_t channels = image->info.shape.c;
-    uint64_t offset = find_tables(tiff, blocks, size, channels);
-    if (!offset) return SPIM_OK;
-
-    /* A table that ends in black is inverted, and no tint. */
-    bool differ = false, all_bright = true;
+    const int64_t channels = image->info.shape.c;
+    bool differ = false;
     for (int64_t c = 0; c < channels; c++) {
-        differ |= brightest_color(blocks + offset, c) != brightest_color(blocks + offset, 0);
-        all_bright &= brightest_color(blocks + offset, c) != 0;
+        if (c >= tables.count || tables.lengths[c] != 3 * TABLE_ENTRIES ||
+            !brightest_color(tables.data, c))
+            return SPIM_OK;
+        differ |= brightest_color(tables.data, c) != brightest_color(tables.data, 0);
     }
-    for (int64_t c = 0; differ && all_bright && c < channels; c++)
-        SPIM_TRY(spim_tiff_image_channel(image, c, NULL, brightest_color(blocks + offset, c), err));
+    for (int64_t c = 0; differ && c < channels; c++)
+        SPIM_TRY(spim_tiff_image_channel(image, c, NULL, brightest_color(tables.data, c), err));
     return SPIM_OK;
+}
+
+/* The planes' labels name the channels if they repeat with them. They are UTF-16. */
+static spim_status read_names(block_list labels, spim_tiff_image *image, spim_error *err)
+{
+    const int64_t channels = image->info.shape.c;
+    if (channels < 2 || labels.count < channels) return SPIM_OK;
+    size_t period = 0;
+    for (int64_t c = 0; c < channels; c++) period += labels.lengths[c];
+    const unsigned char *label = labels.data;
+    for (int64_t i = 0; i < labels.count; label += labels.lengths[i++])
+        if (i >= channels && (labels.lengths[i] != labels.lengths[i - channels] ||
+                              memcmp(label, label - period, labels.lengths[i]) != 0))
+            return SPIM_OK;
+    label = labels.data;
+    for (int64_t c = 0; c < channels; label += labels.lengths[c++]) {
+        char name[sizeof image->channels->name];
+        spim_utf8_from_16(label, labels.lengths[c], labels.big_endian, name, sizeof name);
+        /* Bio-Formats' "c:1/2 - file" is no name, and further lines are a plane's own notes. */
+        name[spim_starts_with(name, "c:") ? 0 : strcspn(name, "\n")] = '\0';
+        SPIM_TRY(spim_tiff_image_channel(image, c, name, -1, err));
+    }
+    return SPIM_OK;
+}
+
+spim_status spim_imagej_read_channels(TIFF *tiff, spim_tiff_image *image, spim_error *err)
+{
+    SPIM_TRY(read_colors(blocks_of_type(tiff, "luts"), image, err));
+    return read_names(blocks_of_type(tiff, "labl"), image, err);
 }

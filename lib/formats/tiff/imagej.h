@@ -14,9 +14,8 @@ typedef struct {
 
 spim_imagej spim_imagej_parse(const char *description);
 
-/* Gives each channel the brightest colour of its lookup table, if the present directory has one
- * for each and they are not all alike. */
-spim_status spim_imagej_read_colors(TIFF *tiff, spim_tiff_image *image, spim_error *err);
+/* Colours and names, from the lookup tables and labels of the present directory. */
+spim_status spim_imagej_read_channels(TIFF *tiff, spim_tiff_image *image, spim_error *err);
 
 /* tags.c: the voxel size, from the resolution tags and ImageJ's units. */
 void spim_tiff_calibrate(TIFF *tiff, const spim_imagej *imagej, const spim_open_request *request,

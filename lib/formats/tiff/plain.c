@@ -204,7 +204,7 @@ static spim_status describe_series(const spim_tiff_look *look, TIFF *first, spim
     if (!first) return SPIM_OK;
     spim_tiff_calibrate(first, &imagej, look->request, image);
     SPIM_TRY(spim_tiff_name_samples(first, image, err));
-    return imagej.present ? spim_imagej_read_colors(first, image, err) : SPIM_OK;
+    return imagej.present ? spim_imagej_read_channels(first, image, err) : SPIM_OK;
 }
 
 spim_status spim_describe_plain(const spim_tiff_look *look, spim_tiff_image *image, spim_error *err)

@@ -155,6 +155,8 @@ spim_status spim_hdf5_start(spim_tree *tree, spim_interrupt interrupt, spim_erro
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true); /* network drives have no locks */
     tree->handle = H5Fopen(tree->path, H5F_ACC_RDONLY, access);
+    /* If the caller has the file open too, the library insists on the same settings. */
+    if (tree->handle < 0) tree->handle = H5Fopen(tree->path, H5F_ACC_RDONLY, H5P_DEFAULT);
     spim_status status = SPIM_OK;
     if (tree->handle < 0)
         status = spim_fail(err, SPIM_ERR_FORMAT, "cannot open '%s' as HDF5: %s; copy it again",

@@ -137,6 +137,7 @@ static spim_status write_chunk(void *user, spim_region piece, spim_block voxels,
 {
     const zarr_writer *self = user;
     const size_t size = spim_dtype_size(self->job->source->info.dtype), bytes = self->chunk_bytes;
+    if (spim_block_is_clear(voxels, piece.box, size)) return SPIM_OK;
     const int64_t *start = piece.box.start, *chunk = self->chunk;
     const spim_block full = spim_block_dense(
         memset(scratch, 0, bytes), (spim_box){.stop = {chunk[0], chunk[1], chunk[2]}}, size);
@@ -144,7 +145,6 @@ static spim_status write_chunk(void *user, spim_region piece, spim_block voxels,
         for (int64_t y = 0; y < spim_box_side(piece.box, 1); y++)
             memcpy(spim_block_row(full, y, z), spim_block_row(voxels, y, z),
                    (size_t)spim_box_side(piece.box, 0) * size);
-    if (!*full.data && memcmp(full.data, full.data + 1, bytes - 1) == 0) return SPIM_OK;
 
     char *packed = full.data + bytes;
     const int length = blosc_compress_ctx(COMPRESSION_LEVEL, BLOSC_SHUFFLE, size, bytes, full.data,

@@ -15,6 +15,7 @@ static spim_status write_piece(void *user, spim_region piece, spim_block voxels,
     const spim_axes *shape = &self->info->shape;
     const int64_t *start = piece.box.start;
     const size_t size = spim_dtype_size(self->info->dtype);
+    if (spim_block_is_clear(voxels, piece.box, size)) return SPIM_OK;
     int64_t plane = self->file->channels_inside
                         ? (piece.time * shape->z + start[2]) * shape->c + piece.channel
                         : (piece.time * shape->c + piece.channel) * shape->z + start[2];
@@ -46,11 +47,11 @@ spim_status spim_write_planes(const spim_save_job *job, const spim_plane_file *f
         status =
             spim_fail(err, SPIM_ERR_IO,
                       "cannot write '%s': a volume needs a file, not a pipe or device", job->path);
+    const uint64_t end = file->head_bytes + spim_source_bytes(job->source);
+    if (!status) status = spim_output_resize(output, end + file->tail_bytes, err);
     if (!status) status = write_at(output, 0, file->head, file->head_bytes, err);
     if (!status) status = spim_stream_all(job->source, &sink, job->progress, err);
-    if (!status)
-        status = write_at(output, file->head_bytes + spim_source_bytes(job->source), file->tail,
-                          file->tail_bytes, err);
+    if (!status) status = write_at(output, end, file->tail, file->tail_bytes, err);
     if (!status) status = spim_output_finish(output, err);
     if (!status) status = spim_output_publish(output, err);
     spim_output_close(output);

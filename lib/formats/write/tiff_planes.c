@@ -47,7 +47,7 @@ static void put_directory(cursor *to, const spim_tiff_tag *tags, int count, uint
         }
         put_number(to, values.start + values.used, to->word);
         put(&values, tag->values, bytes_of(tag));
-        values.used += values.used % 2;
+        values.used += bytes_of(tag) % 2;
     }
     put_number(to, next, to->word);
     to->used = values.used;

@@ -1,0 +1,16 @@
+/* Names from files, in the encodings that they come in and go to. */
+#ifndef SPIM_BASE_UNICODE_H
+#define SPIM_BASE_UNICODE_H
+
+#include "base/common.h"
+
+/* Replaces each byte that is no part of a valid character by '?'. */
+void spim_make_utf8(char *text);
+
+/* These two keep to the characters of one 16-bit unit; any other becomes '?'. The first cuts the
+ * text to its room. The second needs room for a unit for each byte, and returns the count. */
+void spim_utf8_from_16(const unsigned char *units, size_t bytes, bool big_endian, char *text,
+                       size_t room);
+size_t spim_utf16_from_8(const char *text, uint16_t *units);
+
+#endif

@@ -1,0 +1,183 @@
+"""Plain HDF5, Imaris and BigDataViewer."""
+
+import json
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from support import phantoms
+from support.containers import bdv_xml, halved, write_bdv, write_imaris
+from support.sources import Source, assert_reads, assert_refused, lit_point
+
+VOLUME = phantoms.noise((9, 14, 18))
+CALIBRATION = np.diag([1.0, 1, 4, 0])[:3]  # as BigStitcher has it, in pixels of 0.5 µm
+
+
+def moved(x=0, y=0, z=0):
+    return np.c_[np.eye(3), [x, y, z]]
+
+
+def write_dataset(data, **storage):
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("raw/data", data=data, **storage)
+
+
+@pytest.mark.parametrize("dtype", ["?", "u1", ">i2", "u2", "i4", "f4", ">f8"])
+@pytest.mark.parametrize(
+    "storage",
+    [
+        None,
+        {},
+        {"compression": "gzip", "shuffle": True, "fletcher32": True},
+        {"compression": "lzf"},
+        {"compression": "szip"},
+        {"scaleoffset": 0, "compression": "gzip"},
+    ],
+)
+def test_every_type_in_every_storage(dtype, storage):
+    volume = phantoms.noise(VOLUME.shape, np.dtype(dtype).name).astype(dtype)
+    volume[:4] = np.indices(volume[:4].shape).sum(0) % 19 + 40  # so that it compresses
+    volume[:4, :8, :8], volume[0, 9, 9] = 41, 0
+    if storage and dtype == "?" and ("scaleoffset" in storage or storage["compression"] == "szip"):
+        volume = volume.astype("i1")
+    write_dataset(volume, **({} if storage is None else {"chunks": (4, 8, 8), **storage}))
+    with h5py.File("a.h5") as file:
+        assert_reads("a.h5", file["raw/data"][:])
+
+
+def test_a_chunk_that_was_never_written_is_the_fill_value():
+    with h5py.File("a.h5", "w", userblock_size=512) as file:
+        how = {"chunks": (4, 8, 8), "fillvalue": 300, "compression": "gzip"}
+        file.create_dataset("data", VOLUME.shape, ">u2", **how)[:4] = VOLUME[:4]
+        file.create_dataset("empty", VOLUME.shape, "u2", **how)
+    assert_reads("a.h5", np.r_[VOLUME[:4], VOLUME[4:] * 0 + 300], dataset="data")
+    assert_reads("a.h5", VOLUME * 0 + 300, dataset="empty")
+    assert_refused("a.h5", "--dataset: data, empty")
+
+
+@pytest.mark.parametrize("storage", [{"compression": "gzip"}, {"fletcher32": True}])
+def test_damage_is_named_and_the_library_stays_silent(spimray, storage):
+    write_dataset(VOLUME, chunks=(4, 8, 8), **storage)
+    with h5py.File("a.h5") as file:
+        offset = file["raw/data"].id.get_chunk_info_by_coord((4, 8, 0)).byte_offset
+    with open("a.h5", "r+b") as file:
+        os.pwrite(file.fileno(), b"garbage", offset + 20)
+    spimray.fails(
+        "info", "a.h5", "--stats", "-q", saying="chunk '1,1,0' of 'a.h5/raw/data' is damaged"
+    )
+    os.truncate("a.h5", 3000)
+    spimray.fails("info", "a.h5", saying="truncated")
+
+
+def test_attributes_give_axes_and_the_voxel_size():
+    data = phantoms.noise((3, 4, 5, 2))
+    with h5py.File("a.h5", "w") as file:
+        file["fiji"], file["ilastik"], file["loop"] = VOLUME, data, h5py.SoftLink("/")
+        file["fiji"].attrs["element_size_um"] = [2, 0.5, 0.25]
+        file["ilastik"].attrs["axistags"] = json.dumps({"axes": [{"key": key} for key in "zyxc"]})
+    assert assert_reads("a.h5", VOLUME, dataset="fiji").voxel_size == (0.25, 0.5, 2)
+    assert_reads("a.h5", np.moveaxis(data, 3, 0), dataset="ilastik")
+    assert_refused("a.h5", "several datasets")
+
+
+def test_imaris_is_cut_to_its_true_size():
+    data = phantoms.noise((3, 2, 5, 14, 18)) // 1000 * 1000
+    data[..., :7, :] = 3
+    write_imaris("a.ims", data, extent=(4500, 7000, 10000), unit="nm")
+    source = assert_reads("a.ims", data)
+    assert (source.voxel_size, source.interval, source.levels) == ((0.25, 0.5, 2), 45.5, 2)
+    assert (source.names, source.colors) == (["ch0", "RFP"], [None, "#ff8000"])
+    assert assert_reads("a.ims", halved(data), level=1).voxel_size == (0.5, 1, 2)
+    del source
+    with h5py.File("a.ims", "a") as file:
+        del file["DataSet/ResolutionLevel 0/TimePoint 2/Channel 1"]
+    assert "2 of 3 time points" in assert_reads("a.ims", data[:2]).said
+
+
+@pytest.mark.parametrize(
+    ("value", "how"),
+    [
+        (np.uint16(40000), {}),
+        (np.uint16(40000), {"type_stated": True}),
+        (np.uint16(40000), {"stored_as": "i2"}),
+        (np.uint16(40000), {"stored_as": "i2", "compression": "szip"}),
+        (np.int16(-25536), {"type_stated": True}),
+    ],
+)
+def test_bigdataviewers_int16_holds_unsigned_bits_unless_it_says_otherwise(value, how):
+    volume = np.full(VOLUME.shape, value)
+    write_bdv("a.h5", {(0, 0): volume}, **how)
+    assert_reads(bdv_xml("a.h5", [{"channel": 0}], "0", {(0, 0): [CALIBRATION]}), volume)
+
+
+@pytest.mark.parametrize("name", ["a.h5", "a.n5"])
+def test_channels_join_and_tiles_are_series(name):
+    data = phantoms.noise((2, 3, 2, 5, 10, 12))  # tile, time, channel
+    setups = [{"channel": c, "tile": tile} for c in (0, 1) for tile in (0, 1)]
+    write_bdv(
+        name, {(4 + 3 * t, 2 * c + tile): data[tile, t, c] for tile, t, c in np.ndindex(2, 3, 2)}
+    )
+    xml = bdv_xml(name, setups, "4, 7-10:3", {}, voxel="0,5 0,5 2")
+    for path in (xml, name):
+        source = assert_reads(path, data[1], series=1)
+        assert (source.series, source.levels, source.names) == (2, 2, ["ch0", "mCherry"])
+        assert source.voxel_size == (0.5, 0.5, 2)
+    assert_reads(xml, halved(data[0]), level=1)
+    Path(xml).unlink()
+    source = assert_reads(name, data.transpose(1, 2, 0, 3, 4, 5).reshape(3, 4, 5, 10, 12))
+    assert "without its XML" in source.said
+
+
+def test_views_that_are_missing():
+    data = phantoms.noise((4, 2, 3, 4, 6))
+    write_bdv("a.h5", {at: data[at] for at in np.ndindex(4, 2) if at not in [(0, 0), (3, 1)]})
+    setups = [{"channel": 0}, {"channel": 1}]
+    data[0, 0] = 0
+    said = assert_reads(bdv_xml("a.h5", setups, "0-4", {}, missing=[(0, 0)]), data[:3]).said
+    assert "3 of 5 time points" in said and "as missing" in said
+    assert_refused(bdv_xml("a.h5", setups, "0-4", {}), "t00000/s00")
+    assert_refused(bdv_xml("b.h5", setups, "0", {}), "'b.h5', which is missing")
+    assert_refused(bdv_xml("a.h5", setups, "0-2000000000", {}), "time points")
+    assert_refused(bdv_xml("a.h5", setups, "1", {(1, 0): [np.zeros(12)]}), "invertible")
+
+
+@pytest.mark.parametrize("unit", [1, 0.5])
+def test_a_registration_places_its_view(render_once, unit):
+    """It counts in pixels or in µm. The transform that is listed last applies first."""
+    spot = np.zeros((6, 12, 16), np.uint16)
+    spot[2, 4:6, 10:12] = 1000
+    calibration, turn = CALIBRATION * unit, [[0, 0, 1, 0], [0, 1, 0, 0], [-1, 0, 0, 0]]
+    registrations = {
+        (0, 0): [calibration],
+        (0, 1): [moved(40 * unit, -8 * unit), turn, calibration],
+        (1, 0): [moved(y=6 * unit), calibration],
+    }
+    write_bdv("a.h5", dict.fromkeys(np.ndindex(2, 2), spot))
+    xml = bdv_xml(
+        "a.h5", [{"angle": 0, "channel": 0}, {"angle": 1, "channel": 0}], "0-1", registrations
+    )
+    for (time, series), affines in registrations.items():
+        point = np.array([10.5, 4.5, 2])
+        for affine in reversed(affines):
+            point = np.dot(affine, [*point, 1])
+        expected = point * 0.5 / unit + (0.25, 0.25, 1)
+        for level in (0, 1):
+            found = lit_point(render_once, xml, time=time, series=series, level=level)
+            assert_allclose(found, expected, atol=0.05)
+
+
+def test_all_series_form_one_picture(render_once):
+    whole = phantoms.ball((24, 24, 40), (20, 12, 12), 8)
+    write_bdv("a.h5", {(0, 0): whole[..., :24].copy(), (0, 1): whole[..., 16:].copy()})
+    setups = [{"tile": tile, "channel": 0} for tile in (0, 1)]
+    xml = bdv_xml("a.h5", setups, "0", {(0, 0): [moved()], (0, 1): [moved(16)]}, voxel="1 1 1")
+    assert Source(xml).series == 2
+    assert_array_equal(render_once(xml, series="all").values, whole.max(0))
+    how = {"mode": "iso", "iso": 20000, "layers": 2}
+    assert_allclose(
+        render_once(xml, series="all", **how).depth, render_once(whole, **how).depth, atol=0.01
+    )
