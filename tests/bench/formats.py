@@ -22,7 +22,7 @@ def row(name, *words, mebibytes=None):
 
 def opening():
     small = files.write_stack("small.tif", phantoms.noise((32, 64, 64)))
-    row("`render`, a 64×64×32 TIFF at an angle", "render", small, "--azimuth", 30, "-o", "a.png")
+    row("`render`, a small TIFF at an angle", "render", small, "--azimuth", 30, "-o", "a.png")
     row("`info`, the same", "info", small)
     row("`info`, a TIFF of 10,000 pages", "info", growing.pages(10000))
     row("`info`, a folder of 10,000 slices", "info", growing.slices(10000))

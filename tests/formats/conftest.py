@@ -15,7 +15,7 @@ def in_own_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def zarr_peer():
     python = ROOT / "build/zarr-venv/bin/python"
-    if not python.exists():
+    if not (ROOT / "build/zarr-venv/requirements.txt").exists():
         missing = pytest.fail if os.environ.get("CI") else pytest.skip
         missing("./dev test installs zarr and ome-zarr")
     program = [python, "-I", ROOT / "tests/support/zarr_peer.py"]

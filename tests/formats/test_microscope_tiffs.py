@@ -100,7 +100,7 @@ def test_series_and_levels_lie_in_one_world(render_once):
 @pytest.mark.parametrize("master", ["set/all.companion.ome", "set/t0.ome.tif"])
 def test_a_set_of_files_opens_from_any_of_them(master):
     entries = "".join(
-        f'<TiffData FirstT="{t}" PlaneCount="6"><UUID FileName="t{t}.ome.tif">urn:{t}</UUID></TiffData>'
+        f'<TiffData FirstT="{t}" PlaneCount="6"><UUID FileName="t{t}.ome.tif"/></TiffData>'
         for t in range(4)
     )
     xml, pointer = (
