@@ -28,4 +28,11 @@ typedef struct {
  * works too, and it alone reports progress. */
 spim_status spim_loop_run(const spim_loop *loop, spim_progress progress, spim_error *err);
 
+/* The same for many short loops, which then share their threads and scratch memory. */
+typedef struct spim_workers spim_workers;
+spim_status spim_workers_create(uint64_t scratch_bytes, spim_workers **out, spim_error *err);
+spim_status spim_workers_run(spim_workers *all, const spim_loop *loop, spim_progress progress,
+                             spim_error *err);
+void spim_workers_destroy(spim_workers *all);
+
 #endif

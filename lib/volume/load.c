@@ -10,6 +10,7 @@
 #include "filter/pipeline.h"
 #include "source/dtype.h"
 #include "source/tiling.h"
+#include "volume/integer_peaks.h"
 #include "volume/load.h"
 
 /* NVIDIA's texture units round interpolated 16-bit values to whole numbers. From this difference
@@ -22,12 +23,14 @@ typedef struct {
     int64_t tile[3];  /* of the source, for one read */
     int64_t layer[3]; /* in blocks */
     bool in_place; /* the source's voxels are the device's, and are read straight into the slab */
+    bool in_integers; /* and are surveyed without becoming floats */
     atomic_bool seeks_coarse_step;
     spim_lock survey_lock;
 
     /* Where the parts of a worker's scratch memory start, and its size. */
-    uint64_t row_at, band_at, tile_at, folds_at, scratch_bytes;
+    uint64_t row_at, band_at, peaks_at, tile_at, folds_at, scratch_bytes;
 
+    spim_workers *workers;
     const spim_slab *slab;
     spim_tiling columns;
 } loader;
@@ -67,6 +70,7 @@ static void plan(loader *load)
     bool reduced = spim_is_reduced(spec->factors);
     load->in_place = !reduced && !wraps_labels(spec) && !volume->voxels.bias &&
                      (volume->voxels.voxel_bytes < 4 || dtype == SPIM_DTYPE_FLOAT32);
+    load->in_integers = load->in_place && volume->voxels.voxel_bytes < 4;
 
     spim_source_tile(spec->source, spec->region.box, load->tile);
     for (int axis = 0; axis < 3; axis++)
@@ -79,6 +83,10 @@ static void plan(loader *load)
     load->row_at = reserve(load, (uint64_t)width_of(load) * sizeof(float));
     load->band_at =
         reserve(load, spim_survey_band_floats(&volume->survey, source_rows) * sizeof(float));
+    load->peaks_at =
+        reserve(load, load->in_integers
+                          ? (uint64_t)(source_rows * width_of(load) * volume->voxels.voxel_bytes)
+                          : 0);
     load->tile_at =
         reserve(load, load->in_place ? 0 : spim_tiling_largest(&tiles) * spim_dtype_size(dtype));
     load->folds_at = reserve(load, reduced ? (uint64_t)(rows * planes) *
@@ -132,8 +140,26 @@ typedef struct {
     loader *load;
     char *scratch;
     spim_survey_band band;
-    spim_box layer; /* in blocks */
+    spim_box column, layer; /* in blocks */
 } worker;
+
+static char *integer_peaks(const worker *self, int64_t y)
+{
+    const loader *load = self->load;
+    return self->scratch + load->peaks_at +
+           (y - self->column.start[1]) * width_of(load) * load->volume->voxels.voxel_bytes;
+}
+
+static void survey_integers(worker *self, int64_t y, const void *voxels, float *row)
+{
+    loader *load = self->load;
+    unsigned least = spim_raise_integer_peaks(integer_peaks(self, y), voxels,
+                                              load->volume->voxels.voxel_bytes, width_of(load));
+    self->band.lows[0] = fminf(self->band.lows[0], (float)least);
+    if (!load->seeks_coarse_step) return;
+    row_to_float(&load->volume->spec, voxels, row, width_of(load));
+    if (has_coarse_step(row, width_of(load))) load->seeks_coarse_step = false;
+}
 
 static spim_block_fold fold_at(const worker *self, int64_t y, int64_t z)
 {
@@ -161,8 +187,12 @@ static spim_status load_tile(worker *self, spim_box box, spim_error *err)
     float *row = (float *)(self->scratch + load->row_at);
     for (int64_t z = box.start[2]; z < box.stop[2]; z++)
         for (int64_t y = box.start[1]; y < box.stop[1]; y++) {
-            row_to_float(spec, spim_block_row(block, y - box.start[1], z - box.start[2]), row,
-                         width_of(load));
+            const char *voxels = spim_block_row(block, y - box.start[1], z - box.start[2]);
+            if (load->in_integers) {
+                survey_integers(self, y, voxels, row);
+                continue;
+            }
+            row_to_float(spec, voxels, row, width_of(load));
             spim_survey_band_add(&self->band, y, row);
             if (spim_is_reduced(spec->factors))
                 spim_block_fold_add(fold_at(self, y / spec->factors[1], z / spec->factors[2]), row);
@@ -201,7 +231,10 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
     loader *load = user;
     spim_volume *volume = load->volume;
     spim_box column = spim_tiling_at(&load->columns, index);
-    worker self = {.load = load, .scratch = scratch};
+    worker self = {.load = load, .scratch = scratch, .column = column};
+    if (load->in_integers)
+        memset(integer_peaks(&self, column.start[1]), 0,
+               (size_t)(spim_box_side(column, 1) * width_of(load) * volume->voxels.voxel_bytes));
     self.band = spim_survey_band_begin(
         &volume->survey, spim_voxels_within(column, volume->spec.factors, volume->spec.region.box),
         (float *)(self.scratch + load->band_at));
@@ -209,6 +242,11 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
     for (int64_t i = 0; i < layers.count; i++) {
         self.layer = spim_tiling_at(&layers, i);
         SPIM_TRY(load_layer(&self, err));
+    }
+    float *row = (float *)(self.scratch + load->row_at);
+    for (int64_t y = column.start[1]; y < column.stop[1] && load->in_integers; y++) {
+        row_to_float(&volume->spec, integer_peaks(&self, y), row, width_of(load));
+        spim_survey_band_add(&self.band, y, row);
     }
     spim_survey_merge(&volume->survey, &self.band, &load->survey_lock);
     return SPIM_OK;
@@ -241,8 +279,9 @@ static spim_status load_slab(void *user, const spim_slab *slab, spim_error *err)
     spim_progress progress = spim_progress_share(load->progress, rows_before, all_rows);
     progress.to =
         spim_progress_share(load->progress, rows_before + slab->rows * slab->planes, all_rows).from;
-    return spim_loop_run(&(spim_loop){load->columns.count, load->scratch_bytes, load_column, load},
-                         progress, err);
+    return spim_workers_run(
+        load->workers, &(spim_loop){load->columns.count, load->scratch_bytes, load_column, load},
+        progress, err);
 }
 
 static spim_status load_from_host(spim_volume *volume, spim_progress progress, spim_error *err)
@@ -251,7 +290,9 @@ static spim_status load_from_host(spim_volume *volume, spim_progress progress, s
         .volume = volume, .progress = progress, .seeks_coarse_step = volume->voxels.fine_steps};
     plan(&load);
     spim_lock_init(&load.survey_lock);
-    spim_status status = spim_voxels_fill(&volume->voxels, load_slab, &load, err);
+    spim_status status = spim_workers_create(load.scratch_bytes, &load.workers, err);
+    if (!status) status = spim_voxels_fill(&volume->voxels, load_slab, &load, err);
+    spim_workers_destroy(load.workers);
     spim_lock_destroy(&load.survey_lock);
     volume->voxels.fine_steps = load.seeks_coarse_step;
     return status;

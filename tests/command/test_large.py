@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from support import files, phantoms
 from support.files import read_json, read_png
-from support.paths import BUILD
+from support.paths import BUILD, COMMAND
 
 MPI = BUILD / "bin" / "spimray-mpi"
 SIDE = 1024
@@ -32,17 +32,26 @@ def test_two_gibibytes_pass_through_a_small_cap(spimray):
     words = [sparse_file(1024), "--exact", "--device-memory", "32M", "--view", "zy"]
     words += ["--values", "v.tif", "--report", "r.json"]
     spimray("render", "demo:", "--view", "zy", "--values", "v.tif")  # the compiler's memory aside
-    with spimray.start("render", *words) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, process.stderr.read()
+    if not shutil.which("time"):  # a child's peak memory would count this process's at the fork
+        pytest.skip("GNU time is not installed")
+    subprocess.run(["time", "-f", "%M", "-o", "kib.txt", COMMAND, "render", *words], check=True)
     report, values = read_json("r.json"), tifffile.imread("v.tif")
     assert report["reduction"] == [1, 1, 1] and report["peak_device_bytes"] <= 32 << 20
     assert values[700, 1023] == 1234 == values.sum()
-    assert usage.ru_maxrss < (32 + 400) << 10
+    assert int(Path("kib.txt").read_text()) < (32 + 400) << 10
 
 
 def test_ctrl_c_ends_a_long_stream_within_a_second(spimray):
-    words = ["render", sparse_file(1 << 14), "--exact", "--verbose", "-o", "out.png"]
+    words = [
+        "render",
+        sparse_file(1 << 14),
+        "--exact",
+        "--device-memory",
+        "512M",
+        "--verbose",
+        "-o",
+        "out.png",
+    ]
     with spimray.start(*words) as process:
         loads = (line for line in process.stderr if "loaded" in line)
         next(loads), next(loads)
