@@ -211,7 +211,8 @@ spim_status spim_render_to_files(spim_renderer *renderer, const spim_scene *scen
 
     spim_frame *frame;
     SPIM_TRY(spim_render(renderer, scene,
-                         SPIM_RENDER_PARAMS(.layers = layers, .progress = own.progress,
+                         SPIM_RENDER_PARAMS(.layers = layers, .flags = SPIM_RENDER_ONCE,
+                                            .progress = own.progress,
                                             .progress_user = own.progress_user),
                          &frame, err));
     spim_status status = spim_frame_save(frame, outputs, err);

@@ -5,6 +5,7 @@
 #include "volume/reduction.h"
 
 #define LARGEST_CANVAS (256 * SPIM_MIB)
+#define GLANCE_BYTES (48 * SPIM_MIB)
 enum { ATTEMPTS = 8 };
 
 static uint64_t canvas_bytes(const spim_renderer *renderer)
@@ -49,6 +50,26 @@ static spim_status share_memory(spim_renderer *renderer, spim_shot *shot, spim_e
     return SPIM_OK;
 }
 
+/* A front view is copied from the surveys, and casts no ray. Small bricks that pass through the
+ * same memory then save a CPU the page faults of a whole volume, which take longer than reading it.
+ */
+static bool needs_only_surveys(const spim_renderer *renderer, const spim_shot *shot)
+{
+    const spim_camera *camera = &shot->camera;
+    bool only = (shot->params.flags & SPIM_RENDER_ONCE) && !shot->is_one_of_many &&
+                shot->device->form == SPIM_FORM_BUFFER &&
+                !spim_residency_bytes(&renderer->residency) && !has_filters(&shot->layout) &&
+                !spim_is_reduced(shot->factors) && shot->layout.series == 1 && !camera->cut_count &&
+                camera->forward.at[2] == 1;
+    for (int c = 0; c < shot->layout.count; c++) {
+        const spim_shown *shown = &shot->layout.channels[c];
+        only &= shown->mode == SPIM_MODE_MAX && shot->planes[c].count == 1 &&
+                camera->origin.per_u.at[0] == shown->world_from_voxel.column[0].at[0] &&
+                camera->origin.per_v.at[1] == shown->world_from_voxel.column[1].at[1];
+    }
+    return only;
+}
+
 spim_status spim_supply_plan(spim_renderer *renderer, spim_shot *shot, spim_error *err)
 {
     const spim_scene *scene = shot->scene;
@@ -67,9 +88,11 @@ spim_status spim_supply_plan(spim_renderer *renderer, spim_shot *shot, spim_erro
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "option 'exact' never uses a pyramid that may be averaged; leave out "
                          "--level, and downsample with --reduce if you must");
-    bool fits = spim_reduction_bytes(shot->device, &shot->layout, shot->factors) <=
-                renderer->residency.budget;
-    shot->streams = shot->is_shared || renderer->serves_team ||
+    uint64_t bytes = spim_reduction_bytes(shot->device, &shot->layout, shot->factors);
+    bool fits = bytes <= renderer->residency.budget;
+    bool glances = fits && bytes > 2 * GLANCE_BYTES && needs_only_surveys(renderer, shot);
+    if (glances) renderer->residency.budget = GLANCE_BYTES;
+    shot->streams = glances || shot->is_shared || renderer->serves_team ||
                     (exact && !fits && !(shot->params.flags & SPIM_RENDER_PROGRESSIVE));
     if (shot->streams) return spim_sheets_resize(&shot->sheets, shot->layout.count, err);
     return SPIM_OK;

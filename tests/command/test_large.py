@@ -133,3 +133,11 @@ def test_a_failing_rank_ends_the_job_with_its_message(mpirun, stack):
     assert "error: rank 1: cannot open 'in.tif'" in done.stderr
     assert sorted(os.listdir()) == ["elsewhere", "in.tif"]
     assert mpirun(2, *words, "--azimut", 3, status=2).stderr.count("did you mean") == 1
+
+
+def test_a_bare_render_keeps_no_volume_on_a_cpu(spimray):
+    words = ["--device", "cpu", "--values", "v.tif", "--report", "r.json"]
+    spimray("render", sparse_file(128), *words, env={"SPIMRAY_SAMPLING": "buffer"})
+    values = tifffile.imread("v.tif")
+    assert values[700, 300] == 1234 == values.sum()
+    assert read_json("r.json")["peak_device_bytes"] < 80 << 20

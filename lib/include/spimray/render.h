@@ -34,7 +34,9 @@ typedef enum {
      * level or a share of the planes, while better ones load on a thread of the renderer. Of a
      * volume over budget, the part in view is loaded as finely as fits. Render again while the
      * frame's `loaded` is below 1. A draft starts no loading for its view. */
-    SPIM_RENDER_PROGRESSIVE = 2
+    SPIM_RENDER_PROGRESSIVE = 2,
+    /* No other frame of these voxels is expected, so they need not be kept. */
+    SPIM_RENDER_ONCE = 4
 } spim_render_flag;
 
 typedef struct {
