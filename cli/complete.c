@@ -22,6 +22,24 @@ static stub after_last(stub typed, char mark)
     return found ? (stub){typed.word, (size_t)(found + 1 - typed.word)} : typed;
 }
 
+static void offer_step(stub typed)
+{
+    stub key = after_last(typed, ':'), value = after_last(key, '=');
+    for (int i = 0; key.kept == typed.kept && spim_filter_at(i); i++)
+        offer(typed, spim_filter_at(i)->name, ":");
+    const spim_filter_info *filter = spim_filter_find(typed.word + typed.kept);
+    if (!filter || key.kept == typed.kept) return;
+    for (const spim_filter_key *const *row = filter->keys; *row; row++) {
+        size_t length = strlen((*row)->name);
+        if (value.kept == key.kept) offer(key, (*row)->name, "=");
+        if (value.kept != key.kept + length + 1 ||
+            strncmp(key.word + key.kept, (*row)->name, length) != 0)
+            continue;
+        for (const char *const *choice = (*row)->choices; choice && *choice; choice++)
+            offer(value, *choice, "");
+    }
+}
+
 static void offer_value(const char *name, stub typed)
 {
     const spim_option *option = spim_option_find(name);
@@ -30,6 +48,7 @@ static void offer_value(const char *name, stub typed)
         offer(typed, option->choices[i], "");
     for (int i = 0; strcmp(name, "color") == 0 && spim_color_name(i); i++)
         offer(typed, spim_color_name(i), "");
+    if (strcmp(name, "filter") == 0) offer_step(typed);
     if (strcmp(name, "device") != 0) return;
     offer(typed, "gpu", "");
     offer(typed, "cpu", "");

@@ -19,7 +19,11 @@ def includes(folder):
 
 
 def test_a_folder_uses_only_the_folders_before_it():
-    assert {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()} <= {*LAYERS, "include"}
+    assert {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()} <= {
+        *LAYERS,
+        "include",
+        "python",
+    }
     for rank, layer in enumerate(LAYERS):
         for path, name in includes(f"lib/{layer}"):
             assert name.split("/")[0] not in LAYERS[rank + 1 :], path
@@ -63,8 +67,8 @@ def test_the_option_reference_follows_the_table():
     assert page == option_reference.updated(page), "run ./dev docs"
 
 
-def test_the_example_in_the_manual_runs_on_the_static_library(tmp_path):
-    assert (ROOT / "tests/support/embed.c").read_text() in (ROOT / "docs/library.md").read_text()
+def test_the_example_in_the_readme_runs_on_the_static_library(tmp_path):
+    assert (ROOT / "tests/support/embed.c").read_text() in (ROOT / "README.md").read_text()
     subprocess.run([BUILD / "bin" / "embed"], cwd=tmp_path, check=True)
     assert (read_png(tmp_path / "embed.png").max((1, 2)) > 0).sum() == 32
 

@@ -1,0 +1,142 @@
+"""Calling the library: statuses as exceptions, ownership, progress and Ctrl-C."""
+
+import ctypes as c
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from typing import Any, TypeVar
+
+from . import _library
+from ._errors import BY_STATUS, ArgumentError, Error
+from ._library import decoded, spim
+
+T = TypeVar("T")
+FilePath = str | os.PathLike[str]
+Progress = Callable[[str, float], bool | None]
+
+# How long Ctrl-C waits for the library, which cannot stop a driver's compiler or a slow read.
+GRACE_S = 0.5
+
+
+def encoded(text: FilePath) -> bytes:
+    result = os.fsencode(text)
+    if b"\0" in result:
+        raise ArgumentError(f"{text!r} holds a NUL character; take it out")
+    return result
+
+
+def call(function: Any, *arguments: Any) -> None:
+    """Calls a function whose last parameter is the error."""
+    error = _library.Error()
+    passed = (c.byref(item) if isinstance(item, c.Structure) else item for item in arguments)
+    status = function(*passed, c.byref(error))
+    if status:
+        raise BY_STATUS.get(status, Error)(decoded(error.message))
+
+
+def call_for_text(function: Any, *arguments: Any) -> str:
+    text = c.c_char_p()
+    call(function, *arguments, c.byref(text))
+    result = os.fsdecode(text.value or b"")
+    spim.text_free(text)
+    return result
+
+
+def _destroy(function: Any, pointer: c.c_void_p, process: int) -> None:
+    if process == os.getpid():  # a forked child lacks the driver's threads, and would hang
+        function(pointer)
+
+
+class Handle:
+    """Owns the `spim_<kind>` that a function makes, and stands for it in calls."""
+
+    def __init__(self, kind: str, make: Any, *arguments: Any) -> None:
+        self._as_parameter_ = pointer = c.c_void_p()
+        call(make, *arguments, c.byref(pointer))
+        destroy = getattr(spim, f"{kind}_destroy")
+        weakref.finalize(self, _destroy, destroy, pointer, os.getpid()).atexit = False
+
+    @property
+    def address(self) -> int | None:
+        return self._as_parameter_.value
+
+
+#: Those that are under way.
+TASKS: set["Task"] = set()
+
+
+def all_cancelled(tasks: set["Task"]) -> bool:
+    """For a callback that is not told which of the tasks it serves."""
+    states = [task.cancelled for task in tuple(tasks)]
+    return bool(states) and all(states)
+
+
+class Task:
+    """One long call.
+
+    Python raises KeyboardInterrupt in whatever code the main thread runs next. Were that one of our
+    callbacks, ctypes would swallow it. So the main thread only waits, and a helper makes the call.
+    """
+
+    def __init__(self, progress: Progress | None = None, rosters: Iterable[set["Task"]] = ()):
+        """While it runs, it is a member of `rosters`."""
+        self._progress = progress
+        self._rosters = [TASKS, *rosters]
+        self._failure: BaseException | None = None
+        self.cancelled = False
+        self.cause: BaseException | None = None  # of a failure that the library reports
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """For a struct of parameters."""
+        return {"progress": _on_progress, "progress_user": self}
+
+    def report(self, stage: bytes, fraction: float) -> bool:
+        try:
+            if self._progress and not self.cancelled:
+                self.cancelled |= self._progress(decoded(stage), fraction) is False
+        except BaseException as failure:
+            self._failure, self.cancelled = failure, True
+        return not self.cancelled
+
+    def run(self, work: Callable[[], T]) -> T:
+        """`work` must hold on to all that it uses, since it may outlast an interrupted caller."""
+        if threading.current_thread() is not threading.main_thread():
+            return self._perform(work)
+        outcome: Future[T] = Future()
+        try:
+            threading.Thread(target=self._settle, args=(work, outcome), name="spimray").start()
+            # The signal may have gone to another thread, and then does not end the wait.
+            while not wait([outcome], 0.1).done:
+                pass
+        except BaseException:
+            self.cancelled = True
+            wait([outcome], GRACE_S)
+            raise
+        return outcome.result()
+
+    def _settle(self, work: Callable[[], T], outcome: Future[T]) -> None:
+        try:
+            outcome.set_result(self._perform(work))
+        except BaseException as failure:
+            outcome.set_exception(failure)
+
+    def _perform(self, work: Callable[[], T]) -> T:
+        for roster in self._rosters:
+            roster.add(self)
+        try:
+            result = work()
+        except Error as error:
+            if self._failure is None:
+                raise error from self.cause
+        finally:
+            for roster in self._rosters:
+                roster.discard(self)
+        if self._failure is not None:
+            raise self._failure
+        return result
+
+
+_on_progress = _library.ProgressFn(Task.report)

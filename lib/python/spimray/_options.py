@@ -1,0 +1,137 @@
+"""Keywords as scene options. A text is the command line's spelling; a tuple is in NumPy's order."""
+
+import ctypes as c
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._arrays import voxel_size
+from ._calls import Handle, call, call_for_text, encoded
+from ._errors import ArgumentError
+from ._library import CONSTANTS, decoded, listed, spim
+
+#: The rows of the library's option table, by keyword.
+OPTIONS = {decoded(row[0].name).replace("-", "_"): row[0] for row in listed(spim.option_at)}
+
+
+def unknown(kind: str, typed: str, names: Iterable[str]) -> str:
+    """A message for a name that is none of `names`."""
+    choices = [name.encode() for name in names]
+    near = spim.suggest(encoded(typed), (c.c_char_p * (len(choices) + 1))(*choices))
+    hint = f"did you mean '{decoded(near)}'?" if near else f"use {decoded(b', '.join(choices))}"
+    return f"unknown {kind} '{typed}'; {hint}"
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+
+def word(value: Any) -> str:
+    """One number, switch or text."""
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if value is None or isinstance(value, str | int | float):
+        return "" if value is None else str(value)
+    raise ArgumentError(f"{value!r} is not a number or a text")
+
+
+def joined(values: Iterable[Any], joint: str = ",") -> str:
+    words = [word(value) for value in values]
+    for text in words:
+        if joint in text:
+            raise ArgumentError(f"the item {text!r} holds a '{joint}', which parts the items")
+    return joint.join(words)
+
+
+def _range(value: Any) -> str:
+    if isinstance(value, slice):
+        if value.step not in (None, 1):
+            raise ArgumentError(f"{value!r} has a step; the option 'reduce' downsamples")
+        value = (value.start, value.stop)
+    return joined(value, ":") if is_sequence(value) else word(value)
+
+
+def _ranges(values: Any) -> str:
+    """One pair, or a list of them."""
+    is_pair = not any(
+        is_sequence(end) or isinstance(end, slice) or ":" in word(end) for end in values
+    )
+    return _range(values) if is_pair else ",".join(map(_range, values))
+
+
+def _sequence(option: Any, values: Any) -> str:
+    """The option's syntax tells how its items are joined, and which of them go by axis."""
+    syntax = decoded(option.syntax)
+    if syntax.startswith("lo:hi"):
+        return _ranges(values)
+    if syntax.startswith("x0:x1"):
+        return ",".join(map(_range, [*values[::-1], None][: max(len(values), 3)]))
+    if syntax.startswith("nx,ny,nz"):
+        planes = values if is_sequence(values[0]) else [values]
+        return ",".join(joined([*plane[2::-1], *plane[3:]]) for plane in planes)
+    if syntax.endswith("z") or syntax == "WxH":
+        return joined(values[::-1], "x" if syntax == "WxH" else ",")
+    if option.repeatable:
+        return "\n".join(map(word, values))
+    return ",".join(joined(row) if is_sequence(row) else joined([row]) for row in values)
+
+
+def spell(keyword: str, value: Any) -> str | None:
+    """The value as the command line has it; None for the default."""
+    option = OPTIONS[keyword]
+    syntax = decoded(option.syntax)
+    if value is None or (value is False and syntax.startswith("[=")):
+        return None
+    if isinstance(value, str):
+        return value
+    if keyword == "voxel_size":
+        return joined(voxel_size(value))
+    if isinstance(value, Mapping):
+        return ":".join(f"{key}={word(item)}" for key, item in value.items())
+    if is_sequence(value):
+        return _sequence(option, value) if len(value) else None
+    if keyword in ("size", "reduce"):  # one number serves every axis
+        return _sequence(option, [value] * (2 if keyword == "size" else 3))
+    return word(value)
+
+
+def spelled(options: Mapping[str, Any]) -> dict[bytes, str | None]:
+    """By the library's names."""
+    result = {}
+    for keyword, value in options.items():
+        if keyword not in OPTIONS:
+            raise ArgumentError(unknown("option", keyword, OPTIONS))
+        try:
+            result[OPTIONS[keyword].name] = spell(keyword, value)
+        except ArgumentError as error:
+            raise ArgumentError(f"option '{keyword}': {error}") from None
+    return result
+
+
+def apply(scene: Handle, options: Mapping[str, Any]) -> None:
+    for name, text in spelled(options).items():
+        call(spim.scene_set, scene, name, None if text is None else encoded(text))
+
+
+def read(scene: Handle | c.c_void_p) -> dict[str, Any]:
+    """The keywords that make this scene from the default one."""
+    plain = Handle("scene", spim.scene_create)
+    found: dict[str, Any] = {}
+    for keyword, option in OPTIONS.items():
+        text = call_for_text(spim.scene_get, scene, option.name)
+        if text != call_for_text(spim.scene_get, plain, option.name):
+            is_flag = option.type == CONSTANTS["SPIM_OPTION_FLAG"]
+            found[keyword] = text == "true" if is_flag else text
+    return found
+
+
+def describe() -> str:
+    """The options, for a docstring."""
+    rows = (f"    {keyword}: {decoded(row.summary)}.\n" for keyword, row in OPTIONS.items())
+    return "\n    Options:\n\n" + "".join(rows)

@@ -1,0 +1,200 @@
+"""Volumes that are read on demand: files, arrays, and what filters make of them."""
+
+import ctypes as c
+import operator
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _library, _options
+from ._arrays import AXES, DTYPES, Spacing, Voxels
+from ._calls import FilePath, Handle, Progress, Task, call, encoded
+from ._devices import claim_driver, context
+from ._errors import ArgumentError
+from ._library import decoded, listed, spim
+
+#: A path, a Source, a NumPy array, or any array that has a shape, a NumPy dtype and slicing.
+Data = Any
+
+
+def is_path(data: Data) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+class Source:
+    """A volume that is read only where it is sliced, rendered or saved.
+
+    `data` is a path or an array. An array is borrowed, not copied; its axes are YX or ZYX unless
+    `axes` names them. `spacing` is (dz, dy, dx) in µm. `is_labels` marks an array whose voxels
+    number objects. A path takes the options that choose what is read, such as `series` and `level`.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        *,
+        axes: str | None = None,
+        spacing: Spacing = None,
+        is_labels: bool = False,
+        **options: Any,
+    ) -> None:
+        self._context = context(None, None)
+        self._uses_device = bool(options.get("filter"))
+        self._arrays: list[Voxels] = []
+        self._made_from: tuple[Source, ...] = ()
+        if is_path(data):
+            if is_labels:
+                raise ArgumentError(f"is_labels is for arrays; render with labels='{data}'")
+            self._open(data, {"input_axes": axes, "voxel_size": spacing, **options})
+        elif options:
+            raise ArgumentError(f"option '{next(iter(options))}' is for files, not for arrays")
+        else:
+            self._arrays = [Voxels(data, axes, spacing, is_labels)]
+            self._adopt(self._arrays[0].source(), self._arrays[0].axes)
+
+    def _open(self, path: FilePath, options: Mapping[str, Any]) -> None:
+        scene = Handle("scene", spim.scene_create)
+        call(spim.scene_add_path, scene, encoded(path))
+        _options.apply(scene, options)
+        task = self._task(None)
+        self._adopt(task.run(lambda: Handle("source", spim.scene_open, self._context, scene, 0)))
+
+    def _adopt(self, handle: Handle, axes: str = "YX") -> None:
+        """Any axis that `axes` lacks, and that is longer than 1, goes in front."""
+        self._handle = handle
+        info = spim.source_describe(handle).contents
+        sides = {axis: getattr(info.shape, axis.lower()) for axis in AXES}
+        #: One of T, C, Z, Y and X for each axis.
+        self.axes = "".join(axis for axis in AXES if axis not in axes and sides[axis] > 1) + axes
+        self.shape: tuple[int, ...] = tuple(sides[axis] for axis in self.axes)
+        self.ndim = len(self.shape)
+        self.dtype: np.dtype[Any] = DTYPES[info.dtype - 1]
+        #: (dz, dy, dx) in µm; None for a size that is not stated.
+        self.spacing: tuple[float | None, ...] = tuple(d or None for d in info.voxel_size_um[::-1])
+        self.name = decoded(info.name)
+        channels = listed(lambda i: spim.source_channel(handle, c.c_int64(i)))
+        #: The channels' names.
+        self.channels = [decoded(channel.contents.name) for channel in channels]
+
+    def _task(self, progress: Progress | None, *others: "Source") -> Task:
+        """For a call that reads this source and those."""
+        sources = (self, *others)
+        if any(source._uses_device for source in sources):
+            claim_driver()
+        return Task(progress, [array.tasks for source in sources for array in source._arrays])
+
+    def __repr__(self) -> str:
+        sides = " ".join(f"{axis}={side}" for axis, side in zip(self.axes, self.shape))
+        return f"<spimray.Source '{self.name}' {sides} {self.dtype}>"
+
+    def changed(self) -> None:
+        """Says that the array's voxels have changed, so that renderers load them again."""
+        for source in (*self._made_from, self):
+            spim.source_changed(source._handle)
+
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.read(), dtype)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.read(index)
+
+    def read(self, index: Any = ..., *, progress: Progress | None = None) -> Any:
+        """The voxels at an index of integers and slices, as a new NumPy array."""
+        picks = dict(zip(self.axes, _picks(index, self.shape)))
+        ranges = [_as_range(picks.get(axis, 0)) for axis in AXES]
+        voxels = np.empty([len(span) for span in ranges], self.dtype)
+        task = self._task(progress)
+        if voxels.size:
+            task.run(lambda: self._fill(voxels, ranges, task))
+        kept = [AXES.index(axis) for axis in self.axes if isinstance(picks[axis], range)]
+        dropped = [axis for axis in range(len(AXES)) if axis not in kept]
+        return voxels.transpose(dropped + kept)[(0,) * len(dropped)]
+
+    def _fill(self, voxels: NDArray[Any], ranges: list[range], task: Task) -> None:
+        times, channels, *spans = ranges
+        lows, highs = zip(*(sorted((span[0], span[-1])) for span in spans))
+        box = _library.Box(lows[::-1], tuple(high + 1 for high in highs[::-1]))
+        is_dense = all(span.step == 1 for span in spans)
+        for i, j in np.ndindex(voxels.shape[:2]):
+            room = voxels[i, j] if is_dense else np.empty(np.subtract(highs, lows) + 1, self.dtype)
+            params = _library.ReadParams(time=times[i], channel=channels[j], box=box, **task.fields)
+            address, size = c.c_void_p(room.ctypes.data), c.c_size_t(room.nbytes)
+            call(spim.source_read, self._handle, params, address, size)
+            if not is_dense:
+                voxels[i, j] = room[tuple(slice(None, None, span.step) for span in spans)]
+
+    def save(self, path: FilePath, *, progress: Progress | None = None) -> None:
+        """Streams the volume to a .tif, .ome.tif, .ome.zarr or .npy, in bounded memory."""
+        task = self._task(progress)
+        params, name = _library.SaveParams(**task.fields), encoded(path)
+        task.run(lambda: call(spim.source_save, self._context, self._handle, name, params))
+
+    def filter(
+        self,
+        *steps: str,
+        operands: Mapping[str, Data] | None = None,
+        device: int | str | None = None,
+        device_memory: int | str | None = None,
+    ) -> "Source":
+        """The volume after `steps`, computed when it is read. See `spimray.filter`."""
+        for step in steps:
+            if not isinstance(step, str):
+                raise ArgumentError(f"a step is a text such as 'median:size=3', not {step!r}")
+        given = {encoded(name): self._operand(data) for name, data in (operands or {}).items()}
+        params = _library.FilterParams(
+            (c.c_char_p * (len(given) + 1))(*given),
+            (c.c_void_p * len(given))(*(source._handle.address for source in given.values())),
+        )
+        texts = (c.c_char_p * (len(steps) + 1))(*map(encoded, steps))
+        result = Source.__new__(Source)
+        result._context, result._uses_device = context(device, device_memory), True
+        result._made_from = (*self._made_from, self, *given.values())
+        result._arrays = [array for source in (self, *given.values()) for array in source._arrays]
+
+        def make() -> Handle:
+            return Handle(
+                "source", spim.source_filter, result._context, self._handle, texts, params
+            )
+
+        result._adopt(result._task(None).run(make), self.axes)
+        return result
+
+    def _operand(self, data: Data) -> "Source":
+        """An array has this volume's axes, or else the spatial ones among them."""
+        if is_path(data) or isinstance(data, Source):
+            return as_source(data, None, None)
+        array = data if hasattr(data, "shape") else np.asarray(data)
+        if len(array.shape) == 1:
+            return Source(np.asarray(array)[None])
+        spatial = "".join(axis for axis in self.axes if axis in "ZYX")
+        fitting = [axes for axes in (self.axes, spatial) if len(axes) == len(array.shape)]
+        return Source(array, axes=fitting[-1] if fitting else None)
+
+
+def as_source(data: Data, axes: str | None, spacing: Spacing) -> Source:
+    if not isinstance(data, Source):
+        return Source(data, axes=axes, spacing=spacing)
+    if axes not in (None, data.axes) or spacing is not None:
+        raise ArgumentError(f"{data!r} has its own axes and spacing; give them when it is made")
+    return data
+
+
+def _as_range(pick: range | int) -> range:
+    return pick if isinstance(pick, range) else range(pick, pick + 1)
+
+
+def _picks(index: Any, shape: tuple[int, ...]) -> list[range | int]:
+    """What an index selects of each axis."""
+    parts = list(index) if isinstance(index, tuple) else [index]
+    gap = next((i for i, part in enumerate(parts) if part is ...), len(parts))
+    del parts[gap : gap + 1]
+    if len(parts) > len(shape):
+        raise IndexError(f"{len(parts)} indices are too many for the shape {shape}")
+    parts[gap:gap] = [slice(None)] * (len(shape) - len(parts))
+    return [
+        range(side)[part] if isinstance(part, slice) else range(side)[operator.index(part)]
+        for part, side in zip(parts, shape)
+    ]
