@@ -85,7 +85,7 @@ static spim_status fail_for_room(const spim_run *run, uint64_t needed, uint64_t 
 static uint64_t comfortable_bytes(const spim_device *device)
 {
     if (device->facts.type == SPIM_DEVICE_GPU) return 4096 * SPIM_MIB;
-    return (uint64_t)spim_max(4, device->facts.compute_units) * 6 * SPIM_MIB;
+    return (uint64_t)spim_clamp(device->facts.compute_units, 4, 12) * 12 * SPIM_MIB;
 }
 
 static void choose_tiles(spim_run *run, plan *self, uint64_t room)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filter/pipeline.h"
+#include "formats/format.h"
 #include "scene/open.h"
 
 typedef struct {
@@ -41,13 +42,16 @@ static spim_status enter(opening *self, uint64_t key, spim_source ***place, spim
     return SPIM_OK;
 }
 
-/* *out is borrowed from self->now. */
+/* *out is borrowed from self->now. `sibling` is another series of the input, or NULL. */
 static spim_status open_one(opening *self, const spim_input *input, const spim_open_params *params,
-                            spim_source **out, spim_error *err)
+                            const spim_source *sibling, spim_source **out, spim_error *err)
 {
     spim_source **source;
     SPIM_TRY(enter(self, key_of(input, params), &source, err));
     self->is_edit |= *source != NULL;
+    if (!*source && sibling && sibling->container && !input->source)
+        SPIM_TRY(spim_source_open_beside(self->ctx, sibling, params->series, params->level, source,
+                                         err));
     if (!*source) SPIM_TRY(spim_input_open(self->ctx, input, params, source, err));
     *out = *source;
     return SPIM_OK;
@@ -116,7 +120,7 @@ static spim_status open_all(opening *self, const spim_scene *scene, spim_progres
     spim_sources *shown = &self->now.shown;
     spim_open_params params = spim_scene_open_params(scene);
     spim_source *first;
-    SPIM_TRY(open_one(self, scene->inputs, &params, &first, err));
+    SPIM_TRY(open_one(self, scene->inputs, &params, NULL, &first, err));
     shown->series = spim_scene_shows_all_series(scene) ? first->info.series_count : 1;
     shown->at = calloc((size_t)shown->series * (size_t)scene->input_count, sizeof(void *));
     if (!shown->at) return spim_fail_memory(err, "the inputs");
@@ -126,11 +130,13 @@ static spim_status open_all(opening *self, const spim_scene *scene, spim_progres
         SPIM_TRY(
             spim_progress_report(progress, i / (double)(shown->series * scene->input_count), err));
         if (shown->series > 1) params.series = i / scene->input_count;
+        int input = i % scene->input_count;
         SPIM_TRY(
-            open_one(self, &scene->inputs[i % scene->input_count], &params, &shown->at[i], err));
+            open_one(self, &scene->inputs[input], &params, shown->at[input], &shown->at[i], err));
     }
     spim_input labels = {.path = (char *)spim_scene_text(scene, SPIM_OPT_LABELS)};
-    return labels.path ? open_one(self, &labels, SPIM_OPEN_PARAMS(), &shown->labels, err) : SPIM_OK;
+    return labels.path ? open_one(self, &labels, SPIM_OPEN_PARAMS(), NULL, &shown->labels, err)
+                       : SPIM_OK;
 }
 
 spim_status spim_inputs_update(spim_inputs *inputs, spim_context *ctx, const spim_scene *scene,
