@@ -45,6 +45,14 @@ void spim_shelf_put(spim_memory *memory, spim_shelf_tag tag)
     spim_lock_give(&device->lock);
 }
 
+uint64_t spim_shelf_bytes(spim_device *device)
+{
+    spim_lock_take(&device->lock);
+    uint64_t bytes = device->shelved;
+    spim_lock_give(&device->lock);
+    return bytes;
+}
+
 /* A NULL owner and a negative place match any. */
 static spim_memory *take_first(spim_device *device, const void *owner, int64_t place)
 {

@@ -76,8 +76,8 @@ spim_window spim_build_array_window(spim_build *build, const spim_node *input, c
     const spim_box box = array ? spim_source_box(array) : (spim_box){.stop = {1, 1, 1}};
     if (array && array->info.shape.t * array->info.shape.c > 1)
         spim_build_fail(build,
-                        "key '%s': '%s' has several channels or time points; give one plane or "
-                        "one stack of them",
+                        "key '%s': '%s' has several channels or time points; save it as one grey "
+                        "plane or stack, or as .npy",
                         key, array->name);
     spim_window window = spim_window_box(build, box.stop, border_of(build), true);
     uint64_t bytes = (uint64_t)window.count * sizeof(double);

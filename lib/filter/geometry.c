@@ -1,6 +1,7 @@
 /* Geometry that needs no interpolation: moving voxels, and folding them into blocks. */
 #include "filter/geometry.h"
 
+#include "compute/context.h"
 #include "filter/pooling.h"
 
 static spim_tile compute_moved(spim_run *run, const spim_node *node, spim_box box)
@@ -70,8 +71,15 @@ static spim_node *crop(spim_build *build, spim_node *input)
     spim_build_triple(build, input, "start", 0, start);
     spim_build_triple(build, input, "stop", INFINITY, stop);
     spim_build_triple(build, input, "step", 1, step);
+    /* A single plane has no use for z, but a crop that names other planes leaves nothing of it. */
+    const spim_setting *first = spim_step_setting(build->step, "start");
+    if (input->size[2] == 1 && first->count == 3 && first->numbers[2] > 0) start[2] = 1;
     spim_move move = spim_move_ordered(input, "xyz");
     for (int axis = 0; axis < 3; axis++) {
+        if (isfinite(stop[axis]) && stop[axis] > (double)input->size[axis] && !build->follows)
+            spim_log(&build->ctx->logger, SPIM_LOG_NOTE,
+                     "%s: it stops at %c = %d, where the data does", build->title, 'x' + axis,
+                     (int)input->size[axis]);
         int64_t end = (int64_t)fmin(stop[axis], (double)input->size[axis]);
         move.start[axis] = (int64_t)start[axis];
         move.step[axis] = (int64_t)step[axis];

@@ -21,7 +21,6 @@ typedef struct {
 
 struct spim_run {
     spim_device *device;
-    const void *owner; /* of the arena, while it is on the shelf */
     int64_t time, channel;
     uint64_t stamp;      /* differs for another time point, and for changed voxels */
     uint64_t *serials;   /* a counter that outlives the run */

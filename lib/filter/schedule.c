@@ -116,7 +116,9 @@ static void choose_tiles(spim_run *run, plan *self, uint64_t room)
                  run->greediest->title, self->cost / least_cost);
 }
 
-/* Some room is left for an input that is filtered itself. A device may refuse what the budget
+/* Pipelines pass one arena round, as the device's own on its shelf.
+ *
+ * Some room is left for an input that is filtered itself. A device may refuse what the budget
  * allows, and another thread may be quicker. */
 static void take_arena(spim_run *run, plan *self)
 {
@@ -125,7 +127,7 @@ static void take_arena(spim_run *run, plan *self)
     for (int tries = 1; !run->arena && !run->status; tries++) {
         choose_tiles(run, self, spim_size_min(spim_memory_room(device) / 8 * 7, ceiling));
         if (run->status) return;
-        run->arena = spim_shelf_take(device, (spim_shelf_tag){run->owner});
+        run->arena = spim_shelf_take(device, (spim_shelf_tag){run->device});
         if (run->arena && run->arena->bytes >= self->peak) return;
         spim_memory_destroy(run->arena);
         spim_status status = spim_buffer_create(device, self->peak, &run->arena, &run->error);
@@ -145,7 +147,7 @@ static void do_tiles(spim_run *run, plan *self)
     spim_status finished =
         spim_stopwatch_stop(&run->watch, run->device, run->status ? NULL : &run->error);
     SPIM_RUN_TRY(run, finished);
-    spim_shelf_put(run->arena, (spim_shelf_tag){run->owner});
+    spim_shelf_put(run->arena, (spim_shelf_tag){run->device});
     run->arena = NULL;
 }
 

@@ -11,11 +11,12 @@
 /* Boxes as deep and tall as this carry a usual halo at little cost. */
 enum { CHUNK_SIDE = 64, COPIED_BYTES = 1 << 20 };
 
+/* With NULL, the pipeline ends: its stages have left the shelf, and only the arena remains. */
 static void move_to_device(spim_workshop *shop, spim_device *device)
 {
     spim_lock_take(&shop->device_lock);
     if (shop->device != device) {
-        if (shop->device) spim_shelf_clear(shop->device, device ? NULL : shop);
+        if (shop->device) spim_shelf_clear(shop->device, device ? NULL : shop->device);
         spim_device_release(shop->device);
         shop->device = device ? spim_device_hold(device) : NULL;
     }
@@ -51,7 +52,7 @@ void spim_pipeline_keep(const spim_source *source, spim_keeping keeping)
     if (keeping > shop->keeping) shop->keeping = keeping;
 }
 
-static uint64_t keep_limit(const spim_source *source, const spim_device *device, spim_box box)
+static uint64_t keep_limit(const spim_source *source, spim_device *device, spim_box box)
 {
     const spim_stage *stage = source->state;
     spim_keeping keeping = stage->shop->keeping;
@@ -60,8 +61,8 @@ static uint64_t keep_limit(const spim_source *source, const spim_device *device,
     /* A step may crop, and then less than all is computed of the steps before it. */
     uint64_t computed = spim_size_mul(spim_box_voxels(box), 2 * sizeof(double));
     if (!device->facts.shares_host_memory) return computed;
-    return spim_size_min(computed,
-                         CHEAP_RESULTS / (uint64_t)((stage->number + 1) * source->info.shape.c));
+    uint64_t left = CHEAP_RESULTS - spim_size_min(spim_shelf_bytes(device), CHEAP_RESULTS);
+    return spim_size_min(computed, left / (uint64_t)(stage->number + 1));
 }
 
 spim_node *spim_pipeline_start(const spim_source *source, spim_device *device, spim_region region,
@@ -72,7 +73,6 @@ spim_node *spim_pipeline_start(const spim_source *source, spim_device *device, s
     spim_lock_take(&shop->running);
     const uint64_t state[] = {(uint64_t)region.time, spim_source_version(source)};
     *run = (spim_run){device ? spim_device_hold(device) : NULL,
-                      shop,
                       region.time,
                       region.channel,
                       spim_hash(0, state, sizeof state),

@@ -3,6 +3,7 @@
 #include "source/tiling.h"
 
 #define PIECE_BYTES ((int64_t)(64 * SPIM_MIB))
+#define SMALL_BLOCK (4 * SPIM_MIB)
 enum { READ_COST = 8, WRITE_COST = 24 }; /* of a voxel, in visits */
 
 typedef struct {
@@ -64,9 +65,11 @@ static spim_status visit_by_pieces(const transfer *job, const int64_t chunk[3], 
     spim_tile tile = job->tile;
     spim_tiling pieces = pieces_of(tile, chunk);
     uint64_t rows = spim_tiling_largest(&pieces) / (uint64_t)spim_box_side(tile.box, 0);
+    /* Blocks of a few sizes are used again, and pinning a new one takes milliseconds. */
+    uint64_t bytes =
+        rows * (uint64_t)tile.place.row <= SMALL_BLOCK ? SMALL_BLOCK : (uint64_t)PIECE_BYTES;
     spim_host_block block;
-    spim_status status =
-        spim_host_block_take(tile.memory->device, rows * (uint64_t)tile.place.row, &block, err);
+    spim_status status = spim_host_block_take(tile.memory->device, bytes, &block, err);
     for (int64_t i = 0; i < pieces.count && !status; i++) {
         spim_box piece = spim_tiling_at(&pieces, i);
         spim_block host = {block.data, (size_t)tile.place.row,

@@ -10,7 +10,7 @@
 #include "base/percentile.h"
 #include "filter/pipeline.h"
 
-enum { REPEATS = 7 };
+enum { REPEATS = 5 };
 
 static void compute(spim_run *run, spim_box box, void *node)
 {
@@ -44,7 +44,7 @@ static spim_status time_step(spim_source *resident, const char *step, spim_error
         if (status) return status;
     }
     printf("%.3f\n", spim_percentile(ms + 1, REPEATS, 50));
-    return SPIM_OK;
+    return fflush(stdout) ? spim_fail(err, SPIM_ERR_IO, "cannot print") : SPIM_OK;
 }
 
 int main(int argc, char **argv)

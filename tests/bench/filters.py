@@ -44,18 +44,23 @@ WORK = [
 BOX_SIZES = 3, 11, 31, 101
 
 
-def timed(function, *arguments, repeats):
+def timed(function, *arguments, repeats, slow_ms=np.inf):
     """The result, and the median milliseconds. Only a slow call goes without a warm-up."""
     times = []
-    while len(times) <= repeats and (len(times) != 1 or times[0] < 5000):
+    while len(times) <= repeats and (len(times) != 1 or times[0] < slow_ms):
         start = time.perf_counter()
         result = function(*arguments)
         times.append(1e3 * (time.perf_counter() - start))
     return result, median(times[1:] or times)
 
 
-def compare(ours, theirs):
-    np.testing.assert_allclose(ours[::7], theirs[::7], atol=1e-5 * float(theirs[::7].max()))
+def compare(run, volume, step, theirs):
+    """On some planes in the middle, since comparing takes far longer than filtering."""
+    depth, height, width = volume.shape
+    planes = depth // 2, depth // 2 + 4
+    ours = run(volume, step, box=((0, 0, planes[0]), (width, height, planes[1])))
+    expected = theirs(slice(*planes))
+    np.testing.assert_allclose(ours, expected, atol=1e-5 * expected.max())
 
 
 def clesperanto():
@@ -69,18 +74,19 @@ def clesperanto():
 
 
 def on_cpu(volume, repeats):
-    run, cle, rows = Filters(device="cpu"), clesperanto(), []
+    run, cle = Filters(device="cpu"), clesperanto()
     for step, scipys, clesperantos in WORK:
-        ours, ms = timed(run, volume, step, repeats=repeats)
-        theirs, peer_ms = timed(scipys, ndimage, volume, repeats=1)
-        compare(ours, theirs)
+        _, ms = timed(run, volume, step, repeats=repeats)
+        theirs, peer_ms = timed(scipys, ndimage, volume, repeats=1, slow_ms=5000)
+        compare(run, volume, step, theirs.__getitem__)
         row = [f"`{step}`", round(ms), round(peer_ms), peer_ms / ms, "not installed", ""]
         if cle:
             clesperantos(cle, volume[:4])
-            _, cle_ms = timed(lambda f=clesperantos: np.asarray(f(cle, volume)), repeats=1)
+            _, cle_ms = timed(
+                lambda f=clesperantos: np.asarray(f(cle, volume)), repeats=1, slow_ms=5000
+            )
             row[4:] = round(cle_ms), cle_ms / ms
-        rows.append(row)
-    return ["step", "spimray, ms", "SciPy, ms", "times", "pyclesperanto, ms", "times"], rows
+        yield row
 
 
 def resident_ms(path, device, steps):
@@ -89,7 +95,7 @@ def resident_ms(path, device, steps):
     return list(map(float, subprocess.check_output(timer, env=environment).split()))
 
 
-def on_gpu(volume, path, repeats):
+def on_gpu(volume, times, repeats):
     import cupy
     from cupyx.scipy import ndimage as cupys
 
@@ -98,13 +104,11 @@ def on_gpu(volume, path, repeats):
         cupy.cuda.Device().synchronize()
         return result
 
-    run, resident, rows = Filters("image", device="gpu"), cupy.asarray(volume), []
-    for (step, function, _), ms in zip(WORK, resident_ms(path, "gpu", [w[0] for w in WORK])):
+    run, resident = Filters("image", device="gpu"), cupy.asarray(volume)
+    for step, function, _ in WORK:
         theirs, peer_ms = timed(finished, function, repeats=repeats)
-        ours, round_trip_ms = timed(run, volume, step, repeats=1)
-        compare(ours, theirs.get())
-        rows.append([f"`{step}`", ms, peer_ms, peer_ms / ms, round(round_trip_ms)])
-    return ["step", "spimray, ms", "CuPy, ms", "times", "spimray from array to array, ms"], rows
+        compare(run, volume, step, lambda planes, theirs=theirs: theirs[planes].get())
+        yield f"`{step}`", times[step], peer_ms, peer_ms / times[step]
 
 
 def main():
@@ -118,22 +122,21 @@ def main():
     name = next(device["name"] for device in listing if device["chosen"])
     is_gpu = wishes.device == "gpu"
     path = scenes.file_of("embryo", wishes.size or (1024 if is_gpu else 512), FOLDER)
-    volume = tifffile.imread(path)
-
-    title = f"{name}, {os.cpu_count()} cores; uint16, {' x '.join(map(str, volume.shape[::-1]))}"
-    table = on_gpu(volume, path, wishes.repeats) if is_gpu else on_cpu(volume, wishes.repeats)
-    print_table(title, *table)
-    print_table(
-        "Boxes on resident data, ms",
-        ["size", *map(str, BOX_SIZES)],
-        [
-            [f"`{box}`", *resident_ms(path, wishes.device, [f"{box}:size={n}" for n in BOX_SIZES])]
-            for box in ("maximum", "mean")
-        ],
-    )
+    boxes = {box: [f"{box}:size={n}" for n in BOX_SIZES] for box in ("maximum", "mean")}
+    steps = [*boxes["maximum"], *boxes["mean"], *(work[0] for work in WORK), *wishes.steps]
+    times = dict(zip(steps, resident_ms(path, wishes.device, steps)))
+    rows = ([f"`{box}`", *map(times.get, own)] for box, own in boxes.items())
+    print_table("Boxes on resident data, ms", ["size", *map(str, BOX_SIZES)], rows)
     if wishes.steps:
-        times = resident_ms(path, wishes.device, wishes.steps)
-        print_table("On resident data", ["step", "ms"], zip(wishes.steps, times))
+        print_table("On resident data", ["step", "ms"], ((s, times[s]) for s in wishes.steps))
+
+    volume = tifffile.imread(path)
+    title = f"{name}, {os.cpu_count()} cores; uint16, {' x '.join(map(str, volume.shape[::-1]))}"
+    heading = ["step", "spimray, ms", "CuPy, ms" if is_gpu else "SciPy, ms", "times"]
+    if is_gpu:
+        print_table(title, heading, on_gpu(volume, times, wishes.repeats))
+    else:
+        print_table(title, [*heading, "pyclesperanto, ms", "times"], on_cpu(volume, wishes.repeats))
 
 
 if __name__ == "__main__":
