@@ -90,7 +90,8 @@ static spim_range range_of(spim_run *run, const spim_work *work, spim_box box)
     range.items[0] =
         GPU_LANE_STEP * spim_ceil_div(spim_box_side(box, 0), (int64_t)GPU_LANES * GPU_LANE_STEP);
     range.group[0] = GPU_LANE_STEP;
-    range.group[1] = GPU_GROUP_ROWS;
+    /* Items of many rows hold many registers, and smaller groups fit more of them. */
+    range.group[1] = rows > 1 ? GPU_GROUP_ROWS / 2 : GPU_GROUP_ROWS;
     return range;
 }
 
