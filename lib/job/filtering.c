@@ -30,7 +30,8 @@ static spim_status measure(spim_context *ctx, const spim_scene *scene, spim_sour
     const char *path = spim_scene_text(scene, SPIM_OPT_LABELS);
     if (!path) return spim_source_measure(result, params, table, err);
     spim_source *stored, *labels = NULL;
-    spim_status status = spim_source_open(ctx, path, NULL, &stored, err);
+    spim_status status =
+        spim_input_open(ctx, &(spim_input){(char *)path, scene->labels}, NULL, &stored, err);
     if (!status) status = spim_labels_align(result, stored, &labels, err);
     if (!status && spim_source_has_steps(result))
         status = spim_pipeline_follow(result, spim_pipeline_data(result), false,

@@ -134,7 +134,7 @@ static spim_status open_all(opening *self, const spim_scene *scene, spim_progres
         SPIM_TRY(
             open_one(self, &scene->inputs[input], &params, shown->at[input], &shown->at[i], err));
     }
-    spim_input labels = {.path = (char *)spim_scene_text(scene, SPIM_OPT_LABELS)};
+    spim_input labels = {(char *)spim_scene_text(scene, SPIM_OPT_LABELS), scene->labels};
     return labels.path ? open_one(self, &labels, SPIM_OPEN_PARAMS(), NULL, &shown->labels, err)
                        : SPIM_OK;
 }

@@ -5,6 +5,15 @@
 
 #include "base/text.h"
 #include "source/source.h"
+#include "spimray/embed.h"
+
+static void clear_value(spim_scene *scene, spim_option_id id)
+{
+    spim_value_clear(&scene->values[id]);
+    if (id != SPIM_OPT_LABELS) return;
+    spim_source_destroy(scene->labels);
+    scene->labels = NULL;
+}
 
 static spim_status restore_default(spim_scene *scene, spim_option_id id, spim_error *err)
 {
@@ -13,7 +22,7 @@ static spim_status restore_default(spim_scene *scene, spim_option_id id, spim_er
     if (text)
         return spim_scene_store(scene, id, &value,
                                 spim_value_add_text(&value, &spim_options[id], text, err), err);
-    spim_value_clear(&scene->values[id]);
+    clear_value(scene, id);
     return SPIM_OK;
 }
 
@@ -55,6 +64,7 @@ spim_status spim_scene_copy(const spim_scene *scene, spim_scene **out, spim_erro
     SPIM_REQUIRE(scene, err);
     spim_scene *copy = calloc(1, sizeof *copy);
     if (copy) copy->code_forbidden = scene->code_forbidden;
+    if (copy) copy->labels = spim_source_hold(scene->labels);
     if (copy && scene->origin) copy->origin = spim_text_copy(scene->origin);
     spim_status status =
         copy && (copy->origin || !scene->origin) ? SPIM_OK : spim_fail_memory(err, "a scene");
@@ -69,7 +79,7 @@ void spim_scene_destroy(spim_scene *scene)
 {
     if (!scene) return;
     spim_scene_clear_inputs(scene);
-    for (int id = 0; id < SPIM_OPT_COUNT; id++) spim_value_clear(&scene->values[id]);
+    for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++) clear_value(scene, id);
     free(scene->origin);
     free(scene);
 }
@@ -87,6 +97,14 @@ spim_status spim_scene_add_source(spim_scene *scene, spim_source *source, spim_e
     SPIM_REQUIRE(scene, err);
     SPIM_REQUIRE(source, err);
     return add_input(scene, source->path ? source->path : SPIM_ARRAY_PATH, source, err);
+}
+
+spim_status spim_scene_set_labels(spim_scene *scene, spim_source *source, spim_error *err)
+{
+    const char *path = source && source->path ? source->path : SPIM_ARRAY_PATH;
+    SPIM_TRY(spim_scene_set(scene, "labels", source ? path : NULL, err));
+    scene->labels = spim_source_hold(source);
+    return SPIM_OK;
 }
 
 void spim_scene_clear_inputs(spim_scene *scene)
@@ -114,7 +132,7 @@ spim_status spim_scene_store(spim_scene *scene, spim_option_id id, spim_value *v
         spim_value_clear(value);
         return spim_fail_within(err, status, "option '%s'", spim_options[id].option.name);
     }
-    spim_value_clear(&scene->values[id]);
+    clear_value(scene, id);
     scene->values[id] = *value;
     return SPIM_OK;
 }

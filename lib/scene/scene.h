@@ -17,7 +17,8 @@ struct spim_scene {
     spim_input *inputs;
     int input_count;
     spim_value values[SPIM_OPT_COUNT]; /* an option with a default always has a value */
-    char *origin;                      /* the file that it was loaded from, or NULL */
+    spim_source *labels; /* held; what the option "labels" names, if that is open already */
+    char *origin;        /* the file that it was loaded from, or NULL */
     bool code_forbidden;
 };
 

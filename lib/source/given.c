@@ -15,9 +15,8 @@ static spim_status check_voxels(const spim_source_info *info, spim_error *err)
     return SPIM_OK;
 }
 
-spim_status spim_source_create_given(spim_source_info info, bool is_labels,
-                                     const spim_source_ops *ops, void *state, spim_source **out,
-                                     spim_error *err)
+spim_status spim_source_create_given(spim_source_info info, const spim_source_ops *ops, void *state,
+                                     spim_source **out, spim_error *err)
 {
     if (!info.shape.t) info.shape.t = 1;
     if (!info.shape.c) info.shape.c = 1;
@@ -29,7 +28,6 @@ spim_status spim_source_create_given(spim_source_info info, bool is_labels,
         return status;
     }
     status = spim_source_create(info, ops, state, out, err);
-    if (status == SPIM_ERR_FORMAT) return spim_fail_within(err, SPIM_ERR_ARGUMENT, "bad shape");
-    for (int64_t c = 0; !status && c < info.shape.c; c++) (*out)->channels[c].is_labels = is_labels;
-    return status;
+    return status == SPIM_ERR_FORMAT ? spim_fail_within(err, SPIM_ERR_ARGUMENT, "bad shape")
+                                     : status;
 }

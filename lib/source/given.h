@@ -6,8 +6,7 @@
 
 /* Fills in the defaults of an `info` whose name, shape, type and voxel size are the caller's, and
  * checks them. Takes `state`, even when it fails. */
-spim_status spim_source_create_given(spim_source_info info, bool is_labels,
-                                     const spim_source_ops *ops, void *state, spim_source **out,
-                                     spim_error *err);
+spim_status spim_source_create_given(spim_source_info info, const spim_source_ops *ops, void *state,
+                                     spim_source **out, spim_error *err);
 
 #endif

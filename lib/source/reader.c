@@ -72,7 +72,7 @@ spim_status spim_source_from_reader(const spim_reader *reader, spim_source **out
     spim_source_info info = {
         .name = own.name, .format = "reader", .shape = own.shape, .dtype = own.dtype};
     memcpy(info.voxel_size_um, own.voxel_size_um, sizeof info.voxel_size_um);
-    SPIM_TRY(spim_source_create_given(info, own.is_labels, &ops, self, out, err));
+    SPIM_TRY(spim_source_create_given(info, &ops, self, out, err));
 
     self->reader = own; /* only now, so that a failure does not close it */
     for (int axis = 0; axis < 3; axis++)

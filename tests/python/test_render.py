@@ -156,9 +156,11 @@ def test_an_array_of_labels_is_drawn_as_a_file_of_them_is(tmp_path, volume):
     labels = np.zeros(volume.shape, np.int64)
     labels[2:4, 2:6, 3:9], labels[:, 8:, 20:] = 1, 70000
     np.save(tmp_path / "labels.npy", labels.astype(np.uint32))
-    expected = spimray.render(volume, labels=tmp_path / "labels.npy").image
-    assert_array_equal(spimray.render(volume, labels=labels, color="gray").image, expected)
-    assert (expected != spimray.render(volume).image).any()
+    renderer = spimray.Renderer(volume, labels=labels, filter="flip:axis=x")
+    expected = renderer.render(labels=tmp_path / "labels.npy").image
+    assert_array_equal(renderer.render().image, expected)
+    assert (expected != renderer.render(labels=None).image).any()
+    assert (expected != renderer.render(labels=labels[:, ::-1]).image).any()
 
 
 def test_a_movie_has_the_frames_of_its_keyframes_and_times(tmp_path, volume):
@@ -204,7 +206,6 @@ MISTAKES = [
     (ValueError, "layers=\\['depth'\\]", lambda v: spimray.render(v).depth),
     (ValueError, "did you mean 'depth'", lambda v: spimray.render(v, layers=["depht"])),
     (ValueError, "not a size", lambda v: spimray.render(v, device_memory="lots")),
-    (ValueError, "labels too", lambda v: spimray.render(v, labels=v, filter="mean:size=3")),
     (OSError, "missing.tif", lambda v: spimray.render("missing.tif")),
     (spimray.FormatError, "test_render.py", lambda v: spimray.render(__file__)),
     (spimray.Error, "no such card", lambda v: spimray.render(v, device="no such card")),

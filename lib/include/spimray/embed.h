@@ -21,7 +21,6 @@ typedef struct {
     double voxel_size_um[3]; /* 0: unknown */
     int64_t chunk[3];        /* voxels; boxes follow this grid where they can. 0: any box will do */
     spim_dtype dtype;
-    bool is_labels;      /* as in spim_array */
     bool is_thread_safe; /* false: one read at a time; true: on all cores at once */
     const char *name;    /* for messages */
 } spim_reader;
@@ -41,6 +40,10 @@ SPIM_API spim_status spim_source_create_live(const spim_array *array, spim_sourc
  * threads render: their frames may show a part of the box, and any later frame shows all of it. */
 SPIM_API spim_status spim_source_write(spim_source *source, const spim_axes *start,
                                        const spim_array *array, spim_error *err);
+
+/* Draws a source as the option "labels" draws a file, until that option is set again. NULL takes
+ * the labels away. The scene keeps its own hold on the source. */
+SPIM_API spim_status spim_scene_set_labels(spim_scene *scene, spim_source *source, spim_error *err);
 
 /* The order of a pixel's four bytes in memory. Alpha is straight, not premultiplied. */
 typedef enum { SPIM_PIXELS_RGBA, SPIM_PIXELS_BGRA } spim_pixel_order;

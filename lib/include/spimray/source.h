@@ -52,7 +52,6 @@ typedef struct {
     const void *data; /* the voxel with all indices 0; needs no alignment */
     spim_dtype dtype;
     bool swap_bytes;          /* the byte order is not this machine's */
-    bool is_labels;           /* voxels number objects, and are drawn as the option "labels" is */
     spim_axes shape;          /* t, c and z may be 0 for 1 */
     const spim_axes *strides; /* bytes, of any sign or 0; NULL: dense, with x fastest */
     double voxel_size_um[3];  /* 0: unknown */

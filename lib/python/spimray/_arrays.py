@@ -110,7 +110,7 @@ def _computed(part: Any) -> NDArray[Any]:
 class Voxels:
     """An array that the library can read, for as long as this object lives."""
 
-    def __init__(self, data: Any, axes: str | None, spacing: Spacing, is_labels: bool) -> None:
+    def __init__(self, data: Any, axes: str | None, spacing: Spacing) -> None:
         self.array = as_array(data)
         self.axes = axes_of(self.array, axes)
         self.dtype = _library_dtype(self.array)
@@ -119,7 +119,6 @@ class Voxels:
             "dtype": DTYPES.index(self.dtype) + 1,
             "shape": _by_axis(self.axes, self.array.shape, 1),
             "voxel_size_um": voxel_size(spacing),
-            "is_labels": is_labels,
         }
 
     def source(self) -> Handle:

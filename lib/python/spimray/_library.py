@@ -76,11 +76,11 @@ DeviceInfo = _struct(
     max_image_size=Long * 3, sampling=Text, problem=Text, chosen=c.c_bool)
 
 Array = _params(
-    "spim_array", data=Pointer, dtype=Int, swap_bytes=c.c_bool, is_labels=c.c_bool, shape=Axes,
+    "spim_array", data=Pointer, dtype=Int, swap_bytes=c.c_bool, shape=Axes,
     strides=c.POINTER(Axes), voxel_size_um=Real * 3, name=Text)
 Reader = _params(
     "spim_reader", read=ReadFn, close=Pointer, user=c.py_object, shape=Axes,
-    voxel_size_um=Real * 3, chunk=Long * 3, dtype=Int, is_labels=c.c_bool,
+    voxel_size_um=Real * 3, chunk=Long * 3, dtype=Int,
     is_thread_safe=c.c_bool, name=Text)
 SourceInfo = _struct(
     "spim_source_info", name=Text, format=Text, shape=Axes, dtype=Int, voxel_size_um=Real * 3)
@@ -146,7 +146,6 @@ _RESULTS = {
     "version": Text,
     "dtype_name": Text,
     "scene_input": Text,
-    "scene_word": Text,
     "suggest": Text,
     "frame_pixels": Pointer,
     "frame_layer": Pointer,

@@ -12,6 +12,9 @@ from ._calls import Handle, call, call_for_text, encoded
 from ._errors import ArgumentError
 from ._library import CONSTANTS, decoded, listed, spim
 
+#: What a scene has for the path of an array.
+IN_MEMORY = "array:"
+
 #: The rows of the library's option table, by keyword.
 OPTIONS = {decoded(row[0].name).replace("-", "_"): row[0] for row in listed(spim.option_at)}
 
@@ -125,7 +128,7 @@ def read(scene: Handle | c.c_void_p) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for keyword, option in OPTIONS.items():
         text = call_for_text(spim.scene_get, scene, option.name)
-        if text != call_for_text(spim.scene_get, plain, option.name):
+        if text not in (call_for_text(spim.scene_get, plain, option.name), IN_MEMORY):
             is_flag = option.type == CONSTANTS["SPIM_OPTION_FLAG"]
             found[keyword] = text == "true" if is_flag else text
     return found

@@ -51,32 +51,29 @@ class Scene:
             if not inputs:
                 raise ArgumentError(f"axes={axes!r} comes without an array; pass the two together")
 
-        labels = self.labels
-        if "labels" in options:
-            labels = _labels(options["labels"], axes)
-            options["labels"] = None if labels else options["labels"]
+        labels = _labels(options["labels"], axes) if "labels" in options else self.labels
+        if labels:
+            options.pop("labels", None)
         pipeline = options.pop("pipeline", None)
 
-        result = Scene(Handle("scene", spim.scene_copy, self.handle), items, labels)
-        _options.apply(result.handle, options)
+        handle = Handle("scene", spim.scene_copy, self.handle)
+        _options.apply(handle, options)
         if pipeline is not None:
-            call(spim.scene_load_pipeline, result.handle, encoded(pipeline))
-        if labels and spim.scene_word(result.handle, b"filter", 0):
-            raise ArgumentError(
-                "option 'filter' would change the array of labels too; render "
-                "Source(data).filter(...) instead"
-            )
-        if inputs or labels is not self.labels:
-            result._attach()
-        return result
+            call(spim.scene_load_pipeline, handle, encoded(pipeline))
+        if labels:
+            call(spim.scene_set_labels, handle, labels._handle)
+        if inputs:
+            _attach(handle, items)
+        return Scene(handle, items, labels)
 
-    def _attach(self) -> None:
-        spim.scene_clear_inputs(self.handle)
-        for item in (*self.inputs, self.labels):
-            if isinstance(item, Source):
-                call(spim.scene_add_source, self.handle, item._handle)
-            elif item is not None:
-                call(spim.scene_add_path, self.handle, encoded(item))
+
+def _attach(scene: Handle, inputs: Sequence[str | Source]) -> None:
+    spim.scene_clear_inputs(scene)
+    for item in inputs:
+        if isinstance(item, Source):
+            call(spim.scene_add_source, scene, item._handle)
+        else:
+            call(spim.scene_add_path, scene, encoded(item))
 
 
 def _input(data: Data, axes: str | None) -> str | Source:
@@ -90,9 +87,9 @@ def _labels(data: Data, axes: str | None) -> Source | None:
     if data is None or is_path(data):
         return None
     if isinstance(data, Source):
-        spacing = [size for size in data.spacing if size] or None
-        return Source(data.read(), axes=data.axes, spacing=spacing, is_labels=True)
+        return data
     array = as_array(data)
-    if axes and len(array.shape) != len(axes):
-        axes = axes.upper().replace("C", "") if len(array.shape) > 3 else None
-    return Source(array, axes=axes, is_labels=True)
+    if axes and len(array.shape) != len(axes):  # they lack the data's channels, or time too
+        axes = "".join(axis for axis in axes.upper() if axis != "C")
+        axes = axes if len(array.shape) == len(axes) else axes.replace("T", "")
+    return Source(array, axes=axes)

@@ -28,8 +28,8 @@ class Source:
     """A volume that is read only where it is sliced, rendered or saved.
 
     `data` is a path or an array. An array is borrowed, not copied; its axes are YX or ZYX unless
-    `axes` names them. `spacing` is (dz, dy, dx) in µm. `is_labels` marks an array whose voxels
-    number objects. A path takes the options that choose what is read, such as `series` and `level`.
+    `axes` names them. `spacing` is (dz, dy, dx) in µm. A path takes the options that choose what is
+    read, such as `series` and `level`.
     """
 
     def __init__(
@@ -38,7 +38,6 @@ class Source:
         *,
         axes: str | None = None,
         spacing: Spacing = None,
-        is_labels: bool = False,
         **options: Any,
     ) -> None:
         self._context = context(None, None)
@@ -46,13 +45,11 @@ class Source:
         self._arrays: list[Voxels] = []
         self._made_from: tuple[Source, ...] = ()
         if is_path(data):
-            if is_labels:
-                raise ArgumentError(f"is_labels is for arrays; render with labels='{data}'")
             self._open(data, {"input_axes": axes, "voxel_size": spacing, **options})
         elif options:
             raise ArgumentError(f"option '{next(iter(options))}' is for files, not for arrays")
         else:
-            self._arrays = [Voxels(data, axes, spacing, is_labels)]
+            self._arrays = [Voxels(data, axes, spacing)]
             self._adopt(self._arrays[0].source(), self._arrays[0].axes)
 
     def _open(self, path: FilePath, options: Mapping[str, Any]) -> None:
