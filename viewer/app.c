@@ -45,17 +45,23 @@ void app_note(app *a, const char *text)
     messages_add(&a->messages, MESSAGE_NOTE, text);
 }
 
+static bool is_accepted(app *a, spim_status status, const spim_error *err)
+{
+    if (status) messages_add(&a->messages, MESSAGE_REFUSAL, err->message);
+    return !status;
+}
+
 bool app_set(app *a, const char *name, const char *text)
 {
     spim_error err;
-    return app_check(a, spim_scene_set(a->doc.scene, name, text, &err), &err);
+    return is_accepted(a, spim_scene_set(a->doc.scene, name, text, &err), &err);
 }
 
 bool app_set_numbers(app *a, const char *name, const double *numbers, int count)
 {
     spim_error err;
-    return app_check(a, spim_scene_set_numbers(a->doc.scene, name, numbers, (size_t)count, &err),
-                     &err);
+    return is_accepted(a, spim_scene_set_numbers(a->doc.scene, name, numbers, (size_t)count, &err),
+                       &err);
 }
 
 bool names_scene(const char *path)

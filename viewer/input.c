@@ -71,11 +71,13 @@ static void toggle_help(app *a)
     a->help_shown = !a->help_shown;
 }
 
+/* One thing at a time, so that closing a message does not cancel an export. */
 static void escape(app *a)
 {
-    if (!a->help_shown && worker_progress(a->worker).task[0]) worker_cancel(a->worker);
-    a->help_shown = false;
-    messages_dismiss(&a->messages);
+    if (a->help_shown)
+        a->help_shown = false;
+    else if (!messages_dismiss(&a->messages) && worker_progress(a->worker).task[0])
+        worker_cancel(a->worker);
 }
 
 static void quit(app *a)

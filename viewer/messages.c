@@ -36,8 +36,10 @@ static void make_room(messages *m, const char *text)
 
 void messages_add(messages *m, message_kind kind, const char *text)
 {
-    static const double seconds[] = {
-        [MESSAGE_NOTE] = 5, [MESSAGE_WARNING] = 10, [MESSAGE_ERROR] = INFINITY};
+    static const double seconds[] = {[MESSAGE_NOTE] = 5,
+                                     [MESSAGE_WARNING] = 10,
+                                     [MESSAGE_REFUSAL] = 8,
+                                     [MESSAGE_ERROR] = INFINITY};
     if (kind == MESSAGE_ERROR) (void)fprintf(stderr, "spimray: error: %s\n", text);
     SDL_AtomicLock(&m->lock);
     make_room(m, text);
@@ -54,11 +56,13 @@ void messages_listen(void *m, spim_log_level level, const char *text)
         messages_add(m, level == SPIM_LOG_WARNING ? MESSAGE_WARNING : MESSAGE_NOTE, text);
 }
 
-void messages_dismiss(messages *m)
+bool messages_dismiss(messages *m)
 {
     SDL_AtomicLock(&m->lock);
+    bool any = m->count;
     m->count = 0;
     SDL_AtomicUnlock(&m->lock);
+    return any;
 }
 
 double messages_expire(messages *m)
@@ -85,8 +89,10 @@ messages messages_snapshot(messages *m)
 
 void messages_show(messages *m, ui_rect over)
 {
-    static const ui_color colors[] = {
-        [MESSAGE_NOTE] = UI_TEXT, [MESSAGE_WARNING] = UI_WARNING, [MESSAGE_ERROR] = UI_ERROR};
+    static const ui_color colors[] = {[MESSAGE_NOTE] = UI_TEXT,
+                                      [MESSAGE_WARNING] = UI_WARNING,
+                                      [MESSAGE_REFUSAL] = UI_ERROR,
+                                      [MESSAGE_ERROR] = UI_ERROR};
     messages now = messages_snapshot(m);
     if (!now.count) return;
     float width = 0;

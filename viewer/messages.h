@@ -6,7 +6,8 @@
 
 #include "ui/ui.h"
 
-typedef enum { MESSAGE_NOTE, MESSAGE_WARNING, MESSAGE_ERROR } message_kind;
+/* A refusal is of a typed value, which changed nothing. */
+typedef enum { MESSAGE_NOTE, MESSAGE_WARNING, MESSAGE_REFUSAL, MESSAGE_ERROR } message_kind;
 
 enum { MOST_MESSAGES = 3 };
 
@@ -24,7 +25,8 @@ typedef struct {
 void messages_add(messages *m, message_kind kind, const char *text);
 /* A spim_log_fn. */
 void messages_listen(void *m, spim_log_level level, const char *text);
-void messages_dismiss(messages *m);
+/* Returns whether there were any. */
+bool messages_dismiss(messages *m);
 /* Drops those that have run out, and returns when the next one does. */
 double messages_expire(messages *m);
 messages messages_snapshot(messages *m);

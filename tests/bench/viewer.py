@@ -8,6 +8,8 @@ the ray caster. A frame counts when it has been painted. Run it as
 import argparse
 import tempfile
 import time
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 from Xlib import X
@@ -15,9 +17,14 @@ from Xlib.ext import xtest
 
 import scenes
 from bench import FOLDER, print_table
+from support.files import write_sparse_stack
 from support.viewer import Screen, Viewer
 
 MOUSE_RATE, DRAG_SECONDS = 125, 1.5
+
+
+def now():
+    return time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
 
 
 def drag(viewer, direction):
@@ -26,14 +33,14 @@ def drag(viewer, direction):
     viewer.point((left, top))
     viewer.rest()
     xtest.fake_input(x, X.ButtonPress, 1)
-    pressed = time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
+    pressed = now()
     for step in range(1, int(DRAG_SECONDS * MOUSE_RATE)):
         time.sleep(1 / MOUSE_RATE)
         xtest.fake_input(x, X.MotionNotify, x=left + step, y=top + direction * step // 3)
         x.flush()
     xtest.fake_input(x, X.ButtonRelease, 1)
     x.flush()
-    return pressed, time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
+    return pressed, now()
 
 
 def measure(viewer, drags):
@@ -59,24 +66,31 @@ def measure(viewer, drags):
     return [f"{width}×{height}", f"{np.median(scales or [1]):.0%}", *map(round, figures)]
 
 
+def first_picture(screen, folder):
+    """Seconds from the command to a picture of a 64 GiB stack, which is sparse and so reads fast."""
+    path = write_sparse_stack(Path(folder) / "large.tif", (4096, 4096, 4096), (1, 2, 3))
+    start = now()
+    with closing(Viewer(screen, folder, path, size=(1280, 720))) as viewer:
+        viewer.wait(lambda state: state["panes"])
+        return next(state["time"] for state in viewer.states if state["panes"]) - start
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--drags", type=int, default=8)
     parser.add_argument("--windows", nargs="+", default=["1280x720", "1920x1080"])
     arguments = parser.parse_args()
     path, rows = scenes.file_of("embryo", 512, FOLDER), []
-    for window in arguments.windows:
-        screen = Screen(window)
-        with tempfile.TemporaryDirectory() as folder:
-            viewer = Viewer(screen, folder, path, size=tuple(map(int, window.split("x"))))
-            try:
+    with closing(Screen("2560x1440")) as screen, tempfile.TemporaryDirectory() as folder:
+        for window in arguments.windows:
+            size = tuple(map(int, window.split("x")))
+            with closing(Viewer(screen, folder, path, size=size)) as viewer:
                 measure(viewer, 1)
                 rows.append([window.replace("x", "×"), *measure(viewer, arguments.drags)])
-            finally:
-                viewer.close()
-                screen.close()
+        seconds = first_picture(screen, folder)
     heading = ["window", "3D view", "drafts", "between frames: median", "99%", "longest"]
     print_table("Dragging, in ms", [*heading, "to full quality: median", "longest"], rows)
+    print(f"\nThe first picture of a 64 GiB stack came {seconds:.1f} s after the command.")
 
 
 if __name__ == "__main__":

@@ -70,8 +70,15 @@ class Viewer:
                 env={**screen.env, "SPIMRAY_VIEW_TRACE": str(trace), **(env or {})},
                 stderr=log,
             )
+        try:
+            self.take_window(size)
+        except BaseException:
+            self.close()
+            raise
+
+    def take_window(self, size):
         self.wait(lambda state: state["paints"])
-        search = ["search", "--onlyvisible", "--pid", self.process.pid]
+        screen, search = self.screen, ["search", "--onlyvisible", "--pid", self.process.pid]
         self.id = int(wait_for(lambda: screen.xdotool(*search), "the window").split()[-1])
         self.window = screen.x.create_resource_object("window", self.id)
         screen.xdotool("windowmove", self.id, 0, 0, "windowfocus", "--sync", self.id)

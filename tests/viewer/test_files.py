@@ -76,16 +76,15 @@ def test_the_chooser_and_drops_open_files_folders_and_saved_pictures(view, beads
     spimray("render", "beads.tif", "--azimuth", 40, "--gamma", 0.7, "-o", "figure.png")
 
     viewer = view()
-    assert "Show the demo" in viewer.state["controls"]
-    viewer.click("Open a file")
-    viewer.click("Chooser/beads.tif", times=2)
-    assert viewer.rest()["pointer"].startswith("48 × 40 × 12") or "µm" in viewer.state["pointer"]
-    viewer.keys("ctrl+o")
-    viewer.type("other.tif")
 
     def inputs():
         return [Path(path).name for path in viewer.shown["input"]]
 
+    viewer.click("Open a file")
+    viewer.click("Chooser/beads.tif", times=2)
+    assert inputs() == ["beads.tif"]
+    viewer.keys("ctrl+o")
+    viewer.type("other.tif")
     assert inputs() == ["other.tif"]
     viewer.drop("planes", "other.tif")
     assert inputs() == ["planes", "other.tif"] and len(viewer.shown["window"]) == 2
@@ -117,7 +116,7 @@ def test_a_missing_first_file_leaves_the_offer_of_the_demo(view):
     assert viewer.process.wait(PATIENCE) == 130
 
 
-def test_while_a_file_does_not_answer_the_window_does_and_can_cancel(view, beads):
+def test_during_a_long_load_the_window_answers_and_can_cancel(view, beads):
     viewer = view("beads.tif")
     scene = viewer.scene
     write_sparse_stack("huge.tif", (4096, 4096, 4096), (1, 2, 3))
@@ -135,7 +134,7 @@ def test_a_volume_over_budget_says_so_and_comes_in_full_where_one_looks(view):
     assert "voxels at 1/" in viewer.state["status"]
     viewer.click("3D", button=4, times=16)
     assert viewer.rest()["status"] == ""
-    viewer.click("Geometry")
+    viewer.keys("Escape")
     assert viewer.pixels("3D").max() > 200
 
 

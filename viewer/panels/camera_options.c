@@ -44,7 +44,7 @@ static void store_matrix(app *a, int which, const char *text)
     double matrices[2][16];
     memcpy(matrices, a->facts.matrices, sizeof matrices);
     if (!read_matrix(text, matrices[which])) {
-        messages_add(&a->messages, MESSAGE_ERROR, "a matrix is 16 numbers, row by row");
+        messages_add(&a->messages, MESSAGE_REFUSAL, "a matrix is 16 numbers, row by row");
         return;
     }
     spim_error err;

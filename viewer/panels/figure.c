@@ -9,7 +9,11 @@ void overlays_panel(app *a)
 void screenshot_panel(app *a)
 {
     control_option(a, "invert");
-    control_option(a, "background");
+    static const char *const backgrounds[] = {"black", "white", "gray", "transparent", NULL};
+    control_label("background");
+    const char *background = widget_choice(
+        "background", option_phrase(a->doc.scene, "background").text, backgrounds, UI_REST);
+    if (background) app_set(a, "background", background);
     control_group(a, "Figure");
     control_option(a, "bits");
 
