@@ -25,4 +25,8 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 add_executable(spimray-view ${sources} shader_files.c)
 target_include_directories(spimray-view PRIVATE .)
+# SDL.h would bring in every vector intrinsic, which makes each file many times slower to lint.
+foreach(header IMMINTRIN MMINTRIN XMMINTRIN EMMINTRIN PMMINTRIN MM3DNOW ARM_NEON)
+  target_compile_definitions(spimray-view PRIVATE SDL_DISABLE_${header}_H)
+endforeach()
 target_link_libraries(spimray-view PRIVATE spimray_commands PkgConfig::VIEWER)

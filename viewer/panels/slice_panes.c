@@ -17,7 +17,7 @@ static void follow_mouse(app *a, int index, ui_touch touch)
     if (touch.double_clicked) camera_center_on(a, slice_cursor(a));
     if (touch.wheel != 0) {
         cursor.at[along] -=
-            copysign(ceilf(fabsf(touch.wheel)), touch.wheel) * a->facts.voxel_size[along];
+            copysignf(ceilf(fabsf(touch.wheel)), touch.wheel) * a->facts.voxel_size[along];
         slice_move_cursor(a, cursor);
     }
     if (touch.hovered || touch.held) questions_point(a, index, ASK_POINTED);

@@ -40,8 +40,8 @@ static bool show_deskew(app *a)
     const char *axis = axis_text && SDL_tolower(*axis_text) == 'x' ? "x" : "y";
 
     widget_label("Angle", "Between the planes and the stage's travel, in degrees");
-    if (widget_slider("deskew angle", &lean, (span){5, 90}))
-        changed = (angle = angle < 0 ? -lean : lean);
+    changed |= widget_slider("deskew angle", &lean, (span){5, 90});
+    angle = copysign(lean, angle);
     widget_label("Along", "The axis of a plane that leans");
     const char *chosen =
         widget_choice("deskew axis", axis, (const char *const[]){"x", "y", NULL}, widget_share(2));

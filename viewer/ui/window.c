@@ -44,7 +44,8 @@ static float desktop_scale(const window *w, int display)
 {
     if (w->asked_scale > 0) return w->asked_scale;
     if (strcmp(SDL_GetCurrentVideoDriver(), "x11") != 0) return 1;
-    float scale = is_set("GDK_SCALE") ? strtof(getenv("GDK_SCALE"), NULL) : 0, dots_per_inch;
+    const char *stated = getenv("GDK_SCALE");
+    float scale = stated ? strtof(stated, NULL) : 0, dots_per_inch;
     if (!(scale >= 1) && SDL_GetDisplayDPI(display, NULL, &dots_per_inch, NULL) == 0)
         scale = floorf(dots_per_inch / 96 * 4 + 0.25f) / 4;
     return fminf(fmaxf(scale, 1), 4);

@@ -5,7 +5,7 @@
 #include "worker/worker.h"
 
 /* What the thread is at, which decides what may interrupt it. */
-typedef enum { AT_NOTHING, AT_DRAFT, AT_PICTURE, AT_REFINING, AT_QUESTION, AT_TASK } activity;
+typedef enum { AT_NOTHING, AT_QUICK, AT_PICTURE, AT_REFINING, AT_QUESTION, AT_TASK } activity;
 
 struct worker {
     spim_context *ctx;
@@ -32,7 +32,8 @@ struct worker {
     order order;
     uint64_t voxels, done[PANE_COUNT]; /* the tickets of the last pictures */
     double refine_at;                  /* infinite if the 3D view is final */
-    bool drafted, outlasts_quit;
+    double drafted; /* the seconds that the last picture was allowed, if it was a draft; else 0 */
+    bool outlasts_quit;
 };
 
 int worker_thread(void *user);

@@ -4,7 +4,7 @@
 #include "ui/window.h"
 
 static const double draft_share = 0.8; /* of its time; the window needs the rest to show it */
-static const double least_scale = 1.0 / 12, unseen_brightness = 0.01;
+static const double least_side = 48, unseen_brightness = 0.01;
 
 static bool is_among(const char *word, const char *const *list)
 {
@@ -121,7 +121,8 @@ picture studio_draft(studio *s, const spim_scene *scene, double seconds)
 {
     double size[2], small[2], aim = draft_share * seconds, taken;
     option_numbers(scene, "size", size, 2);
-    s->draft_scale = fmin(fmax(s->draft_scale * sqrt(aim / s->draft_seconds), least_scale), 1);
+    s->draft_scale =
+        fmin(fmax(s->draft_scale * sqrt(aim / s->draft_seconds), least_side / size[1]), 1);
     s->draft_seconds = aim;
     for (int i = 0; i < 2; i++) small[i] = ceil(size[i] * s->draft_scale);
     spim_scene *draft = scene_copy(scene);

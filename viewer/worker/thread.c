@@ -8,6 +8,7 @@
 
 /* Seconds. */
 static const double pause_before_refining = 0.15, pause_while_loading = 0.15;
+static const double slow_picture = 0.7, fine_draft = 0.2;
 static const double patience_for_voxels = 0.3, between_reports = 0.1;
 
 /* Loading goes on through moves of the camera, and gives way only to other voxels. */
@@ -49,6 +50,13 @@ static void begin(worker *w, activity what)
     SDL_UnlockMutex(w->lock);
 }
 
+static void set_activity(worker *w, activity what)
+{
+    SDL_LockMutex(w->lock);
+    w->activity = what;
+    SDL_UnlockMutex(w->lock);
+}
+
 static void end(worker *w)
 {
     SDL_LockMutex(w->lock);
@@ -69,42 +77,54 @@ static void publish(worker *w, int pane, picture p)
     w->pictured[pane] = true;
 }
 
-static void plan_refining(worker *w, const picture *p)
+/* The time for a draft, or 0 for the full picture. Before one that is slow, a finer draft comes. */
+static double choose_draft(const worker *w, bool refining)
 {
-    w->drafted = p->draft;
-    w->refine_at = INFINITY;
-    if (!p->final)
-        w->refine_at = seconds_now() + (p->draft ? pause_before_refining : pause_while_loading);
+    const spim_scene *scene = w->order.scenes[PANE_3D];
+    if (!refining)
+        return studio_wants_draft(&w->studio, scene, w->order.seconds) ? w->order.seconds : 0;
+    bool was_coarse = w->drafted > 0 && w->drafted < fine_draft / 2;
+    return was_coarse && studio_wants_draft(&w->studio, scene, slow_picture) ? fine_draft : 0;
+}
+
+static picture make_3d(worker *w, bool refining)
+{
+    const spim_scene *scene = w->order.scenes[PANE_3D];
+    w->drafted = choose_draft(w, refining);
+    if (refining)
+        set_activity(w, AT_REFINING);
+    else if (w->drafted == 0 && studio_change(&w->studio, scene) != CHANGE_COLORS)
+        set_activity(w, AT_PICTURE);
+    picture p = w->drafted > 0 ? studio_draft(&w->studio, scene, w->drafted)
+                               : studio_render(&w->studio, PANE_3D, scene);
+    set_activity(w, AT_QUICK);
+    double pause = p.draft ? pause_before_refining : pause_while_loading;
+    w->refine_at = p.final ? INFINITY : seconds_now() + pause;
+    return p;
 }
 
 /* The 3D view and then the slices, published together so that the window paints once. */
 static void make_pictures(worker *w, bool refining)
 {
     const order *o = &w->order;
-    picture made[PANE_COUNT];
-    bool wanted[PANE_COUNT], again = refining && !w->drafted;
-    for (int i = 0; i < PANE_COUNT; i++)
-        wanted[i] = o->scenes[i] && (w->done[i] != o->tickets[i] || again || (refining && !i));
-    bool draft = wanted[0] && !refining && studio_wants_draft(&w->studio, o->scenes[0], o->seconds);
-    bool quick = draft || !wanted[0] || studio_change(&w->studio, o->scenes[0]) == CHANGE_COLORS;
-    begin(w, quick ? AT_DRAFT : (refining ? AT_REFINING : AT_PICTURE));
-    if (wanted[0])
-        made[0] = draft ? studio_draft(&w->studio, o->scenes[0], o->seconds)
-                        : studio_render(&w->studio, PANE_3D, o->scenes[0]);
-    bool failed = wanted[0] && !made[0].frame;
-    if (!failed) spim_renderer_prefetch(w->studio.renderer, o->ahead, o->ahead_count);
-    SDL_LockMutex(w->lock);
-    w->activity = AT_DRAFT;
-    SDL_UnlockMutex(w->lock);
-    for (int i = 1; i < PANE_COUNT; i++) {
-        wanted[i] &= !failed;
-        if (wanted[i]) made[i] = studio_render(&w->studio, i, o->scenes[i]);
-    }
-    end(w);
-    if (wanted[0]) plan_refining(w, &made[0]);
+    picture made[PANE_COUNT] = {0};
+    bool wanted[PANE_COUNT], goes_on = true;
+    begin(w, AT_QUICK);
     for (int i = 0; i < PANE_COUNT; i++) {
-        if (wanted[i]) publish(w, i, made[i]);
-        if (i && wanted[i] && !made[i].final) w->done[i] = 0;
+        bool is_stale = w->done[i] != o->tickets[i] || (refining && i == PANE_3D);
+        wanted[i] = goes_on && o->scenes[i] && is_stale;
+        if (!wanted[i]) continue;
+        made[i] = i == PANE_3D ? make_3d(w, refining) : studio_render(&w->studio, i, o->scenes[i]);
+        goes_on = made[i].frame || i != PANE_3D;
+    }
+    if (goes_on) spim_renderer_prefetch(w->studio.renderer, o->ahead, o->ahead_count);
+    end(w);
+    for (int i = 0; i < PANE_COUNT; i++) {
+        if (!wanted[i]) continue;
+        publish(w, i, made[i]);
+        if (i == PANE_3D || made[i].final) continue;
+        w->done[i] = 0; /* better voxels are coming */
+        w->refine_at = fmin(w->refine_at, seconds_now() + pause_while_loading);
     }
 }
 
@@ -185,7 +205,7 @@ static bool answer_one(worker *w)
 static bool work_once(worker *w)
 {
     bool refines =
-        isfinite(w->refine_at) && ((w->drafted && !w->moving) || seconds_now() >= w->refine_at);
+        isfinite(w->refine_at) && ((w->drafted > 0 && !w->moving) || seconds_now() >= w->refine_at);
     if (w->tasks)
         run_task(w);
     else if (w->has_order)
