@@ -40,7 +40,7 @@ def test_opencl_and_the_operating_system_each_stay_in_their_folder():
 def test_the_public_headers_and_the_command_see_nothing_internal():
     for path, name in includes("lib/include"):
         assert not re.match(r"CL/|tiff|png|jansson", name), path
-    for path, name in (*includes("lib/include"), *includes("cli")):
+    for path, name in (*includes("lib/include"), *includes("cli"), *includes("viewer")):
         assert name.split("/")[0] not in LAYERS, path
 
 
