@@ -11,6 +11,7 @@ from support.paths import LIBRARY
 api = c.CDLL(str(LIBRARY))
 DTYPES = "bool uint8 int8 uint16 int16 uint32 int32 float32 float64".split()
 VALUES, DEPTH, NORMALS = 1, 2, 4
+PROGRESSIVE = 2
 LOG = c.CFUNCTYPE(None, c.c_void_p, c.c_int, c.c_char_p)
 
 
@@ -43,6 +44,8 @@ RenderParams = struct(
     layers=c.c_uint64,
     part=c.c_int,
     parts=c.c_int,
+    viewport=c.c_int,
+    flags=c.c_int,
 )
 FrameInfo = struct(
     width=c.c_int,
@@ -57,6 +60,7 @@ FrameInfo = struct(
     device=c.c_char_p,
     peak_device_bytes=c.c_uint64,
     kernel_ms=c.c_double,
+    loaded=c.c_double,
 )
 api.spim_frame_describe.restype = c.POINTER(FrameInfo)
 api.spim_frame_pixels.restype = api.spim_frame_scene.restype = c.c_void_p
@@ -92,6 +96,7 @@ class Frame:
     reduction: tuple
     peak_device_bytes: int
     kernel_ms: float
+    loaded: float
     scene: dict
 
     @property
@@ -130,6 +135,7 @@ def copy_frame(handle):
         tuple(info.reduction),
         info.peak_device_bytes,
         info.kernel_ms,
+        info.loaded,
         scene_of(handle),
     )
 
@@ -181,7 +187,7 @@ class Renderer:
         for source, _ in earlier.values():
             api.spim_source_destroy(source)
 
-    def __call__(self, *inputs, layers=VALUES, part=0, parts=1, **options):
+    def __call__(self, *inputs, layers=VALUES, part=0, parts=1, flags=0, **options):
         self.messages.clear()
         self.keep_sources(inputs)
         scene, frame = create("spim_scene_create"), None
@@ -193,7 +199,7 @@ class Renderer:
                     call("spim_scene_add_source", scene, self.sources.get(id(item), [item])[0])
             for name, value in options.items():
                 set_option(scene, name, value)
-            wishes = params(RenderParams, layers=layers, part=part, parts=parts)
+            wishes = params(RenderParams, layers=layers, part=part, parts=parts, flags=flags)
             frame = create("spim_render", self.renderer, scene, wishes)
             return copy_frame(frame)
         finally:
