@@ -14,7 +14,7 @@ spim_status spim_array_reserve(void *items_pointer, int64_t *capacity, int64_t c
     void *items;
     memcpy(&items, items_pointer, sizeof items);
     int64_t wanted = 2 * count + 1;
-    items = realloc(items, spim_size_mul((uint64_t)wanted, item_bytes));
+    items = reallocarray(items, (size_t)wanted, item_bytes);
     if (!items) return spim_fail_memory(err, "a list");
     memcpy(items_pointer, &items, sizeof items);
     *capacity = wanted;
@@ -69,18 +69,31 @@ void spim_names_sort(spim_names *names)
     if (names->count) qsort(names->items, (size_t)names->count, sizeof(char *), compare_items);
 }
 
-spim_status spim_names_in_folder(spim_names *names, const char *folder, spim_error *err)
+static spim_status list(spim_names *names, const char *folder, const char *only, spim_error *err)
 {
     DIR *listing = opendir(folder);
     if (!listing)
         return spim_fail(err, SPIM_ERR_IO, "cannot list '%s': %s", folder,
                          spim_os_reason(errno).text);
     spim_status status = SPIM_OK;
-    for (const struct dirent *entry; !status && (entry = readdir(listing));)
-        if (entry->d_name[0] != '.') status = spim_names_add(names, entry->d_name, err);
+    for (const struct dirent *entry;
+         !status && !(only && names->count) && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.' && !(only && entry->d_name[strspn(entry->d_name, only)]))
+            status = spim_names_add(names, entry->d_name, err);
     closedir(listing);
     spim_names_sort(names);
     return status;
+}
+
+spim_status spim_names_in_folder(spim_names *names, const char *folder, spim_error *err)
+{
+    return list(names, folder, NULL, err);
+}
+
+spim_status spim_names_sample(spim_names *names, const char *folder, const char *letters,
+                              spim_error *err)
+{
+    return list(names, folder, letters, err);
 }
 
 spim_status spim_names_matching(spim_names *names, const char *pattern, spim_error *err)

@@ -21,6 +21,10 @@ void spim_names_sort(spim_names *names);
 spim_status spim_names_in_folder(spim_names *names, const char *folder, spim_error *err);
 spim_status spim_names_matching(spim_names *names, const char *pattern, spim_error *err);
 
+/* Adds one entry whose name has only these letters, if there is any, without listing the rest. */
+spim_status spim_names_sample(spim_names *names, const char *folder, const char *letters,
+                              spim_error *err);
+
 /* Makes room in a growing array for the item at `count`. On failure the array stays as it was. */
 spim_status spim_array_reserve(void *items_pointer, int64_t *capacity, int64_t count,
                                size_t item_bytes, spim_error *err);

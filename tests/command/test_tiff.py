@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from support import files, phantoms
 from support.library import DTYPES, LibraryError
-from support.sources import Source
+from support.sources import Source, assert_reads
 
 SHAPE = (5, 37, 43)
 
@@ -106,6 +106,14 @@ def test_twelve_bit_samples_become_uint16(spimray):
     files.write_one_directory("in.tif", 2, 2, voxels=bytes.fromhex("fff001abc123"), bits=12)
     assert spimray.json("info", "in.tif")["dtype"] == "uint16"
     assert_array_equal(projection(spimray, "in.tif"), [[0xFFF, 0x001], [0xABC, 0x123]])
+
+
+@pytest.mark.parametrize(("stored", "offered"), [("i8", "i4"), ("u8", "u4"), ("f2", "f4")])
+@pytest.mark.parametrize("layout", [{}, {"byteorder": ">", "compression": "zlib"}])
+def test_wide_integers_and_half_floats_are_converted(tmp_path, stored, offered, layout):
+    volume = phantoms.noise(SHAPE, "i2" if stored == "f2" else offered).astype(stored)
+    path = files.write_stack(tmp_path / "in.tif", volume, **layout)
+    assert "reading them as" in assert_reads(path, volume.astype(offered)).said
 
 
 def test_a_hyperstacks_planes_land_in_their_places(spimray):
@@ -206,7 +214,6 @@ def test_a_file_that_is_no_volume_is_refused(spimray):
     Path("text.tif").write_text("not a picture")
     Path("folder").mkdir()
     files.write_stack("complex.tif", np.ones((4, 4), np.complex64))
-    files.write_stack("wide.tif", np.ones((4, 4), np.int64))
     files.write_one_directory("jpeg2000.tif", 4, 4, voxels=b"1234", compression=34712)
     for name, cause in {
         "missing.tif": "No such file",
@@ -214,7 +221,6 @@ def test_a_file_that_is_no_volume_is_refused(spimray):
         "text.tif": "not a TIFF",
         "folder": "holds no TIFF files",
         "complex.tif": "64-bit complex",
-        "wide.tif": "64-bit integer",
         "jpeg2000.tif": "compression 34712",
     }.items():
         spimray.fails("render", name, "-o", "out.png", saying=cause)

@@ -18,7 +18,7 @@ VOLUME = phantoms.noise((8, 16, 16))
 
 @pytest.fixture
 def server(tmp_path):
-    write_zarr("a.zarr", VOLUME, (4, 8, 8), "/")
+    write_zarr("a.zarr", VOLUME, (4, 8, 8), "/", dimension_separator=None)
     with Server(tmp_path) as running:
         yield running
 

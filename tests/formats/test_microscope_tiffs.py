@@ -235,5 +235,6 @@ def test_stk():
     assert assert_reads("a.stk", volume).voxel_size == (0.25, 0.5, 2)
     write_stk("a.stk", volume, z_step=0, milliseconds=1500)
     assert assert_reads("a.stk", volume[:, None, None]).interval == 1.5
+    assert assert_reads("a.stk", volume, input_axes="Z").voxel_size == (0.25, 0.5, 0)
     os.truncate("a.stk", os.path.getsize("a.stk") - 300)
     assert "4 of 6 time points" in Source("a.stk").said

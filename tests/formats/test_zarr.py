@@ -36,15 +36,19 @@ def test_all_that_the_zarr_package_writes(peer_stores):
 
 
 @pytest.mark.parametrize("separator", "./")
-@pytest.mark.parametrize("stated", [True, False])
+@pytest.mark.parametrize("stated", [None, ".", "/"])
 def test_an_absent_chunk_alone_takes_the_fill_value(separator, stated):
-    changes = {} if stated else {"dimension_separator": None}
-    write_zarr("a.zarr", VOLUME, CHUNKS, separator, fill_value=77, **changes)
+    write_zarr("a.zarr", VOLUME, CHUNKS, separator, fill_value=77, dimension_separator=stated)
     Path("a.zarr", separator.join("101")).unlink()
     expected = VOLUME.copy()
     expected[4:8, :8, 8:16] = 77
     for path in ("a.zarr", "a.zarr/", "a.zarr/.zarray", "*.zarr"):
-        assert_reads(path, expected)
+        assert not assert_reads(path, expected).said
+
+
+def test_an_array_without_any_chunk_says_so():
+    zarr_header("a.zarr", VOLUME.shape, CHUNKS, "<u2")
+    assert "no chunks at all" in assert_reads("a.zarr", VOLUME * 0).said
 
 
 @pytest.mark.parametrize(

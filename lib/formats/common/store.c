@@ -132,6 +132,17 @@ spim_status spim_store_list(const spim_store *store, const char *group, spim_nam
     return status;
 }
 
+bool spim_store_sample(const spim_store *store, const char *array, spim_key *name)
+{
+    char *path = store->http ? NULL : path_of(store, array);
+    spim_names names = {0};
+    const bool listed = path && !spim_names_sample(&names, path, "c.0123456789", NULL);
+    *name = spim_key_in("", "%s", names.count ? names.items[0] : "");
+    spim_names_clear(&names);
+    free(path);
+    return listed;
+}
+
 const char *spim_json_word(const json_t *object, const char *key)
 {
     const char *word = json_string_value(key ? json_object_get(object, key) : object);

@@ -42,6 +42,10 @@ spim_status spim_store_json(spim_store *store, const char *key, json_t **out, sp
 spim_status spim_store_list(const spim_store *store, const char *group, spim_names *names,
                             spim_error *err);
 
+/* The name of any one chunk, or folder of chunks, in an array's folder; "" if there is none. False
+ * for a server. */
+bool spim_store_sample(const spim_store *store, const char *array, spim_key *name);
+
 /* The member, or with no key the value itself; "" for anything but a string. */
 const char *spim_json_word(const json_t *object, const char *key);
 /* Fills `sizes` from a list of at most `most` whole numbers from 0 up. -1 if it is no such list. */

@@ -41,24 +41,20 @@ static uint16_t packed_sample(const unsigned char *row, int64_t index, int bits)
     return (uint16_t)value;
 }
 
-static void copy_samples(const chunk_view *view, int64_t x, int64_t y, int64_t count, char *to)
+static spim_status copy_samples(const chunk_view *view, spim_stored_type type, int64_t x, int64_t y,
+                                int64_t count, char *to, spim_error *err)
 {
     const unsigned char *row = view->first_row + y * view->row_bytes;
-    int64_t index = x * view->samples + view->sample, size = view->bits / 8;
-    if (view->bits % 8 == 0 && view->samples == 1) {
-        memcpy(to, row + index * size, (size_t)(count * size));
-        return;
-    }
-    for (int64_t i = 0; i < count; i++, index += view->samples) {
-        if (view->bits == 8)
-            to[i] = (char)row[index];
-        else if (view->bits % 8 == 0)
-            memcpy(to + i * size, row + index * size, (size_t)size);
-        else if (view->bits < 8)
+    int64_t index = x * view->samples + view->sample;
+    if (view->bits % 8 == 0)
+        return spim_stored_convert(type, (const char *)row + index * type.size,
+                                   view->samples * type.size, to, count, err);
+    for (int64_t i = 0; i < count; i++, index += view->samples)
+        if (view->bits < 8)
             to[i] = (char)packed_sample(row, index, view->bits);
         else
             ((uint16_t *)to)[i] = packed_sample(row, index, view->bits);
-    }
+    return SPIM_OK;
 }
 
 /* libtiff's RGBA reader puts the last row first, and packs red into the lowest byte. */
@@ -113,7 +109,8 @@ static spim_status decode_chunks(spim_tiff_handle *handle, int64_t page, int64_t
 {
     spim_tiff_storage storage = spim_tiff_storage_of(handle->tiff);
     SPIM_TRY(make_room(handle, &storage, err));
-    int64_t size = (int64_t)spim_dtype_size(spim_tiff_dtype(storage.kind));
+    const spim_stored_type type = spim_tiff_type(storage.kind);
+    int64_t size = (int64_t)spim_dtype_size(spim_stored_dtype(type));
     int64_t width = storage.chunk_width, height = storage.chunk_height;
 
     for (int64_t top = box.start[1] / height * height; top < box.stop[1]; top += height)
@@ -128,8 +125,11 @@ static spim_status decode_chunks(spim_tiff_handle *handle, int64_t page, int64_t
                     count = spim_min(left + width, box.stop[0]) - x;
             for (int64_t y = spim_max(top, box.start[1]); y < spim_min(top + height, box.stop[1]);
                  y++)
-                copy_samples(&view, x - left, y - top, count,
-                             spim_block_row(into, y - box.start[1], 0) + (x - box.start[0]) * size);
+                if (copy_samples(
+                        &view, type, x - left, y - top, count,
+                        spim_block_row(into, y - box.start[1], 0) + (x - box.start[0]) * size, err))
+                    return spim_fail_within(err, SPIM_ERR_FORMAT, "cannot read '%s'",
+                                            handle->file->path);
         }
     return SPIM_OK;
 }

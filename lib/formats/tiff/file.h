@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "formats/common/stored.h"
 #include "formats/tiff/handle.h"
 #include "formats/tiff/raw.h"
 #include "source/source.h"
@@ -89,6 +90,8 @@ spim_status spim_tiff_inspect(const spim_tiff_handle *handle, spim_tiff_page *pa
                               spim_tiff_kind *kind, bool *is_whole, spim_error *err);
 
 bool spim_tiff_same_kind(const spim_tiff_kind *a, const spim_tiff_kind *b);
+/* A sample as libtiff decodes it. */
+spim_stored_type spim_tiff_type(spim_tiff_kind kind);
 /* 0 for a kind of sample that is not supported. */
 spim_dtype spim_tiff_dtype(spim_tiff_kind kind);
 uint64_t spim_tiff_page_bytes(const spim_tiff_kind *kind);

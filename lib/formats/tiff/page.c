@@ -48,25 +48,19 @@ spim_tiff_storage spim_tiff_storage_of(TIFF *tiff)
     return storage;
 }
 
+spim_stored_type spim_tiff_type(spim_tiff_kind kind)
+{
+    const int format = kind.sample_format;
+    if (format == SAMPLEFORMAT_UINT && kind.bits <= 16) /* these are unpacked */
+        return (spim_stored_type){kind.bits == 1 ? 'b' : 'u', (kind.bits + 7) / 8, SPIM_BIG_ENDIAN};
+    if (kind.bits % 8 || format < SAMPLEFORMAT_UINT || format > SAMPLEFORMAT_IEEEFP)
+        return (spim_stored_type){0};
+    return (spim_stored_type){"uif"[format - SAMPLEFORMAT_UINT], kind.bits / 8, SPIM_BIG_ENDIAN};
+}
+
 spim_dtype spim_tiff_dtype(spim_tiff_kind kind)
 {
-    static const struct {
-        int sample_format, least_bits, bits;
-        spim_dtype dtype;
-    } known[] = {{SAMPLEFORMAT_UINT, 1, 1, SPIM_DTYPE_BOOL},
-                 {SAMPLEFORMAT_UINT, 2, 8, SPIM_DTYPE_UINT8},
-                 {SAMPLEFORMAT_UINT, 9, 16, SPIM_DTYPE_UINT16},
-                 {SAMPLEFORMAT_UINT, 32, 32, SPIM_DTYPE_UINT32},
-                 {SAMPLEFORMAT_INT, 8, 8, SPIM_DTYPE_INT8},
-                 {SAMPLEFORMAT_INT, 16, 16, SPIM_DTYPE_INT16},
-                 {SAMPLEFORMAT_INT, 32, 32, SPIM_DTYPE_INT32},
-                 {SAMPLEFORMAT_IEEEFP, 32, 32, SPIM_DTYPE_FLOAT32},
-                 {SAMPLEFORMAT_IEEEFP, 64, 64, SPIM_DTYPE_FLOAT64}};
-    for (int i = 0; i < SPIM_COUNT(known); i++)
-        if (kind.sample_format == known[i].sample_format && kind.bits >= known[i].least_bits &&
-            kind.bits <= known[i].bits)
-            return known[i].dtype;
-    return 0;
+    return spim_stored_dtype(spim_tiff_type(kind));
 }
 
 static spim_status check_support(const char *path, TIFF *tiff, const spim_tiff_storage *storage,
@@ -107,7 +101,7 @@ static uint64_t plain_offset(TIFF *tiff, const spim_tiff_storage *storage)
 {
     const spim_tiff_kind *kind = &storage->kind;
     if (storage->compression != COMPRESSION_NONE || storage->tiled || storage->via_rgba ||
-        kind->samples != 1 || kind->bits % 8 ||
+        kind->samples != 1 || (size_t)kind->bits != 8 * spim_dtype_size(spim_tiff_dtype(*kind)) ||
         short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
         return 0;
     uint64_t first = TIFFGetStrileOffset(tiff, 0);

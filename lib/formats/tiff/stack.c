@@ -222,6 +222,7 @@ spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request
     info.shape.x = kind.width;
     info.shape.y = kind.height;
     info.dtype = spim_tiff_dtype(kind);
+    spim_stored_check(spim_tiff_type(kind), "", request->path, request->logger, NULL);
     stack *self = create_stack(image, kind, request->level);
     if (!self) return spim_fail_memory(err, "the list of planes");
     SPIM_TRY(spim_source_create(info, &ops, self, out, err));

@@ -5,7 +5,7 @@ static spim_tiff_flavour *const flavours[] = {spim_describe_micromanager, spim_d
                                               spim_describe_lsm,          spim_describe_stk,
                                               spim_describe_scanimage,    spim_describe_plain};
 
-spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as_plain,
+static spim_status describe_as(spim_tiff_set *set, spim_tiff_file *tiff, bool as_plain,
                                const spim_open_request *request, spim_tiff_image *image,
                                spim_error *err)
 {
@@ -23,6 +23,24 @@ spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as
         status = flavours[i](&look, image, err);
     spim_tiff_give_back(&lease);
     return status;
+}
+
+spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as_plain,
+                               const spim_open_request *request, spim_tiff_image *image,
+                               spim_error *err)
+{
+    SPIM_TRY(describe_as(set, tiff, as_plain, request, image, err));
+    if (!as_plain) return SPIM_OK;
+    /* The voxel size holds, whatever becomes of the axes. */
+    spim_open_request quiet = *request;
+    quiet.logger = &(spim_logger){0};
+    spim_tiff_image own = {0};
+    describe_as(set, tiff, false, &quiet, &own, NULL);
+    for (int axis = 0; axis < 3; axis++)
+        if (own.info.voxel_size_um[axis] > 0)
+            image->info.voxel_size_um[axis] = own.info.voxel_size_um[axis];
+    spim_tiff_image_clear(&own);
+    return SPIM_OK;
 }
 
 static spim_status tiff_open(const spim_open_request *request, spim_source **out, spim_error *err)

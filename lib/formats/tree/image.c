@@ -72,6 +72,7 @@ static void place(const spim_tree_image *image, const spim_tree_image *first, co
         double unit = pick(dims, image->unit, letter),
                scale = pick(dims, image->levels[0].scale, letter);
         if (!(unit > 0) && pick(dims, image->unit, 'X') > 0) continue;
+        if (!(unit > 0)) unit = pick(dims, image->unit, 'Z');
         if (!(unit > 0)) unit = 1 / pixel;
         if (!(scale * unit >= 1e-9 && scale * unit <= 1e9)) continue;
         source->world_from_voxel.column[axis].at[axis] = scale * unit;
@@ -95,6 +96,12 @@ spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
         return status ? status : spim_check_level(request, count, err);
     }
     spim_stored_check(array->type, "", request->path, request->logger, NULL);
+    spim_key chunk;
+    if (tree->store &&
+        spim_store_sample(tree->store, image->levels[request->level].path.text, &chunk) &&
+        !*chunk.text)
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "'%s' has no chunks at all, so it is all fill value", array->name.text);
     const spim_dims dims = array->dims;
     const double *scale = image->levels[0].scale;
     spim_source_info info = {.name = request->path,

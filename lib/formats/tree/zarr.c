@@ -88,24 +88,21 @@ static spim_status read_version_2(spim_zarr_array *array, const json_t *about, s
     return SPIM_OK;
 }
 
-/* Writers of nested keys long left the separator unstated. Their chunks lie in numbered folders,
- * which a server shows only by its first chunk. */
-static spim_status find_separator(spim_zarr_array *array, spim_error *err)
+/* Writers of nested keys long left the separator unstated, and with a wrong one all chunks would
+ * seem absent. So the keys themselves decide; a server shows them only by the first chunk. */
+static void find_separator(spim_zarr_array *array)
 {
-    spim_names names = {0};
-    spim_status status = spim_store_list(array->store, array->path.text, &names, err);
-    bool nested = names.count && !strchr(names.items[0], '.') && *names.items[0] <= '9';
-    if (!status && !names.count && array->base.dims.rank > 1) {
-        const spim_key first =
+    spim_key key;
+    if (spim_store_sample(array->store, array->path.text, &key) && *key.text) {
+        array->separator = strchr(key.text, '.') ? '.' : '/';
+    } else if (!array->separator) {
+        key =
             spim_key_in(array->path.text, "%.*s", 2 * array->base.dims.rank - 1, "0/0/0/0/0/0/0/0");
         spim_bytes found;
-        nested = !spim_store_get(array->store, first.text, (spim_range){0, 1}, &found, NULL) &&
-                 found.data;
+        spim_store_get(array->store, key.text, (spim_range){0, 1}, &found, NULL);
+        array->separator = found.data ? '/' : '.';
         free(found.data);
     }
-    spim_names_clear(&names);
-    array->separator = nested ? '/' : '.';
-    return status;
 }
 
 static spim_status read_transpose(spim_zarr_array *array, const json_t *settings, spim_error *err)
@@ -218,7 +215,7 @@ static spim_status zarr_array(spim_tree *tree, const char *path, spim_key name, 
         *out = &array->base;
         status = (tree->handle == 3 ? read_version_3 : read_version_2)(array, about, err);
     }
-    if (!status && !array->separator) status = find_separator(array, err);
+    if (!status) find_separator(array);
     if (!status) set_fill(&array->base, json_object_get(about, "fill_value"));
     json_decref(about);
     return status;
