@@ -130,6 +130,20 @@ static spim_status keep_if_allocated(spim_memory **memory, cl_int code, spim_err
     return status;
 }
 
+/* By doubling, since copies run at the memory's speed on every driver, and fills need not. */
+static cl_int fill_with_zeros(const spim_memory *buffer)
+{
+    static const char zeros[4096];
+    cl_command_queue queue = buffer->device->queue;
+    size_t done = spim_size_min(sizeof zeros, buffer->bytes);
+    cl_int code =
+        clEnqueueWriteBuffer(queue, buffer->handle, CL_FALSE, 0, done, zeros, 0, NULL, NULL);
+    for (; done < buffer->bytes && !code; done *= 2)
+        code = clEnqueueCopyBuffer(queue, buffer->handle, buffer->handle, 0, done,
+                                   spim_size_min(done, buffer->bytes - done), 0, NULL, NULL);
+    return code;
+}
+
 spim_status spim_buffer_create(spim_device *device, uint64_t bytes, spim_memory **out,
                                spim_error *err)
 {
@@ -143,11 +157,8 @@ spim_status spim_buffer_create(spim_device *device, uint64_t bytes, spim_memory 
                 clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
                                buffer->pages, &code);
     } else {
-        const cl_uchar zero = 0;
         buffer->handle = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
-        if (!code)
-            code = clEnqueueFillBuffer(device->queue, buffer->handle, &zero, sizeof zero, 0, bytes,
-                                       0, NULL, NULL);
+        if (!code) code = fill_with_zeros(buffer);
     }
     return keep_if_allocated(out, code, err);
 }

@@ -15,7 +15,7 @@
 
 /* NVIDIA's texture units round interpolated 16-bit values to whole numbers. From this difference
  * between neighbours on, that and their 8-bit weights stay under 1% of it. */
-enum { COARSE_STEP = 128, COLUMN_PLANES = 32 };
+enum { COARSE_STEP = 128, COLUMN_PLANES = 32, BAND_LOCKS = 64 };
 
 typedef struct {
     spim_volume *volume;
@@ -25,7 +25,7 @@ typedef struct {
     bool in_place; /* the source's voxels are the device's, and are read straight into the slab */
     bool in_integers; /* and are surveyed without becoming floats */
     atomic_bool seeks_coarse_step;
-    spim_lock survey_lock;
+    spim_lock range_lock, band_locks[BAND_LOCKS]; /* with one for all, many cores would queue */
 
     /* Where the parts of a worker's scratch memory start, and its size. */
     uint64_t row_at, band_at, peaks_at, tile_at, folds_at, scratch_bytes;
@@ -248,7 +248,9 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
         row_to_float(&volume->spec, integer_peaks(&self, y), row, width_of(load));
         spim_survey_band_add(&self.band, y, row);
     }
-    spim_survey_merge(&volume->survey, &self.band, &load->survey_lock);
+    spim_survey_merge(&volume->survey, &self.band,
+                      &load->band_locks[column.start[1] / load->layer[1] % BAND_LOCKS],
+                      &load->range_lock);
     return SPIM_OK;
 }
 
@@ -289,11 +291,13 @@ static spim_status load_from_host(spim_volume *volume, spim_progress progress, s
     loader load = {
         .volume = volume, .progress = progress, .seeks_coarse_step = volume->voxels.fine_steps};
     plan(&load);
-    spim_lock_init(&load.survey_lock);
+    spim_lock_init(&load.range_lock);
+    for (int i = 0; i < BAND_LOCKS; i++) spim_lock_init(&load.band_locks[i]);
     spim_status status = spim_workers_create(load.scratch_bytes, &load.workers, err);
     if (!status) status = spim_voxels_fill(&volume->voxels, load_slab, &load, err);
     spim_workers_destroy(load.workers);
-    spim_lock_destroy(&load.survey_lock);
+    spim_lock_destroy(&load.range_lock);
+    for (int i = 0; i < BAND_LOCKS; i++) spim_lock_destroy(&load.band_locks[i]);
     volume->voxels.fine_steps = load.seeks_coarse_step;
     return status;
 }

@@ -79,7 +79,8 @@ SPIM_WIDE_LOOP static void raise_all(float *restrict peaks, const float *restric
     for (int64_t x = 0; x < count; x++) peaks[x] = more[x] > peaks[x] ? more[x] : peaks[x];
 }
 
-void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_lock *lock)
+void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_lock *rows_lock,
+                       spim_lock *range_lock)
 {
     float min = INFINITY, max = -INFINITY;
     for (int64_t y = 0; y < band->rows; y++)
@@ -88,13 +89,15 @@ void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_l
         min = band->lows[x] < min ? band->lows[x] : min;
         max = band->highs[x] > max ? band->highs[x] : max;
     }
-    spim_lock_take(lock);
+    spim_lock_take(rows_lock);
     raise_all(survey->peaks + band->first_row * survey->width, band->peaks,
               band->rows * survey->width);
+    spim_lock_give(rows_lock);
+    spim_lock_take(range_lock);
     survey->min = fminf(min, survey->min);
     survey->max = fmaxf(max, survey->max);
     survey->has_gaps |= band->has_gaps;
-    spim_lock_give(lock);
+    spim_lock_give(range_lock);
 }
 
 void spim_survey_add_peaks(spim_survey *all, const spim_survey *part)

@@ -38,6 +38,8 @@ spim_survey_band spim_survey_band_begin(const spim_survey *survey, spim_box sour
                                         float *memory);
 /* `row` spans the survey's box, and lies at `y` in the source. */
 void spim_survey_band_add(spim_survey_band *band, int64_t y, const float *row);
-void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_lock *lock);
+/* Bands that share rows must pass the same `rows_lock`, and all the same `range_lock`. */
+void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_lock *rows_lock,
+                       spim_lock *range_lock);
 
 #endif
