@@ -181,11 +181,13 @@ static spim_status update_close_ups(climb *self, const spim_stand_in *overview, 
     return SPIM_OK;
 }
 
+/* The crop counts too, since an overview of a larger one may go on serving. */
 static uint64_t key_of(const spim_shot *shot)
 {
     uint64_t key = 0;
     for (int i = 0; i < spim_layout_pieces(&shot->layout); i++) {
         const spim_surveyed *overview = &shot->surveys[i];
+        key = spim_hash(key, &shot->layout.channels[i].region.box, sizeof(spim_box));
         key = spim_hash(key, &overview->serial, sizeof overview->serial);
         key = spim_hash(key, &overview->world_from_voxel, sizeof overview->world_from_voxel);
     }
@@ -253,7 +255,8 @@ spim_status spim_detail_supply(spim_renderer *renderer, spim_shot *shot, spim_pr
     const spim_layout *layout = &shot->layout;
     const spim_source *first = layout->channels->source;
     bool may_choose = !spim_scene_has(shot->scene, SPIM_OPT_LEVEL) &&
-                      !spim_scene_has(shot->scene, SPIM_OPT_REDUCE) && !first->input;
+                      !spim_scene_has(shot->scene, SPIM_OPT_REDUCE) &&
+                      spim_scene_number(shot->scene, SPIM_OPT_EXACT, 0) == 0 && !first->input;
     /* More than this would take long to load, and be slow to turn. */
     uint64_t most = (shot->device->facts.type == SPIM_DEVICE_CPU ? 1024 : 4096) * SPIM_MIB;
     climb self = {&renderer->residency,

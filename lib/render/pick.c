@@ -61,14 +61,15 @@ static const spim_shown *piece_at(const spim_layout *layout, int channel, spim_v
     return nearest;
 }
 
-static spim_status describe(const spim_shot *shot, const spim_frame *frame, spim_pick *pick,
-                            spim_error *err)
+/* `own` is the scene's layout, since the shot's may have moved to a preview. */
+static spim_status describe(const spim_shot *shot, const spim_layout *own, const spim_frame *frame,
+                            spim_pick *pick, spim_error *err)
 {
     int channel = channel_on_show(shot, frame);
     if (channel < 0) return SPIM_OK;
     spim_field plane = spim_camera_plane(&shot->camera, frame->depth[channel]);
     spim_vec point = spim_field_at(&plane, 0.5, 0.5);
-    const spim_shown *piece = piece_at(&shot->layout, channel, point);
+    const spim_shown *piece = piece_at(own, channel, point);
     spim_region region = piece->region;
     region.box = voxel_at(&piece->world_from_voxel, point, region.box);
     double stored;
@@ -102,8 +103,11 @@ static spim_status pick_in(spim_renderer *renderer, spim_shot *shot, int u, int 
             shot->layout.channels[i].mode = SPIM_MODE_MAX;
 
     spim_frame *frame = NULL;
-    spim_status status = spim_supply_and_take(renderer, &shot, 1, &frame, err);
-    if (!status) status = describe(shot, frame, pick, err);
+    spim_layout own;
+    spim_status status = spim_renderer_layout(renderer, shot->scene, (spim_progress){0}, &own, err);
+    if (!status) status = spim_supply_and_take(renderer, &shot, 1, &frame, err);
+    if (!status) status = describe(shot, &own, frame, pick, err);
+    spim_layout_clear(&own);
     spim_frame_destroy(frame);
     return status;
 }

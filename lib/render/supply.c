@@ -70,6 +70,13 @@ static bool needs_only_surveys(const spim_renderer *renderer, const spim_shot *s
     return only;
 }
 
+/* The level of a pyramid that the voxels come from, through any filters, if it may be averaged. */
+static const spim_source *averaged_level_under(const spim_source *source)
+{
+    while (source->input) source = source->input;
+    return source->opened_as.level > 0 && !source->levels_keep_maxima ? source : NULL;
+}
+
 spim_status spim_supply_plan(spim_renderer *renderer, spim_shot *shot, spim_error *err)
 {
     const spim_scene *scene = shot->scene;
@@ -83,11 +90,11 @@ spim_status spim_supply_plan(spim_renderer *renderer, spim_shot *shot, spim_erro
                                   : 1;
 
     bool exact = spim_scene_number(scene, SPIM_OPT_EXACT, 0) != 0;
-    const spim_source *first = shot->layout.inputs[0];
-    if (exact && first->opened_as.level > 0 && !first->levels_keep_maxima)
-        return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "option 'exact' never uses a pyramid that may be averaged; leave out "
-                         "--level, and downsample with --reduce if you must");
+    for (int i = 0; i < shot->layout.input_count && exact; i++)
+        if (averaged_level_under(shot->layout.inputs[i]))
+            return spim_fail(err, SPIM_ERR_ARGUMENT,
+                             "option 'exact' never uses a pyramid that may be averaged; leave out "
+                             "--level, and downsample with --reduce if you must");
     uint64_t bytes = spim_reduction_bytes(shot->device, &shot->layout, shot->factors);
     bool fits = bytes <= renderer->residency.budget;
     bool glances = fits && bytes > 2 * GLANCE_BYTES && needs_only_surveys(renderer, shot);
@@ -168,9 +175,8 @@ static spim_status make_resident(spim_renderer *renderer, spim_shot *shot, uint6
 static void warn_of_pyramid(const spim_shot *shot)
 {
     for (int c = 0; c < shot->layout.count; c++) {
-        const spim_source *source = shot->layout.channels[c].source;
-        if (source->opened_as.level > 0 && !source->levels_keep_maxima &&
-            spim_mode_is_extreme(shot->layout.channels[c].mode))
+        const spim_source *source = averaged_level_under(shot->layout.channels[c].source);
+        if (source && spim_mode_is_extreme(shot->layout.channels[c].mode))
             spim_log(shot->logger, SPIM_LOG_WARNING,
                      "'%s' is shown at level %d of its pyramid, which may be averaged and so dims "
                      "single voxels; --exact shows them all",

@@ -199,9 +199,18 @@ spim_status spim_world_measure(const spim_scene *scene, const spim_sources *sour
 static void explain_voxel_size(const spim_source *source, const spim_source *model,
                                spim_logger *logger)
 {
+    const spim_affine map = stated_map(source, 0, 0);
+    const spim_vec sides = sides_of(&map);
+    bool are_cubes =
+        fabs(sides.at[1] / sides.at[0] - 1) + fabs(sides.at[2] / sides.at[0] - 1) < 1e-6;
     if (model != source)
         spim_log(logger, SPIM_LOG_NOTE, "'%s' states no voxel size; taking that of '%s'",
                  source->name, model->name);
+    else if (!is_calibrated(source) && !are_cubes)
+        spim_log(
+            logger, SPIM_LOG_NOTE,
+            "'%s' states no unit of length; taking its voxels' proportions (--voxel-size sets it)",
+            source->name);
     else if (!is_calibrated(source))
         spim_log(logger, SPIM_LOG_NOTE,
                  "'%s' states no voxel size; taking voxels as cubes (--voxel-size sets it)",

@@ -198,11 +198,29 @@ TEST(a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked
     end(&self);
 }
 
+TEST(a_pick_in_a_preview_gives_the_value_of_the_voxel_that_it_names)
+{
+    spim_error err;
+    fixture self;
+    begin(&self, (spim_axes){1, 1, 900, 600, 600}, 64 * SPIM_MIB);
+    self.spot[2] = 308; /* the plane that stands for 304 to 311 */
+    assert_ok(spim_scene_set(self.scene, "size", "1x1", &err));
+    assert_ok(spim_scene_set(self.scene, "mode", "slice", &err));
+    assert_ok(spim_scene_set(self.scene, "center", "200.5,200.5,306.5", &err));
+    spim_pick pick = {sizeof pick};
+    assert_ok(spim_renderer_pick(self.renderer, self.scene,
+                                 SPIM_RENDER_PARAMS(.flags = SPIM_RENDER_PROGRESSIVE), 0, 0, &pick,
+                                 &err));
+    assert_true(pick.found && pick.voxel[2] == 306 && pick.value == 0);
+    end(&self);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(many_cameras_read_each_voxel_about_once),
         cmocka_unit_test(an_exact_slice_reads_only_the_planes_around_it),
+        cmocka_unit_test(a_pick_in_a_preview_gives_the_value_of_the_voxel_that_it_names),
         cmocka_unit_test(a_thousand_time_points_load_ahead_once_each_and_take_no_more_memory),
         cmocka_unit_test(
             a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked_at)};
