@@ -178,7 +178,8 @@ static spim_status for_each(batch *self, const char *task,
         SPIM_TRY(spim_scene_add_path(self->scene, self->inputs.items[i], err));
         spim_error problem;
         spim_status status = step(self, i, &problem);
-        if (status == SPIM_ERR_CANCELLED || status == SPIM_ERR_DEVICE)
+        if (status == SPIM_ERR_CANCELLED || status == SPIM_ERR_DEVICE ||
+            (status && self->renderer->has_lost_team))
             return spim_fail(err, status, "%s", problem.message);
         if (!status) continue;
         if (!strstr(problem.message, self->inputs.items[i]))

@@ -16,6 +16,7 @@ struct spim_renderer {
     spim_logger logger;
     spim_inputs inputs;
     bool serves_team;
+    bool has_lost_team; /* it failed with orders out, whose answers would pass for later ones */
 
     spim_device *device;
     uint64_t ceiling; /* lowered when the device fails to give what the budget allowed */

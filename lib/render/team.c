@@ -104,6 +104,7 @@ spim_status spim_team_run(spim_renderer *renderer, const spim_shot *shot, spim_p
     const spim_team *team = &renderer->ctx->team;
     if (spim_box_is_empty(blocks)) return SPIM_OK;
     int axis = spim_bricks_sharing_axis(&pass->bricks, blocks, team->size);
+    renderer->has_lost_team = true;
     SPIM_TRY(send_orders(team, shot, pass, blocks, axis, err));
     SPIM_TRY(spim_pass_run(pass, share_of(blocks, axis, 0, team->size), progress, err));
     for (int rank = 1; rank < team->size; rank++) {
@@ -111,5 +112,6 @@ spim_status spim_team_run(spim_renderer *renderer, const spim_shot *shot, spim_p
         for (int camera = 0; camera < pass->count; camera++)
             SPIM_TRY(gather_sheet(team, rank, &pass->collages[camera], pass->piece, axis, err));
     }
+    renderer->has_lost_team = false;
     return SPIM_OK;
 }

@@ -12,7 +12,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
-from support import files, phantoms
+from support import containers, files, phantoms
 from support.files import read_json, read_png
 from support.paths import BUILD, COMMAND
 
@@ -133,6 +133,17 @@ def test_a_failing_rank_ends_the_job_with_its_message(mpirun, stack):
     assert "error: rank 1: cannot open 'in.tif'" in done.stderr
     assert sorted(os.listdir()) == ["elsewhere", "in.tif"]
     assert mpirun(2, *words, "--azimut", 3, status=2).stderr.count("did you mean") == 1
+
+
+def test_a_batch_ends_when_rank_0_fails_while_the_others_cast(mpirun, stack):
+    """Their answers would pass for those about the next input."""
+    containers.write_zarr("a.zarr", stack, (1, 46, 50))
+    containers.write_zarr("b.zarr", stack // 2, (1, 46, 50))
+    Path("a.zarr/0.0.0").write_bytes(b"damaged")
+    words = ["a.zarr", "b.zarr", "--each", "--window", "0:9", "--values", "{name}.tif"]
+    done = mpirun(2, "render", *words, status=1)
+    assert not Path("b.tif").exists()
+    assert "error: rank 0:" in done.stderr and "a.zarr" in done.stderr
 
 
 def test_a_bare_render_keeps_no_volume_on_a_cpu(spimray):
