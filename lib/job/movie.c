@@ -18,6 +18,7 @@ typedef struct {
     spim_frame_names names;
     spim_video *video; /* or */
     spim_crew *files;
+    spim_output report; /* of the first frame; it gets its name once the movie is whole */
 
     spim_scene *scenes[REEL];
     int64_t numbers[REEL];
@@ -73,6 +74,13 @@ static void release_frame(void *frame)
     spim_frame_destroy(frame);
 }
 
+static spim_status write_report(production *self, const spim_frame *frame, spim_error *err)
+{
+    SPIM_TRY(spim_output_open(&self->report, self->board.params.report, err));
+    SPIM_TRY(spim_frame_write_report(frame, &self->report, err));
+    return spim_output_finish(&self->report, err);
+}
+
 static spim_status take_frame(void *user, size_t index, spim_frame *frame, spim_error *err)
 {
     production *self = user;
@@ -81,7 +89,7 @@ static spim_status take_frame(void *user, size_t index, spim_frame *frame, spim_
     spim_progress progress = progress_at(self, "rendering", (double)index + 1);
     look_ahead(self, index);
     if (params->report && self->before == 0 && index == 0) {
-        spim_status status = spim_frame_save(frame, SPIM_OUTPUTS(.report = params->report), err);
+        spim_status status = write_report(self, frame, err);
         if (status) spim_frame_destroy(frame);
         if (status) return status;
     }
@@ -112,7 +120,9 @@ static spim_status shoot(production *self, spim_error *err)
          frame += board->params.shards) {
         spim_scene *scene;
         SPIM_TRY(spim_storyboard_scene(board, frame, &scene, err));
-        if (board->params.resume && spim_frame_file_is_done(&self->names, board, frame, scene)) {
+        bool is_for_report = board->params.report && self->skipped + 1 == self->own;
+        if (board->params.resume && !is_for_report &&
+            spim_frame_file_is_done(&self->names, board, frame, scene)) {
             spim_scene_destroy(scene);
             self->skipped++;
             SPIM_TRY(spim_progress_report(progress_at(self, "resuming", 0), 0, err));
@@ -219,7 +229,8 @@ static spim_status produce(production *self, const spim_scene *scene, spim_error
         SPIM_TRY(spim_frame_files_start(&self->names, board, &self->files, err));
     }
     SPIM_TRY(spim_storyboard_choose_windows(board, err));
-    return shoot(self, err);
+    SPIM_TRY(shoot(self, err));
+    return board->params.report ? spim_output_publish(&self->report, err) : SPIM_OK;
 }
 
 spim_status spim_render_movie(spim_renderer *renderer, const spim_scene *scene,
@@ -232,6 +243,7 @@ spim_status spim_render_movie(spim_renderer *renderer, const spim_scene *scene,
     spim_status status = produce(&self, scene, err);
     spim_video_close(self.video);
     spim_crew_destroy(self.files);
+    spim_output_close(&self.report);
     empty_reel(&self);
     spim_storyboard_clear(&self.board);
     return status;

@@ -52,10 +52,8 @@ static spim_status write_layer(const output_row *row, const spim_frame *frame, s
     return spim_tiff_write_floats(output, &pages, err);
 }
 
-static spim_status write_report(const output_row *row, const spim_frame *frame, spim_output *output,
-                                spim_error *err)
+spim_status spim_frame_write_report(const spim_frame *frame, spim_output *output, spim_error *err)
 {
-    (void)row;
     const spim_frame_info *info = spim_frame_describe(frame);
     json_t *windows = json_array();
     int failed = 0;
@@ -75,6 +73,13 @@ static spim_status write_report(const output_row *row, const spim_frame *frame, 
     free(text);
     json_decref(report);
     return status;
+}
+
+static spim_status write_report(const output_row *row, const spim_frame *frame, spim_output *output,
+                                spim_error *err)
+{
+    (void)row;
+    return spim_frame_write_report(frame, output, err);
 }
 
 static spim_status write_scene(const output_row *row, const spim_frame *frame, spim_output *output,

@@ -20,5 +20,6 @@ spim_status spim_layout_guard_sources(const spim_layout *layout, const char *pat
 
 spim_status spim_frame_write_png(const spim_frame *frame, spim_output *output,
                                  spim_progress progress, spim_error *err);
+spim_status spim_frame_write_report(const spim_frame *frame, spim_output *output, spim_error *err);
 
 #endif

@@ -162,13 +162,22 @@ def test_resuming_keeps_only_frames_of_the_same_scene(movie, change):
     assert "kept" not in movie(*words).stderr
 
 
+def test_a_finished_movie_resumed_still_gives_its_report(movie):
+    movie("--frames", 3, "-o", "f/", "--report", "first.json")
+    before = contents("f")
+    movie("--frames", 3, "-o", "f/", "--report", "again.json", "--resume")
+    assert read_json("again.json")["windows"] == read_json("first.json")["windows"]
+    assert contents("f") == before
+
+
 def test_frames_left_from_a_longer_movie_are_pointed_out(movie):
     movie("--frames", 3, "-o", "f/")
     assert "0002.png' is left from a longer" in movie("--frames", 2, "-o", "f/").stderr
 
 
 def test_an_interrupted_video_leaves_nothing(spimray, movie):
-    with spimray.start("movie", "a.tif", "--frames", 50000, "-o", "a.mp4") as process:
+    words = ("--frames", 50000, "--report", "r.json", "-o", "a.mp4")
+    with spimray.start("movie", "a.tif", *words) as process:
         wait_for(lambda: any(path.stat().st_size for path in Path().glob(".spimray-*")))
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
