@@ -3,9 +3,9 @@
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#define IF_DOUBLES(...) __VA_ARGS__
+#define DOUBLE double
 #else
-#define IF_DOUBLES(...)
+#define DOUBLE float /* never used: the host refuses doubles on such a device */
 #endif
 
 #if WIDE
@@ -24,26 +24,24 @@ DEFINE_ACCESS(short)
 DEFINE_ACCESS(uint)
 DEFINE_ACCESS(int)
 DEFINE_ACCESS(float)
-IF_DOUBLES(DEFINE_ACCESS(double))
+#ifdef cl_khr_fp64
+DEFINE_ACCESS(double)
+#endif
 
-#define FETCH_ANY(fetch)                                                    \
-    switch (type) {                                                         \
-    case FLOAT32: return TO(REAL, fetch##_float(row, x));                   \
-    case UINT16: return TO(REAL, TO(int, fetch##_ushort(row, x)));          \
-    case INT16: return TO(REAL, TO(int, fetch##_short(row, x)));            \
-    case INT8: return TO(REAL, TO(int, fetch##_char(row, x)));              \
-    case UINT32: return TO(REAL, fetch##_uint(row, x));                     \
-    case INT32:                                                             \
-        return TO(REAL, fetch##_int(row, x));                               \
-        IF_DOUBLES(case FLOAT64 : return TO(REAL, fetch##_double(row, x));) \
-    default: return TO(REAL, TO(int, fetch##_uchar(row, x)));               \
+#define FETCH_ANY(fetch)                                                \
+    switch (type) {                                                     \
+    case FLOAT32: return TO(REAL, GLUE(fetch, float)(row, x));          \
+    case UINT16: return TO(REAL, TO(int, GLUE(fetch, ushort)(row, x))); \
+    case INT16: return TO(REAL, TO(int, GLUE(fetch, short)(row, x)));   \
+    case INT8: return TO(REAL, TO(int, GLUE(fetch, char)(row, x)));     \
+    case UINT32: return TO(REAL, GLUE(fetch, uint)(row, x));            \
+    case INT32: return TO(REAL, GLUE(fetch, int)(row, x));              \
+    case FLOAT64: return TO(REAL, GLUE(fetch, DOUBLE)(row, x));         \
+    default: return TO(REAL, TO(int, GLUE(fetch, uchar)(row, x)));      \
     }
 
-INLINE reals load_any(row_t row, int x, int type){FETCH_ANY(load)} INLINE reals
-    gather_any(row_t row, ints x, int type)
-{
-    FETCH_ANY(gather)
-}
+INLINE reals load_any(row_t row, int x, int type) { FETCH_ANY(load_); }
+INLINE reals gather_any(row_t row, ints x, int type) { FETCH_ANY(gather_); }
 
 #define IS_FINITE(value) ((value) - (value) == 0)
 

@@ -25,6 +25,7 @@ INLINE cells outcome(cells all, cells pivot, int count) { return pivot + all / (
 
 #include "filter_passes.cl"
 
+#include "filter_places.cl"
 #include "filter_sample.cl"
 #include "filter_window.cl"
 

@@ -84,6 +84,7 @@ INLINE cells outcome(cells all, cells pivot, int count) { return all; }
 #include "filter_passes.cl"
 
 #include "filter_median.cl"
+#include "filter_places.cl"
 #include "filter_rank.cl"
 
 /* The largest key of each block of `sides`, as far as it lies in the input's tile. */
@@ -132,23 +133,13 @@ kernel void nearest(FILTER_ARGUMENTS, sample_map map)
     row_t corner = ROW(in, frame.low.y, frame.low.z) + (long)frame.low.x * KEY_BYTES;
     EACH_SPAN(x)
     {
-        ints columns = lane_columns(x);
-        VECTOR(long) across = SAMPLE_PLACE(map, x, columns, y, z);
-        VECTOR(long) down = SAMPLE_PLACE(map, y, columns, y, z);
-        VECTOR(long) deep = SAMPLE_PLACE(map, z, columns, y, z);
-        ints inside = is_within(WHOLE_PART(across), frame.size.x) &
-                      is_within(WHOLE_PART(down), frame.size.y) &
-                      is_within(WHOLE_PART(deep), frame.size.z);
-
-        VECTOR(float) past_centre = TO(float, (deep & 0xFFFFFFFFL) - 0x80000000L);
-        across += TO(long, past_centre *map.lean.x);
-        down += TO(long, past_centre *map.lean.y);
-        cells value = gather_cells(
-            corner,
-            tile_offset(&frame, KEY_BYTES, WHOLE_PART(across), WHOLE_PART(down), WHOLE_PART(deep)),
-            0);
-        if (frame.border == BORDER_CONSTANT) value = where(inside, value, fill_of(&frame));
-        store_cells(ROW(out, y, z), x, frame.stop.x, value);
+        places at = places_of(&frame, &map, x, y, z);
+        VECTOR(float) past_centre = TO(float, (at.z & 0xFFFFFFFFL) - 0x80000000L);
+        ints offsets =
+            tile_offset(&frame, KEY_BYTES, whole_part(at.x + TO(long, past_centre *map.lean.x)),
+                        whole_part(at.y + TO(long, past_centre *map.lean.y)), whole_part(at.z));
+        store_cells(ROW(out, y, z), x, frame.stop.x,
+                    where(at.inside, gather_cells(corner, offsets, 0), fill_of(&frame)));
     }
 }
 

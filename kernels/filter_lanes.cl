@@ -133,18 +133,4 @@ INLINE int folded(int i, int size, int border)
     return i < size ? i : period - i - (border == BORDER_REFLECT);
 }
 
-/* An input coordinate along one axis of a sample_map. */
-#define SAMPLE_PLACE(map, axis, columns, row_y, row_z) \
-    (TO(long, columns) * map.x.axis + (row_y * map.y.axis + row_z * map.z.axis + map.shift.axis))
-#define WHOLE_PART(place) TO(int, (place) >> 32)
-
 INLINE ints is_within(ints i, int size) { return (i >= 0) & (i < size); }
-
-/* The offset of a voxel from the first of the input's tile, or of the tile's nearest voxel. */
-INLINE ints tile_offset(const filter_frame *frame, int voxel_bytes, ints x, ints y, ints z)
-{
-    int4 last = frame->high - frame->low - 1;
-    return held_within(x - frame->low.x, 0, last.x) +
-           held_within(y - frame->low.y, 0, last.y) * (int)(frame->in.row / voxel_bytes) +
-           held_within(z - frame->low.z, 0, last.z) * (int)(frame->in.plane / voxel_bytes);
-}

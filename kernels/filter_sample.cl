@@ -24,7 +24,7 @@ kernel void pool_moments(FILTER_ARGUMENTS, int4 sides, int moment)
     {
         ints left = held_within(lane_columns(x), 0, frame.stop.x - 1) * sides.x;
         cells result = 0;
-        for (int round = 0; round <= (moment == MOMENT_STD); round++) {
+        for (int pass = 0; pass <= (moment == MOMENT_STD); pass++) {
             tally all = {(cells)0, (cells)0, (cells)0};
             for (int from_z = low.z; from_z < high.z; from_z++)
                 for (int from_y = low.y; from_y < high.y; from_y++)
@@ -35,7 +35,7 @@ kernel void pool_moments(FILTER_ARGUMENTS, int4 sides, int moment)
                                                    : gather_any(row, columns, frame.in_type);
                         ints counts = columns == left + i;
                         if (moment == MOMENT_VALID_MEAN) counts &= IS_FINITE(value);
-                        add_to(&all, round ? (value - result) * (value - result) : value, counts);
+                        add_to(&all, pass ? (value - result) * (value - result) : value, counts);
                     }
             result = moment == MOMENT_SUM ? all.sum : all.sum / all.count;
         }
@@ -49,11 +49,11 @@ typedef struct {
     cells part;
 } coordinate;
 
-INLINE coordinate from_centres(VECTOR(long) place)
+INLINE coordinate from_centres(fixed_point place)
 {
     /* A place that misses a centre by a rounding error is on it. */
     place += 0x1000L - 0x80000000L;
-    coordinate found = {WHOLE_PART(place), TO(float, TO(int, place >> 13) & 0x7FFFF) * 0x1p-19f};
+    coordinate found = {whole_part(place), TO(float, TO(int, place >> 13) & 0x7FFFF) * 0x1p-19f};
     return found;
 }
 
@@ -92,27 +92,19 @@ kernel void interpolate(FILTER_ARGUMENTS, sample_map map)
     row_t corner = ROW(in, frame.low.y, frame.low.z) + (long)frame.low.x * sizeof(float);
     EACH_SPAN(x)
     {
-        ints columns = lane_columns(x);
-        VECTOR(long) across = SAMPLE_PLACE(map, x, columns, y, z);
-        VECTOR(long) down = SAMPLE_PLACE(map, y, columns, y, z);
-        VECTOR(long) deep = SAMPLE_PLACE(map, z, columns, y, z);
-        ints inside = is_within(WHOLE_PART(across), frame.size.x) &
-                      is_within(WHOLE_PART(down), frame.size.y) &
-                      is_within(WHOLE_PART(deep), frame.size.z);
-        if (frame.border != BORDER_CONSTANT) inside = -1;
-
+        places at = places_of(&frame, &map, x, y, z);
         cells value = fill_of(&frame);
-        if (any(inside)) {
-            coordinate depth = from_centres(deep);
+        if (any(at.inside)) {
+            coordinate depth = from_centres(at.z);
             cells planes[2];
             for (int i = 0; i < 2; i++) {
                 ints plane = held_within(depth.whole + i, 0, frame.size.z - 1);
                 cells past = TO(float, depth.whole - plane) + depth.part;
                 planes[i] =
-                    within_plane(&frame, corner, moved_by(from_centres(across), past * map.lean.x),
-                                 moved_by(from_centres(down), past * map.lean.y), plane);
+                    within_plane(&frame, corner, moved_by(from_centres(at.x), past * map.lean.x),
+                                 moved_by(from_centres(at.y), past * map.lean.y), plane);
             }
-            value = inside ? between(planes[0], planes[1], depth.part) : value;
+            value = at.inside ? between(planes[0], planes[1], depth.part) : value;
         }
         store_cells(ROW(out, y, z), x, frame.stop.x, value);
     }

@@ -74,7 +74,7 @@ kernel void correlate(FILTER_ARGUMENTS, int count, float gain)
 }
 
 /* Pearson's r. The weights are the template's, with a mean of 0 and a length of 1. */
-kernel void match(FILTER_ARGUMENTS, int count)
+kernel void match_template(FILTER_ARGUMENTS, int count)
 {
     TAKE_ROW(y, z);
     EACH_SPAN(x)

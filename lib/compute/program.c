@@ -45,6 +45,40 @@ static void paste_file(spim_builder *source, const char *name, size_t name_lengt
     }
 }
 
+/* Some compilers, NVIDIA's among them, count the lines of the whole source and heed no #line. This
+ * adds a place such as "<kernel>:12" as the directives have it, and returns what follows. */
+static const char *add_place(spim_builder *log, const char *text, const char *source)
+{
+    static const char whole[] = "<kernel>:", directive[] = "#line ";
+    if (!spim_starts_with(text, whole)) return text;
+    char *rest, *name = NULL;
+    long number = 1;
+    for (long left = strtol(text + strlen(whole), &rest, 10); left > 1 && *source; left--) {
+        number = spim_starts_with(source, directive) ? strtol(source + strlen(directive), &name, 10)
+                                                     : number + 1;
+        source += strcspn(source, "\n");
+        source += *source != '\0';
+    }
+    if (!name || !spim_starts_with(name, " \"")) return text;
+    spim_builder_add(log, "%.*s:%ld", (int)strcspn(name + 2, "\"\n"), name + 2, number);
+    return rest;
+}
+
+/* NULL if memory runs out. */
+static char *build_log(const spim_device *device, cl_program program, const char *source)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *raw = calloc(size + 1, 1);
+    if (!raw) return NULL;
+    clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
+    spim_builder log = {0};
+    for (char *rest = raw; rest;)
+        spim_builder_add(&log, "%s\n", add_place(&log, spim_split(&rest, '\n'), source));
+    free(raw);
+    return spim_builder_finish(&log);
+}
+
 /* The line of a compiler's log that first speaks of an error, or else its first. */
 static const char *first_error(const char *log)
 {
@@ -54,14 +88,11 @@ static const char *first_error(const char *log)
 }
 
 /* Passes on what the compiler said: as an error if the build failed, else for --verbose. */
-static spim_status report_build(spim_device *device, cl_program program, recipe what, bool failed,
-                                spim_error *err)
+static spim_status report_build(spim_device *device, cl_program program, recipe what,
+                                const char *source, bool failed, spim_error *err)
 {
-    size_t size = 0;
-    clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = calloc(size + 1, 1);
+    char *log = build_log(device, program, source);
     if (!log) return spim_fail_memory(err, "a compiler's log");
-    clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     const char *messages = spim_trim(log), *first = first_error(messages);
     int length = (int)strcspn(first, "\n");
     bool says_more = what.users_code ? strstr(first + length, "error:") : strchr(messages, '\n');
@@ -101,10 +132,12 @@ static spim_status build(spim_device *device, recipe what, cl_program *program, 
     *program = clCreateProgramWithSource(device->context, 1, (const char **)&source, NULL, &code);
     if (!code) code = clBuildProgram(*program, 1, &device->facts.id, options, NULL, NULL);
     spim_driver_leave(&guard);
-    free(source);
 
+    spim_status status = SPIM_OK;
     if (!code || code == CL_BUILD_PROGRAM_FAILURE)
-        SPIM_TRY(report_build(device, *program, what, code != CL_SUCCESS, err));
+        status = report_build(device, *program, what, source, code != CL_SUCCESS, err);
+    free(source);
+    if (status) return status;
     spim_log(&device->logger, SPIM_LOG_DEBUG, "built %s in %.0f ms with %s", file,
              1e3 * (spim_os_seconds() - start), defines);
     return spim_device_result(device, code, "build a kernel", err);

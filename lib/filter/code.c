@@ -11,10 +11,11 @@ enum { LONGEST_CODE = 1 << 20 };
 /* In a formula, max(v, 0) and abs(v) should mean what they say, whatever the types. */
 static const char for_formulas[] = "#ifndef FORMULAS\n"
                                    "#define FORMULAS\n"
-                                   "#undef min\n#undef max\n#undef abs\n"
+                                   "#undef min\n#undef max\n#undef abs\n#undef clamp\n"
                                    "#define min(a, b) fmin((float)(a), (float)(b))\n"
                                    "#define max(a, b) fmax((float)(a), (float)(b))\n"
                                    "#define abs(a) fabs((float)(a))\n"
+                                   "#define clamp(a, low, high) min(max(a, low), high)\n"
                                    "#endif\n";
 
 static const char *read_code(spim_build *build, const char *key, const char *path)

@@ -99,8 +99,8 @@ static spim_status count_batch(const spim_object_table *table, spim_region regio
     for (int i = 0; i < 2 && !status; i++) {
         const spim_source_info *info = &sources[i]->info;
         size_t voxel_bytes = spim_dtype_size(info->dtype);
-        blocks[i] = spim_block_dense(malloc(spim_box_voxels(region.box) * voxel_bytes), region.box,
-                                     voxel_bytes);
+        blocks[i] = spim_block_dense(NULL, region.box, voxel_bytes);
+        blocks[i].data = malloc(blocks[i].plane_bytes * (size_t)spim_box_side(region.box, 2));
         spim_region own = {info->shape.t > 1 ? region.time : 0,
                            info->shape.c > 1 ? region.channel : 0, region.box};
         status = blocks[i].data ? spim_source_fill(sources[i], own, blocks[i],

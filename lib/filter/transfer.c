@@ -51,12 +51,9 @@ static spim_tiling pieces_of(spim_tile tile, const int64_t chunk[3])
     int64_t sides[3] = {tile.box.stop[0], tile.box.stop[1], chunk[2]};
     if (rows >= height * depth)
         sides[2] *= spim_max(rows / (height * chunk[2]), 1);
-    else if (rows >= chunk[1] * depth)
-        sides[1] = rows / (chunk[1] * depth) * chunk[1];
-    else if (rows >= chunk[1])
-        sides[1] = chunk[1], sides[2] = rows / chunk[1];
     else
-        sides[1] = rows, sides[2] = 1;
+        sides[1] = spim_min(spim_max(rows / (chunk[1] * depth), 1) * chunk[1], rows);
+    if (spim_min(sides[1], height) * depth > rows) sides[2] = rows / sides[1];
     return spim_tiling_of(tile.box, sides);
 }
 

@@ -101,7 +101,7 @@ spim_node *spim_node_cast(spim_build *build, spim_node *input, spim_dtype dtype)
 static spim_node *cast(spim_build *build, spim_node *input)
 {
     return spim_node_cast(build, input,
-                          SPIM_DTYPE_UINT8 + (int)spim_step_number(build->step, "type"));
+                          SPIM_DTYPE_UINT8 + (unsigned)spim_step_number(build->step, "type"));
 }
 
 static spim_node *clip(spim_build *build, spim_node *input)
@@ -160,7 +160,13 @@ static spim_tile compute_formula(spim_run *run, const spim_node *node, spim_box 
 {
     spim_work work = {SPIM_USERS_PROGRAM, "user", spim_pull(run, node->input, box),
                       .visits = (int64_t)8 * SPIM_CODE_COST, .users_code = node->state};
-    if (node->other) work.other = spim_pull(run, node->other, box);
+    if (node->other && node->other->size[2] == 1) {
+        work.other =
+            spim_pull(run, node->other, spim_box_padded(box, 2, box.start[2], 1 - box.stop[2]));
+        work.other.place.plane = 0;
+    } else if (node->other) {
+        work.other = spim_pull(run, node->other, box);
+    }
     return spim_work_into_new(run, &work, box, node->dtype);
 }
 
@@ -169,7 +175,8 @@ static spim_node *second_image(spim_build *build, const spim_node *input)
     const spim_source *with = spim_build_operand(build, "with");
     if (!with) return NULL;
     const spim_axes *own = &with->info.shape, *data = &build->source->info.shape;
-    if (own->x != input->size[0] || own->y != input->size[1] || own->z != input->size[2])
+    if (own->x != input->size[0] || own->y != input->size[1] ||
+        (own->z > 1 && own->z != input->size[2]))
         spim_build_fail(build,
                         "key 'with': '%s' has %d x %d x %d voxels, but the data has %d x %d x %d",
                         with->name, (int)own->x, (int)own->y, (int)own->z, (int)input->size[0],
@@ -202,7 +209,7 @@ const spim_filter_row spim_voxel_filters[] = {
     {{"math", GROUP, "A formula", "math:expr={sqrt(v)}",
       SPIM_KEYS(SPIM_KEY("expr", "OpenCL C of the value v, the indices x, y and z, and w", NULL,
                          SPIM_KEY_CODE, .required = true),
-                SPIM_KEY("with", "An image of the same size, whose value is w", NULL,
+                SPIM_KEY("with", "An image of the same size, or one plane for all, whose value is w", NULL,
                          SPIM_KEY_ARRAY))},
      math},
     {{"clip", GROUP, "Holds values within limits", "clip:min=0:max=1000",

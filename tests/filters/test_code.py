@@ -40,6 +40,8 @@ def test_a_formula_sees_the_indices_and_a_second_image(run_once):
     step = "math:expr={v > 9000 ? pow(v, 0.5) * abs(w) : x + 100 * y + 1000 * z}:with=@flat"
     expected = np.where(data > 9000, data**0.5 * abs(flat.astype(float)), x + 100 * y + 1000 * z)
     assert_close(run_once(data, step, flat=flat), expected, expected)
+    part = run_once(data, step, flat=flat[1], box=((0, 0, 1), (21, 5, 3)))
+    np.testing.assert_array_equal(part, run_once(data, step, flat=flat[[1, 1, 1]])[:, :, 1:])
     with pytest.raises(LibraryError, match="has 20 x 5 x 3 voxels, but the data has 21 x 5 x 3"):
         run_once(data, step, flat=flat[..., :20])
 

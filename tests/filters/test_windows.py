@@ -231,7 +231,7 @@ def test_lengths_in_micrometres_follow_the_voxel_size_through_the_steps(run_once
 )
 @modes
 def test_tiles_meet_each_border_as_the_whole_does(shared_filters, form, mode, steps):
-    data, steps = noise((31, 45, 77), "uint16"), [f"{step}:mode={mode}" for step in steps]
+    data, steps = noise((21, 33, 57), "uint16"), [f"{step}:mode={mode}" for step in steps]
     np.testing.assert_array_equal(
         shared_filters(form, 96 << 10)(data, *steps), shared_filters(form)(data, *steps)
     )

@@ -11,6 +11,7 @@ import numpy as np
 
 from support.library import DTYPES, LOG, ContextParams, api, call, create, params, source_of, struct
 from support.paths import COMMAND
+from support.sources import describe
 
 PROGRESS = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_char_p, c.c_double)
 FilterParams = struct(size=c.c_size_t, names=c.c_void_p, operands=c.c_void_p)
@@ -22,14 +23,6 @@ ReadParams = struct(
     progress=PROGRESS,
     user=c.c_void_p,
 )
-SourceInfo = struct(
-    name=c.c_char_p,
-    format=c.c_char_p,
-    shape=c.c_int64 * 5,
-    dtype=c.c_int,
-    voxel_size=c.c_double * 3,
-)
-describe = c.CFUNCTYPE(c.POINTER(SourceInfo), c.c_void_p)(("spim_source_describe", api))
 
 
 @cache
