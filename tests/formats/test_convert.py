@@ -54,6 +54,7 @@ def test_axes_of_length_one_and_odd_sizes(spimray, shape):
     for ending in ENDINGS:
         spimray("convert", "in.npy", "-o", f"out.{ending}")
         source = assert_reads(f"out.{ending}", data)
+        assert not any(source.colors)
         assert source.voxel_size == (0, 0, 0) and "truncated" not in source.said
         if "tif" in ending:
             assert_array_equal(

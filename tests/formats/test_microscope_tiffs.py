@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +150,12 @@ def test_of_five_time_points_the_three_whole_ones_open(flavour, ending):
     assert "first 3 of 5 time points" in assert_reads("a.tif", data[:3]).said
 
 
+def test_pages_that_ome_leaves_out_are_mentioned():
+    write_pages("a.tif", DATA, ome_xml(PIXELS | {"SizeT": 1}, "<TiffData/>"))
+    assert "only 6 of its 24 pages" in assert_reads("a.tif", DATA[0]).said
+    assert_reads("a.tif", DATA.reshape(24, 10, 12), input_axes="Z")
+
+
 def test_sizes_that_ome_merely_claims_cost_nothing():
     claims = {"SizeZ": 2**31 - 1, "SizeT": 2**31 - 1, "SizeC": 2**31 - 1}
     write_pages(
@@ -226,6 +233,18 @@ def test_lsm(channels, compressed):
     assert source.colors == ["#00ff00", "#ff0080", "#0000ff"][:channels]
     os.truncate("a.lsm", int(os.path.getsize("a.lsm") * 0.45))
     assert "3 of 4 time points" in assert_reads("a.lsm", data[0, :3].swapaxes(1, 2)).said
+
+
+def test_lsm_offsets_wrap_at_4_gib():
+    data = phantoms.noise((1, 1, 2, 1, 10, 12))
+    write_lsm("a.lsm", data)
+    content = Path("a.lsm").read_bytes()
+    first, second = (content.index(plane.tobytes()) for plane in data[0, 0])
+    with open("a.lsm", "r+b") as file:  # moves the second plane to 2^32 + 8
+        entry = content.index(struct.pack("<HHII", 273, 4, 1, second), first)
+        os.pwrite(file.fileno(), struct.pack("<I", 8), entry + 8)
+        os.pwrite(file.fileno(), data[0, 0, 1].tobytes(), 2**32 + 8)
+    assert_reads("a.lsm", data[0, 0, :, 0])
 
 
 def test_stk():

@@ -6,14 +6,7 @@
 
 #include "base/path.h"
 
-enum { MOST_SETUPS = 1 << 15, MOST_PLACEMENTS = 1 << 20 };
-
-typedef struct {
-    const spim_bdv *bdv;
-    int level;
-    int64_t channels;
-    const spim_bdv_setup *setups[];
-} series;
+enum { MOST_SETUPS = 1 << 15 };
 
 static void clear(spim_bdv *bdv)
 {
@@ -63,14 +56,14 @@ static bool is_declared_missing(const spim_bdv *bdv, int setup, int time)
 static spim_status open_volume(void *user, int64_t time, int64_t channel, spim_chunked **out,
                                spim_error *err)
 {
-    const series *self = user;
+    const spim_bdv_series *self = user;
     const int setup = self->setups[channel]->id, id = self->bdv->times[time];
     if (is_declared_missing(self->bdv, setup, id)) return SPIM_OK;
     return spim_bdv_volume(self->bdv->tree, setup, id, self->level, out, err);
 }
 
 /* Up to the last time point that has all the channels that it should have. */
-static spim_status count_times(const series *self, int64_t *count, spim_error *err)
+static spim_status count_times(const spim_bdv_series *self, int64_t *count, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
     for (*count = bdv->time_count; *count > 1; --*count) {
@@ -88,8 +81,8 @@ static spim_status count_times(const series *self, int64_t *count, spim_error *e
 }
 
 /* Sizes come from the first volume that is there, since the XML's may be out of date. */
-static spim_status measure(const series *self, const spim_open_request *request, spim_level *levels,
-                           int *count, spim_chunked *model, spim_error *err)
+static spim_status measure(const spim_bdv_series *self, const spim_open_request *request,
+                           spim_level *levels, int *count, spim_chunked *model, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
     int64_t first = 0;
@@ -113,95 +106,21 @@ static spim_status measure(const series *self, const spim_open_request *request,
     return SPIM_OK;
 }
 
-static spim_vec voxel_of(const spim_bdv_setup *setup)
-{
-    spim_vec voxel;
-    for (int axis = 0; axis < 3; axis++)
-        voxel.at[axis] = setup->voxel_size[axis] >= 1e-9 && setup->voxel_size[axis] <= 1e9
-                             ? setup->voxel_size[axis]
-                             : 1;
-    return voxel;
-}
-
-/* The registration at that time, or else the setup's first, or else its voxel size. */
-static spim_affine registration_of(const spim_bdv *bdv, const spim_bdv_setup *setup, int64_t time)
-{
-    const spim_bdv_view *view = spim_bdv_find_view(bdv, setup->id, bdv->times[time]);
-    if (!view || view->is_missing) view = spim_bdv_find_view(bdv, setup->id, bdv->times[0]);
-    return view && !view->is_missing ? view->world_from_index
-                                     : spim_affine_scaling(voxel_of(setup));
-}
-
-/* Registrations count in the voxel size's unit, or, from BigStitcher, in the shortest side of any
- * voxel. The first setup tells which. Its voxels' corner becomes the origin, if it is not moved. */
-static spim_affine world_from_registered(const spim_bdv *bdv)
-{
-    const spim_bdv_setup *first = bdv->setups;
-    const spim_affine map = registration_of(bdv, first, 0);
-    double shortest = INFINITY;
-    for (int64_t i = 0; i < 3 * bdv->setup_count; i++)
-        shortest = fmin(shortest, voxel_of(&bdv->setups[i / 3]).at[i % 3]);
-    const double length = spim_vec_length(map.column[0]), ratio = voxel_of(first).at[0] / length;
-    double unit = first->unit_um * (fabs(log(ratio / shortest)) < fabs(log(ratio)) ? shortest : 1);
-    if (!(unit > 0)) unit = bdv->view_count ? 1 : 1 / length;
-
-    spim_affine world = spim_affine_scaling((spim_vec){{unit, unit, unit}});
-    for (int axis = 0; axis < 3; axis++)
-        world.shift.at[axis] = unit * spim_vec_length(map.column[axis]) / 2;
-    return world;
-}
-
-static spim_affine placement_of(const series *self, const spim_affine *world, int64_t index)
-{
-    spim_affine map =
-        registration_of(self->bdv, self->setups[index % self->channels], index / self->channels);
-    map.shift = spim_affine_point(&map, (spim_vec){{-0.5, -0.5, -0.5}});
-    return spim_affine_compose(world, &map);
-}
-
-static bool same_place(const spim_affine *a, const spim_affine *b)
-{
-    double apart = spim_vec_length(spim_vec_sub(a->shift, b->shift));
-    for (int axis = 0; axis < 3; axis++)
-        apart += spim_vec_length(spim_vec_sub(a->column[axis], b->column[axis]));
-    return apart == 0;
-}
-
-static spim_status place(const series *self, spim_source *source, spim_error *err)
-{
-    const spim_affine world = world_from_registered(self->bdv);
-    const int64_t volumes = source->info.shape.t * self->channels;
-    if (volumes > MOST_PLACEMENTS)
-        return spim_fail(err, SPIM_ERR_FORMAT, "a series of '%s' has more than %d volumes",
-                         source->name, MOST_PLACEMENTS);
-    source->world_from_voxel = placement_of(self, &world, 0);
-    bool differ = false;
-    for (int64_t i = 1; i < volumes && !differ; i++) {
-        const spim_affine own = placement_of(self, &world, i);
-        differ = !same_place(&own, &source->world_from_voxel);
-    }
-    if (!differ) return SPIM_OK;
-    source->placements = malloc((size_t)volumes * sizeof *source->placements);
-    if (!source->placements) return spim_fail_memory(err, "the registrations");
-    for (int64_t i = 0; i < volumes; i++) source->placements[i] = placement_of(self, &world, i);
-    return SPIM_OK;
-}
-
 /* NULL if memory runs out. */
-static series *gather(const spim_bdv *bdv, const spim_open_request *request)
+static spim_bdv_series *gather(const spim_bdv *bdv, const spim_open_request *request)
 {
     int64_t channels = 0;
     for (int64_t i = 0; i < bdv->setup_count; i++)
         channels += bdv->setups[i].series == request->series;
-    series *self = malloc(sizeof *self + (size_t)channels * sizeof(void *));
+    spim_bdv_series *self = malloc(sizeof *self + (size_t)channels * sizeof(void *));
     if (!self) return NULL;
-    *self = (series){bdv, request->level};
+    *self = (spim_bdv_series){bdv, request->level};
     for (const spim_bdv_setup *setup = bdv->setups; self->channels < channels; setup++)
         if (setup->series == request->series) self->setups[self->channels++] = setup;
     return self;
 }
 
-static void warn_of_missing_views(const series *self, const spim_source *source,
+static void warn_of_missing_views(const spim_bdv_series *self, const spim_source *source,
                                   spim_logger *logger)
 {
     int64_t missing = 0;
@@ -218,7 +137,7 @@ static spim_status open_series(const spim_bdv *bdv, const spim_open_request *req
                                spim_source **out, spim_error *err)
 {
     SPIM_TRY(spim_check_series(request, bdv->series_count, err));
-    series *self = gather(bdv, request);
+    spim_bdv_series *self = gather(bdv, request);
     if (!self) return spim_fail_memory(err, "a source");
     spim_source_info info = {.name = request->path,
                              .format = "bdv",
@@ -239,7 +158,7 @@ static spim_status open_series(const spim_bdv *bdv, const spim_open_request *req
             spim_round_to_digits(self->setups[0]->voxel_size[axis] * self->setups[0]->unit_um, 15);
     SPIM_TRY(spim_array_set_source(info, levels[request->level].size, &model,
                                    (spim_array_opener){open_volume, free, self}, out, err));
-    SPIM_TRY(place(self, *out, err));
+    SPIM_TRY(spim_bdv_place(self, *out, err));
     spim_source_set_levels(*out, levels, count, request->level);
     for (int64_t c = 0; c < self->channels; c++)
         spim_source_set_name(*out, c, self->setups[c]->name);

@@ -29,6 +29,16 @@ typedef struct {
     int series_count;
 } spim_bdv;
 
+typedef struct {
+    const spim_bdv *bdv;
+    int level;
+    int64_t channels;
+    const spim_bdv_setup *setups[];
+} spim_bdv_series;
+
+/* Gives a source of that series the placements of its finest level. */
+spim_status spim_bdv_place(const spim_bdv_series *self, spim_source *source, spim_error *err);
+
 /* Fills in all but the tree, and names the container, for the caller to free. */
 spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container, bool *is_n5,
                               spim_error *err);

@@ -165,7 +165,7 @@ spim_status spim_decode(const spim_codecs *codecs, uint32_t skipped, uint64_t by
         if (skipped >> i & 1) continue;
         uint64_t room = spim_size_min(i ? spim_stored_limit(bytes) : bytes,
                                       spim_size_mul(chunk->size, codec->row->best_ratio));
-        spim_bytes out = {malloc(room + 1), room};
+        spim_bytes out = {malloc(room ? room : 1), room};
         if (!out.data) return spim_fail_memory(err, "a chunk");
         bool done = codec->row->decode(codec, *chunk, &out);
         free(chunk->data);

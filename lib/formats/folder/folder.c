@@ -55,6 +55,21 @@ static spim_status keep_tiffs(const spim_names *entries, spim_names *paths, spim
     return SPIM_OK;
 }
 
+static spim_status refuse_folder(const char *path, const spim_names *entries, spim_error *err)
+{
+    if (!entries->count)
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%s' holds no TIFF files; it is empty", path);
+    const char *example = entries->items[0];
+    for (int64_t i = 0; i < entries->count; i++)
+        if (spim_path_ends_with(entries->items[i], ".xml") ||
+            spim_path_ends_with(entries->items[i], ".ims"))
+            example = entries->items[i];
+    return spim_fail(err, SPIM_ERR_FORMAT,
+                     "'%s' holds no TIFF files, and is no Zarr, N5 or SpimData folder; open one "
+                     "thing in it, such as '%s'",
+                     path, example);
+}
+
 /* Without TIFFs of its own, a folder stands for those in its folders. */
 static spim_status list_files(const char *path, spim_names *paths, spim_error *err)
 {
@@ -65,11 +80,7 @@ static spim_status list_files(const char *path, spim_names *paths, spim_error *e
     for (int64_t i = 0; !status && !paths->count && i < entries.count; i++)
         if (spim_path_is_folder(entries.items[i])) add_entries(entries.items[i], &below, NULL);
     if (!status) status = keep_tiffs(&below, paths, err);
-    if (!status && !paths->count)
-        status = spim_fail(err, SPIM_ERR_FORMAT,
-                           "'%s' holds no TIFF files, and is no Zarr, N5 or SpimData folder%s%s%s",
-                           path, entries.count ? "; open one thing in it, such as '" : "",
-                           entries.count ? entries.items[0] : "", entries.count ? "'" : "");
+    if (!status && !paths->count) status = refuse_folder(path, &entries, err);
     spim_names_clear(&below);
     spim_names_clear(&entries);
     return status;

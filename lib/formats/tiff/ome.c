@@ -157,6 +157,18 @@ static spim_status add_pages(lister *self, const spim_xml *data, int64_t first_p
     return SPIM_OK;
 }
 
+static void warn_of_spare_pages(const lister *self)
+{
+    const spim_tiff_file *file = self->image->planes->file;
+    const int64_t used = self->image->count / self->samples;
+    const int64_t held = file->is_scanned ? spim_tiff_count_pages(file, 0) : 0;
+    if (used < held)
+        spim_log(self->request->logger, SPIM_LOG_WARNING,
+                 "the OME-XML of '%s' describes only %lld of its %lld pages (--input-axes Z reads "
+                 "them all)",
+                 file->path, (long long)used, (long long)held);
+}
+
 static spim_dims order_of(const spim_xml *pixels)
 {
     const char *stated = spim_xml_attribute(pixels, "DimensionOrder");
@@ -198,6 +210,7 @@ static spim_status describe(spim_tiff_set *set, const spim_open_request *request
         SPIM_TRY(add_pages(&self, NULL, (int64_t)spim_size_min(first_page, INT32_MAX), true, err));
     SPIM_XML_EACH (data, pixels, "TiffData")
         SPIM_TRY(add_pages(&self, data, 0, --left < LAST_FILES_SCANNED, err));
+    if (series == 1 && !image->spans_files && image->count) warn_of_spare_pages(&self);
     return spim_ome_annotate(set->ome, request->series, image, err);
 }
 

@@ -62,10 +62,10 @@ static spim_status hdf5_fetch(const spim_chunked *base, const int64_t *index, sp
                               spim_error *err)
 {
     const hdf5_array *array = (const hdf5_array *)base;
-    hsize_t start[SPIM_MAX_RANK], bytes = 0;
+    hsize_t start[SPIM_MAX_RANK] = {0}, bytes = 0;
     char key[SPIM_MAX_RANK * 24] = "";
     for (int dim = 0; dim < base->dims.rank; dim++) {
-        start[dim] = (hsize_t)(index[dim] * base->chunk[dim]);
+        start[dim] = (hsize_t)index[dim] * (hsize_t)base->chunk[dim];
         spim_format(key + strlen(key), 24, "%s%" PRId64, dim ? "," : "", index[dim]);
     }
     uint32_t skipped = 0;

@@ -75,11 +75,17 @@ spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const js
 void spim_ome_zarr_name_channels(const json_t *attributes, spim_source *source)
 {
     const json_t *channels = json_object_get(member(attributes, "omero"), "channels");
+    /* One colour for several channels is a writer's default. */
+    bool differ = json_array_size(channels) == 1;
+    for (size_t c = 1; c < json_array_size(channels); c++)
+        differ |= strcmp(spim_json_word(json_array_get(channels, c), "color"),
+                         spim_json_word(json_array_get(channels, 0), "color")) != 0;
     for (int64_t c = 0; c < source->info.shape.c; c++) {
         const json_t *channel = json_array_get(channels, (size_t)c);
         const char *color = spim_json_word(channel, "color");
         color += *color == '#';
-        if (strspn(color, "0123456789abcdefABCDEF") == 6)
+        if (differ && !json_object_get(channel, "color_is_default") &&
+            strspn(color, "0123456789abcdefABCDEF") == 6)
             spim_source_set_color(source, c, (uint32_t)strtoul(color, NULL, 16));
         spim_source_set_name(source, c, spim_json_word(channel, "label"));
         source->channels[c].is_labels = member(attributes, "image-label");

@@ -95,8 +95,8 @@ static json_t *pyramid_json(const zarr_writer *self)
                      self->keeps_maxima ? "max" : "mean", "axes", axes, "datasets", datasets);
 }
 
-/* The format demands a colour and a window for each channel. The window is the range of the
- * coarsest level at the first time point. */
+/* The format demands a colour and a window for each channel. A made-up colour is marked, so that
+ * reading it back changes no picture. The window is the coarsest level's range at time point 0. */
 static spim_status channels_json(const spim_source *source, spim_source *coarsest, json_t *channels,
                                  spim_error *err)
 {
@@ -108,11 +108,12 @@ static spim_status channels_json(const spim_source *source, spim_source *coarses
                      high = stats.max > low ? stats.max : low + 1;
         const spim_channel_info *channel = &source->channels[c].info;
         const char *color = source->info.shape.c > 1 ? usual[c % SPIM_COUNT(usual)] : "#ffffff";
-        json_array_append_new(channels, json_pack("{s:s, s:s, s:b, s:{s:f, s:f, s:f, s:f}}",
-                                                  "label", channel->name, "color",
-                                                  (channel->color ? channel->color : color) + 1,
-                                                  "active", true, "window", "min", fmin(low, 0),
-                                                  "max", high, "start", low, "end", high));
+        json_array_append_new(
+            channels,
+            json_pack("{s:s, s:s, s:o*, s:b, s:{s:f, s:f, s:f, s:f}}", "label", channel->name,
+                      "color", (channel->color ? channel->color : color) + 1, "color_is_default",
+                      channel->color ? NULL : json_true(), "active", true, "window", "min",
+                      fmin(low, 0), "max", high, "start", low, "end", high));
     }
     return SPIM_OK;
 }
