@@ -67,7 +67,7 @@ def measure(viewer, drags):
 
 
 def first_picture(screen, folder):
-    """Seconds from the command to a picture of a 64 GiB stack, which is sparse and so reads fast."""
+    """Seconds from the command to a picture of a 64 GiB stack, a sparse file."""
     path = write_sparse_stack(Path(folder) / "large.tif", (4096, 4096, 4096), (1, 2, 3))
     start = now()
     with closing(Viewer(screen, folder, path, size=(1280, 720))) as viewer:
