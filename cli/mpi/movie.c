@@ -61,7 +61,9 @@ spim_status ranks_share_frames(mpi_place place, cli_arguments *arguments, spim_c
     (void)snprintf(shard, sizeof shard, "%d/%d", place.rank, place.size);
     cli_override(arguments, "shard", shard);
     if (place.rank) cli_override(arguments, "report", NULL);
-    if (!is_video(output)) return cli_movie.run(arguments, ctx, err);
+    /* `movie` itself refuses to resume a video. */
+    if (!is_video(output) || cli_value(arguments, "resume"))
+        return cli_movie.run(arguments, ctx, err);
 
     spim_status status = make_folder(place, output, folder, err);
     if (status) return status;

@@ -123,6 +123,10 @@ def test_ranks_make_the_same_video_and_leave_no_frames(spimray, mpirun, stack):
     spimray(*words, "-o", "one.mp4")
     mpirun(2, *words, "-o", "all.mp4")
     assert Path("all.mp4").read_bytes() == Path("one.mp4").read_bytes()
+    assert (
+        "cannot be sharded or resumed"
+        in mpirun(2, *words, "--resume", "-o", "b.mp4", status=2).stderr
+    )
     assert sorted(os.listdir()) == ["all.mp4", "in.tif", "one.mp4"]
 
 
