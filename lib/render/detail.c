@@ -219,7 +219,7 @@ static spim_status look_closer(climb *self, const spim_stand_in **chosen, spim_p
 
 static void adopt(spim_shot *shot, const spim_stand_in *stand_in)
 {
-    for (int i = 0; i < spim_layout_pieces(&shot->layout); i++) {
+    for (int i = 0; i < spim_layout_pieces(&stand_in->layout); i++) {
         spim_shown *own = &shot->layout.channels[i];
         const spim_shown *other = &stand_in->layout.channels[i];
         spim_source_hold(other->source);
