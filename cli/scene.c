@@ -135,12 +135,23 @@ static spim_status apply(const cli_arguments *arguments, spim_scene *scene, spim
     return status;
 }
 
+/* Whoever asks for the exact picture of a stored scene does not want its resolution. */
+static spim_status free_resolution(const cli_arguments *arguments, spim_scene *scene,
+                                   spim_error *err)
+{
+    const char *exact = cli_value(arguments, "exact");
+    if (!exact || strcmp(exact, "false") == 0) return SPIM_OK;
+    spim_status status = spim_scene_set(scene, "reduce", NULL, err);
+    return status ? status : spim_scene_set(scene, "level", NULL, err);
+}
+
 spim_status cli_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err)
 {
     const char *stored = cli_value(arguments, "scene");
     spim_status status = stored ? spim_scene_load(stored, out, err) : spim_scene_create(out, err);
     if (!status && stored && cli_value(arguments, "channels"))
         status = choose_channels(arguments, *out, err);
+    if (!status && stored) status = free_resolution(arguments, *out, err);
     if (!status) status = apply(arguments, *out, err);
     if (status) {
         spim_scene_destroy(*out);

@@ -85,6 +85,15 @@ def stack(spimray):
     return volume
 
 
+def test_exact_sets_aside_the_resolution_that_a_preview_stored(spimray, stack):
+    spimray("render", "in.tif", "--device-memory", "100K", "-o", "preview.png")
+    again = ("render", "--scene", "preview.png", "--exact", "--report", "r.json")
+    spimray(*again, "--values", "v.tif")
+    assert_array_equal(tifffile.imread("v.tif"), stack.max(0))
+    spimray(*again, "--reduce", "1,1,3")
+    assert read_json("r.json")["reduction"] == [1, 1, 3]
+
+
 @pytest.mark.parametrize("ranks", [1, 2, 3])
 def test_ranks_give_the_resident_picture_in_every_mode(spimray, mpirun, stack, ranks):
     words = ["in.tif", "--channels", ",".join("0" * 9), "--mode", ",".join(phantoms.MODES)]
