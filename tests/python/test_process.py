@@ -93,6 +93,11 @@ def test_a_forked_child_is_told_to_spawn_and_does_not_hang():
     assert "spimray.DeviceError: OpenCL does not survive a fork" in ended.stderr
 
 
+def test_it_works_while_python_exits():
+    ended = python("import atexit, spimray; atexit.register(lambda: print(spimray.render([[1]])))")
+    assert (ended.returncode, ended.stdout) == (0, "<spimray.Frame H=1 W=1 C=1>\n"), ended.stderr
+
+
 def test_without_opencl_files_still_open_and_rendering_says_what_to_install(tmp_path):
     code = "import spimray; print(spimray.Source('demo:').axes); spimray.render('demo:')"
     ended = python(code, OCL_ICD_VENDORS=str(tmp_path))

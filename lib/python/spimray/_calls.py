@@ -1,11 +1,12 @@
 """Calling the library: statuses as exceptions, ownership, progress and Ctrl-C."""
 
 import ctypes as c
+import functools
 import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from . import _library
@@ -73,6 +74,12 @@ def all_cancelled(tasks: set["Task"]) -> bool:
     return bool(states) and all(states)
 
 
+@functools.cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """A forked child gets its own. More than one works only while abandoned calls wind down."""
+    return ThreadPoolExecutor(thread_name_prefix="spimray")
+
+
 class Task:
     """One long call.
 
@@ -103,25 +110,20 @@ class Task:
 
     def run(self, work: Callable[[], T]) -> T:
         """`work` must hold on to all that it uses, since it may outlast an interrupted caller."""
-        if threading.current_thread() is not threading.main_thread():
+        main = threading.main_thread()
+        if threading.current_thread() is not main or not main.is_alive():  # no helpers at exit
             return self._perform(work)
-        outcome: Future[T] = Future()
+        helpers, outcomes = _helpers(os.getpid()), []
         try:
-            threading.Thread(target=self._settle, args=(work, outcome), name="spimray").start()
+            outcomes.append(helpers.submit(self._perform, work))
             # The signal may have gone to another thread, and then does not end the wait.
-            while not wait([outcome], 0.1).done:
+            while not wait(outcomes, 0.1).done:
                 pass
         except BaseException:
             self.cancelled = True
-            wait([outcome], GRACE_S)
+            wait(outcomes, GRACE_S)
             raise
-        return outcome.result()
-
-    def _settle(self, work: Callable[[], T], outcome: Future[T]) -> None:
-        try:
-            outcome.set_result(self._perform(work))
-        except BaseException as failure:
-            outcome.set_exception(failure)
+        return outcomes[0].result()
 
     def _perform(self, work: Callable[[], T]) -> T:
         for roster in self._rosters:

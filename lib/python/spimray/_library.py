@@ -139,6 +139,7 @@ CONSTANTS = {
     "SPIM_LAYER_DEPTH": 2,
     "SPIM_LAYER_NORMALS": 4,
     "SPIM_RENDER_DRAFT": 1,
+    "SPIM_RENDER_ONCE": 4,
 }
 
 # What each function returns, where that is not a status.

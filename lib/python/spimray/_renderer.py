@@ -91,11 +91,16 @@ class Renderer:
 
         `draft` casts one ray a pixel however many voxels the pixel spans, so spots may be lost.
         """
-        scene = self._scene.having(inputs, options)
-        wanted = {"layers": _layer_bits(layers), "flags": CONSTANTS["SPIM_RENDER_DRAFT"] * draft}
+        flags = CONSTANTS["SPIM_RENDER_DRAFT"] if draft else 0
+        return self._render(self._scene.having(inputs, options), layers, flags, progress)
+
+    def _render(
+        self, scene: Scene, layers: Iterable[str], flags: int, progress: Progress | None
+    ) -> Frame:
+        bits = _layer_bits(layers)
 
         def work(task: Task) -> Handle:
-            params = _library.RenderParams(**wanted, **task.fields)
+            params = _library.RenderParams(layers=bits, flags=flags, **task.fields)
             return Handle("frame", spim.render, self._handle, scene.handle, params)
 
         return Frame(self._run(scene, progress, work))
@@ -194,7 +199,8 @@ def render(
     The other keywords are the command's long options with `_` for `-`. A text is spelled as on the
     command line, a tuple is in NumPy's order, and None is the default.
     """
-    return Renderer(*inputs, **options).render(layers=layers, progress=progress)
+    renderer = Renderer(*inputs, **options)
+    return renderer._render(renderer._scene, layers, CONSTANTS["SPIM_RENDER_ONCE"], progress)
 
 
 render.__doc__ = (render.__doc__ or "") + _options.describe()
