@@ -43,7 +43,8 @@ typedef enum {
     SPIM_LOG_WARNING /* the result differs from what was asked for */
 } spim_log_level;
 
-/* Both callbacks run on the thread that made the call, and must not call the library. */
+/* Both callbacks run on the thread that made the call, and must not call the library. So a context
+ * that threads share may log on several at once. Their texts last only until they return. */
 typedef void (*spim_log_fn)(void *user, spim_log_level level, const char *message);
 
 /* `task` is a word such as "loading", and `fraction` runs from 0 to 1 within it.

@@ -26,7 +26,8 @@ typedef struct {
 } spim_reader;
 #define SPIM_READER(...) SPIM_PARAMS(spim_reader, __VA_ARGS__)
 
-/* A source that asks for its voxels box by box, and only for those that a call needs. */
+/* A source that asks for its voxels box by box, and only for those that a call needs. It borrows
+ * `user` until `close`. */
 SPIM_API spim_status spim_source_from_reader(const spim_reader *reader, spim_source **out,
                                              spim_error *err);
 

@@ -20,6 +20,7 @@ typedef struct {
     double time_interval_s; /* 0 if it is not stated */
 } spim_frame_geometry;
 
+/* Directions are unit vectors, and points are lengths from the world's origin. */
 SPIM_API const spim_frame_geometry *spim_frame_get_geometry(const spim_frame *frame);
 
 /* Owned by the frame; new fields go last. */
@@ -39,6 +40,7 @@ SPIM_API const spim_frame_channel *spim_frame_get_channel(const spim_frame *fram
 /* A place in a picture is u, v and depth. Pixel (i, j) spans [i, i + 1) and [j, j + 1), and depth
  * is the distance behind the plane through the centre. False if the point is not before the eye. */
 SPIM_API bool spim_frame_project(const spim_frame *frame, const double point[3], double place[3]);
+/* The way back. */
 SPIM_API void spim_frame_unproject(const spim_frame *frame, const double place[3], double point[3]);
 
 typedef struct {
@@ -50,9 +52,10 @@ typedef struct {
     double value;    /* of the voxel, as the source holds it */
 } spim_pick;
 
-/* The voxel that a pixel shows: on the nearest surface, or else in the channel that is brightest
- * there. For the modes that add samples up, it is the ray's maximum. Pass the scene and the
- * `params` of the frame, so that nothing is loaded anew. The caller sets `pick->struct_size`. */
+/* The voxel that column u of row v shows: on the nearest surface, or else in the channel that is
+ * brightest there. For the modes that add samples up, it is the ray's maximum. Pass the scene and
+ * the `params` of the frame, so that nothing is loaded anew. The caller sets `pick->struct_size`.
+ */
 SPIM_API spim_status spim_renderer_pick(spim_renderer *renderer, const spim_scene *scene,
                                         const spim_render_params *params, int u, int v,
                                         spim_pick *pick, spim_error *err);

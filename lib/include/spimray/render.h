@@ -11,6 +11,7 @@ typedef struct spim_renderer spim_renderer;
 /* A finished picture with its float layers. It does not change, and may outlive its renderer. */
 typedef struct spim_frame spim_frame;
 
+/* Renderers of one context share its device, memory budget and kernels. */
 SPIM_API spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_error *err);
 /* Closes its files and frees its device memory. The next render reads the files as they are then,
  * and tries the whole budget again if the device had refused part of it. */
@@ -20,7 +21,7 @@ SPIM_API void spim_renderer_destroy(spim_renderer *renderer);
 /* Layers hold NaN where a ray finds nothing. */
 typedef enum {
     SPIM_LAYER_VALUES = 1, /* the ray's result, in the data's units */
-    SPIM_LAYER_DEPTH = 2,  /* the distance behind the plane through the centre */
+    SPIM_LAYER_DEPTH = 2,  /* the length behind the plane through the centre */
     SPIM_LAYER_NORMALS = 4 /* an iso-surface's unit normal: three planes, world x, y and z */
 } spim_layer;
 
@@ -78,11 +79,11 @@ SPIM_API void spim_renderer_prefetch(spim_renderer *renderer, const int64_t *tim
 /* Owned by the frame; new fields go last. */
 typedef struct {
     int width, height, channels;
-    int bits;             /* of each of a pixel's four components: 8 or 16 */
-    bool transparent;     /* false: alpha is full everywhere */
-    bool calibrated;      /* lengths are in micrometres, not voxels */
-    double pixel_size[2]; /* across and down, in the plane through the centre */
-    int64_t reduction[3];
+    int bits;              /* of each of a pixel's four components: 8 or 16 */
+    bool transparent;      /* false: alpha is full everywhere */
+    bool calibrated;       /* lengths are in micrometres, not voxels */
+    double pixel_size[2];  /* lengths across and down, in the plane through the centre */
+    int64_t reduction[3];  /* how many voxels along each axis were joined into one */
     const double *windows; /* low and high end of each channel */
     const char *device;
     uint64_t peak_device_bytes; /* of the context so far */
@@ -93,6 +94,7 @@ typedef struct {
     bool skips_voxels; /* a preview from some of the planes and rows */
 } spim_frame_info;
 
+/* Its size, and what was chosen for it. */
 SPIM_API const spim_frame_info *spim_frame_describe(const spim_frame *frame);
 
 /* Rows from the top, without padding; red, green, blue and straight alpha as uint8_t or

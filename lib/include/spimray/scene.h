@@ -44,12 +44,14 @@ typedef struct spim_scene spim_scene;
 
 /* A scene with no input and every option at its default. */
 SPIM_API spim_status spim_scene_create(spim_scene **out, spim_error *err);
+/* The copy shares the sources, and nothing else. */
 SPIM_API spim_status spim_scene_copy(const spim_scene *scene, spim_scene **out, spim_error *err);
 SPIM_API void spim_scene_destroy(spim_scene *scene);
 
 /* Each input adds its channels to the picture. A path is opened by the first render. */
 SPIM_API spim_status spim_scene_add_path(spim_scene *scene, const char *path, spim_error *err);
 SPIM_API spim_status spim_scene_add_source(spim_scene *scene, spim_source *source, spim_error *err);
+/* The options stay. */
 SPIM_API void spim_scene_clear_inputs(spim_scene *scene);
 /* The path of an input, "array:" for one in memory, or NULL past the last one. Valid until the
  * inputs change. */
@@ -95,6 +97,7 @@ SPIM_API spim_status spim_scene_to_command(const spim_scene *scene, char **out, 
 SPIM_API spim_status spim_scene_load(const char *path, spim_scene **out, spim_error *err);
 /* Filters that hold code are refused in a scene that came from JSON, until this is called. */
 SPIM_API void spim_scene_allow_code(spim_scene *scene);
+/* Writes it as JSON, with relative paths that start from the folder of `path`. */
 SPIM_API spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_error *err);
 
 #endif

@@ -59,7 +59,8 @@ typedef struct {
 } spim_array;
 #define SPIM_ARRAY(...) SPIM_PARAMS(spim_array, __VA_ARGS__)
 
-/* Borrows the voxels: they must stay valid while a render may use the source. */
+/* Borrows the voxels. They are read, and must stay as they are, during the calls that use the
+ * source; after a prefetch or a progressive frame, until that renderer is reset or destroyed. */
 SPIM_API spim_status spim_source_from_array(const spim_array *array, spim_source **out,
                                             spim_error *err);
 
@@ -84,6 +85,7 @@ typedef struct {
     const char *color; /* "#rrggbb"; NULL if the file has none */
 } spim_channel_info;
 
+/* Its shape, type and voxel size, which never change. */
 SPIM_API const spim_source_info *spim_source_describe(const spim_source *source);
 /* NULL past the last channel. */
 SPIM_API const spim_channel_info *spim_source_channel(const spim_source *source, int64_t channel);
