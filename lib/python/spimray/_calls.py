@@ -103,7 +103,8 @@ class Task:
     def report(self, stage: bytes, fraction: float) -> bool:
         try:
             if self._progress and not self.cancelled:
-                self.cancelled |= self._progress(decoded(stage), fraction) is False
+                answer = self._progress(decoded(stage), fraction)
+                self.cancelled |= answer is not None and not answer
         except BaseException as failure:
             self._failure, self.cancelled = failure, True
         return not self.cancelled
