@@ -108,6 +108,16 @@ def test_a_pipelines_paths_start_from_its_folder_and_survive_in_a_scene(spimray,
     spimray.fails("filter", *words, "-o", "steps/a: b.tif", saying="would be replaced", status=2)
 
 
+def test_an_exact_picture_of_a_filtered_volume_stays_within_the_budget(spimray):
+    data = write("in.tif", noise((60, 120, 130), "uint16"), "ZYX")
+    words = "-f", "median", "-f", "top-hat:size=5", "--view", "xz", "--voxel-size", "1,1,1"
+    outputs = "--values", "v.tif", "--report", "r.json"
+    spimray("render", "in.tif", *words, "--exact", "--device-memory", "1M", *outputs)
+    expected = ndimage.white_tophat(ndimage.median_filter(data, 3), 5).max(1)
+    np.testing.assert_array_equal(tifffile.imread("v.tif"), expected)
+    assert json.loads(Path("r.json").read_text())["peak_device_bytes"] <= 1 << 20
+
+
 @pytest.mark.parametrize(
     "step", ["math:expr={max(v, 0) / 2 + x}", "generic:code=@f.cl", "generic:finish=a"]
 )
