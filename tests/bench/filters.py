@@ -1,4 +1,4 @@
-"""Measures the filters beside their peers, and prints the tables of docs/performance.md.
+"""Measures the filters beside their peers, and prints the tables of docs/filters.md.
 
 On a CPU, each side goes from a NumPy array to a new one; the peers are SciPy and, if it is
 installed, pyclesperanto. On a GPU, the data stays on the device, and the peer is CuPy. Before a

@@ -55,8 +55,8 @@ def assert_measured(path, labels, intensities, sides, **where):
             one.area,
             one.area * sides.prod(),
             *(np.add(one.centroid[::-1], 0.5) * sides),
-            one.mean_intensity,
-            one.max_intensity,
+            one.intensity_mean,
+            one.intensity_max,
             0 in one.bbox[:3] or np.equal(one.bbox[3:], labels.shape).any(),
         ]
         for one in regionprops(labels, intensities)

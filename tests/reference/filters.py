@@ -147,8 +147,8 @@ def voronoi_otsu(spots, outlines, sides):
 def remove_small(values, dtype):
     has_labels = np.dtype(dtype).kind in "iu" and np.dtype(dtype).itemsize > 1
     labels = np.maximum(values, 0) if has_labels else ndimage.label(values)[0]
-    names, dense = np.unique(np.append(labels, 0), return_inverse=True)
-    return names[morphology.remove_small_objects(dense[:-1], 3)].reshape(values.shape)
+    names, sizes = np.unique(labels, return_counts=True)
+    return labels * np.isin(labels, names[sizes >= 3])
 
 
 def inverted(values, dtype):
