@@ -87,10 +87,10 @@ static spim_status check_number(const spim_filter_key *key, double number, bool 
 static spim_status read_numbers(const spim_filter_key *key, spim_setting *setting, spim_error *err)
 {
     const char *syntax = key->per_axis ? "one number, x,y or x,y,z" : "one number";
-    char copy[256], *rest = copy, *words[3] = {copy, copy, copy};
+    char copy[256], *rest = copy, *words[3];
     bool fits = spim_format(copy, sizeof copy, "%s", setting->text) < sizeof copy;
     int units = 0;
-    for (; rest && setting->count < (key->per_axis ? 3 : 1); setting->count++) {
+    for (setting->count = 0; rest && setting->count < (key->per_axis ? 3 : 1); setting->count++) {
         words[setting->count] = spim_trim(spim_split(&rest, ','));
         units += setting->in_um[setting->count] = key->takes_um && cut_unit(words[setting->count]);
     }

@@ -51,7 +51,7 @@ spim_status spim_scene_load_pipeline(spim_scene *scene, const char *path, spim_e
             text + (spim_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
         status = spim_value_add_lines(&steps, &spim_options[SPIM_OPT_FILTER], lines, err);
         if (!status) status = spim_steps_check(&steps, err);
-        if (!status) status = add_steps(scene, &steps, folder, err);
+        if (!status && steps.count) status = add_steps(scene, &steps, folder, err);
         if (status) spim_error_wrap(err, status, "pipeline '%s'", path);
     }
     spim_value_clear(&steps);

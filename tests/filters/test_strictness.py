@@ -25,7 +25,8 @@ VARIANTS = [
 
 @pytest.mark.parametrize(("file", "options"), VARIANTS)
 def test_the_form_for_gpus_is_strict_opencl_c(file, options):
-    compiler = shutil.which("clang") or pytest.skip("clang is not installed")
+    names = "clang", *(f"clang-{version}" for version in range(14, 22))
+    compiler = next(filter(shutil.which, names), None) or pytest.skip("clang is not installed")
     source = FUNCTIONS + f'#include "{file}"\n'
     if "SPACE" in options:
         source = "float user_code(SPACE const float *v, int n);" + source

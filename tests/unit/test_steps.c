@@ -38,6 +38,9 @@ static void a_saved_pipeline_loads_as_the_same_steps(void **state)
     assert_int_equal(close(mkstemp(path)), 0);
     spim_scene *scene;
     assert_int_equal(spim_scene_create(&scene, NULL), SPIM_OK);
+    assert_int_equal(spim_scene_save_pipeline(scene, path, NULL), SPIM_OK);
+    assert_int_equal(spim_scene_load_pipeline(scene, path, NULL), SPIM_OK);
+    assert_null(spim_scene_word(scene, "filter", 0));
     for (int i = 0; i < 2; i++)
         assert_int_equal(spim_scene_append(scene, "filter", steps[i], NULL), SPIM_OK);
     assert_int_equal(spim_scene_append(scene, "filter", "median:size=0", NULL), SPIM_ERR_ARGUMENT);
