@@ -45,10 +45,12 @@ def other_ways():
     yield from ("a.ims", "a.h5", "a.lsm", "a.stk", "a.nrrd")
 
 
-def test_the_same_volume_gives_the_same_picture(render_once):
-    expected = render_once(imagej("a.tif", "micron", 1, 2), azimuth=30, elevation=20)
+def test_the_same_volume_gives_the_same_picture(render_once, tmp_path):
+    expected = render_once(
+        str(imagej(tmp_path / "a.tif", "micron", 1, 2)), azimuth=30, elevation=20
+    )
     assert expected.rgb.std() > 10
     for path in other_ways():
-        found = render_once(path, azimuth=30, elevation=20)
+        found = render_once(f"{tmp_path}/{path}", azimuth=30, elevation=20)
         assert_array_equal(found.rgba, expected.rgba, path)
         assert found.pixel_size == expected.pixel_size, path

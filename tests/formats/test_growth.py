@@ -9,11 +9,12 @@ from support.sources import Source
 
 @pytest.mark.parametrize("make", [growing.pages, growing.ome_pages, growing.slices, growing.chunks])
 def test_ten_times_the_parts_cost_at_most_about_ten_times_as_much(make):
-    small, large = make(1000), make(10000)
+    count = 3000 if make in (growing.slices, growing.chunks) else 10000  # files are slow to write
+    small, large = make(count // 10), make(count)
     _, seconds, peak = growing.cost("info", small, "--stats")
     _, more_seconds, higher_peak = growing.cost("info", large, "--stats")
     assert more_seconds < 15 * seconds + 0.2 and higher_peak < peak + 30
-    assert Source(large).read().sum() == 16 * 10000
+    assert Source(large).read().sum() == 16 * count
 
 
 def test_a_terabyte_opens_at_once():

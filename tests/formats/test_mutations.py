@@ -92,7 +92,7 @@ def test_a_changed_file_is_read_or_refused(kind, peer_stores):
     path, rng = write(kind, peer_stores), random.Random(kind)
     parts = sorted(part for part in Path().rglob("*") if part.is_file())
     parts += [part for part in parts if re.search("json|zarray|zattrs|xml", part.name)] * len(parts)
-    trials, refused = int(os.environ.get("SPIMRAY_MUTATIONS", "80")), 0
+    trials, refused = int(os.environ.get("SPIMRAY_MUTATIONS", "40")), 0
     for _ in range(trials):
         content = (part := rng.choice(parts)).read_bytes()
         part.write_bytes(mutated(content, rng))

@@ -1,6 +1,7 @@
 """Opening and reading files through the C API, which shows every voxel and every message."""
 
 import ctypes as c
+import os
 
 import numpy as np
 import pytest
@@ -96,10 +97,10 @@ def assert_refused(path, saying, **options):
 
 def lit_point(render, path, **options):
     """The world x, y and z of the one bright spot in a volume, from two projections."""
-    point = []
+    point, path = [], os.path.abspath(path)  # a shared renderer knows its inputs by their paths
     for view in ("xy", "xz"):
         how = {"center": "0,0,0", "pixel_size": 0.25, "size": "512x512", "mode": "sum", **options}
-        values = np.nan_to_num(render(str(path), view=view, **how).values)
+        values = np.nan_to_num(render(path, view=view, **how).values)
         rows, columns = (np.indices(values.shape) + 0.5 - 256) * 0.25
         point += [np.average(columns, weights=values), np.average(rows, weights=values)]
     return point[0], point[1], point[3]

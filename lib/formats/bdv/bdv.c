@@ -85,18 +85,21 @@ static spim_status measure(const spim_bdv_series *self, const spim_open_request 
                            spim_level *levels, int *count, spim_chunked *model, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
-    int64_t first = 0;
-    while (first + 1 < bdv->time_count * self->channels &&
-           is_declared_missing(bdv, self->setups[first % self->channels]->id,
-                               bdv->times[first / self->channels]))
-        first++;
-    const int setup = self->setups[first % self->channels]->id;
+    int setup = -1, time = -1;
+    for (int64_t t = 0; t < bdv->time_count && time < 0; t++)
+        for (int64_t c = 0; c < self->channels && time < 0; c++) {
+            setup = self->setups[c]->id;
+            if (!is_declared_missing(bdv, setup, bdv->times[t])) time = bdv->times[t];
+        }
+    if (time < 0)
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "'%s' lists all volumes of series %d as missing; --series picks another",
+                         request->path, request->series);
     SPIM_TRY(spim_bdv_read_levels(bdv->tree, setup, levels, count, err));
     SPIM_TRY(spim_check_level(request, *count, err));
     for (int level = 0; level < *count; level++) {
         spim_chunked *array;
-        SPIM_TRY(spim_bdv_volume(bdv->tree, setup, bdv->times[first / self->channels], level,
-                                 &array, err));
+        SPIM_TRY(spim_bdv_volume(bdv->tree, setup, time, level, &array, err));
         for (int axis = 0; axis < 3; axis++)
             levels[level].size[axis] =
                 spim_dims_pick(&array->dims, array->dims.size, (char)('X' + axis), 1);

@@ -76,7 +76,9 @@ static spim_stored_type type_named(const char *name)
         int size;
     } sizes[] = {{"64", 8},   {"long", 8}, {"double", 8}, {"16", 2},   {"short", 2},
                  {"char", 1}, {"8", 1},    {"int", 4},    {"float", 4}};
-    spim_stored_type type = {*name == 'u' ? 'u' : (*name == 'f' || *name == 'd' ? 'f' : 'i')};
+    spim_stored_type type = {'i'};
+    if (*name == 'u') type.kind = 'u';
+    if (*name == 'f' || *name == 'd') type.kind = 'f';
     for (int i = 0; i < SPIM_COUNT(sizes) && !type.size; i++)
         if (strstr(name, sizes[i].part)) type.size = sizes[i].size;
     return type;

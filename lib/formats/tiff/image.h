@@ -83,7 +83,7 @@ spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as
                                spim_error *err);
 
 void spim_micromanager_destroy(struct spim_micromanager *index);
-void spim_folder_destroy(struct spim_folder *folder);
+void spim_folder_destroy(struct spim_folder *self);
 
 /* cut.c: shortens the image's shape to the part that is whole, and says so. */
 spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request *request,

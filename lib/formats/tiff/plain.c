@@ -39,10 +39,9 @@ static bool read_shape(const char *description, const spim_tiff_kind *kind, spim
 
     json_t *about = json_loads(description, 0, NULL);
     const char *axes = spim_json_word(about, "axes");
+    if (strlen(axes) != (size_t)rank) axes = "????????";
     for (int dim = 0; dim < outer; dim++)
-        append(dims,
-               strlen(axes) == (size_t)rank ? spim_axis_letter((const char[]){axes[dim], '\0'})
-                                            : '?',
+        append(dims, spim_axis_letter((const char[]){axes[dim], '\0'}),
                (int64_t)fmin(fmax(sizes[dim], 1), 1e18));
     json_decref(about);
     return true;
