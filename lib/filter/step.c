@@ -89,15 +89,16 @@ static spim_status read_numbers(const spim_filter_key *key, spim_setting *settin
     const char *syntax = key->per_axis ? "one number, x,y or x,y,z" : "one number";
     char copy[256], *rest = copy, *words[3];
     bool fits = spim_format(copy, sizeof copy, "%s", setting->text) < sizeof copy;
-    int units = 0;
-    for (setting->count = 0; rest && setting->count < (key->per_axis ? 3 : 1); setting->count++) {
-        words[setting->count] = spim_trim(spim_split(&rest, ','));
-        units += setting->in_um[setting->count] = key->takes_um && cut_unit(words[setting->count]);
+    int count = 0, units = 0;
+    for (; rest && count < (key->per_axis ? 3 : 1); count++) {
+        words[count] = spim_trim(spim_split(&rest, ','));
+        units += setting->in_um[count] = key->takes_um && cut_unit(words[count]);
     }
-    for (int i = 0; i < setting->count; i++) {
-        setting->in_um[i] |= units == 1 && setting->in_um[setting->count - 1];
+    setting->count = count;
+    for (int i = 0; i < count; i++) {
+        setting->in_um[i] |= units == 1 && setting->in_um[count - 1];
         setting->numbers[i] = NAN;
-        if (!*words[i] && setting->count > 1 && !rest) continue;
+        if (!*words[i] && count > 1 && !rest) continue;
         if (rest || !fits || !spim_parse_number(words[i], &setting->numbers[i]))
             return spim_fail(err, SPIM_ERR_ARGUMENT, "'%.60s' is not %s", setting->text, syntax);
         SPIM_TRY(check_number(key, setting->numbers[i], setting->in_um[i], err));
