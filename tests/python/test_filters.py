@@ -37,6 +37,11 @@ def test_arrays_and_code_are_passed_as_they_are(volume):
     assert_array_equal(found, np.maximum(volume, volume[::-1]))
 
 
+def test_a_type_may_be_numpys(volume):
+    found = spimray.filters.cast(volume, type=np.uint8)
+    assert_array_equal(found, volume.clip(0, 255).astype(np.uint8), strict=True)
+
+
 def test_a_filtered_source_follows_its_array(volume):
     source = spimray.Source(volume).filter("flip:axis=x")
     renderer = spimray.Renderer(source)
@@ -61,6 +66,8 @@ def test_objects_are_measured_in_numpys_order(volume):
     assert_allclose(objects["mean"], ndimage.mean(volume, labels, [5, 9]))
     assert_allclose(objects["centroid"][0], (2 * 3, 4 * 2, 6))
     assert len(spimray.measure(labels * 0, volume)) == 0
+    alone = spimray.measure(labels.astype(np.uint8))
+    assert alone["voxels"].tolist() == [48, 165] and np.isnan(alone["mean"]).all()
 
 
 def test_mistakes_name_the_choices(volume):

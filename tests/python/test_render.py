@@ -81,7 +81,10 @@ KEYWORDS = [
         "--size 24x24 --zoom 1.5 --reduce 3,2,1",
     ),
     ({"crop": np.s_[1:, :9, 4:20], "window": (None, "99%")}, "--crop 4:20,:9,1: --window :99%"),
-    ({"crop": ((2, 9), (4, 20)), "clip": (1, 0, 0.5, 9)}, "--crop 4:20,2:9,: --clip 0.5,0,1,9"),
+    (
+        {"crop": (..., (2, 9), (4, 20)), "clip": (1, 0, 0.5, 9)},
+        "--crop 4:20,2:9,: --clip 0.5,0,1,9",
+    ),
     ({"clip": [(1, 0, 0, 9), (0, 1, 0, 4)]}, "--clip 0,0,1,9 --clip 0,1,0,4"),
     (
         {"channels": [0, 0], "window": [(0, 5000), "3000:4000"], "color": ["red", "#00ff80"]},
@@ -195,6 +198,7 @@ MISTAKES = [
     (ValueError, "did you mean 'azimuth'", lambda v: spimray.render(v, azimut=3)),
     (ValueError, "option 'gamma': -1 is not positive", lambda v: spimray.render(v, gamma=-1)),
     (ValueError, "option 'crop'.*step", lambda v: spimray.render(v, crop=np.s_[::2, :, :])),
+    (ValueError, "each of z, y and x", lambda v: spimray.render(v, crop=np.s_[:2, :5])),
     (ValueError, "holds a ','", lambda v: spimray.render(v, channel_names=["a,b"])),
     (ValueError, "NUL", lambda v: spimray.render(v, text="a\0b")),
     (ValueError, "axes='CZYX'", lambda v: spimray.render(v[None])),

@@ -162,7 +162,7 @@ class Voxels:
         part = part.transpose([spatial.index(axis) for axis in "ZYX" if axis in spatial])
         shape = [stop - start for start, stop in zip(box.start, box.stop)][::-1]
         room = (c.c_char * (math.prod(shape) * self.dtype.itemsize)).from_address(address)
-        np.frombuffer(room, self.dtype).reshape(shape)[...] = part.reshape(shape)
+        np.frombuffer(memoryview(room), self.dtype).reshape(shape)[...] = part.reshape(shape)
 
 
 def _is_thread_safe(array: Any) -> bool:

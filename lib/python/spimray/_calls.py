@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from . import _library
 from ._errors import BY_STATUS, ArgumentError, Error
@@ -58,6 +58,9 @@ class Handle:
         call(make, *arguments, c.byref(pointer))
         destroy = getattr(spim, f"{kind}_destroy")
         weakref.finalize(self, _destroy, destroy, pointer, os.getpid()).atexit = False
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("spimray's objects stay in their process; pass paths, or a frame's arrays")
 
     @property
     def address(self) -> int | None:

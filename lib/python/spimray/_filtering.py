@@ -59,16 +59,17 @@ def measure(
     """A structured array with a row for each label but 0.
 
     Its fields are time, channel, label, voxels, volume (µm³), centroid (z, y, x in µm), mean, max
-    and touches_border. For labels from `Source.filter`, `intensities` are the unfiltered data
-    unless they are given.
+    and touches_border. Without `intensities`, mean and max are those of the unfiltered data for
+    labels from `Source.filter`, and otherwise NaN.
     """
     sources = [as_source(labels, axes, spacing)]
     if intensities is not None:
         sources.append(as_source(intensities, axes, None))
+    lacks_values = intensities is None and not sources[0]._uses_device
     task = sources[0]._task(progress, *sources[1:])
 
     def work() -> Handle:
-        values = None if intensities is None else sources[1]._handle.address
+        values = sources[-1]._handle.address if len(sources) > 1 or lacks_values else None
         params = _library.MeasureParams(intensities=values, **task.fields)
         return Handle("object_table", spim.source_measure, sources[0]._handle, params)
 
@@ -77,4 +78,6 @@ def measure(
     packed = b"".join(bytes(row.contents) for row in rows)
     objects: NDArray[np.void] = np.frombuffer(packed, np.dtype(_library.Object)).astype(OBJECT)
     objects["centroid"] = objects["centroid"][:, ::-1]
+    if lacks_values:
+        objects["mean"] = objects["max"] = np.nan
     return objects

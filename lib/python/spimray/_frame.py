@@ -119,7 +119,7 @@ class Frame:
         outputs = _library.Outputs(*names, **task.fields)
         task.run(lambda: call(spim.frame_save, self._handle, outputs))
 
-    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         image = np.asarray(self.image, dtype)
         return image.copy() if copy else image
 

@@ -28,7 +28,16 @@ def unknown(kind: str, typed: str, names: Iterable[str]) -> str:
 
 
 def is_sequence(value: Any) -> bool:
-    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+    return isinstance(value, list | tuple | range) or (
+        isinstance(value, np.ndarray) and value.ndim > 0
+    )
+
+
+def with_ellipsis_filled(index: list[Any], count: int) -> list[Any]:
+    for i, part in enumerate(index):
+        if part is ...:
+            return [*index[:i], *[slice(None)] * (count + 1 - len(index)), *index[i + 1 :]]
+    return index
 
 
 def word(value: Any) -> str:
@@ -37,6 +46,8 @@ def word(value: Any) -> str:
         value = value.item()
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, np.dtype | type):
+        return np.dtype(value).name
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if value is None or isinstance(value, str | int | float):
@@ -68,13 +79,19 @@ def _ranges(values: Any) -> str:
     return _range(values) if is_pair else ",".join(map(_range, values))
 
 
+def _crop(index: Any) -> str:
+    """Fewer than three ranges would mean other axes for a plane than for a stack."""
+    ranges = with_ellipsis_filled(list(index) if is_sequence(index) else [index], 3)
+    if len(ranges) != 3:
+        raise ArgumentError("give a range for each of z, y and x, as in np.s_[5:10, ...]")
+    return ",".join(map(_range, ranges[::-1]))
+
+
 def _sequence(option: Any, values: Any) -> str:
     """The option's syntax tells how its items are joined, and which of them go by axis."""
     syntax = decoded(option.syntax)
     if syntax.startswith("lo:hi"):
         return _ranges(values)
-    if syntax.startswith("x0:x1"):
-        return ",".join(map(_range, [*values[::-1], None][: max(len(values), 3)]))
     if syntax.startswith("nx,ny,nz"):
         planes = values if is_sequence(values[0]) else [values]
         return ",".join(joined([*plane[2::-1], *plane[3:]]) for plane in planes)
@@ -93,6 +110,8 @@ def spell(keyword: str, value: Any) -> str | None:
         return None
     if isinstance(value, str):
         return value
+    if keyword == "crop":
+        return _crop(value)
     if keyword == "voxel_size":
         return joined(voxel_size(value))
     if isinstance(value, Mapping):

@@ -46,6 +46,8 @@ class Source:
         self._made_from: tuple[Source, ...] = ()
         if is_path(data):
             self._open(data, {"input_axes": axes, "voxel_size": spacing, **options})
+        elif isinstance(data, Source):
+            raise ArgumentError(f"{data!r} is a source already; use it as it is")
         elif options:
             raise ArgumentError(f"option '{next(iter(options))}' is for files, not for arrays")
         else:
@@ -92,7 +94,7 @@ class Source:
         for source in (*self._made_from, self):
             spim.source_changed(source._handle)
 
-    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.read(), dtype)
 
     def __getitem__(self, index: Any) -> Any:
@@ -186,11 +188,10 @@ def _as_range(pick: range | int) -> range:
 def _picks(index: Any, shape: tuple[int, ...]) -> list[range | int]:
     """What an index selects of each axis."""
     parts = list(index) if isinstance(index, tuple) else [index]
-    gap = next((i for i, part in enumerate(parts) if part is ...), len(parts))
-    del parts[gap : gap + 1]
+    parts = _options.with_ellipsis_filled(parts, len(shape))
     if len(parts) > len(shape):
         raise IndexError(f"{len(parts)} indices are too many for the shape {shape}")
-    parts[gap:gap] = [slice(None)] * (len(shape) - len(parts))
+    parts += [slice(None)] * (len(shape) - len(parts))
     return [
         range(side)[part] if isinstance(part, slice) else range(side)[operator.index(part)]
         for part, side in zip(parts, shape)

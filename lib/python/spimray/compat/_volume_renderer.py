@@ -55,7 +55,7 @@ class VolumeRenderer:
         black = np.zeros((self.height, self.width), np.float32)
         self._keep(black, lambda: black, lambda: black + np.inf)
 
-    def set_dtype(self, dtype: DTypeLike = None) -> None:
+    def set_dtype(self, dtype: DTypeLike | None = None) -> None:
         """The type that `update_data` converts to."""
         wanted = np.dtype(np.float32 if dtype is None else dtype).type
         if wanted not in self.dtypes:
