@@ -51,8 +51,7 @@ def test_max_project_and_its_alpha(both):
     picture, alpha = renderer.render(gamma=1.5, return_alpha=True)
     expected = ((rays.picture(rays.maximum) - 100) / 900).clip(0, 1) ** 1.5
     assert expected.max() > 0.7 and picture is renderer.output and alpha is renderer.output_alpha
-    assert_mostly_close(picture, expected, 0.005, 0.9)
-    assert_allclose(picture, expected, atol=0.04)  # at a cut, the last sample may lie a voxel short
+    assert_allclose(picture, expected, atol=0.01)
     assert_allclose(alpha, rays.picture(lambda origin, direction, t0, t1: t0), atol=1e-3)
 
 
@@ -81,6 +80,14 @@ def test_iso_surfaces_their_shade_and_their_distance(both):
     found, alpha = renderer.render(method="iso_surface_new", return_alpha=True)
     assert_mostly_close(found[::8, ::8], rays.picture(rays.shade(350, -1)), 0.05, 0.96)
     assert_mostly_close(alpha[::8, ::8], np.where(distance < np.inf, distance, 0), 0.01, 0.99)
+
+
+def test_bounds_thinner_than_a_voxel_show_their_plane(blobs):
+    bounds = (-1, 1, -1, 1, -0.01, 0.01)
+    renderer, rays = VolumeRenderer(SIZE), Rays(blobs, SIZE, UNITS, TURN, np.eye(4), bounds)
+    found = renderer.render(blobs, UNITS, maxVal=1000, modelView=TURN, boxBounds=bounds)
+    assert_allclose(found, rays.picture(rays.maximum) / 1000, atol=0.005)
+    assert found.max() > 0.8 and np.isfinite(renderer.output_depth[found > 0]).all()
 
 
 def test_a_ray_that_begins_inside_shows_the_far_wall(blobs):

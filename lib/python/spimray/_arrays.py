@@ -31,8 +31,7 @@ def as_array(data: Any) -> Any:
     array = data if is_lazy and not isinstance(data, np.ndarray) else np.asarray(data)
     if array.dtype.kind not in "biuf":
         raise ArgumentError(
-            f"a {type(data).__name__} of {array.dtype} is no volume; give a path, or an array of "
-            "real numbers"
+            f"the {type(data).__name__} holds {array.dtype}; give a path, or real numbers"
         )
     if 0 in array.shape:
         raise ArgumentError(f"the array of shape {array.shape} is empty")

@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, NoReturn, TypeVar
 
 from . import _library
@@ -117,9 +117,10 @@ class Task:
         main = threading.main_thread()
         if threading.current_thread() is not main or not main.is_alive():  # no helpers at exit
             return self._perform(work)
-        helpers, outcomes = _helpers(os.getpid()), []
+        helpers = _helpers(os.getpid())
+        outcomes: list[Future[T]] = []
         try:
-            outcomes.append(helpers.submit(self._perform, work))
+            outcomes.append(helpers.submit(lambda: self._perform(work)))
             # The signal may have gone to another thread, and then does not end the wait.
             while not wait(outcomes, 0.1).done:
                 pass

@@ -84,7 +84,20 @@ def _crop(index: Any) -> str:
     ranges = with_ellipsis_filled(list(index) if is_sequence(index) else [index], 3)
     if len(ranges) != 3:
         raise ArgumentError("give a range for each of z, y and x, as in np.s_[5:10, ...]")
-    return ",".join(map(_range, ranges[::-1]))
+    ranges = [(part, part + 1) if isinstance(part, int | np.integer) else part for part in ranges]
+    text = ",".join(map(_range, ranges[::-1]))
+    if "-" in text:
+        raise ArgumentError("an index is negative; count from the start of each axis")
+    return text
+
+
+def _colors(values: Any) -> str:
+    """A colour may be red, green and blue from 0 to 1."""
+    if len(values) != 3 or any(isinstance(x, str | os.PathLike) or is_sequence(x) for x in values):
+        return joined(_colors(item) if is_sequence(item) else item for item in values)
+    if not all(part is not None and 0 <= part <= 1 for part in values):
+        raise ArgumentError(f"{values!r} is not red, green and blue from 0 to 1")
+    return "#" + bytes(round(255 * float(part)) for part in values).hex()
 
 
 def _sequence(option: Any, values: Any) -> str:
@@ -92,6 +105,8 @@ def _sequence(option: Any, values: Any) -> str:
     syntax = decoded(option.syntax)
     if syntax.startswith("lo:hi"):
         return _ranges(values)
+    if option.name in (b"color", b"background"):
+        return _colors(values)
     if syntax.startswith("nx,ny,nz"):
         planes = values if is_sequence(values[0]) else [values]
         return ",".join(joined([*plane[2::-1], *plane[3:]]) for plane in planes)

@@ -11,28 +11,49 @@ LIGHT = (2, -1, -2)  # in eye coordinates
 BLUR = 7  # pixels
 
 
-def _sample(data: Field, points: Field) -> Field:
-    """Trilinear, with the edge held. `points` is 3 x N as z, y, x in voxels."""
-    sides = np.array(data.shape, np.float32)[:, None]
-    points = points.clip(0, sides - 1)
-    low = np.minimum(np.floor(points), np.maximum(sides - 2, 0))
-    weights, voxels = points - low, data.reshape(-1)
-    strides = np.cumprod([1, *data.shape[:0:-1]])[::-1]
+def _in_voxels(data: Field, camera: Camera) -> tuple[Field, Field]:
+    """The rays' origins and directions, each 3 x N as z, y, x."""
+    half = np.array(data.shape)[:, None] / 2
+    origins, directions = (field.reshape(3, -1)[::-1] * half for field in camera.rays)
+    return origins + half - 0.5, directions
 
-    def along(axis: int, at: Field) -> Field:
+
+def _sample(data: Field, points: Field, nearest: bool) -> Field:
+    """With the edge held. `points` is 3 x N as z, y, x in voxels."""
+    sides = np.array(data.shape, np.float32)[:, None]
+    points = (np.floor(points + 0.5) if nearest else points).clip(0, sides - 1)
+    low = np.minimum(np.floor(points), np.maximum(sides - 2, 0))
+    weights, index = points - low, low.astype(np.intp)
+
+    def along(*chosen: Field) -> Field:
+        axis = len(chosen)
         if axis == 3:
-            return np.asarray(voxels.take(at), np.float32)
-        first = along(axis + 1, at)
+            return np.asarray(data[chosen], np.float32)
+        first = along(*chosen, index[axis])
         if data.shape[axis] == 1:
             return first
-        return np.asarray(first + weights[axis] * (along(axis + 1, at + strides[axis]) - first))
+        return np.asarray(first + weights[axis] * (along(*chosen, index[axis] + 1) - first))
 
-    return along(0, np.asarray(sum(row.astype(np.intp) * step for row, step in zip(low, strides))))
+    return along()
+
+
+def brighter_end(data: Field, camera: Camera, nearest: bool) -> tuple[Field, Field]:
+    """The larger value where each ray enters or leaves the bounds, and its t; NaN for a miss."""
+    origins, directions = _in_voxels(data, camera)
+    enter, leave = camera.span
+    front, back = (
+        _sample(data, origins + t.ravel() * directions, nearest).reshape(t.shape)
+        for t in (enter, leave)
+    )
+    return np.where(leave > enter, np.fmax(front, back), np.nan), np.where(
+        back > front, leave, enter
+    )
 
 
 def attenuated_maximum(
     data: Field,
     camera: Camera,
+    nearest: bool,
     window: Callable[[Field], Field],
     loss: float,
     part: int,
@@ -48,10 +69,8 @@ def attenuated_maximum(
     strides = (leave - enter) * parts / STEPS
     starts = enter + strides * part / parts
 
-    data = np.ascontiguousarray(data)
-    half = np.array(data.shape)[:, None] / 2
-    origins, directions = (field.reshape(3, -1)[::-1] * half for field in camera.rays)
-    firsts = (origins + half - 0.5 + starts * directions).astype(np.float32)
+    origins, directions = _in_voxels(data, camera)
+    firsts = (origins + starts * directions).astype(np.float32)
     moves = (strides * directions).astype(np.float32)
 
     for batch in np.array_split(rays, len(rays) // 16384 + 1):  # each stays in the cache
@@ -59,7 +78,7 @@ def attenuated_maximum(
         best, index = np.zeros((2, len(batch)), np.float32)
         clear = np.ones(len(batch), np.float32)
         for i in range(STEPS // parts + 1):
-            shown = window(_sample(data, first + np.float32(i) * move))
+            shown = window(_sample(data, first + np.float32(i) * move, nearest))
             index[clear * shown > best] = i
             best = np.maximum(best, clear * shown)
             clear *= np.maximum(1 - np.float32(loss) * shown, 0)

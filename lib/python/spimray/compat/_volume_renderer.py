@@ -34,6 +34,7 @@ class VolumeRenderer:
     def __init__(self, size: Sequence[int] | None = None, interpolation: str = "linear") -> None:
         self._renderer = Renderer(interpolation=interpolation, window=(0, 1))
         self._negative = Renderer(interpolation=interpolation, window=(0, 1), filter="math:expr=-v")
+        self._nearest = interpolation == "nearest"
         self._data: NDArray[Any] | None = None
         self._shape: tuple[int, ...] | None = None
         self.resize((200, 200) if size is None else size)
@@ -183,7 +184,7 @@ class VolumeRenderer:
         bounds = np.sort(np.reshape(self.boxBounds, (3, 2)))
         camera = Camera((self.width, self.height), sides, bounds, self.modelView, self.projection)
         if method == "max_project":
-            self._project(camera)
+            self._project(self._data, camera)
         elif method == "max_project_part":
             self._project_part(self._data, camera, currentPart, numParts)
         else:
@@ -200,15 +201,25 @@ class VolumeRenderer:
         options |= camera.options()
         return renderer.render(layers=layers, draft=True, spacing=spacing, **options)
 
-    def _project(self, camera: Camera) -> None:
+    def _project(self, data: Field, camera: Camera) -> None:
         frame = self._cast(self._renderer, camera)
-        peaks = frame.values[0]
+        peaks, at_end, end_depth = frame.values[0], np.False_, np.zeros(())
+        if (abs(camera.bounds) < 1).any():  # the library's samples may lie a voxel from a cut
+            ends, end_depth = _methods.brighter_end(data, camera, self._nearest)
+            at_end = ~np.isnan(ends) & ~(peaks >= ends)
+            peaks = np.fmax(peaks, ends)
+
+        def depth() -> Field:
+            return _or_infinity(np.where(at_end, end_depth, camera.distances(frame)))
+
         shown = np.where(np.isnan(peaks), 0, self._window(peaks.clip(0)) ** self.gamma)
-        self._keep(shown, lambda: camera.span[0], lambda: _or_infinity(camera.distances(frame)))
+        self._keep(shown, lambda: camera.span[0], depth)
 
     def _project_part(self, data: Field, camera: Camera, part: int, parts: int) -> None:
         loss = 0.1 * self.alphaPow
-        peaks, depth = _methods.attenuated_maximum(data, camera, self._window, loss, part, parts)
+        peaks, depth = _methods.attenuated_maximum(
+            data, camera, self._nearest, self._window, loss, part, parts
+        )
         shown = peaks**self.gamma
         if part:
             depth = np.where(shown > self.output, depth, self.output_depth)
