@@ -149,10 +149,10 @@ static spim_box footprint(const spim_shot *shot, const spim_portion *portion)
 }
 
 static spim_status add_patch(spim_collage *collage, const spim_portion *portion, spim_box pixels,
-                             float *memory, spim_progress progress, spim_error *err)
+                             const spim_host_block *memory, spim_progress progress, spim_error *err)
 {
     spim_canvas *canvas = collage->shot->canvas;
-    spim_sheet patch = {memory,
+    spim_sheet patch = {memory->data,
                         {{(int)pixels.start[0], (int)pixels.start[1]},
                          {(int)spim_box_side(pixels, 0), (int)spim_box_side(pixels, 1)}},
                         portion->planes,
@@ -191,7 +191,7 @@ spim_status spim_collage_add(spim_collage *collage, int piece, spim_volume *volu
         shot->device, spim_size_product(tile) * (uint64_t)needs.planes * sizeof(float), &block,
         err);
     for (int64_t i = 0; i < patches.count && !status; i++)
-        status = add_patch(collage, &portion, spim_tiling_at(&patches, i), block.data,
+        status = add_patch(collage, &portion, spim_tiling_at(&patches, i), &block,
                            spim_progress_share(progress, i, patches.count), err);
     spim_host_block_give(shot->device, &block);
     return status;

@@ -62,7 +62,8 @@ static spim_status reply(const member *self, const spim_census *census, spim_err
 static spim_status carry_out(member *self, spim_census *census, spim_error *err)
 {
     const order *asked = &self->order;
-    for (int i = 0; i < asked->scenes; i++) SPIM_TRY(receive_shot(self, i, err));
+    SPIM_TRY(receive_shot(self, 0, err));
+    for (int i = 1; i < asked->scenes; i++) SPIM_TRY(receive_shot(self, i, err));
     const spim_shot *first = self->shots[0];
     spim_volume_spec spec = spim_spec_for(&first->layout.channels[asked->piece], first->factors);
     spim_census_renew(census, &spec);
