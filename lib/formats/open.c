@@ -153,7 +153,7 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     if (!status) warn_of_idle_options(input, &ctx->logger);
     if (!status && (*out)->info.series_count > 1 && p.series == 0)
         spim_log(&ctx->logger, SPIM_LOG_NOTE,
-                 "'%s' holds %d series (positions, views or images); --series picks among them",
+                 "'%s' holds %d series (positions, views or images), which --series counts from 0",
                  input->path, (*out)->info.series_count);
     spim_container_release(&input->container);
     return status;

@@ -112,6 +112,8 @@ def test_zarr_and_ome_zarr_read_the_pyramid(spimray, zarr_peer):
         found, about = np.load(f"{dtype}.ome.zarr.npz"), files.read_json(f"{dtype}.ome.zarr.json")
         assert_array_equal(found["by_zarr"], data, strict=True)
         assert_array_equal(found["arr_0"], data, strict=True)
+        if dtype == "uint16":
+            assert about["contrast_limits"] == [[0, data[0].max()]]
         scales = np.array([steps[0]["scale"] for steps in about["coordinateTransformations"]])
         assert scales[:3, 2:].tolist() == [[1, 0.5, 0.5], [1, 1, 1], [2, 2, 2]]
         for level in range(1, len(scales)):

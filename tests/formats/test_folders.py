@@ -65,6 +65,31 @@ def test_names_of_stacks_give_time_and_channel(name):
     assert_reads("in", DATA)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        lambda c: f"{['DAPI', 'GFP'][c]}.tif",
+        lambda c: f"stack_{[488, 561][c]}.tif",
+        lambda c: f"Ex_{[470, 550][c]}_Em_{[525, 600][c]}/0.tif",
+    ],
+)
+def test_dyes_and_wavelengths_are_channels(name):
+    write_all(name, DATA[0], 1)
+    assert_reads("in", DATA[0])
+
+
+def test_clock_times_are_one_axis_and_projections_are_passed_over():
+    clock = ["12-58-10", "12-58-50", "12-59-30"]
+    write_all(lambda t: f"scan_{clock[t]}.tif", DATA[:, 0], 1)
+    write_all(lambda t: f"MAX_scan_{clock[t]}.tif", DATA[:, 0].max(1), 1)
+    assert_reads("in", DATA[:, :1])
+
+
+def test_stage_positions_sort_as_decimals():
+    write_all(lambda z: f"img_z{9 + z / 4}.tif", VOLUME, 1)
+    assert "gap" not in assert_reads("in", VOLUME).said
+
+
 def test_names_without_a_common_form_count_off():
     write_all(lambda z: ["a.tif", "b 2.tif", "c.tif"][z], VOLUME[:3], 1)
     assert "order of their names" in assert_reads("in", VOLUME[:3]).said

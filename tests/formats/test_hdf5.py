@@ -175,7 +175,8 @@ def test_all_series_form_one_picture(render_once):
     write_bdv("a.h5", {(0, 0): whole[..., :24].copy(), (0, 1): whole[..., 16:].copy()})
     setups = [{"tile": tile, "channel": 0} for tile in (0, 1)]
     xml = bdv_xml("a.h5", setups, "0", {(0, 0): [moved()], (0, 1): [moved(16)]}, voxel="1 1 1")
-    assert Source(xml := os.path.abspath(xml)).series == 2
+    xml = os.path.abspath(xml)
+    assert Source(xml).series == 2
     assert_array_equal(render_once(xml, series="all").values, whole.max(0))
     how = {"mode": "iso", "iso": 20000, "layers": 2}
     assert_allclose(

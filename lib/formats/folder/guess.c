@@ -1,6 +1,5 @@
-/* Reading a folder's names without a pattern. Names that differ only in their numbers form a
- * family. In the largest one, each number that varies is an axis, which the letters before it may
- * name. */
+/* Reading a family of names without a pattern: each number that varies is an axis, which the
+ * letters before it may name. */
 #include <stdlib.h>
 #include <strings.h>
 
@@ -9,132 +8,39 @@
 
 enum { NO_LABEL = -1, WEAK_SERIES = SPIM_NAME_AXES, UNUSED };
 
-typedef struct {
-    spim_token at[SPIM_MAX_TOKENS];
-    int count;
-} tokens;
-
-/* Numbers, words, and runs of anything else. The last token takes what is left. */
-static tokens tokens_of(const spim_named_file *file)
-{
-    tokens all = {.count = 0};
-    for (size_t i = 0; i < file->length; i++) {
-        const char *letter = file->name + i;
-        const bool goes_on = i && spim_is_digit(*letter) == spim_is_digit(letter[-1]) &&
-                             spim_is_letter(*letter) == spim_is_letter(letter[-1]);
-        if (!goes_on && all.count < SPIM_MAX_TOKENS)
-            all.at[all.count++] = (spim_token){(uint16_t)i, 0};
-        all.at[all.count - 1].length++;
-    }
-    return all;
-}
-
-static const char *text_of(const spim_named_file *file, spim_token token)
-{
-    return file->name + token.start;
-}
-
-static uint64_t hash_token(uint64_t hash, const spim_named_file *file, spim_token token)
-{
-    for (; token.length > 1 && *text_of(file, token) == '0'; token.length--) token.start++;
-    return spim_hash(spim_hash(hash, text_of(file, token), token.length), "/", 1);
-}
-
-/* Of a name with its numbers left out, and also the word at `skipped`. */
-static uint64_t family_of(const spim_named_file *file, int skipped)
-{
-    const tokens all = tokens_of(file);
-    uint64_t hash = 0;
-    for (int i = 0; i < all.count; i++) {
-        const char first = *text_of(file, all.at[i]);
-        const bool is_left_out = spim_is_digit(first) || (i == skipped && spim_is_letter(first));
-        hash = is_left_out ? spim_hash(hash, spim_is_digit(first) ? "0" : "a", 2)
-                           : hash_token(hash, file, all.at[i]);
-    }
-    return hash;
-}
-
-static int compare_hashes(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-static int64_t count_equal(const uint64_t *sorted, int64_t count, uint64_t hash)
-{
-    int64_t ends[2];
-    for (int upper = 0; upper < 2; upper++) {
-        int64_t low = 0, high = count;
-        while (low < high)
-            if (sorted[(low + high) / 2] < hash || (upper && sorted[(low + high) / 2] == hash))
-                low = (low + high) / 2 + 1;
-            else
-                high = (low + high) / 2;
-        ends[upper] = low;
-    }
-    return ends[1] - ends[0];
-}
-
-/* A family of about the same size that differs in one word, as GFP_z1 does from DAPI_z1, is kin. */
-static bool is_kin(const spim_named_file *file, const spim_named_file *model)
-{
-    for (int word = tokens_of(model).count - 1; word >= 0; word--)
-        if (family_of(file, word) == family_of(model, word)) return true;
-    return false;
-}
-
-spim_status spim_naming_choose(spim_naming *naming, spim_error *err)
-{
-    const int64_t all = naming->count;
-    uint64_t *families = malloc(2 * (size_t)all * sizeof *families), *sorted = families + all;
-    if (!families) return spim_fail_memory(err, "a list of files");
-    for (int64_t i = 0; i < all; i++) sorted[i] = families[i] = family_of(&naming->files[i], -1);
-    qsort(sorted, (size_t)all, sizeof *sorted, compare_hashes);
-    int64_t largest = 0, best = 0;
-    for (int64_t i = 0; i < all; i++) {
-        const int64_t size = count_equal(sorted, all, families[i]);
-        if (size > largest) best = i;
-        largest = spim_max(largest, size);
-    }
-    const spim_named_file model = naming->files[best];
-    naming->count = 0;
-    for (int64_t i = 0; i < all; i++)
-        if (largest == 1 || families[i] == families[best] ||
-            (2 * count_equal(sorted, all, families[i]) > largest &&
-             is_kin(&naming->files[i], &model)))
-            naming->files[naming->count++] = naming->files[i];
-    free(families);
-    return SPIM_OK;
-}
-
 static bool is_word(const spim_named_file *file, spim_token token, const char *word)
 {
     const size_t length = strlen(word);
     if (token.length < length) return false;
     /* "embryoT" ends in the word "T". */
-    const char *end = text_of(file, token) + token.length - length;
+    const char *end = spim_token_text(file, token) + token.length - length;
     const bool starts = token.length == length || (*end <= 'Z' && end[-1] >= 'a');
     return starts && strncasecmp(end, word, length) == 0;
 }
 
-/* The axis that the letters around a number name. A word that varies is a channel. */
-static int label_of(const spim_named_file *file, const tokens *all, int token)
+static bool is_fraction(const spim_named_file *file, const spim_tokens *all, int token)
 {
-    static const char *const labels[][13] = {
+    return token >= 2 && *spim_token_text(file, all->at[token - 1]) == '.' &&
+           spim_is_digit(*spim_token_text(file, all->at[token - 2]));
+}
+
+/* The axis that the letters around a number name. A word that varies is a channel. */
+static int label_of(const spim_named_file *file, const spim_tokens *all, int token)
+{
+    static const char *const labels[][14] = {
         [SPIM_BY_T] = {"t", "tp", "tm", "tl", "time", "timepoint"},
         [SPIM_BY_C] = {"c", "ch", "chn", "chan", "channel", "w", "wavelength", "cam", "camera",
-                       "cm"},
+                       "cm", "ex", "em", "laser"},
         [SPIM_BY_Z] = {"z", "slice", "plane", "pln", "section"},
         [SPIM_BY_SERIES] = {"pos", "position", "tile", "view", "angle", "series", "spm", "fov",
                             "ill", "illum", "well"},
         [WEAK_SERIES] = {"s", "p", "v", "m", "x", "y", "xy"}};
-    if (!spim_is_digit(*text_of(file, all->at[token]))) return SPIM_BY_C;
+    if (!spim_is_digit(*spim_token_text(file, all->at[token]))) return SPIM_BY_C;
     if (token + 1 < all->count && is_word(file, all->at[token + 1], "nm")) return SPIM_BY_C;
-    if (token >= 2 && *text_of(file, all->at[token - 1]) == '.' &&
-        spim_is_digit(*text_of(file, all->at[token - 2])))
-        token -= 2; /* a fraction belongs to its number */
+    if (is_fraction(file, all, token)) token -= 2;
     int word = token - 1;
-    if (word > 0 && all->at[word].length == 1 && strchr("_-= ", *text_of(file, all->at[word])))
+    if (word > 0 && all->at[word].length == 1 &&
+        strchr("_-= ", *spim_token_text(file, all->at[word])))
         word--;
     for (int axis = 0; word >= 0 && axis < SPIM_COUNT(labels); axis++)
         for (const char *const *label = labels[axis]; *label; label++)
@@ -144,7 +50,7 @@ static int label_of(const spim_named_file *file, const tokens *all, int token)
 
 typedef struct {
     const spim_naming *naming;
-    tokens *tokens;           /* of each file */
+    spim_tokens *tokens;      /* of each file */
     uint64_t *places, *trial; /* a hash of each file's tokens that are in use */
     int64_t distinct;
     int axes[SPIM_MAX_TOKENS];
@@ -158,16 +64,54 @@ static bool try_token(guess *self, int token)
     if (self->distinct == count) return false;
     for (int64_t i = 0; i < count; i++)
         self->trial[i] =
-            hash_token(self->places[i], &self->naming->files[i], self->tokens[i].at[token]);
-    qsort(self->trial, (size_t)count, sizeof *self->trial, compare_hashes);
-    int64_t distinct = 1;
-    for (int64_t i = 1; i < count; i++) distinct += self->trial[i] != self->trial[i - 1];
+            spim_token_hash(self->places[i], &self->naming->files[i], self->tokens[i].at[token]);
+    const int64_t distinct = spim_count_distinct(self->trial, count);
     if (distinct == self->distinct) return false;
     self->distinct = distinct;
     for (int64_t i = 0; i < count; i++)
         self->places[i] =
-            hash_token(self->places[i], &self->naming->files[i], self->tokens[i].at[token]);
+            spim_token_hash(self->places[i], &self->naming->files[i], self->tokens[i].at[token]);
     return true;
+}
+
+static bool holds_laser_lines(const guess *self, int token)
+{
+    static const char lines[] =
+        "405 445 458 488 514 515 532 552 560 561 568 594 633 637 638 639 640 642 647 685 730 785";
+    for (int64_t i = 0; i < self->naming->count; i++) {
+        const spim_token own = self->tokens[i].at[token];
+        char number[4] = "";
+        if (own.length != 3 ||
+            !strstr(lines, memcpy(number, spim_token_text(&self->naming->files[i], own), 3)))
+            return false;
+    }
+    return true;
+}
+
+/* How many values the tokens of a mask take together. */
+static int64_t count_values(const guess *self, uint64_t mask)
+{
+    for (int64_t i = 0; i < self->naming->count; i++) {
+        self->trial[i] = 0;
+        for (int token = 0; token < self->tokens->count; token++)
+            if (mask >> token & 1)
+                self->trial[i] = spim_token_hash(self->trial[i], &self->naming->files[i],
+                                                 self->tokens[i].at[token]);
+    }
+    return spim_count_distinct(self->trial, self->naming->count);
+}
+
+/* The parts of a date or a clock time vary together, and leave much of their grid empty. */
+static bool unlabelled_form_a_grid(const guess *self)
+{
+    uint64_t mask = 0;
+    double cells = 1;
+    for (int token = 0; token < self->tokens->count; token++) {
+        if (self->axes[token] != NO_LABEL) continue;
+        mask |= (uint64_t)1 << token;
+        cells *= (double)count_values(self, (uint64_t)1 << token);
+    }
+    return (double)count_values(self, mask) > 0.75 * cells;
 }
 
 static void choose_axes(guess *self, spim_axes inside)
@@ -179,8 +123,9 @@ static void choose_axes(guess *self, spim_axes inside)
     for (int token = 0; token < count; token++) self->axes[token] = UNUSED;
     for (int round = 0; round < 3; round++) /* labelled numbers, then words, then the rest */
         for (int token = 0; token < count; token++) {
-            const int label = label_of(model, self->tokens, token);
-            const bool is_number = spim_is_digit(*text_of(model, self->tokens->at[token]));
+            int label = label_of(model, self->tokens, token);
+            if (label == NO_LABEL && holds_laser_lines(self, token)) label = SPIM_BY_C;
+            const bool is_number = spim_is_digit(*spim_token_text(model, self->tokens->at[token]));
             const int turn = !is_number ? 1 : (label == NO_LABEL || label == WEAK_SERIES ? 2 : 0);
             if (turn != round || !try_token(self, token)) continue;
             self->axes[token] = label;
@@ -189,6 +134,7 @@ static void choose_axes(guess *self, spim_axes inside)
         }
     /* Numbers without a label are, from the last on, the first of z, t and c that is free. */
     static const int usual[] = {SPIM_BY_Z, SPIM_BY_T, SPIM_BY_C, SPIM_BY_SERIES};
+    const bool are_one = !unlabelled_form_a_grid(self);
     for (int token = count - 1; token >= 0; token--) {
         int *axis = &self->axes[token], next = 0;
         if (*axis == WEAK_SERIES)
@@ -196,7 +142,7 @@ static void choose_axes(guess *self, spim_axes inside)
         if (*axis != NO_LABEL) continue;
         while (next < 3 && taken[usual[next]]) next++;
         *axis = used == 1 && next > 1 ? SPIM_BY_T : usual[next];
-        taken[*axis] = true;
+        taken[*axis] |= !are_one;
     }
 }
 
@@ -210,12 +156,19 @@ static spim_status set_keys(const guess *self, spim_naming *naming, spim_error *
         for (int64_t i = 0; i < naming->count; i++) {
             spim_named_file *file = &naming->files[i];
             const spim_token own = self->tokens[i].at[token];
-            varies |= hash_token(0, file, own) != hash_token(0, naming->files, first);
-            if (axis != UNUSED)
-                SPIM_TRY(spim_naming_add_key(file, axis, text_of(file, own), own.length, err));
+            varies |= spim_token_hash(0, file, own) != spim_token_hash(0, naming->files, first);
+            char fraction[] = "1000000"; /* so that .5 sorts after .25 */
+            memcpy(fraction + 1, spim_token_text(file, own),
+                   spim_size_min(own.length, sizeof fraction - 2));
+            if (axis == SPIM_BY_Z && label_of(file, &self->tokens[i], token) == axis &&
+                is_fraction(file, &self->tokens[i], token))
+                SPIM_TRY(spim_naming_add_key(file, axis, fraction, strlen(fraction), err));
+            else if (axis != UNUSED)
+                SPIM_TRY(
+                    spim_naming_add_key(file, axis, spim_token_text(file, own), own.length, err));
         }
         const char *shown = axis != UNUSED ? &"{t}{c}{z}{s}"[3 * (size_t)axis]
-                                           : (varies ? "*" : text_of(naming->files, first));
+                                           : (varies ? "*" : spim_token_text(naming->files, first));
         used += spim_format(naming->pattern + used, sizeof naming->pattern - used, "%.*s",
                             axis != UNUSED ? 3 : (varies ? 1 : first.length), shown);
         used = spim_size_min(used, sizeof naming->pattern - 1);
@@ -223,21 +176,26 @@ static spim_status set_keys(const guess *self, spim_naming *naming, spim_error *
     return SPIM_OK;
 }
 
-/* Names that have no number in common count in their natural order. */
+/* Names that have no number in common count in their natural order. A few stacks that are named by
+ * words alone are channels. */
 static spim_status count_off(spim_naming *naming, spim_axes inside, spim_error *err)
 {
-    const int axis = inside.z > 1 ? SPIM_BY_T : SPIM_BY_Z;
-    spim_format(naming->pattern, sizeof naming->pattern, "%s in the order of their names",
-                axis == SPIM_BY_T ? "{t}" : "{z}");
-    for (spim_named_file *file = naming->files; file < naming->files + naming->count; file++)
-        SPIM_TRY(spim_naming_add_key(file, axis, file->name, strlen(file->name), err));
+    spim_named_file *const end = naming->files + naming->count;
+    bool are_words = naming->count <= 4;
+    for (const spim_named_file *file = naming->files; file < end; file++)
+        are_words &= file->length > 1 && strcspn(file->name, "0123456789") >= file->length;
+    const int axis = inside.z == 1 ? SPIM_BY_Z : (are_words ? SPIM_BY_C : SPIM_BY_T);
+    spim_format(naming->pattern, sizeof naming->pattern, "{%c} in the order of their names",
+                "tcz"[axis]);
+    for (spim_named_file *file = naming->files; file < end; file++)
+        SPIM_TRY(spim_naming_add_key(file, axis, file->name, file->length, err));
     return SPIM_OK;
 }
 
 spim_status spim_naming_guess(spim_naming *naming, spim_axes inside, spim_error *err)
 {
     const size_t count = (size_t)naming->count;
-    guess self = {naming, malloc(count * sizeof(tokens)), calloc(count, sizeof(uint64_t)),
+    guess self = {naming, malloc(count * sizeof(spim_tokens)), calloc(count, sizeof(uint64_t)),
                   malloc(count * sizeof(uint64_t)), 1};
     spim_status status = self.tokens && self.places && self.trial
                              ? SPIM_OK
@@ -245,9 +203,10 @@ spim_status spim_naming_guess(spim_naming *naming, spim_axes inside, spim_error 
     bool alike = true;
     size_t like_first = 0;
     for (size_t i = 0; !status && i < count; i++) {
-        self.tokens[i] = tokens_of(&naming->files[i]);
+        self.tokens[i] = spim_tokens_of(&naming->files[i]);
         alike &= self.tokens[i].count == self.tokens[0].count;
-        like_first += family_of(&naming->files[i], -1) == family_of(naming->files, -1);
+        like_first +=
+            spim_name_family(&naming->files[i], -1) == spim_name_family(naming->files, -1);
     }
     if (!status && alike && like_first > 1) {
         choose_axes(&self, inside);

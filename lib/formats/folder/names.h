@@ -25,7 +25,20 @@ typedef struct {
     char pattern[512]; /* the names as they were understood */
 } spim_naming;
 
-/* Both keep the files that follow the pattern, and set their keys. */
+typedef struct {
+    spim_token at[SPIM_MAX_TOKENS];
+    int count;
+} spim_tokens;
+
+/* families.c */
+spim_tokens spim_tokens_of(const spim_named_file *file);
+const char *spim_token_text(const spim_named_file *file, spim_token token);
+uint64_t spim_token_hash(uint64_t hash, const spim_named_file *file, spim_token token);
+uint64_t spim_name_family(const spim_named_file *file, int skipped);
+/* Sorts them too. */
+int64_t spim_count_distinct(uint64_t *hashes, int64_t count);
+
+/* Keeps the files that follow the pattern, and sets their keys. */
 spim_status spim_naming_match(spim_naming *naming, const char *pattern, spim_error *err);
 /* The first chooses the files. The second needs to know which axes a file has within it. */
 spim_status spim_naming_choose(spim_naming *naming, spim_error *err);

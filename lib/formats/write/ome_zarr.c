@@ -96,14 +96,19 @@ static json_t *pyramid_json(const zarr_writer *self)
 }
 
 /* The format demands a colour and a window for each channel. A made-up colour is marked, so that
- * reading it back changes no picture. The window is the coarsest level's range at time point 0. */
-static spim_status channels_json(const spim_source *source, spim_source *coarsest, json_t *channels,
+ * reading it back changes no picture. The window is the range of time point 0. */
+static spim_status channels_json(const spim_save_job *job, spim_source *finest, json_t *channels,
                                  spim_error *err)
 {
+    const spim_source *source = job->source;
     static const char *const usual[] = {"#00ff00", "#ff00ff", "#00bfff", "#ffd700"};
     for (int64_t c = 0; c < source->info.shape.c; c++) {
         spim_stats stats = {sizeof stats};
-        SPIM_TRY(spim_source_stats(coarsest, SPIM_READ_PARAMS(.channel = c), &stats, err));
+        SPIM_TRY(
+            spim_source_stats(finest,
+                              SPIM_READ_PARAMS(.channel = c, .progress = job->progress.callback,
+                                               .progress_user = job->progress.user),
+                              &stats, err));
         const double low = isnan(stats.min) ? 0 : stats.min,
                      high = stats.max > low ? stats.max : low + 1;
         const spim_channel_info *channel = &source->channels[c].info;
@@ -118,10 +123,10 @@ static spim_status channels_json(const spim_source *source, spim_source *coarses
     return SPIM_OK;
 }
 
-static spim_status write_group(const zarr_writer *self, spim_source *coarsest, spim_error *err)
+static spim_status write_group(const zarr_writer *self, spim_source *finest, spim_error *err)
 {
     json_t *channels = json_array();
-    spim_status status = channels_json(self->job->source, coarsest, channels, err);
+    spim_status status = channels_json(self->job, finest, channels, err);
     if (!status)
         status = write_json(self, ".zattrs",
                             json_pack("{s:[o], s:{s:s, s:O, s:{s:s}}}", "multiscales",
@@ -220,6 +225,9 @@ static spim_status write_levels(zarr_writer *self, spim_tree *tree, spim_error *
         written = NULL;
         if (!status) status = read_back(self, tree, self->level, &written, err);
     }
+    spim_source_destroy(written);
+    written = NULL;
+    if (!status) status = read_back(self, tree, 0, &written, err);
     if (!status) status = write_group(self, written, err);
     spim_source_destroy(written);
     return status;
