@@ -52,6 +52,11 @@ def test_dask_computes_only_the_blocks_that_are_shown(series):
     assert sorted(computed) == [(1, 0, 0, z) for z in range(4)]
 
 
+def test_dasks_masked_voxels_are_left_out(volume):
+    frame = spimray.render(dask.array.ma.masked_greater(dask.array.from_array(volume), 3900))
+    assert_array_equal(frame.values[0], np.where(volume > 3900, 0, volume).max(0))
+
+
 def test_a_volume_far_larger_than_memory_is_not_loaded():
     array = zarr.full((50_000,) * 3, 7, chunks=64, dtype=np.uint16)
     array[40_010, 30_020, 20_030] = 9

@@ -118,7 +118,7 @@ def test_view_hands_the_array_to_the_viewer_and_returns_its_options(tmp_path, mo
     options = spimray.view(array, axes="ZYXC", spacing=(1, 0.5, 0.5), gamma=2)
     shown = tifffile.imread(tmp_path / "v.tif")
     assert_array_equal(shown, np.moveaxis(array.max(0), -1, 0)[:, ::-1, ::-1])
-    assert_array_equal(spimray.render(array, axes="ZYXC", **options).values, shown)
+    assert_array_equal(spimray.render(array, **options).values, shown)
     assert options["gamma"] == "2" and list(viewer.parent.iterdir()) == [viewer]
 
 

@@ -48,7 +48,11 @@ def test_masked_voxels_are_left_out(volume):
 def test_axes_name_the_dimensions_in_any_order(axes):
     stack = np.random.default_rng(1).integers(0, 4000, (2, 3, 4, 5, 6), np.uint16)
     array = stack.transpose(["TCZYX".index(axis) for axis in axes])
-    assert_array_equal(spimray.render(array, axes=axes, time=1).values, stack[1].max(1))
+    renderer = spimray.Renderer(array, axes=axes, time=1)
+    frame = renderer.render()
+    assert_array_equal(frame.values, stack[1].max(1))
+    assert_array_equal(spimray.render(array, **frame.options).image, frame.image)
+    assert_array_equal(renderer.render(**frame.options).image, frame.image)
 
 
 def test_an_array_is_borrowed_and_kept_only_while_it_may_be_read():
@@ -162,7 +166,7 @@ def test_an_array_of_labels_is_drawn_as_a_file_of_them_is(tmp_path, volume):
     np.save(tmp_path / "labels.npy", labels.astype(np.uint32))
     renderer = spimray.Renderer(volume, labels=labels, filter="flip:axis=x")
     expected = renderer.render(labels=tmp_path / "labels.npy").image
-    assert_array_equal(renderer.render().image, expected)
+    assert_array_equal(spimray.render(volume, **renderer.render().options).image, expected)
     assert (expected != renderer.render(labels=None).image).any()
     assert (expected != renderer.render(labels=labels[:, ::-1]).image).any()
 

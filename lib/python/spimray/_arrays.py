@@ -29,6 +29,8 @@ def as_array(data: Any) -> Any:
         return np.where(data.mask, np.float32("nan"), data.data)
     is_lazy = isinstance(getattr(data, "dtype", None), np.dtype) and hasattr(data, "__getitem__")
     array = data if is_lazy and not isinstance(data, np.ndarray) else np.asarray(data)
+    if isinstance(data, list | tuple) and array.dtype.kind in "OU":
+        raise ArgumentError("a list must hold numbers; pass several inputs as separate arguments")
     if array.dtype.kind not in "biuf":
         raise ArgumentError(
             f"the {type(data).__name__} holds {array.dtype}; give a path, or real numbers"
@@ -70,6 +72,8 @@ def voxel_size(spacing: Spacing) -> tuple[float, ...]:
 def _library_dtype(array: Any) -> np.dtype[Any]:
     """The array's own type, or else the smallest of the library's that holds its values."""
     dtype: np.dtype[Any] = array.dtype.newbyteorder("=")
+    if isinstance(getattr(array, "_meta", None), np.ma.MaskedArray):  # Dask's blocks
+        dtype = np.result_type(dtype, np.float32)
     if dtype in DTYPES:
         return dtype
     if dtype.kind in "iu" and isinstance(array, np.ndarray):
@@ -98,11 +102,15 @@ def _read_grid(array: Any, axes: str) -> tuple[int, ...]:
     return tuple(grid)
 
 
-def _computed(part: Any) -> NDArray[Any]:
+def _computed(part: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     if hasattr(part, "__dask_graph__"):
         # We are called on every core already, and Dask would start a pool for each of our threads.
         scheduler = sys.modules["dask"].config.get("scheduler", None) or "synchronous"
         part = part.compute(scheduler=scheduler)
+    if isinstance(part, np.ma.MaskedArray) and np.any(part.mask):
+        if dtype.kind != "f":
+            raise ArgumentError(f"{dtype} has no NaN for masked voxels; fill them, or give floats")
+        return np.where(part.mask, np.nan, part.data)
     return np.asarray(part)
 
 
@@ -156,7 +164,7 @@ class Voxels:
     def _copy(self, time: int, channel: int, box: Any, address: int) -> None:
         ranges: dict[str, int | slice] = {"T": time, "C": channel}
         ranges |= {axis: slice(box.start[i], box.stop[i]) for i, axis in enumerate("XYZ")}
-        part = _computed(self.array[tuple(ranges[axis] for axis in self.axes)])
+        part = _computed(self.array[tuple(ranges[axis] for axis in self.axes)], self.dtype)
         spatial = [axis for axis in self.axes if axis in "ZYX"]
         part = part.transpose([spatial.index(axis) for axis in "ZYX" if axis in spatial])
         shape = [stop - start for start, stop in zip(box.start, box.stop)][::-1]

@@ -33,8 +33,8 @@ class _Memory:
 class Frame:
     """A picture with its float layers. It shows itself in a notebook."""
 
-    def __init__(self, handle: Handle) -> None:
-        self._handle = handle
+    def __init__(self, handle: Handle, extras: dict[str, Any]) -> None:
+        self._handle, self._extras = handle, extras
         self._info = spim.frame_describe(handle).contents
 
     @cached_property
@@ -100,7 +100,7 @@ class Frame:
     @property
     def options(self) -> dict[str, Any]:
         """The keywords that render this frame again, with the automatic choices resolved."""
-        return _options.read(c.c_void_p(spim.frame_scene(self._handle)))
+        return _options.read(c.c_void_p(spim.frame_scene(self._handle))) | self._extras
 
     def save(
         self,

@@ -103,7 +103,7 @@ class Renderer:
             params = _library.RenderParams(layers=bits, flags=flags, **task.fields)
             return Handle("frame", spim.render, self._handle, scene.handle, params)
 
-        return Frame(self._run(scene, progress, work))
+        return Frame(self._run(scene, progress, work), scene.extras)
 
     def pick(self, row: int, column: int, **options: Any) -> Pick | None:
         """What `render(**options)` shows at a pixel; None if that is nothing."""

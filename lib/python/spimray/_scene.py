@@ -20,6 +20,7 @@ class Scene:
     handle: Handle
     inputs: tuple[str | Source, ...] = ()
     labels: Source | None = None  # if they are no file
+    axes: str | None = None  # that its arrays came with
 
     @staticmethod
     def start(path: FilePath | None, allow_code: bool) -> "Scene":
@@ -35,6 +36,12 @@ class Scene:
     def sources(self) -> list[Source]:
         return [item for item in (*self.inputs, self.labels) if isinstance(item, Source)]
 
+    @property
+    def extras(self) -> dict[str, Any]:
+        """The keywords that the library's scene cannot tell."""
+        known = {"input_axes": self.axes, "labels": self.labels}
+        return {keyword: value for keyword, value in known.items() if value is not None}
+
     def having(self, inputs: Sequence[Data], keywords: Mapping[str, Any]) -> "Scene":
         """A copy with these options, and with these inputs if there are any."""
         if not inputs and not keywords:
@@ -48,10 +55,14 @@ class Scene:
         items = tuple(_input(data, axes) for data in inputs) or self.inputs
         if axes and not any(isinstance(item, str) for item in items):
             del options["input_axes"]
-            if not inputs:
+            if not inputs and axes != self.axes:
                 raise ArgumentError(f"axes={axes!r} comes without an array; pass the two together")
 
-        labels = _labels(options["labels"], axes) if "labels" in options else self.labels
+        labels = (
+            _labels(options["labels"], axes if inputs else self.axes)
+            if "labels" in options
+            else self.labels
+        )
         if labels:
             options.pop("labels", None)
         pipeline = options.pop("pipeline", None)
@@ -64,7 +75,7 @@ class Scene:
             call(spim.scene_set_labels, handle, labels._handle)
         if inputs:
             _attach(handle, items)
-        return Scene(handle, items, labels)
+        return Scene(handle, items, labels, axes if inputs else self.axes)
 
 
 def _attach(scene: Handle, inputs: Sequence[str | Source]) -> None:

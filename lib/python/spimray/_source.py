@@ -1,7 +1,6 @@
 """Volumes that are read on demand: files, arrays, and what filters make of them."""
 
 import ctypes as c
-import operator
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -192,7 +191,7 @@ def _picks(index: Any, shape: tuple[int, ...]) -> list[range | int]:
     if len(parts) > len(shape):
         raise IndexError(f"{len(parts)} indices are too many for the shape {shape}")
     parts += [slice(None)] * (len(shape) - len(parts))
-    return [
-        range(side)[part] if isinstance(part, slice) else range(side)[operator.index(part)]
-        for part, side in zip(parts, shape)
-    ]
+    try:
+        return [range(side)[part] for part, side in zip(parts, shape)]
+    except (IndexError, TypeError):
+        raise IndexError(f"{index!r} is not integers and slices within the shape {shape}") from None

@@ -64,6 +64,4 @@ def view(
         for line in lines:
             logger.warning("%s", line)
         chosen = _options.read((Scene.start(last, True) if last.exists() else start).handle)
-    if start.labels:
-        chosen.pop("labels", None)  # the file is gone
-    return chosen
+    return chosen | start.extras
