@@ -117,6 +117,7 @@ static spim_node *box_variance(spim_build *build, spim_node *input, spim_window 
 
 spim_node *spim_node_moment(spim_build *build, spim_node *input, spim_window window, int moment)
 {
+    if (moment >= MOMENT_VARIANCE) input = spim_node_without_offset(build, input, window.border);
     if (window.weights || window.count == 1 ||
         (moment != MOMENT_MEAN && window.count <= MOST_DIRECT_CELLS))
         return direct_moment(build, input, NULL, window, moment);

@@ -78,6 +78,9 @@ spim_node *spim_node_operate(spim_build *build, spim_operation operation, spim_n
 spim_node *spim_node_plus(spim_build *build, spim_node *a, double factor, spim_node *b);
 /* `input` itself if it has that type. */
 spim_node *spim_node_cast(spim_build *build, spim_node *input, spim_dtype dtype);
+/* For filters that an offset does not affect. A type with more digits than a float loses its
+ * channel's offset before it is rounded to one, unless the border has a value of its own. */
+spim_node *spim_node_without_offset(spim_build *build, spim_node *input, spim_border border);
 /* Applies the operation with the two numbers that `study` finds. */
 spim_node *spim_node_studying(spim_build *build, spim_node *input, spim_operation operation,
                               spim_dtype dtype,

@@ -36,6 +36,7 @@ static spim_node *match_template(spim_build *build, spim_node *input)
         float weight = length > 0 ? (float)((values[i] - mean) / length) : 0;
         window.weights[i] = weight != 0 ? weight : FLT_MIN;
     }
+    input = spim_node_without_offset(build, input, window.border);
     spim_node *r = spim_node_window(
         build, input, (spim_window_job){window, {SPIM_FLOATS_PROGRAM, "match_template"}, 3});
     return length > 0 ? r : spim_node_plus(build, NULL, 0, r);

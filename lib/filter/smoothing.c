@@ -122,6 +122,8 @@ static spim_node *high_pass(spim_build *build, spim_node *input)
     const spim_border border = spim_build_border(build);
     double sigma[3], wider[3];
     spim_build_triple(build, input, "sigma", 0, sigma);
+    if (build->step->row->variant != UNSHARP)
+        input = spim_node_without_offset(build, input, border);
     input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
     spim_node *change = change_by_blur(build, input, sigma, border);
     if (build->step->row->variant == SUBTRACT)
@@ -172,7 +174,8 @@ static spim_node *edges(spim_build *build, spim_node *input)
     const spim_border border = spim_build_border(build);
     const int axes = input->size[2] > 1 ? 3 : 2;
     const bool is_sobel = build->step->row->variant == SOBEL;
-    input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    input =
+        spim_node_cast(build, spim_node_without_offset(build, input, border), SPIM_DTYPE_FLOAT32);
     spim_node *all = NULL;
     for (int axis = 0; axis < axes; axis++) {
         spim_node *term =

@@ -98,6 +98,22 @@ spim_node *spim_node_cast(spim_build *build, spim_node *input, spim_dtype dtype)
     return keeping_content(build, (spim_operation){VOXEL_COPY}, input, dtype);
 }
 
+static void study_offset(spim_run *run, const spim_node *node, spim_facts *facts)
+{
+    double range[2];
+    spim_range_of(run, node->input, range);
+    facts->numbers[0] = range[0] > 0 ? range[0] : range[1] < 0 ? range[1] : 0;
+    facts->numbers[1] = 1;
+}
+
+spim_node *spim_node_without_offset(spim_build *build, spim_node *input, spim_border border)
+{
+    if (!is_wide(input->dtype) || (border.mode == BORDER_CONSTANT && isfinite(border.value)))
+        return input;
+    return spim_node_studying(build, input, (spim_operation){VOXEL_RESCALE}, SPIM_DTYPE_FLOAT32,
+                              study_offset);
+}
+
 static spim_node *cast(spim_build *build, spim_node *input)
 {
     return spim_node_cast(build, input,

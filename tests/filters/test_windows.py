@@ -202,6 +202,15 @@ def test_a_large_offset_costs_no_digits(run):
     assert_close(run(data, "gaussian:sigma=3"), ndimage.gaussian_filter(values, 3) + 65000, values)
 
 
+@pytest.mark.parametrize(("dtype", "offset"), [("uint32", 4e9), ("int32", -2e9), ("float64", 1e12)])
+def test_nor_does_one_that_a_float_cannot_hold(run_once, dtype, offset):
+    small = np.random.default_rng(0).integers(0, 5, (5, 9, 11)).astype(np.uint16)
+    data, template = (small + offset).astype(dtype), small[1:4, 2:5, 3:7]
+    for step in "laplace", "sobel", "std", "subtract-gaussian", "match-template:template=@t":
+        expected = run_once(small, step, t=template)
+        assert_close(run_once(data, step, t=template), expected, expected)
+
+
 def test_a_ramp_to_65535_neither_wraps_nor_caps_early(run):
     ramp = np.tile(np.linspace(0, 65535, 300).astype(np.uint16), (5, 1))
     sums = ndimage.generic_filter(ramp.astype(float), np.sum, 3)
