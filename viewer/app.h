@@ -48,7 +48,7 @@ struct app {
     struct {
         int pane; /* under the pointer; -1 for none */
         uint64_t key;
-        spim_pick pick;
+        spim_pick pick, each[MOST_PICKED]; /* on show, and there in each of a few channels */
     } pointed;
 
     struct {

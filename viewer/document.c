@@ -184,3 +184,15 @@ void option_copy(const spim_scene *from, spim_scene *to, const char *name)
     spim_scene_set(to, name, text, NULL);
     spim_text_free(text);
 }
+
+void scene_clear_view(spim_scene *scene)
+{
+    for (int i = 0; spim_option_at(i); i++) {
+        const spim_option *option = spim_option_at(i);
+        for (const char *const *group =
+                 (const char *const[]){"Camera", "Cuts", "Overlays", "Figure", NULL};
+             *group; group++)
+            if (strcmp(option->group, *group) == 0 && strcmp(option->name, "crop") != 0)
+                spim_scene_set(scene, option->name, NULL, NULL);
+    }
+}

@@ -24,14 +24,15 @@ static bool is_update_of(const char *old, const char *text)
     }
 }
 
-/* The oldest message makes way, but a note does before an error. */
+/* The oldest of the least grave messages makes way. */
 static void make_room(messages *m, const char *text)
 {
     for (int i = m->count - 1; i >= 0; i--)
         if (is_update_of(m->list[i].text, text)) drop(m, i);
-    for (int i = 0; i < m->count && m->count == MOST_MESSAGES; i++)
-        if (m->list[i].kind != MESSAGE_ERROR) drop(m, i);
-    if (m->count == MOST_MESSAGES) drop(m, 0);
+    int least = 0;
+    for (int i = 1; i < m->count; i++)
+        if (m->list[i].kind < m->list[least].kind) least = i;
+    if (m->count == MOST_MESSAGES) drop(m, least);
 }
 
 void messages_add(messages *m, message_kind kind, const char *text)
@@ -52,6 +53,8 @@ void messages_add(messages *m, message_kind kind, const char *text)
 
 void messages_listen(void *m, spim_log_level level, const char *text)
 {
+    /* The status line names the device. */
+    if (level == SPIM_LOG_NOTE && strstr(text, "no GPU was found")) return;
     if (level != SPIM_LOG_DEBUG)
         messages_add(m, level == SPIM_LOG_WARNING ? MESSAGE_WARNING : MESSAGE_NOTE, text);
 }

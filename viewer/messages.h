@@ -9,7 +9,7 @@
 /* A refusal is of a typed value, which changed nothing. */
 typedef enum { MESSAGE_NOTE, MESSAGE_WARNING, MESSAGE_REFUSAL, MESSAGE_ERROR } message_kind;
 
-enum { MOST_MESSAGES = 3 };
+enum { MOST_MESSAGES = 4 };
 
 typedef struct {
     SDL_SpinLock lock;

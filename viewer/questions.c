@@ -15,6 +15,8 @@ void questions_point(app *a, int index, question_kind kind)
     if (kind == ASK_POINTED) a->pointed.pane = index;
     if (kind == ASK_POINTED && q.key == a->pointed.key) return;
     if (kind == ASK_POINTED) a->pointed.key = q.key;
+    int shown = spim_frame_describe(a->facts.frame)->channels;
+    if (kind == ASK_POINTED && shown > 1 && shown <= MOST_PICKED) q.channels = shown;
     worker_ask(a->worker, kind, &q);
 }
 
@@ -58,7 +60,10 @@ static void ask_for_histogram(app *a)
 void questions_exchange(app *a)
 {
     question q;
-    if (worker_take_answer(a->worker, ASK_POINTED, &q)) a->pointed.pick = q.pick;
+    if (worker_take_answer(a->worker, ASK_POINTED, &q)) {
+        a->pointed.pick = q.pick;
+        memcpy(a->pointed.each, q.each, sizeof q.each);
+    }
     if (worker_take_answer(a->worker, ASK_HISTOGRAM, &q)) keep_histogram(a, &q.histogram);
     if (worker_take_answer(a->worker, ASK_CENTER, &q) && q.pick.found && app_knows_data(a)) {
         camera_center_on(a, vec_of(q.pick.point));

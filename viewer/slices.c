@@ -52,18 +52,6 @@ static double middle_along(const app *a, int axis, double field)
     return fmin(fmax(camera_center(a).at[axis], middle - play), middle + play);
 }
 
-static void clear_view(spim_scene *scene)
-{
-    for (int i = 0; spim_option_at(i); i++) {
-        const spim_option *option = spim_option_at(i);
-        for (const char *const *group =
-                 (const char *const[]){"Camera", "Cuts", "Overlays", "Figure", NULL};
-             *group; group++)
-            if (strcmp(option->group, *group) == 0 && strcmp(option->name, "crop") != 0)
-                spim_scene_set(scene, option->name, NULL, NULL);
-    }
-}
-
 void slice_scene(const app *a, int index, spim_scene *scene)
 {
     const int *size = a->panes[index].size;
@@ -71,7 +59,7 @@ void slice_scene(const app *a, int index, spim_scene *scene)
     vec center = slice_cursor(a);
     center.at[planes[index].across] = middle_along(a, planes[index].across, pixel * size[0]);
     center.at[planes[index].down] = middle_along(a, planes[index].down, pixel * size[1]);
-    clear_view(scene);
+    scene_clear_view(scene);
     channels_window_slices(a, scene);
     spim_scene_set(scene, "mode", "slice", NULL);
     spim_scene_set(scene, "view", planes[index].view, NULL);

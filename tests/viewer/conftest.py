@@ -21,7 +21,7 @@ def view(screen, spimray):
         viewers.append(Viewer(screen, spimray.folder, *words, **how))
         if rest:
             viewers[-1].rest()
-            viewers[-1].keys("Escape")  # the note on the device
+            viewers[-1].keys("Escape")  # notes would cover the picture
         return viewers[-1]
 
     yield start

@@ -61,6 +61,7 @@ def test_the_slices_cross_at_the_cursor_and_the_status_line_reads_the_voxel(view
         viewer.point(bead_place(viewer, 1, name))
         line = viewer.rest()["pointer"]
         assert "[9, 29, 9]" in line and line.endswith(": 2002"), name
+        assert f"ch0: {beads[2, 9, 0, 29, 9]} " in line
 
 
 def test_cuts_and_voxel_size_reach_the_picture(view, beads):
@@ -86,6 +87,9 @@ def test_cuts_and_voxel_size_reach_the_picture(view, beads):
     assert beads_on_show() == [0, 1]
     viewer.click("Flip")
     assert beads_on_show() == [1, 0]
+    viewer.click("Flip")
+    viewer.fill("clip value", 7)
+    assert viewer.scene["clip"] in ([0, 0, -1, -7], [[0, 0, -1, -7]])
     viewer.click("Clipping plane", "Slab")
     assert beads_on_show() == [0, 0]
     viewer.fill("slab depth value", 7)

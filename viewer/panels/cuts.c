@@ -119,9 +119,12 @@ static void show_clip(app *a)
     int count = option_numbers(a->doc.scene, "clip", planes, MOST_CLIP_NUMBERS);
     if (!count) aim_plane(a, planes, vec_move((vec){0}, -1, a->facts.axes.forward));
     changed |= show_normals(a, planes);
-    bounds_range(a->facts.cropped, vec_of(planes), range);
+    /* Across an axis, the position is the coordinate, whichever side is kept. */
+    double sign = planes[0] + planes[1] + planes[2] < 0 ? -1 : 1, position = sign * planes[3];
+    bounds_range(a->facts.cropped, vec_move((vec){0}, sign, vec_of(planes)), range);
     widget_label("Position", app_unit(a));
-    changed |= widget_slider("clip", &planes[3], (span){range[0], range[1]});
+    changed |= widget_slider("clip", &position, (span){range[0], range[1]});
+    planes[3] = sign * position + 0.0;
     if (changed) app_set_numbers(a, "clip", planes, SDL_clamp(count, 4, MOST_CLIP_NUMBERS));
 }
 

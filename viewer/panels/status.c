@@ -6,6 +6,11 @@
 
 #define DOT "  ·  "
 
+static void add(phrase *line, phrase part)
+{
+    *line = phrase_of("%s%s%s", line->text, line->text[0] ? DOT : "", part.text);
+}
+
 phrase status_of_pointer(const app *a)
 {
     const facts *f = &a->facts;
@@ -15,16 +20,21 @@ phrase status_of_pointer(const app *a)
     if (a->pointed.pane < 0 || !pick->found || !channel)
         return phrase_of("%" PRId64 " × %" PRId64 " × %" PRId64 " voxels" DOT "%s", f->shape[0],
                          f->shape[1], f->shape[2], spim_dtype_name(facts_channel(f, 0)->dtype));
-    return phrase_of(
-        "x %s  y %s  z %s %s" DOT "[%" PRId64 ", %" PRId64 ", %" PRId64 "]" DOT "%.40s: %.*g",
-        facts_length(f, 0, pick->point[0]).text, facts_length(f, 1, pick->point[1]).text,
-        facts_length(f, 2, pick->point[2]).text, app_unit(a), pick->voxel[0], pick->voxel[1],
-        pick->voxel[2], channel->name, pick->value == floor(pick->value) ? 10 : 6, pick->value);
-}
-
-static void add(phrase *line, phrase part)
-{
-    *line = phrase_of("%s%s%s", line->text, line->text[0] ? DOT : "", part.text);
+    phrase line =
+        phrase_of("x %s  y %s  z %s %s" DOT "[%" PRId64 ", %" PRId64 ", %" PRId64 "]",
+                  facts_length(f, 0, pick->point[0]).text, facts_length(f, 1, pick->point[1]).text,
+                  facts_length(f, 2, pick->point[2]).text, app_unit(a), pick->voxel[0],
+                  pick->voxel[1], pick->voxel[2]);
+    for (int number = 0; number < f->channel_count; number++) {
+        const spim_pick *own = pick->channel == number ? pick : NULL;
+        for (const spim_pick *each = a->pointed.each; each < a->pointed.each + MOST_PICKED && !own;
+             each++)
+            if (each->found && each->channel == number) own = each;
+        if (own)
+            add(&line, phrase_of("%.40s: %.*g", facts_channel(f, number)->name,
+                                 own->value == floor(own->value) ? 10 : 6, own->value));
+    }
+    return line;
 }
 
 phrase status_of_picture(const app *a)
@@ -62,7 +72,7 @@ void status_show(app *a, ui_rect rect)
     if (app_knows_data(a)) {
         const picture *shown = &a->panes[PANE_3D].shown;
         const char *device = spim_frame_describe(shown->frame)->device;
-        float room = right - left - ui_text_size(caveats.text).x - 540, before = right;
+        float room = right - left - ui_text_size(caveats.text).x - 640, before = right;
         draw_from_right(&right, y, UI_DIM, phrase_of("%.0f ms", ceil(shown->ms)).text);
         right = fminf(right, before - 66);
         if (room > 60)

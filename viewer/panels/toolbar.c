@@ -1,8 +1,13 @@
 #include "camera.h"
 #include "panels/panels.h"
 
+static const char help_label[] = "Keys";
+
 static bool tool(const char *label, bool chosen, bool usable, const char *help)
 {
+    /* In a narrow window the last tools go, but not the list of their keys. */
+    float reserved = strcmp(label, help_label) == 0 ? 0 : ui_text_size(help_label).x + 40;
+    if (ui_text_size(label).x + reserved > ui_room().width) return false;
     ui_disable_begin(!usable);
     bool pressed = widget_flat(label, 0, chosen, help);
     ui_disable_end();
@@ -13,6 +18,7 @@ static bool tool(const char *label, bool chosen, bool usable, const char *help)
 static void divider(void)
 {
     ui_rect at = ui_room();
+    if (at.width < 120) return;
     ui_draw_box((ui_rect){at.x + 8, at.y + 4, 1, UI_ROW_HEIGHT - 8}, UI_HOVER, 0);
     ui_space(17, UI_ROW_HEIGHT);
     ui_same_line(2);
@@ -58,10 +64,10 @@ void toolbar_show(app *a, ui_rect rect)
         app_undo(a, 1);
     divider();
     show_camera_tools(a, usable);
-    float room = ui_room().width - ui_text_size("Keys").x - 20;
+    float room = ui_room().width - ui_text_size(help_label).x - 20;
     if (room > 0) ui_space(room, 1);
     if (room > 0) ui_same_line(0);
-    if (tool("Keys", a->help_shown, true, "What the mouse and the keys do (?)"))
+    if (tool(help_label, a->help_shown, true, "What the mouse and the keys do (?)"))
         a->help_shown = !a->help_shown;
     ui_draw_box((ui_rect){rect.x, rect.y + rect.height - 1, rect.width, 1}, UI_FIELD, 0);
     ui_region_end();

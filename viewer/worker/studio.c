@@ -180,6 +180,30 @@ spim_status studio_pick(studio *s, int pane, const spim_scene *scene, const doub
                               (int)floor(place[1] * size[1]), pick, NULL);
 }
 
+/* A pick takes the channel that is brightest in its window. So each in turn gets the only window
+ * that lies below its values, in a slice of one pixel. */
+spim_status studio_pick_all(studio *s, const spim_scene *scene, const double point[3], int count,
+                            spim_pick *picks)
+{
+    spim_scene *dot = scene_copy(scene);
+    scene_clear_view(dot);
+    spim_scene_set(dot, "mode", "slice", NULL);
+    spim_scene_set(dot, "size", "1x1", NULL);
+    spim_scene_set_numbers(dot, "center", point, 3, NULL);
+    spim_status status = SPIM_OK;
+    for (int place = 0; place < count && !status; place++) {
+        double windows[MOST_PICKED][2];
+        for (int i = 0; i < count; i++) {
+            windows[i][0] = i == place ? -2e30 : 1e30;
+            windows[i][1] = windows[i][0] + 1e30;
+        }
+        spim_scene_set_numbers(dot, "window", (double *)windows, 2 * (size_t)count, NULL);
+        status = studio_pick(s, PANE_COUNT, dot, (double[]){0, 0}, &picks[place]);
+    }
+    spim_scene_destroy(dot);
+    return status;
+}
+
 spim_status studio_count(studio *s, const spim_scene *scene, const spim_frame_channel *channel,
                          histogram *h)
 {

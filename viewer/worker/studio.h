@@ -16,7 +16,7 @@ typedef struct {
     double ms;
 } picture;
 
-enum { MOST_BINS = 2048 };
+enum { MOST_BINS = 2048, MOST_PICKED = 4 };
 
 typedef struct {
     int channel, bins;     /* no bins: there is none */
@@ -55,6 +55,9 @@ picture studio_render(studio *s, int pane, const spim_scene *scene);
 /* `place` runs from 0 to 1, across and down. */
 spim_status studio_pick(studio *s, int pane, const spim_scene *scene, const double place[2],
                         spim_pick *pick);
+/* The voxel of each of `count` shown channels at a point. */
+spim_status studio_pick_all(studio *s, const spim_scene *scene, const double point[3], int count,
+                            spim_pick *picks);
 /* Of h->channel, whose range a frame has told. */
 spim_status studio_count(studio *s, const spim_scene *scene, const spim_frame_channel *channel,
                          histogram *h);

@@ -184,6 +184,8 @@ static void answer(worker *w, question_kind kind)
         status = studio_count(&w->studio, scene, &q.channel, &q.histogram);
     else if (scene)
         status = studio_pick(&w->studio, q.pane, scene, q.place, &q.pick);
+    if (!status && q.pick.found && q.channels)
+        status = studio_pick_all(&w->studio, scene, q.pick.point, q.channels, q.each);
     end(w);
     if (status) q.histogram.bins = q.pick.found = 0;
     w->asked[kind] |= status == SPIM_ERR_CANCELLED;
