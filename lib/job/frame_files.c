@@ -88,7 +88,8 @@ static bool has_named_inputs(const spim_scene *scene)
 {
     for (int i = 0; i < scene->input_count; i++)
         if (strcmp(scene->inputs[i].path, SPIM_ARRAY_PATH) == 0) return false;
-    return true;
+    const char *labels = spim_scene_text(scene, SPIM_OPT_LABELS);
+    return !labels || strcmp(labels, SPIM_ARRAY_PATH) != 0;
 }
 
 bool spim_frame_file_is_done(const spim_frame_names *names, const spim_storyboard *board,

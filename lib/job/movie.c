@@ -241,6 +241,7 @@ spim_status spim_render_movie(spim_renderer *renderer, const spim_scene *scene,
     production self = {.board.renderer = renderer};
     SPIM_TRY(spim_params_read(&self.board.params, sizeof self.board.params, params, err));
     spim_status status = produce(&self, scene, err);
+    spim_renderer_prefetch(renderer, NULL, 0); /* the caller may free its voxels now */
     spim_video_close(self.video);
     spim_crew_destroy(self.files);
     spim_output_close(&self.report);

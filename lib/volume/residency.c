@@ -198,14 +198,15 @@ spim_status spim_residency_require(spim_residency *residency, const spim_volume_
 {
     bool exact_box = mark(residency, SPIM_FOR_NOW, wishes, count, false) || !has_room(residency, 0);
     if (exact_box) SPIM_TRY(make_room(residency, wishes, count, err));
+    spim_status status = SPIM_OK;
     for (int i = 0; i < count; i++) {
         resident *entry = is_void(&wishes[i]) ? NULL : find(residency, &wishes[i], exact_box);
         volumes[i] = entry ? entry->volume : NULL;
-        if (entry)
-            SPIM_TRY(
-                finish_loading(residency, entry, spim_progress_share(progress, i, count), err));
+        if (entry && status) stop_loading(residency, entry);
+        if (entry && !status)
+            status = finish_loading(residency, entry, spim_progress_share(progress, i, count), err);
     }
-    return SPIM_OK;
+    return status;
 }
 
 void spim_residency_foresee(spim_residency *residency, spim_purpose purpose,

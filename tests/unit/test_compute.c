@@ -31,18 +31,20 @@ TEST(a_launch_checks_the_count_and_types_of_its_arguments)
     spim_memory *buffer;
     color_job job = {0};
     pool_job other = {0};
+    color_channel look = {0};
+    spim_arg channel = SPIM_STRUCT(color_channel, &look);
     spim_range range = {{1}};
-    assert_ok(spim_kernel_get(device, "occlusion.cl", "", "occlusion", &kernel, &err));
+    assert_ok(spim_kernel_get(device, "occlusion.cl", "", "shade_blend", &kernel, &err));
     assert_ok(spim_buffer_create(device, 64, &buffer, &err));
 
-    assert_ok(SPIM_LAUNCH(kernel, range, &err, buffer, 0, SPIM_STRUCT(color_job, &job)));
+    assert_ok(SPIM_LAUNCH(kernel, range, &err, buffer, channel, SPIM_STRUCT(color_job, &job)));
     assert_refused(SPIM_LAUNCH(kernel, range, &err, buffer, 0), SPIM_ERR_ARGUMENT,
-                   "kernel 'occlusion' takes 3 arguments, got 2");
+                   "kernel 'shade_blend' takes 3 arguments, got 2");
     assert_refused(SPIM_LAUNCH(kernel, range, &err, buffer, 0.0F, SPIM_STRUCT(color_job, &job)),
-                   SPIM_ERR_ARGUMENT, "argument 1 is int, got float");
-    assert_refused(SPIM_LAUNCH(kernel, range, &err, 0, 0, SPIM_STRUCT(color_job, &job)),
+                   SPIM_ERR_ARGUMENT, "color_channel, got float");
+    assert_refused(SPIM_LAUNCH(kernel, range, &err, 0, channel, SPIM_STRUCT(color_job, &job)),
                    SPIM_ERR_ARGUMENT, "argument 0 is float*, got int");
-    assert_refused(SPIM_LAUNCH(kernel, range, &err, buffer, 0, SPIM_STRUCT(pool_job, &other)),
+    assert_refused(SPIM_LAUNCH(kernel, range, &err, buffer, channel, SPIM_STRUCT(pool_job, &other)),
                    SPIM_ERR_ARGUMENT, "color_job, got pool_job");
     spim_memory_destroy(buffer);
 }
