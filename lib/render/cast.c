@@ -41,7 +41,8 @@ float spim_shot_least(const spim_shot *shot, int channel)
     bool hidden = shown->mode == SPIM_MODE_DEPTH ||
                   (shown->mode == SPIM_MODE_MAX && spim_look_hides_low_end(&look, &shown->color));
     /* Otherwise a lower gamma may follow, which must not cast again. */
-    bool is_passing = shot->is_one_of_many || (shot->params.flags & SPIM_RENDER_DRAFT);
+    bool is_passing =
+        shot->is_one_of_many || (shot->params.flags & (SPIM_RENDER_DRAFT | SPIM_RENDER_ONCE));
     if (!hidden) return -INFINITY;
     return fmaxf((float)shot->windows[channel][0],
                  is_passing ? spim_shot_black(shot, channel) : -INFINITY);
