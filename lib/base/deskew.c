@@ -84,13 +84,15 @@ spim_vec spim_deskew_slant(const spim_affine *world_from_voxel)
     return slant;
 }
 
-spim_phrase spim_deskew_phrase(const spim_deskew *deskew, spim_vec voxel_size)
+spim_phrase spim_deskew_phrase(const spim_deskew *deskew, spim_vec voxel_size, bool calibrated)
 {
+    const char *unit = calibrated ? "µm" : "pixels";
     double step = step_of(deskew, voxel_size);
     spim_phrase phrase;
     spim_format(phrase.text, sizeof phrase.text,
-                "planes lean at %g degrees, the stage travels %.4g µm a plane along %c, so planes "
-                "lie %.4g µm apart; a wrong sign mirrors the specimen",
-                deskew->angle, step, 'x' + deskew->axis, fabs(step * sin(radians(deskew))));
+                "planes lean at %g degrees, the stage travels %.4g %s a plane along %c, so planes "
+                "lie %.4g %s apart; a wrong sign mirrors the specimen",
+                deskew->angle, step, unit, 'x' + deskew->axis, fabs(step * sin(radians(deskew))),
+                unit);
     return phrase;
 }

@@ -32,6 +32,6 @@ static inline int64_t spim_slant_reach(double slant)
 }
 
 /* The geometry in words, since a wrong sign mirrors the specimen without any other trace. */
-spim_phrase spim_deskew_phrase(const spim_deskew *deskew, spim_vec voxel_size);
+spim_phrase spim_deskew_phrase(const spim_deskew *deskew, spim_vec voxel_size, bool calibrated);
 
 #endif

@@ -181,7 +181,7 @@ static spim_node *deskew(spim_build *build, spim_node *input)
         note_unknown_sides(build, input);
     if (!build->follows)
         spim_log(&build->ctx->logger, SPIM_LOG_NOTE, "%s: %s", build->title,
-                 spim_deskew_phrase(&geometry, sides).text);
+                 spim_deskew_phrase(&geometry, sides, build->in_um[0] != 0).text);
 
     const spim_affine world_from_input = spim_deskew_map(&geometry, sides, input->size);
     const spim_affine world_from_output =

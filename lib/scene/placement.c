@@ -231,7 +231,7 @@ void spim_placement_explain(const spim_scene *scene, const spim_sources *sources
     spim_affine map = upright(scene, sources, first, 0, 0);
     if (deskew_of(scene, &deskew))
         spim_log(logger, SPIM_LOG_NOTE, "deskewing '%s': %s", first->name,
-                 spim_deskew_phrase(&deskew, sides_of(&map)).text);
+                 spim_deskew_phrase(&deskew, sides_of(&map), world->calibrated).text);
     for (int axis = 0; axis < 3 && spim_scene_has(scene, SPIM_OPT_CROP); axis++)
         if (spim_scene_number(scene, SPIM_OPT_CROP, 2 * axis + 1) > (double)world->grid_shape[axis])
             spim_log(logger, SPIM_LOG_NOTE, "the crop ends at %c = %" PRId64 ", where '%s' does",

@@ -102,7 +102,9 @@ def test_spacing_is_the_distance_between_planes_and_the_geometry_is_stated(new_r
     render, volume = new_renderer(), np.ones((10, 20, 4), np.uint8)
     frame = render(volume, deskew="angle=30:spacing=2", view="zy", pixel_size=1)
     assert frame.values.shape == (np.ceil(20 * 3**0.5 / 2 + 10 * 4), 10)
-    assert any("30 degrees" in m and "4 µm a plane along y" in m for m in render.messages)
+    assert any("30 degrees" in m and "4 pixels a plane along y" in m for m in render.messages)
+    render(volume, deskew="angle=30:spacing=2", view="zy", voxel_size=(1, 1, 1))
+    assert any("4 µm a plane along y" in m for m in render.messages)
 
 
 @pytest.mark.parametrize(
