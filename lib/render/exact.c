@@ -15,13 +15,12 @@ typedef struct {
 
 bool spim_exact_can_share(const spim_shot *a, const spim_shot *b)
 {
-    bool same = a->layout.count == b->layout.count && a->layout.series == b->layout.series &&
-                memcmp(a->factors, b->factors, sizeof a->factors) == 0;
+    bool same = a->layout.count == b->layout.count && a->layout.series == b->layout.series;
     for (int i = 0; i < spim_layout_pieces(&a->layout) && same; i++) {
         spim_volume_spec first = spim_spec_for(&a->layout.channels[i], a->factors);
         spim_volume_spec second = spim_spec_for(&b->layout.channels[i], b->factors);
-        same = first.source == second.source && first.version == second.version &&
-               memcmp(&first.region, &second.region, sizeof first.region) == 0 &&
+        same = spim_specs_agree(&first, &second) &&
+               spim_box_equal(first.region.box, second.region.box) &&
                (first.keep == second.keep || !spim_is_reduced(a->factors));
     }
     return same;
@@ -120,9 +119,7 @@ static spim_status pass_over(const streaming *self, int piece, int cameras, spim
 
 static spim_status survey_all(const streaming *self, spim_error *err)
 {
-    const spim_render_params *params = &self->shots[0]->params;
-    spim_progress progress =
-        spim_progress_begin(params->progress, params->progress_user, "surveying");
+    spim_progress progress = spim_shot_progress(self->shots[0], "surveying");
     spim_log(self->shots[0]->logger, SPIM_LOG_NOTE,
              "the data is read twice, first for the automatic window; --window saves that");
     bool misjudged = false;
@@ -174,8 +171,7 @@ static spim_status stream_channel(const streaming *self, int channel, spim_progr
 static spim_status stream_all(const streaming *self, spim_error *err)
 {
     const spim_shot *first = self->shots[0];
-    spim_progress progress =
-        spim_progress_begin(first->params.progress, first->params.progress_user, "streaming");
+    spim_progress progress = spim_shot_progress(first, "streaming");
     if (!knows_windows(self) && rays_need_automatic_window(self)) SPIM_TRY(survey_all(self, err));
     for (int c = 0; c < first->layout.count; c++) {
         SPIM_TRY(choose_windows(self, err));

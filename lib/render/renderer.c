@@ -121,10 +121,8 @@ static spim_status set_up(spim_renderer *renderer, const spim_render_params *par
                           spim_shot *shot, spim_error *err)
 {
     SPIM_TRY(read_params(&shot->params, params, err));
-    SPIM_TRY(spim_renderer_layout(
-        renderer, shot->scene,
-        spim_progress_begin(shot->params.progress, shot->params.progress_user, "opening"),
-        &shot->layout, err));
+    SPIM_TRY(spim_renderer_layout(renderer, shot->scene, spim_shot_progress(shot, "opening"),
+                                  &shot->layout, err));
     SPIM_TRY(spim_camera_build(shot->scene, &shot->layout, shot->logger, &shot->camera, err));
     size_t pieces = (size_t)spim_layout_pieces(&shot->layout);
     shot->volumes = calloc(pieces, sizeof(void *));

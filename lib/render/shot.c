@@ -80,9 +80,8 @@ static spim_status window_from_own_values(spim_shot *shot, int channel, spim_err
     size_t count = (size_t)shot->camera.width * (size_t)shot->camera.height;
     float *values = malloc(count * sizeof *values);
     if (!values) return spim_fail_memory(err, "a layer");
-    spim_status status = cast_values(
-        shot, channel, values,
-        spim_progress_begin(shot->params.progress, shot->params.progress_user, "measuring"), err);
+    spim_status status =
+        cast_values(shot, channel, values, spim_shot_progress(shot, "measuring"), err);
     if (!status)
         spim_window_from_values(&shot->layout.channels[channel], shot->surveys[channel].survey,
                                 values, count, shot->windows[channel]);
@@ -118,8 +117,7 @@ static spim_status download_layers(spim_shot *shot, int channel, int64_t tile, s
 
 static spim_status fill_frame(spim_shot *shot, spim_frame *frame, spim_error *err)
 {
-    spim_progress progress =
-        spim_progress_begin(shot->params.progress, shot->params.progress_user, "rendering");
+    spim_progress progress = spim_shot_progress(shot, "rendering");
     int64_t tiles = spim_canvas_tiles(shot->canvas), channels = shot->layout.count;
     for (int64_t tile = 0; tile < tiles; tile++) {
         for (int c = 0; c < channels; c++) {

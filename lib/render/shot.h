@@ -87,6 +87,11 @@ spim_status spim_shot_paint(spim_shot *shot, int64_t tile, spim_error *err);
  * and the windows that come from surveys must be ready. */
 spim_status spim_shot_take(spim_shot *shot, spim_frame **out, spim_error *err);
 
+static inline spim_progress spim_shot_progress(const spim_shot *shot, const char *task)
+{
+    return spim_progress_begin(shot->params.progress, shot->params.progress_user, task);
+}
+
 static inline bool spim_mode_has_depth(spim_mode mode)
 {
     return mode != SPIM_MODE_MEAN && mode != SPIM_MODE_SUM && mode != SPIM_MODE_BLEND;

@@ -140,8 +140,7 @@ static spim_status join_series(spim_renderer *renderer, spim_shot *shot, int cha
     }
     float least = shot->params.layers ? -INFINITY : spim_shot_least(shot, channel);
     if (spim_collage_is_done(shot, channel, least)) return SPIM_OK;
-    spim_progress progress =
-        spim_progress_begin(shot->params.progress, shot->params.progress_user, "rendering");
+    spim_progress progress = spim_shot_progress(shot, "rendering");
     spim_collage collage;
     SPIM_TRY(spim_collage_begin(shot, channel, least, renderer->for_canvas, &collage, err));
     for (int piece = channel, pieces = spim_layout_pieces(layout); piece < pieces;
@@ -156,8 +155,7 @@ static spim_status join_series(spim_renderer *renderer, spim_shot *shot, int cha
 static spim_status make_resident(spim_renderer *renderer, spim_shot *shot, uint64_t *planned,
                                  spim_error *err)
 {
-    spim_progress progress =
-        spim_progress_begin(shot->params.progress, shot->params.progress_user, "loading");
+    spim_progress progress = spim_shot_progress(shot, "loading");
     if (shot->params.flags & SPIM_RENDER_PROGRESSIVE) {
         *planned = renderer->residency.budget;
         SPIM_TRY(spim_detail_supply(renderer, shot, progress, err));

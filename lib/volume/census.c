@@ -13,10 +13,8 @@ void spim_census_clear(spim_census *census)
 
 bool spim_census_renew(spim_census *census, const spim_volume_spec *spec)
 {
-    const spim_volume_spec *held = &census->spec;
-    if (held->source == spec->source && held->version == spec->version &&
-        memcmp(&held->region, &spec->region, sizeof held->region) == 0 &&
-        memcmp(held->factors, spec->factors, sizeof held->factors) == 0)
+    if (spim_specs_agree(&census->spec, spec) &&
+        spim_box_equal(census->spec.region.box, spec->region.box))
         return false;
     spim_census_clear(census);
     census->spec = *spec;

@@ -67,10 +67,7 @@ static bool serves(const spim_volume *volume, const spim_volume_wish *wish, bool
     bool reduced = spim_is_reduced(wanted->factors);
     /* Blocks at the faces of a larger box would let voxels from outside the crop show. */
     exact_box |= reduced || !wish->may_be_larger;
-    return held->source == wanted->source && held->version == wanted->version &&
-           held->region.time == wanted->region.time &&
-           held->region.channel == wanted->region.channel && held->is_labels == wanted->is_labels &&
-           memcmp(held->factors, wanted->factors, sizeof held->factors) == 0 &&
+    return spim_specs_agree(held, wanted) && held->is_labels == wanted->is_labels &&
            (held->keep == wanted->keep || !reduced || wish->any_keep) &&
            (exact_box ? spim_box_equal : spim_box_holds)(held->region.box, wanted->region.box);
 }

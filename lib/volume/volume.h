@@ -30,6 +30,14 @@ typedef struct {
     cl_int4 grid_reach;
 } spim_volume;
 
+/* Whether both take the same channel of the same voxels at the same reduction, boxes aside. */
+static inline bool spim_specs_agree(const spim_volume_spec *a, const spim_volume_spec *b)
+{
+    return a->source == b->source && a->version == b->version && a->region.time == b->region.time &&
+           a->region.channel == b->region.channel &&
+           memcmp(a->factors, b->factors, sizeof a->factors) == 0;
+}
+
 /* 8- and 16-bit voxels keep their size on the device; the others become floats. */
 int spim_resident_voxel_bytes(spim_dtype dtype);
 
