@@ -7,6 +7,7 @@ option(SPIMRAY_HTTP "Read stores over HTTP and HTTPS, with libcurl" ON)
 option(SPIMRAY_MPI "Build spimray-mpi, which needs Open MPI" ON)
 option(SPIMRAY_TESTS "Build the tests and the benchmark's peer" OFF)
 option(SPIMRAY_WERROR "Treat compiler warnings as errors" OFF)
+set(SPIMRAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} top_level)
 option(SPIMRAY_INSTALL "Add spimray to what is installed" ${top_level})
 
@@ -27,6 +28,10 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 CL_TARGET_OPENCL_VERSIO
 add_compile_options(
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
   -Wformat=2 -Wno-missing-field-initializers $<$<BOOL:${SPIMRAY_WERROR}>:-Werror>)
+if(SPIMRAY_SANITIZE)
+  add_compile_options(-fsanitize=${SPIMRAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_link_options(-fsanitize=${SPIMRAY_SANITIZE})
+endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
