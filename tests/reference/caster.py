@@ -31,10 +31,10 @@ class Rays:
         return self.origins + np.asarray(depth)[..., None] * self.directions
 
 
-def rays_of(center, size, pixel_size, perspective=0, **turns):
+def rays_of(center, size, pixel_size, perspective=0, per_pixel=(1, 1), **turns):
     r, d, f = camera_axes(**turns)
     width, height = size
-    v, u = np.mgrid[:height, :width] + 0.5
+    u, v = np.meshgrid(*[(np.arange(side * n) + 0.5) / n for side, n in zip(size, per_pixel)])
     offsets = pixel_size * ((u - width / 2)[..., None] * r + (v - height / 2)[..., None] * d)
     if not perspective:
         return Rays(center + offsets, np.broadcast_to(f, offsets.shape))
