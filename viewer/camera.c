@@ -148,14 +148,14 @@ static void clear_options(app *a, const char *const *names)
 void camera_view_along(app *a, const char *view)
 {
     if (has_matrices(a)) leave_matrices(a);
-    clear_options(a, (const char *const[]){"azimuth", "elevation", "roll", NULL});
+    clear_options(a, WORDS("azimuth", "elevation", "roll"));
     app_set(a, "view", view);
 }
 
 void camera_refit(app *a)
 {
     if (has_matrices(a)) leave_matrices(a);
-    clear_options(a, (const char *const[]){"center", "zoom", "size", "pixel-size", NULL});
+    clear_options(a, WORDS("center", "zoom", "size", "pixel-size"));
 }
 
 void camera_reset(app *a)

@@ -125,11 +125,10 @@ static bool read_window(const char *item, double ends[2])
 /* Names all that an automatic window depends on and that it should follow. */
 static phrase window_key(const app *a, int channel)
 {
-    const char *kind = "peak";
-    for (const char *const *own = (const char *const[]){"mean", "sum", "min", "slice", NULL}; *own;
-         own++)
-        if (channel_is_in_mode(a, channel, *own)) kind = *own;
-    return phrase_of("%" PRIx64 " %d %s %.99s", pipeline_dataset_key(a), channel, kind,
+    phrase mode = channel_item(a, channel, "mode");
+    const char *kind =
+        is_among(mode.text, WORDS("mean", "sum", "min", "slice")) ? mode.text : "peak";
+    return phrase_of("%" PRIx64 " %d %s %.99s", pipeline_dataset_hash(a), channel, kind,
                      channel_item(a, channel, "window").text);
 }
 
@@ -268,8 +267,7 @@ void channels_window_slices(const app *a, spim_scene *scene)
     for (int place = 0, each; (each = channel_at(a, place)) >= 0; place++) {
         double ends[2];
         channel_window(a, each, ends);
-        bool differs = channel_is_in_mode(a, each, "sum") || channel_is_in_mode(a, each, "mean") ||
-                       channel_is_in_mode(a, each, "min");
+        bool differs = is_among(channel_item(a, each, "mode").text, WORDS("sum", "mean", "min"));
         append_item(&list, differs ? ":" : phrase_of("%.17g:%.17g", ends[0], ends[1]).text);
     }
     if (list) spim_scene_set(scene, "window", list, NULL);

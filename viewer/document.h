@@ -3,9 +3,10 @@
 #define VIEWER_DOCUMENT_H
 
 #include <jansson.h>
-#include <spimray.h>
 
-#include "ui/widgets.h"
+#include "hashes.h"
+#include "must.h"
+#include "options.h"
 
 typedef struct {
     spim_scene *scene;
@@ -20,10 +21,6 @@ typedef struct {
     document states[MOST_UNDOS];
     int count, present;
 } history;
-
-/* The viewer's small allocations are not worth a way back: these end it if one fails. */
-void *must(void *allocated);
-spim_scene *scene_copy(const spim_scene *scene);
 
 /* Takes over the scene. */
 document document_of(spim_scene *scene);
@@ -42,22 +39,5 @@ bool history_move(history *h, int direction, document *doc);
 /* Drops the present state if it is `doc`, so that redo does not lead to it. */
 void history_forget(history *h, const document *doc);
 void history_clear(history *h);
-
-/* Scenes that have the same hash give the same picture. */
-uint64_t scene_hash(const spim_scene *scene);
-uint64_t option_hash(const spim_scene *scene, const char *name);
-uint64_t inputs_hash(const spim_scene *scene);
-bool option_is_set(const spim_scene *scene, const char *name);
-/* NaN for an option that is left automatic. */
-double option_number(const spim_scene *scene, const char *name);
-/* Returns how many numbers the option has, which may be more than `capacity`. */
-int option_numbers(const spim_scene *scene, const char *name, double *numbers, int capacity);
-/* The whole value, cut to the length of a phrase. */
-phrase option_phrase(const spim_scene *scene, const char *name);
-/* Multiplies a number, unless it is left automatic. */
-void option_scale(spim_scene *scene, const char *name, double factor);
-void option_copy(const spim_scene *from, spim_scene *to, const char *name);
-/* Restores the camera, the overlays, and all cuts but the crop. */
-void scene_clear_view(spim_scene *scene);
 
 #endif

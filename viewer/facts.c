@@ -1,6 +1,8 @@
 #include "facts.h"
 
-#include "document.h"
+#include <SDL.h>
+
+#include "hashes.h"
 
 static vec point_at(const spim_frame *frame, double across, double down, double depth)
 {

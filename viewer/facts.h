@@ -3,7 +3,7 @@
 #define VIEWER_FACTS_H
 
 #include "geometry.h"
-#include "ui/widgets.h"
+#include "ui/phrase.h"
 
 typedef struct {
     const spim_frame *frame; /* borrowed; NULL before the first */

@@ -1,6 +1,8 @@
 #include "geometry.h"
 
-#include "document.h"
+#include <string.h>
+
+#include "options.h"
 
 vec bounds_corner(bounds box, int corner)
 {

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "ui/widgets.h"
 #include "ui/window.h"
 
 static const char numeric[] = "-.0123456789";
@@ -88,28 +87,4 @@ messages messages_snapshot(messages *m)
     messages copy = *m;
     SDL_AtomicUnlock(&m->lock);
     return copy;
-}
-
-void messages_show(messages *m, ui_rect over)
-{
-    static const ui_color colors[] = {[MESSAGE_NOTE] = UI_TEXT,
-                                      [MESSAGE_WARNING] = UI_WARNING,
-                                      [MESSAGE_REFUSAL] = UI_ERROR,
-                                      [MESSAGE_ERROR] = UI_ERROR};
-    messages now = messages_snapshot(m);
-    if (!now.count) return;
-    float width = 0;
-    bool stays = false;
-    for (int i = 0; i < now.count; i++) {
-        width = fmaxf(width, ui_text_size(now.list[i].text).x + 2 * UI_PADDING + 2);
-        stays |= now.list[i].kind != MESSAGE_NOTE;
-    }
-    width = fminf(width, fminf(560, over.width - 2 * UI_PADDING));
-    ui_region_begin(
-        "Messages",
-        (ui_rect){roundf(over.x + (over.width - width) / 2), over.y + UI_PADDING, width},
-        (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
-    for (int i = 0; i < now.count; i++) ui_paragraph(colors[now.list[i].kind], now.list[i].text);
-    if (stays && widget_button("Dismiss", 0, false, "Esc")) messages_dismiss(m);
-    ui_region_end();
 }

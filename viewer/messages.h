@@ -1,10 +1,9 @@
-/* Notes and errors, shown over the picture. Any thread may add one. */
+/* The notes and errors on show. Any thread may add one. */
 #ifndef VIEWER_MESSAGES_H
 #define VIEWER_MESSAGES_H
 
+#include <SDL.h>
 #include <spimray.h>
-
-#include "ui/ui.h"
 
 /* A refusal is of a typed value, which changed nothing. */
 typedef enum { MESSAGE_NOTE, MESSAGE_WARNING, MESSAGE_REFUSAL, MESSAGE_ERROR } message_kind;
@@ -30,6 +29,5 @@ bool messages_dismiss(messages *m);
 /* Drops those that have run out, and returns when the next one does. */
 double messages_expire(messages *m);
 messages messages_snapshot(messages *m);
-void messages_show(messages *m, ui_rect over);
 
 #endif

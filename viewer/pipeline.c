@@ -90,10 +90,10 @@ void pipeline_fall_back(const app *a, spim_scene *scene)
     if (shown && key_of(shown) != a->filters.key) option_copy(shown, scene, "filter");
 }
 
-uint64_t pipeline_dataset_key(const app *a)
+uint64_t pipeline_dataset_hash(const app *a)
 {
     bool falls_back = pipeline_has_failed(a) && app_knows_data(a);
-    return dataset_key(falls_back ? spim_frame_scene(a->facts.frame) : a->doc.scene);
+    return dataset_hash(falls_back ? spim_frame_scene(a->facts.frame) : a->doc.scene);
 }
 
 void pipeline_check_windows(app *a)

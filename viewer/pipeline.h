@@ -17,8 +17,8 @@ bool pipeline_has_failed(const app *a);
 bool pipeline_take_failure(app *a, const spim_error *error);
 /* Gives a copy of the document's scene the pipeline that is to be shown. */
 void pipeline_fall_back(const app *a, spim_scene *scene);
-/* The dataset_key of that scene. */
-uint64_t pipeline_dataset_key(const app *a);
+/* The dataset_hash of that scene. */
+uint64_t pipeline_dataset_hash(const app *a);
 /* After an edit, drops a window that leaves the result all but black, as it would a mask. */
 void pipeline_check_windows(app *a);
 /* Which step that was, counting those that are on from 0; -1 if the error names none. */

@@ -23,7 +23,7 @@ void questions_point(app *a, int index, question_kind kind)
 const histogram *questions_histogram(const app *a, int channel)
 {
     const histogram *h = channel < a->histogram_count ? a->histograms[channel] : NULL;
-    return h && h->bins && h->dataset == dataset_key(spim_frame_scene(a->facts.frame)) ? h : NULL;
+    return h && h->bins && h->dataset == dataset_hash(spim_frame_scene(a->facts.frame)) ? h : NULL;
 }
 
 static void keep_histogram(app *a, const histogram *h)
@@ -46,12 +46,14 @@ static void ask_for_histogram(app *a)
     for (int place = 0, channel; (channel = channel_at(a, place)) >= 0; place++) {
         const spim_frame_channel *about = facts_channel(&a->facts, channel);
         const histogram *h = channel < a->histogram_count ? a->histograms[channel] : NULL;
-        uint64_t key = voxels_key(scene) + 2 * (uint64_t)a->reloads + a->panes[PANE_3D].shown.final;
+        uint64_t key =
+            voxels_hash(scene) + 2 * (uint64_t)a->reloads + a->panes[PANE_3D].shown.final;
         if (about->is_labels || (h && (h->key == key || (h->key == key + 1)))) continue;
-        worker_ask(a->worker, ASK_HISTOGRAM,
-                   &(question){.channel = *about,
-                               .histogram = {
-                                   .channel = channel, .key = key, .dataset = dataset_key(scene)}});
+        worker_ask(
+            a->worker, ASK_HISTOGRAM,
+            &(question){
+                .channel = *about,
+                .histogram = {.channel = channel, .key = key, .dataset = dataset_hash(scene)}});
         a->counting = true;
         return;
     }

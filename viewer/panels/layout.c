@@ -47,7 +47,7 @@ void layout_show(app *a)
         welcome_show(a, rest);
     if (!a->panels_hidden) status_show(a, status);
     progress_show(a, rest);
-    messages_show(&a->messages, rest);
+    message_box_show(a, rest);
     if (a->help_shown) help_show(a);
 
     ui_region_begin("Dialogs", (ui_rect){-2, -2, 1, 1}, (ui_point){0}, UI_REGION_FIXED);

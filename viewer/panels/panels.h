@@ -15,6 +15,7 @@ void slices_show(app *a, ui_rect rect);
 void timeline_show(app *a, ui_rect rect);
 void status_show(app *a, ui_rect rect);
 void progress_show(app *a, ui_rect over);
+void message_box_show(app *a, ui_rect over);
 void welcome_show(app *a, ui_rect rect);
 void help_show(app *a);
 

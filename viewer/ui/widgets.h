@@ -2,27 +2,12 @@
 #ifndef VIEWER_UI_WIDGETS_H
 #define VIEWER_UI_WIDGETS_H
 
+#include "ui/phrase.h"
 #include "ui/ui.h"
 
 enum { LABEL_WIDTH = 98, NUMBER_WIDTH = 62, ICON_WIDTH = UI_ROW_HEIGHT };
 
 #define UI_REST (-1e-30f) /* as a width: the rest of the row */
-
-/* A short text that lives to the end of the expression, or in a variable. */
-typedef struct {
-    char text[512];
-} phrase;
-
-__attribute__((format(printf, 1, 2))) phrase phrase_of(const char *format, ...);
-/* Cut in the middle to fit `width`. */
-phrase phrase_fitted(const char *text, float width);
-/* "voxel-size" becomes "Voxel size". */
-phrase phrase_title(const char *name);
-/* As few digits as tell the value to one part in 10^5. */
-phrase phrase_number(double value);
-
-/* The multiple of a power of ten that is nearest to `value`, for a power just below `step`. */
-double round_within(double value, double step);
 
 /* What a track spans. A typed number may lie beyond it. */
 typedef struct {

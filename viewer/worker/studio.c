@@ -1,59 +1,11 @@
 #include "worker/studio.h"
 
-#include "document.h"
+#include "hashes.h"
+#include "options.h"
 #include "ui/window.h"
 
 static const double draft_share = 0.8; /* of its time; the window needs the rest to show it */
 static const double least_side = 48, unseen_brightness = 0.01;
-
-static bool is_among(const char *word, const char *const *list)
-{
-    while (*list && strcmp(*list, word) != 0) list++;
-    return *list;
-}
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static uint64_t key_of(const spim_scene *scene, bool (*counts)(const spim_option *option))
-{
-    uint64_t key = inputs_hash(scene);
-    for (int i = 0; spim_option_at(i); i++)
-        if (counts(spim_option_at(i))) key = key * 31 + option_hash(scene, spim_option_at(i)->name);
-    return key;
-}
-
-static bool decides_dataset(const spim_option *option)
-{
-    return strcmp(option->group, "Reading") == 0 ||
-           is_among(option->name, WORDS("series", "filter"));
-}
-
-static bool decides_voxels(const spim_option *option)
-{
-    return decides_dataset(option) || is_among(option->name, WORDS("time", "crop", "level"));
-}
-
-static bool decides_rays_or_window(const spim_option *option)
-{
-    return strcmp(option->group, "Overlays") != 0 &&
-           !is_among(option->name,
-                     WORDS("color", "gamma", "background", "invert", "label-opacity"));
-}
-
-static bool decides_rays(const spim_option *option)
-{
-    return decides_rays_or_window(option) && strcmp(option->name, "window") != 0;
-}
-
-uint64_t voxels_key(const spim_scene *scene)
-{
-    return key_of(scene, decides_voxels);
-}
-
-uint64_t dataset_key(const spim_scene *scene)
-{
-    return key_of(scene, decides_dataset);
-}
 
 void studio_forget(studio *s)
 {
@@ -69,8 +21,8 @@ void studio_reset(studio *s)
 
 change studio_change(const studio *s, const spim_scene *scene)
 {
-    if (s->cast[CHANGE_COLORS] == key_of(scene, decides_rays_or_window)) return CHANGE_COLORS;
-    return s->cast[CHANGE_WINDOW] == key_of(scene, decides_rays) ? CHANGE_WINDOW : CHANGE_RAYS;
+    if (s->cast[CHANGE_COLORS] == rays_and_window_hash(scene)) return CHANGE_COLORS;
+    return s->cast[CHANGE_WINDOW] == rays_hash(scene) ? CHANGE_WINDOW : CHANGE_RAYS;
 }
 
 bool studio_wants_draft(const studio *s, const spim_scene *scene, double seconds)
@@ -134,12 +86,12 @@ picture studio_draft(studio *s, const spim_scene *scene, double seconds)
     params.flags |= SPIM_RENDER_DRAFT;
     /* Viewport 0 decides what is loaded. Elsewhere, a draft leaves the full picture's rays alone.
      */
-    if (s->voxels == voxels_key(scene)) params.viewport = PANE_COUNT;
+    if (s->voxels == voxels_hash(scene)) params.viewport = PANE_COUNT;
     picture p = render(s, draft, params, &taken);
     spim_scene_destroy(draft);
 
     if (params.viewport == PANE_3D) studio_forget(s);
-    s->voxels = p.frame ? voxels_key(scene) : 0;
+    s->voxels = p.frame ? voxels_hash(scene) : 0;
     /* A size that stays put spares the eye a shimmer. */
     if (p.frame && (taken > 1.25 * aim || taken < 0.7 * aim))
         s->draft_scale *= fmin(fmax(sqrt(aim / taken), 0.6), 1.25);
@@ -152,7 +104,7 @@ picture studio_render(studio *s, int pane, const spim_scene *scene)
     change kind = studio_change(s, scene);
     picture p = render(s, scene, params_for(s, pane), &seconds);
     if (pane != PANE_3D) return p;
-    s->voxels = p.frame ? voxels_key(scene) : 0;
+    s->voxels = p.frame ? voxels_hash(scene) : 0;
     bool has_cast = p.frame && spim_frame_describe(p.frame)->kernel_ms > 0;
     if (!p.frame)
         s->seconds[kind] = fmax(s->seconds[kind], seconds);
@@ -164,8 +116,8 @@ picture studio_render(studio *s, int pane, const spim_scene *scene)
         s->draft_scale = 1;
         s->draft_seconds = seconds;
     }
-    s->cast[CHANGE_COLORS] = p.frame ? key_of(scene, decides_rays_or_window) : 0;
-    s->cast[CHANGE_WINDOW] = p.frame ? key_of(scene, decides_rays) : 0;
+    s->cast[CHANGE_COLORS] = p.frame ? rays_and_window_hash(scene) : 0;
+    s->cast[CHANGE_WINDOW] = p.frame ? rays_hash(scene) : 0;
     return p;
 }
 

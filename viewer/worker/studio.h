@@ -35,13 +35,9 @@ typedef struct {
     double casting_since;              /* the callback sets it; 0 while loading */
     uint64_t cast[CHANGE_RAYS];        /* what the renderer's rays are good for */
     double seconds[CHANGE_KINDS];      /* that a full picture took */
-    uint64_t voxels;                   /* the key of the last picture */
+    uint64_t voxels;                   /* the voxels_hash of the last picture */
     double draft_scale, draft_seconds; /* of the pane's sides, and what that should take */
 } studio;
-
-/* Scenes with the same key have the same voxels. The second leaves out the time and the crop. */
-uint64_t voxels_key(const spim_scene *scene);
-uint64_t dataset_key(const spim_scene *scene);
 
 /* After the renderer has served other scenes; and with closing its files. */
 void studio_forget(studio *s);

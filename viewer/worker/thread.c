@@ -2,7 +2,7 @@
  * between begin and end. */
 #include <stdio.h>
 
-#include "document.h"
+#include "ui/phrase.h"
 #include "ui/window.h"
 #include "worker/state.h"
 

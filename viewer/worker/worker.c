@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "document.h"
+#include "hashes.h"
+#include "must.h"
 #include "ui/window.h"
 #include "worker/state.h"
 
@@ -64,7 +65,7 @@ void worker_stop(worker *w)
 
 void worker_order(worker *w, order o)
 {
-    uint64_t voxels = o.scenes[PANE_3D] ? voxels_key(o.scenes[PANE_3D]) : 0;
+    uint64_t voxels = o.scenes[PANE_3D] ? voxels_hash(o.scenes[PANE_3D]) : 0;
     SDL_LockMutex(w->lock);
     order_clear(&w->waiting);
     w->waiting = o;
