@@ -91,6 +91,7 @@ static spim_status climb_ladder(climb *self, int *rung, spim_progress progress, 
         SPIM_TRY(require(self, &self->rungs[*rung], progress, err));
         if (*rung + 1 == self->count) return SPIM_OK;
         const spim_stand_in *pair[] = {&self->rungs[*rung], &self->rungs[*rung + 1]};
+        if (self->shot->params.flags & SPIM_RENDER_STOP_LOADING) return keep(self, pair, 1, err);
         SPIM_TRY(keep(self, pair, 2, err));
         double next = readiness(self, pair[1]);
         if (next < 0 && !self->shot->params.viewport) continue; /* there is no room for both */
@@ -163,7 +164,9 @@ static spim_status update_close_ups(climb *self, const spim_stand_in *overview, 
 {
     spim_detail *detail = self->detail;
     if (readiness(self, &detail->coming) == 1) replace(&detail->shown, &detail->coming);
-    if (!(self->shot->params.flags & SPIM_RENDER_DRAFT)) {
+    if (self->shot->params.flags & SPIM_RENDER_STOP_LOADING) {
+        spim_stand_in_clear(&detail->coming);
+    } else if (!(self->shot->params.flags & SPIM_RENDER_DRAFT)) {
         spim_stand_in plan = {0};
         spim_status status = plan_close_up(self, &plan, err);
         if (!status && (voxel_bulk(&plan) > 0.99 * voxel_bulk(overview) ||

@@ -112,7 +112,8 @@ static spim_status read_params(spim_render_params *own, const spim_render_params
                          own->viewport, SPIM_MAX_VIEWPORTS - 1);
     if (own->layers & ~(uint64_t)(SPIM_LAYER_VALUES | SPIM_LAYER_DEPTH | SPIM_LAYER_NORMALS))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "'layers' has a bit that is no spim_layer");
-    if (own->flags & ~(SPIM_RENDER_DRAFT | SPIM_RENDER_PROGRESSIVE | SPIM_RENDER_ONCE))
+    if (own->flags & ~(SPIM_RENDER_DRAFT | SPIM_RENDER_PROGRESSIVE | SPIM_RENDER_ONCE |
+                       SPIM_RENDER_STOP_LOADING))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "'flags' has a bit that is no spim_render_flag");
     return SPIM_OK;
 }

@@ -198,6 +198,29 @@ TEST(a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked
     end(&self);
 }
 
+TEST(loading_in_the_background_stops_and_is_taken_up_again)
+{
+    const int stop = SPIM_RENDER_PROGRESSIVE | SPIM_RENDER_STOP_LOADING;
+    spim_error err;
+    fixture self;
+    begin(&self, (spim_axes){1, 1, 900, 600, 600}, 64 * SPIM_MIB);
+    spim_background *background = &self.renderer->residency.background;
+    assert_ok(spim_scene_set(self.scene, "size", "64x64", &err));
+    const spim_frame_info *info = render(&self, stop);
+    assert_true(info->skips_voxels && info->loaded == 1);
+    assert_true(render(&self, SPIM_RENDER_PROGRESSIVE)->loaded < 1);
+    render(&self, stop);
+    assert_false(spim_background_is_busy(background));
+    assert_false(settle(&self)->skips_voxels);
+
+    set(self.scene, "pixel-size", 1);
+    uint64_t before = self.voxels_read;
+    info = render(&self, stop);
+    assert_true(info->reduction[0] > 1 && info->loaded == 1 && self.voxels_read == before);
+    assert_int_equal(settle(&self)->reduction[0], 1);
+    end(&self);
+}
+
 TEST(a_pick_in_a_preview_gives_the_value_of_the_voxel_that_it_names)
 {
     spim_error err;
@@ -220,6 +243,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(many_cameras_read_each_voxel_about_once),
         cmocka_unit_test(an_exact_slice_reads_only_the_planes_around_it),
+        cmocka_unit_test(loading_in_the_background_stops_and_is_taken_up_again),
         cmocka_unit_test(a_pick_in_a_preview_gives_the_value_of_the_voxel_that_it_names),
         cmocka_unit_test(a_thousand_time_points_load_ahead_once_each_and_take_no_more_memory),
         cmocka_unit_test(

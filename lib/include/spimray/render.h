@@ -37,7 +37,10 @@ typedef enum {
      * frame's `loaded` is below 1. A draft starts no loading for its view. */
     SPIM_RENDER_PROGRESSIVE = 2,
     /* No other frame of these voxels is expected, so they need not be kept. */
-    SPIM_RENDER_ONCE = 4
+    SPIM_RENDER_ONCE = 4,
+    /* With SPIM_RENDER_PROGRESSIVE: ends the loading in the background, and keeps to the best
+     * voxels that are complete. A frame without it takes the loading up again. */
+    SPIM_RENDER_STOP_LOADING = 8
 } spim_render_flag;
 
 typedef struct {
