@@ -31,6 +31,7 @@ struct app {
     messages messages;
     bool allow_code, quitting;
     unsigned reloads; /* how often the files on show were opened again */
+    uint64_t stopped; /* a hash of the voxels whose loading the user has stopped; or 0 */
 
     document doc;
     document good; /* the last one whose picture came out */
@@ -122,6 +123,10 @@ bool panes_show_document(const app *a);
 /* The worker has replied to every pane's last order; and for good. */
 bool panes_are_current(const app *a);
 bool panes_are_final(const app *a);
+/* Whether finer voxels than those on show are coming, or would be had they not been stopped. */
+bool panes_await_voxels(const app *a);
+/* The view keeps what has loaded. A change that needs other voxels ends the stop too. */
+void panes_stop_loading(app *a, bool stop);
 /* Gives a pane its place, draws its picture, and returns what the pointer does to it. */
 ui_touch panes_show(app *a, int index, const char *name, ui_rect rect);
 /* Between the window and the world, for the picture on show. */

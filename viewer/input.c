@@ -76,8 +76,12 @@ static void escape(app *a)
 {
     if (a->help_shown)
         a->help_shown = false;
-    else if (!messages_dismiss(&a->messages) && worker_progress(a->worker).task[0])
+    else if (messages_dismiss(&a->messages))
+        return;
+    else if (worker_progress(a->worker).task[0])
         worker_cancel(a->worker);
+    else if (panes_await_voxels(a))
+        panes_stop_loading(a, true);
 }
 
 static void quit(app *a)

@@ -17,6 +17,7 @@ typedef struct {
     bool edited; /* by the user, since the last step of the history */
     char *dropped[MOST_DROPPED];
     int dropped_count;
+    bool dropped_too_many;
 } loop;
 
 static void run_interface(loop *l)
@@ -39,15 +40,25 @@ static void record_history(loop *l)
     l->edited = false;
 }
 
+/* Each file would be a channel, so a great many are surely slices or time points. */
 static void take_drop(loop *l, const SDL_DropEvent *drop)
 {
-    if (drop->type == SDL_DROPFILE && l->dropped_count < MOST_DROPPED)
+    l->dropped_too_many |= drop->type == SDL_DROPFILE && l->dropped_count == MOST_DROPPED;
+    if (drop->type == SDL_DROPFILE && !l->dropped_too_many)
         l->dropped[l->dropped_count++] = drop->file;
     else
         SDL_free(drop->file);
     if (drop->type != SDL_DROPCOMPLETE || !l->dropped_count) return;
-    app_open(l->app, (const char *const *)l->dropped, l->dropped_count);
+    if (l->dropped_too_many)
+        messages_add(&l->app->messages, MESSAGE_ERROR,
+                     phrase_of("files that are dropped together become channels, and may be %d at "
+                               "most; for slices or time points, drop their folder",
+                               MOST_DROPPED)
+                         .text);
+    else
+        app_open(l->app, (const char *const *)l->dropped, l->dropped_count);
     while (l->dropped_count) SDL_free(l->dropped[--l->dropped_count]);
+    l->dropped_too_many = false;
 }
 
 /* Each press and release gets a frame of its own, so that none is lost however fast they come. */

@@ -24,9 +24,32 @@ spim_scene *panes_scene(const app *a, const int size[2])
     return scene;
 }
 
+static uint64_t loading_hash(const app *a)
+{
+    uint64_t hash = voxels_hash(a->doc.scene) + a->reloads;
+    for (const char *const *name = WORDS("channels", "labels", "reduce", "mode"); *name; name++)
+        hash += option_hash(a->doc.scene, *name);
+    return hash;
+}
+
+bool panes_await_voxels(const app *a)
+{
+    return app_knows_data(a) && (a->stopped || spim_frame_describe(a->facts.frame)->loaded < 1);
+}
+
+void panes_stop_loading(app *a, bool stop)
+{
+    a->stopped = stop ? loading_hash(a) : 0;
+}
+
+static uint64_t ticket_of(const app *a, const spim_scene *scene)
+{
+    return scene_hash(scene) + a->reloads + a->stopped;
+}
+
 static void plan_ahead(const app *a, order *o)
 {
-    if (!app_knows_data(a) || !a->time_step) return;
+    if (!app_knows_data(a) || !a->time_step || a->stopped) return;
     int64_t time = (int64_t)option_number(a->doc.scene, "time"), times = a->facts.times;
     o->ahead_count = (size_t)SDL_min(a->playing ? MOST_AHEAD : 1, times - 1);
     for (size_t i = 0; i < o->ahead_count; i++)
@@ -35,7 +58,10 @@ static void plan_ahead(const app *a, order *o)
 
 void panes_ask(app *a)
 {
-    order o = {.moving = app_in_gesture(a) || a->spinning || a->previewing, .reloads = a->reloads};
+    if (a->stopped && a->stopped != loading_hash(a)) a->stopped = 0;
+    order o = {.moving = app_in_gesture(a) || a->spinning || a->previewing,
+               .reloads = a->reloads,
+               .stops_loading = a->stopped};
     o.seconds = o.moving ? seconds_moving : seconds_still;
     if (a->playing && !o.moving) o.seconds = fmax(0.8 / a->fps, seconds_moving);
     bool is_new = false, has_input = spim_scene_input(a->doc.scene, 0);
@@ -45,7 +71,7 @@ void panes_ask(app *a)
             o.scenes[i] = scene_copy(o.scenes[PANE_3D]);
             slice_scene(a, i, o.scenes[i]);
         }
-        o.tickets[i] = o.scenes[i] ? scene_hash(o.scenes[i]) + a->reloads : 0;
+        o.tickets[i] = o.scenes[i] ? ticket_of(a, o.scenes[i]) : 0;
         is_new |= o.tickets[i] != a->panes[i].ticket;
         a->panes[i].ticket = o.tickets[i];
     }
@@ -103,7 +129,7 @@ bool panes_show_document(const app *a)
     const pane *p = &a->panes[PANE_3D];
     if (!app_knows_data(a)) return false;
     spim_scene *scene = panes_scene(a, p->size);
-    bool same = scene_hash(scene) + a->reloads == p->shown.ticket;
+    bool same = ticket_of(a, scene) == p->shown.ticket;
     spim_scene_destroy(scene);
     return same;
 }
@@ -115,7 +141,7 @@ void panes_receive(app *a)
         if (worker_take_picture(a->worker, i, &taken)) take_picture(a, i, &taken);
     if (!spim_scene_input(a->doc.scene, 0) || panes_show_document(a)) {
         if (!document_equals(&a->doc, &a->good)) document_assign(&a->good, &a->doc);
-        if (app_knows_data(a) && a->panes[PANE_3D].shown.final) {
+        if (app_knows_data(a) && a->panes[PANE_3D].shown.final && !a->stopped) {
             channels_note_windows(a, a->facts.frame);
             pipeline_check_windows(a);
         }

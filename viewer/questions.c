@@ -46,8 +46,8 @@ static void ask_for_histogram(app *a)
     for (int place = 0, channel; (channel = channel_at(a, place)) >= 0; place++) {
         const spim_frame_channel *about = facts_channel(&a->facts, channel);
         const histogram *h = channel < a->histogram_count ? a->histograms[channel] : NULL;
-        uint64_t key =
-            voxels_hash(scene) + 2 * (uint64_t)a->reloads + a->panes[PANE_3D].shown.final;
+        bool is_final = a->panes[PANE_3D].shown.final && !a->stopped;
+        uint64_t key = voxels_hash(scene) + 2 * (uint64_t)a->reloads + is_final;
         if (about->is_labels || (h && (h->key == key || (h->key == key + 1)))) continue;
         worker_ask(
             a->worker, ASK_HISTOGRAM,

@@ -138,6 +138,33 @@ def test_a_volume_over_budget_says_so_and_comes_in_full_where_one_looks(view):
     assert viewer.pixels("3D").max() > 200
 
 
+def bytes_read(viewer):
+    return int(Path(f"/proc/{viewer.process.pid}/io").read_text().split()[1])
+
+
+def test_loading_in_the_background_can_be_cancelled_and_resumed(view):
+    write_sparse_stack("huge.tif", (4096, 4096, 4096), (1, 2, 3))
+    viewer = view("huge.tif", "--device-memory", "48M", "--window", "0:200", rest=False)
+    viewer.click("Cancel loading")
+    assert viewer.rest()["status"].startswith("loading stopped  ·  preview at")
+    viewer.wait_until_asleep(0.3)
+
+    before = bytes_read(viewer)
+    viewer.keys("2")
+    assert viewer.shown["view"] == "xz" and "loading stopped" in viewer.state["status"]
+    assert bytes_read(viewer) - before < 32 << 20  # the smallest preview reads 64 MiB
+
+    viewer.click("Resume loading")
+    viewer.wait(lambda state: "%" in state["status"] and bytes_read(viewer) - before > 64 << 20)
+
+
+def test_a_drop_of_more_files_than_can_be_channels_is_refused_whole(view, beads):
+    viewer = view("beads.tif")
+    scene = viewer.scene
+    viewer.drop(*(write_stack(f"z{z}.tif", beads[0, 0, 0]) for z in range(65)))
+    assert "drop their folder" in viewer.rest()["messages"][0] and viewer.scene == scene
+
+
 @pytest.mark.parametrize("display", ["", ":absent"])
 def test_with_no_display_it_points_to_render(spimray, display):
     env = {"DISPLAY": display, "WAYLAND_DISPLAY": ""}

@@ -45,7 +45,10 @@ phrase status_of_picture(const app *a)
     const spim_frame_info *info = spim_frame_describe(p->shown.frame);
     const int64_t *by = info->reduction;
     if (pipeline_has_failed(a)) add(&line, phrase_of("the pipeline failed"));
-    if (info->loaded < 1) add(&line, phrase_of("loading %.0f%%", floor(100 * info->loaded)));
+    if (a->stopped)
+        add(&line, phrase_of("loading stopped"));
+    else if (info->loaded < 1)
+        add(&line, phrase_of("loading %.0f%%", floor(100 * info->loaded)));
     if (by[0] * by[1] * by[2] > 1 || info->level)
         add(&line, phrase_of("%s at %s%s", info->skips_voxels ? "preview" : "voxels",
                              facts_reduction(by).text,
@@ -63,6 +66,17 @@ static void draw_from_right(float *right, float y, ui_color color, const char *t
     *right -= 20;
 }
 
+static void show_loading_switch(app *a, float *right, float y)
+{
+    const float width = 72;
+    ui_move_to((ui_point){*right - width, y});
+    *right -= width + UI_PADDING;
+    if (a->stopped ? widget_button("Resume##Resume loading", width, false, "Load the finer voxels")
+                   : widget_button("Cancel##Cancel loading", width, false,
+                                   "Keep to the voxels that have loaded (Esc)"))
+        panes_stop_loading(a, !a->stopped);
+}
+
 void status_show(app *a, ui_rect rect)
 {
     ui_region_begin("Status", rect, (ui_point){0}, UI_REGION_FIXED);
@@ -78,6 +92,7 @@ void status_show(app *a, ui_rect rect)
         if (room > 60)
             draw_from_right(&right, y, UI_DIM, phrase_fitted(device, fminf(room, 340)).text);
     }
+    if (panes_await_voxels(a)) show_loading_switch(a, &right, rect.y + 3);
     draw_from_right(&right, y, UI_WARNING, caveats.text);
     ui_draw_text((ui_point){left, y},
                  a->pointed.pane >= 0 && a->pointed.pick.found ? UI_TEXT : UI_DIM,

@@ -7,6 +7,9 @@
 static const double draft_share = 0.8; /* of its time; the window needs the rest to show it */
 static const double least_side = 48, unseen_brightness = 0.01;
 
+/* Each pane is the renderer's viewport of that number. Only viewport 0 decides what is loaded. */
+enum { VIEWPORT_ASIDE = PANE_COUNT };
+
 void studio_forget(studio *s)
 {
     memset(s->cast, 0, sizeof s->cast);
@@ -34,8 +37,9 @@ bool studio_wants_draft(const studio *s, const spim_scene *scene, double seconds
 static spim_render_params params_for(studio *s, int pane)
 {
     s->casting_since = 0;
+    int flags = SPIM_RENDER_PROGRESSIVE | (s->stops_loading ? SPIM_RENDER_STOP_LOADING : 0);
     return *SPIM_RENDER_PARAMS(.progress = s->progress, .progress_user = s->progress_user,
-                               .viewport = pane, .flags = SPIM_RENDER_PROGRESSIVE);
+                               .viewport = pane, .flags = flags);
 }
 
 /* Sets *seconds to the time after loading. */
@@ -84,9 +88,8 @@ picture studio_draft(studio *s, const spim_scene *scene, double seconds)
     option_scale(draft, "font-size", small[1] / size[1]);
     spim_render_params params = params_for(s, PANE_3D);
     params.flags |= SPIM_RENDER_DRAFT;
-    /* Viewport 0 decides what is loaded. Elsewhere, a draft leaves the full picture's rays alone.
-     */
-    if (s->voxels == voxels_hash(scene)) params.viewport = PANE_COUNT;
+    /* Once the voxels are chosen, a draft leaves the full picture's rays alone. */
+    if (s->voxels == voxels_hash(scene)) params.viewport = VIEWPORT_ASIDE;
     picture p = render(s, draft, params, &taken);
     spim_scene_destroy(draft);
 
@@ -150,7 +153,7 @@ spim_status studio_pick_all(studio *s, const spim_scene *scene, const double poi
             windows[i][1] = windows[i][0] + 1e30;
         }
         spim_scene_set_numbers(dot, "window", (double *)windows, 2 * (size_t)count, NULL);
-        status = studio_pick(s, PANE_COUNT, dot, (double[]){0, 0}, &picks[place]);
+        status = studio_pick(s, VIEWPORT_ASIDE, dot, (double[]){0, 0}, &picks[place]);
     }
     spim_scene_destroy(dot);
     return status;

@@ -32,6 +32,7 @@ typedef struct {
     spim_renderer *renderer;
     spim_progress_fn progress;
     void *progress_user;
+    bool stops_loading;                /* in the background */
     double casting_since;              /* the callback sets it; 0 while loading */
     uint64_t cast[CHANGE_RAYS];        /* what the renderer's rays are good for */
     double seconds[CHANGE_KINDS];      /* that a full picture took */

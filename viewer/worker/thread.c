@@ -134,6 +134,7 @@ static void take_order(worker *w)
     order_clear(&w->order);
     w->order = w->waiting;
     w->voxels = w->waiting_voxels;
+    w->studio.stops_loading = w->order.stops_loading;
     w->waiting = (order){0};
     w->has_order = false;
     for (int i = 0; i < PANE_COUNT; i++)

@@ -15,9 +15,10 @@ typedef struct {
     uint64_t tickets[PANE_COUNT];
     int64_t ahead[MOST_AHEAD]; /* the time points that will be wanted next */
     size_t ahead_count;
-    unsigned reloads; /* when it changes, the files are read anew */
-    double seconds;   /* that a picture may take; a draft comes first if it would take longer */
-    bool moving;      /* more orders will follow at once, so refining can wait */
+    unsigned reloads;   /* when it changes, the files are read anew */
+    bool stops_loading; /* the pictures make do with the voxels that have loaded */
+    double seconds;     /* that a picture may take; a draft comes first if it would take longer */
+    bool moving;        /* more orders will follow at once, so refining can wait */
 } order;
 
 /* Small questions about the last order's scenes. Of each kind, only the newest is answered. */
