@@ -80,7 +80,8 @@ static spim_status show(app *a, spim_context *ctx, spim_scene *scene, const char
 {
     trace t;
     trace_open(&t, &a->window);
-    ui_create(t.file ? trace_control : NULL, &t);
+    ui_create();
+    if (t.file) ui_watch(trace_control, &t);
     cli_terminal_listen(messages_listen, &a->messages);
     spim_status status = app_start(a, ctx, scene, err);
     if (!status) run_until_quit(a, &t);

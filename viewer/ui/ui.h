@@ -56,9 +56,10 @@ typedef struct {
     unsigned texture;
 } ui_batch;
 
-/* `watch` may be NULL. It hears of each visible control, named by its groups and its label. */
-void ui_create(void (*watch)(void *user, const char *name, ui_rect rect), void *user);
+void ui_create(void);
 void ui_destroy(void);
+/* `watch` hears of each visible control, named by its groups and its label. */
+void ui_watch(void (*watch)(void *user, const char *name, ui_rect rect), void *user);
 /* A path may be NULL for the built-in font. The atlas is valid until the next call. */
 ui_atlas ui_load_fonts(const char *regular, const char *bold, float scale);
 void ui_feed(const SDL_Event *event, float points_per_unit);
