@@ -1,10 +1,6 @@
+include(embed.cmake)
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
-add_custom_command(
-  OUTPUT kernel_files.c
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${kernels}" -DOUTPUT=kernel_files.c
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_kernels.cmake
-  DEPENDS ${kernels} embed_kernels.cmake
-  VERBATIM)
+spimray_embed(spim_kernel FILES ${kernels} TABLE compute/program.h)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 set(dependencies PkgConfig::OPENCL PkgConfig::JANSSON Threads::Threads m)
@@ -13,7 +9,7 @@ include(formats/dependencies.cmake)
 include(figure/dependencies.cmake)
 
 # Compiled once for both libraries. Linking it also gives the internal headers, which unit tests use.
-add_library(spimray_objects OBJECT ${sources} kernel_files.c)
+add_library(spimray_objects OBJECT ${sources} spim_kernel_files.c)
 set_target_properties(spimray_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(spimray_objects PUBLIC include . ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(spimray_objects PRIVATE ${definitions})

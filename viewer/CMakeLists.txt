@@ -10,12 +10,7 @@ if(NOT VIEWER_FOUND)
 endif()
 
 file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/*)
-add_custom_command(
-  OUTPUT shader_files.c
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${shaders}" -DOUTPUT=shader_files.c
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_shaders.cmake
-  DEPENDS ${shaders} embed_shaders.cmake
-  VERBATIM)
+spimray_embed(shader FILES ${shaders})
 
 # Two of the project's warnings are for C alone.
 get_directory_property(options COMPILE_OPTIONS)

@@ -9,13 +9,6 @@ find_file(SPIMRAY_FONT DejaVuSans.ttf
 if(NOT SPIMRAY_FONT)
   message(FATAL_ERROR "DejaVuSans.ttf is missing; install fonts-dejavu-core, or set SPIMRAY_FONT")
 endif()
-set(font_source ${CMAKE_CURRENT_BINARY_DIR}/font_file.c)
-if(${SPIMRAY_FONT} IS_NEWER_THAN ${font_source})
-  file(READ ${SPIMRAY_FONT} hex HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  string(REPLACE "0x0a," "0x0a,\n" bytes "${bytes}")
-  file(WRITE ${font_source}
-    "#include <stddef.h>\nconst unsigned char spim_font_file[] = {\n${bytes}};\n"
-    "const size_t spim_font_file_bytes = sizeof spim_font_file;\n")
-endif()
-list(APPEND sources ${font_source})
+configure_file(${SPIMRAY_FONT} ttf COPYONLY) # so the array's name does not depend on the file's
+spimray_embed(spim_font FILES ${CMAKE_CURRENT_BINARY_DIR}/ttf)
+list(APPEND sources spim_font_files.c)

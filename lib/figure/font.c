@@ -22,7 +22,7 @@ spim_status spim_font_open(spim_font **out, spim_error *err)
 {
     spim_font *font = *out = calloc(1, sizeof *font);
     if (font && !FT_Init_FreeType(&font->library) &&
-        !FT_New_Memory_Face(font->library, spim_font_file, (FT_Long)spim_font_file_bytes, 0,
+        !FT_New_Memory_Face(font->library, spim_font_ttf, (FT_Long)spim_font_ttf_bytes, 0,
                             &font->face) &&
         !FT_Stroker_New(font->library, &font->stroker))
         return SPIM_OK;

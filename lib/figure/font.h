@@ -6,8 +6,8 @@
 #include "figure/bitmap.h"
 
 /* Written by figure/dependencies.cmake. */
-extern const unsigned char spim_font_file[];
-extern const size_t spim_font_file_bytes;
+extern const unsigned char spim_font_ttf[];
+extern const size_t spim_font_ttf_bytes;
 
 #define SPIM_CAP_HEIGHT 0.73 /* of capitals and digits, as a share of the size */
 
