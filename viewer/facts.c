@@ -21,7 +21,7 @@ static double height_at(const spim_frame *frame, double depth)
 
 facts facts_of(const spim_frame *frame)
 {
-    const spim_frame_geometry *g = spim_frame_get_geometry(frame);
+    const spim_frame_geometry_info *g = spim_frame_geometry(frame);
     facts f = {.frame = frame,
                .inputs_key = inputs_hash(spim_frame_scene(frame)),
                .channel_count = (int)g->shape.c,
@@ -41,9 +41,9 @@ facts facts_of(const spim_frame *frame)
     return f;
 }
 
-const spim_frame_channel *facts_channel(const facts *f, int channel)
+const spim_frame_channel_info *facts_channel(const facts *f, int channel)
 {
-    return spim_frame_get_channel(f->frame, channel);
+    return spim_frame_channel(f->frame, channel);
 }
 
 static phrase hex_of(const float rgb[3])

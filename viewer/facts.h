@@ -20,7 +20,7 @@ typedef struct {
 } facts;
 
 facts facts_of(const spim_frame *frame);
-const spim_frame_channel *facts_channel(const facts *f, int channel);
+const spim_frame_channel_info *facts_channel(const facts *f, int channel);
 /* The channel's colour in that frame, by its name if it has one. */
 phrase facts_color(const facts *f, int channel);
 /* A coordinate, with as many decimals as tell voxels apart. */

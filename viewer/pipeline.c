@@ -99,7 +99,7 @@ uint64_t pipeline_dataset_hash(const app *a)
 void pipeline_check_windows(app *a)
 {
     for (int place = 0, each; a->filters.edited && (each = channel_at(a, place)) >= 0; place++) {
-        const spim_frame_channel *about = facts_channel(&a->facts, each);
+        const spim_frame_channel_info *about = facts_channel(&a->facts, each);
         double share = (about->range[1] - about->window[0]) / (about->window[1] - about->window[0]);
         if (share < 0.05 && channel_item(a, each, "window").text[0])
             channel_set(a, each, "window", ":");

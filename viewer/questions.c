@@ -44,7 +44,7 @@ static void ask_for_histogram(app *a)
     if (a->counting || a->panels_hidden || a->tab != TAB_DISPLAY || !panes_show_document(a)) return;
     const spim_scene *scene = spim_frame_scene(a->facts.frame);
     for (int place = 0, channel; (channel = channel_at(a, place)) >= 0; place++) {
-        const spim_frame_channel *about = facts_channel(&a->facts, channel);
+        const spim_frame_channel_info *about = facts_channel(&a->facts, channel);
         const histogram *h = channel < a->histogram_count ? a->histograms[channel] : NULL;
         bool is_final = a->panes[PANE_3D].shown.final && !a->stopped;
         uint64_t key = voxels_hash(scene) + 2 * (uint64_t)a->reloads + is_final;

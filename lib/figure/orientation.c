@@ -20,7 +20,8 @@ static spim_orientation turned_by(spim_orientation o, double azimuth, double ele
     return spim_orientation_turn(o, o.axis[SPIM_FORWARD], roll);
 }
 
-spim_orientation spim_orientation_of_view(spim_view view)
+/* Before the azimuth, elevation and roll. */
+static spim_orientation orientation_of_view(spim_view view)
 {
     const spim_orientation xy = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}};
     return turned_by(xy, view == SPIM_VIEW_ZY ? -90 : 0, view == SPIM_VIEW_XZ ? -90 : 0, 0);
@@ -28,11 +29,10 @@ spim_orientation spim_orientation_of_view(spim_view view)
 
 spim_orientation spim_orientation_of(const spim_scene *scene)
 {
-    return turned_by(
-        spim_orientation_of_view((spim_view)spim_scene_number(scene, SPIM_OPT_VIEW, 0)),
-        spim_scene_number(scene, SPIM_OPT_AZIMUTH, 0),
-        spim_scene_number(scene, SPIM_OPT_ELEVATION, 0),
-        spim_scene_number(scene, SPIM_OPT_ROLL, 0));
+    return turned_by(orientation_of_view((spim_view)spim_scene_number(scene, SPIM_OPT_VIEW, 0)),
+                     spim_scene_number(scene, SPIM_OPT_AZIMUTH, 0),
+                     spim_scene_number(scene, SPIM_OPT_ELEVATION, 0),
+                     spim_scene_number(scene, SPIM_OPT_ROLL, 0));
 }
 
 /* Rounded, so that a quarter turn is exactly one and its projections stay exact. */
@@ -46,8 +46,7 @@ spim_status spim_orientation_store(spim_orientation orientation, spim_scene *sce
     const double *f = orientation.axis[SPIM_FORWARD].at;
     double level = hypot(f[0], f[2]);
     double azimuth = level > 1e-10 ? angle_of(f[0], f[2]) : 0, elevation = angle_of(f[1], level);
-    spim_orientation unrolled =
-        turned_by(spim_orientation_of_view(SPIM_VIEW_XY), azimuth, elevation, 0);
+    spim_orientation unrolled = turned_by(orientation_of_view(SPIM_VIEW_XY), azimuth, elevation, 0);
     spim_vec right = orientation.axis[SPIM_RIGHT];
     double roll = angle_of(spim_vec_dot(right, unrolled.axis[SPIM_DOWN]),
                            spim_vec_dot(right, unrolled.axis[SPIM_RIGHT]));

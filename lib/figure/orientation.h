@@ -10,8 +10,6 @@ typedef struct {
     spim_vec axis[3];
 } spim_orientation;
 
-/* Before the azimuth, elevation and roll. */
-spim_orientation spim_orientation_of_view(spim_view view);
 spim_orientation spim_orientation_of(const spim_scene *scene);
 /* Sets view, azimuth, elevation and roll. */
 spim_status spim_orientation_store(spim_orientation orientation, spim_scene *scene,

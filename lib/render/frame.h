@@ -6,7 +6,7 @@
 #include "spimray/inspect.h"
 
 typedef struct {
-    spim_frame_channel info;
+    spim_frame_channel_info info;
     char name[128];
 } spim_frame_entry;
 
@@ -19,7 +19,7 @@ struct spim_frame {
     spim_scene *scene;
 
     spim_camera camera;
-    spim_frame_geometry geometry;
+    spim_frame_geometry_info geometry;
     spim_frame_entry *channels; /* `geometry.shape.c` of them */
 };
 

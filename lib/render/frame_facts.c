@@ -8,11 +8,11 @@ static void store(double to[3], spim_vec from)
     memcpy(to, from.at, sizeof from.at);
 }
 
-static void note_geometry(const spim_shot *shot, spim_frame_geometry *geometry)
+static void note_geometry(const spim_shot *shot, spim_frame_geometry_info *geometry)
 {
     const spim_camera *camera = &shot->camera;
     const spim_world *world = &shot->layout.world;
-    *geometry = (spim_frame_geometry){
+    *geometry = (spim_frame_geometry_info){
         .perspective = camera->perspective,
         .shape = {0, 0, world->grid_shape[2], world->grid_shape[1], world->grid_shape[0]},
         .time = (int64_t)spim_scene_number(shot->scene, SPIM_OPT_TIME, 0)};
@@ -43,12 +43,12 @@ static void list_as_hidden(const spim_source *source, int64_t channel, spim_colo
     if (own->info.color) spim_channel_color_parse(own->info.color, &color, NULL);
     spim_format(entry->name, sizeof entry->name, "%s", own->name);
     entry->info =
-        (spim_frame_channel){entry->name,          source->info.dtype,  own->is_labels, -1,
-                             .window = {NAN, NAN}, .range = {NAN, NAN}, .iso = NAN};
+        (spim_frame_channel_info){entry->name,          source->info.dtype,  own->is_labels, -1,
+                                  .window = {NAN, NAN}, .range = {NAN, NAN}, .iso = NAN};
     memcpy(entry->info.rgb, color.rgb, sizeof color.rgb);
 }
 
-static void list_as_shown(const spim_shot *shot, int place, spim_frame_channel *info)
+static void list_as_shown(const spim_shot *shot, int place, spim_frame_channel_info *info)
 {
     info->place = place;
     info->iso = spim_shot_iso(shot, place);
@@ -80,12 +80,12 @@ spim_status spim_frame_note_facts(const spim_shot *shot, spim_frame *frame, spim
     return SPIM_OK;
 }
 
-const spim_frame_geometry *spim_frame_get_geometry(const spim_frame *frame)
+const spim_frame_geometry_info *spim_frame_geometry(const spim_frame *frame)
 {
     return frame ? &frame->geometry : NULL;
 }
 
-const spim_frame_channel *spim_frame_get_channel(const spim_frame *frame, int64_t channel)
+const spim_frame_channel_info *spim_frame_channel(const spim_frame *frame, int64_t channel)
 {
     bool exists = frame && channel >= 0 && channel < frame->geometry.shape.c;
     return exists ? &frame->channels[channel].info : NULL;

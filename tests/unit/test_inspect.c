@@ -107,14 +107,14 @@ static void a_frames_matrices_give_its_camera_again(void **state)
         const double corner[3] = {X, 0, 2 * Z};
         double before[3], after[3];
         assert_true(spim_frame_project(self->frame, corner, before));
-        const spim_frame_geometry *geometry = spim_frame_get_geometry(self->frame);
+        const spim_frame_geometry_info *geometry = spim_frame_geometry(self->frame);
         assert_ok(spim_scene_set_numbers(self->scene, "modelview", geometry->modelview, 16, &err));
         assert_ok(
             spim_scene_set_numbers(self->scene, "projection", geometry->projection, 16, &err));
         render(self, NULL);
         assert_true(spim_frame_project(self->frame, corner, after));
         assert_true(fabs(after[0] - before[0]) < 1e-6 && fabs(after[1] - before[1]) < 1e-6);
-        assert_int_equal(spim_frame_get_geometry(self->frame)->perspective, i);
+        assert_int_equal(spim_frame_geometry(self->frame)->perspective, i);
     }
 }
 
@@ -125,11 +125,11 @@ static void hidden_channels_are_listed_and_have_histograms(void **state)
     set(self, "channels", "1");
     set(self, "crop", "2:,:,:");
     render(self, NULL);
-    const spim_frame_channel *hidden = spim_frame_get_channel(self->frame, 0);
-    const spim_frame_channel *shown = spim_frame_get_channel(self->frame, 1);
+    const spim_frame_channel_info *hidden = spim_frame_channel(self->frame, 0);
+    const spim_frame_channel_info *shown = spim_frame_channel(self->frame, 1);
     assert_true(hidden->place == -1 && shown->place == 0 && shown->range[1] == 500);
-    assert_null(spim_frame_get_channel(self->frame, 2));
-    const spim_frame_geometry *geometry = spim_frame_get_geometry(self->frame);
+    assert_null(spim_frame_channel(self->frame, 2));
+    const spim_frame_geometry_info *geometry = spim_frame_geometry(self->frame);
     assert_true(geometry->crop_low[0] == 2 && geometry->whole_high[2] == 2 * Z &&
                 geometry->shape.x == X);
 

@@ -16,7 +16,7 @@ phrase status_of_pointer(const app *a)
     const facts *f = &a->facts;
     const spim_pick *pick = &a->pointed.pick;
     if (!app_knows_data(a)) return (phrase){0};
-    const spim_frame_channel *channel = facts_channel(f, (int)pick->channel);
+    const spim_frame_channel_info *channel = facts_channel(f, (int)pick->channel);
     if (a->pointed.pane < 0 || !pick->found || !channel)
         return phrase_of("%" PRId64 " × %" PRId64 " × %" PRId64 " voxels" DOT "%s", f->shape[0],
                          f->shape[1], f->shape[2], spim_dtype_name(facts_channel(f, 0)->dtype));

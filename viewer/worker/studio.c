@@ -159,7 +159,7 @@ spim_status studio_pick_all(studio *s, const spim_scene *scene, const double poi
     return status;
 }
 
-spim_status studio_count(studio *s, const spim_scene *scene, const spim_frame_channel *channel,
+spim_status studio_count(studio *s, const spim_scene *scene, const spim_frame_channel_info *channel,
                          histogram *h)
 {
     h->low = channel->range[0];

@@ -56,7 +56,7 @@ spim_status studio_pick(studio *s, int pane, const spim_scene *scene, const doub
 spim_status studio_pick_all(studio *s, const spim_scene *scene, const double point[3], int count,
                             spim_pick *picks);
 /* Of h->channel, whose range a frame has told. */
-spim_status studio_count(studio *s, const spim_scene *scene, const spim_frame_channel *channel,
+spim_status studio_count(studio *s, const spim_scene *scene, const spim_frame_channel_info *channel,
                          histogram *h);
 
 #endif

@@ -29,7 +29,7 @@ typedef struct {
     int pane;
     double place[2]; /* from 0 to 1, across and down */
     int channels;    /* how many are shown, if the voxel of each is wanted; else 0 */
-    spim_frame_channel channel;
+    spim_frame_channel_info channel;
     /* The answer, but for the histogram's channel. */
     spim_pick pick, each[MOST_PICKED];
     histogram histogram;

@@ -18,10 +18,10 @@ typedef struct {
     double voxel_size[3];
     int64_t time;
     double time_interval_s; /* 0 if it is not stated */
-} spim_frame_geometry;
+} spim_frame_geometry_info;
 
 /* Directions are unit vectors, and points are lengths from the world's origin. */
-SPIM_API const spim_frame_geometry *spim_frame_get_geometry(const spim_frame *frame);
+SPIM_API const spim_frame_geometry_info *spim_frame_geometry(const spim_frame *frame);
 
 /* Owned by the frame; new fields go last. */
 typedef struct {
@@ -32,10 +32,11 @@ typedef struct {
     float rgb[3]; /* from 0 to 1; of a colour map, its top end */
     /* NaN for a hidden channel. The range is that of the finite voxels that were loaded. */
     double window[2], range[2], iso;
-} spim_frame_channel;
+} spim_frame_channel_info;
 
 /* Channels are counted across all inputs, hidden ones too. NULL past the last. */
-SPIM_API const spim_frame_channel *spim_frame_get_channel(const spim_frame *frame, int64_t channel);
+SPIM_API const spim_frame_channel_info *spim_frame_channel(const spim_frame *frame,
+                                                           int64_t channel);
 
 /* A place in a picture is u, v and depth. Pixel (i, j) spans [i, i + 1) and [j, j + 1), and depth
  * is the distance behind the plane through the centre. False if the point is not before the eye. */

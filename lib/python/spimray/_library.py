@@ -111,7 +111,7 @@ FrameInfo = _struct(
     calibrated=c.c_bool, pixel_size=Real * 2, reduction=Long * 3, windows=c.POINTER(Real),
     device=Text)
 FrameGeometry = _struct(
-    "spim_frame_geometry", right=Real * 3, down=Real * 3, forward=Real * 3, center=Real * 3)
+    "spim_frame_geometry_info", right=Real * 3, down=Real * 3, forward=Real * 3, center=Real * 3)
 Pick = _params(
     "spim_pick", found=c.c_bool, channel=Long, voxel=Long * 3, point=Real * 3, value=Real)
 Outputs = _params(
@@ -158,7 +158,7 @@ _RESULTS = {
     "filter_at": c.POINTER(FilterInfo),
     "object_table_at": c.POINTER(Object),
     "frame_describe": c.POINTER(FrameInfo),
-    "frame_get_geometry": c.POINTER(FrameGeometry),
+    "frame_geometry": c.POINTER(FrameGeometry),
 }
 
 

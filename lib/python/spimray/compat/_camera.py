@@ -103,7 +103,7 @@ class Camera:
 
     def distances(self, frame: Frame) -> Field:
         """A frame's depth layer as t; NaN where that is."""
-        geometry = spim.frame_get_geometry(frame._handle).contents
+        geometry = spim.frame_geometry(frame._handle).contents
         forward = np.array(geometry.forward)
         slope = forward * self.sides / 2
         origins, directions = self.rays
