@@ -2,10 +2,12 @@
 
 import gc
 import io
+import json
 import logging
 import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from PIL import Image
 import spimray
 from support.files import read_png, write_hyperstack
 
+SHORTEST_TURN = [{"frame": 0, "azimuth": 0}, {"frame": 2, "azimuth": 300, "turn": "shortest"}]
 LAYOUTS = {
     "dense": lambda a: a,
     "fortran": np.asfortranarray,
@@ -180,6 +183,46 @@ def test_a_movie_has_the_frames_of_its_keyframes_and_times(tmp_path, volume):
     assert_allclose(read_png(tmp_path / "1.png"), renderer.render(time=1, center=(1, 4, 10)).image)
 
 
+@pytest.mark.parametrize(
+    "keywords, flags",
+    [
+        ({"spin_axis": "-x", "time": "1"}, "--spin-axis -x --time 1"),
+        ({"spin_axis": (1, 2, 3), "shard": (1, 2)}, "--spin-axis 3,2,1 --shard 1/2"),
+        ({"spin_axis": "3,2,1", "shard": "0/2"}, "--spin-axis 3,2,1 --shard 0/2"),
+        ({"keyframes": SHORTEST_TURN}, "--keyframes keys.json"),
+    ],
+)
+def test_a_movie_takes_the_commands_flags_as_keywords(command, volume, keywords, flags):
+    write_hyperstack("in.tif", np.stack([volume, volume[:, ::-1]]), "TZYX")
+    Path("keys.json").write_text(json.dumps(SHORTEST_TURN))
+    command("movie", "in.tif", "--frames=3", *flags.split(), "-o", "theirs/", "--report=t.json")
+    renderer = spimray.Renderer("in.tif")
+    renderer.movie("ours/", frames=3, report="o.json", **keywords)
+
+    ours, theirs = (sorted(Path(name).iterdir()) for name in ("ours", "theirs"))
+    assert ours and [path.name for path in ours] == [path.name for path in theirs]
+    assert_array_equal(*([read_png(path) for path in paths] for paths in (ours, theirs)))
+    assert len({str(json.loads(Path(f"{x}.json").read_text())["windows"]) for x in "ot"}) == 1
+    written = ours[0].stat().st_mtime_ns
+    renderer.movie("ours/", frames=3, resume=True, **keywords)
+    assert ours[0].stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize(
+    "keyword, value",
+    [
+        ("spin_axis", "w"),
+        ("spin_axis", (0, 0, 0)),
+        ("spin_axis", 1),
+        ("shard", 3),
+        ("shard", "0/0"),
+    ],
+)
+def test_a_movie_names_a_wrong_keyword(tmp_path, volume, keyword, value):
+    with pytest.raises(spimray.ArgumentError, match=keyword):
+        spimray.Renderer(volume).movie(tmp_path / "%d.png", **{keyword: value})
+
+
 def test_four_threads_get_the_right_pictures_from_their_own_renderers_or_a_shared_one(volume):
     shared = spimray.Renderer(volume)
 
@@ -195,7 +238,9 @@ def test_four_threads_get_the_right_pictures_from_their_own_renderers_or_a_share
 
 def test_downsampling_is_logged_as_a_warning(caplog):
     frame = spimray.render(np.zeros((200, 200, 200), np.uint16), device_memory="4M", size=16)
-    assert max(frame.reduction) > 1 and frame.device in [d.name for d in spimray.devices()]
+    assert max(frame.reduction) > 1 and frame.device in [
+        d.name for d in spimray.devices() if d.usable
+    ]
     assert any(r.levelname == "WARNING" and "downsampled" in r.message for r in caplog.records)
 
 

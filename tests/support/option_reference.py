@@ -34,6 +34,7 @@ def row(option):
     if option.repeatable:
         meaning += ". Repeatable"
     default = f"`{option.default.decode()}`" if option.default and option.syntax else ""
+    usage = usage.replace("|", r"\|")
     return f"| `--{usage}` | {meaning} | {default} |\n"
 
 

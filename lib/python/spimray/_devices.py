@@ -76,6 +76,11 @@ class Device:
     problem: str | None  #: why it is unusable
     chosen: bool  #: whether it is the default
 
+    @property
+    def usable(self) -> bool:
+        """Whether it passed the self-check."""
+        return self.problem is None
+
 
 def devices() -> list[Device]:
     """Every OpenCL device, after its self-check."""

@@ -1,20 +1,19 @@
 """From arrays and files to frames and movies."""
 
 import ctypes as c
-import json
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from . import _library, _options
+from . import _library, _motion, _options
 from ._calls import FilePath, Handle, Progress, Task, call, encoded
 from ._devices import claim_driver, context
 from ._errors import ArgumentError
 from ._frame import LAYERS, Frame
 from ._library import CONSTANTS, spim
 from ._scene import Scene
-from ._source import Data, is_path
+from ._source import Data
 
 T = TypeVar("T")
 
@@ -126,33 +125,43 @@ class Renderer:
         fps: float = 24,
         turntable: bool = False,
         rock: float = 0,
-        spin_axis: Sequence[float] = (0, 0, 0),
+        spin_axis: str | Sequence[float] | None = None,
         time: int | str | range | None = None,
         keyframes: FilePath | Sequence[Mapping[str, Any]] | None = None,
+        shard: str | Sequence[int] | None = None,
+        resume: bool = False,
+        report: FilePath | None = None,
         progress: Progress | None = None,
         **options: Any,
     ) -> None:
         """Writes an .mp4, .webm or .gif, or PNGs as in "frames/%04d.png", as `spimray movie` does.
 
-        `time` may be "all" or a range. `spin_axis` is a direction z, y, x. `keyframes` is a file,
-        or a list of options that each have a "frame". If nothing moves, it is a turntable.
+        `time` may be "all" or a range. `spin_axis` is a name such as "-z", or a direction z, y, x.
+        `keyframes` is a file, or a list of options that each have a "frame". If nothing moves, it
+        is a turntable. `shard=(i, n)` and `resume` are for PNGs.
         """
         if isinstance(time, range):
             time = f"{time.start}:{time.stop}:{time.step}"
-        if time is not None and not isinstance(time, str):
+        times = time if isinstance(time, str) and (":" in time or time == "all") else None
+        if time is not None and not times:
             options["time"] = time
-        scene, moves = self._scene.having((), options), _keyframes(keyframes)
+        scene, moves = self._scene.having((), options), _motion.keyframes(keyframes)
+        axis, (index, count) = _motion.direction(spin_axis), _motion.share(shard)
 
         def work(task: Task) -> None:
             params = _library.MovieParams(
                 output=encoded(output),
+                report=None if report is None else encoded(report),
                 frames=frames,
                 fps=fps,
                 keyframes=moves and moves.address,
-                times=encoded(time) if isinstance(time, str) else None,
-                spin_axis=tuple(spin_axis)[::-1],
+                times=encoded(times) if times else None,
+                spin_axis=axis,
                 rock=rock,
                 turntable=turntable,
+                resume=resume,
+                shard=index,
+                shards=count,
                 **task.fields,
             )
             try:
@@ -168,19 +177,6 @@ def _layer_bits(layers: Iterable[str]) -> int:
     for name in names - LAYERS.keys():
         raise ArgumentError(_options.unknown("layer", name, LAYERS))
     return sum(LAYERS[name] for name in names)
-
-
-def _keyframes(given: Any) -> Handle | None:
-    if given is None:
-        return None
-    if is_path(given):
-        return Handle("keyframes", spim.keyframes_load, encoded(given))
-    entries = []
-    for keyframe in given:
-        own = {key: keyframe[key] for key in ("frame", "ease") if key in keyframe}
-        options = _options.spelled({key: keyframe[key] for key in keyframe if key not in own})
-        entries.append(own | {name.decode(): text or "auto" for name, text in options.items()})
-    return Handle("keyframes", spim.keyframes_from_json, json.dumps(entries, default=int).encode())
 
 
 def render(
