@@ -73,7 +73,22 @@ def test_the_example_in_the_readme_runs_on_the_static_library(tmp_path):
     assert (read_png(tmp_path / "embed.png").max((1, 2)) > 0).sum() == 32
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])
-def test_links_lead_to_files(page):
-    for target in re.findall(r"\]\(([^)#]+)", (ROOT / page).read_text()):
-        assert ((ROOT / page).parent / target).exists(), target
+PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
+
+
+def links(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", (ROOT / page).read_text()):
+        yield (ROOT / page).parent / target if target else ROOT / page, anchor
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_to_files_and_their_headings(page):
+    for path, anchor in links(page):
+        assert path.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings], path
+
+
+def test_the_readme_leads_to_every_page():
+    assert {ROOT / page for page in PAGES[1:]} <= {path for path, _ in links("README.md")}
