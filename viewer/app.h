@@ -185,10 +185,6 @@ spim_scene *output_scene(const app *a, int scale);
 /* Whether the library makes pictures that large. */
 bool output_scale_fits(const app *a, int scale);
 void output_screenshot(app *a);
-void output_copy_command(app *a);
-void output_copy(app *a, const char *text, const char *note);
-/* As a command for a POSIX shell. */
-void output_copy_words(app *a, const char *const *words, const char *note);
 /* The first `length` bytes of `stem`, a number if need be, and `ending`: the name of no file yet.
  * The caller frees it. */
 char *output_free_name(const char *stem, int length, const char *ending);
@@ -198,5 +194,12 @@ void output_measurements(app *a, const char *path);
 /* Takes over the scene and the keyframes, which may be NULL. */
 void output_movie(app *a, const char *path, spim_scene *scene, spim_movie_params params,
                   spim_keyframes *keys);
+
+/* clipboard.c */
+
+void clipboard_copy_command(app *a);
+void clipboard_copy(app *a, const char *text, const char *note);
+/* As a command for a POSIX shell. */
+void clipboard_copy_words(app *a, const char *const *words, const char *note);
 
 #endif

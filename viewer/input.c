@@ -110,7 +110,7 @@ static const binding bindings[] = {
     {"S", "Save a PNG in the current folder", SDLK_s, ON_INPUT, .act = output_screenshot},
     {.code = SDLK_s, KMOD_CTRL, ON_INPUT, .act = output_screenshot},
     {"Ctrl+C", "Copy the command for this picture", SDLK_c, KMOD_CTRL, ON_INPUT,
-     .act = output_copy_command},
+     .act = clipboard_copy_command},
     {"O", "The orthogonal slices", SDLK_o, .act = toggle_slices},
     {"Tab", "Hide the panels", SDLK_TAB, .act = toggle_panels},
     {"F", "Full screen", SDLK_f, .act = toggle_full_screen},

@@ -36,6 +36,8 @@ bool spim_scene_has_overlays(const spim_scene *scene);
 double spim_overlay_em(const spim_scene *scene, const int figure_size[2], const int panel_size[2]);
 spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err);
 
+/* overlay_label.c */
+
 /* A line of text. `align` says which point of it lies at `anchor`: 0 is its left and the top of its
  * capitals, and 1 its right and its baseline. */
 typedef struct {
@@ -57,7 +59,7 @@ static inline double spim_overlay_line_width(const spim_overlay *overlay)
     return fmax(overlay->em / 14, 1);
 }
 
-/* overlay_*.c */
+/* A file for each overlay. */
 void spim_overlay_box_edges(spim_overlay *overlay);
 void spim_overlay_box_ticks(spim_overlay *overlay);
 void spim_overlay_axes(spim_overlay *overlay);

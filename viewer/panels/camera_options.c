@@ -69,7 +69,7 @@ static void show_matrix(app *a, int which, const char *name)
     float width = widget_share(2);
     ui_group_begin(name);
     if (widget_button("Copy", width, false, NULL))
-        output_copy(a, matrix_text(matrix, ",\n", 15).text, "Copied the matrix");
+        clipboard_copy(a, matrix_text(matrix, ",\n", 15).text, "Copied the matrix");
     ui_same_line(UI_GAP);
     if (widget_button("Paste", width, false, NULL)) {
         char *text = SDL_GetClipboardText();

@@ -46,12 +46,12 @@ static void save_keyframes(app *a, const char *path)
     char *scene_path = output_free_name(path, stem, "-scene.json");
     if (app_check(a, spim_keyframes_save(keys, path, &err), &err) &&
         app_check(a, spim_scene_save(scene, scene_path, &err), &err))
-        output_copy_words(a,
-                          (const char *const[]){"spimray", "movie", "--scene", scene_path,
-                                                "--keyframes", path, "--fps",
-                                                phrase_number(a->movie.fps).text, "-o",
-                                                phrase_of("%s.mp4", app_stem(a).text).text, NULL},
-                          "Saved the keyframes and their scene, and copied the command");
+        clipboard_copy_words(
+            a,
+            (const char *const[]){"spimray", "movie", "--scene", scene_path, "--keyframes", path,
+                                  "--fps", phrase_number(a->movie.fps).text, "-o",
+                                  phrase_of("%s.mp4", app_stem(a).text).text, NULL},
+            "Saved the keyframes and their scene, and copied the command");
     free(scene_path);
     spim_keyframes_destroy(keys);
     spim_scene_destroy(scene);

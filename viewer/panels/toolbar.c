@@ -57,7 +57,7 @@ void toolbar_show(app *a, ui_rect rect)
     if (tool("Save picture", false, usable, "A PNG with its scene, in the current folder (S)"))
         output_screenshot(a);
     if (tool("Copy command", false, usable, "The command that renders this picture (Ctrl+C)"))
-        output_copy_command(a);
+        clipboard_copy_command(a);
     divider();
     if (tool("Undo", false, a->history.present > 0, "Ctrl+Z")) app_undo(a, -1);
     if (tool("Redo", false, a->history.present + 1 < a->history.count, "Ctrl+Shift+Z"))
