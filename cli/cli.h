@@ -64,6 +64,14 @@ spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim
 
 /* Parses the words after the command's name, and runs it or prints its help. */
 spim_status cli_run(const cli_command *command, int count, char **words, spim_error *err);
+
+/* errors.c */
+
+__attribute__((format(printf, 3, 4))) void cli_set_error(spim_error *err, spim_status status,
+                                                         const char *format, ...);
+#define cli_fail(err, status, ...) (cli_set_error(err, status, __VA_ARGS__), (spim_status)(status))
+#define cli_usage_error(err, ...) cli_fail(err, SPIM_ERR_ARGUMENT, __VA_ARGS__)
+#define cli_out_of_memory(err) cli_fail(err, SPIM_ERR_MEMORY, "out of memory")
 /* Reports a failure on stderr. */
 int cli_exit_status(spim_status status, const spim_error *err);
 
@@ -98,11 +106,10 @@ void cli_log(void *user, spim_log_level level, const char *message);
 bool cli_progress(void *user, const char *task, double fraction);
 bool cli_interrupted(void *user);
 
-__attribute__((format(printf, 2, 3))) void cli_set_usage_error(spim_error *err, const char *format,
-                                                               ...);
-#define cli_usage_error(err, ...) (cli_set_usage_error(err, __VA_ARGS__), SPIM_ERR_ARGUMENT)
-spim_status cli_out_of_memory(spim_error *err);
+/* print.c */
 
+/* Takes the element. Gives NULL, and drops the list, if either is NULL or memory runs out. */
+json_t *cli_json_appended(json_t *list, json_t *element);
 /* Prints and releases `json`, which is NULL if memory ran out. */
 spim_status cli_print_json(json_t *json, spim_error *err);
 void cli_print_bytes(double bytes);

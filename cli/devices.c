@@ -23,10 +23,7 @@ static spim_status print_as_json(const spim_device_list *list, spim_error *err)
 {
     json_t *all = json_array();
     for (int i = 0; spim_device_list_at(list, i); i++)
-        if (json_array_append_new(all, device_json(spim_device_list_at(list, i)))) {
-            json_decref(all);
-            return cli_out_of_memory(err);
-        }
+        all = cli_json_appended(all, device_json(spim_device_list_at(list, i)));
     return cli_print_json(all, err);
 }
 

@@ -15,7 +15,7 @@ static json_t *key_json(const spim_filter_key *key)
 {
     json_t *choices = key->choices ? json_array() : json_null();
     for (int i = 0; key->choices && key->choices[i]; i++)
-        json_array_append_new(choices, json_string(key->choices[i]));
+        choices = cli_json_appended(choices, json_string(key->choices[i]));
     return json_pack("{s:s, s:s, s:s, s:s?, s:o, s:o, s:o, s:b, s:b, s:b}", "name", key->name,
                      "summary", key->summary, "type", type_names[key->type], "default",
                      key->default_value, "choices", choices, "min", limit_json(key, key->min),
@@ -26,7 +26,7 @@ static json_t *key_json(const spim_filter_key *key)
 static json_t *filter_json(const spim_filter_info *filter)
 {
     json_t *keys = json_array();
-    for (int i = 0; filter->keys[i]; i++) json_array_append_new(keys, key_json(filter->keys[i]));
+    for (int i = 0; filter->keys[i]; i++) keys = cli_json_appended(keys, key_json(filter->keys[i]));
     return json_pack("{s:s, s:s, s:s, s:s, s:o}", "name", filter->name, "group", filter->group,
                      "summary", filter->summary, "example", filter->example, "parameters", keys);
 }
@@ -74,7 +74,8 @@ static spim_status filters(const cli_arguments *arguments, spim_context *ctx, sp
     if (cli_value(arguments, "json")) {
         json_t *list = json_array();
         for (int i = 0; named ? i < named : spim_filter_at(i) != NULL; i++)
-            json_array_append_new(list, filter_json(named ? spim_filter_find(arguments->inputs[i])
+            list =
+                cli_json_appended(list, filter_json(named ? spim_filter_find(arguments->inputs[i])
                                                           : spim_filter_at(i)));
         return cli_print_json(list, err);
     }

@@ -40,13 +40,17 @@ static spim_status print_as_json(const description *file, spim_error *err)
     json_t *channels = json_array(), *stats = file->stats ? json_array() : NULL;
     for (int64_t c = 0; c < info->shape.c; c++) {
         const spim_channel_info *channel = spim_source_channel(file->source, c);
-        json_array_append_new(
+        channels = cli_json_appended(
             channels, json_pack("{s:s, s:s?}", "name", channel->name, "color", channel->color));
         if (stats)
-            json_array_append_new(stats, json_pack("{s:o, s:o, s:o}", "min",
-                                                   number_json(file->stats[c].min), "max",
-                                                   number_json(file->stats[c].max), "sum",
-                                                   number_json(file->stats[c].sum)));
+            stats = cli_json_appended(stats, json_pack("{s:o, s:o, s:o}", "min",
+                                                       number_json(file->stats[c].min), "max",
+                                                       number_json(file->stats[c].max), "sum",
+                                                       number_json(file->stats[c].sum)));
+    }
+    if (file->stats && !stats) {
+        json_decref(channels);
+        return cli_out_of_memory(err);
     }
     json_t *shape = json_pack("{s:I, s:I, s:I, s:I, s:I}", "t", (json_int_t)info->shape.t, "c",
                               (json_int_t)info->shape.c, "z", (json_int_t)info->shape.z, "y",

@@ -1,6 +1,4 @@
-/* Runs one command, and turns its outcome into an exit status. */
-#include <stdlib.h>
-
+/* Runs one command. */
 #include "cli.h"
 
 static spim_status run_parsed(const cli_arguments *arguments, spim_error *err)
@@ -26,13 +24,4 @@ spim_status cli_run(const cli_command *command, int count, char **words, spim_er
     if (!status) status = run_parsed(&arguments, err);
     cli_arguments_clear(&arguments);
     return status;
-}
-
-int cli_exit_status(spim_status status, const spim_error *err)
-{
-    if (!status && fflush(stdout) == 0 && !ferror(stdout)) return EXIT_SUCCESS;
-    (void)fprintf(stderr, "spimray: %s%s\n", status == SPIM_ERR_CANCELLED ? "" : "error: ",
-                  status ? err->message : "cannot write to standard output");
-    if (status == SPIM_ERR_CANCELLED) return EXIT_INTERRUPTED;
-    return status == SPIM_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -1,7 +1,5 @@
-/* Messages, the progress bar, Ctrl-C, and results on standard output. */
+/* Messages, the progress bar and Ctrl-C. */
 #include <signal.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -112,37 +110,4 @@ bool cli_interrupted(void *user)
 {
     (void)user;
     return interrupted;
-}
-
-void cli_set_usage_error(spim_error *err, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    (void)vsnprintf(err->message, sizeof err->message, format, args);
-    va_end(args);
-    err->status = SPIM_ERR_ARGUMENT;
-}
-
-spim_status cli_out_of_memory(spim_error *err)
-{
-    *err = (spim_error){SPIM_ERR_MEMORY, "out of memory"};
-    return SPIM_ERR_MEMORY;
-}
-
-spim_status cli_print_json(json_t *json, spim_error *err)
-{
-    char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    json_decref(json);
-    if (!text) return cli_out_of_memory(err);
-    puts(text);
-    free(text);
-    return SPIM_OK;
-}
-
-void cli_print_bytes(double bytes)
-{
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", NULL};
-    const char *const *unit = units;
-    for (; bytes >= 1024 && unit[1]; unit++) bytes /= 1024;
-    printf("%.*f %s", unit != units, bytes, *unit);
 }

@@ -43,11 +43,11 @@ static spim_status become_viewer(char **words, spim_error *err)
         execv(path, words);
     }
     execvp(VIEWER, words);
-    (void)snprintf(err->message, sizeof err->message,
-                   "cannot start '" VIEWER "': %s; build with -DSPIMRAY_VIEWER=ON, or use 'spimray "
-                   "render'",
-                   strerror(errno));
-    return err->status = SPIM_ERR_IO;
+    return cli_fail(err, SPIM_ERR_IO,
+                    "cannot start '" VIEWER
+                    "': %s; build with -DSPIMRAY_VIEWER=ON, or use 'spimray "
+                    "render'",
+                    strerror(errno));
 }
 
 static spim_status view(const cli_arguments *arguments, spim_context *ctx, spim_error *err)

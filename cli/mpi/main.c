@@ -100,12 +100,9 @@ int main(int argc, char **argv)
     if (place.rank && !freopen("/dev/null", "w", stdout)) return EXIT_FAILURE;
     spim_error err, named;
     spim_status status = run(argc - 1, argv + 1, &err);
-    if (status && cli_interrupted(NULL)) {
-        status = SPIM_ERR_CANCELLED;
-        err = (spim_error){status, "interrupted"};
-    }
+    if (status && cli_interrupted(NULL)) status = cli_fail(&err, SPIM_ERR_CANCELLED, "interrupted");
     if (status && has_started && place.size > 1) {
-        cli_set_usage_error(&named, "rank %d: %s", place.rank, err.message);
+        cli_set_error(&named, status, "rank %d: %s", place.rank, err.message);
         ranks_abort(cli_exit_status(status, &named));
     }
     int exit_status = place.rank ? 0 : cli_exit_status(status, &err);

@@ -32,10 +32,8 @@ static spim_status make_folder(mpi_place place, const char *video, char folder[P
     const char *slash = strrchr(video, '/');
     int length = snprintf(folder, PATH_MAX - 1, "%.*sspimray-frames-XXXXXX",
                           slash ? (int)(slash + 1 - video) : 0, video);
-    if (!place.rank && !mkdtemp(folder)) {
-        cli_set_usage_error(err, "cannot write beside '%s': %s", video, strerror(errno));
-        return err->status = SPIM_ERR_IO;
-    }
+    if (!place.rank && !mkdtemp(folder))
+        return cli_fail(err, SPIM_ERR_IO, "cannot write beside '%s': %s", video, strerror(errno));
     if (length < PATH_MAX - 1) memcpy(folder + length, "/", 2);
     return ranks_hear_first(folder, PATH_MAX) ? SPIM_OK : SPIM_ERR_CANCELLED;
 }
