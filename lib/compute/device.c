@@ -6,39 +6,14 @@
 #include "compute/memory.h"
 #include "compute/program.h"
 
-static const char *code_name(cl_int code)
-{
-#define NAMED(name) \
-    case name: return #name
-    switch (code) {
-        NAMED(CL_DEVICE_NOT_AVAILABLE);
-        NAMED(CL_COMPILER_NOT_AVAILABLE);
-        NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE);
-        NAMED(CL_OUT_OF_RESOURCES);
-        NAMED(CL_OUT_OF_HOST_MEMORY);
-        NAMED(CL_IMAGE_FORMAT_NOT_SUPPORTED);
-        NAMED(CL_MAP_FAILURE);
-        NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-        NAMED(CL_INVALID_VALUE);
-        NAMED(CL_INVALID_COMMAND_QUEUE);
-        NAMED(CL_INVALID_IMAGE_SIZE);
-        NAMED(CL_INVALID_ARG_SIZE);
-        NAMED(CL_INVALID_KERNEL_NAME);
-        NAMED(CL_INVALID_OPERATION);
-        NAMED(CL_INVALID_BUFFER_SIZE);
-    default: return "OpenCL error";
-    }
-#undef NAMED
-}
-
 void spim_device_report(spim_device *device, cl_int code, const char *action, spim_error *err)
 {
     spim_status status = spim_cl_status(code);
     if (status == SPIM_ERR_MEMORY) device->refusals++;
     /* A watchdog's reset also shows as CL_OUT_OF_RESOURCES, and leaves the queue dead. */
     if (status == SPIM_ERR_DEVICE || code == CL_OUT_OF_RESOURCES) device->failed = true;
-    spim_error_set(err, status, "device '%s' cannot %s: %s (%d); try %s", device->facts.name,
-                   action, code_name(code), code,
+    spim_error_set(err, status, "device '%s' cannot %s: %s; try %s", device->facts.name, action,
+                   spim_cl_phrase(code).text,
                    status == SPIM_ERR_MEMORY ? "a smaller --device-memory" : "another --device");
 }
 

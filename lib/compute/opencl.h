@@ -5,6 +5,10 @@
 #include <CL/cl.h>
 
 #include "base/error.h"
+#include "base/text.h"
+
+/* "CL_OUT_OF_RESOURCES (-5)" */
+spim_phrase spim_cl_phrase(cl_int code);
 
 /* SPIM_OK for CL_SUCCESS, SPIM_ERR_MEMORY for the codes by which drivers report that an
  * allocation failed, perhaps long after it was made, and SPIM_ERR_DEVICE for the rest. */

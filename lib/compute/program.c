@@ -163,10 +163,11 @@ static spim_status find_program(spim_device *device, recipe what, struct spim_pr
     return SPIM_OK;
 }
 
-static void read_declaration(spim_kernel *kernel)
+/* Only the number of arguments is essential. */
+static cl_int read_declaration(spim_kernel *kernel)
 {
     cl_uint count = 0;
-    clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    cl_int code = clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     kernel->arguments = (int)count;
     for (cl_uint i = 0; i < count && i < SPIM_MAX_ARGUMENTS; i++)
         if (clGetKernelArgInfo(kernel->handle, i, CL_KERNEL_ARG_TYPE_NAME,
@@ -174,6 +175,7 @@ static void read_declaration(spim_kernel *kernel)
             kernel->types[i][0] = '\0';
     clGetKernelWorkGroupInfo(kernel->handle, kernel->device->facts.id, CL_KERNEL_WORK_GROUP_SIZE,
                              sizeof kernel->largest_group, &kernel->largest_group, NULL);
+    return code;
 }
 
 static spim_status find_kernel(spim_device *device, struct spim_program *program, const char *name,
@@ -183,17 +185,18 @@ static spim_status find_kernel(spim_device *device, struct spim_program *program
         if (strcmp((*out)->name, name) == 0) return SPIM_OK;
 
     cl_int code;
-    cl_kernel handle = clCreateKernel(program->handle, name, &code);
-    SPIM_TRY(spim_device_result(device, code, "find a kernel", err));
-    spim_kernel *kernel = malloc(sizeof *kernel);
-    if (!kernel) {
-        clReleaseKernel(handle);
-        return spim_fail_memory(err, "a kernel");
+    spim_kernel kernel = {.next = program->kernels, .device = device};
+    spim_format(kernel.name, sizeof kernel.name, "%s", name);
+    kernel.handle = clCreateKernel(program->handle, name, &code);
+    if (!code) code = read_declaration(&kernel);
+    spim_status status = spim_device_result(device, code, "find a kernel", err);
+    *out = status ? NULL : malloc(sizeof kernel);
+    if (!*out) {
+        if (kernel.handle) clReleaseKernel(kernel.handle);
+        return status ? status : spim_fail_memory(err, "a kernel");
     }
-    *kernel = (spim_kernel){.next = program->kernels, .device = device, .handle = handle};
-    spim_format(kernel->name, sizeof kernel->name, "%s", name);
-    read_declaration(kernel);
-    *out = program->kernels = kernel;
+    **out = kernel;
+    program->kernels = *out;
     return SPIM_OK;
 }
 

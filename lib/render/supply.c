@@ -219,6 +219,7 @@ spim_status spim_supply_and_take(spim_renderer *renderer, spim_shot *const *shot
                                  spim_frame **out, spim_error *err)
 {
     uint64_t first_ceiling = renderer->ceiling;
+    spim_error refusal = {0};
     for (int tries = 1;; tries++) {
         uint64_t planned = 0;
         unsigned refusals = renderer->device ? renderer->device->refusals : 0;
@@ -233,8 +234,11 @@ spim_status spim_supply_and_take(spim_renderer *renderer, spim_shot *const *shot
                        renderer->device->refusals != refusals;
         if (!refused || tries == ATTEMPTS) {
             renderer->ceiling = first_ceiling;
+            /* A ceiling that is too low is only the consequence. */
+            if (refusal.status && status == SPIM_ERR_MEMORY) problem = refusal;
             return spim_fail(err, status, "%s", problem.message);
         }
+        if (!refusal.status) refusal = problem;
         renderer->ceiling = planned / 8 * 5;
         spim_log(&renderer->logger, SPIM_LOG_WARNING,
                  "device '%s' could not provide %s of memory; trying again within %s",
