@@ -1,9 +1,11 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/mishap.h"
 #include "base/text.h"
 
 void spim_error_set(spim_error *err, spim_status status, const char *format, ...)
@@ -27,4 +29,21 @@ void spim_error_wrap(spim_error *err, spim_status status, const char *format, ..
     spim_vformat(context, sizeof context, format, args);
     va_end(args);
     spim_error_set(err, status, "%s: %s", context, cause.message);
+}
+
+void spim_error_set_memory(spim_error *err, const char *what)
+{
+    spim_error own;
+    spim_error_set(&own, SPIM_ERR_MEMORY, "out of memory for %s", what);
+    spim_mishap_note(&own);
+    if (err) *err = own;
+}
+
+void spim_error_set_system(spim_error *err, const char *verb, const char *path)
+{
+    const int code = errno;
+    spim_error own;
+    spim_error_set(&own, SPIM_ERR_IO, "cannot %s '%s': %s", verb, path, strerror(code));
+    if (spim_is_mishap(code)) spim_mishap_note(&own);
+    if (err) *err = own;
 }

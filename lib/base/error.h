@@ -11,12 +11,18 @@ void spim_error_set(spim_error *err, spim_status status, const char *format, ...
 /* Puts "context: " before the message that err holds, and replaces its status. */
 void spim_error_wrap(spim_error *err, spim_status status, const char *format, ...) SPIM_PRINTF(3);
 
+/* "out of memory for WHAT", and "cannot VERB 'PATH': " with errno's text. See also mishap.h. */
+void spim_error_set_memory(spim_error *err, const char *what);
+void spim_error_set_system(spim_error *err, const char *verb, const char *path);
+
 /* These yield the status, in a way that static analysis can see. */
 #define spim_fail(err, status, ...) \
     (spim_error_set(err, status, __VA_ARGS__), (spim_status)(status))
 #define spim_fail_within(err, status, ...) \
     (spim_error_wrap(err, status, __VA_ARGS__), (spim_status)(status))
-#define spim_fail_memory(err, what) spim_fail(err, SPIM_ERR_MEMORY, "out of memory for %s", what)
+#define spim_fail_memory(err, what) (spim_error_set_memory(err, what), (spim_status)SPIM_ERR_MEMORY)
+#define spim_fail_system(err, verb, path) \
+    (spim_error_set_system(err, verb, path), (spim_status)SPIM_ERR_IO)
 
 /* Refuses a NULL argument of a public function. */
 #define SPIM_REQUIRE(pointer, err)                                                            \

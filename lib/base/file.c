@@ -8,14 +8,13 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/os.h"
+#include "base/text.h"
 
 static spim_status measure(spim_file *file, spim_error *err)
 {
     struct stat about;
     if (file->descriptor < 0 || fstat(file->descriptor, &about))
-        return spim_fail(err, SPIM_ERR_IO, "cannot open '%s': %s", file->path,
-                         spim_os_reason(errno).text);
+        return spim_fail_system(err, "open", file->path);
     if (!S_ISREG(about.st_mode))
         return spim_fail(err, SPIM_ERR_IO, "'%s' is a %s; give a file", file->path,
                          S_ISDIR(about.st_mode) ? "folder" : "pipe or device");
@@ -45,8 +44,9 @@ spim_status spim_file_open_if_present(const char *path, spim_file **out, spim_er
 {
     *out = NULL;
     struct stat about;
-    bool absent = stat(path, &about) ? errno == ENOENT || errno == ENOTDIR : S_ISDIR(about.st_mode);
-    return absent ? SPIM_OK : spim_file_open(path, out, err);
+    if (stat(path, &about) == 0)
+        return S_ISDIR(about.st_mode) ? SPIM_OK : spim_file_open(path, out, err);
+    return errno == ENOENT || errno == ENOTDIR ? SPIM_OK : spim_fail_system(err, "open", path);
 }
 
 static spim_status fail_truncated(const spim_file *file, uint64_t end, spim_error *err)
@@ -70,9 +70,7 @@ spim_status spim_file_read(const spim_file *file, uint64_t offset, void *into, s
         ssize_t got =
             pread(file->descriptor, (char *)into + done, bytes - done, (off_t)(offset + done));
         if (got < 0 && errno == EINTR) continue;
-        if (got < 0)
-            return spim_fail(err, SPIM_ERR_IO, "cannot read '%s': %s", file->path,
-                             spim_os_reason(errno).text);
+        if (got < 0) return spim_fail_system(err, "read", file->path);
         if (got == 0) return fail_truncated(file, offset + bytes, err);
         done += (size_t)got;
     }

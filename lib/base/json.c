@@ -1,26 +1,17 @@
 #include "base/json.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "base/unicode.h"
 
 json_t *spim_json_number(double number)
 {
     bool whole = number == floor(number) && fabs(number) < 1e15;
     return whole ? json_integer((json_int_t)number) : json_real(number);
-}
-
-/* The length of the valid UTF-8 character at `bytes`, or 0. Jansson is the judge. */
-static size_t character_length(const char *bytes)
-{
-    for (size_t length = 1; length <= 4 && bytes[length - 1]; length++) {
-        json_t *valid = json_stringn(bytes, length);
-        json_decref(valid);
-        if (valid) return length;
-    }
-    return 0;
 }
 
 static bool is_escaped_byte(const unsigned char *text)
@@ -33,9 +24,9 @@ json_t *spim_json_text(const char *bytes)
     spim_builder builder = {0};
     while (*bytes) {
         const unsigned char *next = (const unsigned char *)bytes;
-        size_t length = is_escaped_byte(next) ? 0 : character_length(bytes);
+        int length = is_escaped_byte(next) ? 0 : spim_utf8_length(bytes);
         if (length)
-            spim_builder_add(&builder, "%.*s", (int)length, bytes);
+            spim_builder_add(&builder, "%.*s", length, bytes);
         else
             spim_builder_add(&builder, "\xEE%c%c", 0xBC | *next >> 6, 0x80 | (*next & 0x3F));
         bytes += length ? length : 1;
@@ -82,11 +73,11 @@ static json_t *atom_json(const spim_atom *atom, const spim_param *param)
     return spim_json_number(atom->number);
 }
 
-/* Takes the element. Gives NULL, and drops the list, if either is NULL. */
-static json_t *appended(json_t *list, json_t *element)
+json_t *spim_json_appended(json_t *list, json_t *element)
 {
     if (json_array_append_new(list, element) == 0) return list;
     json_decref(list);
+    spim_error_set_memory(NULL, "JSON"); /* for a watch */
     return NULL;
 }
 
@@ -94,7 +85,8 @@ static json_t *item_json(const spim_atom *atoms, const spim_param *param)
 {
     if (spim_param_width(param) == 1) return atom_json(atoms, param);
     json_t *item = json_array();
-    for (int i = 0; i < param->width; i++) item = appended(item, atom_json(&atoms[i], param));
+    for (int i = 0; i < param->width; i++)
+        item = spim_json_appended(item, atom_json(&atoms[i], param));
     return item;
 }
 
@@ -106,7 +98,7 @@ json_t *spim_json_from_value(const spim_value *value, const spim_param *param)
         return item_json(value->atoms, param);
     json_t *items = json_array();
     for (int i = 0; i < value->count; i += width)
-        items = appended(items, item_json(&value->atoms[i], param));
+        items = spim_json_appended(items, item_json(&value->atoms[i], param));
     return items;
 }
 
@@ -188,17 +180,36 @@ char *spim_json_document(json_t *object)
     return spim_builder_finish(&text);
 }
 
+/* json_dumps would leave out a key that it has no memory for. */
+char *spim_json_indented(const json_t *json)
+{
+    const size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(15),
+                 length = json_dumpb(json, NULL, 0, flags);
+    char *text = length ? calloc(length + 1, 1) : NULL;
+    if (text && json_dumpb(json, text, length, flags) == length) return text;
+    free(text);
+    return NULL;
+}
+
+/* Jansson takes a lack of memory for a syntax error. */
+spim_status spim_json_load(const char *text, size_t length, size_t flags, json_t **out,
+                           spim_error *err)
+{
+    json_error_t problem;
+    errno = 0;
+    *out = json_loadb(text, length, flags, &problem);
+    if (*out) return SPIM_OK;
+    if (errno == ENOMEM) return spim_fail_memory(err, "JSON");
+    return spim_fail(err, SPIM_ERR_FORMAT, "invalid JSON in line %d: %s", problem.line,
+                     problem.text);
+}
+
 spim_status spim_json_parse(const char *text, size_t length, json_t **out, spim_error *err)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (spim_starts_with(text, "\xFF\xFE") || spim_starts_with(text, "\xFE\xFF"))
         return spim_fail(err, SPIM_ERR_FORMAT, "it is UTF-16; save it as UTF-8");
     size_t skipped = spim_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    json_error_t problem;
-    *out = json_loadb(text + skipped, length - skipped,
-                      JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem);
-    if (!*out)
-        return spim_fail(err, SPIM_ERR_FORMAT, "invalid JSON in line %d: %s", problem.line,
-                         problem.text);
-    return SPIM_OK;
+    return spim_json_load(text + skipped, length - skipped,
+                          JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, out, err);
 }

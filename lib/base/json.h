@@ -14,6 +14,9 @@ json_t *spim_json_number(double number);
 json_t *spim_json_text(const char *bytes);
 char *spim_json_text_bytes(const json_t *string);
 
+/* Takes the element. Gives NULL, and drops the list, if either is NULL or memory runs out. */
+json_t *spim_json_appended(json_t *list, json_t *element);
+
 json_t *spim_json_from_value(const spim_value *value, const spim_param *param);
 /* Takes numbers, nested lists, and strings in the spelling of the command line. */
 spim_status spim_value_add_json(spim_value *value, const spim_param *param, const json_t *json,
@@ -22,6 +25,12 @@ spim_status spim_value_add_json(spim_value *value, const spim_param *param, cons
 /* One key a line, with the shortest numbers that read back the same. NULL if memory ran out. */
 char *spim_json_document(json_t *object);
 
+/* Two spaces for each level. NULL if memory ran out. */
+char *spim_json_indented(const json_t *json);
+
+/* json_loadb, with its flags. */
+spim_status spim_json_load(const char *text, size_t length, size_t flags, json_t **out,
+                           spim_error *err);
 /* For files that people write. `text` ends with a NUL, and every number comes back as a real. */
 spim_status spim_json_parse(const char *text, size_t length, json_t **out, spim_error *err);
 

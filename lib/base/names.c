@@ -5,7 +5,8 @@
 #include <glob.h>
 #include <stdlib.h>
 
-#include "base/os.h"
+#include "base/mishap.h"
+#include "base/text.h"
 
 spim_status spim_array_reserve(void *items_pointer, int64_t *capacity, int64_t count,
                                size_t item_bytes, spim_error *err)
@@ -72,14 +73,16 @@ void spim_names_sort(spim_names *names)
 static spim_status list(spim_names *names, const char *folder, const char *only, spim_error *err)
 {
     DIR *listing = opendir(folder);
-    if (!listing)
-        return spim_fail(err, SPIM_ERR_IO, "cannot list '%s': %s", folder,
-                         spim_os_reason(errno).text);
+    if (!listing) return spim_fail_system(err, "list", folder);
     spim_status status = SPIM_OK;
-    for (const struct dirent *entry;
-         !status && !(only && names->count) && (entry = readdir(listing));)
+    while (!status && !(only && names->count)) {
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        if (!entry && errno) status = spim_fail_system(err, "list", folder);
+        if (!entry) break;
         if (entry->d_name[0] != '.' && !(only && entry->d_name[strspn(entry->d_name, only)]))
             status = spim_names_add(names, entry->d_name, err);
+    }
     closedir(listing);
     spim_names_sort(names);
     return status;
@@ -96,12 +99,19 @@ spim_status spim_names_sample(spim_names *names, const char *folder, const char 
     return list(names, folder, letters, err);
 }
 
+static int ends_glob(const char *folder, int code)
+{
+    (void)folder;
+    return spim_is_mishap(code);
+}
+
 spim_status spim_names_matching(spim_names *names, const char *pattern, spim_error *err)
 {
     glob_t found = {0};
-    spim_status status = glob(pattern, GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE
-                             ? spim_fail_memory(err, "a list of files")
-                             : SPIM_OK;
+    const int outcome = glob(pattern, GLOB_NOSORT, ends_glob, &found);
+    spim_status status = SPIM_OK;
+    if (outcome == GLOB_NOSPACE) status = spim_fail_memory(err, "a list of files");
+    if (outcome == GLOB_ABORTED) status = spim_fail_system(err, "list", pattern);
     for (size_t i = 0; !status && i < found.gl_pathc; i++)
         status = spim_names_add(names, found.gl_pathv[i], err);
     globfree(&found);

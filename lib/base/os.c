@@ -113,13 +113,6 @@ const char *spim_os_variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-spim_phrase spim_os_reason(int code)
-{
-    spim_phrase reason;
-    spim_format(reason.text, sizeof reason.text, "%s", strerror(code));
-    return reason;
-}
-
 bool spim_os_has_nvidia_driver(void)
 {
     return access("/dev/nvidiactl", F_OK) == 0 || access("/proc/driver/nvidia/version", F_OK) == 0;

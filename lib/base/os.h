@@ -14,8 +14,6 @@ uint64_t spim_os_free_memory(void);
 double spim_os_seconds(void);
 /* NULL if the variable is unset or empty. */
 const char *spim_os_variable(const char *name);
-/* The text of an errno value. */
-spim_phrase spim_os_reason(int code);
 bool spim_os_has_nvidia_driver(void);
 
 /* Zeroed memory on huge pages where the system has them: rays cross a new 4 KiB page at nearly

@@ -5,26 +5,39 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/os.h"
 #include "base/path.h"
+#include "base/text.h"
 
 enum { NAME_ATTEMPTS = 1000 };
 
 spim_status spim_output_failure(const spim_output *output, spim_error *err)
 {
-    return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': %s", output->path,
-                     errno == ENOENT ? "its folder does not exist" : spim_os_reason(errno).text);
+    if (errno != ENOENT) return spim_fail_system(err, "write", output->path);
+    return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': its folder does not exist",
+                     output->path);
 }
 
-/* /dev/stdout and its kin count too: the file behind them is the shell's, and not ours to replace.
- */
-static bool is_pipe_or_device(const char *path)
+/* The mode of what has the output's name, or 0 if nothing does. /dev/stdout and its kin count as
+ * pipes: the file behind them is the shell's, and not ours to replace. */
+static spim_status find_old(const spim_output *output, mode_t *mode, spim_error *err)
 {
+    const char *path = output->path;
+    if (!*path) return spim_fail(err, SPIM_ERR_ARGUMENT, "an output's name is empty");
+    *mode = S_IFIFO;
     if (spim_starts_with(path, "/dev/std") || spim_starts_with(path, "/dev/fd/") ||
         spim_starts_with(path, "/proc/self/fd/"))
-        return true;
+        return SPIM_OK;
     struct stat about;
-    return stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
+    *mode = stat(path, &about) ? 0 : about.st_mode;
+    if (!*mode && errno != ENOENT) return spim_output_failure(output, err);
+    if (S_ISDIR(*mode))
+        return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': it is a folder", path);
+    return SPIM_OK;
+}
+
+static bool is_pipe_or_device(mode_t mode)
+{
+    return mode && !S_ISREG(mode);
 }
 
 static spim_status open_temporary(spim_output *output, bool again, spim_error *err)
@@ -54,24 +67,19 @@ static spim_status open_temporary(spim_output *output, bool again, spim_error *e
 static spim_status open_output(spim_output *output, const char *path, bool again, spim_error *err)
 {
     *output = (spim_output){.path = path};
-    if (!*path) return spim_fail(err, SPIM_ERR_ARGUMENT, "an output's name is empty");
-    if (is_pipe_or_device(path)) {
+    mode_t old;
+    SPIM_TRY(find_old(output, &old, err));
+    if (is_pipe_or_device(old)) {
         output->stream = fopen(path, "abe");
         return output->stream ? SPIM_OK : spim_output_failure(output, err);
     }
-
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (!exists && errno != ENOENT) return spim_output_failure(output, err);
-    if (exists && S_ISDIR(old.st_mode))
-        return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': it is a folder", path);
-    if (exists && access(path, W_OK)) return spim_output_failure(output, err);
+    if (old && access(path, W_OK)) return spim_output_failure(output, err);
 
     /* A link stays a link: the file that it points to is replaced. */
-    output->target = exists ? realpath(path, NULL) : spim_text_copy(path);
+    output->target = old ? realpath(path, NULL) : spim_text_copy(path);
     if (!output->target) return spim_output_failure(output, err);
     SPIM_TRY(open_temporary(output, again, err));
-    if (exists) fchmod(fileno(output->stream), old.st_mode & 0777);
+    if (old) fchmod(fileno(output->stream), old & 0777);
     return SPIM_OK;
 }
 
@@ -93,8 +101,7 @@ spim_status spim_output_make_folder(const char *path, spim_error *err)
     for (char *end = strchr(copy, '/'); end && !status; end = strchr(end + 1, '/')) {
         *end = '\0';
         if (*copy && !spim_path_is_folder(copy) && mkdir(copy, 0777) && errno != EEXIST)
-            status = spim_fail(err, SPIM_ERR_IO, "cannot make the folder '%s': %s", copy,
-                               spim_os_reason(errno).text);
+            status = spim_fail_system(err, "make the folder", copy);
         *end = '/';
     }
     free(copy);
@@ -103,8 +110,10 @@ spim_status spim_output_make_folder(const char *path, spim_error *err)
 
 spim_status spim_output_check(const char *path, spim_error *err)
 {
-    if (is_pipe_or_device(path)) return SPIM_OK; /* closing a pipe would end its reader */
-    spim_output trial;
+    spim_output trial = {path};
+    mode_t old;
+    SPIM_TRY(find_old(&trial, &old, err));
+    if (is_pipe_or_device(old)) return SPIM_OK; /* closing a pipe would end its reader */
     spim_status status = spim_output_open(&trial, path, err);
     spim_output_close(&trial);
     return status;

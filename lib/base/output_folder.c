@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/mishap.h"
 #include "base/names.h"
 #include "base/output.h"
 #include "base/path.h"
@@ -25,7 +26,8 @@ static spim_status check_old(const char *path, const char *const *markers, spim_
     bool is_ours = false;
     for (; *markers && !is_ours; markers++) {
         char *marker = spim_path_join(path, *markers);
-        is_ours = marker && spim_path_exists(marker);
+        if (!marker) return spim_fail_memory(err, "a path");
+        is_ours = spim_path_exists(marker);
         free(marker);
     }
     spim_names names = {0};
@@ -38,16 +40,24 @@ static spim_status check_old(const char *path, const char *const *markers, spim_
     return status;
 }
 
+static spim_status find_target(spim_output_folder *output, const char *const *markers,
+                               spim_error *err)
+{
+    const char *path = output->path;
+    const bool exists = spim_path_exists(path);
+    if (exists) SPIM_TRY(check_old(path, markers, err));
+    if (exists && access(path, W_OK)) return failure(output, err);
+    output->target = exists ? realpath(path, NULL) : spim_path_trimmed(path);
+    return output->target ? SPIM_OK : failure(output, err);
+}
+
 /* The output is made within a hidden folder, which later takes what the output replaces. */
 spim_status spim_output_folder_open(spim_output_folder *output, const char *path,
                                     const char *const *markers, spim_error *err)
 {
     *output = (spim_output_folder){path};
-    const bool exists = spim_path_exists(path);
-    if (exists) SPIM_TRY(check_old(path, markers, err));
-    if (exists && access(path, W_OK)) return failure(output, err);
-    output->target = exists ? realpath(path, NULL) : spim_path_trimmed(path);
-    output->hidden = output->target ? spim_path_beside(output->target, ".spimray-XXXXXX") : NULL;
+    SPIM_TRY(SPIM_WATCHED(find_target(output, markers, err), err));
+    output->hidden = spim_path_beside(output->target, ".spimray-XXXXXX");
     if (output->hidden && !mkdtemp(output->hidden)) {
         spim_status status = failure(output, err);
         free(output->hidden);
@@ -59,18 +69,24 @@ spim_status spim_output_folder_open(spim_output_folder *output, const char *path
     return mkdir(output->temporary, 0777) ? failure(output, err) : SPIM_OK;
 }
 
+/* Those that lead to `path`, past its first `known` bytes. */
+static bool make_folders(char *path, size_t known)
+{
+    for (char *end = path + known; (end = strchr(end + 1, '/')); *end = '/') {
+        *end = '\0';
+        if (mkdir(path, 0777) && errno != EEXIST) return false;
+    }
+    return true;
+}
+
 spim_status spim_output_folder_write(const spim_output_folder *output, const char *name,
                                      const void *data, size_t bytes, spim_error *err)
 {
     char *path = spim_path_join(output->temporary, name);
     if (!path) return spim_fail_memory(err, "a path");
     FILE *file = fopen(path, "wbe");
-    for (char *end = path + strlen(output->temporary); !file && (end = strchr(end + 1, '/'));
-         *end = '/') {
-        *end = '\0';
-        mkdir(path, 0777);
-    }
-    if (!file) file = fopen(path, "wbe");
+    if (!file && errno == ENOENT && make_folders(path, strlen(output->temporary)))
+        file = fopen(path, "wbe");
     bool written = file && fwrite(data, 1, bytes, file) == bytes;
     written &= file && fclose(file) == 0;
     spim_status status = written ? SPIM_OK : failure(output, err);

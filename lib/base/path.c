@@ -1,10 +1,13 @@
 #include "base/path.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
+#include "base/mishap.h"
 #include "base/text.h"
 
 bool spim_path_is_url(const char *path)
@@ -73,12 +76,27 @@ char *spim_path_beside(const char *path, const char *name)
     return joined;
 }
 
+/* This and real_path tell a watch of a mishap. */
+static bool examine(const char *path, struct stat *about)
+{
+    if (stat(path, about) == 0) return true;
+    if (spim_is_mishap(errno)) spim_error_set_system(NULL, "examine", path);
+    return false;
+}
+
+static char *real_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (!real && spim_is_mishap(errno)) spim_error_set_system(NULL, "examine", path);
+    return real;
+}
+
 /* A folder that does not exist keeps its spelling, under the current one. */
 static char *real_folder(const char *folder)
 {
-    char *real = realpath(folder, NULL);
-    if (real) return real;
-    char *current = realpath(".", NULL);
+    char *real = real_path(folder);
+    if (real || spim_is_mishap(errno)) return real;
+    char *current = real_path(".");
     real = spim_path_join(current ? current : ".", folder);
     free(current);
     return real;
@@ -118,10 +136,11 @@ char *spim_path_relative(const char *path, const char *folder)
 bool spim_path_same_file(const char *a, const char *b)
 {
     struct stat about_a, about_b;
-    if (stat(a, &about_a) == 0 && stat(b, &about_b) == 0)
+    if (examine(a, &about_a) && examine(b, &about_b))
         return S_ISREG(about_a.st_mode) && about_a.st_dev == about_b.st_dev &&
                about_a.st_ino == about_b.st_ino;
     char *absolute_a = spim_path_absolute(a), *absolute_b = spim_path_absolute(b);
+    if (!absolute_a || !absolute_b) spim_error_set_memory(NULL, "a path");
     bool same = absolute_a && absolute_b && strcmp(absolute_a, absolute_b) == 0;
     free(absolute_b);
     free(absolute_a);
@@ -131,9 +150,10 @@ bool spim_path_same_file(const char *a, const char *b)
 bool spim_path_is_within(const char *path, const char *folder)
 {
     if (!spim_path_is_folder(folder)) return false;
-    char *outer = realpath(folder, NULL), *inner = realpath(path, NULL);
+    char *outer = real_path(folder), *inner = real_path(path);
     char *trimmed = spim_path_trimmed(path);
     if (!inner && trimmed) inner = spim_path_absolute(trimmed);
+    if (!inner) spim_error_set_memory(NULL, "a path");
     size_t length = outer ? strlen(outer) : 0;
     bool within = outer && inner && spim_starts_with(inner, outer) &&
                   (length == 1 || inner[length] == '/' || !inner[length]);
@@ -146,11 +166,11 @@ bool spim_path_is_within(const char *path, const char *folder)
 bool spim_path_exists(const char *path)
 {
     struct stat about;
-    return stat(path, &about) == 0;
+    return examine(path, &about);
 }
 
 bool spim_path_is_folder(const char *path)
 {
     struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+    return examine(path, &about) && S_ISDIR(about.st_mode);
 }

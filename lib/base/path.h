@@ -25,6 +25,8 @@ char *spim_path_absolute(const char *path);
 /* The way from `folder` to `path`. */
 char *spim_path_relative(const char *path, const char *folder);
 
+/* The rest say no after a mishap, so an answer that matters needs a watch (mishap.h). */
+
 /* Whether two paths lead to one regular file, present or yet to be made. */
 bool spim_path_same_file(const char *a, const char *b);
 /* Whether `path`, present or yet to be made, is `folder` or lies somewhere in it. */

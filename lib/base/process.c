@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/mishap.h"
 #include "base/os.h"
 #include "base/path.h"
 
@@ -19,11 +20,14 @@ struct spim_process {
     pid_t id;  /* 0 once it has been waited for */
     int input; /* a socket, since writing to a pipe without a reader raises SIGPIPE */
     FILE *printed;
+    char name[64];
 };
 
 static bool is_program(const char *path)
 {
-    return access(path, X_OK) == 0 && !spim_path_is_folder(path);
+    if (access(path, X_OK) == 0) return !spim_path_is_folder(path);
+    if (spim_is_mishap(errno)) spim_error_set_system(NULL, "examine", path);
+    return false;
 }
 
 bool spim_program_exists(const char *name)
@@ -64,6 +68,7 @@ spim_status spim_process_start(const char *const *words, spim_process **out, spi
 {
     spim_process *process = *out = calloc(1, sizeof *process);
     if (!process) return spim_fail_memory(err, "a process");
+    spim_format(process->name, sizeof process->name, "%s", spim_path_name(words[0]));
     int ends[2] = {-1, -1}, code;
     process->printed = tmpfile();
     if (process->printed && !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
@@ -78,18 +83,21 @@ spim_status spim_process_start(const char *const *words, spim_process **out, spi
     if (process->id) return SPIM_OK;
     spim_process_destroy(process);
     *out = NULL;
-    return spim_fail(err, SPIM_ERR_IO, "cannot start '%s': %s", words[0],
-                     spim_os_reason(code).text);
+    errno = code;
+    return spim_fail_system(err, "start", words[0]);
 }
 
-bool spim_process_feed(spim_process *process, const void *data, size_t bytes)
+spim_status spim_process_feed(spim_process *process, const void *data, size_t bytes,
+                              spim_error *err)
 {
     for (size_t done = 0; done < bytes;) {
         ssize_t sent = send(process->input, (const char *)data + done, bytes - done, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR) return false;
+        if (sent < 0 && (errno == EPIPE || errno == ECONNRESET))
+            return spim_fail(err, SPIM_ERR_IO, "%s stopped reading", process->name);
+        if (sent < 0 && errno != EINTR) return spim_fail_system(err, "write to", process->name);
         if (sent > 0) done += (size_t)sent;
     }
-    return true;
+    return SPIM_OK;
 }
 
 spim_status spim_process_wait(spim_process *process, spim_progress progress, int *exit_status,

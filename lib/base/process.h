@@ -11,9 +11,10 @@ bool spim_program_exists(const char *name);
 
 /* `words` ends with NULL. The terminal's Ctrl-C does not reach the program. */
 spim_status spim_process_start(const char *const *words, spim_process **out, spim_error *err);
-/* False once the program has stopped reading. It raises no signal. One thread may feed while
+/* Fails once the program has stopped reading. It raises no signal. One thread may feed while
  * another stops the program. */
-bool spim_process_feed(spim_process *process, const void *data, size_t bytes);
+spim_status spim_process_feed(spim_process *process, const void *data, size_t bytes,
+                              spim_error *err);
 
 /* Ends the input and waits, reporting `progress` at its start. *exit_status is 128 plus the number
  * of a signal that ended the program. */

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/mishap.h"
 #include "base/os.h"
 
 enum { MOST_WORKERS = 32 };
@@ -54,7 +55,7 @@ static void work(spim_workers *all, const spim_loop *loop, void *scratch, spim_p
         int64_t item = all->next++;
         if (item >= loop->items) break;
         status = spim_progress_report(progress, (double)item / (double)loop->items, &err);
-        if (!status) status = loop->run(loop->user, item, scratch, &err);
+        if (!status) status = SPIM_WATCHED(loop->run(loop->user, item, scratch, &err), &err);
     }
     if (status && !atomic_exchange(&all->failed, true)) all->first_failure = err;
 }

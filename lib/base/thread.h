@@ -24,8 +24,8 @@ typedef struct {
     void *user;
 } spim_loop;
 
-/* Runs every item once, in no fixed order, and stops at the first failure. The calling thread
- * works too, and it alone reports progress. */
+/* Runs every item once, in no fixed order, and stops at the first failure or mishap. The calling
+ * thread works too, and it alone reports progress. */
 spim_status spim_loop_run(const spim_loop *loop, spim_progress progress, spim_error *err);
 
 /* The same for many short loops, which then share their threads and scratch memory. */

@@ -21,10 +21,16 @@ static int decode(const char *text, uint32_t *code)
     return *code >= least[bytes] && *code <= 0x10FFFF && !is_surrogate(*code) ? bytes : 0;
 }
 
+int spim_utf8_length(const char *text)
+{
+    uint32_t code;
+    return decode(text, &code);
+}
+
 void spim_make_utf8(char *text)
 {
-    for (uint32_t code; *text; text += spim_max(decode(text, &code), 1))
-        if (!decode(text, &code)) *text = '?';
+    for (; *text; text += spim_utf8_length(text))
+        if (!spim_utf8_length(text)) *text = '?';
 }
 
 void spim_utf8_from_16(const unsigned char *units, size_t bytes, bool big_endian, char *text,

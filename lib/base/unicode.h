@@ -4,6 +4,8 @@
 
 #include "base/common.h"
 
+/* The bytes of the character that starts the text, or 0 if it is not valid. */
+int spim_utf8_length(const char *text);
 /* Replaces each byte that is no part of a valid character by '?'. */
 void spim_make_utf8(char *text);
 

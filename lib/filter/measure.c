@@ -1,9 +1,9 @@
-/* The sizes, places and intensities of labelled objects. */
+#include "filter/measure.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/output.h"
 #include "base/text.h"
 #include "filter/pipeline.h"
 #include "source/dtype.h"
@@ -265,20 +265,23 @@ static spim_status write_csv(const spim_object_table *table, spim_output *output
     return SPIM_OK;
 }
 
+spim_status spim_object_table_write(const spim_object_table *table, const char *path,
+                                    spim_output *output, spim_error *err)
+{
+    SPIM_TRY(spim_source_guard(table->labels, path, err));
+    SPIM_TRY(spim_source_guard(table->intensities, path, err));
+    SPIM_TRY(spim_output_open(output, path, err));
+    SPIM_TRY(write_csv(table, output, err));
+    return spim_output_finish(output, err);
+}
+
 spim_status spim_object_table_save(const spim_object_table *table, const char *path,
                                    spim_error *err)
 {
     SPIM_REQUIRE(table, err);
     SPIM_REQUIRE(path, err);
-    if (spim_source_depends_on(table->labels, path) ||
-        spim_source_depends_on(table->intensities, path))
-        return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "'%s' is an input and would be replaced; choose another output name",
-                         path);
-    spim_output output;
-    spim_status status = spim_output_open(&output, path, err);
-    if (!status) status = write_csv(table, &output, err);
-    if (!status) status = spim_output_finish(&output, err);
+    spim_output output = {0};
+    spim_status status = spim_object_table_write(table, path, &output, err);
     if (!status) status = spim_output_publish(&output, err);
     spim_output_close(&output);
     return status;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
+#include "base/mishap.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "compute/context.h"
@@ -109,7 +110,7 @@ static spim_status open_part(spim_context *ctx, spim_shared_input *input, int se
     const spim_open_request request = {input->path, series, level, &ctx->logger, input};
     spim_source *source = NULL;
     spim_lock_take(&input->opening);
-    spim_status status = input->row->open(&request, &source, err);
+    spim_status status = SPIM_WATCHED(input->row->open(&request, &source, err), err);
     spim_lock_give(&input->opening);
     if (!status) {
         input->container.holders++;
@@ -147,7 +148,7 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     if (!input) return spim_fail_memory(err, "an input");
 
     if (spim_path_is_built_in(path)) input->row = &demo;
-    spim_status status = input->row ? SPIM_OK : spim_format_choose(input, err);
+    spim_status status = input->row ? SPIM_OK : SPIM_WATCHED(spim_format_choose(input, err), err);
     if (!status) status = spim_names_add(&input->container.files, input->path, err);
     if (!status) status = open_part(ctx, input, p.series, p.level, out, err);
     if (!status) warn_of_idle_options(input, &ctx->logger);

@@ -1,9 +1,11 @@
 #include "formats/png.h"
 
+#include <errno.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/mishap.h"
 #include "base/text.h"
 
 enum { LONGEST_READ_SIDE = 16384, ROWS_BETWEEN_REPORTS = 64 };
@@ -77,9 +79,10 @@ spim_status spim_png_write(spim_output *output, const spim_png_picture *picture,
     png_init_io(png, output->stream);
     spim_status status = SPIM_OK;
     if (!info || !try_to_write(png, info, picture))
-        status = ferror(output->stream) ? spim_output_failure(output, err)
-                                        : spim_fail(err, SPIM_ERR_IO, "cannot write '%s': %s",
-                                                    output->path, session.problem);
+        status = ferror(output->stream) || errno == ENOMEM
+                     ? spim_output_failure(output, err)
+                     : spim_fail(err, SPIM_ERR_IO, "cannot write '%s': %s", output->path,
+                                 session.problem);
     png_destroy_write_struct(&png, &info);
     return session.stop.status ? spim_fail(err, session.stop.status, "%s", session.stop.message)
                                : status;
@@ -120,9 +123,8 @@ static spim_status find_scene(png_structp png, png_infop info, const char *path,
         "'%s' carries no scene: spimray did not write it, or an editor dropped the scene", path);
 }
 
-spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error *err)
+static spim_status read_scene(const spim_file *file, char **scene, spim_error *err)
 {
-    *scene = NULL;
     png_session session = {.problem = "out of memory", .file = file};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
@@ -133,6 +135,12 @@ spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error 
                                          file->path, session.problem);
     png_destroy_read_struct(&png, &info, NULL);
     return status;
+}
+
+spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error *err)
+{
+    *scene = NULL;
+    return SPIM_WATCHED(read_scene(file, scene, err), err);
 }
 
 bool spim_png_is_whole(const spim_file *file)
@@ -173,9 +181,8 @@ static bool try_to_read_rows(png_structp png, png_infop info, spim_png_pixels *p
     return true;
 }
 
-spim_status spim_png_read(const char *path, spim_png_pixels *pixels, spim_error *err)
+static spim_status read_pixels(const char *path, spim_png_pixels *pixels, spim_error *err)
 {
-    *pixels = (spim_png_pixels){0};
     spim_file *file;
     SPIM_TRY(spim_file_open(path, &file, err));
     png_session session = {.problem = "out of memory", .file = file};
@@ -188,4 +195,10 @@ spim_status spim_png_read(const char *path, spim_png_pixels *pixels, spim_error 
     if (is_read) return SPIM_OK;
     free(pixels->rgba);
     return spim_fail(err, SPIM_ERR_FORMAT, "cannot read the PNG '%s': %s", path, session.problem);
+}
+
+spim_status spim_png_read(const char *path, spim_png_pixels *pixels, spim_error *err)
+{
+    *pixels = (spim_png_pixels){0};
+    return SPIM_WATCHED(read_pixels(path, pixels, err), err);
 }

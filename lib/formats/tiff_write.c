@@ -1,7 +1,7 @@
 #include "formats/tiff_write.h"
 
 #include "base/text.h"
-#include "formats/tiff/handle.h"
+#include "formats/tiff/file.h"
 
 #define CLASSIC_LIMIT (4000 * SPIM_MIB)
 
@@ -25,6 +25,10 @@ static bool write_page(TIFF *tiff, const spim_float_pages *image, int page)
                     "ImageJ=1.11a\nchannels=%d\nhyperstack=true\nmode=grayscale\nunit=%s\n",
                     image->pages, image->calibrated ? "micron" : "pixel");
         TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description);
+        if (!*spim_tiff_text(tiff, TIFFTAG_IMAGEDESCRIPTION)) { /* libtiff had no memory for it */
+            TIFFUnsetField(tiff, TIFFTAG_IMAGEDESCRIPTION);
+            return false;
+        }
     }
     tmsize_t count = (tmsize_t)image->width * image->height;
     /* The directory goes before its plane. With the first two planes ahead of the second directory,

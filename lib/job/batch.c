@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
+#include "base/mishap.h"
 #include "base/names.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -208,9 +209,9 @@ static spim_status share_windows(batch *self, spim_error *err)
 
 static spim_status run(batch *self, const spim_scene *scene, spim_error *err)
 {
-    SPIM_TRY(list_inputs(self, scene, err));
+    SPIM_TRY(SPIM_WATCHED(list_inputs(self, scene, err), err));
     SPIM_TRY(spim_scene_copy(scene, &self->scene, err));
-    SPIM_TRY(check_outputs(self, err));
+    SPIM_TRY(SPIM_WATCHED(check_outputs(self, err), err));
     SPIM_TRY(share_windows(self, err));
     return for_each(self, "rendering", render, err);
 }

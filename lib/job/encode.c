@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
+#include "base/mishap.h"
 #include "base/names.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -73,12 +74,13 @@ static spim_status list_frames(const char *frames, spim_names *paths, spim_error
 }
 
 /* The background that a frame's scene has; black if it carries none. */
-static void find_background(const char *path, float rgb[3])
+static spim_status find_background(const char *path, float rgb[3])
 {
     spim_scene *scene;
-    if (spim_scene_load(path, &scene, NULL)) return;
+    if (spim_scene_load(path, &scene, NULL)) return SPIM_OK;
     memcpy(rgb, spim_look_of(scene).background, 3 * sizeof *rgb);
     spim_scene_destroy(scene);
+    return SPIM_OK;
 }
 
 static void make_opaque(spim_png_pixels picture, const float background[3])
@@ -102,7 +104,7 @@ static spim_status begin(encoding *self, const char *path, spim_png_pixels first
     spec->width = first.width;
     spec->height = first.height;
     spec->transparent = first.has_alpha && spim_video_keeps_alpha(spec->path);
-    find_background(path, spec->background);
+    SPIM_TRY(SPIM_WATCHED(find_background(path, spec->background), err));
     if (first.has_alpha && !spec->transparent)
         spim_log(&self->logger, SPIM_LOG_NOTE, "'%s' is opaque; .webm keeps transparency",
                  spec->path);
@@ -141,7 +143,7 @@ spim_status spim_encode(spim_context *ctx, const char *frames, const spim_encode
     SPIM_TRY(spim_video_check(own.output, own.fps, err));
 
     spim_names paths = {0};
-    spim_status status = list_frames(frames, &paths, err);
+    spim_status status = SPIM_WATCHED(list_frames(frames, &paths, err), err);
     if (!status && !paths.count)
         status =
             spim_fail(err, SPIM_ERR_IO,

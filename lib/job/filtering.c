@@ -1,6 +1,8 @@
 /* A scene's pipeline to its files: the result, and the measurements of its objects. */
 #include "base/abi.h"
+#include "base/mishap.h"
 #include "base/path.h"
+#include "filter/measure.h"
 #include "filter/pipeline.h"
 #include "scene/open.h"
 #include "scene/scene_json.h"
@@ -45,27 +47,30 @@ static spim_status measure(spim_context *ctx, const spim_scene *scene, spim_sour
     return status;
 }
 
-/* The table is made first, since it may be refused, and written last. */
+/* The table is made first, since it may be refused, and gets its name last. */
 spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
                                  const spim_filter_outputs *outputs, spim_error *err)
 {
     SPIM_REQUIRE(scene, err);
     spim_filter_outputs own;
     SPIM_TRY(spim_params_read(&own, sizeof own, outputs, err));
-    SPIM_TRY(check(scene, &own, err));
+    SPIM_TRY(SPIM_WATCHED(check(scene, &own, err), err));
     spim_source *result;
     spim_object_table *table = NULL;
+    spim_output csv = {0};
     spim_status status = spim_scene_open(ctx, scene, 0, &result, err);
     if (!status && own.measurements)
         status = measure(
             ctx, scene, result,
             SPIM_MEASURE_PARAMS(.progress = own.progress, .progress_user = own.progress_user),
             &table, err);
+    if (!status && table) status = spim_object_table_write(table, own.measurements, &csv, err);
     if (!status && own.result)
         status = spim_source_save(
             ctx, result, own.result,
             SPIM_SAVE_PARAMS(.progress = own.progress, .progress_user = own.progress_user), err);
-    if (!status && table) status = spim_object_table_save(table, own.measurements, err);
+    if (!status) status = spim_output_publish(&csv, err);
+    spim_output_close(&csv);
     spim_object_table_destroy(table);
     spim_source_destroy(result);
     return status;

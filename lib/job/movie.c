@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/abi.h"
+#include "base/mishap.h"
 #include "base/path.h"
 #include "job/frame_files.h"
 #include "job/still.h"
@@ -217,9 +218,9 @@ static spim_status guard_inputs(const spim_storyboard *board, spim_error *err)
 static spim_status produce(production *self, const spim_scene *scene, spim_error *err)
 {
     spim_storyboard *board = &self->board;
-    SPIM_TRY(check_output(self, scene, err));
+    SPIM_TRY(SPIM_WATCHED(check_output(self, scene, err), err));
     SPIM_TRY(spim_storyboard_begin(board, scene, err));
-    SPIM_TRY(guard_inputs(board, err));
+    SPIM_TRY(SPIM_WATCHED(guard_inputs(board, err), err));
     if (board->params.shard >= board->frames) return SPIM_OK;
     self->own = spim_ceil_div(board->frames - board->params.shard, board->params.shards);
     if (spim_video_is_named(board->params.output)) {

@@ -6,6 +6,7 @@
 #include "base/abi.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/mishap.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/png.h"
@@ -56,10 +57,9 @@ spim_status spim_frame_write_report(const spim_frame *frame, spim_output *output
 {
     const spim_frame_info *info = spim_frame_describe(frame);
     json_t *windows = json_array();
-    int failed = 0;
     for (const double *window = info->windows; window < info->windows + 2 * (size_t)info->channels;
          window += 2)
-        failed |= json_array_append_new(
+        windows = spim_json_appended(
             windows, json_pack("[o, o]", spim_json_number(window[0]), spim_json_number(window[1])));
     json_t *report = json_pack("{s:o, s:[i, i], s:o, s:[I, I, I], s:I, s:o}", "device",
                                spim_json_text(info->device), "size", info->width, info->height,
@@ -67,7 +67,7 @@ spim_status spim_frame_write_report(const spim_frame *frame, spim_output *output
                                (json_int_t)info->reduction[0], (json_int_t)info->reduction[1],
                                (json_int_t)info->reduction[2], "peak_device_bytes",
                                (json_int_t)info->peak_device_bytes, "windows", windows);
-    char *text = failed ? NULL : spim_json_document(report);
+    char *text = spim_json_document(report);
     spim_status status =
         text ? spim_output_text(output, text, err) : spim_fail_memory(err, "a report");
     free(text);
@@ -124,8 +124,8 @@ static spim_status check_extension(const output_row *row, const char *path, spim
     return SPIM_OK;
 }
 
-spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs *outputs,
-                                     spim_error *err)
+static spim_status check_names(const spim_scene *scene, const spim_outputs *outputs,
+                               spim_error *err)
 {
     int wanted = 0;
     for (int i = 0; i < SPIM_COUNT(rows); i++) {
@@ -140,6 +140,12 @@ spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs
                                  path, rows[j].name, rows[i].name);
     }
     return wanted ? SPIM_OK : spim_fail(err, SPIM_ERR_ARGUMENT, "no output is named");
+}
+
+spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs *outputs,
+                                     spim_error *err)
+{
+    return SPIM_WATCHED(check_names(scene, outputs, err), err);
 }
 
 spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs, spim_error *err)
@@ -173,15 +179,11 @@ spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs
 
 spim_status spim_layout_guard_sources(const spim_layout *layout, const char *path, spim_error *err)
 {
-    bool clashes = false;
     for (int i = 0; i < layout->input_count; i++)
-        clashes |= spim_source_depends_on(layout->inputs[i], path);
+        SPIM_TRY(spim_source_guard(layout->inputs[i], path, err));
     for (int i = 0; i < spim_layout_pieces(layout); i++)
-        clashes |= spim_source_depends_on(layout->channels[i].source, path);
-    if (!clashes) return SPIM_OK;
-    return spim_fail(err, SPIM_ERR_ARGUMENT,
-                     "'%s' is part of an input and would change it; choose another output name",
-                     path);
+        SPIM_TRY(spim_source_guard(layout->channels[i].source, path, err));
+    return SPIM_OK;
 }
 
 static spim_status guard_sources(spim_renderer *renderer, const spim_scene *scene,

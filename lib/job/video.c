@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/mishap.h"
 #include "base/os.h"
 #include "base/output.h"
 #include "base/path.h"
@@ -66,6 +67,15 @@ static const char *program(void)
     return chosen ? chosen : "ffmpeg";
 }
 
+static spim_status find_program(const char *path, spim_error *err)
+{
+    if (spim_program_exists(program())) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_IO,
+                     "cannot write '%s': the program '%s' was not found; install the package "
+                     "ffmpeg, or write PNG frames with -o frames/%%04d.png",
+                     path, program());
+}
+
 spim_status spim_video_check(const char *path, double fps, spim_error *err)
 {
     const container *kind = container_of(path);
@@ -76,11 +86,7 @@ spim_status spim_video_check(const char *path, double fps, spim_error *err)
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "option 'fps': %g is outside the range of %s, from %g to %g", fps,
                          kind->extension, LEAST_FPS, kind->most_fps);
-    if (!spim_program_exists(program()))
-        return spim_fail(err, SPIM_ERR_IO,
-                         "cannot write '%s': the program '%s' was not found; install the package "
-                         "ffmpeg, or write PNG frames with -o frames/%%04d.png",
-                         path, program());
+    SPIM_TRY(SPIM_WATCHED(find_program(path, err), err));
     return spim_output_check(path, err);
 }
 
@@ -150,9 +156,9 @@ static spim_status start_encoder(spim_video *video, spim_logger *logger, spim_er
 static spim_status feed(void *user, spim_crew_item item, spim_error *err)
 {
     spim_video *video = user;
-    if (spim_process_feed(video->encoder, item.data, frame_bytes(&video->spec))) return SPIM_OK;
-    return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': ffmpeg stopped reading its frames",
-                     video->spec.path);
+    if (!spim_process_feed(video->encoder, item.data, frame_bytes(&video->spec), err))
+        return SPIM_OK;
+    return spim_fail_within(err, SPIM_ERR_IO, "cannot write '%s'", video->spec.path);
 }
 
 spim_status spim_video_open(spim_video_spec spec, spim_logger *logger, spim_video **out,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/mishap.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/format.h"
@@ -85,8 +86,12 @@ spim_status spim_scene_json_for(const spim_scene *scene, const char *path, char 
 {
     *out = NULL;
     char *folder = spim_path_folder(path);
-    spim_status status =
-        folder ? spim_scene_to_json(scene, folder, out, err) : spim_fail_memory(err, "a path");
+    spim_status status = folder ? SPIM_WATCHED(spim_scene_to_json(scene, folder, out, err), err)
+                                : spim_fail_memory(err, "a path");
+    if (status) {
+        free(*out);
+        *out = NULL;
+    }
     free(folder);
     return status;
 }
@@ -254,13 +259,17 @@ static bool options_name(const spim_scene *scene, const char *path)
 {
     clash_search search = {path};
     for (int id = 0; id < SPIM_OPT_COUNT; id++)
-        for (int i = 0; spim_options[id].move_paths && i < scene->values[id].count; i++)
-            free(spim_options[id].move_paths(scene->values[id].atoms[i].word, note_clash, &search));
+        for (int i = 0; spim_options[id].move_paths && i < scene->values[id].count; i++) {
+            char *same =
+                spim_options[id].move_paths(scene->values[id].atoms[i].word, note_clash, &search);
+            if (!same) spim_error_set_memory(NULL, "a path");
+            free(same);
+        }
     return search.clashes;
 }
 
-spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
-                                    spim_error *err)
+static spim_status guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
+                                spim_error *err)
 {
     bool saves_back = is_scene && !spim_same_word(spim_path_extension(path), ".png");
     bool clashes = scene->origin && !saves_back && spim_path_same_file(path, scene->origin);
@@ -269,6 +278,12 @@ spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, b
     if (!clashes && !options_name(scene, path)) return SPIM_OK;
     return spim_fail(err, SPIM_ERR_ARGUMENT,
                      "'%s' is an input and would be replaced; choose another output name", path);
+}
+
+spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
+                                    spim_error *err)
+{
+    return SPIM_WATCHED(guard_inputs(scene, path, is_scene, err), err);
 }
 
 spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_error *err)

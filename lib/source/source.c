@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/mishap.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -174,7 +175,7 @@ static bool would_replace(const char *output, const char *input)
     return spim_path_same_file(output, input) || spim_path_is_within(input, output);
 }
 
-bool spim_source_depends_on(const spim_source *source, const char *path)
+static bool depends_on(const spim_source *source, const char *path)
 {
     for (; source; source = source->input) {
         const spim_container *container = source->container;
@@ -186,6 +187,19 @@ bool spim_source_depends_on(const spim_source *source, const char *path)
             if (would_replace(path, container->files.items[i])) return true;
     }
     return false;
+}
+
+static spim_status guard(const spim_source *source, const char *path, spim_error *err)
+{
+    if (!depends_on(source, path)) return SPIM_OK;
+    return spim_fail(
+        err, SPIM_ERR_ARGUMENT,
+        "cannot write '%s': it is an input, or part of one; choose another output name", path);
+}
+
+spim_status spim_source_guard(const spim_source *source, const char *path, spim_error *err)
+{
+    return SPIM_WATCHED(guard(source, path, err), err);
 }
 
 const spim_source_info *spim_source_describe(const spim_source *source)

@@ -100,8 +100,8 @@ void spim_source_set_levels(spim_source *source, const spim_level *levels, int c
 /* world_from_voxel, unless the file registers its time points or channels one by one. */
 spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel);
 
-/* Whether writing `path` would replace or change something that the source reads. */
-bool spim_source_depends_on(const spim_source *source, const char *path);
+/* Refuses an output that would replace or change something that the source reads. */
+spim_status spim_source_guard(const spim_source *source, const char *path, spim_error *err);
 
 void spim_container_release(spim_container *container);
 

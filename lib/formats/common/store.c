@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/path.h"
 #include "formats/common/http.h"
 
@@ -112,12 +113,10 @@ spim_status spim_store_json(spim_store *store, const char *key, json_t **out, sp
     SPIM_TRY(spim_store_metadata(store, key, &text, err));
     if (!text.data) return SPIM_OK;
     blank_special_numbers(text.data);
-    json_error_t problem;
-    *out = json_loadb(text.data, text.size, JSON_DECODE_INT_AS_REAL, &problem);
+    spim_status status = spim_json_load(text.data, text.size, JSON_DECODE_INT_AS_REAL, out, err);
     free(text.data);
-    if (*out) return SPIM_OK;
-    return spim_fail(err, SPIM_ERR_FORMAT, "'%s/%s' is damaged: %s, in line %d", store->root, key,
-                     problem.text, problem.line);
+    if (status != SPIM_ERR_FORMAT) return status;
+    return spim_fail_within(err, status, "'%s/%s' is damaged", store->root, key);
 }
 
 spim_status spim_store_list(const spim_store *store, const char *group, spim_names *names,

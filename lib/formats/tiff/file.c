@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/mishap.h"
+
 spim_tiff_file *spim_tiff_file_create(const char *path, bool stays_open, spim_interrupt interrupt)
 {
     spim_tiff_file *tiff = malloc(sizeof *tiff);
@@ -70,7 +72,8 @@ void spim_tiff_give_back(spim_tiff_lease *lease)
 {
     spim_tiff_file *tiff = lease->owner;
     /* libtiff's state is uncertain after an error. */
-    if (lease->handle && tiff->stays_open && !lease->handle->problem[0]) {
+    if (lease->handle && tiff->stays_open && !lease->handle->problem[0] &&
+        !spim_mishap_is_pending()) {
         spim_lock_take(&tiff->lock);
         lease->handle->next = tiff->idle;
         tiff->idle = lease->handle;

@@ -1,5 +1,6 @@
 #include "formats/tiff/handle.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -62,6 +63,9 @@ take_message(TIFF *tiff, void *problem, const char *module, const char *format, 
 {
     (void)tiff;
     (void)module;
+    /* It goes on without a tag that it has no memory for. */
+    if (errno == ENOMEM && (problem || strstr(format, "memory")))
+        spim_error_set_memory(NULL, "libtiff");
     if (problem && !*(char *)problem)
         spim_vformat(problem, sizeof((spim_tiff_handle){0}.problem), format, args);
     return 1; /* handled, so that libtiff does not print it */
@@ -70,7 +74,10 @@ take_message(TIFF *tiff, void *problem, const char *module, const char *format, 
 static void attach(spim_tiff_handle *handle, const char *mode)
 {
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-    if (!options) return;
+    if (!options) {
+        spim_error_set_memory(NULL, "libtiff");
+        return;
+    }
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, SPIM_TIFF_LARGEST_CHUNK);
     TIFFOpenOptionsSetErrorHandlerExtR(options, take_message, handle->problem);
     TIFFOpenOptionsSetWarningHandlerExtR(options, take_message, NULL);

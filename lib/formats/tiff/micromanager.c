@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/path.h"
 #include "formats/common/store.h"
 #include "formats/common/stored.h"
@@ -143,14 +144,15 @@ static spim_status load(const spim_tiff_look *look, spim_error *err)
     if (!spim_file_load_part(look->file, 40,
                              spim_size_min(spim_raw_word(look->file, 36), 16 * SPIM_MIB), &text,
                              NULL))
-        self->summary = json_loads(text.data, JSON_DISABLE_EOF_CHECK, NULL);
+        spim_json_load(text.data, strlen(text.data), JSON_DISABLE_EOF_CHECK, &self->summary, NULL);
     free(text.data);
     self->pixel_um = number_in(self->summary, "PixelSize_um");
     const spim_raw_tag tag = spim_raw_find(look->raw, TAG_PLANE_JSON);
     if (self->pixel_um <= 0 &&
         !spim_file_load_part(look->file, tag.offset, spim_size_min(tag.count, 16 * SPIM_MIB), &text,
                              NULL)) {
-        json_t *plane = json_loads(text.data, JSON_DISABLE_EOF_CHECK, NULL);
+        json_t *plane;
+        spim_json_load(text.data, strlen(text.data), JSON_DISABLE_EOF_CHECK, &plane, NULL);
         self->pixel_um = number_in(plane, "PixelSizeUm");
         json_decref(plane);
         free(text.data);

@@ -1,4 +1,5 @@
 /* What one directory says of its page, and whether that can be believed. */
+#include <errno.h>
 #include <inttypes.h>
 
 #include "formats/tiff/file.h"
@@ -169,8 +170,10 @@ spim_phrase spim_tiff_kind_phrase(const spim_tiff_kind *kind)
 
 const char *spim_tiff_text(TIFF *tiff, uint32_t tag)
 {
-    const char *text = NULL;
-    return TIFFGetField(tiff, tag, &text) && text ? text : "";
+    const char *text = "";
+    TIFFGetField(tiff, tag, &text);
+    if (!text && errno == ENOMEM) spim_error_set_memory(NULL, "libtiff"); /* which says nothing */
+    return text ? text : "";
 }
 
 bool spim_tiff_is_thumbnail(TIFF *tiff)

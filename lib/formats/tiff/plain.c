@@ -1,6 +1,7 @@
 /* Stacks of pages, with the axes that ImageJ, tifffile or --input-axes give them. */
 #include <inttypes.h>
 
+#include "base/json.h"
 #include "formats/common/store.h"
 #include "formats/common/units.h"
 #include "formats/tiff/imagej.h"
@@ -37,7 +38,8 @@ static bool read_shape(const char *description, const spim_tiff_kind *kind, spim
     while (outer && (inside < page || rank - outer < 2)) inside *= sizes[--outer];
     if (inside != page) return false;
 
-    json_t *about = json_loads(description, 0, NULL);
+    json_t *about;
+    spim_json_load(description, strlen(description), 0, &about, NULL);
     const char *axes = spim_json_word(about, "axes");
     if (strlen(axes) != (size_t)rank) axes = "????????";
     for (int dim = 0; dim < outer; dim++)

@@ -1,5 +1,6 @@
 /* The conventions by which Fiji, ilastik, xarray, Neuroglancer and the N5 tools note axes and voxel
  * sizes on arrays that are not OME-Zarr. */
+#include "base/json.h"
 #include "formats/common/units.h"
 #include "formats/tree/image.h"
 
@@ -20,7 +21,8 @@ static void take_sizes(const json_t *sizes, const json_t *units, const char *usu
 
 static void take_ilastik_axes(const char *tags, int rank, char *letters)
 {
-    json_t *parsed = json_loads(tags, 0, NULL);
+    json_t *parsed;
+    spim_json_load(tags, strlen(tags), 0, &parsed, NULL);
     const json_t *axes = json_object_get(parsed, "axes");
     for (size_t dim = 0; json_array_size(axes) == (size_t)rank && dim < (size_t)rank; dim++)
         letters[dim] = spim_axis_letter(spim_json_word(json_array_get(axes, dim), "key"));

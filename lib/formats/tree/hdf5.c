@@ -11,6 +11,10 @@ bool spim_hdf5_probe(const char head[SPIM_PROBE_BYTES])
 
 #if SPIM_HAS_HDF5
 
+#include <errno.h>
+
+#include "base/json.h"
+#include "base/mishap.h"
 #include "formats/tree/hdf5_session.h"
 
 enum { LONGEST_TEXT = 4096, MOST_NUMBERS = 32 };
@@ -24,11 +28,21 @@ spim_hdf5_session spim_hdf5_enter(void)
     spim_lock_take(&library_lock);
     H5Eget_auto2(H5E_DEFAULT, &session.printer, &session.printer_user);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    errno = 0;
     return session;
+}
+
+void spim_hdf5_note_mishap(void)
+{
+    if (errno == ENOMEM || !spim_is_mishap(errno)) return; /* a watch looks for ENOMEM itself */
+    spim_error mishap;
+    spim_error_set(&mishap, SPIM_ERR_IO, "cannot read an HDF5 file: %s", strerror(errno));
+    spim_mishap_note(&mishap);
 }
 
 void spim_hdf5_leave(spim_hdf5_session session)
 {
+    spim_hdf5_note_mishap();
     H5Eclear2(H5E_DEFAULT);
     H5Eset_auto2(H5E_DEFAULT, session.printer, session.printer_user);
     spim_lock_give(&library_lock);
@@ -65,7 +79,7 @@ static json_t *text_of(hid_t attribute, hid_t type, uint64_t count)
     if (count > MOST_NUMBERS || H5Aread(attribute, type, words) < 0) return NULL;
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
-        json_array_append_new(list, json_string_nocheck(words[i] ? words[i] : ""));
+        list = spim_json_appended(list, json_string_nocheck(words[i] ? words[i] : ""));
         H5free_memory(words[i]);
     }
     json_t *value = json_incref(count == 1 ? json_array_get(list, 0) : list);
@@ -78,7 +92,7 @@ static json_t *numbers_of(hid_t attribute, uint64_t count)
     double numbers[MOST_NUMBERS];
     if (count > MOST_NUMBERS || H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers) < 0) return NULL;
     json_t *list = json_array();
-    for (size_t i = 0; i < count; i++) json_array_append_new(list, json_real(numbers[i]));
+    for (size_t i = 0; i < count; i++) list = spim_json_appended(list, json_real(numbers[i]));
     return list;
 }
 

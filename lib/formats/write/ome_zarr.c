@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/output_folder.h"
 #include "formats/tree/tree.h"
 #include "formats/write/writer.h"
@@ -51,7 +52,7 @@ static void plan_levels(zarr_writer *self)
 static spim_status write_json(const zarr_writer *self, const char *key, json_t *document,
                               spim_error *err)
 {
-    char *text = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    char *text = spim_json_indented(document);
     json_decref(document);
     spim_status status = text
                              ? spim_output_folder_write(&self->folder, key, text, strlen(text), err)
@@ -79,25 +80,33 @@ static json_t *dataset_json(const zarr_writer *self, int index)
                      shift[0]);
 }
 
+/* The format "s*" would also leave out a unit that there is no memory for. */
+static json_t *axis_json(char name, const char *type, const char *unit)
+{
+    return json_pack(unit ? "{s:s#, s:s, s:s}" : "{s:s#, s:s}", "name", &name, 1, "type", type,
+                     "unit", unit);
+}
+
 static json_t *pyramid_json(const zarr_writer *self)
 {
     const spim_source_info *info = &self->job->source->info;
     json_t *axes =
-        json_pack("[{s:s, s:s, s:s*}, {s:s, s:s}]", "name", "t", "type", "time", "unit",
-                  info->time_interval_s > 0 ? "second" : NULL, "name", "c", "type", "channel");
+        json_pack("[o, o]", axis_json('t', "time", info->time_interval_s > 0 ? "second" : NULL),
+                  axis_json('c', "channel", NULL));
     for (int axis = 2; axis >= 0; axis--)
-        json_array_append_new(axes, json_pack("{s:s#, s:s, s:s*}", "name", &"xyz"[axis], 1, "type",
-                                              "space", "unit",
-                                              info->voxel_size_um[axis] > 0 ? "micrometer" : NULL));
+        axes = spim_json_appended(
+            axes,
+            axis_json("xyz"[axis], "space", info->voxel_size_um[axis] > 0 ? "micrometer" : NULL));
     json_t *datasets = json_array();
-    for (int i = 0; i < self->count; i++) json_array_append_new(datasets, dataset_json(self, i));
+    for (int i = 0; i < self->count; i++)
+        datasets = spim_json_appended(datasets, dataset_json(self, i));
     return json_pack("{s:s, s:s, s:s, s:o, s:o}", "version", "0.4", "name", "image", "type",
                      self->keeps_maxima ? "max" : "mean", "axes", axes, "datasets", datasets);
 }
 
 /* The format demands a colour and a window for each channel. A made-up colour is marked, so that
  * reading it back changes no picture. The window is the range of time point 0. */
-static spim_status channels_json(const spim_save_job *job, spim_source *finest, json_t *channels,
+static spim_status channels_json(const spim_save_job *job, spim_source *finest, json_t **channels,
                                  spim_error *err)
 {
     const spim_source *source = job->source;
@@ -113,8 +122,8 @@ static spim_status channels_json(const spim_save_job *job, spim_source *finest, 
                      high = stats.max > low ? stats.max : low + 1;
         const spim_channel_info *channel = &source->channels[c].info;
         const char *color = source->info.shape.c > 1 ? usual[c % SPIM_COUNT(usual)] : "#ffffff";
-        json_array_append_new(
-            channels,
+        *channels = spim_json_appended(
+            *channels,
             json_pack("{s:s, s:s, s:o*, s:b, s:{s:f, s:f, s:f, s:f}}", "label", channel->name,
                       "color", (channel->color ? channel->color : color) + 1, "color_is_default",
                       channel->color ? NULL : json_true(), "active", true, "window", "min",
@@ -126,7 +135,7 @@ static spim_status channels_json(const spim_save_job *job, spim_source *finest, 
 static spim_status write_group(const zarr_writer *self, spim_source *finest, spim_error *err)
 {
     json_t *channels = json_array();
-    spim_status status = channels_json(self->job, finest, channels, err);
+    spim_status status = channels_json(self->job, finest, &channels, err);
     if (!status)
         status = write_json(self, ".zattrs",
                             json_pack("{s:[o], s:{s:s, s:O, s:{s:s}}}", "multiscales",

@@ -35,10 +35,7 @@ spim_status spim_source_save(spim_context *ctx, spim_source *source, const char 
                          path);
     if (spim_path_is_url(path))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "cannot write '%s': give a path, not a URL", path);
-    if (spim_source_depends_on(source, path))
-        return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "cannot write '%s': it is an input, or part of one; choose another name",
-                         path);
+    SPIM_TRY(spim_source_guard(source, path, err));
     if (spim_source_bytes(source) > INT64_MAX / 2)
         return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': '%s' is too large for any file",
                          path, source->name);
