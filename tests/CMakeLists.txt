@@ -12,9 +12,7 @@ endforeach()
 add_executable(embed support/embed.c)
 target_link_libraries(embed PRIVATE spimray_static)
 
-add_library(faulty_opencl MODULE support/faulty_opencl.c)
-set_target_properties(faulty_opencl PROPERTIES C_VISIBILITY_PRESET default)
-target_link_libraries(faulty_opencl PRIVATE PkgConfig::OPENCL ${CMAKE_DL_LIBS})
+add_subdirectory(faults)
 
 add_executable(plain-caster bench/plain_caster.c)
 target_link_libraries(plain-caster PRIVATE spimray PkgConfig::OPENCL m)

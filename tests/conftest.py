@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support.library import Renderer
-from support.paths import COMMAND, DATA
+from support.paths import COMMAND, DATA, FAULTY_COMMAND
 
 
 def opened_renderer(form, **wishes):
@@ -60,14 +60,14 @@ def new_renderer():
 class Command:
     """Runs `spimray` in the test's own folder."""
 
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, program=COMMAND, env=None):
+        self.folder, self.program, self.env = folder, program, env or {}
 
     def start(self, *words, env=None, **how):
         return subprocess.Popen(
-            [COMMAND, *map(str, words)],
+            [self.program, *map(str, words)],
             **{"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **how},
-            env={**os.environ, **(env or {})},
+            env={**os.environ, **self.env, **(env or {})},
             text=True,
             errors="replace",
         )
@@ -94,6 +94,14 @@ class Command:
 def spimray(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Command(tmp_path)
+
+
+@pytest.fixture
+def with_fake_gpu(spimray, devices):
+    """Gives the command on a machine whose GPU has one of the troubles of faults/opencl.c."""
+    if [device["type"] for device in devices] != ["cpu"]:
+        pytest.skip("the fake GPU is made from a machine's only device")
+    return lambda trouble: Command(spimray.folder, FAULTY_COMMAND, {"FAKE_GPU": trouble})
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from support import files, phantoms
 from support.files import read_json
-from support.paths import BUILD, COMMAND
+from support.paths import COMMAND
 
 OUTPUTS = ("--values", "values.tif", "--report", "report.json")
 VOLUME = phantoms.noise((10, 12, 14))
@@ -28,11 +28,6 @@ def from_behind(spimray):
 def cpu_only(devices):
     if [device["type"] for device in devices] != ["cpu"]:
         pytest.skip("this needs a machine whose one device is its CPU")
-
-
-def with_fault(name):
-    preload = f"{os.environ.get('LD_PRELOAD', '')} {BUILD / 'lib' / 'libfaulty_opencl.so'}"
-    return {"env": {"LD_PRELOAD": preload, "FAULT": name}}
 
 
 def test_the_list_names_one_chosen_usable_device(spimray, devices):
@@ -72,29 +67,30 @@ def test_without_opencl_only_rendering_fails(spimray, from_behind, cpu_only):
 @pytest.mark.parametrize(
     ("fault", "on_gpu", "message"),
     [
-        ("none", True, ""),
+        ("sound", True, ""),
         ("images", True, "using the slower buffer form"),
         ("answer", False, "fails the self-check"),
         ("build", False, "cannot build the kernel"),
     ],
 )
-def test_a_troubled_gpu_gives_way(spimray, from_behind, cpu_only, fault, on_gpu, message):
-    stderr = spimray(*from_behind, **with_fault(fault)).stderr
+def test_a_troubled_gpu_gives_way(with_fake_gpu, from_behind, fault, on_gpu, message):
+    spimray = with_fake_gpu(fault)
+    stderr = spimray(*from_behind).stderr
     assert_array_equal(tifffile.imread("values.tif"), FROM_BEHIND)
     assert (read_json("report.json")["device"] == "Faulty GPU") == on_gpu
     assert message in stderr and stderr.count("falling back") == (not on_gpu)
     assert ("self_check.cl:" in stderr) == (fault == "build")  # the compiler's log
 
-    gpu = spimray.json("devices", **with_fault(fault))[1]
+    gpu = spimray.json("devices")[1]
     assert gpu["usable"] == gpu["chosen"] == on_gpu
     if not on_gpu:
         assert message in gpu["problem"]
-        named = spimray(*from_behind, "--device", "gpu", status=1, **with_fault(fault))
+        named = spimray(*from_behind, "--device", "gpu", status=1)
         assert message in named.stderr.splitlines()[-1]
 
 
-def test_a_device_error_ends_cleanly(spimray, from_behind, cpu_only):
-    spimray.fails(*from_behind, saying="CL_INVALID_COMMAND_QUEUE", **with_fault("reset"))
+def test_a_device_error_ends_cleanly(with_fake_gpu, from_behind):
+    with_fake_gpu("reset").fails(*from_behind, saying="CL_INVALID_COMMAND_QUEUE")
 
 
 def render_spot(spimray, path, *options, **how):
@@ -106,9 +102,9 @@ def render_spot(spimray, path, *options, **how):
 
 
 @pytest.mark.parametrize("fault", ["allocate", "lazy"])
-def test_a_failed_allocation_is_retried_smaller(spimray, cpu_only, fault):
+def test_a_failed_allocation_is_retried_smaller(with_fake_gpu, fault):
     files.write_stack("in.tif", phantoms.spot((100, 128, 128), (50, 60, 70)))
-    stderr, report, value, _ = render_spot(spimray, "in.tif", "--azimuth", 180, **with_fault(fault))
+    stderr, report, value, _ = render_spot(with_fake_gpu(fault), "in.tif", "--azimuth", 180)
     assert "trying again" in stderr and "downsampled" in stderr
     assert report["device"] == "Faulty GPU" and value >= 40000 / 2
 

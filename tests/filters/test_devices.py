@@ -11,7 +11,7 @@ import tifffile
 from scipy import ndimage
 
 from reference.filters import noise
-from support.paths import BUILD, COMMAND
+from support.paths import COMMAND
 
 
 @pytest.mark.parametrize(
@@ -42,15 +42,12 @@ def test_oclgrind_finds_no_fault_in_the_kernels(spimray, steps):
     )
 
 
-@pytest.mark.parametrize("fault", ["allocate", "lazy"])
-def test_a_failed_allocation_is_retried_with_smaller_tiles(spimray, devices, fault):
-    if any(device["type"] == "gpu" for device in devices):
-        pytest.skip("the faulty GPU is made from a machine's only device")
+def test_a_failed_allocation_is_retried_with_smaller_tiles(with_fake_gpu):
     data = noise((100, 128, 128), "uint16")
     tifffile.imwrite("in.tif", data)
-    preload = f"{os.environ.get('LD_PRELOAD', '')} {BUILD / 'lib' / 'libfaulty_opencl.so'}"
-    words = "filter", "in.tif", "-f", "maximum", "--device", "gpu", "-o", "out.tif"
-    spimray(*words, env={"LD_PRELOAD": preload, "FAULT": fault})
+    with_fake_gpu("allocate")(
+        "filter", "in.tif", "-f", "maximum", "--device", "gpu", "-o", "out.tif"
+    )
     np.testing.assert_array_equal(tifffile.imread("out.tif"), ndimage.maximum_filter(data, 3))
 
 

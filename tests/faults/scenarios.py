@@ -1,0 +1,122 @@
+"""The small jobs that are swept. Each writes its inputs, and gives its command."""
+
+import gzip
+import os
+import subprocess
+from dataclasses import dataclass, field
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+from support import containers, files, phantoms
+from support.paths import COMMAND
+
+STACK = np.stack([phantoms.blobs((6, 12, 14), seed, width=2) for seed in (1, 2)], 1)  # ZCYX
+VOLUME = STACK[:, 0]
+STILL = "-o out.png --values values.tif --report report.json"
+HOST, DEVICE = ("memory", "read", "write"), ("device-memory", "device-resources", "device-lost")
+CPU = {"SPIMRAY_DEVICE": "cpu"}
+
+
+@dataclass
+class Scenario:
+    command: str
+    write: object = lambda: files.write_hyperstack("in.tif", STACK, "ZCYX")
+    faults: tuple = HOST
+    env: dict = field(default_factory=lambda: CPU)
+    how: dict = field(default_factory=dict)  # for Sweep
+
+
+def write_volume():
+    files.write_hyperstack("in.tif", VOLUME)
+
+
+def write_ome_tiff():
+    metadata = {"axes": "ZCYX", "PhysicalSizeX": 0.5, "Channel": {"Name": ["a", "b"]}}
+    tifffile.imwrite("in.ome.tif", STACK, metadata=metadata, compression="zlib")
+
+
+def write_slices():
+    containers.put("slices/notes.txt", b"not a slice")
+    for z, plane in enumerate(VOLUME[:3]):
+        files.write_stack(f"slices/z{z}.tif", plane)
+
+
+def write_picture():
+    write_volume()
+    words = "render in.tif -q --device cpu --azimuth 30 --size 16x16 -o in.png"
+    subprocess.run([COMMAND, *words.split()], check=True)
+
+
+def write_nrrd():
+    header = (
+        "NRRD0004\ntype: uint16\ndimension: 3\nsizes: 14 12 6\nendian: little\nencoding: gzip\n\n"
+    )
+    containers.put("in.nrrd", header.encode() + gzip.compress(VOLUME.tobytes()))
+
+
+def write_imaris():
+    containers.write_imaris("in.ims", VOLUME[None, None], (7, 6, 12))
+
+
+def write_frames():
+    """With an encoder that only copies its input to the file that its last word names."""
+    containers.put("encoder", b'#!/bin/sh\nfor last; do :; done\nexec cat >"${last#file:}"\n')
+    os.chmod("encoder", 0o755)
+    os.mkdir("frames")
+    for number in range(2):
+        Image.fromarray((VOLUME[number] >> 8).astype(np.uint8)).save(f"frames/{number}.png")
+
+
+SCENARIOS = {
+    "render": Scenario(f"render in.tif --azimuth 30 {STILL}", faults=HOST + DEVICE),
+    "exact": Scenario(
+        f"render in.tif --azimuth 30 --size 16x16 --exact --device-memory 64K {STILL}",
+        lambda: files.write_hyperstack("in.tif", phantoms.blobs((24, 40, 40))),
+        HOST + DEVICE,
+    ),
+    "gpu": Scenario(
+        "render in.tif --azimuth 180 --window 0:30000 --values values.tif",
+        write_volume,
+        ("memory", *DEVICE),
+        {"FAKE_GPU": "sound", "SPIMRAY_DEVICE": ""},
+    ),
+    "filter": Scenario(
+        "filter in.tif -f gaussian:sigma=1 -f otsu -f label -o out.tif --measure objects.csv",
+        write_volume,
+        HOST + DEVICE,
+    ),
+    "to-tiff": Scenario("convert in.ome.tif -o out.tif", write_ome_tiff),
+    "to-ome-tiff": Scenario("convert slices -o out.ome.tif", write_slices),
+    "to-zarr": Scenario("convert in.tif -o out.ome.zarr"),
+    "to-npy": Scenario(
+        "convert in.zarr -o out.npy", lambda: containers.write_zarr("in.zarr", VOLUME, (4, 12, 14))
+    ),
+    "movie": Scenario(
+        "movie in.tif --frames 2 --size 16x16 -o frames/%d.png --report report.json",
+        write_volume,
+        HOST + DEVICE,
+        how={"piecewise": True},
+    ),
+    "scene": Scenario("render --scene in.png -o out.png --save-scene out.json", write_picture),
+    "from-n5": Scenario(
+        "convert in.n5/raw -o out.npy",
+        lambda: containers.write_n5("in.n5/raw", VOLUME, (4, 12, 14)),
+    ),
+    "from-nrrd": Scenario("convert in.nrrd -o out.npy", write_nrrd),
+    # HDF5 dates its errors, and without TZ the C library takes new memory for each date.
+    "from-imaris": Scenario(
+        "convert in.ims -o out.ome.tif",
+        write_imaris,
+        ("read",),
+        {"TZ": "UTC"},
+        {"leaky": "libhdf5"},
+    ),
+    "video": Scenario(
+        "encode frames -o out.mp4", write_frames, env={"SPIMRAY_FFMPEG": "./encoder"}
+    ),
+    "over-input": Scenario(
+        "convert in.tif -o ./in.tif", faults=("memory", "read"), how={"status": 2}
+    ),
+}

@@ -1,0 +1,39 @@
+"""Every call that can fail ends in a right result, or in a clean error that names the cause."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from faults.scenarios import SCENARIOS
+from faults.sweep import FAULTS, Runner, Sweep, explained
+from support.paths import FAULTY_COMMAND, LIBRARY
+
+STRIDE = 1 if os.environ.get("SPIMRAY_ALL_FAULTS") else 23
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_any_call_may_fail(name, tmp_path, monkeypatch, request):
+    scenario = SCENARIOS[name]
+    if "FAKE_GPU" in scenario.env:
+        request.getfixturevalue("with_fake_gpu")  # which may skip
+    monkeypatch.chdir(tmp_path)
+    scenario.write()
+    with Runner(scenario.env) as runner:
+        sweep = Sweep(runner, scenario.command.split(), **scenario.how)
+        for fault in scenario.faults:
+            for complaint, trial in sweep.complaints(
+                FAULTS[fault], 1 if fault == "write" else STRIDE
+            ):
+                pytest.fail(f"{fault}, {complaint}\n{explained(trial)}", pytrace=False)
+            print(f"{name}, {fault}: {sweep.trials} trials, {sweep.errors} of them errors")
+            assert sweep.errors, f"no fault of the kind '{fault}' had any effect"
+
+
+def test_each_opencl_call_of_the_library_has_a_stand_in():
+    def calls(*words):
+        listing = subprocess.check_output(["nm", "-D", *words], text=True)
+        return set(re.findall(r" (cl[A-Z]\w+)", listing))
+
+    assert {"clFinish"} < calls("-u", LIBRARY) <= calls("--defined-only", FAULTY_COMMAND)
