@@ -18,8 +18,8 @@ static const char *closing_brace(const char *open)
 /* The first colon outside braces, or the text's end. NULL if the braces do not pair up. */
 static const char *field_end(const char *text)
 {
-    for (; text && *text && *text != ':'; text += text != NULL)
-        if (*text == '{' || *text == '}') text = *text == '{' ? closing_brace(text) : NULL;
+    for (; *text && *text != ':'; text++)
+        if (*text == '}' || (*text == '{' && !(text = closing_brace(text)))) return NULL;
     return text;
 }
 

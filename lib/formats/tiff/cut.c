@@ -54,11 +54,11 @@ spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request 
                                 spim_error *err)
 {
     census all = {{0}};
-    const spim_tiff_plane *end = image->planes + image->count;
-    for (const spim_tiff_plane *plane = image->planes; plane < end; plane++)
-        all.extent =
-            (spim_axes){spim_max(all.extent.t, plane->t + 1), spim_max(all.extent.c, plane->c + 1),
-                        spim_max(all.extent.z, plane->z + 1)};
+    const spim_tiff_plane *planes = image->planes;
+    for (int64_t i = 0; i < image->count; i++)
+        all.extent = (spim_axes){spim_max(all.extent.t, (int64_t)planes[i].t + 1),
+                                 spim_max(all.extent.c, (int64_t)planes[i].c + 1),
+                                 spim_max(all.extent.z, (int64_t)planes[i].z + 1)};
     const uint64_t cells =
         spim_size_product((const int64_t[]){all.extent.t, all.extent.c, all.extent.z});
     if (!cells || cells > spim_size_min(MOST_HOLES_FOR_A_PLANE * (uint64_t)(image->count + 64),
@@ -70,8 +70,8 @@ spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request 
                          request->path, image->count);
     all.present = calloc(cells, sizeof *all.present);
     if (!all.present) return spim_fail_memory(err, "the list of planes");
-    for (const spim_tiff_plane *plane = image->planes; plane < end; plane++)
-        *cell(&all, plane->t, plane->c, plane->z) = true;
+    for (int64_t i = 0; i < image->count; i++)
+        *cell(&all, planes[i].t, planes[i].c, planes[i].z) = true;
 
     const spim_axes shape = whole_part(&all);
     spim_warn_cut_short(request, image->info.shape, shape);
