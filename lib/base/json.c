@@ -61,10 +61,10 @@ static json_t *atom_json(const spim_atom *atom, const spim_param *param)
     }
     if (atom->kind == SPIM_ATOM_WORD) {
         double index;
-        bool is_true = spim_same_word(atom->word, "true");
-        if (!param->verbatim && (is_true || spim_same_word(atom->word, "false")))
+        bool is_true = strcmp(atom->word, "true") == 0;
+        if (!param->verbatim && (is_true || strcmp(atom->word, "false") == 0))
             return json_boolean(is_true);
-        bool is_index = !param->verbatim &&
+        bool is_index = !param->verbatim && (atom->word[0] != '0' || !atom->word[1]) &&
                         strspn(atom->word, "0123456789") == strlen(atom->word) &&
                         strlen(atom->word) < 10 && spim_parse_number(atom->word, &index);
         return is_index ? spim_json_number(index) : spim_json_text(atom->word);
@@ -90,11 +90,19 @@ static json_t *item_json(const spim_atom *atoms, const spim_param *param)
     return item;
 }
 
+/* Outside a list, a string is spelled as on the command line, where these mean something else. */
+static bool needs_list(const spim_atom *atom, const spim_param *param)
+{
+    return atom->kind == SPIM_ATOM_WORD &&
+           (spim_same_word(atom->word, "auto") || (!param->verbatim && strchr(atom->word, ',')));
+}
+
 json_t *spim_json_from_value(const spim_value *value, const spim_param *param)
 {
     int width = spim_param_width(param);
     bool one_for_all = param->option.per_channel && value->count == 1;
-    if (value->count == width && (!param->max_items || one_for_all))
+    if (value->count == width && (!param->max_items || one_for_all) &&
+        !needs_list(value->atoms, param))
         return item_json(value->atoms, param);
     json_t *items = json_array();
     for (int i = 0; i < value->count; i += width)
@@ -108,11 +116,13 @@ static spim_status add_string(spim_value *value, const spim_param *param, const 
 {
     char *text = spim_json_text_bytes(string);
     if (!text) return spim_fail_memory(err, "an option");
+    bool is_step = param->verbatim && param->option.repeatable;
     bool is_item = depth == 1 && param->width > 1 &&
                    (strchr(text, param->joint ? param->joint : ',') ||
                     (spim_same_word(text, "auto") && value->count % param->width == 0));
-    spim_status status = depth == 0 || is_item ? spim_value_add_text(value, param, text, err)
-                                               : spim_value_add_atom(value, param, text, err);
+    spim_status status = depth == 0 || is_step || is_item
+                             ? spim_value_add_text(value, param, text, err)
+                             : spim_value_add_atom(value, param, text, err);
     free(text);
     return status;
 }
@@ -191,6 +201,19 @@ char *spim_json_indented(const json_t *json)
     return NULL;
 }
 
+/* Jansson names the token at which it stopped. This names the usual reasons. */
+static const char *advice_for(const char *text, const json_error_t *problem)
+{
+    if (strstr(problem->text, "invalid escape")) return "; write / or \\\\ in a path";
+    if (json_error_code(problem) == json_error_invalid_utf8) return "; save the file as UTF-8";
+    int at = problem->position - 1;
+    if (at < 0) return "";
+    if (text[at] == '/' || text[at] == '#') return "; JSON has no comments";
+    if (text[at] != '}' && text[at] != ']') return "";
+    while (at && strchr(" \t\r\n", text[at - 1])) at--;
+    return at && text[at - 1] == ',' ? "; remove the comma before it" : "";
+}
+
 /* Jansson takes a lack of memory for a syntax error. */
 spim_status spim_json_load(const char *text, size_t length, size_t flags, json_t **out,
                            spim_error *err)
@@ -200,16 +223,15 @@ spim_status spim_json_load(const char *text, size_t length, size_t flags, json_t
     *out = json_loadb(text, length, flags, &problem);
     if (*out) return SPIM_OK;
     if (errno == ENOMEM) return spim_fail_memory(err, "JSON");
-    return spim_fail(err, SPIM_ERR_FORMAT, "invalid JSON in line %d: %s", problem.line,
-                     problem.text);
+    const bool is_nul = json_error_code(&problem) == json_error_null_character;
+    return spim_fail(err, SPIM_ERR_FORMAT, "invalid JSON in line %d: %s%s", problem.line,
+                     is_nul ? "a text holds \\u0000" : problem.text, advice_for(text, &problem));
 }
 
 spim_status spim_json_parse(const char *text, size_t length, json_t **out, spim_error *err)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (spim_starts_with(text, "\xFF\xFE") || spim_starts_with(text, "\xFE\xFF"))
-        return spim_fail(err, SPIM_ERR_FORMAT, "it is UTF-16; save it as UTF-8");
-    size_t skipped = spim_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    return spim_json_load(text + skipped, length - skipped,
+    const char *end = text + length;
+    SPIM_TRY(spim_skip_byte_order_mark(&text, err));
+    return spim_json_load(text, (size_t)(end - text),
                           JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, out, err);
 }

@@ -107,7 +107,8 @@ static spim_status add_verbatim(spim_value *value, const spim_param *param, cons
     if (strlen(text) > LONGEST_VERBATIM)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "a text is longer than %d bytes",
                          LONGEST_VERBATIM);
-    return *text ? add_word(value, param, text, err) : fail_syntax(param, err);
+    if (*text) return add_word(value, param, text, err);
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "it is empty; expected %s", param->option.syntax);
 }
 
 spim_status spim_value_add_atom(spim_value *value, const spim_param *param, const char *text,
@@ -160,10 +161,10 @@ static char *split_line(char **rest)
     char *line = *rest + strspn(*rest, " \t\r\n"), *end = line;
     for (int depth = 0; *end; end++) {
         bool is_comment = *end == '#' && (end == line || end[-1] == ' ' || end[-1] == '\t');
-        if (depth <= 0 && (is_comment || *end == '\n')) break;
+        if (depth <= 0 && (is_comment || *end == '\n' || *end == '\r')) break;
         depth += (*end == '{') - (*end == '}');
     }
-    char *line_end = strchr(end, '\n');
+    char *line_end = strpbrk(end, "\r\n");
     *rest = line_end ? line_end + 1 : NULL;
     *end = '\0';
     return spim_trim(line);

@@ -1,5 +1,16 @@
 #include "base/unicode.h"
 
+#include "base/text.h"
+
+spim_status spim_skip_byte_order_mark(const char **text, spim_error *err)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    if (spim_starts_with(*text, "\xFF\xFE") || spim_starts_with(*text, "\xFE\xFF"))
+        return spim_fail(err, SPIM_ERR_FORMAT, "it is UTF-16; save it as UTF-8");
+    if (spim_starts_with(*text, mark)) *text += strlen(mark);
+    return SPIM_OK;
+}
+
 static bool is_surrogate(uint32_t code)
 {
     return code >> 11 == 0x1B;

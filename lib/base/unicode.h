@@ -1,8 +1,11 @@
-/* Names from files, in the encodings that they come in and go to. */
+/* Texts from files, in the encodings that they come in and go to. */
 #ifndef SPIM_BASE_UNICODE_H
 #define SPIM_BASE_UNICODE_H
 
-#include "base/common.h"
+#include "base/error.h"
+
+/* Moves past the byte-order mark that an editor may begin a file with. Refuses UTF-16. */
+spim_status spim_skip_byte_order_mark(const char **text, spim_error *err);
 
 /* The bytes of the character that starts the text, or 0 if it is not valid. */
 int spim_utf8_length(const char *text);

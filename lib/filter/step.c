@@ -55,7 +55,8 @@ static spim_status find_name(const char *what, const char *typed, const char *co
 
 static bool cut_unit(char *word)
 {
-    static const char *const spellings[] = {"um", "\u00B5m", "\u03BCm"};
+    /* The last is the micro sign as Windows and Latin-1 have it. */
+    static const char *const spellings[] = {"um", "\u00B5m", "\u03BCm", "\xB5m"};
     for (int i = 0; i < SPIM_COUNT(spellings); i++) {
         char *unit = strstr(word, spellings[i]);
         if (!unit || strcmp(unit, spellings[i]) != 0) continue;

@@ -37,7 +37,7 @@ static spim_status read_entry(spim_keyframe *key, const char *name, const json_t
     if (strcmp(name, "frame") == 0) return SPIM_OK;
     if (strcmp(name, "ease") == 0) return spim_keyframe_set_ease(key, word, err);
     if (strcmp(name, "turn") != 0) return read_option(key, name, json, err);
-    key->shortest_turn = strcmp(word, "shortest") == 0;
+    key->shortest_turn = spim_same_word(word, "shortest");
     if (key->shortest_turn) return SPIM_OK;
     return spim_fail(err, SPIM_ERR_ARGUMENT, "\"turn\" can only be \"shortest\"");
 }
@@ -46,6 +46,9 @@ static spim_status read_key(spim_keyframes *keyframes, json_t *object, spim_erro
 {
     const json_t *number = json_object_get(object, "frame");
     double frame = json_number_value(number);
+    if (json_is_string(number))
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "\"frame\" is a text; write its number without quotes");
     if (!json_is_number(number) || frame != floor(frame) || fabs(frame) > 1e15)
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "expected an object with a whole \"frame\", as in {\"frame\": 0, "
@@ -101,19 +104,16 @@ spim_status spim_keyframes_load(const char *path, spim_keyframes **out, spim_err
     SPIM_REQUIRE(out, err);
     *out = NULL;
     SPIM_REQUIRE(path, err);
-    spim_file *file;
-    SPIM_TRY(spim_file_open(path, &file, err));
-    char *text = file->size <= LARGEST_FILE ? calloc(file->size + 1, 1) : NULL;
-    spim_status status = text ? spim_file_read(file, 0, text, file->size, err)
-                              : spim_fail(err, SPIM_ERR_FORMAT, "it is too large; the limit is %s",
-                                          spim_bytes_phrase(LARGEST_FILE).text);
-    if (!status) status = parse(text, file->size, out, err);
-    if (!status) {
-        (*out)->origin = file->path;
-        file->path = NULL;
-    }
-    free(text);
-    spim_file_close(file);
+    spim_bytes text;
+    SPIM_TRY(spim_path_load(path, LARGEST_FILE, &text, err));
+    char *origin = spim_text_copy(path);
+    spim_status status =
+        origin ? parse(text.data, text.size, out, err) : spim_fail_memory(err, "a path");
+    if (status)
+        free(origin);
+    else
+        (*out)->origin = origin;
+    free(text.data);
     return status ? spim_fail_within(err, status, "keyframes '%s'", path) : SPIM_OK;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "scene/color.h"
 
 enum { HEADER_BYTES = 32, LARGEST_FILE = 1 << 16 };
@@ -47,8 +48,10 @@ static bool take_table(char *text, size_t size, spim_color *color)
         return take_planes(bytes + HEADER_BYTES, size - HEADER_BYTES, bytes[6] << 8 | bytes[7],
                            color);
     if (size == sizeof color->lut) return take_planes(bytes, size, SPIM_LUT_ENTRIES, color);
-    while (text)
-        if (!take_row(spim_split(&text, '\n'), color)) return false;
+    const char *first = text;
+    if (spim_skip_byte_order_mark(&first, NULL)) return false;
+    for (char *rest = text + (first - text); rest;)
+        if (!take_row(spim_split(&rest, '\n'), color)) return false;
     return color->lut_entries >= 2;
 }
 

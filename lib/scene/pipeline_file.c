@@ -4,23 +4,22 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "base/path.h"
+#include "base/unicode.h"
 #include "filter/step.h"
 #include "scene/scene_json.h"
 
 enum { LONGEST_FILE = 4 << 20 };
 
-static spim_status read_text(const char *path, char **text, spim_error *err)
+static spim_status read_steps(spim_bytes file, spim_value *steps, spim_error *err)
 {
-    spim_file *file;
-    SPIM_TRY(spim_file_open(path, &file, err));
-    const uint64_t size = file->size;
-    *text = size <= LONGEST_FILE ? calloc(size + 1, 1) : NULL;
-    spim_status status = *text ? spim_file_read(file, 0, *text, size, err) : SPIM_OK;
-    spim_file_close(file);
-    if (!status && (!*text || strlen(*text) < size))
-        return spim_fail(err, SPIM_ERR_FORMAT,
-                         "'%s' is no pipeline, which is a text of one filter a line", path);
-    return status;
+    const char *lines = file.data;
+    SPIM_TRY(spim_skip_byte_order_mark(&lines, err));
+    if (strlen(file.data) < file.size)
+        return spim_fail(
+            err, SPIM_ERR_FORMAT,
+            "it holds a zero byte, so it is no pipeline, which is a text of one filter a line");
+    SPIM_TRY(spim_value_add_lines(steps, &spim_options[SPIM_OPT_FILTER], lines, err));
+    return spim_steps_check(steps, err);
 }
 
 static spim_status add_steps(spim_scene *scene, const spim_value *steps, char *folder,
@@ -40,24 +39,18 @@ static spim_status add_steps(spim_scene *scene, const spim_value *steps, char *f
 
 spim_status spim_scene_load_pipeline(spim_scene *scene, const char *path, spim_error *err)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     SPIM_REQUIRE(scene, err);
     SPIM_REQUIRE(path, err);
-    char *text = NULL, *folder = spim_path_folder(path);
+    spim_bytes file;
+    SPIM_TRY(spim_path_load(path, LONGEST_FILE, &file, err));
+    char *folder = spim_path_folder(path);
     spim_value steps = {0};
-    spim_status status = folder ? read_text(path, &text, err) : spim_fail_memory(err, "a path");
-    if (!status) {
-        const char *lines =
-            text + (spim_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
-        status = spim_value_add_lines(&steps, &spim_options[SPIM_OPT_FILTER], lines, err);
-        if (!status) status = spim_steps_check(&steps, err);
-        if (!status && steps.count) status = add_steps(scene, &steps, folder, err);
-        if (status) spim_error_wrap(err, status, "pipeline '%s'", path);
-    }
+    spim_status status = folder ? read_steps(file, &steps, err) : spim_fail_memory(err, "a path");
+    if (!status && steps.count) status = add_steps(scene, &steps, folder, err);
     spim_value_clear(&steps);
-    free(text);
+    free(file.data);
     free(folder);
-    return status;
+    return status ? spim_fail_within(err, status, "pipeline '%s'", path) : SPIM_OK;
 }
 
 static spim_status write_steps(const spim_value *steps, spim_output *output, spim_error *err)

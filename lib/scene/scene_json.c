@@ -119,13 +119,23 @@ static spim_status read_input(spim_scene *scene, const json_t *json, const char 
     return status;
 }
 
+static spim_status set_text(spim_scene *scene, const char *key, const json_t *string,
+                            spim_error *err)
+{
+    char *text = spim_json_text_bytes(string);
+    spim_status status =
+        text ? spim_scene_set(scene, key, text, err) : spim_fail_memory(err, "an option");
+    free(text);
+    return status;
+}
+
 spim_status spim_scene_set_json(spim_scene *scene, const char *key, const json_t *json,
                                 spim_error *err)
 {
     spim_option_id id;
     SPIM_TRY(spim_option_lookup(key, &id, err));
-    if (json_is_null(json) || json_is_string(json))
-        return spim_scene_set(scene, key, json_string_value(json), err);
+    if (json_is_null(json)) return spim_scene_set(scene, key, NULL, err);
+    if (json_is_string(json)) return set_text(scene, key, json, err);
     if (json_is_array(json) && !json_array_size(json) && spim_options[id].option.repeatable)
         return SPIM_OK;
     spim_value value = {0};
@@ -155,7 +165,8 @@ static spim_status read_root(spim_scene *scene, json_t *root, const char *folder
             "its format version is %g, and spimray %s reads version %d; update spimray", version,
             spim_version(), FORMAT_VERSION);
     if (version != FORMAT_VERSION)
-        return spim_fail(err, SPIM_ERR_FORMAT, "it is no object with the entry \"spimray\": %d",
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "it is no object with the entry \"spimray\": %d, a number without quotes",
                          FORMAT_VERSION);
     const char *key;
     json_t *json;
