@@ -19,3 +19,5 @@ target_link_libraries(plain-caster PRIVATE spimray PkgConfig::OPENCL m)
 
 add_executable(filter-timer bench/filter_timer.c)
 target_link_libraries(filter-timer PRIVATE spimray_objects)
+
+add_subdirectory(fuzz)

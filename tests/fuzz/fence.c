@@ -1,0 +1,81 @@
+/* An input may name any path or address. The linker sends the library's calls here, so that it
+ * finds nothing outside the scratch folder, and has no network and no device. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "fuzz.h"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+#define WRAP(type, name, ...)        \
+    type __real_##name(__VA_ARGS__); \
+    type __wrap_##name(__VA_ARGS__); \
+    type __wrap_##name(__VA_ARGS__)
+
+bool fuzz_is_fenced;
+
+static bool is_outside(const char *path)
+{
+    if (!fuzz_is_fenced || fuzz_is_inside(path)) return false;
+    errno = ENOENT;
+    return true;
+}
+
+WRAP(int, open64, const char *path, int flags, ...)
+{
+    va_list args;
+    va_start(args, flags);
+    const mode_t mode = flags & O_CREAT ? va_arg(args, mode_t) : 0;
+    va_end(args);
+    return is_outside(path) ? -1 : __real_open64(path, flags, mode);
+}
+
+WRAP(int, stat64, const char *path, void *about)
+{
+    return is_outside(path) ? -1 : __real_stat64(path, about);
+}
+
+WRAP(void *, opendir, const char *path)
+{
+    return is_outside(path) ? NULL : __real_opendir(path);
+}
+
+WRAP(char *, realpath, const char *path, char *real)
+{
+    return is_outside(path) ? NULL : __real_realpath(path, real);
+}
+
+/* A pattern can spell ".." with a leading dot or a backslash. */
+WRAP(int, glob64, const char *pattern, int flags, void *on_error, void *found)
+{
+    if (is_outside(pattern) || *pattern == '.' || strstr(pattern, "/.") || strchr(pattern, '\\'))
+        return GLOB_NOMATCH;
+    return __real_glob64(pattern, flags, on_error, found);
+}
+
+/* The HDF5 library would follow a file's links to other files by itself. */
+WRAP(int64_t, H5Fopen, const char *path, unsigned flags, int64_t access)
+{
+    (void)path, (void)flags, (void)access;
+    return -1;
+}
+
+WRAP(spim_status, spim_http_create, const char *root, spim_interrupt interrupt, void **out,
+     spim_error *err)
+{
+    (void)root, (void)interrupt;
+    *out = NULL;
+    return spim_fail(err, SPIM_ERR_IO, "a target has no network");
+}
+
+WRAP(spim_status, spim_context_device, spim_context *ctx, void **out, spim_error *err)
+{
+    (void)ctx;
+    *out = NULL;
+    return spim_fail(err, SPIM_ERR_DEVICE, "a target has no device");
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -1,0 +1,65 @@
+"""Small inputs of the kinds that the recorded tests have only in large, or open by other ways.
+
+Each function writes to the current folder, and yields what to open.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from support import containers, files
+from support.containers import put
+
+VOLUME = np.arange(16, dtype="u2").reshape(2, 2, 4)
+SPACE = [(name, "space", "micrometer") for name in "zyx"]
+
+
+def bigdataviewer():
+    views = [(time, setup) for time in (0, 1) for setup in (0, 1, 2)]
+    containers.write_bdv("in.n5", dict.fromkeys(views, VOLUME))
+    setups = [{"channel": 0, "tile": 0}, {"channel": 1, "tile": 0}, {"channel": 0, "tile": 1}]
+    moves = {view: [np.eye(3, 4) + np.eye(3, 4, 3) * sum(view)] for view in views[:4]}
+    xml = Path(containers.bdv_xml("in.n5", setups, "0-1:1", moves, missing=[(1, 1)]))
+    text = xml.read_text()
+    for times in ("<integerpattern>0,1</integerpattern>", "<last>1</last>", "<id>0</id><id>1</id>"):
+        xml.write_text(text.replace("<integerpattern>0-1:1</integerpattern>", times))
+        yield xml
+    yield "in.n5"
+
+
+def zarr_collections():
+    steps = [([2, 1, 1], [0, 5, 9]), ([2, 2, 2], [0, 5.5, 9.5])]
+    levels, about = [VOLUME, containers.halved(VOLUME)], {"channels": [{"color": "00FF00"}]}
+    for image in ("plate/A/0", "plate/A/1", "converted/0", "converted/1"):
+        containers.write_ome_zarr(image, levels, SPACE, steps, omero=about)
+    put("plate/.zattrs", {"plate": {"wells": [{"path": "A"}]}})
+    put("plate/A/.zattrs", {"well": {"images": [{"path": "0"}, {"path": "1"}]}})
+    put("converted/.zattrs", {"bioformats2raw.layout": 3})
+    yield from ("plate", "converted")
+
+
+def hdf5_filters():
+    """The HDF5 library is kept out, but a Zarr array reaches our decoders by their names."""
+    data = VOLUME.tobytes()
+    chunks = {"lzf": b"\3" + data[:4] + b"\xe0\x13\3", "HDF5 lz4": containers.hdf5_lz4(data)}
+    chunks |= {"shuffle": data, "fletcher32": bytes(36), "HDF5 scale-offset": bytes(40)}
+    for name, chunk in chunks.items():
+        codec = {"id": name, "elementsize": 2}
+        containers.zarr_header("in", VOLUME.shape, VOLUME.shape, "<u2", compressor=codec)
+        put("in/0.0.0", chunk)
+        yield "in"
+
+
+def tiffs():
+    yield files.write_stack("in", VOLUME, resolution=(4000, 4000), resolutionunit="centimeter")
+    yield files.write_stack("in", VOLUME, byteorder=">", bigtiff=True)
+    yield files.write_stack("in", VOLUME.astype("i8"), tile=(16, 16), compression="zlib")
+    files.write_one_directory("in", 4, 2, "ImageJ=1\nspacing=3\n", bytes(12), bits=12)
+    yield "in"
+    for mode, compression in [("YCbCr", "raw"), ("YCbCr", "jpeg"), ("LA", "raw"), ("1", "group4")]:
+        Image.new(mode, (8, 8)).save("in", "TIFF", compression=compression)
+        yield "in"
+
+
+WRITERS = [bigdataviewer, zarr_collections, hdf5_filters, tiffs]

@@ -1,0 +1,82 @@
+"""A pytest plugin that keeps, as seeds in $SPIMRAY_SEEDS, the small files that tests open."""
+
+import contextlib
+import hashlib
+import io
+import os
+from pathlib import Path
+
+import tifffile
+
+from support.sources import TEXTS, Source
+
+LARGEST_SEED = 24_000
+TEXT_TAGS = (270, 305, 51123)  # description, software and Micro-Manager's
+SIGNS = {
+    "bdv": [b"<SpimData", b"setup0/"],
+    "ome": [b"<OME"],
+    "zarr": [b"zarr_format"],
+    "n5": [b"attributes.json"],
+    "nrrd": [b"NRRD000"],
+    "npy": [b"\x93NUMPY", b"raw=", b"index.txt"],
+    "descriptions": [b"II*\0", b"II+\0", b"MM\0*", b"MM\0+"],
+}
+
+
+def section(name, content):
+    return b"\n==> " + os.fsencode(name) + b"\n" + content
+
+
+def keep(seed, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+def packed(path, name):
+    """The texts of a TIFF's first page become sections of their own."""
+    content, texts = bytearray(path.read_bytes()), b""
+    if content.startswith(b"II*\0"):
+        with contextlib.suppress(Exception), tifffile.TiffFile(io.BytesIO(content)) as tiff:
+            for tag in tiff.pages[0].tags:
+                if tag.code in TEXT_TAGS and tag.count > 4:
+                    place = slice(tag.valueoffset, tag.valueoffset + tag.count)
+                    texts += section(f"@{tag.offset + 4}", content[place].rstrip(b"\0"))
+                    content[place] = bytes(len(content[place]))
+    return section(name, content) + texts
+
+
+def files_for(path):
+    """A file that names others comes with all that lies beside it."""
+    if path.is_file():
+        with path.open("rb") as file:
+            content = file.read(LARGEST_SEED)
+        links = (b"<SpimData", b"FileName", b"data file", b"datafile", b"Prefix", b"zarr_format")
+        if not any(link in content for link in links):
+            return [path]
+    return sorted(p for p in (path if path.is_dir() else path.parent).rglob("*") if p.is_file())
+
+
+def record(path, options, seeds):
+    files = files_for(path)
+    if sum(file.stat().st_size for file in files) > LARGEST_SEED:  # a store does without chunks
+        files = [file for file in files if not file.name[0].isdigit() and file.name[:2] != "c."]
+    if not files or sum(file.stat().st_size for file in files) > LARGEST_SEED:
+        return
+    lines = {"path": path.name, **{key: options[key] for key in TEXTS if key in options}}
+    seed = os.fsencode("\n".join(f"{key}={value}" for key, value in lines.items()))
+    seed += b"".join(packed(file, file.relative_to(path.parent)) for file in files)
+    for target, signs in SIGNS.items():
+        if any(sign in seed for sign in signs):
+            keep(seed, seeds / target)
+            return
+
+
+def pytest_configure():
+    opening = Source.__init__
+
+    def recording(self, path, **options):
+        if "://" not in str(path):
+            record(Path(os.path.abspath(path)), options, Path(os.environ["SPIMRAY_SEEDS"]))
+        opening(self, path, **options)
+
+    Source.__init__ = recording

@@ -1,0 +1,57 @@
+"""The faults that fuzzing has found, each as the smallest input of its kind.
+
+A target aborts if the library breaks a promise, such as that a scene comes back from its JSON.
+Undefined behaviour that does no visible harm shows only when these run on a sanitized build.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import files, vendor_tiffs
+
+PLANE = np.ones((2, 2), "u1")
+
+
+def opened(replay, path="in"):
+    """What the target says of `path`, with all files of the test's folder beside it."""
+    found = {part: part.read_bytes() for part in Path().rglob("*") if part.is_file()}
+    return "\n".join(replay("source", f"path={path}", found))
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({"channel-names": ["a,b"]}, "--channel-names=a,b"),
+        ({"channel-names": ["auto"]}, "--channel-names=auto"),
+        ({"channel-names": "007,True"}, "--channel-names=007,True"),
+        ({"text": ["auto"]}, "--text=auto"),
+        ({"labels": "caf\uefe9.tif"}, r"--labels='caf\xe9.tif'"),
+        ({"filter": ["flip # a note\ninvert"]}, "--filter=flip --filter=invert"),
+    ],
+)
+def test_a_word_comes_back_from_a_saved_scene(replay, options, flags):
+    assert replay("scene", json.dumps({"spimray": 1, **options}))[0] == f"spimray render {flags}"
+
+
+def test_saved_keyframes_keep_a_leading_zero(replay):
+    keys = '[{"frame": 0, "channel-names": "099"}, {"frame": 2}]'
+    assert replay("keyframes", keys) == ["frame 1: spimray render --channel-names=099"]
+
+
+@pytest.mark.parametrize("step", ["math:expr={v", "math:expr=v}"])
+def test_a_lone_brace_is_refused(replay, step):
+    assert "do not pair up" in replay("filters", files={"steps": step})[0]
+
+
+def test_ome_xml_that_names_no_page_is_refused(replay):
+    text = vendor_tiffs.ome_xml({"SizeZ": 1}, '<TiffData IFD="7"/>')
+    files.write_stack("in", PLANE, description=text, metadata=None)
+    assert "holds only 0 of the planes that it describes" in opened(replay)
+
+
+def test_a_plane_at_the_largest_index_is_refused(replay):
+    vendor_tiffs.write_micromanager("in", {(0, 0, 2**31 - 1, 0): PLANE, (0, 0, 0, 0): PLANE}, {})
+    assert "holds only 2 of the planes that it describes" in opened(replay)
