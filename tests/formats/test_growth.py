@@ -1,9 +1,13 @@
 """Time and memory grow no faster than the data. CPU seconds stand for time, as CI is crowded."""
 
+import struct
+import time
+from pathlib import Path
+
 import pytest
 
-from support import growing
-from support.containers import put, zarr_header
+from support import files, growing, vendor_tiffs
+from support.containers import bdv_xml, put, write_bdv, zarr_header
 from support.sources import Source
 
 
@@ -28,3 +32,37 @@ def test_a_chunk_that_claims_a_gibibyte_gets_no_such_memory(spimray):
     assert growing.cost("info", "a.zarr", "--stats")[2] < 200
     put("a.zarr/0.0.0", b"x" * 100)
     spimray.fails("info", "a.zarr", "--stats", saying="'0.0.0'")
+
+
+def opened_at_once(path):
+    """Comparing each part of these files with each other takes five seconds or more."""
+    start = time.process_time()
+    source = Source(path)
+    assert time.process_time() - start < 1.5
+    return source
+
+
+def test_many_channel_names_cost_nothing_for_each_setup():
+    write_bdv("in.n5", {(0, 0): growing.planes(2)})
+    xml = Path(bdv_xml("in.n5", [{"channel": c} for c in range(2000)], "0", {}))
+    names = "".join(f"<Channel><id>{c}</id><name>dye {c}</name></Channel>" for c in range(2, 40000))
+    xml.write_text(xml.read_text().replace("</Attributes>", names + "</Attributes>"))
+    assert opened_at_once(xml).names[1:] == ["mCherry", *(f"dye {c}" for c in range(2, 2000))]
+
+
+def test_many_stage_positions_are_told_apart_at_once():
+    vendor_tiffs.write_micromanager("in.tif", {(0, 0, 0, 0): growing.planes(1)[0]}, {})
+    tiff, count = bytearray(Path("in.tif").read_bytes()), 200_000
+    (page,) = struct.unpack_from("<I", tiff, 4)
+    struct.pack_into("<I", tiff, 12, len(tiff))
+    entries = [struct.pack("<5I", 0, 0, i // count, i % count, page) for i in range(count + 9)]
+    put("in.tif", tiff + struct.pack("<II", 3453623, len(entries)) + b"".join(entries))
+    source = opened_at_once("in.tif")
+    assert (source.series, source.shape[0]) == (count, 2)
+
+
+def test_pages_that_lie_outside_the_image_are_not_walked():
+    entries = '<Channel SamplesPerPixel="4096"/>' + '<TiffData FirstC="5"/>' * 200
+    xml = vendor_tiffs.ome_xml({"SizeZ": 999}, entries + '<TiffData IFD="0"/>')
+    files.write_stack("in.tif", growing.planes(999), description=xml, metadata=None)
+    assert opened_at_once("in.tif").shape[:3] == (1, 4096, 1)

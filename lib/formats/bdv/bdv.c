@@ -6,8 +6,6 @@
 
 #include "base/path.h"
 
-enum { MOST_SETUPS = 1 << 15 };
-
 static void clear(spim_bdv *bdv)
 {
     free(bdv->setups);
@@ -27,10 +25,10 @@ static void release(void *state)
 /* A setup joins the first series of its view that lacks its channel. */
 static spim_status group_setups(spim_bdv *bdv, const char *path, spim_error *err)
 {
-    if (!bdv->setup_count || bdv->setup_count > MOST_SETUPS)
+    if (!bdv->setup_count || bdv->setup_count > SPIM_BDV_MOST_SETUPS)
         return spim_fail(err, SPIM_ERR_FORMAT,
                          "'%s' has %" PRId64 " view setups; it may have 1 to %d", path,
-                         bdv->setup_count, MOST_SETUPS);
+                         bdv->setup_count, SPIM_BDV_MOST_SETUPS);
     for (spim_bdv_setup *setup = bdv->setups; setup < bdv->setups + bdv->setup_count; setup++) {
         int latest = -1, taken = -1;
         for (const spim_bdv_setup *other = bdv->setups; other < setup; other++) {

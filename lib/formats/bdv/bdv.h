@@ -4,7 +4,7 @@
 
 #include "formats/tree/tree.h"
 
-enum { SPIM_BDV_MOST_TIMES = 1 << 17 };
+enum { SPIM_BDV_MOST_SETUPS = 1 << 15, SPIM_BDV_MOST_TIMES = 1 << 17 };
 
 /* One channel of one tile, angle and illumination. */
 typedef struct {

@@ -18,15 +18,14 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 }
 
 /* Writers that know no name put the id there. */
-static void name_channel(const spim_xml *setups, spim_bdv_setup *setup)
+static void name_channel(const spim_xml *channel, spim_bdv *bdv)
 {
-    SPIM_XML_EACH (attributes, setups, "Attributes")
-        SPIM_XML_EACH (channel, attributes, "Channel") {
-            const char *name = spim_xml_child_text(channel, "name");
-            if (name && id_in(spim_xml_child_text(channel, "id")) == setup->channel &&
-                id_in(name) != setup->channel)
-                spim_format(setup->name, sizeof setup->name, "%s", name);
-        }
+    const char *name = spim_xml_child_text(channel, "name");
+    const int id = id_in(spim_xml_child_text(channel, "id"));
+    if (!name || id_in(name) == id) return;
+    for (int64_t i = 0; i < spim_min(bdv->setup_count, SPIM_BDV_MOST_SETUPS); i++)
+        if (bdv->setups[i].channel == id && !*bdv->setups[i].name)
+            spim_format(bdv->setups[i].name, sizeof bdv->setups[i].name, "%s", name);
 }
 
 static spim_status read_setups(const spim_xml *setups, spim_bdv *bdv, spim_error *err)
@@ -47,8 +46,11 @@ static spim_status read_setups(const spim_xml *setups, spim_bdv *bdv, spim_error
                 setup->channel = id_in(each->text);
             else if (strcmp(each->name, "displaysettings") != 0)
                 setup->view = hash_text(hash_text(setup->view, each->name), each->text);
-        name_channel(setups, setup);
     }
+    int named = 0;
+    SPIM_XML_EACH (attributes, setups, "Attributes")
+        SPIM_XML_EACH (channel, attributes, "Channel")
+            if (named++ < SPIM_MAX_CHANNELS) name_channel(channel, bdv);
     return SPIM_OK;
 }
 

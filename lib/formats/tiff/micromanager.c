@@ -26,7 +26,8 @@ typedef struct spim_micromanager {
     json_t *summary;
     double pixel_um;
     entry *entries;
-    int32_t *positions; /* those of the file that was opened come first */
+    int32_t *positions;      /* those of the file that was opened come first */
+    json_t *known_positions; /* the same, as a set */
     int64_t count, capacity, position_count, position_capacity;
 } micromanager;
 
@@ -34,6 +35,7 @@ void spim_micromanager_destroy(micromanager *index)
 {
     if (!index) return;
     json_decref(index->summary);
+    json_decref(index->known_positions);
     free(index->entries);
     free(index->positions);
     free(index);
@@ -50,8 +52,13 @@ static spim_status add_entry(micromanager *self, entry found, spim_error *err)
 {
     SPIM_TRY(SPIM_RESERVE(self->entries, self->capacity, self->count, err));
     self->entries[self->count++] = found;
-    for (int64_t i = self->position_count - 1; i >= 0; i--)
-        if (self->positions[i] == found.position) return SPIM_OK;
+    if (self->count > 1 && self->entries[self->count - 2].position == found.position)
+        return SPIM_OK;
+    char key[16];
+    spim_format(key, sizeof key, "%" PRId32, found.position);
+    if (json_object_get(self->known_positions, key)) return SPIM_OK;
+    if (json_object_set_new(self->known_positions, key, json_true()))
+        return spim_fail_memory(err, "an index");
     SPIM_TRY(SPIM_RESERVE(self->positions, self->position_capacity, self->position_count, err));
     self->positions[self->position_count++] = found.position;
     return SPIM_OK;
@@ -136,6 +143,7 @@ static spim_status load(const spim_tiff_look *look, spim_error *err)
 {
     micromanager *self = look->set->micromanager = calloc(1, sizeof *self);
     if (!self) return spim_fail_memory(err, "an index");
+    self->known_positions = json_object();
     SPIM_TRY(read_file(self, look->set, look->tiff->path, err));
     if (!self->count) return SPIM_OK;
     SPIM_TRY(read_siblings(self, look->set, look->tiff->path, err));

@@ -141,6 +141,7 @@ static spim_status add_pages(lister *self, const spim_xml *data, int64_t first_p
     for (int dim = 0; dim < 3; dim++)
         at[dim] = spim_ome_count(
             data, (const char[]){'F', 'i', 'r', 's', 't', order->letters[dim], '\0'}, 0);
+    if (at[0] >= order->size[0] || at[1] >= order->size[1]) return SPIM_OK;
     for (; count && at[2] < order->size[2] && (!file->is_scanned || page < file->count);
          count--, page++) {
         const int64_t c =
