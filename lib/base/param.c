@@ -74,6 +74,12 @@ static spim_status add_word(spim_value *value, const spim_param *param, const ch
     return push(value, param, (spim_atom){.kind = SPIM_ATOM_WORD}, text, err);
 }
 
+/* JSON does not keep the sign. */
+static double without_minus_zero(double number)
+{
+    return number == 0 ? 0 : number;
+}
+
 static bool takes_words(const spim_param *param)
 {
     return param->option.type == SPIM_OPTION_CHOICE || param->option.type == SPIM_OPTION_TEXT;
@@ -88,7 +94,8 @@ spim_status spim_value_add_number(spim_value *value, const spim_param *param, do
         return add_word(value, param, text, err);
     }
     SPIM_TRY(check_number(param, number, err));
-    return push(value, param, (spim_atom){SPIM_ATOM_NUMBER, number, NULL}, NULL, err);
+    return push(value, param, (spim_atom){SPIM_ATOM_NUMBER, without_minus_zero(number), NULL}, NULL,
+                err);
 }
 
 static spim_status add_percent(spim_value *value, const spim_param *param, const char *digits,
@@ -98,7 +105,8 @@ static spim_status add_percent(spim_value *value, const spim_param *param, const
     if (!spim_parse_number(digits, &percent) || !(percent >= 0 && percent <= 100))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s%%' is not a percentile from 0 to 100",
                          digits);
-    return push(value, param, (spim_atom){SPIM_ATOM_PERCENT, percent, NULL}, NULL, err);
+    return push(value, param, (spim_atom){SPIM_ATOM_PERCENT, without_minus_zero(percent), NULL},
+                NULL, err);
 }
 
 static spim_status add_verbatim(spim_value *value, const spim_param *param, const char *text,

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import files, vendor_tiffs
+from support import containers, files, vendor_tiffs
 
 PLANE = np.ones((2, 2), "u1")
 
@@ -27,6 +27,7 @@ def opened(replay, path="in"):
         ({"channel-names": ["a,b"]}, "--channel-names=a,b"),
         ({"channel-names": ["auto"]}, "--channel-names=auto"),
         ({"channel-names": "007,True"}, "--channel-names=007,True"),
+        ({"center": [-0.0, 1, 2], "window": "-0%:"}, "--center=0,1,2 --window=0%:"),
         ({"text": ["auto"]}, "--text=auto"),
         ({"labels": "caf\uefe9.tif"}, r"--labels='caf\xe9.tif'"),
         ({"filter": ["flip # a note\ninvert"]}, "--filter=flip --filter=invert"),
@@ -55,3 +56,10 @@ def test_ome_xml_that_names_no_page_is_refused(replay):
 def test_a_plane_at_the_largest_index_is_refused(replay):
     vendor_tiffs.write_micromanager("in", {(0, 0, 2**31 - 1, 0): PLANE, (0, 0, 0, 0): PLANE}, {})
     assert "holds only 2 of the planes that it describes" in opened(replay)
+
+
+def test_scale_offset_takes_no_values_wider_than_it_can_shift(replay):
+    codec = {"id": "HDF5 scale-offset", "elementsize": 16}
+    containers.zarr_header("in", (2, 2), (2, 2), "|u1", compressor=codec)
+    containers.put("in/0.0", bytes([64]) + bytes(30))
+    assert "it is not valid HDF5 scale-offset data" in opened(replay)

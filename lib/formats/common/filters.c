@@ -26,7 +26,7 @@ bool spim_undo_scale_offset(const spim_codec *codec, spim_bytes in, spim_bytes *
 {
     enum { HEADER = 21 };
     const size_t size = (size_t)codec->element_bytes;
-    if (in.size < HEADER || codec->elements * size > out->size) return false;
+    if (in.size < HEADER || size > 4 || codec->elements * size > out->size) return false;
     const uint64_t bits = spim_number_at(in.data, 4, false);
     const uint64_t least = spim_number_at(in.data + 5, 8, false);
     if (bits > 8 * size || (codec->elements * bits + 7) / 8 > in.size - HEADER) return false;
