@@ -1,5 +1,6 @@
-/* Messages, the progress bar and Ctrl-C. */
+/* Messages, the progress bar and signals. */
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -34,6 +35,22 @@ static void on_interrupt(int number)
     interrupted = true;
 }
 
+/* PoCL's compiler calls exit() if its disk is full. */
+__attribute__((destructor)) static void end_if_driver_crashed(void)
+{
+    const char *const parts[] = {"spimray: error: ", spim_crash_cause(), "\n"};
+    if (!parts[1]) return;
+    for (int i = 0; i < 3; i++)
+        if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0) break;
+    _exit(EXIT_FAILURE);
+}
+
+static void on_crash(int number)
+{
+    end_if_driver_crashed();
+    (void)raise(number);
+}
+
 void cli_terminal_begin(spim_log_level least_level, bool quiet)
 {
     terminal.least_level = least_level;
@@ -46,6 +63,9 @@ void cli_terminal_begin(spim_log_level least_level, bool quiet)
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    action.sa_handler = on_crash;
+    sigaction(SIGABRT, &action, NULL);
+    sigaction(SIGBUS, &action, NULL);
     (void)signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an ordinary write error */
 }
 

@@ -1,6 +1,5 @@
 #include "base/os.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,25 +128,4 @@ void *spim_pages_create(size_t bytes)
 void spim_pages_destroy(void *pages, size_t bytes)
 {
     if (pages) munmap(pages, bytes);
-}
-
-/* Drivers and signal handlers belong to the process, so this lock does too. */
-static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
-
-void spim_driver_enter(spim_driver_guard *guard)
-{
-    pthread_mutex_lock(&driver_lock);
-    for (int number = 1; number < SPIM_COUNT(guard->actions); number++)
-        sigaction(number, NULL, &guard->actions[number]);
-}
-
-void spim_driver_leave(const spim_driver_guard *guard)
-{
-    for (int number = 1; number < SPIM_COUNT(guard->actions); number++) {
-        struct sigaction now;
-        if (number != SIGFPE && sigaction(number, NULL, &now) == 0 &&
-            now.sa_handler != guard->actions[number].sa_handler)
-            sigaction(number, &guard->actions[number], NULL);
-    }
-    pthread_mutex_unlock(&driver_lock);
 }

@@ -1,8 +1,6 @@
-/* What the library asks of the machine: cores, memory, time, environment and signals. */
+/* What the library asks of the machine: cores, memory, time and environment. */
 #ifndef SPIM_BASE_OS_H
 #define SPIM_BASE_OS_H
-
-#include <signal.h>
 
 #include "base/text.h"
 
@@ -20,16 +18,5 @@ bool spim_os_has_nvidia_driver(void);
  * every step, and loading would spend most of its time on page faults. NULL on failure. */
 void *spim_pages_create(size_t bytes);
 void spim_pages_destroy(void *pages, size_t bytes);
-
-/* These go around the calls in which an OpenCL driver starts up or compiles. They let one thread
- * in at a time, as PoCL reports no devices to a thread that arrives while it starts. They also put
- * back the caller's signal handlers, which PoCL's compiler replaces; SIGFPE aside, which PoCL
- * needs for integer division in kernels. */
-typedef struct {
-    struct sigaction actions[32];
-} spim_driver_guard;
-
-void spim_driver_enter(spim_driver_guard *guard);
-void spim_driver_leave(const spim_driver_guard *guard);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/driver_guard.h"
 #include "base/os.h"
 #include "compute/memory.h"
 #include "compute/program.h"
@@ -43,7 +44,7 @@ spim_status spim_device_open(const spim_device_facts *facts, const spim_logger *
 
     cl_int code;
     spim_driver_guard guard;
-    spim_driver_enter(&guard);
+    spim_driver_enter(&guard, "");
     device->context = clCreateContext(NULL, 1, &facts->id, NULL, NULL, &code);
     if (!code)
         device->queue =
@@ -71,7 +72,7 @@ void spim_device_release(spim_device *device)
     if (device->queue) clFinish(device->queue);
 
     spim_driver_guard guard;
-    spim_driver_enter(&guard);
+    spim_driver_enter(&guard, "");
     spim_programs_drop(device);
     if (device->queue) clReleaseCommandQueue(device->queue);
     if (device->context) clReleaseContext(device->context);

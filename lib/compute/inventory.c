@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/driver_guard.h"
 #include "base/os.h"
+#include "compute/kernel_cache.h"
 
 enum { MAX_PLATFORMS = 16, NO_DRIVER = -1001 /* the loader's error */ };
 
@@ -38,12 +40,10 @@ static void text_of(interview *device, cl_device_info what, char *text, size_t s
     spim_format(text, size, "%s", spim_trim(whole));
 }
 
-static void describe(cl_platform_id platform, interview *device, spim_device_facts *facts)
+static void describe(interview *device, spim_device_facts *facts)
 {
     text_of(device, CL_DEVICE_NAME, facts->name, sizeof facts->name);
     text_of(device, CL_DRIVER_VERSION, facts->driver, sizeof facts->driver);
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof facts->platform - 1, facts->platform,
-                      NULL);
 
     bool is_gpu = number_of(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
     facts->type = is_gpu ? SPIM_DEVICE_GPU : SPIM_DEVICE_CPU;
@@ -64,37 +64,46 @@ static void describe(cl_platform_id platform, interview *device, spim_device_fac
     facts->merit = rank * 1e12 + facts->compute_units * megahertz;
 }
 
-/* These two leave out what a driver cannot list or describe, and give its error. */
-static cl_int add_devices(spim_inventory *inventory, cl_platform_id platform)
+static spim_status listing_result(cl_int code, spim_error *err)
 {
-    cl_device_id ids[SPIM_MAX_DEVICES];
-    cl_uint count = 0;
-    cl_int trouble = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, SPIM_MAX_DEVICES, ids, &count);
-    if (trouble) return trouble == CL_DEVICE_NOT_FOUND ? CL_SUCCESS : trouble;
-    for (cl_uint i = 0; i < count && i < SPIM_MAX_DEVICES && inventory->count < SPIM_MAX_DEVICES;
-         i++) {
-        interview device = {ids[i]};
-        spim_device_facts facts = {ids[i], inventory->count};
-        describe(platform, &device, &facts);
-        if (device.trouble)
-            trouble = device.trouble;
-        else
-            inventory->devices[inventory->count++] = facts;
-    }
-    return trouble;
+    if (!code) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_DEVICE, "an OpenCL driver cannot list its devices: %s",
+                     spim_cl_phrase(code).text);
 }
 
-static cl_int find_devices(spim_inventory *inventory)
+/* These two go on past what a driver cannot list or describe, and leave the reason in `trouble`. */
+static void add_devices(spim_inventory *inventory, cl_platform_id platform, spim_error *trouble)
+{
+    spim_device_facts common = {0};
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof common.platform - 1, common.platform,
+                      NULL);
+    cl_device_id ids[SPIM_MAX_DEVICES];
+    cl_uint count = 0;
+    cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, SPIM_MAX_DEVICES, ids, &count);
+    if (code != CL_DEVICE_NOT_FOUND) listing_result(code, trouble);
+    if (code) {
+        spim_kernel_cache_check(common.platform, trouble);
+        return;
+    }
+    for (int i = 0; i < spim_min(count, SPIM_MAX_DEVICES) && inventory->count < SPIM_MAX_DEVICES;
+         i++) {
+        interview device = {ids[i]};
+        spim_device_facts *facts = &inventory->devices[inventory->count];
+        *facts = common;
+        facts->id = ids[i];
+        describe(&device, facts);
+        if (!listing_result(device.trouble, trouble)) facts->index = inventory->count++;
+    }
+}
+
+static void find_devices(spim_inventory *inventory, spim_error *trouble)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
-    cl_int trouble = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
-    if (trouble) return trouble == NO_DRIVER ? CL_SUCCESS : trouble;
-    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++) {
-        cl_int code = add_devices(inventory, platforms[i]);
-        if (code) trouble = code;
-    }
-    return trouble;
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    if (code == NO_DRIVER || listing_result(code, trouble)) return;
+    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
+        add_devices(inventory, platforms[i], trouble);
 }
 
 static bool lists_nvidia(const spim_inventory *inventory)
@@ -110,9 +119,10 @@ spim_status spim_inventory_take(spim_logger *logger, spim_inventory **out, spim_
     spim_inventory *inventory = calloc(1, sizeof *inventory);
     if (!inventory) return spim_fail_memory(err, "the list of devices");
 
+    spim_error trouble = {0};
     spim_driver_guard guard;
-    spim_driver_enter(&guard);
-    cl_int trouble = find_devices(inventory);
+    spim_driver_enter(&guard, "");
+    find_devices(inventory, &trouble);
     spim_driver_leave(&guard);
 
     if (spim_os_has_nvidia_driver() && !lists_nvidia(inventory))
@@ -123,16 +133,12 @@ spim_status spim_inventory_take(spim_logger *logger, spim_inventory **out, spim_
                  "OCL_ICD_VENDORS=libnvidia-opencl.so.1 (Debian's and Ubuntu's loader)");
     if (!inventory->count) {
         free(inventory);
-        if (trouble)
-            return spim_fail(err, SPIM_ERR_DEVICE, "the OpenCL driver cannot list its devices: %s",
-                             spim_cl_phrase(trouble).text);
+        if (trouble.status) return spim_fail(err, trouble.status, "%s", trouble.message);
         return spim_fail(err, SPIM_ERR_DEVICE,
                          "no OpenCL device was found; install the GPU's OpenCL driver, or PoCL to "
                          "render on the CPU (apt install pocl-opencl-icd)");
     }
-    if (trouble)
-        spim_log(logger, SPIM_LOG_WARNING, "an OpenCL driver cannot list all its devices: %s",
-                 spim_cl_phrase(trouble).text);
+    if (trouble.status) spim_log(logger, SPIM_LOG_WARNING, "%s", trouble.message);
     *out = inventory;
     return SPIM_OK;
 }

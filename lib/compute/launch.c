@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "base/os.h"
+#include "base/driver_guard.h"
+#include "compute/kernel_cache.h"
 
 static bool type_matches(const char *declared, const char *given)
 {
@@ -51,7 +52,7 @@ static cl_int enqueue_first(spim_kernel *kernel, spim_range range, const spim_ar
                             cl_event *event)
 {
     spim_driver_guard guard;
-    spim_driver_enter(&guard);
+    spim_driver_enter(&guard, spim_kernel_cache_advice(kernel->device->facts.platform).text);
     cl_int code = enqueue(kernel, range, args, event);
     if (!code) code = clFinish(kernel->device->queue);
     spim_driver_leave(&guard);

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/driver_guard.h"
 #include "base/os.h"
+#include "compute/kernel_cache.h"
 
 struct spim_program {
     struct spim_program *next;
@@ -128,13 +130,13 @@ static spim_status build(spim_device *device, recipe what, cl_program *program, 
     double start = spim_os_seconds();
     cl_int code;
     spim_driver_guard guard;
-    spim_driver_enter(&guard);
+    spim_driver_enter(&guard, spim_kernel_cache_advice(device->facts.platform).text);
     *program = clCreateProgramWithSource(device->context, 1, (const char **)&source, NULL, &code);
     if (!code) code = clBuildProgram(*program, 1, &device->facts.id, options, NULL, NULL);
     spim_driver_leave(&guard);
 
-    spim_status status = SPIM_OK;
-    if (!code || code == CL_BUILD_PROGRAM_FAILURE)
+    spim_status status = code ? spim_kernel_cache_check(device->facts.platform, err) : SPIM_OK;
+    if (!status && (!code || code == CL_BUILD_PROGRAM_FAILURE))
         status = report_build(device, *program, what, source, code != CL_SUCCESS, err);
     free(source);
     if (status) return status;
@@ -190,6 +192,9 @@ static spim_status find_kernel(spim_device *device, struct spim_program *program
     kernel.handle = clCreateKernel(program->handle, name, &code);
     if (!code) code = read_declaration(&kernel);
     spim_status status = spim_device_result(device, code, "find a kernel", err);
+    if (code == CL_INVALID_KERNEL_NAME)
+        spim_error_set(err, status, "device '%s' has no kernel '%s'%s", device->facts.name, name,
+                       spim_kernel_cache_advice(device->facts.platform).text);
     *out = status ? NULL : malloc(sizeof kernel);
     if (!*out) {
         if (kernel.handle) clReleaseKernel(kernel.handle);

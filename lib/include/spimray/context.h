@@ -50,4 +50,9 @@ SPIM_API spim_status spim_device_list_create(spim_context *ctx, spim_device_list
 SPIM_API const spim_device_info *spim_device_list_at(const spim_device_list *list, int index);
 SPIM_API void spim_device_list_destroy(spim_device_list *list);
 
+/* For a handler of SIGABRT, SIGBUS or exit: a message while an OpenCL driver starts, compiles or
+ * loads a kernel, and otherwise NULL. PoCL crashes there if its kernel cache is damaged or its disk
+ * full. */
+SPIM_API const char *spim_crash_cause(void);
+
 #endif

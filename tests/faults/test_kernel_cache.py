@@ -1,0 +1,97 @@
+"""PoCL's cache of compiled kernels: shared, read-only, full or damaged."""
+
+import ctypes
+import os
+import resource
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import tifffile
+from numpy.testing import assert_array_equal
+
+from support import files, phantoms
+from support.paths import COMMAND
+
+VOLUME = phantoms.noise((6, 12, 14))
+# A front view is copied and not cast, so it needs the fewest kernels.
+IS_CAST = bool(os.environ.get("SPIMRAY_ALL_FAULTS"))
+RENDER = ("render", "in.tif", "-q", "--device", "cpu", "--azimuth", str(180 * IS_CAST), "--values")
+EXPECTED = VOLUME.max(0)[:, ::-1] if IS_CAST else VOLUME.max(0)
+IN_CACHE = {"POCL_CACHE_DIR": "cache"}
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory, devices):
+    """A folder in which eight processes rendered at once, and their outcomes."""
+    if not any(device["platform"].startswith("Portable Computing") for device in devices):
+        pytest.skip("PoCL is not installed")
+    folder = tmp_path_factory.mktemp("eight")
+    files.write_hyperstack(folder / "in.tif", VOLUME)
+    how = {
+        "cwd": folder,
+        "env": {**os.environ, **IN_CACHE},
+        "stderr": subprocess.PIPE,
+        "text": True,
+    }
+    processes = [subprocess.Popen([COMMAND, *RENDER, f"{i}.tif"], **how) for i in range(8)]
+    return folder, [(process.communicate()[1], process.returncode) for process in processes]
+
+
+@pytest.fixture
+def cache(filled, spimray):
+    shutil.copy(filled[0] / "in.tif", ".")
+    return Path(shutil.copytree(filled[0] / "cache", "cache"))
+
+
+def assert_blames_the_cache(spimray, *sayings, **how):
+    """PoCL may print a line of its own first."""
+    last = spimray(*RENDER, "v.tif", status=1, env=IN_CACHE, **how).stderr.splitlines()[-1]
+    assert last.startswith("spimray: error: ") and "kernel cache" in last and "'cache" in last
+    assert all(saying in last for saying in sayings)
+    assert sorted(os.listdir()) == ["cache", "in.tif"]
+
+
+def test_eight_processes_share_a_cold_cache(filled, cache, spimray):
+    folder, outcomes = filled
+    assert outcomes == [("", 0)] * 8
+    spimray(*RENDER, "v.tif", env=IN_CACHE)
+    for path in ("v.tif", *(folder / f"{i}.tif" for i in range(8))):
+        assert_array_equal(tifffile.imread(path), EXPECTED)
+
+
+def heed_permissions():
+    """Takes from a child of root the right to write anywhere. Other users never had it."""
+    capbset_drop, dac_override = 24, 1
+    ctypes.CDLL(None).prctl(capbset_drop, dac_override, 0, 0, 0)
+
+
+def test_a_read_only_cache_is_named(cache, spimray):
+    cache.chmod(0o555)
+    if subprocess.run(["test", "-w", cache], preexec_fn=heed_permissions).returncode == 0:
+        pytest.skip("this user can write to any folder")
+    assert_blames_the_cache(spimray, "Permission denied", preexec_fn=heed_permissions)
+
+
+def test_a_cache_that_cannot_be_made_is_named(cache, spimray, devices):
+    if len(devices) > 1:
+        pytest.skip("with other devices, this is only a warning")
+    shutil.rmtree(cache)
+    cache.touch()
+    assert_blames_the_cache(spimray, "Not a directory")
+
+
+@pytest.mark.parametrize("room", [4 << 10, 100 << 10], ids=["for sources", "for kernels"])
+def test_a_cache_without_room_is_named(cache, spimray, room):
+    shutil.rmtree(cache)
+    limit = resource.RLIMIT_FSIZE, (room, room)
+    assert_blames_the_cache(spimray, preexec_fn=lambda: resource.setrlimit(*limit))
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+@pytest.mark.parametrize("names", ["program.bc", "*.so"])
+def test_a_damaged_cache_is_named(cache, spimray, names, kept):
+    for path in cache.rglob(names):
+        os.truncate(path, int(kept * path.stat().st_size))
+    assert_blames_the_cache(spimray, "may be damaged")
