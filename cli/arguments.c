@@ -162,6 +162,11 @@ spim_status cli_number(const cli_arguments *arguments, const char *name, double 
                            least, most);
 }
 
+spim_status cli_fps(const cli_arguments *arguments, double *fps, spim_error *err)
+{
+    return cli_number(arguments, "fps", 0.01, 1000, fps, err);
+}
+
 /* 512M, 1.5G, 512MB and 512MiB all count in powers of 1024. */
 static spim_status parse_bytes(const char *text, uint64_t *bytes, spim_error *err)
 {

@@ -58,6 +58,7 @@ const char *cli_value(const cli_arguments *arguments, const char *name);
 /* Leaves *number as it is if the flag is not given. */
 spim_status cli_number(const cli_arguments *arguments, const char *name, double least, double most,
                        double *number, spim_error *err);
+spim_status cli_fps(const cli_arguments *arguments, double *fps, spim_error *err);
 spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim_error *err);
 
 /* run.c */
@@ -97,7 +98,7 @@ void cli_complete(const cli_command *const *commands, int count, char **words);
 
 /* terminal.c */
 
-/* Catches Ctrl-C, and sets how much is said. */
+/* Catches Ctrl-C and a driver's crash, and sets how much is said. */
 void cli_terminal_begin(spim_log_level least_level, bool quiet);
 void cli_terminal_end(void);
 /* From now on cli_log also hands every message to `listener`, which may be NULL. */

@@ -8,7 +8,7 @@ static spim_status encode(const cli_arguments *arguments, spim_context *ctx, spi
     if (arguments->input_count != 1)
         return cli_usage_error(err, "name one folder of PNG frames, or a glob in quotes");
     if (!params->output) return cli_usage_error(err, "no output is named; add -o movie.mp4");
-    spim_status status = cli_number(arguments, "fps", 0.01, 1000, &params->fps, err);
+    spim_status status = cli_fps(arguments, &params->fps, err);
     return status ? status : spim_encode(ctx, arguments->inputs[0], params, err);
 }
 

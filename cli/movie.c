@@ -42,7 +42,7 @@ static spim_status read_flags(const cli_arguments *arguments, spim_movie_params 
     params->frames = (int64_t)frames;
     if (!status && (double)params->frames != frames)
         status = cli_usage_error(err, "option 'frames': %g is not a whole number", frames);
-    if (!status) status = cli_number(arguments, "fps", 0.01, 1000, &params->fps, err);
+    if (!status) status = cli_fps(arguments, &params->fps, err);
     if (!status) status = cli_number(arguments, "rock", -360, 360, &params->rock, err);
     if (!status && axis) status = read_axis(axis, params->spin_axis, err);
     if (!status && shard) status = read_shard(shard, params, err);
@@ -108,7 +108,8 @@ const cli_command cli_movie = {
                "By default up to the last keyframe, else one for each time point, else 120", 0},
               {"fps", "F", "Frames a second [24]", 0},
               {"shard", "I/N", "Only the PNGs whose number modulo N is I", 0},
-              {"resume", NULL, "Keep the PNGs that hold the same scene already", 0},
+              {"resume", NULL,
+               "Keep the PNGs that hold the same scene and are newer than its inputs", 0},
               {"report", "OUT.json", "The device, size, pixel size, reduction and windows", 0},
               {"scene", "FILE", "Start from a JSON scene or a PNG; other options override it", 0}},
     .uses_device = true,

@@ -38,12 +38,10 @@ static spim_status make_folder(mpi_place place, const char *video, char folder[P
     return ranks_hear_first(folder, PATH_MAX) ? SPIM_OK : SPIM_ERR_CANCELLED;
 }
 
-static spim_status encode(const cli_arguments *arguments, spim_context *ctx, const char *folder,
-                          const char *video, spim_error *err)
+static spim_status encode(spim_context *ctx, const char *folder, const spim_encode_params *params,
+                          spim_error *err)
 {
-    spim_encode_params *params = SPIM_ENCODE_PARAMS(.output = video, .progress = cli_progress);
-    spim_status status = cli_number(arguments, "fps", 0.01, 1000, &params->fps, err);
-    if (!status) status = spim_encode(ctx, folder, params, err);
+    spim_status status = spim_encode(ctx, folder, params, err);
     if (status && status != SPIM_ERR_CANCELLED)
         (void)fprintf(stderr, "spimray: the frames stay in '%s', for 'spimray encode'\n", folder);
     else
@@ -63,11 +61,15 @@ spim_status ranks_share_frames(mpi_place place, cli_arguments *arguments, spim_c
     if (!is_video(output) || cli_value(arguments, "resume"))
         return cli_movie.run(arguments, ctx, err);
 
-    spim_status status = make_folder(place, output, folder, err);
+    /* The other ranks wait for the folder's name, and so for the check. */
+    spim_encode_params *video = SPIM_ENCODE_PARAMS(.output = output, .progress = cli_progress);
+    spim_status status = cli_fps(arguments, &video->fps, err);
+    if (!status && !place.rank) status = spim_encode_check(video, err);
+    if (!status) status = make_folder(place, output, folder, err);
     if (status) return status;
     cli_override(arguments, "output", folder);
     status = cli_movie.run(arguments, ctx, err);
     if (!status && !ranks_meet()) status = SPIM_ERR_CANCELLED;
     if (status) remove_folder(folder);
-    return status || place.rank ? status : encode(arguments, ctx, folder, output, err);
+    return status || place.rank ? status : encode(ctx, folder, video, err);
 }

@@ -132,15 +132,26 @@ static spim_status add_frame(encoding *self, const char *path, spim_progress pro
                           progress, err);
 }
 
+static spim_status read_params(const spim_encode_params *params, spim_encode_params *own,
+                               spim_error *err)
+{
+    SPIM_TRY(spim_params_read(own, sizeof *own, params, err));
+    if (!own->output) return spim_fail(err, SPIM_ERR_ARGUMENT, "no output is named");
+    return spim_video_check(own->output, own->fps, err);
+}
+
+spim_status spim_encode_check(const spim_encode_params *params, spim_error *err)
+{
+    return read_params(params, &(spim_encode_params){0}, err);
+}
+
 spim_status spim_encode(spim_context *ctx, const char *frames, const spim_encode_params *params,
                         spim_error *err)
 {
     SPIM_REQUIRE(ctx, err);
     SPIM_REQUIRE(frames, err);
     spim_encode_params own;
-    SPIM_TRY(spim_params_read(&own, sizeof own, params, err));
-    SPIM_REQUIRE(own.output, err);
-    SPIM_TRY(spim_video_check(own.output, own.fps, err));
+    SPIM_TRY(read_params(params, &own, err));
 
     spim_names paths = {0};
     spim_status status = SPIM_WATCHED(list_frames(frames, &paths, err), err);

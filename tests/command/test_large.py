@@ -139,6 +139,13 @@ def test_ranks_make_the_same_video_and_leave_no_frames(spimray, mpirun, stack):
     assert sorted(os.listdir()) == ["all.mp4", "in.tif", "one.mp4"]
 
 
+def test_ranks_look_for_ffmpeg_before_they_render(mpirun, stack, monkeypatch):
+    monkeypatch.setenv("SPIMRAY_FFMPEG", "no-such-encoder")
+    stderr = mpirun(2, "movie", "in.tif", "-v", "-o", "a.mp4", status=1).stderr
+    assert "'no-such-encoder' was not found" in stderr and "loaded channel" not in stderr
+    assert os.listdir() == ["in.tif"]
+
+
 def test_a_failing_rank_ends_the_job_with_its_message(mpirun, stack):
     os.mkdir("elsewhere")
     words = ["render", "in.tif", "-o", "out.png"]

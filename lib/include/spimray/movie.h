@@ -22,8 +22,8 @@ typedef struct {
     double rock;         /* degrees to either side */
     bool turntable;
 
-    /* For PNGs: skip the frames that hold their scene already, and render only those whose number
-     * modulo `shards` is `shard`. shards = 0 means 1. */
+    /* For PNGs: skip the frames that hold their scene already and are newer than its inputs, and
+     * render only those whose number modulo `shards` is `shard`. shards = 0 means 1. */
     bool resume;
     int64_t shard, shards;
 } spim_movie_params;
@@ -42,6 +42,9 @@ typedef struct {
     double fps; /* 0: 24 */
 } spim_encode_params;
 #define SPIM_ENCODE_PARAMS(...) SPIM_PARAMS(spim_encode_params, __VA_ARGS__)
+
+/* Tells before any frame exists whether the video can be written: its name, its rate and ffmpeg. */
+SPIM_API spim_status spim_encode_check(const spim_encode_params *params, spim_error *err);
 
 /* Joins numbered PNGs to a video. `frames` is their folder, a glob, or a name such as
  * "frames/%04d.png". Only a glob may leave gaps in the numbers. */
