@@ -70,7 +70,14 @@ void spim_names_sort(spim_names *names)
     if (names->count) qsort(names->items, (size_t)names->count, sizeof(char *), compare_items);
 }
 
-static spim_status list(spim_names *names, const char *folder, const char *only, spim_error *err)
+static bool is_listed(const char *name, bool with_hidden, const char *only)
+{
+    if (with_hidden) return strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+    return *name != '.' && !(only && name[strspn(name, only)]);
+}
+
+static spim_status list(spim_names *names, const char *folder, bool with_hidden, const char *only,
+                        spim_error *err)
 {
     DIR *listing = opendir(folder);
     if (!listing) return spim_fail_system(err, "list", folder);
@@ -80,7 +87,7 @@ static spim_status list(spim_names *names, const char *folder, const char *only,
         const struct dirent *entry = readdir(listing);
         if (!entry && errno) status = spim_fail_system(err, "list", folder);
         if (!entry) break;
-        if (entry->d_name[0] != '.' && !(only && entry->d_name[strspn(entry->d_name, only)]))
+        if (is_listed(entry->d_name, with_hidden, only))
             status = spim_names_add(names, entry->d_name, err);
     }
     closedir(listing);
@@ -90,13 +97,18 @@ static spim_status list(spim_names *names, const char *folder, const char *only,
 
 spim_status spim_names_in_folder(spim_names *names, const char *folder, spim_error *err)
 {
-    return list(names, folder, NULL, err);
+    return list(names, folder, false, NULL, err);
+}
+
+spim_status spim_names_with_hidden(spim_names *names, const char *folder, spim_error *err)
+{
+    return list(names, folder, true, NULL, err);
 }
 
 spim_status spim_names_sample(spim_names *names, const char *folder, const char *letters,
                               spim_error *err)
 {
-    return list(names, folder, letters, err);
+    return list(names, folder, false, letters, err);
 }
 
 static int ends_glob(const char *folder, int code)

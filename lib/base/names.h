@@ -20,6 +20,8 @@ void spim_names_sort(spim_names *names);
 /* These add what is not hidden, and sort the list: bare names for a folder, paths for a glob. */
 spim_status spim_names_in_folder(spim_names *names, const char *folder, spim_error *err);
 spim_status spim_names_matching(spim_names *names, const char *pattern, spim_error *err);
+/* A folder's hidden entries too. */
+spim_status spim_names_with_hidden(spim_names *names, const char *folder, spim_error *err);
 
 /* Adds one entry whose name has only these letters, if there is any, without listing the rest. */
 spim_status spim_names_sample(spim_names *names, const char *folder, const char *letters,

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "filter/pipeline.h"
 #include "source/dtype.h"
+#include "source/files.h"
 #include "source/stream.h"
 #include "source/tiling.h"
 

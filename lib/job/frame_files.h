@@ -13,8 +13,4 @@ spim_status spim_frame_files_check(const spim_frame_names *names, const spim_sto
 spim_status spim_frame_files_start(spim_frame_names *names, const spim_storyboard *board,
                                    spim_crew **out, spim_error *err);
 
-/* Whether a frame's file is whole, and holds the scene. */
-bool spim_frame_file_is_done(const spim_frame_names *names, const spim_storyboard *board,
-                             int64_t frame, const spim_scene *scene);
-
 #endif

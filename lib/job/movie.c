@@ -5,6 +5,7 @@
 #include "base/mishap.h"
 #include "base/path.h"
 #include "job/frame_files.h"
+#include "job/resume.h"
 #include "job/still.h"
 #include "job/video.h"
 #include "render/renderer.h"
@@ -19,19 +20,20 @@ typedef struct {
     spim_frame_names names;
     spim_video *video; /* or */
     spim_crew *files;
+    spim_resumption resumption;
     spim_output report; /* of the first frame; it gets its name once the movie is whole */
 
     spim_scene *scenes[REEL];
     int64_t numbers[REEL];
     size_t count;
-    int64_t own, before, skipped; /* the shard's frames; those of earlier reels; those kept */
-    double shown;                 /* the fraction that was last reported */
+    int64_t own, before; /* the shard's frames, and those of earlier reels */
+    double shown;        /* the fraction that was last reported */
 } production;
 
 static spim_progress progress_at(production *self, const char *task, double frames_in_reel)
 {
     const spim_movie_params *params = &self->board.params;
-    double done = (double)(self->before + self->skipped) + frames_in_reel;
+    double done = (double)(self->before + self->resumption.kept) + frames_in_reel;
     self->shown = fmax(self->shown, done / (double)self->own);
     return (spim_progress){params->progress, params->progress_user, task, self->shown, self->shown};
 }
@@ -121,11 +123,10 @@ static spim_status shoot(production *self, spim_error *err)
          frame += board->params.shards) {
         spim_scene *scene;
         SPIM_TRY(spim_storyboard_scene(board, frame, &scene, err));
-        bool is_for_report = board->params.report && self->skipped + 1 == self->own;
+        bool is_for_report = board->params.report && self->resumption.kept + 1 == self->own;
         if (board->params.resume && !is_for_report &&
-            spim_frame_file_is_done(&self->names, board, frame, scene)) {
+            spim_resume_keeps(&self->resumption, frame, scene)) {
             spim_scene_destroy(scene);
-            self->skipped++;
             SPIM_TRY(spim_progress_report(progress_at(self, "resuming", 0), 0, err));
             continue;
         }
@@ -133,10 +134,7 @@ static spim_status shoot(production *self, spim_error *err)
         self->scenes[self->count++] = scene;
         if (self->count == REEL) SPIM_TRY(shoot_reel(self, err));
     }
-    if (self->skipped)
-        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_NOTE,
-                 "kept %" PRId64 " of %" PRId64 " frames, which hold the same scene", self->skipped,
-                 self->own);
+    spim_resume_announce(&self->resumption, self->own);
     SPIM_TRY(shoot_reel(self, err));
     spim_progress progress = progress_at(self, "rendering", 0);
     return self->video ? spim_video_finish(self->video, progress, err)
@@ -229,6 +227,8 @@ static spim_status produce(production *self, const spim_scene *scene, spim_error
         SPIM_TRY(spim_frame_files_check(&self->names, board, err));
         SPIM_TRY(spim_frame_files_start(&self->names, board, &self->files, err));
     }
+    self->resumption = (spim_resumption){board, &self->names};
+    if (board->params.resume) SPIM_TRY(spim_resume_begin(&self->resumption, err));
     SPIM_TRY(spim_storyboard_choose_windows(board, err));
     SPIM_TRY(shoot(self, err));
     return board->params.report ? spim_output_publish(&self->report, err) : SPIM_OK;

@@ -13,6 +13,7 @@
 #include "formats/tiff_write.h"
 #include "render/renderer.h"
 #include "scene/scene_json.h"
+#include "source/files.h"
 
 typedef struct output_row {
     const char *name;

@@ -8,14 +8,17 @@
 
 enum { DEFAULT_FRAMES = 120 };
 
+spim_progress spim_storyboard_progress(const spim_storyboard *board, const char *task)
+{
+    return spim_progress_begin(board->params.progress, board->params.progress_user, task);
+}
+
 spim_status spim_storyboard_layout(const spim_storyboard *board, const spim_scene *scene,
                                    spim_layout *layout, spim_error *err)
 {
     *layout = (spim_layout){0};
-    return spim_renderer_layout(
-        board->renderer, scene,
-        spim_progress_begin(board->params.progress, board->params.progress_user, "opening"), layout,
-        err);
+    return spim_renderer_layout(board->renderer, scene, spim_storyboard_progress(board, "opening"),
+                                layout, err);
 }
 
 /* Fills in the parts of "start:stop:step" that are not left out. */
@@ -163,8 +166,7 @@ static spim_status measure(const spim_storyboard *board, int64_t frame, double p
 /* First the pixel that suits every frame, then the size that holds every frame at that pixel. */
 static spim_status fit(spim_storyboard *board, spim_error *err)
 {
-    spim_progress progress =
-        spim_progress_begin(board->params.progress, board->params.progress_user, "planning");
+    spim_progress progress = spim_storyboard_progress(board, "planning");
     spim_grid fitted, grid;
     SPIM_TRY(measure(board, 0, 0, &fitted, err));
     if (fitted.kind == SPIM_PANELS_CHANNELS)

@@ -39,6 +39,7 @@ typedef spim_status (*spim_storyboard_fill)(spim_storyboard *board, spim_scene *
 spim_status spim_storyboard_settle(spim_storyboard *board, spim_storyboard_fill fill,
                                    spim_error *err);
 
+spim_progress spim_storyboard_progress(const spim_storyboard *board, const char *task);
 /* The layout needs clearing after a failure too. */
 spim_status spim_storyboard_layout(const spim_storyboard *board, const spim_scene *scene,
                                    spim_layout *layout, spim_error *err);

@@ -266,17 +266,16 @@ static char *note_clash(const char *path, void *user)
     return spim_text_copy(path);
 }
 
-static bool options_name(const spim_scene *scene, const char *path)
+spim_status spim_scene_visit_paths(const spim_scene *scene, spim_path_mover visit, void *user,
+                                   spim_error *err)
 {
-    clash_search search = {path};
     for (int id = 0; id < SPIM_OPT_COUNT; id++)
         for (int i = 0; spim_options[id].move_paths && i < scene->values[id].count; i++) {
-            char *same =
-                spim_options[id].move_paths(scene->values[id].atoms[i].word, note_clash, &search);
-            if (!same) spim_error_set_memory(NULL, "a path");
+            char *same = spim_options[id].move_paths(scene->values[id].atoms[i].word, visit, user);
+            if (!same) return spim_fail_memory(err, "a path");
             free(same);
         }
-    return search.clashes;
+    return SPIM_OK;
 }
 
 static spim_status guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
@@ -286,7 +285,9 @@ static spim_status guard_inputs(const spim_scene *scene, const char *path, bool 
     bool clashes = scene->origin && !saves_back && spim_path_same_file(path, scene->origin);
     for (int i = 0; i < scene->input_count; i++)
         clashes |= spim_path_same_file(path, scene->inputs[i].path);
-    if (!clashes && !options_name(scene, path)) return SPIM_OK;
+    clash_search search = {path, clashes};
+    SPIM_TRY(spim_scene_visit_paths(scene, note_clash, &search, err));
+    if (!search.clashes) return SPIM_OK;
     return spim_fail(err, SPIM_ERR_ARGUMENT,
                      "'%s' is an input and would be replaced; choose another output name", path);
 }

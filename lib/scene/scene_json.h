@@ -25,4 +25,8 @@ char *spim_path_as_loaded(const char *path, void *folder);
 spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
                                     spim_error *err);
 
+/* Calls `visit` with each path that an option holds, and drops what it gives. */
+spim_status spim_scene_visit_paths(const spim_scene *scene, spim_path_mover visit, void *user,
+                                   spim_error *err);
+
 #endif

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/mishap.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "base/unicode.h"
 
@@ -168,38 +166,6 @@ spim_affine spim_source_placement(const spim_source *source, int64_t time, int64
 {
     return source->placements ? source->placements[time * source->info.shape.c + channel]
                               : source->world_from_voxel;
-}
-
-static bool would_replace(const char *output, const char *input)
-{
-    return spim_path_same_file(output, input) || spim_path_is_within(input, output);
-}
-
-static bool depends_on(const spim_source *source, const char *path)
-{
-    for (; source; source = source->input) {
-        const spim_container *container = source->container;
-        if (!source->path) continue;
-        if (would_replace(path, source->path)) return true;
-        if (!container) continue;
-        if (container->is_tree && spim_path_is_within(path, source->path)) return true;
-        for (int64_t i = 0; spim_path_exists(path) && i < container->files.count; i++)
-            if (would_replace(path, container->files.items[i])) return true;
-    }
-    return false;
-}
-
-static spim_status guard(const spim_source *source, const char *path, spim_error *err)
-{
-    if (!depends_on(source, path)) return SPIM_OK;
-    return spim_fail(
-        err, SPIM_ERR_ARGUMENT,
-        "cannot write '%s': it is an input, or part of one; choose another output name", path);
-}
-
-spim_status spim_source_guard(const spim_source *source, const char *path, spim_error *err)
-{
-    return SPIM_WATCHED(guard(source, path, err), err);
 }
 
 const spim_source_info *spim_source_describe(const spim_source *source)

@@ -54,7 +54,7 @@ typedef struct {
 typedef struct spim_container {
     atomic_int holders;
     spim_names files; /* that are read, beside the source's `path` */
-    bool is_tree;     /* all that lies in the folder at `path` belongs to it */
+    bool is_tree;     /* all that lies in the folders among them belongs to it */
     void (*destroy)(struct spim_container *self);
 } spim_container;
 
@@ -99,9 +99,6 @@ void spim_source_set_levels(spim_source *source, const spim_level *levels, int c
 
 /* world_from_voxel, unless the file registers its time points or channels one by one. */
 spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel);
-
-/* Refuses an output that would replace or change something that the source reads. */
-spim_status spim_source_guard(const spim_source *source, const char *path, spim_error *err);
 
 void spim_container_release(spim_container *container);
 

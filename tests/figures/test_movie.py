@@ -1,5 +1,6 @@
 """What a movie's frames show, and how they are shared out and resumed."""
 
+import os
 import signal
 import time
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from support import phantoms
+from support.containers import write_zarr
 from support.files import read_json, write_hyperstack, write_stack
 from support.movies import frame_paths, read_frames, read_scenes
 
@@ -160,6 +162,54 @@ def test_resuming_keeps_only_frames_of_the_same_scene(movie, change):
     movie(*words, *change)
     assert "kept 3 of 3" in movie(*words, *change).stderr
     assert "kept" not in movie(*words).stderr
+
+
+def rewrite_file():
+    write_stack("a.tif", VOLUME // 2)
+
+
+def move_older_file_in():
+    os.rename("older.tif", "a.tif")
+
+
+def rewrite_slice():
+    write_stack("slices/z3.tif", VOLUME[3] // 2)
+
+
+def rewrite_chunk():
+    Path("a.zarr/1/0/0").write_bytes(Path("a.zarr/0/0/0").read_bytes())
+
+
+def rewrite_labels():
+    write_stack("labels.tif", np.zeros(VOLUME.shape, np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "change", "changed"),
+    [
+        ("a.tif", rewrite_file, "a.tif"),
+        ("a.tif -f gaussian", move_older_file_in, "a.tif"),
+        ("slices", rewrite_slice, "slices/z3.tif"),
+        ("a.zarr", rewrite_chunk, "a.zarr/1/0/0"),
+        ("a.tif --labels labels.tif", rewrite_labels, "labels.tif"),
+    ],
+)
+def test_resuming_renders_again_after_an_input_has_changed(spimray, movie, inputs, change, changed):
+    write_stack("older.tif", VOLUME // 2)
+    write_stack("labels.tif", (VOLUME > 30000).astype(np.uint8))
+    write_zarr("a.zarr", VOLUME, (6, 20, 30), separator="/")
+    os.mkdir("slices")
+    for z, plane in enumerate(VOLUME):
+        write_stack(f"slices/z{z}.tif", plane)
+    words = ("movie", *inputs.split(), "--frames", 2, "--window", "0:60000", "--resume", "-o")
+    spimray(*words, "f/")
+    before = contents("f")
+    Path("slices/notes.txt").touch()
+    assert "kept 2 of 2" in spimray(*words, "f/").stderr
+    change()
+    assert f"'{changed}' has changed since 2 of 2 frames" in spimray(*words, "f/").stderr
+    spimray(*words, "g/")
+    assert contents("f") == contents("g") != before
 
 
 def test_a_finished_movie_resumed_still_gives_its_report(movie):

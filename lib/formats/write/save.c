@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "compute/context.h"
 #include "formats/write/writer.h"
+#include "source/files.h"
 
 static const struct {
     const char *ending;

@@ -1,0 +1,132 @@
+#include "job/resume.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/mishap.h"
+#include "formats/png.h"
+#include "render/renderer.h"
+#include "scene/scene_json.h"
+#include "source/files.h"
+
+static char *take_in_path(const char *path, void *latest)
+{
+    spim_change_of_file(latest, path);
+    return spim_text_copy(path);
+}
+
+static const spim_source *source_at(const spim_layout *layout, int index)
+{
+    return index < layout->input_count ? layout->inputs[index]
+                                       : layout->channels[index - layout->input_count].source;
+}
+
+/* Channels, series and steps share their files, which may be many. */
+static bool shares_earlier_files(const spim_layout *layout, int index)
+{
+    const spim_source *source = source_at(layout, index);
+    for (int i = 0; i < index; i++) {
+        const spim_source *earlier = source_at(layout, i);
+        if (earlier == source ||
+            (source && earlier && source->container && source->container == earlier->container))
+            return true;
+    }
+    return false;
+}
+
+static spim_status find_change(spim_resumption *self, spim_error *err)
+{
+    const spim_storyboard *board = self->board;
+    const spim_progress progress = spim_storyboard_progress(board, "resuming");
+    spim_layout layout;
+    spim_status status = spim_storyboard_layout(board, board->scene, &layout, err);
+    for (int i = 0; !status && i < layout.input_count + spim_layout_pieces(&layout); i++)
+        if (!shares_earlier_files(&layout, i))
+            status = spim_source_last_change(source_at(&layout, i), &self->inputs, progress, err);
+    spim_layout_clear(&layout);
+    return status ? status : spim_scene_visit_paths(board->scene, take_in_path, &self->inputs, err);
+}
+
+spim_status spim_resume_begin(spim_resumption *self, spim_error *err)
+{
+    return SPIM_WATCHED(find_change(self, err), err);
+}
+
+static bool copy_option(spim_scene *to, const spim_scene *from, spim_option_id id)
+{
+    spim_value_clear(&to->values[id]);
+    return !spim_value_copy(&from->values[id], &to->values[id], NULL);
+}
+
+/* Spells the scene as a rendered frame does: with its resolution, and each channel's window. */
+static bool resolve(const spim_storyboard *board, spim_scene *scene, const spim_scene *stored)
+{
+    static const spim_option_id resolution[] = {SPIM_OPT_REDUCE, SPIM_OPT_LEVEL};
+    for (int i = 0; i < SPIM_COUNT(resolution); i++)
+        if ((board->sample || !spim_scene_has(scene, resolution[i])) &&
+            !copy_option(scene, board->sample ? board->sample : stored, resolution[i]))
+            return false;
+
+    spim_layout layout;
+    double windows[SPIM_MAX_SHOWN][2];
+    bool resolved = !spim_storyboard_layout(board, scene, &layout, NULL);
+    for (int c = 0; c < layout.data_count && resolved; c++)
+        for (int end = 0; end < 2; end++) windows[c][end] = layout.channels[c].window[end].number;
+    resolved = resolved && !spim_scene_set_numbers(scene, "window", windows[0],
+                                                   2 * (size_t)layout.data_count, NULL);
+    spim_layout_clear(&layout);
+    return resolved;
+}
+
+/* Arrays in memory all have one name, so it proves nothing. */
+static bool has_named_inputs(const spim_scene *scene)
+{
+    for (int i = 0; i < scene->input_count; i++)
+        if (strcmp(scene->inputs[i].path, SPIM_ARRAY_PATH) == 0) return false;
+    const char *labels = spim_scene_text(scene, SPIM_OPT_LABELS);
+    return !labels || strcmp(labels, SPIM_ARRAY_PATH) != 0;
+}
+
+static bool holds_scene(const spim_storyboard *board, const char *path, const spim_scene *scene)
+{
+    char *found = NULL, *expected = NULL;
+    spim_file *file = NULL;
+    spim_scene *stored = NULL, *resolved = NULL;
+    bool holds = has_named_inputs(scene) && !spim_file_open(path, &file, NULL) &&
+                 spim_png_is_whole(file) && !spim_png_read_scene(file, &found, NULL) &&
+                 !spim_scene_from_json(found, NULL, &stored, NULL) &&
+                 !spim_scene_copy(scene, &resolved, NULL) && resolve(board, resolved, stored) &&
+                 !spim_scene_json_for(resolved, path, &expected, NULL) &&
+                 strcmp(found, expected) == 0;
+    spim_scene_destroy(resolved);
+    spim_scene_destroy(stored);
+    spim_file_close(file);
+    free(expected);
+    free(found);
+    return holds;
+}
+
+bool spim_resume_keeps(spim_resumption *self, int64_t frame, const spim_scene *scene)
+{
+    char *path = spim_frame_name(self->names, frame);
+    const bool is_alike = path && holds_scene(self->board, path, scene);
+    const bool keeps = is_alike && spim_is_written_after(path, &self->inputs);
+    self->kept += keeps;
+    self->outdated += is_alike && !keeps;
+    free(path);
+    return keeps;
+}
+
+void spim_resume_announce(const spim_resumption *self, int64_t frames)
+{
+    spim_logger *logger = spim_renderer_logger(self->board->renderer);
+    if (self->outdated)
+        spim_log(logger, SPIM_LOG_WARNING,
+                 "'%s' has changed since %" PRId64 " of %" PRId64
+                 " frames were written, so they are rendered again",
+                 self->inputs.path.text, self->outdated, frames);
+    if (self->kept)
+        spim_log(logger, SPIM_LOG_NOTE,
+                 "kept %" PRId64 " of %" PRId64 " frames, which hold the same scene", self->kept,
+                 frames);
+}
