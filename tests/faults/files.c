@@ -25,6 +25,7 @@
 
 /* clang-format off */
 READS(int, stat64, (const char *path, struct stat64 *about), (path, about))
+READS(int, lstat64, (const char *path, struct stat64 *about), (path, about))
 READS(int, fstat64, (int file, struct stat64 *about), (file, about))
 READS(int, access, (const char *path, int mode), (path, mode))
 READS(ssize_t, pread64, (int file, void *to, size_t bytes, off_t at), (file, to, bytes, at))

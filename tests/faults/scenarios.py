@@ -99,6 +99,9 @@ SCENARIOS = {
         HOST + DEVICE,
         how={"piecewise": True},
     ),
+    "batch": Scenario(
+        "render *.tif --each --size 16x16 -o out/{name}.png", write_volume, how={"piecewise": True}
+    ),
     "scene": Scenario("render --scene in.png -o out.png --save-scene out.json", write_picture),
     "from-n5": Scenario(
         "convert in.n5/raw -o out.npy",

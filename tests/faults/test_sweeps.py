@@ -31,6 +31,13 @@ def test_any_call_may_fail(name, tmp_path, monkeypatch, request):
             assert sweep.errors, f"no fault of the kind '{fault}' had any effect"
 
 
+@pytest.mark.parametrize("output", ["-o", "--values", "--report", "--save-scene"])
+def test_a_device_that_is_always_full_fails_the_whole_render(spimray, output):
+    SCENARIOS["render"].write()
+    words = ("render", "in.tif", "-q", "--depth", "depth.tif", output, "/dev/full")
+    spimray.fails(*words, saying="'/dev/full': No space left on device")
+
+
 def test_each_opencl_call_of_the_library_has_a_stand_in():
     def calls(*words):
         listing = subprocess.check_output(["nm", "-D", *words], text=True)
