@@ -1,8 +1,8 @@
 """The reference caster's rays, sampled at the very places that docs/geometry.md names, so that even
 noise can be compared pixel by pixel. It is in float64, and skips nothing.
 
-Rounding decides on which side of a face or a threshold a sample falls. `lean`, 1 or -1, settles
-all such cases one way or the other, and only pixels on which both agree are certain."""
+Rounding decides on which side of a face or a threshold a sample falls. `lean`, from -1 to 1,
+settles all such cases one way or the other, and only pixels on which leans agree are certain."""
 
 import warnings
 from itertools import product

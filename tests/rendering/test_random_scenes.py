@@ -48,21 +48,24 @@ def compare_values(frame, casts, mode, look, tolerance):
         steps = np.sqrt(len(casts[0].depths))  # the samples' errors are independent
         tolerance *= steps * casts[0].grid.factors.max() / 4 if mode == "sum" else 2 / steps
     settings = look if mode in ("blend", "attenuated") else {}
-    one, other = (getattr(cast, mode)(**settings) for cast in casts)
-    certain, wrong = ~differ(one, other, tolerance / 2), differ(frame.values, other, tolerance)
+    *others, expected = (getattr(cast, mode)(**settings) for cast in casts)
+    certain = ~differ(others, expected, tolerance / 2).any(0)
+    wrong = differ(frame.values, expected, tolerance)
+    if mode not in EXTREME:
+        certain &= casts[0].hit == casts[-1].hit
     if mode == "depth":
-        near = casts[1].depths_reaching(frame.values - tolerance)
+        near = np.concatenate([cast.depths_reaching(frame.values - tolerance) for cast in casts])
         miss = np.fmin.reduce(np.abs(near - frame.depth))
-        wrong |= np.isfinite(other) & differ(miss, 0, 0.01 * casts[1].step.max())
+        wrong |= np.isfinite(expected) & differ(miss, 0, 0.01 * casts[-1].step.max())
     return certain, certain & wrong
 
 
 def compare_surface(frame, casts, level, tolerance):
     """The surface lies within a voxel before the first sample that reaches the level."""
-    latest, earliest = (cast.first_reaching(level - cast.lean * tolerance) for cast in casts)
-    cast = casts[1]
+    latest, *earlier = (cast.first_reaching(level - cast.lean * tolerance) for cast in casts)
+    cast = casts[-1]
     voxel = 1 / np.abs(cast.rates).max(-1)
-    certain = ~differ(earliest / voxel, latest / voxel, 0.02)
+    certain = ~differ(earlier / voxel, latest / voxel, 0.02).any(0)
     wrong = differ(frame.depth / voxel, latest / voxel - 0.5, 0.52)
     if cast.interpolation == "linear" and not np.isnan(cast.grid.voxels).any():
         wrong |= differ(frame.values, cast.at(frame.depth), 3 * tolerance)
@@ -81,20 +84,25 @@ def ray_counts(grid, mode, view):
 
 
 def compare(frame, grid, mode, interpolation, look, view, tolerance):
-    """For the count of rays that fits best."""
-    outcomes = []
-    for per_pixel in ray_counts(grid, mode, view):
+    """For the count of rays that fits best. Two doubtful samples of one ray may fall opposite ways,
+    so what seems wrong gets a second look with finer leans."""
+
+    def attempt(per_pixel, leans):
         casts = [
             LockedCast(grid, mode, lean, interpolation, per_pixel=per_pixel, **view)
-            for lean in (-1, 1)
+            for lean in leans
         ]
         if mode == "iso":
-            outcomes.append(compare_surface(frame, casts, look["iso"], tolerance))
-        else:
-            outcomes.append(compare_values(frame, casts, mode, look, tolerance))
-        if not outcomes[-1][1].any():
-            break
-    return min(outcomes, key=lambda outcome: outcome[1].sum())
+            return compare_surface(frame, casts, look["iso"], tolerance)
+        return compare_values(frame, casts, mode, look, tolerance)
+
+    mistakes = {}
+    for per_pixel in ray_counts(grid, mode, view):
+        certain, wrong = attempt(per_pixel, (-1, 1))
+        if not wrong.any():
+            return certain, wrong
+        mistakes[per_pixel] = wrong.sum()
+    return attempt(min(mistakes, key=mistakes.get), (-1, -0.3, -0.01, 0.01, 0.3, 1))
 
 
 @pytest.mark.parametrize("mode", phantoms.MODES)
