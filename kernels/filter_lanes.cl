@@ -2,7 +2,7 @@
  * neighbours, and the item goes along the whole row. On a GPU they lie LANE_STEP apart, so that
  * neighbouring items read neighbouring voxels, and each has several loads in flight.
  *
- * A load may run past the end of its row, as buffers have room for that. A store never does. */
+ * A load may run past the end of its row, as each tile has room after it. A store never does. */
 #include "filter_job.h"
 
 #define INLINE static inline __attribute__((always_inline))

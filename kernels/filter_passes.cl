@@ -75,6 +75,13 @@ INLINE cells span_of(const filter_frame *frame, border_row from, int x)
     return enter(frame, from.is_outside ? fill_of(frame) : value);
 }
 
+/* What this item has stored. Past the row's end, others may be writing. */
+INLINE cells stored_cells(row_t row, int x, int stop)
+{
+    if (x + LAST_LANE < stop) return load_cells(row, x);
+    return gather_cells(row, lane_columns(x) < stop ? lane_columns(x) : (ints)x, FLOAT32);
+}
+
 /* Along y, at a cost that does not depend on the width (van Herk; Gil and Werman). An item takes
  * `width` rows, whose windows all hold one pivot row: each is a run up to it and a run from it. */
 kernel void running(FILTER_ARGUMENTS, int width, int before)
@@ -111,7 +118,7 @@ kernel void running(FILTER_ARGUMENTS, int width, int before)
             {
                 if (y > top) runs[i] = joined(runs[i], share(span_of(&frame, from, x), pivots[i]));
                 if (y < first) continue;
-                cells all = joined(runs[i], load_cells(ROW(out, y, z), x));
+                cells all = joined(runs[i], stored_cells(ROW(out, y, z), x, frame.stop.x));
                 store_cells(ROW(out, y, z), x, frame.stop.x,
                             leave(&frame, outcome(all, pivots[i], width)));
             }

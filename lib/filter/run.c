@@ -82,9 +82,10 @@ static spim_tile create(spim_run *run, spim_box box, spim_dtype dtype, bool is_d
     /* Kernels reach the voxels of a tile by 32-bit offsets. */
     bool is_too_large = bytes / spim_dtype_size(dtype) > INT32_MAX - SPIM_TILE_SLACK;
     if (is_too_large) run->peak = UINT64_MAX;
-    bytes = is_too_large ? GPU_LINE : (uint64_t)spim_round_up((int64_t)bytes, GPU_LINE);
+    bytes =
+        SPIM_TILE_SLACK + (is_too_large ? 0 : (uint64_t)spim_round_up((int64_t)bytes, GPU_LINE));
     uint64_t start = first_gap(run, bytes);
-    if (start + bytes + SPIM_TILE_SLACK > run->peak) run->peak = start + bytes + SPIM_TILE_SLACK;
+    if (start + bytes > run->peak) run->peak = start + bytes;
     run->slots[index] = (spim_slot){start, start + bytes, .holders = 1};
     run->slot_count = spim_max(run->slot_count, index + 1);
     tile.memory = run->arena;

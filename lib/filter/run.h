@@ -9,7 +9,7 @@
 
 #include "filter/node.h"
 
-/* Room after a buffer's last voxel, for a span that is loaded from there. */
+/* Bytes after a tile's last voxel, for a span that is loaded from there. */
 enum { SPIM_TILE_SLACK = 1024 };
 
 typedef struct {
