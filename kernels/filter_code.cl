@@ -5,7 +5,7 @@ typedef LANES_OF(float) span;
 
 #ifdef USER_EXPRESSION
 
-kernel void user(FILTER_ARGUMENTS)
+kernel void run_expression(FILTER_ARGUMENTS)
 {
     TAKE_ROW(y, z);
     EACH_SPAN(x)
@@ -19,7 +19,7 @@ kernel void user(FILTER_ARGUMENTS)
 
 #elif defined(USER_REDUCTION)
 
-kernel void user(FILTER_ARGUMENTS, int count, float identity)
+kernel void run_reduction(FILTER_ARGUMENTS, int count, float identity)
 {
     TAKE_ROW(y, z);
     EACH_SPAN(x)
@@ -37,8 +37,8 @@ kernel void user(FILTER_ARGUMENTS, int count, float identity)
 #else
 
 /* A window too large for private memory has a row of `other` for each voxel of the launch. */
-kernel void user(global const uchar *in, global uchar *other, global uchar *out,
-                 global const uchar *tables, filter_frame frame, int count, float unused)
+kernel void run_function(global const uchar *in, global uchar *other, global uchar *out,
+                         global const uchar *tables, filter_frame frame, int count, float unused)
 {
     TAKE_ROW(y, z);
     global const float *row = (global const float *)ROW(in, y, z);

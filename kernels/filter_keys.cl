@@ -88,7 +88,7 @@ INLINE cells outcome(cells all, cells pivot, int count) { return all; }
 #include "filter_rank.cl"
 
 /* The largest key of each block of `sides`, as far as it lies in the input's tile. */
-kernel void pool(FILTER_ARGUMENTS, int4 sides)
+kernel void pool_extremes(FILTER_ARGUMENTS, int4 sides)
 {
     TAKE_ROW(y, z);
     int4 corner = (int4)(0, y, z, 0) * sides;

@@ -51,7 +51,7 @@ void spim_code_add(spim_build *build, spim_builder *code, const char *key, const
                      is_expression ? ");" : "");
 }
 
-const char *spim_code_finish(spim_build *build, spim_builder *code)
+const char *spim_code_finish(spim_build *build, spim_builder *code, const char *kernel)
 {
     char *text = spim_builder_finish(code);
     char *kept = spim_build_allocate(build, text ? strlen(text) + 1 : UINT64_MAX);
@@ -59,7 +59,7 @@ const char *spim_code_finish(spim_build *build, spim_builder *code)
     free(text);
     spim_device *device = NULL;
     if (kept) build->status = spim_context_device(build->ctx, &device, build->err);
-    if (device) build->status = spim_users_code_check(device, kept, build->err);
+    if (device) build->status = spim_users_code_check(device, kept, kernel, build->err);
     spim_device_release(device);
     return kept;
 }

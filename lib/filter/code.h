@@ -11,8 +11,8 @@ enum { SPIM_CODE_COST = 16 };
  * counts lines from the value's first, and calls it by the key's or the file's name. */
 void spim_code_add(spim_build *build, spim_builder *code, const char *key, const char *declaration,
                    bool is_expression);
-/* Compiles the code, so that a mistake shows before any work. The text lives as long as the step.
- */
-const char *spim_code_finish(spim_build *build, spim_builder *code);
+/* Compiles the code into the kernel that will run it, so that a mistake shows before any work. The
+ * text lives as long as the step. */
+const char *spim_code_finish(spim_build *build, spim_builder *code, const char *kernel);
 
 #endif

@@ -67,9 +67,10 @@ static spim_node *run_code(spim_build *build, spim_node *input, spim_window wind
     }
     float identity =
         (float)spim_saturate(SPIM_DTYPE_FLOAT32, spim_step_number(build->step, "identity"));
+    const char *kernel = is_function ? "run_function" : "run_reduction";
     spim_window_job job = {
-        window, {SPIM_USERS_PROGRAM, "user", .args = {SPIM_ARG(identity)}}, SPIM_CODE_COST};
-    job.work.users_code = spim_code_finish(build, &code);
+        window, {SPIM_USERS_PROGRAM, kernel, .args = {SPIM_ARG(identity)}}, SPIM_CODE_COST};
+    job.work.users_code = spim_code_finish(build, &code, kernel);
     /* A function may well sort its window. */
     if (is_function) job.passes *= spim_clamp(window.count / 8, 1, 64);
     if (!is_function || is_private) return spim_node_window(build, input, job);

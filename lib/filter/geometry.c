@@ -128,7 +128,7 @@ spim_tile spim_tile_pool_extremes(spim_run *run, spim_tile voxels, const int64_t
                                   bool is_minimum, spim_gap_rule gaps)
 {
     key_code code = spim_key_code(voxels.dtype, is_minimum, gaps);
-    return pool(run, (spim_work){SPIM_KEYS_PROGRAM, "pool", voxels, .code = code}, sides,
+    return pool(run, (spim_work){SPIM_KEYS_PROGRAM, "pool_extremes", voxels, .code = code}, sides,
                 voxels.dtype);
 }
 

@@ -172,9 +172,11 @@ static spim_status check_normalize(const spim_step *step, spim_error *err)
     return spim_fail(err, SPIM_ERR_ARGUMENT, "'low' must be below 'high'");
 }
 
+static const char formula_kernel[] = "run_expression";
+
 static spim_tile compute_formula(spim_run *run, const spim_node *node, spim_box box)
 {
-    spim_work work = {SPIM_USERS_PROGRAM, "user", spim_pull(run, node->input, box),
+    spim_work work = {SPIM_USERS_PROGRAM, formula_kernel, spim_pull(run, node->input, box),
                       .visits = (int64_t)8 * SPIM_CODE_COST, .users_code = node->state};
     if (node->other && node->other->size[2] == 1) {
         work.other =
@@ -213,7 +215,7 @@ static spim_node *math(spim_build *build, spim_node *input)
                        : "float user_expr(float v, float without, float x, float y, float z)",
                   true);
     spim_builder_add(&code, "#define USER_EXPRESSION\n");
-    const char *text = spim_code_finish(build, &code);
+    const char *text = spim_code_finish(build, &code, formula_kernel);
     return spim_node_add(build, input,
                          (spim_node){compute_formula, input, with, SPIM_DTYPE_FLOAT32}, text, 0);
 }

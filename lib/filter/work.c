@@ -33,11 +33,12 @@ static spim_status find_kernel(spim_device *device, bool is_gpu_form, const spim
                                 work->kernel, out, err);
 }
 
-spim_status spim_users_code_check(spim_device *device, const char *code, spim_error *err)
+spim_status spim_users_code_check(spim_device *device, const char *code, const char *name,
+                                  spim_error *err)
 {
     spim_kernel *kernel;
     return find_kernel(device, spim_run_is_gpu_form(&(spim_run){device}),
-                       &(spim_work){SPIM_USERS_PROGRAM, "user", .users_code = code}, &kernel, err);
+                       &(spim_work){SPIM_USERS_PROGRAM, name, .users_code = code}, &kernel, err);
 }
 
 static void swap(int64_t *a, int64_t *b)

@@ -40,8 +40,9 @@ typedef struct {
 void spim_work_do(spim_run *run, const spim_work *work);
 /* The same into a new tile, which is returned. Drops the work's other tiles. */
 spim_tile spim_work_into_new(spim_run *run, spim_work *work, spim_box box, spim_dtype dtype);
-/* Builds a user's code, to find its mistakes before any work. */
-spim_status spim_users_code_check(spim_device *device, const char *code, spim_error *err);
+/* Builds the kernel of that name with a user's code, to find its mistakes before any work. */
+spim_status spim_users_code_check(spim_device *device, const char *code, const char *name,
+                                  spim_error *err);
 
 /* Fills the box of `to`. The types are the same. */
 void spim_tile_copy(spim_run *run, spim_tile from, spim_tile to);
