@@ -14,6 +14,10 @@ target_link_libraries(embed PRIVATE spimray_static)
 
 add_subdirectory(faults)
 
+add_library(oclgrind_device MODULE support/oclgrind_device.c)
+set_target_properties(oclgrind_device PROPERTIES C_VISIBILITY_PRESET default)
+target_link_libraries(oclgrind_device PRIVATE PkgConfig::OPENCL ${CMAKE_DL_LIBS})
+
 add_executable(plain-caster bench/plain_caster.c)
 target_link_libraries(plain-caster PRIVATE spimray PkgConfig::OPENCL m)
 

@@ -1,6 +1,5 @@
 """Choosing a device, falling back, and its limits."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from support import files, phantoms
 from support.files import read_json
@@ -157,21 +156,3 @@ def test_a_mark_past_a_32_bit_index_is_found(spimray, devices, form, depth):
     _, report, value, place = render_spot(spimray, "in.tif", *camera, "--azimuth", 20, **how)
     assert report["reduction"] == [1, 1, 1] and tuple(place) == (32, 32)
     assert value == pytest.approx(200, abs=2)
-
-
-@pytest.mark.parametrize("mode", ["max", "iso", "blend"])
-def test_the_kernels_are_clean_under_a_second_compiler(spimray, form, mode):
-    """Oclgrind interprets them as a GPU would run them, and checks every access."""
-    if not shutil.which("oclgrind"):
-        pytest.skip("oclgrind is not installed")
-    files.write_stack("in.tif", phantoms.blobs((5, 9, 7), width=2))
-    words = ["render", "in.tif", "--mode", mode, "--occlusion", "--azimuth", "30", "--size", "7x5"]
-    words += ["--window", "0:30000", "--clip", "1,1,1,16"]
-    spimray(*words, "--values", "expected.tif")
-    subprocess.run(
-        ["oclgrind", "--data-races", "--log", "log.txt", COMMAND, *words, *OUTPUTS],
-        env={**os.environ, "SPIMRAY_SAMPLING": form},
-        check=True,
-    )
-    assert "Oclgrind" in read_json("report.json")["device"] and not Path("log.txt").read_text()
-    assert_allclose(tifffile.imread("values.tif"), tifffile.imread("expected.tif"), atol=30)

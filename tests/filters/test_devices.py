@@ -1,45 +1,13 @@
-"""Filters on troubled, strict and small devices, on huge volumes, and over a long time."""
+"""Filters on troubled and small devices, on huge volumes, and over a long time."""
 
 import os
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
-import pytest
 import tifffile
 from scipy import ndimage
 
 from reference.filters import noise
-from support.paths import COMMAND
-
-
-@pytest.mark.parametrize(
-    "steps",
-    [
-        "median top-hat:size=3:mode=wrap maximum:size=26,1,1 transpose "
-        "opening:shape=ball scale:factor=1.3:interpolation=nearest otsu",
-        "gaussian:sigma=0.5:mode=constant mean:size=2 std:size=2 fill-gaps:size=2 bin:size=2,1,1 "
-        "rotate:angle=20 generic:map=x*x:size=2 generic:reduce=nanmedian:size=2,1,1",
-    ],
-    ids=["keys", "floats"],
-)
-def test_oclgrind_finds_no_fault_in_the_kernels(spimray, steps):
-    """Oclgrind 21.10 counts a vector's true lane as 255, which spoils ranks of over two cells."""
-    if not shutil.which("oclgrind"):
-        pytest.skip("oclgrind is not installed")
-    tifffile.imwrite("in.tif", noise((2, 3, 9), "uint16"), photometric="minisblack")
-    words = ["filter", "in.tif", *(word for step in steps.split() for word in ("-f", step))]
-    spimray(*words, "-o", "expected.tif")
-    subprocess.run(
-        ["oclgrind", "--log", "log.txt", COMMAND, *words, "-o", "out.tif"],
-        env={**os.environ, "SPIMRAY_SAMPLING": "image"},
-        check=True,
-    )
-    assert Path("log.txt").read_text() == ""
-    np.testing.assert_allclose(
-        tifffile.imread("out.tif"), tifffile.imread("expected.tif"), rtol=1e-3
-    )
 
 
 def test_a_failed_allocation_is_retried_with_smaller_tiles(with_fake_gpu):
