@@ -88,6 +88,8 @@ spim_node *spim_node_studying(spim_build *build, spim_node *input, spim_operatio
 
 /* smoothing.c */
 
+enum { SPIM_LARGEST_SIGMA = 1000 };
+
 spim_node *spim_node_gaussian(spim_build *build, spim_node *input, const double sigma[3],
                               spim_border border);
 

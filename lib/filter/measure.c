@@ -136,11 +136,8 @@ static spim_status list_objects(spim_object_table *table, spim_region region, co
     const spim_affine map =
         spim_source_placement(model, spim_min(region.time, model->info.shape.t - 1),
                               spim_min(region.channel, model->info.shape.c - 1));
-    double voxel_volume = 0;
-    for (int i = 0; i < 3; i++)
-        voxel_volume +=
-            map.column[0].at[i] * (map.column[1].at[(i + 1) % 3] * map.column[2].at[(i + 2) % 3] -
-                                   map.column[1].at[(i + 2) % 3] * map.column[2].at[(i + 1) % 3]);
+    const double voxel_volume =
+        spim_vec_dot(map.column[0], spim_vec_cross(map.column[1], map.column[2]));
     const int64_t first = table->count;
     for (int64_t i = 0; i < all->capacity; i++) {
         spim_object object = all->places[i].object;

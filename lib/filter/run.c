@@ -15,6 +15,13 @@ spim_progress spim_run_spend(spim_run *run, double cost)
     return stretch;
 }
 
+void spim_run_blame(spim_run *run, const spim_node *node)
+{
+    if (run->status && run->status != SPIM_ERR_CANCELLED && !run->is_blamed && node->title)
+        spim_error_wrap(&run->error, run->status, "%s", node->title);
+    run->is_blamed = run->status;
+}
+
 int64_t spim_tile_offset(spim_tile tile, const int64_t voxel[3])
 {
     return tile.place.start + voxel[0] * (int64_t)spim_dtype_size(tile.dtype) +
@@ -158,8 +165,6 @@ spim_tile spim_pull(spim_run *run, const spim_node *node, spim_box box)
         run->slots[tile.slot - 1].node = node;
         run->slots[tile.slot - 1].tile = tile;
     }
-    if (run->status && run->status != SPIM_ERR_CANCELLED && !run->is_blamed && node->title)
-        spim_error_wrap(&run->error, run->status, "%s", node->title);
-    run->is_blamed = run->status;
+    spim_run_blame(run, node);
     return tile;
 }

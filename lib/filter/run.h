@@ -62,6 +62,9 @@ static inline bool spim_run_is_gpu_form(const spim_run *run)
 /* Adds to the cost, and gives the stretch of the progress that this covers. */
 spim_progress spim_run_spend(spim_run *run, double cost);
 
+/* Puts the title of the node's step before an error that names no step yet. */
+void spim_run_blame(spim_run *run, const spim_node *node);
+
 /* A node's box; from a tile that is still held, if one covers it. */
 spim_tile spim_pull(spim_run *run, const spim_node *node, spim_box box);
 

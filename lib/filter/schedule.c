@@ -18,29 +18,16 @@ typedef struct {
     double cost;
 } plan;
 
-/* Unlike a plain tiling's, these tiles start at the box's corner. */
-static spim_tiling tiles_of(const plan *self)
-{
-    spim_box from_zero = {0};
-    for (int axis = 0; axis < 3; axis++) from_zero.stop[axis] = spim_box_side(self->box, axis);
-    return spim_tiling_of(from_zero, self->sides);
-}
-
 static void do_tile(spim_run *run, const plan *self, const spim_tiling *tiles, int64_t index)
 {
-    spim_box box = spim_tiling_at(tiles, index);
-    for (int axis = 0; axis < 3; axis++) {
-        box.start[axis] += self->box.start[axis];
-        box.stop[axis] += self->box.start[axis];
-    }
     run->slot_count = run->pulls = 0;
-    self->job(run, box, self->user);
+    self->job(run, spim_tiling_at(tiles, index), self->user);
 }
 
 /* Of every tile, or quickly, of one in the middle. */
 static void rehearse(spim_run *run, plan *self, bool every_tile)
 {
-    spim_tiling tiles = tiles_of(self);
+    spim_tiling tiles = spim_tiling_from_corner(self->box, self->sides);
     int64_t middle = 0;
     for (int axis = 2; axis >= 0; axis--)
         middle = middle * tiles.counts[axis] + (tiles.counts[axis] - 1) / 2;
@@ -143,7 +130,7 @@ static void do_tiles(spim_run *run, plan *self)
 {
     take_arena(run, self);
     if (run->status) return;
-    spim_tiling tiles = tiles_of(self);
+    spim_tiling tiles = spim_tiling_from_corner(self->box, self->sides);
     run->cost = 0;
     run->planned_cost = self->cost;
     for (int64_t i = 0; i < tiles.count && !run->status; i++) do_tile(run, self, &tiles, i);
@@ -190,9 +177,7 @@ static void study(spim_run *run, spim_node *node)
     node->study(run, node, facts);
     run->progress = progress;
     facts->stamp = run->status ? 0 : run->stamp;
-    if (run->status && run->status != SPIM_ERR_CANCELLED && !run->is_blamed)
-        spim_error_wrap(&run->error, run->status, "%s", node->title);
-    run->is_blamed = run->status;
+    spim_run_blame(run, node);
 }
 
 /* Takes from the shelf the kept volumes nearest to a node, and finds the earliest node before it

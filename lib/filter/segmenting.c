@@ -149,8 +149,9 @@ static spim_node *voronoi_otsu(spim_build *build, spim_node *input)
 #define CONNECTIVITY                                                                              \
     SPIM_KEY("connectivity", "Voxels touch by faces (1), edges too (2), or corners too (3)", "1", \
              SPIM_INTEGERS(1, 3))
-#define BLUR(name, summary) \
-    SPIM_KEY(name, summary, "2", SPIM_NUMBERS(0, 1000), .per_axis = true, .takes_um = true)
+#define BLUR(name, summary)                                                             \
+    SPIM_KEY(name, summary, "2", SPIM_NUMBERS(0, SPIM_LARGEST_SIGMA), .per_axis = true, \
+             .takes_um = true)
 
 /* clang-format off */
 const spim_filter_row spim_segmenting_filters[] = {

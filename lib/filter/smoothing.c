@@ -2,8 +2,6 @@
 #include "filter/statistics.h"
 #include "filter/window.h"
 
-enum { LARGEST_SIGMA = 1000 };
-
 /* As the kernel `line` takes it. */
 typedef struct {
     int axis;
@@ -225,8 +223,8 @@ static spim_node *bilateral(spim_build *build, spim_node *input)
 }
 
 #define GROUP "Smoothing and edges"
-#define SIGMA(name, summary, value)                                                  \
-    SPIM_KEY(name, summary, value, SPIM_NUMBERS(0, LARGEST_SIGMA), .per_axis = true, \
+#define SIGMA(name, summary, value)                                                       \
+    SPIM_KEY(name, summary, value, SPIM_NUMBERS(0, SPIM_LARGEST_SIGMA), .per_axis = true, \
              .takes_um = true)
 #define SPREAD(value) SIGMA("sigma", "The Gaussian's standard deviation; 0 skips an axis", value)
 #define REACH(value)                                                                    \

@@ -103,14 +103,12 @@ static spim_tiling launches_of(const spim_run *run, const spim_work *work, spim_
     int64_t limit = spim_launch_limit(run->device) * (spim_run_is_gpu_form(run) ? 1 : CPU_LANES);
     int64_t voxels = spim_max(limit / spim_max(work->visits, 1), 1), sides[3];
     if (work->most_voxels) voxels = spim_min(voxels, work->most_voxels);
-    spim_box from_zero = {0};
     for (int axis = 0; axis < 3; axis++) {
-        from_zero.stop[axis] = spim_box_side(box, axis);
-        sides[axis] = spim_clamp(voxels, 1, from_zero.stop[axis]);
+        sides[axis] = spim_clamp(voxels, 1, spim_box_side(box, axis));
         if (axis) sides[axis] = spim_min(sides[axis], MOST_GROUPS);
         voxels /= sides[axis];
     }
-    return spim_tiling_of(from_zero, sides);
+    return spim_tiling_from_corner(box, sides);
 }
 
 static spim_status launch(spim_run *run, const spim_work *work, spim_progress progress,
@@ -124,13 +122,10 @@ static spim_status launch(spim_run *run, const spim_work *work, spim_progress pr
                   work->out.memory, run->arena, SPIM_STRUCT(filter_frame, &frame))};
     memcpy(args + 5, work->args, sizeof work->args);
 
-    spim_box whole = turned(work->out, work->is_along_z).box;
-    spim_tiling launches = launches_of(run, work, whole);
+    spim_tiling launches = launches_of(run, work, turned(work->out, work->is_along_z).box);
     for (int64_t i = 0; i < launches.count; i++) {
         SPIM_TRY(spim_progress_report(progress, (double)i / (double)launches.count, err));
         spim_box box = spim_tiling_at(&launches, i);
-        for (int axis = 0; axis < 3; axis++)
-            box = spim_box_padded(box, axis, -whole.start[axis], whole.start[axis]);
         frame.first = spim_int4(box.start);
         frame.stop = spim_int4(box.stop);
         SPIM_TRY(spim_launch(kernel, range_of(run, work, box), args, err));

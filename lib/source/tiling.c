@@ -3,23 +3,33 @@
 enum { TILE_VOXELS = 64 * 1024 };
 #define LARGEST_TILE (128 * SPIM_MIB)
 
-spim_tiling spim_tiling_of(spim_box box, const int64_t tile[3])
+static spim_tiling tiling_from(spim_box box, const int64_t tile[3], bool on_multiples)
 {
     spim_tiling tiling = {.box = box, .count = 1};
     for (int axis = 0; axis < 3; axis++) {
         tiling.tile[axis] = tile[axis];
-        tiling.first[axis] = box.start[axis] / tile[axis];
-        tiling.counts[axis] = spim_ceil_div(box.stop[axis], tile[axis]) - tiling.first[axis];
+        tiling.origin[axis] = box.start[axis] - (on_multiples ? box.start[axis] % tile[axis] : 0);
+        tiling.counts[axis] = spim_ceil_div(box.stop[axis] - tiling.origin[axis], tile[axis]);
         tiling.count *= tiling.counts[axis];
     }
     return tiling;
+}
+
+spim_tiling spim_tiling_of(spim_box box, const int64_t tile[3])
+{
+    return tiling_from(box, tile, true);
+}
+
+spim_tiling spim_tiling_from_corner(spim_box box, const int64_t tile[3])
+{
+    return tiling_from(box, tile, false);
 }
 
 spim_box spim_tiling_at(const spim_tiling *tiling, int64_t index)
 {
     spim_box box;
     for (int axis = 0; axis < 3; axis++) {
-        int64_t start = (tiling->first[axis] + index % tiling->counts[axis]) * tiling->tile[axis];
+        int64_t start = tiling->origin[axis] + index % tiling->counts[axis] * tiling->tile[axis];
         box.start[axis] = spim_max(start, tiling->box.start[axis]);
         box.stop[axis] = spim_min(start + tiling->tile[axis], tiling->box.stop[axis]);
         index /= tiling->counts[axis];

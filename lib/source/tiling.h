@@ -4,14 +4,17 @@
 
 #include "source/source.h"
 
-/* Tile walls lie on multiples of the tile's sides, wherever the box starts. */
 typedef struct {
     spim_box box;
-    int64_t tile[3], first[3], counts[3];
+    int64_t tile[3], counts[3];
+    int64_t origin[3]; /* of the first tile, before the box cuts it */
     int64_t count;
 } spim_tiling;
 
+/* Tile walls lie on multiples of the tile's sides, wherever the box starts. */
 spim_tiling spim_tiling_of(spim_box box, const int64_t tile[3]);
+/* The first tile starts at the box's corner. */
+spim_tiling spim_tiling_from_corner(spim_box box, const int64_t tile[3]);
 /* x runs fastest. */
 spim_box spim_tiling_at(const spim_tiling *tiling, int64_t index);
 /* The most voxels that a tile holds. */
