@@ -61,7 +61,7 @@ spim_node *spim_node_reading(spim_build *build, const spim_source *source, spim_
 spim_node *spim_node_sharing(spim_build *build, spim_node *input, const int64_t reach[3],
                              spim_node *result);
 
-/* voxelwise.c */
+/* operation.c */
 
 typedef struct {
     int operation; /* VOXEL_... */
@@ -74,6 +74,9 @@ void spim_tile_operate(spim_run *run, spim_operation operation, spim_tile a, spi
 /* `b` may be NULL. */
 spim_node *spim_node_operate(spim_build *build, spim_operation operation, spim_node *a,
                              spim_node *b, spim_dtype dtype);
+/* For an operation after which a mask is still a mask, and labels are labels. */
+spim_node *spim_node_keeping_content(spim_build *build, spim_operation operation, spim_node *input,
+                                     spim_dtype dtype);
 /* a + factor * b as floats; b alone if `a` is NULL. */
 spim_node *spim_node_plus(spim_build *build, spim_node *a, double factor, spim_node *b);
 /* `input` itself if it has that type. */

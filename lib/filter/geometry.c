@@ -1,8 +1,7 @@
-/* Geometry that needs no interpolation: moving voxels, and folding them into blocks. */
+/* Crops, flips and transposes. */
 #include "filter/geometry.h"
 
 #include "compute/context.h"
-#include "filter/pooling.h"
 
 static spim_tile compute_moved(spim_run *run, const spim_node *node, spim_box box)
 {
@@ -109,111 +108,15 @@ static spim_node *transpose(spim_build *build, spim_node *input)
     return spim_node_moved(build, input, spim_move_ordered(input, order));
 }
 
-static spim_tile pool(spim_run *run, spim_work work, const int64_t sides[3], spim_dtype dtype)
-{
-    spim_box blocks;
-    work.visits = sides[0] > 1 ? 16 : 4;
-    for (int axis = 0; axis < 3; axis++) {
-        blocks.start[axis] = work.in.box.start[axis] / sides[axis];
-        blocks.stop[axis] = spim_ceil_div(work.in.box.stop[axis], sides[axis]);
-        work.visits *= spim_min(sides[axis], spim_box_side(work.in.box, axis));
-    }
-    work.args[0] = spim_arg_int4(spim_int4(sides));
-    work.out = spim_tile_create(run, blocks, dtype);
-    spim_work_do(run, &work);
-    return work.out;
-}
-
-spim_tile spim_tile_pool_extremes(spim_run *run, spim_tile voxels, const int64_t sides[3],
-                                  bool is_minimum, spim_gap_rule gaps)
-{
-    key_code code = spim_key_code(voxels.dtype, is_minimum, gaps);
-    return pool(run, (spim_work){SPIM_KEYS_PROGRAM, "pool_extremes", voxels, .code = code}, sides,
-                voxels.dtype);
-}
-
-spim_tile spim_tile_pool_moments(spim_run *run, spim_tile voxels, const int64_t sides[3],
-                                 int moment)
-{
-    spim_work work = {SPIM_FLOATS_PROGRAM, "pool_moments", voxels,
-                      .args = {[1] = SPIM_ARG(moment)}};
-    return pool(run, work, sides, SPIM_DTYPE_FLOAT32);
-}
-
-enum { MAX, MIN, MEAN, SUM, STD };
-#define REDUCTIONS SPIM_CHOICES("max", "min", "mean", "sum", "std")
-
-typedef struct {
-    int64_t sides[3];
-    int reduction;
-} binning;
-
-static spim_tile compute_blocks(spim_run *run, const spim_node *node, spim_box box)
-{
-    static const int moments[] = {[MEAN] = MOMENT_MEAN, [SUM] = MOMENT_SUM, [STD] = MOMENT_STD};
-    const binning *self = node->state;
-    for (int axis = 0; axis < 3; axis++) {
-        box.start[axis] *= self->sides[axis];
-        box.stop[axis] = spim_min(box.stop[axis] * self->sides[axis], node->input->size[axis]);
-    }
-    spim_tile voxels = spim_pull(run, node->input, box);
-    spim_tile blocks =
-        self->reduction <= MIN
-            ? spim_tile_pool_extremes(run, voxels, self->sides, self->reduction == MIN,
-                                      SPIM_GAPS_SPREAD)
-            : spim_tile_pool_moments(run, voxels, self->sides, moments[self->reduction]);
-    spim_tile_drop(run, voxels);
-    return blocks;
-}
-
-static spim_node *binned(spim_build *build, spim_node *input, const double sides[3])
-{
-    binning state = {.reduction = (int)spim_step_number(build->step, "reduce")};
-    if (input->content == SPIM_LABELS && (build->follows || !spim_step_has(build->step, "reduce")))
-        state.reduction = MAX;
-    spim_node node = {compute_blocks, input, .content = input->content};
-    if (state.reduction > MIN)
-        node = (spim_node){compute_blocks, input, .dtype = SPIM_DTYPE_FLOAT32};
-    for (int axis = 0; axis < 3; axis++) {
-        state.sides[axis] = spim_min((int64_t)sides[axis], input->size[axis]);
-        node.size[axis] = spim_ceil_div(input->size[axis], state.sides[axis]);
-        build->sides[axis] *= (double)state.sides[axis];
-    }
-    return spim_node_add(build, input, node, &state, sizeof state);
-}
-
-static spim_node *bin(spim_build *build, spim_node *input)
-{
-    double sides[3];
-    spim_build_triple(build, input, "size", 1, sides);
-    return binned(build, input, sides);
-}
-
-static spim_node *project(spim_build *build, spim_node *input)
-{
-    static const char *const last_goes[] = {"yzx", "xzy", "xyz"};
-    const char *order = last_goes[(int)spim_step_number(build->step, "axis")];
-    input = spim_node_moved(build, input, spim_move_ordered(input, order));
-    return binned(build, input, (const double[]){1, 1, (double)input->size[2]});
-}
-
-#define INDICES(name, summary, value, least)                                          \
-    SPIM_KEY(name, summary, value, SPIM_INTEGERS(least, INT32_MAX), .per_axis = true, \
-             .takes_um = true)
-
 /* clang-format off */
 const spim_filter_row spim_geometry_filters[] = {
     {{"crop", spim_geometry_group, "Keeps a box, or every step-th voxel of it",
       "crop:start=0,0,0:stop=100,100,50",
-      SPIM_KEYS(INDICES("start", "The first voxel", "0", 0),
-                INDICES("stop", "The first voxel that is left out; the end by default", NULL, 1),
-                INDICES("step", "From one voxel that is kept to the next", "1", 1))},
+      SPIM_KEYS(SPIM_INDICES("start", "The first voxel", "0", 0),
+                SPIM_INDICES("stop", "The first voxel that is left out; the end by default", NULL,
+                             1),
+                SPIM_INDICES("step", "From one voxel that is kept to the next", "1", 1))},
      crop},
-    {{"bin", spim_geometry_group, "Joins blocks of voxels; the volume's faces cut the last ones",
-      "bin:size=2",
-      SPIM_KEYS(INDICES("size", "A block's sides", "2", 1),
-                SPIM_KEY("reduce", "What a block becomes; for labels, max by default", "mean", REDUCTIONS))},
-     bin},
     {{"flip", spim_geometry_group, "Mirrors an axis", "flip:axis=x",
       SPIM_KEYS(SPIM_KEY("axis", "The axis to mirror", "x", SPIM_AXES))},
      flip},
@@ -221,10 +124,5 @@ const spim_filter_row spim_geometry_filters[] = {
       SPIM_KEYS(SPIM_KEY("order", "The axes that become x, y and z", "yxz", SPIM_KEY_CHOICE,
                          orders))},
      transpose},
-    {{"project", spim_geometry_group, "Folds an axis, which leaves a plane of the other two",
-      "project:axis=z:reduce=max",
-      SPIM_KEYS(SPIM_KEY("axis", "The axis to fold", "z", SPIM_AXES),
-                SPIM_KEY("reduce", "What each line along it becomes", "max", REDUCTIONS))},
-     project},
     {{0}}};
 /* clang-format on */

@@ -5,6 +5,9 @@
 #include "filter/build.h"
 
 #define SPIM_AXES SPIM_CHOICES("x", "y", "z")
+#define SPIM_INDICES(name, summary, value, least)                                     \
+    SPIM_KEY(name, summary, value, SPIM_INTEGERS(least, INT32_MAX), .per_axis = true, \
+             .takes_um = true)
 
 /* Index i along an axis of the result is start + i * step along the input's axis `from`. */
 typedef struct {

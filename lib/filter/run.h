@@ -93,12 +93,17 @@ void spim_tile_read(spim_run *run, spim_tile tile, spim_tile_visitor visitor, vo
 void spim_tile_write(spim_run *run, spim_tile tile, const int64_t chunk[3],
                      spim_tile_visitor visitor, void *user);
 
-/* schedule.c */
+/* tiles.c */
 
 typedef void (*spim_tile_job)(spim_run *run, spim_box box, void *user);
 
-/* Cuts a box into tiles that fit the device, and does the job on each, with x fastest. The job
- * pulls from `node`, though the box need not be in its coordinates. */
+/* Cuts a box into tiles that fit the device, and does the job on each, with x fastest. */
+void spim_run_in_arena(spim_run *run, spim_box box, spim_tile_job job, void *user);
+
+/* schedule.c */
+
+/* The same for a job that pulls from `node`, once all that this builds on is studied. The box need
+ * not be in the node's coordinates. */
 void spim_run_tiles(spim_run *run, spim_node *node, spim_box box, spim_tile_job job, void *user);
 
 /* Puts a node's whole volume on the shelf, if that leaves ample room. */

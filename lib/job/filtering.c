@@ -2,7 +2,7 @@
 #include "base/abi.h"
 #include "base/mishap.h"
 #include "base/path.h"
-#include "filter/measure.h"
+#include "filter/object_table.h"
 #include "filter/pipeline.h"
 #include "scene/open.h"
 #include "scene/scene_json.h"
