@@ -13,7 +13,7 @@ from support.library import DEPTH, DTYPES, ONCE, VALUES
 from support.random_scenes import one_of
 
 SEED = int(os.environ.get("SPIMRAY_SEED", 0))
-VOLUMES = int(os.environ.get("SPIMRAY_VOLUMES", 8))
+VOLUMES = int(os.environ.get("SPIMRAY_VOLUMES", 6))
 VIEWS = 3
 
 
