@@ -162,6 +162,16 @@ spim_status cli_number(const cli_arguments *arguments, const char *name, double 
                            least, most);
 }
 
+spim_status cli_frames(const cli_arguments *arguments, int64_t *frames, spim_error *err)
+{
+    double number = (double)*frames;
+    spim_status status = cli_number(arguments, "frames", 1, SPIM_MAX_FRAMES, &number, err);
+    if (status) return status;
+    *frames = (int64_t)number;
+    if ((double)*frames == number) return SPIM_OK;
+    return cli_usage_error(err, "option 'frames': %g is not a whole number", number);
+}
+
 spim_status cli_fps(const cli_arguments *arguments, double *fps, spim_error *err)
 {
     return cli_number(arguments, "fps", 0.01, 1000, fps, err);

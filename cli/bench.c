@@ -1,16 +1,5 @@
 /* spimray bench */
-#include <stdlib.h>
-
 #include "cli.h"
-
-static spim_status parse_frames(const char *text, int64_t *frames, spim_error *err)
-{
-    char *end;
-    *frames = strtoll(text, &end, 10);
-    if (*end || *frames < 1)
-        return cli_usage_error(err, "option 'frames': '%s' is not a count from 1 up", text);
-    return SPIM_OK;
-}
 
 static spim_status print_result(const spim_bench_result *result, bool as_json, spim_error *err)
 {
@@ -30,11 +19,10 @@ static spim_status bench(const cli_arguments *arguments, spim_context *ctx, spim
 {
     spim_bench_params *params = SPIM_BENCH_PARAMS(.progress = cli_progress);
     spim_bench_result result = {.struct_size = sizeof result};
-    const char *frames = cli_value(arguments, "frames");
     spim_scene *scene;
     spim_renderer *renderer = NULL;
     spim_status status = cli_scene(arguments, &scene, err);
-    if (!status && frames) status = parse_frames(frames, &params->frames, err);
+    if (!status) status = cli_frames(arguments, &params->frames, err);
     if (!status) status = spim_renderer_create(ctx, &renderer, err);
     if (!status) status = spim_bench(renderer, scene, params, &result, err);
     if (!status) status = print_result(&result, cli_value(arguments, "json"), err);
@@ -50,7 +38,7 @@ const cli_command cli_bench = {
     .example = "spimray bench stack.tif --frames 24 --size 1024x1024",
     .flags = {{"frames", "N", "How many frames to time [24]", 0},
               {"json", NULL, "Print the result as JSON", 0},
-              {"scene", "FILE", "Start from a JSON scene or a PNG; other options override it", 0}},
+              CLI_SCENE_FLAG},
     .uses_device = true,
     .run = bench,
 };

@@ -16,6 +16,15 @@ typedef struct {
     char letter;
 } cli_flag;
 
+#define CLI_SCENE_FLAG                                                                    \
+    {                                                                                     \
+        "scene", "FILE", "Start from a JSON scene or a PNG; other options override it", 0 \
+    }
+#define CLI_REPORT_FLAG                                                                \
+    {                                                                                  \
+        "report", "OUT.json", "The device, size, pixel size, reduction and windows", 0 \
+    }
+
 typedef struct {
     const char *name, *value;
 } cli_setting;
@@ -58,6 +67,7 @@ const char *cli_value(const cli_arguments *arguments, const char *name);
 /* Leaves *number as it is if the flag is not given. */
 spim_status cli_number(const cli_arguments *arguments, const char *name, double least, double most,
                        double *number, spim_error *err);
+spim_status cli_frames(const cli_arguments *arguments, int64_t *frames, spim_error *err);
 spim_status cli_fps(const cli_arguments *arguments, double *fps, spim_error *err);
 spim_status cli_context(const cli_arguments *arguments, spim_context **out, spim_error *err);
 

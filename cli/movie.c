@@ -37,11 +37,7 @@ static spim_status read_flags(const cli_arguments *arguments, spim_movie_params 
                               spim_error *err)
 {
     const char *axis = cli_value(arguments, "spin-axis"), *shard = cli_value(arguments, "shard");
-    double frames = 0;
-    spim_status status = cli_number(arguments, "frames", 1, SPIM_MAX_FRAMES, &frames, err);
-    params->frames = (int64_t)frames;
-    if (!status && (double)params->frames != frames)
-        status = cli_usage_error(err, "option 'frames': %g is not a whole number", frames);
+    spim_status status = cli_frames(arguments, &params->frames, err);
     if (!status) status = cli_fps(arguments, &params->fps, err);
     if (!status) status = cli_number(arguments, "rock", -360, 360, &params->rock, err);
     if (!status && axis) status = read_axis(axis, params->spin_axis, err);
@@ -110,8 +106,8 @@ const cli_command cli_movie = {
               {"shard", "I/N", "Only the PNGs whose number modulo N is I", 0},
               {"resume", NULL,
                "Keep the PNGs that hold the same scene and are newer than its inputs", 0},
-              {"report", "OUT.json", "The device, size, pixel size, reduction and windows", 0},
-              {"scene", "FILE", "Start from a JSON scene or a PNG; other options override it", 0}},
+              CLI_REPORT_FLAG,
+              CLI_SCENE_FLAG},
     .uses_device = true,
     .run = movie,
 };

@@ -44,13 +44,13 @@ const cli_command cli_render = {
               {"depth", "OUT.tif", "The distance from the centre's plane to the surface or maximum",
                0},
               {"normals", "OUT.tif", "An iso-surface's normals, three pages per channel", 0},
-              {"report", "OUT.json", "The device, size, pixel size, reduction and windows", 0},
+              CLI_REPORT_FLAG,
               {"save-scene", "OUT.json", "The scene, with its automatic choices resolved", 0},
               {"each", NULL,
                "A picture of each input, all with one window; name the outputs as in "
                "'out/{name}.png'",
                0},
-              {"scene", "FILE", "Start from a JSON scene or a PNG; other options override it", 0}},
+              CLI_SCENE_FLAG},
     .uses_device = true,
     .run = render,
 };

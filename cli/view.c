@@ -68,7 +68,7 @@ const cli_command cli_view = {
     .operands = "[IN...] [OPTION...]",
     .summary = "Open a volume in a window",
     .example = "spimray view stack.tif --save-scene view.json",
-    .flags = {{"scene", "FILE", "Start from a JSON scene or a PNG; other options override it", 0},
+    .flags = {CLI_SCENE_FLAG,
               {"save-scene", "OUT.json", "Write the scene on show when the viewer ends", 0},
               {"ui-scale", "FACTOR",
                "The size of the panels and their type; the display's by default", 0}},

@@ -1,9 +1,6 @@
 #include "base/background.h"
 
 #include <math.h>
-#include <time.h>
-
-enum { REPORT_EVERY_NS = 20 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
 
 void spim_background_init(spim_background *background)
 {
@@ -95,14 +92,8 @@ static bool withdraw(spim_background *background, spim_chore *chore)
 
 static bool ends_soon(spim_background *background, const spim_chore *chore)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + REPORT_EVERY_NS) / SECOND_NS;
-    until.tv_nsec = (until.tv_nsec + REPORT_EVERY_NS) % SECOND_NS;
     spim_lock_take(&background->lock);
-    while (chore->state == SPIM_CHORE_RUNNING &&
-           !pthread_cond_timedwait(&background->finished, &background->lock.mutex, &until))
-        continue;
+    if (chore->state == SPIM_CHORE_RUNNING) spim_lock_nap(&background->lock, &background->finished);
     bool ended = chore->state != SPIM_CHORE_RUNNING;
     spim_lock_give(&background->lock);
     return ended;

@@ -1,10 +1,10 @@
 #include "base/crew.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
-enum { MOST_WORKERS = 16, MOST_WAITING = 16, NAP_NS = 50000000, SECOND_NS = 1000000000 };
+#include "base/thread.h"
+
+enum { MOST_WORKERS = 16, MOST_WAITING = 16 };
 #define ITEMS_BUDGET (128 * SPIM_MIB)
 
 struct spim_crew {
@@ -12,7 +12,7 @@ struct spim_crew {
     pthread_t workers[MOST_WORKERS];
     int worker_count, most_held;
 
-    pthread_mutex_t mutex; /* guards the rest */
+    spim_lock lock; /* guards the rest */
     pthread_cond_t changed;
     spim_crew_item queue[MOST_WORKERS + MOST_WAITING];
     int64_t given, begun, ended;
@@ -23,24 +23,24 @@ struct spim_crew {
 static void *work(void *argument)
 {
     spim_crew *crew = argument;
-    pthread_mutex_lock(&crew->mutex);
+    spim_lock_take(&crew->lock);
     while (!crew->closing || crew->begun < crew->given) {
         if (crew->begun == crew->given) {
-            pthread_cond_wait(&crew->changed, &crew->mutex);
+            pthread_cond_wait(&crew->changed, &crew->lock.mutex);
             continue;
         }
         spim_crew_item item = crew->queue[crew->begun++ % SPIM_COUNT(crew->queue)];
         bool wanted = !crew->closing && !crew->failure.status;
-        pthread_mutex_unlock(&crew->mutex);
+        spim_lock_give(&crew->lock);
         spim_error err;
         bool failed = wanted && crew->task.run(crew->task.user, item, &err);
         item.release(item.owner);
-        pthread_mutex_lock(&crew->mutex);
+        spim_lock_take(&crew->lock);
         if (failed && !crew->failure.status) crew->failure = err;
         crew->ended++;
         pthread_cond_broadcast(&crew->changed);
     }
-    pthread_mutex_unlock(&crew->mutex);
+    spim_lock_give(&crew->lock);
     return NULL;
 }
 
@@ -52,7 +52,7 @@ spim_status spim_crew_start(spim_crew_task task, spim_crew **out, spim_error *er
     int64_t workers = spim_clamp(task.workers, 1, MOST_WORKERS);
     crew->most_held = (int)spim_clamp((int64_t)(ITEMS_BUDGET / spim_size_add(task.item_bytes, 1)),
                                       1, workers + MOST_WAITING);
-    pthread_mutex_init(&crew->mutex, NULL);
+    spim_lock_init(&crew->lock);
     pthread_cond_init(&crew->changed, NULL);
     while (crew->worker_count < spim_min(workers, crew->most_held) &&
            !pthread_create(&crew->workers[crew->worker_count], NULL, work, crew))
@@ -63,26 +63,18 @@ spim_status spim_crew_start(spim_crew_task task, spim_crew **out, spim_error *er
     return spim_fail_memory(err, "a worker thread");
 }
 
-static void nap(spim_crew *crew)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + NAP_NS) / SECOND_NS;
-    until.tv_nsec = (until.tv_nsec + NAP_NS) % SECOND_NS;
-    pthread_cond_timedwait(&crew->changed, &crew->mutex, &until);
-}
-
 static spim_status wait_for_at_most(spim_crew *crew, int held, spim_progress progress,
                                     spim_error *err)
 {
     for (;;) {
         SPIM_TRY(spim_progress_report(progress, 0, err));
-        pthread_mutex_lock(&crew->mutex);
-        if (crew->given - crew->ended > held && !crew->failure.status) nap(crew);
+        spim_lock_take(&crew->lock);
+        if (crew->given - crew->ended > held && !crew->failure.status)
+            spim_lock_nap(&crew->lock, &crew->changed);
         bool is_done = crew->given - crew->ended <= held;
         spim_status status = crew->failure.status;
         if (status && err) *err = crew->failure;
-        pthread_mutex_unlock(&crew->mutex);
+        spim_lock_give(&crew->lock);
         if (is_done || status) return status;
     }
 }
@@ -95,10 +87,10 @@ spim_status spim_crew_give(spim_crew *crew, spim_crew_item item, spim_progress p
         item.release(item.owner);
         return status;
     }
-    pthread_mutex_lock(&crew->mutex);
+    spim_lock_take(&crew->lock);
     crew->queue[crew->given++ % SPIM_COUNT(crew->queue)] = item;
     pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->mutex);
+    spim_lock_give(&crew->lock);
     return SPIM_OK;
 }
 
@@ -110,12 +102,12 @@ spim_status spim_crew_finish(spim_crew *crew, spim_progress progress, spim_error
 void spim_crew_destroy(spim_crew *crew)
 {
     if (!crew) return;
-    pthread_mutex_lock(&crew->mutex);
+    spim_lock_take(&crew->lock);
     crew->closing = true;
     pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->mutex);
+    spim_lock_give(&crew->lock);
     for (int i = 0; i < crew->worker_count; i++) pthread_join(crew->workers[i], NULL);
     pthread_cond_destroy(&crew->changed);
-    pthread_mutex_destroy(&crew->mutex);
+    spim_lock_destroy(&crew->lock);
     free(crew);
 }

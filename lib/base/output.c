@@ -172,3 +172,11 @@ void spim_output_close(spim_output *output)
     free(output->target);
     *output = (spim_output){0};
 }
+
+spim_status spim_output_conclude(spim_output *output, spim_status status, spim_error *err)
+{
+    if (!status) status = spim_output_finish(output, err);
+    if (!status) status = spim_output_publish(output, err);
+    spim_output_close(output);
+    return status;
+}

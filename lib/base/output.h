@@ -36,6 +36,8 @@ spim_status spim_output_finish(spim_output *output, spim_error *err);
 spim_status spim_output_publish(spim_output *output, spim_error *err);
 /* Removes an output that was not published. Accepts a zeroed one. */
 void spim_output_close(spim_output *output);
+/* All three for a lone output, which is published only if `status` is that of success. */
+spim_status spim_output_conclude(spim_output *output, spim_status status, spim_error *err);
 
 /* The error for a write that has just failed, from errno. */
 spim_status spim_output_failure(const spim_output *output, spim_error *err);

@@ -10,7 +10,6 @@
 #include "base/names.h"
 #include "base/output.h"
 #include "base/path.h"
-#include "base/text.h"
 
 enum { OPEN_FOLDERS = 16 };
 

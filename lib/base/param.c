@@ -191,21 +191,29 @@ spim_status spim_value_add_lines(spim_value *value, const spim_param *param, con
     return status;
 }
 
-spim_status spim_value_add_text(spim_value *value, const spim_param *param, const char *text,
-                                spim_error *err)
+static spim_status add_items(spim_value *value, const spim_param *param, const char *text,
+                             spim_error *err)
 {
-    if (param->verbatim && !param->option.repeatable) return add_verbatim(value, param, text, err);
     char *copy = spim_text_copy(text);
     if (!copy) return spim_fail_memory(err, "an option");
     /* A row of numbers, such as a pasted matrix, may be parted by spaces alone. */
     bool by_spaces = param->width > 1 && !param->joint && !strchr(copy, ',');
     if (by_spaces) spim_make_one_line(copy);
-    spim_status status = param->verbatim ? spim_value_add_lines(value, param, text, err) : SPIM_OK;
-    for (char *rest = copy; rest && !status && !param->verbatim;) {
+    spim_status status = SPIM_OK;
+    for (char *rest = copy; rest && !status;) {
         char *item = spim_split(&rest, by_spaces ? ' ' : ',');
         if (*item || !by_spaces) status = add_item(value, param, item, err);
     }
     free(copy);
+    return status;
+}
+
+spim_status spim_value_add_text(spim_value *value, const spim_param *param, const char *text,
+                                spim_error *err)
+{
+    if (param->verbatim && !param->option.repeatable) return add_verbatim(value, param, text, err);
+    spim_status status =
+        (param->verbatim ? spim_value_add_lines : add_items)(value, param, text, err);
     return !status && !value->count ? fail_syntax(param, err) : status;
 }
 

@@ -2,11 +2,12 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/mishap.h"
 #include "base/os.h"
 
-enum { MOST_WORKERS = 32 };
+enum { MOST_WORKERS = 32, NAP_NS = 20000000, SECOND_NS = 1000000000 };
 #define SCRATCH_BUDGET (160 * SPIM_MIB)
 
 void spim_lock_init(spim_lock *lock)
@@ -27,6 +28,15 @@ void spim_lock_take(spim_lock *lock)
 void spim_lock_give(spim_lock *lock)
 {
     pthread_mutex_unlock(&lock->mutex);
+}
+
+void spim_lock_nap(spim_lock *lock, pthread_cond_t *condition)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + NAP_NS) / SECOND_NS;
+    until.tv_nsec = (until.tv_nsec + NAP_NS) % SECOND_NS;
+    pthread_cond_timedwait(condition, &lock->mutex, &until);
 }
 
 struct spim_workers {

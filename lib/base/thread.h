@@ -14,6 +14,8 @@ void spim_lock_init(spim_lock *lock);
 void spim_lock_destroy(spim_lock *lock);
 void spim_lock_take(spim_lock *lock);
 void spim_lock_give(spim_lock *lock);
+/* Lets go of the lock until the condition is signalled, or for 20 ms at most. */
+void spim_lock_nap(spim_lock *lock, pthread_cond_t *condition);
 
 typedef struct {
     int64_t items;

@@ -41,9 +41,7 @@ static spim_status write_frame(void *names, spim_crew_item item, spim_error *err
     spim_output output;
     spim_status status = spim_output_open_again(&output, path, err);
     if (!status) status = spim_frame_write_png(item.owner, &output, (spim_progress){0}, err);
-    if (!status) status = spim_output_finish(&output, err);
-    if (!status) status = spim_output_publish(&output, err);
-    spim_output_close(&output);
+    status = spim_output_conclude(&output, status, err);
     free(path);
     return status;
 }

@@ -161,9 +161,7 @@ spim_status spim_keyframes_save(const spim_keyframes *keyframes, const char *pat
     spim_output output;
     spim_status status = spim_output_open(&output, path, err);
     if (!status) status = spim_output_text(&output, json, err);
-    if (!status) status = spim_output_finish(&output, err);
-    if (!status) status = spim_output_publish(&output, err);
-    spim_output_close(&output);
+    status = spim_output_conclude(&output, status, err);
     free(json);
     return status;
 }

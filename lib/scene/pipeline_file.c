@@ -77,8 +77,5 @@ spim_status spim_scene_save_pipeline(const spim_scene *scene, const char *path, 
     spim_output output;
     spim_status status = spim_output_open(&output, path, err);
     if (!status) status = write_steps(&scene->values[SPIM_OPT_FILTER], &output, err);
-    if (!status) status = spim_output_finish(&output, err);
-    if (!status) status = spim_output_publish(&output, err);
-    spim_output_close(&output);
-    return status;
+    return spim_output_conclude(&output, status, err);
 }

@@ -306,8 +306,5 @@ spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_erro
     spim_output output;
     spim_status status = spim_output_open(&output, path, err);
     if (!status) status = spim_scene_write(scene, &output, err);
-    if (!status) status = spim_output_finish(&output, err);
-    if (!status) status = spim_output_publish(&output, err);
-    spim_output_close(&output);
-    return status;
+    return spim_output_conclude(&output, status, err);
 }

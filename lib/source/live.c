@@ -53,7 +53,7 @@ static spim_status read_live(const spim_source *source, spim_region region, spim
 static void close_live(void *state)
 {
     store *self = state;
-    if (self->voxels) spim_pages_destroy(self->voxels, self->bytes);
+    spim_pages_destroy(self->voxels, self->bytes);
     for (int i = 0; i < LOCKS; i++) spim_lock_destroy(&self->locks[i]);
     free(self);
 }

@@ -52,8 +52,5 @@ spim_status spim_write_planes(const spim_save_job *job, const spim_plane_file *f
     if (!status) status = write_at(output, 0, file->head, file->head_bytes, err);
     if (!status) status = spim_stream_all(job->source, &sink, job->progress, err);
     if (!status) status = write_at(output, end, file->tail, file->tail_bytes, err);
-    if (!status) status = spim_output_finish(output, err);
-    if (!status) status = spim_output_publish(output, err);
-    spim_output_close(output);
-    return status;
+    return spim_output_conclude(output, status, err);
 }
