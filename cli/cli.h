@@ -62,9 +62,12 @@ bool cli_takes_option(const cli_command *command, const char *name);
 spim_status cli_parse(const cli_command *command, int count, char **words, cli_arguments *arguments,
                       spim_error *err);
 void cli_arguments_clear(cli_arguments *arguments);
+
+/* values.c */
+
 /* The last value given, or NULL. */
 const char *cli_value(const cli_arguments *arguments, const char *name);
-/* Leaves *number as it is if the flag is not given. */
+/* These three leave the number as it is if the flag is not given. */
 spim_status cli_number(const cli_arguments *arguments, const char *name, double least, double most,
                        double *number, spim_error *err);
 spim_status cli_frames(const cli_arguments *arguments, int64_t *frames, spim_error *err);
@@ -90,6 +93,11 @@ int cli_exit_status(spim_status status, const spim_error *err);
 
 /* The scene of --scene, or a new one, with the inputs and options of the command line. */
 spim_status cli_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err);
+
+/* channels.c */
+
+/* A stored scene's lists follow their channels when --channels picks others. */
+spim_status cli_choose_channels(const cli_arguments *arguments, spim_scene *scene, spim_error *err);
 
 /* help.c */
 

@@ -1,6 +1,6 @@
 include(embed.cmake)
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
-spimray_embed(spim_kernel FILES ${kernels} TABLE compute/program.h)
+spimray_embed(spim_kernel FILES ${kernels} TABLE compute/program_text.h)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 set(dependencies PkgConfig::OPENCL PkgConfig::JANSSON Threads::Threads m)

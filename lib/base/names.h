@@ -27,10 +27,4 @@ spim_status spim_names_with_hidden(spim_names *names, const char *folder, spim_e
 spim_status spim_names_sample(spim_names *names, const char *folder, const char *letters,
                               spim_error *err);
 
-/* Makes room in a growing array for the item at `count`. On failure the array stays as it was. */
-spim_status spim_array_reserve(void *items_pointer, int64_t *capacity, int64_t count,
-                               size_t item_bytes, spim_error *err);
-#define SPIM_RESERVE(items, capacity, count, err) \
-    spim_array_reserve(&(items), &(capacity), count, sizeof *(items), err)
-
 #endif

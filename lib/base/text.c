@@ -75,67 +75,9 @@ spim_phrase spim_bytes_phrase(uint64_t bytes)
     return phrase;
 }
 
-enum { LONGEST_NAME = 48 };
-
-static int folded(char letter)
-{
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-/* Insertions, deletions, substitutions and swaps of neighbours. */
-static int edit_distance(const char *a, int a_length, const char *b, int b_length)
-{
-    int cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
-    for (int i = 0; i <= a_length; i++)
-        for (int j = 0; j <= b_length; j++) {
-            int64_t best = i + j;
-            if (i && j) {
-                best = spim_min(cost[i - 1][j], cost[i][j - 1]) + 1;
-                best = spim_min(best, cost[i - 1][j - 1] + (folded(a[i - 1]) != folded(b[j - 1])));
-            }
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = spim_min(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = (int)best;
-        }
-    return cost[a_length][b_length];
-}
-
-const char *spim_suggest(const char *typed, const char *const *names)
-{
-    if (!typed || !names || strlen(typed) > LONGEST_NAME) return NULL;
-    int length = (int)strlen(typed), nearest = length < 3 ? 1 : 2 + length / 5;
-    const char *suggestion = NULL;
-    for (; *names; names++) {
-        if (strlen(*names) > LONGEST_NAME) continue;
-        int distance = edit_distance(typed, length, *names, (int)strlen(*names));
-        bool related = spim_starts_with(*names, typed) || spim_starts_with(typed, *names);
-        if (related && length >= 3 && strlen(*names) >= 3) distance = (int)spim_min(distance, 1);
-        if (distance < nearest) {
-            nearest = distance;
-            suggestion = *names;
-        }
-    }
-    return suggestion;
-}
-
-spim_phrase spim_hint(const char *typed, const char *const *names)
-{
-    spim_phrase hint = {""};
-    const char *suggestion = spim_suggest(typed, names);
-    if (suggestion) {
-        spim_format(hint.text, sizeof hint.text, "; did you mean '%s'?", suggestion);
-        return hint;
-    }
-    size_t used = 0;
-    for (int i = 0; names[i] && used < sizeof hint.text; i++)
-        used += spim_format(hint.text + used, sizeof hint.text - used, "%s%s",
-                            i ? ", " : "; choose from ", names[i]);
-    return hint;
-}
-
 bool spim_same_word(const char *a, const char *b)
 {
-    while (*a && folded(*a) == folded(*b)) {
+    while (*a && spim_folded(*a) == spim_folded(*b)) {
         a++;
         b++;
     }

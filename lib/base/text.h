@@ -27,6 +27,11 @@ spim_phrase spim_bytes_phrase(uint64_t bytes);
 /* "; did you mean 'x'?", or else the valid names. `names` ends with NULL. */
 spim_phrase spim_hint(const char *typed, const char *const *names);
 
+static inline int spim_folded(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
 bool spim_same_word(const char *a, const char *b); /* ignores ASCII case */
 bool spim_contains_word(const char *text, const char *word);
 bool spim_starts_with(const char *text, const char *prefix);

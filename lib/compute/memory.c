@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/os.h"
+#include "compute/shelf.h"
 
 uint64_t spim_memory_room(spim_device *device)
 {
@@ -20,76 +21,6 @@ uint64_t spim_memory_peak(spim_device *device)
     return peak;
 }
 
-/* Needs the device's lock. */
-static spim_memory *unshelve(spim_device *device, spim_memory **link)
-{
-    spim_memory *memory = *link;
-    if (!memory) return NULL;
-    *link = memory->next_on_shelf;
-    device->shelved -= memory->bytes;
-    return memory;
-}
-
-void spim_shelf_put(spim_memory *memory, spim_shelf_tag tag)
-{
-    spim_device *device = memory->device;
-    memory->tag = tag;
-    memory->next_on_shelf = NULL;
-    spim_lock_take(&device->lock);
-    spim_memory **link = &device->shelf;
-    while (*link) link = &(*link)->next_on_shelf;
-    *link = memory;
-    device->shelved += memory->bytes;
-    spim_lock_give(&device->lock);
-}
-
-uint64_t spim_shelf_bytes(spim_device *device)
-{
-    spim_lock_take(&device->lock);
-    uint64_t bytes = device->shelved;
-    spim_lock_give(&device->lock);
-    return bytes;
-}
-
-/* A NULL owner and a negative place match any. */
-static spim_memory *take_first(spim_device *device, const void *owner, int64_t place)
-{
-    spim_lock_take(&device->lock);
-    spim_memory **link = &device->shelf;
-    while (*link &&
-           ((owner && (*link)->tag.owner != owner) || (place >= 0 && (*link)->tag.place != place)))
-        link = &(*link)->next_on_shelf;
-    spim_memory *memory = unshelve(device, link);
-    spim_lock_give(&device->lock);
-    return memory;
-}
-
-spim_memory *spim_shelf_take(spim_device *device, spim_shelf_tag tag)
-{
-    spim_memory *memory = take_first(device, tag.owner, tag.place);
-    if (!memory || memory->tag.stamp == tag.stamp) return memory;
-    spim_memory_destroy(memory);
-    return NULL;
-}
-
-void spim_shelf_clear(spim_device *device, const void *owner)
-{
-    for (spim_memory *memory; (memory = take_first(device, owner, -1));)
-        spim_memory_destroy(memory);
-}
-
-/* Needs the device's lock, and lets go of it meanwhile. */
-static void make_room(spim_device *device, uint64_t bytes)
-{
-    while (bytes > device->budget - device->used &&
-           bytes <= device->budget - device->used + device->shelved) {
-        spim_memory *oldest = unshelve(device, &device->shelf);
-        spim_lock_give(&device->lock);
-        spim_memory_destroy(oldest);
-        spim_lock_take(&device->lock);
-    }
-}
-
 static spim_status enter_in_ledger(spim_device *device, uint64_t bytes, spim_memory **out,
                                    spim_error *err)
 {
@@ -98,7 +29,7 @@ static spim_status enter_in_ledger(spim_device *device, uint64_t bytes, spim_mem
     if (!memory) return spim_fail_memory(err, "a buffer");
 
     spim_lock_take(&device->lock);
-    make_room(device, bytes);
+    spim_shelf_make_room(device, bytes);
     uint64_t room = spim_size_min(device->budget - device->used, device->facts.max_alloc_bytes);
     if (bytes <= room) device->used += bytes;
     if (device->used > device->peak) device->peak = device->used;

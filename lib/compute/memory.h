@@ -46,14 +46,6 @@ spim_status spim_buffer_read_rows(spim_memory *buffer, spim_rows rows, void *hos
 spim_status spim_buffer_map(spim_memory *buffer, char **data, spim_error *err);
 spim_status spim_buffer_unmap(spim_memory *buffer, char *data, spim_error *err);
 
-/* The shelf holds memory that may be of use again, until an allocation needs its room. */
-void spim_shelf_put(spim_memory *memory, spim_shelf_tag tag);
-uint64_t spim_shelf_bytes(spim_device *device);
-/* NULL if it is gone. Memory in the same place with another stamp is destroyed. */
-spim_memory *spim_shelf_take(spim_device *device, spim_shelf_tag tag);
-/* Destroys an owner's memory, or with NULL all. An owner must do so before it ends. */
-void spim_shelf_clear(spim_device *device, const void *owner);
-
 /* Blocks that are given back are kept for the next taker: pinning memory, or touching fresh
  * pages, takes longer than casting a frame on a GPU. */
 spim_status spim_host_block_take(spim_device *device, uint64_t bytes, spim_host_block *block,

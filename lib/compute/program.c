@@ -7,6 +7,7 @@
 #include "base/driver_guard.h"
 #include "base/os.h"
 #include "compute/kernel_cache.h"
+#include "compute/program_text.h"
 
 struct spim_program {
     struct spim_program *next;
@@ -20,52 +21,6 @@ typedef struct {
     const char *file, *defines;
 } recipe;
 
-/* Pastes includes in, since a driver's compiler could only look for them on disk.
- * NOLINTNEXTLINE(misc-no-recursion): as deep as our own files nest */
-static void paste_file(spim_builder *source, const char *name, size_t name_length)
-{
-    static const char include[] = "#include \"";
-    const spim_kernel_file *file = spim_kernel_files;
-    while (file->name &&
-           (strlen(file->name) != name_length || strncmp(file->name, name, name_length) != 0))
-        file++;
-    if (!file->name) {
-        spim_builder_add(source, "#error there is no kernel file %.*s\n", (int)name_length, name);
-        return;
-    }
-    spim_builder_add(source, "#line 1 \"%s\"\n", file->name);
-    int number = 1;
-    for (const char *line = (const char *)file->text; *line; number++) {
-        size_t length = strcspn(line, "\n");
-        if (spim_starts_with(line, include)) {
-            paste_file(source, line + strlen(include), strcspn(line + strlen(include), "\""));
-            spim_builder_add(source, "#line %d \"%s\"\n", number + 1, file->name);
-        } else {
-            spim_builder_add(source, "%.*s\n", (int)length, line);
-        }
-        line += length + (line[length] != '\0');
-    }
-}
-
-/* Some compilers, NVIDIA's among them, count the lines of the whole source and heed no #line. This
- * adds a place such as "<kernel>:12" as the directives have it, and returns what follows. */
-static const char *add_place(spim_builder *log, const char *text, const char *source)
-{
-    static const char whole[] = "<kernel>:", directive[] = "#line ";
-    if (!spim_starts_with(text, whole)) return text;
-    char *rest, *name = NULL;
-    long number = 1;
-    for (long left = strtol(text + strlen(whole), &rest, 10); left > 1 && *source; left--) {
-        number = spim_starts_with(source, directive) ? strtol(source + strlen(directive), &name, 10)
-                                                     : number + 1;
-        source += strcspn(source, "\n");
-        source += *source != '\0';
-    }
-    if (!name || !spim_starts_with(name, " \"")) return text;
-    spim_builder_add(log, "%.*s:%ld", (int)strcspn(name + 2, "\"\n"), name + 2, number);
-    return rest;
-}
-
 /* NULL if memory runs out. */
 static char *build_log(const spim_device *device, cl_program program, const char *source)
 {
@@ -74,11 +29,9 @@ static char *build_log(const spim_device *device, cl_program program, const char
     char *raw = calloc(size + 1, 1);
     if (!raw) return NULL;
     clGetProgramBuildInfo(program, device->facts.id, CL_PROGRAM_BUILD_LOG, size, raw, NULL);
-    spim_builder log = {0};
-    for (char *rest = raw; rest;)
-        spim_builder_add(&log, "%s\n", add_place(&log, spim_split(&rest, '\n'), source));
+    char *log = spim_program_log(raw, source);
     free(raw);
-    return spim_builder_finish(&log);
+    return log;
 }
 
 /* The line of a compiler's log that first speaks of an error, or else its first. */
@@ -115,10 +68,7 @@ static spim_status report_build(spim_device *device, cl_program program, recipe 
 static spim_status build(spim_device *device, recipe what, cl_program *program, spim_error *err)
 {
     const char *file = what.file, *defines = what.defines;
-    spim_builder builder = {0};
-    if (what.users_code) spim_builder_add(&builder, "%s\n", what.users_code);
-    paste_file(&builder, file, strlen(file));
-    char *source = spim_builder_finish(&builder);
+    char *source = spim_program_text(what.users_code, file);
     if (!source) return spim_fail_memory(err, "a kernel's source");
 
     /* The variable is for tuning, and for testing with -DPLAIN_LANES on a CPU that has AVX2. */

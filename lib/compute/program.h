@@ -4,13 +4,6 @@
 
 #include "compute/device.h"
 
-/* The files of kernels/, ended by a NULL name. The build generates the table. */
-typedef struct {
-    const char *name;
-    const unsigned char *text;
-} spim_kernel_file;
-extern const spim_kernel_file spim_kernel_files[];
-
 enum { SPIM_MAX_ARGUMENTS = 16 };
 
 /* Lives as long as its device. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/names.h"
+#include "base/growing.h"
 #include "render/renderer.h"
 
 /* The views of all figures go to the renderer together, so that they can share a pass. */

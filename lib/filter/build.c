@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "compute/context.h"
+#include "compute/shelf.h"
 #include "source/stream.h"
 
 struct spim_allocation {

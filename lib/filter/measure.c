@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
+#include "base/growing.h"
 #include "filter/object_table.h"
 #include "filter/pipeline.h"
 #include "source/dtype.h"

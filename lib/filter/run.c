@@ -1,7 +1,7 @@
 /* The tiles of a run: where they lie in the arena, and pulling them from nodes. */
 #include "filter/run.h"
 
-#include "base/names.h"
+#include "base/growing.h"
 
 enum { CACHE_LINE = 64, GPU_LINE = 128, SHORT_ROW = 256, MOST_PULLS = 1 << 20 };
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/growing.h"
 #include "base/os.h"
 #include "base/thread.h"
 

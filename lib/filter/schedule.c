@@ -1,6 +1,7 @@
 /* What must come before a job: studying the nodes that it builds on, and keeping their results. */
 #include <stdlib.h>
 
+#include "compute/shelf.h"
 #include "filter/work.h"
 
 static spim_shelf_tag tag_of(const spim_run *run, const spim_node *node)

@@ -5,6 +5,7 @@
 
 #include "base/thread.h"
 #include "compute/context.h"
+#include "compute/shelf.h"
 #include "source/stream.h"
 
 #define CHEAP_RESULTS (256 * SPIM_MIB)

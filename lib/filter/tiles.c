@@ -1,5 +1,6 @@
 /* Doing a job on a box in tiles: choosing their size by rehearsal, and finding their arena. */
 #include "base/text.h"
+#include "compute/shelf.h"
 #include "filter/run.h"
 #include "source/tiling.h"
 

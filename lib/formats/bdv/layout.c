@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/growing.h"
 #include "formats/bdv/bdv.h"
 #include "source/dtype.h"
 

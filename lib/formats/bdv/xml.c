@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/growing.h"
 #include "base/path.h"
 #include "formats/bdv/bdv.h"
 #include "formats/common/units.h"

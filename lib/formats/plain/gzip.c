@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "base/growing.h"
 #include "formats/plain/plain.h"
 
 enum { INPUT_BYTES = 64 * 1024, ANY_HEADER = 15 + 32 };

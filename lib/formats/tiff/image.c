@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/growing.h"
+
 enum { FILES_KEPT_OPEN = 4, PAGES_SCANNED_AT_OPENING = 20000 };
 
 void spim_tiff_image_clear(spim_tiff_image *image)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/growing.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "formats/common/store.h"

@@ -1,4 +1,5 @@
 /* Listing a file's pages, as far as they are whole. */
+#include "base/growing.h"
 #include "base/mishap.h"
 #include "formats/tiff/file.h"
 

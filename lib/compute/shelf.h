@@ -1,0 +1,17 @@
+/* The shelf holds device memory that may be of use again, until an allocation needs its room. */
+#ifndef SPIM_COMPUTE_SHELF_H
+#define SPIM_COMPUTE_SHELF_H
+
+#include "compute/memory.h"
+
+void spim_shelf_put(spim_memory *memory, spim_shelf_tag tag);
+uint64_t spim_shelf_bytes(spim_device *device);
+/* NULL if it is gone. Memory in the same place with another stamp is destroyed. */
+spim_memory *spim_shelf_take(spim_device *device, spim_shelf_tag tag);
+/* Destroys an owner's memory, or with NULL all. An owner must do so before it ends. */
+void spim_shelf_clear(spim_device *device, const void *owner);
+/* Destroys the oldest until `bytes` fit, if that helps. Needs the device's lock, and lets go of it
+ * meanwhile. */
+void spim_shelf_make_room(spim_device *device, uint64_t bytes);
+
+#endif
