@@ -104,6 +104,31 @@ static void warn_of_idle_options(const spim_shared_input *input, spim_logger *lo
                      names[i], input->path, input->row->name);
 }
 
+/* As far as the options of a camera reach. */
+static bool is_within_reach(spim_affine map)
+{
+    const double reach_um = 1e15;
+    for (int axis = 0; axis < 3; axis++) {
+        const double side = spim_vec_length(map.column[axis]);
+        if (!(side >= 1 / reach_um && side <= reach_um)) return false;
+    }
+    spim_affine inverse;
+    return spim_affine_invert(&map, &inverse) && spim_vec_length(map.shift) <= reach_um;
+}
+
+static spim_status check_placements(const spim_source *source, spim_error *err)
+{
+    const spim_axes shape = source->info.shape;
+    for (int64_t i = 0; i < (source->placements ? shape.t * shape.c : 1); i++)
+        if (!is_within_reach(spim_source_placement(source, i / shape.c, i % shape.c)))
+            return spim_fail(
+                err, SPIM_ERR_FORMAT,
+                "'%s' places its voxels beyond 1e15 µm, or scales them to more than that or "
+                "to nothing; check its registrations, scales and translations",
+                source->name);
+    return SPIM_OK;
+}
+
 static spim_status open_part(spim_context *ctx, spim_shared_input *input, int series, int level,
                              spim_source **out, spim_error *err)
 {
@@ -121,6 +146,7 @@ static spim_status open_part(spim_context *ctx, spim_shared_input *input, int se
     }
     if (!status) status = spim_check_series(&request, source->info.series_count, err);
     if (!status) status = spim_check_level(&request, source->info.level_count, err);
+    if (!status) status = check_placements(source, err);
     if (status)
         spim_source_destroy(source);
     else

@@ -63,3 +63,20 @@ def test_scale_offset_takes_no_values_wider_than_it_can_shift(replay):
     containers.zarr_header("in", (2, 2), (2, 2), "|u1", compressor=codec)
     containers.put("in/0.0", bytes([64]) + bytes(30))
     assert "it is not valid HDF5 scale-offset data" in opened(replay)
+
+
+@pytest.mark.parametrize("row", [[1.7e308, 0, 0, 0], [1e-200, 0, 0, 0], [1, 0, 0, 1e300]])
+@pytest.mark.parametrize("setup", [0, 1])
+def test_a_registration_out_of_reach_is_refused(replay, row, setup):
+    containers.write_bdv("in.n5", {(0, 0): PLANE[None], (0, 1): PLANE[None]})
+    affines = {(0, setup): [[row, [0, 1, 0, 0], [0, 0, 1, 0]]]}
+    xml = containers.bdv_xml("in.n5", [{"channel": 0}, {"channel": 1}], "0", affines)
+    assert "'in.xml' places its voxels beyond 1e15 µm" in opened(replay, xml)
+
+
+def test_a_translation_out_of_reach_is_refused(replay):
+    axes = [(name, "space", "meter") for name in "yx"]
+    for field, x in enumerate([0, 1e308]):
+        containers.write_ome_zarr(f"in/{field}", [PLANE], axes, [([1, 1], [0, x])])
+    containers.put("in/.zattrs", {"bioformats2raw.layout": 3})
+    assert "'in' places its voxels beyond 1e15 µm" in opened(replay)
