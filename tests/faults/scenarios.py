@@ -94,7 +94,7 @@ SCENARIOS = {
         "convert in.zarr -o out.npy", lambda: containers.write_zarr("in.zarr", VOLUME, (4, 12, 14))
     ),
     "movie": Scenario(
-        "movie in.tif --frames 2 --size 16x16 -o frames/%d.png --report report.json",
+        "movie in.tif --frames 2 --size 16x16 --resume -o frames/%d.png --report report.json",
         write_volume,
         HOST + DEVICE,
         how={"piecewise": True},
