@@ -12,6 +12,7 @@ from pathlib import Path
 
 from support.paths import FAULTY_COMMAND
 
+ALL_FAULTS = bool(os.environ.get("SPIMRAY_ALL_FAULTS"))  # see ./dev faults
 MEMORY, READ, WRITE, OPENCL = range(4)  # call_kind in trial.h
 NEVER = 2**62
 PATIENCE = 120  # seconds for one trial, which may have to compile kernels

@@ -11,20 +11,25 @@ import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 
+from faults.sweep import ALL_FAULTS
 from support import files, phantoms
 from support.paths import COMMAND
 
 VOLUME = phantoms.noise((6, 12, 14))
-# A front view is copied and not cast, so it needs the fewest kernels.
-IS_CAST = bool(os.environ.get("SPIMRAY_ALL_FAULTS"))
-RENDER = ("render", "in.tif", "-q", "--device", "cpu", "--azimuth", str(180 * IS_CAST), "--values")
-EXPECTED = VOLUME.max(0)[:, ::-1] if IS_CAST else VOLUME.max(0)
+RENDER = ("render", "in.tif", "-q", "--device", "cpu", "--values")
 IN_CACHE = {"POCL_CACHE_DIR": "cache"}
+
+
+def job(number):
+    """Listing the devices builds and runs only the self-check, which is quicker."""
+    if ALL_FAULTS:
+        return *RENDER, f"{number}.tif", "--azimuth", "180"
+    return "devices", "-q", "--device", "cpu"
 
 
 @pytest.fixture(scope="module")
 def filled(tmp_path_factory, devices):
-    """A folder in which eight processes rendered at once, and their outcomes."""
+    """A folder in which eight processes compiled at once, and their outcomes."""
     if not any(device["platform"].startswith("Portable Computing") for device in devices):
         pytest.skip("PoCL is not installed")
     folder = tmp_path_factory.mktemp("eight")
@@ -35,8 +40,10 @@ def filled(tmp_path_factory, devices):
         "stderr": subprocess.PIPE,
         "text": True,
     }
-    processes = [subprocess.Popen([COMMAND, *RENDER, f"{i}.tif"], **how) for i in range(8)]
-    return folder, [(process.communicate()[1], process.returncode) for process in processes]
+    processes = [
+        subprocess.Popen([COMMAND, *job(i)], stdout=subprocess.PIPE, **how) for i in range(8)
+    ]
+    return folder, [(*process.communicate(), process.returncode) for process in processes]
 
 
 @pytest.fixture
@@ -55,10 +62,14 @@ def assert_blames_the_cache(spimray, *sayings, **how):
 
 def test_eight_processes_share_a_cold_cache(filled, cache, spimray):
     folder, outcomes = filled
-    assert outcomes == [("", 0)] * 8
+    for number, (out, err, status) in enumerate(outcomes):
+        assert (err, status) == ("", 0)
+        if ALL_FAULTS:
+            assert_array_equal(tifffile.imread(folder / f"{number}.tif"), VOLUME.max(0)[:, ::-1])
+        else:
+            assert "(cpu)  <- used" in out
     spimray(*RENDER, "v.tif", env=IN_CACHE)
-    for path in ("v.tif", *(folder / f"{i}.tif" for i in range(8))):
-        assert_array_equal(tifffile.imread(path), EXPECTED)
+    assert_array_equal(tifffile.imread("v.tif"), VOLUME.max(0))
 
 
 def heed_permissions():

@@ -1,16 +1,15 @@
 """Every call that can fail ends in a right result, or in a clean error that names the cause."""
 
-import os
 import re
 import subprocess
 
 import pytest
 
 from faults.scenarios import SCENARIOS
-from faults.sweep import FAULTS, Runner, Sweep, explained
+from faults.sweep import ALL_FAULTS, FAULTS, Runner, Sweep, explained
 from support.paths import FAULTY_COMMAND, LIBRARY
 
-STRIDE = 1 if os.environ.get("SPIMRAY_ALL_FAULTS") else 23
+STRIDE = 1 if ALL_FAULTS else 41
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
