@@ -35,12 +35,6 @@ INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *j
 
 #endif
 
-INLINE int ray_row(const cast_job *job, int row)
-{
-    int gaps = job->gap_rows ? (row + job->run_phase) / job->run_rows : 0;
-    return job->first_v + row + gaps * job->gap_rows;
-}
-
 /* Whole packets are stored, so the layers' width and height must be padded to hold them. */
 kernel void cast(VOXELS voxels, global const voxel *grid, global const float4 *cuts,
                  global float *layers, cast_job job)

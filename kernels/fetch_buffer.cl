@@ -43,6 +43,14 @@ INLINE void fetch_pair(VOXELS voxels, cursor place, real *left, real *right)
     gather_pair(voxels + place.offset, place.at, left, right);
 }
 
+/* Any address is safe. */
+INLINE void ask_for(global const voxel *place)
+{
+#ifdef AVX2_LANES
+    __builtin_prefetch((const void *)(size_t)place, 0, 2);
+#endif
+}
+
 #ifdef AVX2_LANES
 #define FETCHES_AHEAD
 
@@ -55,10 +63,8 @@ INLINE void fetch_ahead(VOXELS voxels, const voxel_layout *layout, vec from, vec
     int y = least_lane(lesser(from.y, to.y)), z = least_lane(lesser(from.z, to.z));
     int rows = min(2 - y - (int)least_lane(-greater(from.y, to.y)), most);
     int planes = min(2 - z - (int)least_lane(0.01f - greater(from.z, to.z)), most);
-    size_t first = (size_t)(voxels + (x + y * layout->row + z * layout->plane - layout->skipped));
+    voxels += x + y * layout->row + z * layout->plane - layout->skipped;
     for (int k = 0; k < planes; k++)
-        for (int j = 0; j < rows; j++)
-            __builtin_prefetch(
-                (const void *)(first + (k * layout->plane + j * layout->row) * VOXEL_BYTES), 0, 2);
+        for (int j = 0; j < rows; j++) ask_for(voxels + k * layout->plane + j * layout->row);
 }
 #endif

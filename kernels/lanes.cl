@@ -1,8 +1,8 @@
 /* Code is written once for LANES rays or pixels at a time: one on a GPU, eight on a CPU, where
  * the compiler would not vectorise it. A `real` holds one number for each lane.
  *
- * PoCL's floor and any are many instructions long, so with AVX2 they and a prefetch use the
- * instructions directly. Without it, all is plain OpenCL C. */
+ * PoCL's floor, any and shuffle are many instructions long, so with AVX2 they and a prefetch use
+ * the instructions directly. Without it, all is plain OpenCL C. */
 
 #define INLINE static inline __attribute__((always_inline))
 #define FAR 1e30f
@@ -31,10 +31,14 @@ INLINE real greater(real a, real b) { return a > b ? a : b; }
 #ifdef AVX2_LANES
 INLINE bool some(whole chosen) { return __builtin_ia32_movmskps256(as_float8(chosen)); }
 INLINE real round_down(real a) { return __builtin_ia32_roundps256(a, 9); }
+INLINE real reordered(real a, whole lanes) { return __builtin_ia32_permvarsf256(a, lanes); }
 #else
 INLINE bool some(whole chosen) { return any(chosen); }
 INLINE real round_down(real a) { return floor(a); }
+INLINE real reordered(real a, whole lanes) { return shuffle(a, as_uint8(lanes)); }
 #endif
+
+#define EACH_INDEX ((real)(0, 1, 2, 3, 4, 5, 6, 7))
 
 INLINE float least_lane(real a)
 {

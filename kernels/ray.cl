@@ -113,6 +113,13 @@ INLINE vec field_at(float4 corner, float4 per_u, float4 per_v, real u, real v)
                     fma(v, down.z, fma(u, across.z, base.z)));
 }
 
+/* The v of a launch's row. */
+INLINE int ray_row(const cast_job *job, int row)
+{
+    int gaps = job->gap_rows ? (row + job->run_phase) / job->run_rows : 0;
+    return job->first_v + row + gaps * job->gap_rows;
+}
+
 INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u, real v)
 {
     ray_t ray;

@@ -2,9 +2,10 @@
  * cannot change its result. */
 
 #include "bound.cl"
-#include "walk.cl"
+#include "steps.cl"
 
 #include "ends.cl"
+#include "walk.cl"
 
 #define SEGMENTS (COARSE_CELL / FINE_CELL)
 

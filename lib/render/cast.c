@@ -138,8 +138,9 @@ static spim_status cast_parts(aimed *self, int first_part, int last_part, spim_p
         SPIM_TRY(spim_volume_prepare_grid(caster->volume, mode == SPIM_MODE_MIN, reach, err));
     SPIM_TRY(spim_canvas_upload(canvas, SPIM_CANVAS_CUTS, rays->cuts,
                                 (size_t)rays->job.cuts * sizeof *rays->cuts, err));
-    SPIM_TRY(spim_kernel_get(caster->shot->device, "cast.cl", self->defines.text, "cast",
-                             &caster->kernel, err));
+    bool swept = caster->is_swept = spim_sweep_plan(&self->space, &rays->job, &caster->sweep);
+    SPIM_TRY(spim_kernel_get(caster->shot->device, swept ? "sweep.cl" : "cast.cl",
+                             self->defines.text, swept ? "sweep" : "cast", &caster->kernel, err));
     return spim_caster_run(caster, first_part, last_part, progress, err);
 }
 

@@ -2,7 +2,11 @@
 
 #include "source/tiling.h"
 
-enum { PACKET = 8, WIDEST_PATCH = 2048 };
+enum {
+    PACKET = 8,
+    WIDEST_PATCH = 2048,
+    SWEEP_GAIN = 4, /* a sweep visits about so many times as many voxels a second */
+};
 
 /* The tile's rows `first`, `first + step` and so on, each repeated over `fill` rows. */
 typedef struct {
@@ -27,10 +31,17 @@ static row_set rows_of_part(int part, int parts)
 static spim_status launch_rays(spim_caster *self, spim_memory *target, const cast_job *job,
                                spim_error *err)
 {
-    spim_range range = spim_voxels_packets(&self->volume->voxels, job->width, job->height);
+    const spim_volume *volume = self->volume;
+    spim_memory *cuts = self->shot->canvas->buffers[SPIM_CANVAS_CUTS];
+    spim_range range = self->is_swept
+                           ? spim_sweep_cover(&self->sweep, job)
+                           : spim_voxels_packets(&volume->voxels, job->width, job->height);
     range.watch = &self->shot->watch;
-    return SPIM_LAUNCH(self->kernel, range, err, self->volume->voxels.memory, self->volume->grid,
-                       self->shot->canvas->buffers[SPIM_CANVAS_CUTS], target,
+    if (self->is_swept)
+        return SPIM_LAUNCH(self->kernel, range, err, volume->voxels.memory, volume->grid, cuts,
+                           target, SPIM_STRUCT(cast_job, job),
+                           SPIM_STRUCT(sweep_job, &self->sweep));
+    return SPIM_LAUNCH(self->kernel, range, err, volume->voxels.memory, volume->grid, cuts, target,
                        SPIM_STRUCT(cast_job, job));
 }
 
@@ -40,8 +51,8 @@ static spim_tiling patches_over(const spim_caster *self, const int64_t size[2], 
     const spim_device *device = self->shot->device;
     bool must_yield = (self->shot->params.flags & SPIM_RENDER_PROGRESSIVE) &&
                       device->facts.type == SPIM_DEVICE_CPU;
-    most_rays =
-        spim_min(most_rays, spim_launch_limit(device) / (must_yield ? 8 : 1) / self->rays.longest);
+    int64_t visits = spim_launch_limit(device) * (self->is_swept ? SWEEP_GAIN : 1);
+    most_rays = spim_min(most_rays, visits / (must_yield ? 8 : 1) / self->rays.longest);
     int64_t width = spim_clamp(most_rays / PACKET / PACKET * PACKET, PACKET, WIDEST_PATCH);
     width = spim_round_up(spim_ceil_div(size[0], spim_ceil_div(size[0], width)), PACKET);
     int64_t height = spim_max(most_rays / width / PACKET * PACKET, PACKET);

@@ -5,8 +5,8 @@
 #ifndef SPIM_RENDER_PATCHES_H
 #define SPIM_RENDER_PATCHES_H
 
-#include "render/rays.h"
 #include "render/shot.h"
+#include "render/sweep.h"
 
 typedef struct {
     spim_shot *shot;
@@ -14,6 +14,8 @@ typedef struct {
     spim_rays rays;
     spim_rect rect;
     spim_kernel *kernel;
+    bool is_swept;
+    sweep_job sweep;
     int parts;
     float sign; /* 1 if a pixel takes the largest of its rays, -1 if the smallest */
 } spim_caster;

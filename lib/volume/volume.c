@@ -29,10 +29,10 @@ static uint64_t cell_count(cl_int4 cells)
     return spim_size_product((const int64_t[]){cells.s[0], cells.s[1], cells.s[2]});
 }
 
-/* Both levels, and a spare word for the kernels' gathers. */
+/* Both levels, and spare entries for the widest load that starts on the last. */
 static uint64_t grid_entries(const int64_t size[3])
 {
-    return cell_count(cells_over(size, FINE_CELL)) + cell_count(cells_over(size, COARSE_CELL)) + 4;
+    return cell_count(cells_over(size, FINE_CELL)) + cell_count(cells_over(size, COARSE_CELL)) + 8;
 }
 
 uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *spec)

@@ -1,0 +1,15 @@
+/* When a CPU sweeps its rays, as kernels/sweep.cl describes, and the geometry of that. */
+#ifndef SPIM_RENDER_SWEEP_H
+#define SPIM_RENDER_SWEEP_H
+
+#include "render/rays.h"
+#include "sweep_job.h"
+
+/* False if the rays must be cast one packet at a time. The two ways round differently, so the
+ * answer does not depend on which brick, tile or part is cast. */
+bool spim_sweep_plan(const spim_voxel_space *space, const cast_job *job, sweep_job *sweep);
+
+/* Lays tiles over the rays of one launch, and gives a work item for each. */
+spim_range spim_sweep_cover(sweep_job *sweep, const cast_job *job);
+
+#endif
