@@ -22,7 +22,7 @@ static tmsize_t read_bytes(thandle_t user, void *into, tmsize_t wanted)
     spim_error err;
     if (spim_file_read(handle->file, offset, into, bytes, &err)) {
         spim_format(handle->problem, sizeof handle->problem, "%s", err.message);
-        return -1;
+        return 0; /* libtiff 4.5 would take -1 for a count, and write before its buffer */
     }
     handle->position += bytes;
     return (tmsize_t)bytes;
