@@ -106,6 +106,12 @@ static int ends_glob(const char *folder, int code)
 
 spim_status spim_names_matching(spim_names *names, const char *pattern, spim_error *err)
 {
+    enum { MOST_SLASHES = 128 }; /* glob recurses for each, with kilobytes of stack */
+    int slashes = 0;
+    for (const char *at = pattern; *at && slashes <= MOST_SLASHES; at++) slashes += *at == '/';
+    if (slashes > MOST_SLASHES)
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "the pattern '%.60s...' has more than %d slashes",
+                         pattern, MOST_SLASHES);
     glob_t found = {0};
     const int outcome = glob(pattern, GLOB_NOSORT, ends_glob, &found);
     spim_status status = SPIM_OK;

@@ -54,7 +54,8 @@ const char *spim_path_extension(const char *path)
 char *spim_path_folder(const char *path)
 {
     size_t length = (size_t)(spim_path_name(path) - path);
-    return length ? strndup(path, length > 1 ? length - 1 : 1) : spim_text_copy(".");
+    while (length > 1 && path[length - 1] == '/') length--;
+    return length ? strndup(path, length) : spim_text_copy(".");
 }
 
 char *spim_path_join(const char *folder, const char *path)

@@ -99,6 +99,10 @@ static void read_bytes(png_structp png, png_bytep into, size_t bytes)
     if (spim_file_read(session->file, session->position, into, bytes, NULL))
         png_error(png, "it is truncated");
     session->position += bytes;
+    /* libpng would allocate and clear all that a chunk claims, before it reads any. */
+    if (png_get_io_state(png) & PNG_IO_CHUNK_HDR &&
+        png_get_uint_32(into) > session->file->size - session->position)
+        png_error(png, "it is truncated or damaged, as a chunk runs past its end");
 }
 
 static bool try_to_read(png_structp png, png_infop info)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from support import containers, files, vendor_tiffs
 
@@ -30,6 +31,7 @@ def opened(replay, path="in"):
         ({"center": [-0.0, 1, 2], "window": "-0%:"}, "--center=0,1,2 --window=0%:"),
         ({"text": ["auto"]}, "--text=auto"),
         ({"labels": "caf\uefe9.tif"}, r"--labels='caf\xe9.tif'"),
+        ({"labels": "no///a.tif"}, "--labels=no///a.tif"),
         ({"filter": ["flip # a note\ninvert"]}, "--filter=flip --filter=invert"),
     ],
 )
@@ -80,3 +82,13 @@ def test_a_translation_out_of_reach_is_refused(replay):
         containers.write_ome_zarr(f"in/{field}", [PLANE], axes, [([1, 1], [0, x])])
     containers.put("in/.zattrs", {"bioformats2raw.layout": 3})
     assert "'in' places its voxels beyond 1e15 µm" in opened(replay)
+
+
+def test_a_pattern_of_endless_folders_is_refused(replay):
+    assert "has more than 128 slashes" in opened(replay, "a*" + "/" * 100_000 + "b")
+
+
+def test_a_png_chunk_gets_no_memory_on_its_word(replay):
+    Image.fromarray(PLANE).save("in.png")
+    content = Path("in.png").read_bytes()[:33] + b"\x7f\0\0\0iTXtspimray\0"
+    assert "a chunk runs past its end" in replay("scene", files={"in.png": content})[0]
