@@ -44,8 +44,26 @@ typedef ushort16 voxel16;
 typedef float16 voxel16;
 #endif
 
-/* A work item takes a row of cells, four at a time. Voxels past the end of a row, which are
- * padding or the next row's, can only make a bound looser. */
+#define RUN 512 /* cells */
+
+/* The extremes of `count` columns, and of up to 15 more. Rows are read one after the other, which
+ * is what memory is quickest at. */
+INLINE void join_rows(VOXELS voxels, const voxel_layout *layout, int planes, int rows, int count,
+                      voxel16 *columns)
+{
+    for (int i = 0; 16 * i < count; i++) columns[i] = NOTHING;
+    for (int k = 0; k < planes; k++)
+        for (int j = 0; j < rows; j++) {
+            VOXELS row = voxels + k * layout->plane + j * layout->row;
+            for (int i = 0; 16 * i < count; i++) {
+                voxel16 next = vload16(i, row);
+                columns[i] = EXTREME(next, columns[i]);
+            }
+        }
+}
+
+/* A work item takes a row of cells. Voxels past the end of a row, which are padding or the next
+ * row's, can only make a bound looser. */
 kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, int4 cells,
                        int4 reach, int first_z)
 {
@@ -58,21 +76,20 @@ kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, i
     voxels += FINE_CELL * z * layout.plane + top * layout.row;
     grid += cell_index(cells, 0, y, z);
 
-    for (int x = 0; x < cells.x; x += 4) {
-        voxel16 columns = NOTHING, shifted = NOTHING;
-        for (int k = 0; k < planes; k++)
-            for (int j = 0; j < rows; j++) {
-                VOXELS row = voxels + k * layout.plane + j * layout.row + FINE_CELL * x;
-                voxel16 next = vload16(0, row), one_on = vload16(0, row + 1);
-                columns = EXTREME(next, columns);
-                shifted = EXTREME(one_on, shifted);
-            }
-        columns = EXTREME(shifted, columns);
-        columns.lo = EXTREME(columns.even, columns.odd);
-        columns.lo.lo = EXTREME(columns.lo.even, columns.lo.odd);
-        voxel four[4];
-        vstore4(columns.lo.lo, 0, four);
-        for (int i = 0; i < min(4, cells.x - x); i++) grid[x + i] = four[i];
+    for (int first = 0; first < cells.x; first += RUN) {
+        int count = min(RUN, cells.x - first);
+        voxel16 columns[FINE_CELL * RUN / 16 + 1];
+        join_rows(voxels + FINE_CELL * first, &layout, planes, rows,
+                  FINE_CELL * ((count + 3) & ~3) + 1, columns);
+        for (int x = 0; x < count; x += 4) {
+            voxel16 own = columns[x / 4], one_on = vload16(x / 4, (const voxel *)columns + 1);
+            own = EXTREME(one_on, own);
+            own.lo = EXTREME(own.even, own.odd);
+            own.lo.lo = EXTREME(own.lo.even, own.lo.odd);
+            voxel four[4];
+            vstore4(own.lo.lo, 0, four);
+            for (int i = 0; i < min(4, count - x); i++) grid[first + x + i] = four[i];
+        }
     }
     /* Each round takes in the cells on both sides. */
     for (int covered = 0; covered < reach.x; covered += FINE_CELL) {

@@ -1,6 +1,6 @@
 #include "render/sweep.h"
 
-#define FEWEST_RAYS_A_POST 0.1 /* with fewer, too many lanes stay empty */
+#define FEWEST_RAYS_A_POST 0.25 /* with fewer, too many lanes stay empty */
 #define MOST_RAYS_A_POST 256.0
 #define WIDEST_GAP 16.0 /* voxels from one ray to the next */
 #define FARTHEST 2e5    /* voxels; floats place a ray to a small part of one up to here */
