@@ -84,8 +84,8 @@ INLINE void place_slab(const course_t *course, float first_number, slab_t *slab)
     store_lanes(across - column, slab->off_column);
     store_lanes(down - row, slab->off_row);
     slab->moves = area_of(column, row, column + 1.0f, row + 1.0f);
-    slab->gaps =
-        area_of(column - 1.0f, row - 1.0f, -round_down(-0.5f - across), -round_down(-0.5f - down));
+    slab->gaps = area_of(round_down(across - 0.5f), round_down(down - 0.5f),
+                         -round_down(-0.5f - across), -round_down(-0.5f - down));
 
     w = within(w, (float)course->first.z, (float)course->last.z);
     real plane = round_down(w);
