@@ -4,7 +4,7 @@
 #include "source/boxes.h"
 #include "source/tiling.h"
 
-int spim_collage_planes(const spim_shot *shot, int channel)
+static int planes_of(const spim_shot *shot, int channel)
 {
     spim_mode mode = shot->layout.channels[channel].mode;
     if (spim_mode_absorbs(mode) || mode == SPIM_MODE_MEAN) return PLANE_CARRY + 1;
@@ -16,7 +16,7 @@ uint64_t spim_collage_bytes(const spim_shot *shot)
 {
     uint64_t planes = 0, partial = 0;
     for (int c = 0; c < shot->layout.count; c++) {
-        planes += (uint64_t)spim_collage_planes(shot, c);
+        planes += (uint64_t)planes_of(shot, c);
         if (spim_mode_absorbs(shot->layout.channels[c].mode)) partial = 2 * (PLANE_CARRY + 1UL);
     }
     return (planes + partial) * (uint64_t)shot->camera.width * (uint64_t)shot->camera.height *
@@ -67,8 +67,7 @@ spim_status spim_collage_begin(spim_shot *shot, int channel, float least, uint64
 {
     *collage = (spim_collage){shot, channel, &shot->sheets.at[channel], .allowance = allowance};
     spim_sheet_clear(collage->sheet);
-    SPIM_TRY(
-        spim_sheet_create(&shot->camera, spim_collage_planes(shot, channel), collage->sheet, err));
+    SPIM_TRY(spim_sheet_create(&shot->camera, planes_of(shot, channel), collage->sheet, err));
     collage->sheet->least = least;
     return SPIM_OK;
 }

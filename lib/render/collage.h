@@ -15,7 +15,6 @@ typedef struct {
     uint64_t allowance;    /* for the canvas */
 } spim_collage;
 
-int spim_collage_planes(const spim_shot *shot, int channel);
 /* The most host memory that a shot's sheets take. */
 uint64_t spim_collage_bytes(const spim_shot *shot);
 

@@ -48,10 +48,15 @@ spim_status spim_shot_open(spim_renderer *renderer, const spim_scene *scene,
                            const spim_render_params *params, spim_shot **out, spim_error *err);
 void spim_shot_close(spim_shot *shot);
 
-/* supply.c */
+/* plan.c */
 
 /* Shares out the device's memory, and decides whether the shot streams. */
 spim_status spim_supply_plan(spim_renderer *renderer, spim_shot *shot, spim_error *err);
+uint64_t spim_renderer_canvas_bytes(const spim_renderer *renderer);
+void spim_warn_of_pyramid(const spim_shot *shot);
+
+/* supply.c */
+
 /* The frame of shots[0]. If it streams, the same pass fills the sheets of the others. */
 spim_status spim_supply_and_take(spim_renderer *renderer, spim_shot *const *shots, int count,
                                  spim_frame **out, spim_error *err);

@@ -4,7 +4,8 @@
 
 #include "cast_job.h"
 
-int spim_resident_voxel_bytes(spim_dtype dtype)
+/* 8- and 16-bit voxels keep their size on the device; the others become floats. */
+static int resident_voxel_bytes(spim_dtype dtype)
 {
     return (int)spim_size_min(spim_dtype_size(dtype), sizeof(float));
 }
@@ -41,7 +42,7 @@ uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *sp
     resident_size(spec, size);
     for (int axis = 0; axis < 3; axis++)
         if (size[axis] > spim_voxels_longest_side(device, axis)) return UINT64_MAX;
-    int voxel_bytes = spim_resident_voxel_bytes(spec->source->info.dtype);
+    int voxel_bytes = resident_voxel_bytes(spec->source->info.dtype);
     uint64_t bytes = spim_voxels_bytes(device, size, voxel_bytes), entries = grid_entries(size);
     if (bytes > device->facts.max_alloc_bytes || entries > INT32_MAX) return UINT64_MAX;
     return bytes + entries * (uint64_t)voxel_bytes;
@@ -75,7 +76,7 @@ spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec
     if (!volume) return spim_fail_memory(err, "a volume");
     int64_t size[3];
     resident_size(spec, size);
-    int voxel_bytes = spim_resident_voxel_bytes(spec->source->info.dtype);
+    int voxel_bytes = resident_voxel_bytes(spec->source->info.dtype);
     take_spec(volume, spec);
     volume->fine_cells = cells_over(size, FINE_CELL);
     volume->coarse_cells = cells_over(size, COARSE_CELL);

@@ -38,9 +38,6 @@ static inline bool spim_specs_agree(const spim_volume_spec *a, const spim_volume
            memcmp(a->factors, b->factors, sizeof a->factors) == 0;
 }
 
-/* 8- and 16-bit voxels keep their size on the device; the others become floats. */
-int spim_resident_voxel_bytes(spim_dtype dtype);
-
 static inline bool spim_is_reduced(const int64_t factors[3])
 {
     return factors[0] > 1 || factors[1] > 1 || factors[2] > 1;
