@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+import bandwidth
 import scenes
 
 HERE = Path(__file__).resolve().parent
@@ -24,10 +25,18 @@ SPIMRAY, FOLDER = BUILD / "bin" / "spimray", BUILD / "bench"
 FRAMES = 24
 
 TARGETS = {
-    ("cpu", 512): {"embryo": 4, "dense": 3.5, "unwindowed": 3},
-    ("gpu", 1024): {"embryo": 5, "dense": 1.5, "unwindowed": 1},
-    ("gpu", 2048): {"embryo": 10},
+    ("cpu", 512): {"embryo": 8, "dense": 6, "unwindowed": 5},
+    ("gpu", 1024): {"embryo": 10, "dense": 3, "unwindowed": 2},
+    ("gpu", 2048): {"embryo": 20},
 }
+
+# A scene, a mode, and the highest value that it ignores.
+LIMITS = [
+    *((scene, "max", low) for scene, (_, low) in scenes.VIEWS.items()),
+    ("embryo", "iso --iso 800", 799),
+    ("embryo", "blend --opacity 200", 130),
+    ("dense", "mean", -1),
+]
 
 NUMPY_PEER = """
 import sys, numpy, tifffile, PIL.Image
@@ -115,7 +124,26 @@ class Bench:
             for mode, own in zip(modes, times)
         ]
         heading = ["mode", "kernel ms", "of max", "frame ms", "of max"]
-        print_table(f"Other modes, embryo, N = {n} (target: at most 3 of max):", heading, rows)
+        print_table(f"Other modes, embryo, N = {n} (target: at most 1.5 of max):", heading, rows)
+
+    def limit_rows(self, n):
+        """A ray caster must read at least the voxels above the value that its mode ignores."""
+        for scene, mode, ignored in LIMITS:
+            kind, low = scenes.VIEWS[scene]
+            path = scenes.file_of(kind, n, FOLDER)
+            view = path, scenes.picture_side(n), (low, scenes.WINDOW_HIGH), "--mode", *mode.split()
+            ours, memory = self.medians(
+                lambda view=view: self.ours(*view),
+                lambda: {"rate": bandwidth.read_rate()},
+            )
+            needed = bandwidth.bytes_above(path, ignored)
+            limit, ms = 1e3 * needed / memory["rate"], ours["kernel_ms"]
+            name = f"`{mode.split()[0]}`, {scene}"
+            yield [name, needed / 2**20, memory["rate"] / 1e9, limit, ms, limit / ms]
+
+    def print_limits(self, n):
+        heading = ["kernel", "MiB needed", "memory, GB/s", "limit, ms", "ms", "share"]
+        print_table(f"Beside the memory's bandwidth, N = {n}:", heading, self.limit_rows(n))
 
     def print_file_to_png(self):
         """Whole processes, once the file and the kernels are cached."""
@@ -137,7 +165,7 @@ class Bench:
             ours, peer = self.medians(*(lambda c=c: time_process(c) for c in commands))
             rows.append([label, ours["s"], peer["s"], peer["s"] / ours["s"], round(ours["MiB"])])
         heading = ["file", "seconds", "tifffile + NumPy + Pillow", "ratio", "peak MiB"]
-        print_table("From a file to a PNG (target on a CPU: 0.5 at 1 GiB):", heading, rows)
+        print_table("From a file to a PNG (target on a CPU: 1 at 1 GiB):", heading, rows)
 
 
 def time_process(command):
@@ -163,6 +191,7 @@ def main():
     bench.print_max(sizes)
     bench.print_modes(sizes[0])
     if not bench.on_gpu:
+        bench.print_limits(sizes[0])
         bench.print_file_to_png()
 
 

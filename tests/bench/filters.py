@@ -19,6 +19,7 @@ from scipy import ndimage
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
+import bandwidth
 import scenes
 from bench import BUILD, FOLDER, SPIMRAY, print_table, run_json
 from support.filtering import Filters
@@ -76,16 +77,25 @@ def clesperanto():
 def on_cpu(volume, repeats):
     run, cle = Filters(device="cpu"), clesperanto()
     for step, scipys, clesperantos in WORK:
-        _, ms = timed(run, volume, step, repeats=repeats)
+        ours, ms = timed(run, volume, step, repeats=repeats)
+        limit = 1e3 * (volume.nbytes + ours.nbytes) / bandwidth.read_rate()
         theirs, peer_ms = timed(scipys, ndimage, volume, repeats=1, slow_ms=5000)
         compare(run, volume, step, theirs.__getitem__)
-        row = [f"`{step}`", round(ms), round(peer_ms), peer_ms / ms, "not installed", ""]
+        row = [
+            f"`{step}`",
+            round(ms),
+            round(peer_ms),
+            peer_ms / ms,
+            "not installed",
+            "",
+            limit / ms,
+        ]
         if cle:
             clesperantos(cle, volume[:4])
             _, cle_ms = timed(
                 lambda f=clesperantos: np.asarray(f(cle, volume)), repeats=1, slow_ms=5000
             )
-            row[4:] = round(cle_ms), cle_ms / ms
+            row[4:6] = round(cle_ms), cle_ms / ms
         yield row
 
 
@@ -136,7 +146,8 @@ def main():
     if is_gpu:
         print_table(title, heading, on_gpu(volume, times, wishes.repeats))
     else:
-        print_table(title, [*heading, "pyclesperanto, ms", "times"], on_cpu(volume, wishes.repeats))
+        heading += ["pyclesperanto, ms", "times", "share of the memory's limit"]
+        print_table(title, heading, on_cpu(volume, wishes.repeats))
 
 
 if __name__ == "__main__":
