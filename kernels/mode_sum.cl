@@ -12,7 +12,7 @@ INLINE state_t mode_start(const cast_job *job, const ray_t *ray)
 
 INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
 {
-    return (real)0.0f == 0.0f; /* every sample counts, so the grid is never read */
+    return (real)0.0f == 0.0f; /* every sample counts, whatever the grid holds */
 }
 
 INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)

@@ -76,8 +76,8 @@ kernel void sweep(VOXELS voxels, global const voxel *grid, global const float4 *
     int2 corner = sweep.first_post + sweep.tile * (int2)(get_global_id(0), get_global_id(1));
     course_t course = course_of(&job, &sweep, corner);
     crew_t crew;
-    for (muster_t muster = muster_of(&job, &sweep, corner);
-         muster_crew(&job, &sweep, &muster, &crew);) {
+    for (search_t search = search_for(&job, &sweep, corner);
+         find_crew(&job, &sweep, &search, &crew);) {
         start_crew(voxels, grid, cuts, &job, &sweep, corner, &crew);
         sweep_crew(voxels, grid, &job, &course, &crew);
         finish_crew(voxels, grid, &job, &crew, layers);

@@ -1,9 +1,10 @@
 /* Chooses the packets whose results a slab could change, from the fine range grid. */
 
-/* In a slab, a ray moves by less than a voxel a sample. */
+#define CELL_OF(gap) ((gap) >> 2) /* rounded down, with FINE_CELL = 4 */
 #define CELL_ROWS ((TILE_HEIGHT + SLAB + 1) / FINE_CELL + 2)
 #define CELL_COLUMNS (TILE_WIDTH / FINE_CELL + LANES)
 
+/* The packets of a crew that take part in a slab. */
 typedef struct {
     packet_t *packets[CREW];
     int count;
@@ -31,9 +32,9 @@ INLINE real read_cells(global const voxel *grid, const course_t *course, area po
 {
     int2 first_gap = course->corner - course->origin.xy + slab->gaps.start;
     int2 last_gap = course->corner - course->origin.xy + posts.stop + slab->gaps.stop - 2;
-    int2 low = first_gap >> 2, count = (last_gap >> 2) - low + 1;
-    int near = (slab->first_plane - course->origin.z) >> 2;
-    int far = (slab->last_plane - course->origin.z - 1) >> 2;
+    int2 low = CELL_OF(first_gap), count = CELL_OF(last_gap) - low + 1;
+    int near = CELL_OF(slab->first_plane - course->origin.z);
+    int far = CELL_OF(slab->last_plane - course->origin.z - 1);
     cells->first_gap = first_gap - FINE_CELL * low;
     cells->rows = count.y;
 
@@ -59,7 +60,8 @@ INLINE bool could_matter(const cast_job *job, real bound)
     return some(mode_wants(job, &fresh, bound));
 }
 
-/* For each post, the greatest bound that its rays may meet: first along the rows, then across. */
+/* For each post, the greatest bound that its rays may meet: first along the rows, then across. They
+ * pass through at most ten gaps each way, and so four cells. */
 INLINE void bound_posts(const cells_t *cells, area posts, int2 gaps,
                         real bounds[TILE_HEIGHT][TILE_BLOCKS])
 {
@@ -69,15 +71,15 @@ INLINE void bound_posts(const cells_t *cells, area posts, int2 gaps,
 #pragma unroll
         for (int x = 0; x < TILE_BLOCKS; x++) {
             real row = load_lanes(cells->bounds[y] + x * LANES / FINE_CELL);
-            real bound = reordered(row, last >> 2);
+            real bound = reordered(row, CELL_OF(last));
 #pragma unroll
             for (int i = 0; i < 3; i++)
-                bound = greater(reordered(row, min((first >> 2) + i, last >> 2)), bound);
+                bound = greater(reordered(row, min(CELL_OF(first) + i, CELL_OF(last))), bound);
             along_rows[y][x] = bound;
         }
     for (int y = posts.start.y; y < posts.stop.y; y++) {
-        int top = (cells->first_gap.y + y) >> 2,
-            bottom = (cells->first_gap.y + y + gaps.y - 1) >> 2;
+        int top = CELL_OF(cells->first_gap.y + y),
+            bottom = CELL_OF(cells->first_gap.y + y + gaps.y - 1);
         int second = min(top + 1, bottom), third = min(top + 2, bottom);
 #pragma unroll
         for (int x = 0; x < TILE_BLOCKS; x++)

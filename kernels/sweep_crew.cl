@@ -1,6 +1,8 @@
 /* Sorts a tile's rays into packets by their posts, and begins and ends those rays. */
 
-#define SLAB 8 /* samples */
+/* Samples. A ray moves by less than a voxel with each, so by at most SLAB whole voxels in a slab.
+ */
+#define SLAB 8
 #define TILE_BLOCKS (TILE_WIDTH / LANES)
 #define CREW (2 * TILE_BLOCKS * TILE_HEIGHT + LANES)
 
@@ -33,14 +35,14 @@ typedef struct {
 typedef struct {
     area rays;
     int2 next, corner;
-} muster_t;
+} search_t;
 
 INLINE int2 lesser_pair(int2 a, int2 b) { return a < b ? a : b; }
 INLINE int2 greater_pair(int2 a, int2 b) { return a > b ? a : b; }
 
 INLINE area no_area(void)
 {
-    area none = {INT_MAX, INT_MIN};
+    area none = {(int2)INT_MAX, (int2)INT_MIN};
     return none;
 }
 
@@ -60,7 +62,7 @@ INLINE int rows_before(const cast_job *job, int v)
     return place / period * job->run_rows + min(place % period, job->run_rows) - job->run_phase;
 }
 
-INLINE muster_t muster_of(const cast_job *job, const sweep_job *sweep, int2 corner)
+INLINE search_t search_for(const cast_job *job, const sweep_job *sweep, int2 corner)
 {
     const float rounding = 0.25f; /* voxels */
     float2 radius = 0.5f * convert_float2(sweep->tile);
@@ -70,13 +72,13 @@ INLINE muster_t muster_of(const cast_job *job, const sweep_job *sweep, int2 corn
                             dot(fabs(sweep->to_v), radius + rounding));
     int2 low = convert_int2(ceil(middle - reach)), high = convert_int2(ceil(middle + reach));
 
-    muster_t muster;
-    muster.rays.start = (int2)(max(low.x - job->first_u, 0), rows_before(job, low.y));
-    muster.rays.stop =
+    search_t search;
+    search.rays.start = (int2)(max(low.x - job->first_u, 0), rows_before(job, low.y));
+    search.rays.stop =
         (int2)(min(high.x - job->first_u, job->width), min(rows_before(job, high.y), job->height));
-    muster.next = muster.rays.start;
-    muster.corner = corner;
-    return muster;
+    search.next = search.rays.start;
+    search.corner = corner;
+    return search;
 }
 
 /* Where rays meet plane 0. Fused, so that each ray has one post whoever asks. */
@@ -115,21 +117,21 @@ INLINE packet_t *seat(seating_t *seating, crew_t *crew, uint column, uint row)
 }
 
 /* Takes on the next rays. False when there are none left. */
-INLINE bool muster_crew(const cast_job *job, const sweep_job *sweep, muster_t *muster, crew_t *crew)
+INLINE bool find_crew(const cast_job *job, const sweep_job *sweep, search_t *search, crew_t *crew)
 {
     seating_t seating = {0};
     crew->count = 0;
-    int2 next = muster->next;
-    for (; next.y < muster->rays.stop.y; next = (int2)(muster->rays.start.x, next.y + 1)) {
+    int2 next = search->next;
+    for (; next.y < search->rays.stop.y; next = (int2)(search->rays.start.x, next.y + 1)) {
         float v = (float)ray_row(job, next.y);
-        for (; next.x < muster->rays.stop.x; next.x += LANES) {
-            muster->next = next;
+        for (; next.x < search->rays.stop.x; next.x += LANES) {
+            search->next = next;
             if (crew->count > CREW - LANES) return true;
             real u = (float)(job->first_u + next.x) + EACH_INDEX;
             int columns[LANES], rows[LANES];
-            vstore8(to_whole(nearest_whole(column_of(sweep, u, v))) - muster->corner.x, 0, columns);
-            vstore8(to_whole(nearest_whole(row_of(sweep, u, v))) - muster->corner.y, 0, rows);
-            for (int i = 0; i < min(LANES, muster->rays.stop.x - next.x); i++) {
+            vstore8(to_whole(nearest_whole(column_of(sweep, u, v))) - search->corner.x, 0, columns);
+            vstore8(to_whole(nearest_whole(row_of(sweep, u, v))) - search->corner.y, 0, rows);
+            for (int i = 0; i < min(LANES, search->rays.stop.x - next.x); i++) {
                 uint column = columns[i], row = rows[i], lane = column % LANES;
                 if (column >= (uint)sweep->tile.x || row >= (uint)sweep->tile.y) continue;
                 packet_t *packet = seat(&seating, crew, column, row);
@@ -139,7 +141,7 @@ INLINE bool muster_crew(const cast_job *job, const sweep_job *sweep, muster_t *m
             }
         }
     }
-    muster->next = next;
+    search->next = next;
     return crew->count > 0;
 }
 

@@ -139,6 +139,7 @@ static spim_status cast_parts(aimed *self, int first_part, int last_part, spim_p
     SPIM_TRY(spim_canvas_upload(canvas, SPIM_CANVAS_CUTS, rays->cuts,
                                 (size_t)rays->job.cuts * sizeof *rays->cuts, err));
     bool swept = caster->is_swept = spim_sweep_plan(&self->space, &rays->job, &caster->sweep);
+    if (swept) spim_log(caster->shot->logger, SPIM_LOG_DEBUG, "sweeping the rays");
     SPIM_TRY(spim_kernel_get(caster->shot->device, swept ? "sweep.cl" : "cast.cl",
                              self->defines.text, swept ? "sweep" : "cast", &caster->kernel, err));
     return spim_caster_run(caster, first_part, last_part, progress, err);

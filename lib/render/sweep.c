@@ -3,7 +3,8 @@
 #define FEWEST_RAYS_A_POST 0.25 /* with fewer, too many lanes stay empty */
 #define MOST_RAYS_A_POST 256.0
 #define WIDEST_GAP 16.0  /* voxels from one ray to the next */
-#define FARTHEST 65536.0 /* voxels; floats hold a position to 1/128 of one up to here */
+#define MOST_SHEAR 16.0  /* 1 / sine of the angle between rows and columns of rays */
+#define FARTHEST 16384.0 /* voxels; floats hold a position to 1/512 of one up to here */
 
 enum { RAYS_A_TILE = 2048 }; /* so that a magnified picture still has work for many cores */
 
@@ -69,11 +70,14 @@ bool spim_sweep_plan(const spim_voxel_space *space, const cast_job *job, sweep_j
     const cl_float *u = sweep->per_u.s, *v = sweep->per_v.s;
     double area = (double)u[0] * v[1] - (double)u[1] * v[0], rays_a_post = 1 / fabs(area);
     double slope = length_of(sweep->per_plane), last_plane = job->box_high.s[sweep->axes.s[2]];
+    /* The stage needs that. parts_between_planes gives two from a slope of 1e-3. */
     bool has_two_samples_a_plane = slope > 2e-3;
     bool fills_lanes = rays_a_post >= FEWEST_RAYS_A_POST && rays_a_post <= MOST_RAYS_A_POST &&
                        length_of(sweep->per_u) + length_of(sweep->per_v) <= WIDEST_GAP;
     bool is_precise = length_of(sweep->origin) <= FARTHEST && slope * last_plane <= FARTHEST;
-    if (!has_two_samples_a_plane || !fills_lanes || !is_precise) return false;
+    /* A tile searches a rectangle of the picture for its rays. */
+    bool is_compact = length_of(sweep->per_u) * length_of(sweep->per_v) * rays_a_post <= MOST_SHEAR;
+    if (!has_two_samples_a_plane || !fills_lanes || !is_precise || !is_compact) return false;
 
     sweep->to_u = (cl_float2){{(float)(v[1] / area), (float)(-v[0] / area)}};
     sweep->to_v = (cl_float2){{(float)(-u[1] / area), (float)(u[0] / area)}};

@@ -6,7 +6,7 @@
 #include "sweep_job.h"
 
 /* False if the rays must be cast one packet at a time. The two ways round differently, so the
- * answer does not depend on which brick, tile or part is cast. */
+ * answer must not depend on which brick, tile or part is cast. */
 bool spim_sweep_plan(const spim_voxel_space *space, const cast_job *job, sweep_job *sweep);
 
 /* Lays tiles over the rays of one launch, and gives a work item for each. */
