@@ -78,7 +78,8 @@ def main():
     for target in set(args.targets) - set(TARGETS):
         parser.error(f"there is no target '{target}'; choose from {', '.join(TARGETS)}")
     if not (FOLDER / "seeds").exists():
-        seeds.write_all(FOLDER / "seeds")
+        seeds.write_all(FOLDER / "new-seeds")
+        (FOLDER / "new-seeds").rename(FOLDER / "seeds")
     passed = [fuzz(target, args.seconds) for target in args.targets or TARGETS]
     sys.exit(not all(passed))
 
