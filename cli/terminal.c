@@ -1,5 +1,6 @@
 /* Messages, the progress bar and signals. */
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -10,7 +11,7 @@
 enum { BAR_WIDTH = 30 };
 static const double bar_delay = 0.4, bar_interval = 0.1; /* seconds */
 
-static volatile sig_atomic_t interrupted;
+static atomic_bool interrupted; /* any thread may get the signal, or ask */
 
 static struct {
     spim_log_level least_level;

@@ -2,6 +2,7 @@
 #include <libgen.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,7 +10,7 @@
 #include "loop.h"
 
 static sem_t signalled;
-static volatile sig_atomic_t interrupted;
+static atomic_bool interrupted; /* any thread may get the signal, or ask */
 
 static void on_signal(int number)
 {
@@ -35,7 +36,7 @@ static void run_until_quit(app *a, trace *t)
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    interrupted |= !cli_progress(NULL, "starting", 0);
+    if (!cli_progress(NULL, "starting", 0)) interrupted = true;
     if (!interrupted) loop_run(a, t);
     SDL_HideWindow(a->window.sdl);
     sem_post(&signalled);
