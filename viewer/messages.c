@@ -7,6 +7,12 @@
 
 static const char numeric[] = "-.0123456789";
 
+/* Not SDL's spin lock, which a thread sanitizer cannot see. */
+static void lock(messages *m)
+{
+    while (atomic_exchange(&m->is_locked, true)) SDL_Delay(0);
+}
+
 static void drop(messages *m, int index)
 {
     m->count--;
@@ -41,12 +47,12 @@ void messages_add(messages *m, message_kind kind, const char *text)
                                      [MESSAGE_REFUSAL] = 8,
                                      [MESSAGE_ERROR] = INFINITY};
     if (kind == MESSAGE_ERROR) (void)fprintf(stderr, "spimray: error: %s\n", text);
-    SDL_AtomicLock(&m->lock);
+    lock(m);
     make_room(m, text);
     m->list[m->count].kind = kind;
     m->list[m->count].ends = seconds_now() + seconds[kind];
     SDL_utf8strlcpy(m->list[m->count++].text, text, sizeof m->list->text);
-    SDL_AtomicUnlock(&m->lock);
+    m->is_locked = false;
     window_wake();
 }
 
@@ -60,31 +66,32 @@ void messages_listen(void *m, spim_log_level level, const char *text)
 
 bool messages_dismiss(messages *m)
 {
-    SDL_AtomicLock(&m->lock);
+    lock(m);
     bool any = m->count;
     m->count = 0;
-    SDL_AtomicUnlock(&m->lock);
+    m->is_locked = false;
     return any;
 }
 
 double messages_expire(messages *m)
 {
     double next = INFINITY, now = seconds_now();
-    SDL_AtomicLock(&m->lock);
+    lock(m);
     for (int i = m->count - 1; i >= 0; i--) {
         if (m->list[i].ends <= now)
             drop(m, i);
         else
             next = fmin(next, m->list[i].ends);
     }
-    SDL_AtomicUnlock(&m->lock);
+    m->is_locked = false;
     return next;
 }
 
 messages messages_snapshot(messages *m)
 {
-    SDL_AtomicLock(&m->lock);
-    messages copy = *m;
-    SDL_AtomicUnlock(&m->lock);
+    lock(m);
+    messages copy = {.count = m->count};
+    memcpy(copy.list, m->list, sizeof copy.list);
+    m->is_locked = false;
     return copy;
 }

@@ -4,6 +4,7 @@
 
 #include <SDL.h>
 #include <spimray.h>
+#include <stdatomic.h>
 
 /* A refusal is of a typed value, which changed nothing. */
 typedef enum { MESSAGE_NOTE, MESSAGE_WARNING, MESSAGE_REFUSAL, MESSAGE_ERROR } message_kind;
@@ -11,7 +12,7 @@ typedef enum { MESSAGE_NOTE, MESSAGE_WARNING, MESSAGE_REFUSAL, MESSAGE_ERROR } m
 enum { MOST_MESSAGES = 4 };
 
 typedef struct {
-    SDL_SpinLock lock;
+    atomic_bool is_locked;
     struct {
         message_kind kind;
         double ends; /* an error stays until it is dismissed */
