@@ -34,6 +34,7 @@ def test_after_any_strokes_the_picture_is_its_scene_and_undo_leads_home(view, be
     viewer.rest()
     viewer.keys("Escape")
     assert np.array_equal(read_png("beads.png"), viewer.pixels("3D"))
-    viewer.keys("--delay", 0, *["ctrl+z"] * 2 * STROKES)
+    # SDL takes a key that returns within 2 ms for one that is held, and Undo does not repeat.
+    viewer.keys("--delay", 10, *["ctrl+z"] * 2 * STROKES)
     assert viewer.scene == first
     viewer.quit()
