@@ -18,6 +18,10 @@ add_library(oclgrind_device MODULE support/oclgrind_device.c)
 set_target_properties(oclgrind_device PROPERTIES C_VISIBILITY_PRESET default)
 target_link_libraries(oclgrind_device PRIVATE PkgConfig::OPENCL ${CMAKE_DL_LIBS})
 
+# Every program that a sanitized test starts loads this, so it has no sanitizer of its own.
+add_library(keep_loaded MODULE sanitizers/keep_loaded.c)
+set_target_properties(keep_loaded PROPERTIES C_VISIBILITY_PRESET default COMPILE_OPTIONS "" LINK_OPTIONS "")
+
 add_executable(plain-caster bench/plain_caster.c)
 target_link_libraries(plain-caster PRIVATE spimray PkgConfig::OPENCL m)
 

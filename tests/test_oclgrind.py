@@ -47,6 +47,7 @@ def without(jobs, names):
     return [name for name in jobs if name not in names]
 
 
+@pytest.mark.unsanitized
 def test_every_kernel_runs_without_a_fault(tmp_path, render_once, monkeypatch):
     if not shutil.which("oclgrind"):
         pytest.skip("oclgrind is not installed")

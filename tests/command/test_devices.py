@@ -129,6 +129,7 @@ def test_a_volume_longer_than_an_image_keeps_its_voxel(spimray):
     assert value >= 40000 / 2 and np.abs(place - (4999, 3)).max() <= 1
 
 
+@pytest.mark.unsanitized
 def test_streaming_stays_within_the_budget_and_400_mib(spimray):
     if not shutil.which("time"):
         pytest.skip("GNU time is not installed")

@@ -28,6 +28,7 @@ def sparse_file(planes):
     return "big.tif"
 
 
+@pytest.mark.unsanitized
 def test_two_gibibytes_pass_through_a_small_cap(spimray):
     words = [sparse_file(1024), "--exact", "--device-memory", "32M", "--view", "zy"]
     words += ["--values", "v.tif", "--report", "r.json"]
@@ -62,11 +63,13 @@ def test_ctrl_c_ends_a_long_stream_within_a_second(spimray):
 
 
 @pytest.fixture
-def mpirun(spimray):
+def mpirun(spimray, monkeypatch):
     if not (MPI.exists() and shutil.which("mpirun")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("spimray-mpi is not built")
     launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
     launcher += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+    # Open MPI unloads its plugins, so only whole stacks show a sanitizer that a leak is theirs.
+    monkeypatch.setenv("ASAN_OPTIONS", "fast_unwind_on_malloc=0", prepend=":")
 
     def run(ranks, *words, status=0):
         command = [*launcher, "-n", ranks, MPI, *words]

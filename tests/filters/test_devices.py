@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 import tifffile
 from scipy import ndimage
 
@@ -30,6 +31,7 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
+@pytest.mark.unsanitized
 def test_a_thousand_rounds_of_loading_filtering_and_rendering_keep_memory_flat(new_renderer):
     render, data, marks = new_renderer(), noise((4, 64, 64), "uint16"), []
     for turn in range(1000):

@@ -195,6 +195,8 @@ class Viewer:
 
     def wait_until_asleep(self, seconds):
         """Until none of its threads has run for that long."""
+        if "libtsan" in Path(f"/proc/{self.process.pid}/maps").read_text():
+            return  # the sanitizer's own thread never rests
         last = {"switches": None}
 
         def is_asleep():

@@ -178,6 +178,13 @@ static long resident_kib(void)
     return strtol(line + 6, NULL, 10);
 }
 
+/* A sanitizer holds on to freed memory. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { SANITIZED = true };
+#else
+enum { SANITIZED = false };
+#endif
+
 TEST(a_thousand_rounds_of_loading_and_rendering_keep_memory_flat)
 {
     spim_error err;
@@ -193,7 +200,7 @@ TEST(a_thousand_rounds_of_loading_and_rendering_keep_memory_flat)
         client_destroy(self);
         assert_int_equal(spim_memory_room(device), room);
     }
-    assert_true(settled_kib > 0 && resident_kib() < settled_kib + 2048);
+    assert_true(settled_kib > 0 && (SANITIZED || resident_kib() < settled_kib + 2048));
     spim_device_release(device);
     spim_context_destroy(ctx);
 }
