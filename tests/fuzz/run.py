@@ -30,7 +30,8 @@ TARGETS = {
     "keyframes": ("keyframes", ["job/keyframes*.c", "scene/options.c"]),
     "filters": ("filters", ["filter/*.c"]),
 }
-LIMITS = ["-max_len=24000", "-timeout=20", "-malloc_limit_mb=1100", "-rss_limit_mb=3000"]
+# The largest allocation that a file may rightly ask for is a TIFF tile of 2 GiB.
+LIMITS = ["-max_len=24000", "-timeout=20", "-malloc_limit_mb=2049", "-rss_limit_mb=3000"]
 
 
 def start(target, log):

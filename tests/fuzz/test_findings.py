@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from support import containers, files, vendor_tiffs
@@ -92,3 +93,21 @@ def test_a_png_chunk_gets_no_memory_on_its_word(replay):
     Image.fromarray(PLANE).save("in.png")
     content = Path("in.png").read_bytes()[:33] + b"\x7f\0\0\0iTXtspimray\0"
     assert "a chunk runs past its end" in replay("scene", files={"in.png": content})[0]
+
+
+@pytest.mark.parametrize(
+    ("tags", "cause"),
+    [
+        ({"TileWidth": 1 << 26}, "they are not all in the file's"),
+        (
+            {"TileWidth": 1 << 26, "Compression": 7, "PhotometricInterpretation": 6},
+            "claims a strip or tile size of more than 2 GiB",
+        ),
+    ],
+)
+def test_a_tile_gets_no_memory_for_reaching_past_its_page(replay, tags, cause):
+    files.write_stack("in", PLANE, tile=(16, 16), compression="zlib")
+    with tifffile.TiffFile("in", mode="r+b") as tiff:
+        for name, value in tags.items():
+            tiff.pages[0].tags[name].overwrite(value)
+    assert cause in opened(replay)

@@ -95,8 +95,7 @@ static bool decode_chunk(spim_tiff_handle *handle, const spim_tiff_storage *stor
 static spim_status make_room(spim_tiff_handle *handle, const spim_tiff_storage *storage,
                              spim_error *err)
 {
-    size_t bytes = storage->tiled ? TIFFTileSize64(handle->tiff) : TIFFStripSize64(handle->tiff);
-    if (storage->via_rgba) bytes = (size_t)(4 * storage->chunk_width * storage->chunk_height);
+    const size_t bytes = spim_tiff_chunk_bytes(handle->tiff, storage);
     if (bytes <= handle->chunk_bytes) return SPIM_OK;
     free(handle->chunk);
     handle->chunk = malloc(bytes);

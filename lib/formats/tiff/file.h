@@ -81,6 +81,8 @@ typedef struct {
 } spim_tiff_storage;
 
 spim_tiff_storage spim_tiff_storage_of(TIFF *tiff);
+/* Of a strip or tile when it is decoded. */
+uint64_t spim_tiff_chunk_bytes(TIFF *tiff, const spim_tiff_storage *storage);
 /* "" if the directory lacks it. */
 const char *spim_tiff_text(TIFF *tiff, uint32_t tag);
 bool spim_tiff_is_thumbnail(TIFF *tiff);

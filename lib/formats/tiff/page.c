@@ -140,6 +140,8 @@ static bool holds_page(const spim_file *file, TIFF *tiff, const spim_tiff_storag
         if (!length || spim_size_add(TIFFGetStrileOffset(tiff, i), length) > file->size)
             return false;
     }
+    /* A tile is stored whole, however far it reaches past the page. */
+    if (storage->tiled && TIFFTileSize64(tiff) > bytes) bytes = TIFFTileSize64(tiff);
     return bytes <= spim_size_mul(file->size, best_compression(storage->compression));
 }
 
@@ -154,6 +156,13 @@ uint64_t spim_tiff_page_bytes(const spim_tiff_kind *kind)
     return spim_size_mul((uint64_t)(kind->width * kind->height),
                          (uint64_t)(kind->samples * kind->bits)) /
            8;
+}
+
+uint64_t spim_tiff_chunk_bytes(TIFF *tiff, const spim_tiff_storage *storage)
+{
+    if (storage->via_rgba)
+        return spim_size_product((const int64_t[]){4, storage->chunk_width, storage->chunk_height});
+    return storage->tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
 }
 
 spim_phrase spim_tiff_kind_phrase(const spim_tiff_kind *kind)
@@ -191,7 +200,7 @@ spim_status spim_tiff_inspect(const spim_tiff_handle *handle, spim_tiff_page *pa
                              .is_swapped = TIFFIsByteSwapped(tiff)};
     *kind = storage.kind;
     *is_whole = holds_page(handle->file, tiff, &storage, page->plain);
-    uint64_t chunk_bytes = storage.tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+    const uint64_t chunk_bytes = spim_tiff_chunk_bytes(tiff, &storage);
     if (page->plain || !*is_whole || (chunk_bytes && chunk_bytes <= SPIM_TIFF_LARGEST_CHUNK))
         return SPIM_OK;
     return spim_fail(err, SPIM_ERR_FORMAT,
