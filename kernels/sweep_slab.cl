@@ -12,26 +12,23 @@ typedef struct {
     bool rows_run_along_x;
 } course_t;
 
-#define IN_ORDER(x, y, z, axes) ((axes) == 0 ? (x) : (axes) == 1 ? (y) : (z))
-
-INLINE int4 in_order(int4 v, int4 axes) { return IN_ORDER(v.xxxx, v.yyyy, v.zzzz, axes); }
+INLINE int4 in_order(int4 v, int4 axes) { return shuffle(v, as_uint4(axes)); }
 
 INLINE course_t course_of(const cast_job *job, const sweep_job *sweep, int2 corner)
 {
     const voxel_layout *layout = &job->voxels;
     int4 axes = sweep->axes, cells = job->fine_cells;
-    float across = IN_ORDER(job->direction.x, job->direction.y, job->direction.z, axes.z);
-    course_t course = {
-        in_order(convert_int4(layout->origin), axes),
-        in_order(convert_int4(layout->first), axes),
-        in_order(convert_int4(layout->last), axes),
-        IN_ORDER((long4)1, (long4)layout->row, (long4)layout->plane, convert_long4(axes)),
-        in_order(cells, axes),
-        in_order((int4)(1, cells.x, cells.x * cells.y, 0), axes),
-        corner,
-        sweep->per_plane,
-        copysign(parts_between_planes(spread(job->direction), across).s0, across),
-        axes.z != 0};
+    float across = shuffle(job->direction, as_uint4(axes)).z;
+    course_t course = {in_order(convert_int4(layout->origin), axes),
+                       in_order(convert_int4(layout->first), axes),
+                       in_order(convert_int4(layout->last), axes),
+                       shuffle((long4)(1, layout->row, layout->plane, 0), convert_ulong4(axes)),
+                       in_order(cells, axes),
+                       in_order((int4)(1, cells.x, cells.x * cells.y, 0), axes),
+                       corner,
+                       sweep->per_plane,
+                       copysign(parts_between_planes(spread(job->direction), across).s0, across),
+                       axes.z != 0};
     return course;
 }
 

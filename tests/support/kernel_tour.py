@@ -21,6 +21,8 @@ PICTURES = {
     "shaded blend": (VOLUME, {**CUT, "mode": "blend", "occlusion": 1}),
     "along an axis": (ROD, {"azimuth": 180}),
     "pooled": (ROD, {**OBLIQUE, "size": (3, 3), "pixel_size": 1.7, "crop": "1:,:,2:"}),
+    "across x": (ROD, {**OBLIQUE, "azimuth": 250, "center": (3, 1, 35)}),
+    "across y": (ROD, {**OBLIQUE, "elevation": -65, "center": (3, 1, 35)}),
     "from inside": (ROD, {**OBLIQUE, "perspective": 100, "pixel_size": 0.4}),
     "one voxel": (VOLUME[:1, :1, :1], OBLIQUE),
     "reduced": (VOLUME, {**OBLIQUE, "reduce": (2, 3, 2)}),
