@@ -31,11 +31,13 @@ static void *work(void *user)
     for (spim_chore *chore; (chore = background->queue);) {
         background->queue = chore->next;
         chore->state = SPIM_CHORE_RUNNING;
+        background->runs_a_chore = true;
         spim_lock_give(&background->lock);
         chore->outcome.status =
             chore->run(chore->user, spim_progress_begin(note_progress, chore, ""), &chore->outcome);
         spim_lock_take(&background->lock);
         chore->state = SPIM_CHORE_DONE;
+        background->runs_a_chore = false;
         pthread_cond_broadcast(&background->finished);
     }
     background->working = false;
@@ -70,9 +72,9 @@ double spim_background_fraction(spim_background *background, const spim_chore *c
 bool spim_background_is_busy(spim_background *background)
 {
     spim_lock_take(&background->lock);
-    bool working = background->working;
+    bool busy = background->runs_a_chore || (background->working && background->queue);
     spim_lock_give(&background->lock);
-    return working;
+    return busy;
 }
 
 /* Whether the chore was still in the queue. */

@@ -22,7 +22,8 @@ typedef struct {
     spim_lock lock;
     pthread_cond_t finished;
     pthread_t thread;
-    bool working, joinable;
+    bool working, joinable; /* of the thread */
+    bool runs_a_chore;
     spim_chore *queue;
 } spim_background;
 
@@ -34,6 +35,7 @@ void spim_background_destroy(spim_background *background);
 void spim_background_add(spim_background *background, spim_chore *chore);
 /* Below 1 until the chore has ended, well or not. */
 double spim_background_fraction(spim_background *background, const spim_chore *chore);
+/* False once all chores are done or cancelled, even if the thread has yet to notice. */
 bool spim_background_is_busy(spim_background *background);
 
 /* Gives the chore's outcome. One that has not started runs here and now. If the caller cancels the
