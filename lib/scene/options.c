@@ -1,6 +1,7 @@
 #include "scene/options.h"
 
 #include <float.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/deskew.h"
@@ -57,7 +58,13 @@ static spim_status check_colors(const spim_value *value, spim_error *err)
 
 static char *move_color(const char *word, spim_path_mover move, void *user)
 {
-    return spim_color_names_file(word) ? move(word, user) : spim_text_copy(word);
+    if (!spim_color_names_file(word)) return spim_text_copy(word);
+    /* A word loses the spaces before it when it is read, which "./" keeps in a folder's name. */
+    char *path = move(word, user);
+    spim_builder moved = {.failed = !path};
+    if (path) spim_builder_add(&moved, "%s%s", strspn(path, " \t\r\n") ? "./" : "", path);
+    free(path);
+    return spim_builder_finish(&moved);
 }
 
 static spim_status check_scale_bar(const spim_value *value, spim_error *err)

@@ -111,3 +111,8 @@ def test_a_tile_gets_no_memory_for_reaching_past_its_page(replay, tags, cause):
         for name, value in tags.items():
             tiff.pages[0].tags[name].overwrite(value)
     assert cause in opened(replay)
+
+
+def test_a_lookup_table_in_a_folder_that_begins_with_a_space_is_found_again(replay):
+    given = {" a/s.json": '{"spimray": 1, "color": "b.lut"}', " a/b.lut": "0 0 0\n9 9 9"}
+    assert replay("scene", files=given) == ["spimray render --color='./ a/b.lut'", "picture 7x6"]
