@@ -7,6 +7,7 @@
 #include "base/mishap.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "filter/step.h"
 #include "formats/format.h"
 #include "formats/png.h"
 
@@ -178,7 +179,8 @@ static spim_status read_root(spim_scene *scene, json_t *root, const char *folder
         if (!move_paths(&scene->values[id], &spim_options[id], spim_path_as_loaded, folder))
             return spim_fail_memory(err, "a path");
     scene->code_forbidden = true;
-    return SPIM_OK;
+    /* The folder's name is now part of the steps, and may hold a lone brace. */
+    return spim_steps_check(&scene->values[SPIM_OPT_FILTER], err);
 }
 
 static spim_status parse(const char *text, size_t length, const char *folder, spim_scene **out,

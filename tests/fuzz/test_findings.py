@@ -116,3 +116,9 @@ def test_a_tile_gets_no_memory_for_reaching_past_its_page(replay, tags, cause):
 def test_a_lookup_table_in_a_folder_that_begins_with_a_space_is_found_again(replay):
     given = {" a/s.json": '{"spimray": 1, "color": "b.lut"}', " a/b.lut": "0 0 0\n9 9 9"}
     assert replay("scene", files=given) == ["spimray render --color='./ a/b.lut'", "picture 7x6"]
+
+
+def test_a_folder_that_a_step_cannot_spell_is_refused_at_once(replay):
+    scene = '{"spimray": 1, "filter": "convolve:kernel=@k.tif"}'
+    [line] = replay("scene", files={"a}/s.json": scene})
+    assert "scene 'a}/s.json'" in line and "do not pair up" in line
