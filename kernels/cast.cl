@@ -23,7 +23,11 @@ INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *j
 
 #else
 
-#include "traverse.cl"
+#if LANES == 1
+#include "march.cl"
+#else
+#include "packet.cl"
+#endif
 
 INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *job,
                       const ray_t *ray)

@@ -7,6 +7,9 @@
 /* Sides of the range grid's cells, in voxels. */
 #define FINE_CELL 4
 #define COARSE_CELL 32
+#define SEGMENTS (COARSE_CELL / FINE_CELL)
+/* For single rays, the coarse cells are wide ones, which overlap and begin this far apart. */
+#define WIDE_CELL_PITCH 8
 
 #define TOLERANCE (1.0f / 1024) /* voxels; well above the rounding of a position */
 
@@ -44,7 +47,8 @@ typedef struct {
     SHARED(int) planes;                           /* how many of them to store */
     SHARED(int) cuts;                             /* how many half-spaces limit the rays */
     SHARED(int) is_brick;
-    SHARED(int) smooth; /* the radius of the gradient's stencil, in voxels */
+    SHARED(int) is_part; /* the stored voxels begin elsewhere than at 0, or not all may be read */
+    SHARED(int) smooth;  /* the radius of the gradient's stencil, in voxels */
 
     SHARED(float) peak;  /* no sample passes it; negated for a minimum */
     SHARED(float) least; /* results up to this one need not be told apart */

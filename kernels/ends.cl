@@ -33,15 +33,8 @@ INLINE mask place_end(const cast_job *job, const ray_t *ray, real *t, vec *p)
 
 #endif
 
-INLINE void take_end(VOXELS voxels, global const voxel *grid, const cast_job *job, const ray_t *ray,
-                     real t, state_t *state)
+INLINE mask end_counts(const cast_job *job, const ray_t *ray, real *t, vec *p)
 {
-    if (INTEGRATES) return;
-    vec p;
-    mask counts = place_end(job, ray, &t, &p) & (ray->enter < ray->leave);
-    counts &= (t >= ray->own_enter - LOOK_BACK) & (t < ray->own_leave);
-    if (!some(counts)) return;
-    real bound = bound_from(grid, job, ray, FINE_CELL, segment_start(job, ray, FINE_CELL, t));
-    if (some(counts & mode_wants(job, state, bound)))
-        take(job, ray, counts, sample_at(voxels, &job->voxels, p), t, 0.0f, state);
+    mask counts = place_end(job, ray, t, p) & (ray->enter < ray->leave);
+    return counts & (*t >= ray->own_enter - LOOK_BACK) & (*t < ray->own_leave);
 }

@@ -43,9 +43,21 @@ INLINE void fetch_pair(VOXELS voxels, cursor at, float *left, float *right)
     *right = fetch(voxels, at + (int4)(1, 0, 0, 0));
 }
 
-INLINE float fetch_filtered(VOXELS voxels, const voxel_layout *layout, vec p)
+/* For the sampler, voxel i has its centre at i + 0.5. */
+INLINE vec in_texels(vec p) { return make_vec(p.x + 0.5f, p.y + 0.5f, p.z + 0.5f); }
+
+/* From the whole volume's texels to the nearest that may be read in the image. It rounds nothing,
+ * so a sample is the same wherever the stored box begins. */
+INLINE vec into_part(const voxel_layout *layout, vec texel)
 {
-    /* In this order it rounds alike wherever the stored box begins. */
-    float4 texel_space = ((float4)(p.x, p.y, p.z, 0.0f) + 0.5f) - layout->origin;
-    return from_texel(read_imagef(voxels, linear_sampler, texel_space));
+    vec low = in_texels(spread(layout->first)), high = in_texels(spread(layout->last));
+    return make_vec(within(texel.x, low.x, high.x) - layout->origin.x,
+                    within(texel.y, low.y, high.y) - layout->origin.y,
+                    within(texel.z, low.z, high.z) - layout->origin.z);
+}
+
+INLINE float fetch_filtered(VOXELS voxels, vec texel)
+{
+    return from_texel(
+        read_imagef(voxels, linear_sampler, (float4)(texel.x, texel.y, texel.z, 0.0f)));
 }

@@ -13,6 +13,13 @@
 #define INTEGRATES 0
 #endif
 
+/* Samples may be taken in any order, and twice. */
+#if defined(MODE_EXTREME) && !WITH_DEPTH
+#define ANY_ORDER 1
+#else
+#define ANY_ORDER 0
+#endif
+
 /* A brick's ray starts this much early, to learn whether it is inside a surface already. */
 #ifdef MODE_ISO
 #define LOOK_BACK 1.0f
@@ -25,6 +32,9 @@ typedef struct {
     real t;
     real front, back; /* the stretch of t that it stands for */
 } sample_t;
+
+/* A cell of the range grid, as a bound for samples. */
+INLINE real as_bound(real stored) { return MINIMUM ? BIAS - stored : stored - BIAS; }
 
 typedef struct {
     real value, depth;

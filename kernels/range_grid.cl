@@ -1,6 +1,9 @@
 /* Builds the range grid: the largest voxel of each cell, or with MINIMUM the smallest. Cell i
  * holds voxels FINE_CELL * i to FINE_CELL * (i + 1), both included, so that it bounds all the
- * values between them; and `reach` more on each side, for the samples of a deskewed stack. */
+ * values between them; and `reach` more on each side, for the samples of a deskewed stack.
+ *
+ * The coarse level joins fine cells. For packets its cells lie side by side. For single rays they
+ * are wide: each takes in half a coarse segment more on all sides. */
 
 #include "cast_job.h"
 
@@ -128,7 +131,9 @@ kernel void coarse_cells(global voxel *grid, int4 fine, int4 coarse, int first_z
 {
     int4 cell = (int4)(get_global_id(0), get_global_id(1), first_z + get_global_id(2), 0);
     if (cell.x >= coarse.x || cell.y >= coarse.y) return;
-    int4 first = COARSE_CELL / FINE_CELL * cell, end = min(first + COARSE_CELL / FINE_CELL, fine);
+    const int pitch = LANES == 1 ? WIDE_CELL_PITCH / FINE_CELL : SEGMENTS;
+    const int margin = LANES == 1 ? SEGMENTS / 2 : 0;
+    int4 first = max(pitch * cell - margin, (int4)0), end = min(pitch * (cell + 1) + margin, fine);
     voxel so_far = NOTHING;
     for (int z = first.z; z < end.z; z++)
         for (int y = first.y; y < end.y; y++)

@@ -107,7 +107,7 @@ INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, cursor at, ve
 INLINE real trilinear(VOXELS voxels, const voxel_layout *layout, vec p)
 {
 #if FILTERED
-    return fetch_filtered(voxels, layout, held(layout, p)) - BIAS;
+    return fetch_filtered(voxels, into_part(layout, in_texels(p))) - BIAS;
 #else
     vec share;
     cursor at = locate(layout, p, &share);

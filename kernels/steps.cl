@@ -60,11 +60,22 @@ INLINE real first_sample(const steps_t *steps, real from)
     return k + pick(place_of(steps, k) < from, 1.0f, 0.0f);
 }
 
+/* Where the segment that holds t begins: on a wall of the range grid's cells. */
+INLINE real segment_start(const cast_job *job, const ray_t *ray, int side, real t)
+{
+    real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
+    return wall + (float)side * round_down((t - wall) * (1.0f / side));
+}
+
+INLINE sample_t sample_of(const ray_t *ray, real value, real t, real spacing)
+{
+    sample_t one = {MINIMUM ? -value : value, t, greater(t - 0.5f * spacing, ray->box_enter),
+                    lesser(t + 0.5f * spacing, ray->box_leave)};
+    return one;
+}
+
 INLINE void take(const cast_job *job, const ray_t *ray, mask counts, real value, real t,
                  real spacing, state_t *state)
 {
-    sample_t next = {pick(counts, MINIMUM ? -value : value, NAN), t,
-                     greater(t - 0.5f * spacing, ray->box_enter),
-                     lesser(t + 0.5f * spacing, ray->box_leave)};
-    mode_take(job, state, next);
+    mode_take(job, state, sample_of(ray, pick(counts, value, NAN), t, spacing));
 }

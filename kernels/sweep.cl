@@ -17,10 +17,10 @@
 
 #include "mode.cl"
 
-#include "bound.cl"
 #include "steps.cl"
 
 #include "ends.cl"
+#include "packet_bound.cl"
 #include "sweep_crew.cl"
 #include "sweep_slab.cl"
 

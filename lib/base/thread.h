@@ -17,6 +17,8 @@ void spim_lock_give(spim_lock *lock);
 /* Lets go of the lock until the condition is signalled, or for 20 ms at most. */
 void spim_lock_nap(spim_lock *lock, pthread_cond_t *condition);
 
+enum { SPIM_MOST_WORKERS = 32 };
+
 typedef struct {
     int64_t items;
     /* Each worker gets this much memory for itself, aligned for any type. Fewer workers run when
@@ -24,17 +26,11 @@ typedef struct {
     uint64_t scratch_bytes;
     spim_status (*run)(void *user, int64_t item, void *scratch, spim_error *err);
     void *user;
+    int most_workers; /* 0: one for each core */
 } spim_loop;
 
 /* Runs every item once, in no fixed order, and stops at the first failure or mishap. The calling
  * thread works too, and it alone reports progress. */
 spim_status spim_loop_run(const spim_loop *loop, spim_progress progress, spim_error *err);
-
-/* The same for many short loops, which then share their threads and scratch memory. */
-typedef struct spim_workers spim_workers;
-spim_status spim_workers_create(uint64_t scratch_bytes, spim_workers **out, spim_error *err);
-spim_status spim_workers_run(spim_workers *all, const spim_loop *loop, spim_progress progress,
-                             spim_error *err);
-void spim_workers_destroy(spim_workers *all);
 
 #endif

@@ -1,7 +1,7 @@
 #include "compute/self_check.h"
 
 #include "compute/launch.h"
-#include "compute/voxels.h"
+#include "compute/upload.h"
 
 enum { VOLUME_SIDE = 4, PICTURE_SIDE = 8, STEPS = 3 };
 
@@ -22,6 +22,15 @@ static spim_status fill_with_ramp(void *user, const spim_slab *slab, spim_error 
             for (int x = 0; x < VOLUME_SIDE; x++) row[x] = (uint16_t)ramp(x, (double)y, (double)z);
         }
     return SPIM_OK;
+}
+
+static spim_status upload_ramp(const spim_voxels *voxels, spim_error *err)
+{
+    const spim_slab all = {.rows = VOLUME_SIDE, .planes = VOLUME_SIDE};
+    spim_upload upload;
+    spim_status status = spim_upload_begin(&upload, voxels, 1, voxels->memory->bytes, err);
+    if (!status) status = spim_upload_slab(&upload, &all, all, fill_with_ramp, NULL, err);
+    return spim_upload_end(&upload, status, err);
 }
 
 static spim_status compare(const spim_device *device, const float *picture, spim_vec stride,
@@ -55,7 +64,7 @@ spim_status spim_self_check(spim_device *device, spim_error *err)
                          device->facts.name);
     spim_status status = spim_voxels_create(device, size, sizeof(uint16_t), &voxels, err);
     if (status) goto done;
-    status = spim_voxels_fill(&voxels, fill_with_ramp, NULL, err);
+    status = upload_ramp(&voxels, err);
     if (status) goto done;
     status = spim_buffer_create(device, sizeof picture, &result, err);
     if (status) goto done;

@@ -26,19 +26,11 @@ spim_status spim_voxels_create(spim_device *device, const int64_t size[3], int v
                                spim_voxels *voxels, spim_error *err);
 void spim_voxels_clear(spim_voxels *voxels);
 
-/* Whole rows for the host to fill: some rows of one plane, or all rows of some planes. */
-typedef struct {
-    int64_t y, z, rows, planes;
-    char *data;
-    size_t row_bytes, plane_bytes;
-} spim_slab;
-
-typedef spim_status (*spim_slab_filler)(void *user, const spim_slab *slab, spim_error *err);
-
-/* Has every row filled once. A CPU's buffer is filled in place, as one slab; otherwise slabs of
- * bounded size pass through pinned memory. */
-spim_status spim_voxels_fill(spim_voxels *voxels, spim_slab_filler filler, void *user,
-                             spim_error *err);
+/* Some drivers refuse a 3D image of one plane, so it gets a copy as its second. */
+static inline int64_t spim_image_depth(const int64_t size[3])
+{
+    return spim_max(size[2], 2);
+}
 
 /* Fills a box of an image from voxels that lie densely in a buffer. */
 spim_status spim_voxels_copy_in(spim_voxels *voxels, const spim_memory *buffer, uint64_t offset,
@@ -47,8 +39,10 @@ spim_status spim_voxels_copy_in(spim_voxels *voxels, const spim_memory *buffer, 
 /* For a first voxel at `origin` in voxel space, with all voxels readable. */
 voxel_layout spim_voxels_layout(const spim_voxels *voxels, const int64_t origin[3]);
 
-/* How many rays a work item takes, and the -D options of kernels/sample.cl. */
-int spim_voxels_lanes(const spim_voxels *voxels);
+/* How many rays a work item takes, whether the image's sampler interpolates, and the -D options of
+ * kernels/sample.cl. */
+int spim_voxels_lanes(const spim_device *device);
+bool spim_voxels_are_filtered(const spim_voxels *voxels, bool nearest);
 spim_phrase spim_voxels_defines(const spim_voxels *voxels, bool nearest);
 /* The work items for width x height rays, as packet_corner in kernels/lanes.cl places them. */
 spim_range spim_voxels_packets(const spim_voxels *voxels, int64_t width, int64_t height);

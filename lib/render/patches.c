@@ -4,8 +4,10 @@
 
 enum {
     PACKET = 8,
-    WIDEST_PATCH = 2048,
-    SWEEP_GAIN = 4, /* a sweep visits about so many times as many voxels a second */
+    WIDEST_PATCH = 4096,
+    /* A sweep, or a graphics card's texture units, visit about so many times as many voxels a
+     * second. */
+    QUICK_GAIN = 4,
 };
 
 /* The tile's rows `first`, `first + step` and so on, each repeated over `fill` rows. */
@@ -51,7 +53,9 @@ static spim_tiling patches_over(const spim_caster *self, const int64_t size[2], 
     const spim_device *device = self->shot->device;
     bool must_yield = (self->shot->params.flags & SPIM_RENDER_PROGRESSIVE) &&
                       device->facts.type == SPIM_DEVICE_CPU;
-    int64_t visits = spim_launch_limit(device) * (self->is_swept ? SWEEP_GAIN : 1);
+    bool is_quick = self->is_swept || (!device->facts.shares_host_memory &&
+                                       spim_voxels_are_filtered(&self->volume->voxels, false));
+    int64_t visits = spim_launch_limit(device) * (is_quick ? QUICK_GAIN : 1);
     most_rays = spim_min(most_rays, visits / (must_yield ? 8 : 1) / self->rays.longest);
     int64_t width = spim_clamp(most_rays / PACKET / PACKET * PACKET, PACKET, WIDEST_PATCH);
     width = spim_round_up(spim_ceil_div(size[0], spim_ceil_div(size[0], width)), PACKET);

@@ -61,6 +61,7 @@ static void set_box(const spim_voxel_space *space, spim_rays *rays)
         low = fmin(low, fmin(first + 0.5, high) - thickness);
         bool cut_low = crop.start[axis] % factor, cut_high = crop.stop[axis] % factor;
 
+        job->is_part |= stored[axis] != 0 || first > 0 || last < job->voxels.last.s[axis];
         job->voxels.first.s[axis] = fmaxf((float)first, job->voxels.first.s[axis]);
         job->voxels.last.s[axis] = fminf((float)last, job->voxels.last.s[axis]);
         job->box_low.s[axis] = (float)low;

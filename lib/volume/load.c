@@ -2,11 +2,13 @@
  * into its block and stored while it is still in the cache.
  *
  * Workers share out *columns*: boxes of blocks that span the full width, a band of rows and some
- * planes. They go through a column in *layers* as deep as the source's chunks. */
+ * planes. They go through a column in *layers* as deep as the source's chunks, and upload a few of
+ * those at a time, as a *slab*. */
 #include <float.h>
 #include <stdlib.h>
 
 #include "base/os.h"
+#include "compute/upload.h"
 #include "filter/pipeline.h"
 #include "source/dtype.h"
 #include "source/tiling.h"
@@ -19,9 +21,8 @@ enum { COARSE_STEP = 128, COLUMN_PLANES = 32, BAND_LOCKS = 64 };
 
 typedef struct {
     spim_volume *volume;
-    spim_progress progress;
-    int64_t tile[3];  /* of the source, for one read */
-    int64_t layer[3]; /* in blocks */
+    int64_t tile[3];           /* of the source, for one read */
+    int64_t layer[3], slab[3]; /* in blocks */
     bool in_place; /* the source's voxels are the device's, and are read straight into the slab */
     bool in_integers; /* and are surveyed without becoming floats */
     atomic_bool seeks_coarse_step;
@@ -30,10 +31,17 @@ typedef struct {
     /* Where the parts of a worker's scratch memory start, and its size. */
     uint64_t row_at, band_at, peaks_at, tile_at, folds_at, scratch_bytes;
 
-    spim_workers *workers;
-    const spim_slab *slab;
     spim_tiling columns;
+    spim_upload upload;
 } loader;
+
+typedef struct {
+    loader *load;
+    char *scratch;
+    spim_survey_band band;
+    spim_box column, slab_box, layer; /* in blocks */
+    const spim_slab *slab;
+} worker;
 
 static int64_t width_of(const loader *load)
 {
@@ -95,12 +103,11 @@ static void plan(loader *load)
 }
 
 /* The slab's row for the blocks at y and z. */
-static char *stored_row(const loader *load, int64_t y, int64_t z)
+static char *stored_row(const worker *self, int64_t y, int64_t z)
 {
-    const spim_slab *slab = load->slab;
-    const int64_t *first = load->volume->blocks.start;
-    return slab->data + (size_t)(z - first[2] - slab->z) * slab->plane_bytes +
-           (size_t)(y - first[1] - slab->y) * slab->row_bytes;
+    const int64_t *first = self->slab_box.start;
+    return self->slab->data + (size_t)(z - first[2]) * self->slab->plane_bytes +
+           (size_t)(y - first[1]) * self->slab->row_bytes;
 }
 
 SPIM_WIDE_LOOP static bool has_coarse_step(const float *row, int64_t count)
@@ -128,20 +135,14 @@ bool spim_has_coarse_step(const float *row, int64_t count)
     return has_coarse_step(row, count); /* a cloned function must be static to stay hidden */
 }
 
-static void store(loader *load, int64_t y, int64_t z, const float *row)
+static void store(const worker *self, int64_t y, int64_t z, const float *row)
 {
+    loader *load = self->load;
     const spim_voxels *voxels = &load->volume->voxels;
-    if (!load->in_place) encode(voxels, row, stored_row(load, y, z));
+    if (!load->in_place) encode(voxels, row, stored_row(self, y, z));
     if (load->seeks_coarse_step && has_coarse_step(row, voxels->size[0]))
         load->seeks_coarse_step = false;
 }
-
-typedef struct {
-    loader *load;
-    char *scratch;
-    spim_survey_band band;
-    spim_box column, layer; /* in blocks */
-} worker;
 
 static char *integer_peaks(const worker *self, int64_t y)
 {
@@ -179,8 +180,8 @@ static spim_status load_tile(worker *self, spim_box box, spim_error *err)
     spim_block block =
         spim_block_dense(self->scratch + load->tile_at, box, spim_dtype_size(source->info.dtype));
     if (load->in_place)
-        block = (spim_block){stored_row(load, box.start[1], box.start[2]), load->slab->row_bytes,
-                             load->slab->plane_bytes};
+        block = (spim_block){stored_row(self, box.start[1], box.start[2]), self->slab->row_bytes,
+                             self->slab->plane_bytes};
     SPIM_TRY(source->ops->read(source, (spim_region){spec->region.time, spec->region.channel, box},
                                block, err));
 
@@ -197,7 +198,7 @@ static spim_status load_tile(worker *self, spim_box box, spim_error *err)
             if (spim_is_reduced(spec->factors))
                 spim_block_fold_add(fold_at(self, y / spec->factors[1], z / spec->factors[2]), row);
             else
-                store(load, y, z, row);
+                store(self, y, z, row);
         }
     return SPIM_OK;
 }
@@ -221,7 +222,19 @@ static spim_status load_layer(worker *self, spim_error *err)
     for (int64_t i = 0; i < folds; i++) {
         int64_t y = layer.start[1] + i % rows, z = layer.start[2] + i / rows;
         spim_block_fold_end(fold_at(self, y, z), spec->factors[0], row);
-        store(load, y, z, row);
+        store(self, y, z, row);
+    }
+    return SPIM_OK;
+}
+
+static spim_status load_slab(void *user, const spim_slab *slab, spim_error *err)
+{
+    worker *self = user;
+    self->slab = slab;
+    spim_tiling layers = spim_tiling_of(self->slab_box, self->load->layer);
+    for (int64_t i = 0; i < layers.count; i++) {
+        self->layer = spim_tiling_at(&layers, i);
+        SPIM_TRY(load_layer(self, err));
     }
     return SPIM_OK;
 }
@@ -238,10 +251,13 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
     self.band = spim_survey_band_begin(
         &volume->survey, spim_voxels_within(column, volume->spec.factors, volume->spec.region.box),
         (float *)(self.scratch + load->band_at));
-    spim_tiling layers = spim_tiling_of(column, load->layer);
-    for (int64_t i = 0; i < layers.count; i++) {
-        self.layer = spim_tiling_at(&layers, i);
-        SPIM_TRY(load_layer(&self, err));
+    spim_tiling slabs = spim_tiling_of(column, load->slab);
+    for (int64_t i = 0; i < slabs.count; i++) {
+        spim_box box = self.slab_box = spim_tiling_at(&slabs, i);
+        spim_slab slab = {box.start[1] - volume->blocks.start[1],
+                          box.start[2] - volume->blocks.start[2], spim_box_side(box, 1),
+                          spim_box_side(box, 2)};
+        SPIM_TRY(spim_upload_slab(&load->upload, scratch, slab, load_slab, &self, err));
     }
     float *row = (float *)(self.scratch + load->row_at);
     for (int64_t y = column.start[1]; y < column.stop[1] && load->in_integers; y++) {
@@ -254,48 +270,43 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
     return SPIM_OK;
 }
 
-/* Deep columns merge their survey less often, but there must be enough for all cores. */
-static spim_tiling columns_of(const loader *load, spim_box blocks)
+static uint64_t largest_bytes(const loader *load, const int64_t sides[3])
 {
-    int64_t depth = load->layer[2] * load->volume->spec.factors[2];
-    int64_t layers = spim_tiling_of(blocks, load->layer).count;
-    int64_t each =
-        spim_clamp(layers / (2 * (int64_t)spim_os_cores()), 1, spim_ceil_div(COLUMN_PLANES, depth));
-    return spim_tiling_of(blocks,
-                          (const int64_t[]){load->layer[0], load->layer[1], each * load->layer[2]});
+    spim_tiling tiling = spim_tiling_of(load->volume->blocks, sides);
+    return spim_tiling_largest(&tiling) * (uint64_t)load->volume->voxels.voxel_bytes;
 }
 
-static spim_status load_slab(void *user, const spim_slab *slab, spim_error *err)
+/* Deep columns merge their survey less often, but there must be enough for all cores. */
+static void share_out(loader *load)
 {
-    loader *load = user;
-    const int64_t *size = load->volume->voxels.size;
-    spim_box blocks = load->volume->blocks;
-    blocks.start[1] += slab->y;
-    blocks.start[2] += slab->z;
-    blocks.stop[1] = blocks.start[1] + slab->rows;
-    blocks.stop[2] = blocks.start[2] + slab->planes;
-    load->slab = slab;
-    load->columns = columns_of(load, blocks);
-
-    int64_t rows_before = slab->z * size[1] + slab->y, all_rows = size[1] * size[2];
-    spim_progress progress = spim_progress_share(load->progress, rows_before, all_rows);
-    progress.to =
-        spim_progress_share(load->progress, rows_before + slab->rows * slab->planes, all_rows).from;
-    return spim_workers_run(
-        load->workers, &(spim_loop){load->columns.count, load->scratch_bytes, load_column, load},
-        progress, err);
+    const int64_t *layer = load->layer;
+    int64_t depth = layer[2] * load->volume->spec.factors[2];
+    int64_t layers = spim_tiling_of(load->volume->blocks, layer).count;
+    int64_t in_column =
+        spim_clamp(layers / (2 * (int64_t)spim_os_cores()), 1, spim_ceil_div(COLUMN_PLANES, depth));
+    int64_t in_slab =
+        spim_clamp((int64_t)(SPIM_BEST_SLAB_BYTES / largest_bytes(load, layer)), 1, in_column);
+    memcpy(load->slab, layer, sizeof load->slab);
+    load->slab[2] *= in_slab;
+    load->columns =
+        spim_tiling_of(load->volume->blocks,
+                       (const int64_t[]){layer[0], layer[1], in_column / in_slab * load->slab[2]});
 }
 
 static spim_status load_from_host(spim_volume *volume, spim_progress progress, spim_error *err)
 {
-    loader load = {
-        .volume = volume, .progress = progress, .seeks_coarse_step = volume->voxels.fine_steps};
+    loader load = {.volume = volume, .seeks_coarse_step = volume->voxels.fine_steps};
     plan(&load);
+    share_out(&load);
     spim_lock_init(&load.range_lock);
     for (int i = 0; i < BAND_LOCKS; i++) spim_lock_init(&load.band_locks[i]);
-    spim_status status = spim_workers_create(load.scratch_bytes, &load.workers, err);
-    if (!status) status = spim_voxels_fill(&volume->voxels, load_slab, &load, err);
-    spim_workers_destroy(load.workers);
+    spim_status status = spim_upload_begin(&load.upload, &volume->voxels,
+                                           spim_tiling_of(volume->blocks, load.slab).count,
+                                           largest_bytes(&load, load.slab), err);
+    spim_loop loop = {load.columns.count, load.scratch_bytes, load_column, &load,
+                      load.upload.most_threads};
+    if (!status) status = spim_loop_run(&loop, progress, err);
+    status = spim_upload_end(&load.upload, status, err);
     spim_lock_destroy(&load.range_lock);
     for (int i = 0; i < BAND_LOCKS; i++) spim_lock_destroy(&load.band_locks[i]);
     volume->voxels.fine_steps = load.seeks_coarse_step;

@@ -30,10 +30,16 @@ static uint64_t cell_count(cl_int4 cells)
     return spim_size_product((const int64_t[]){cells.s[0], cells.s[1], cells.s[2]});
 }
 
-/* Both levels, and spare entries for the widest load that starts on the last. */
-static uint64_t grid_entries(const int64_t size[3])
+static cl_int4 coarse_cells_over(const spim_device *device, const int64_t size[3])
 {
-    return cell_count(cells_over(size, FINE_CELL)) + cell_count(cells_over(size, COARSE_CELL)) + 8;
+    return cells_over(size, spim_voxels_lanes(device) == 1 ? WIDE_CELL_PITCH : COARSE_CELL);
+}
+
+/* Both levels, and spare entries for the widest load that starts on the last. */
+static uint64_t grid_entries(const spim_device *device, const int64_t size[3])
+{
+    return cell_count(cells_over(size, FINE_CELL)) + cell_count(coarse_cells_over(device, size)) +
+           8;
 }
 
 uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *spec)
@@ -43,7 +49,8 @@ uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *sp
     for (int axis = 0; axis < 3; axis++)
         if (size[axis] > spim_voxels_longest_side(device, axis)) return UINT64_MAX;
     int voxel_bytes = resident_voxel_bytes(spec->source->info.dtype);
-    uint64_t bytes = spim_voxels_bytes(device, size, voxel_bytes), entries = grid_entries(size);
+    uint64_t bytes = spim_voxels_bytes(device, size, voxel_bytes),
+             entries = grid_entries(device, size);
     if (bytes > device->facts.max_alloc_bytes || entries > INT32_MAX) return UINT64_MAX;
     return bytes + entries * (uint64_t)voxel_bytes;
 }
@@ -79,12 +86,12 @@ spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec
     int voxel_bytes = resident_voxel_bytes(spec->source->info.dtype);
     take_spec(volume, spec);
     volume->fine_cells = cells_over(size, FINE_CELL);
-    volume->coarse_cells = cells_over(size, COARSE_CELL);
+    volume->coarse_cells = coarse_cells_over(device, size);
     volume->coarse_cells.s[3] = (cl_int)cell_count(volume->fine_cells);
 
     spim_status status = spim_voxels_create(device, size, voxel_bytes, &volume->voxels, err);
     if (!status)
-        status = spim_buffer_create(device, grid_entries(size) * (uint64_t)voxel_bytes,
+        status = spim_buffer_create(device, grid_entries(device, size) * (uint64_t)voxel_bytes,
                                     &volume->grid, err);
     if (status)
         spim_volume_destroy(volume);
@@ -133,13 +140,13 @@ spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, cl_int4 r
     for (int z = 0; z < volume->fine_cells.s[2];) {
         spim_range range = layers_from(device, volume->fine_cells, z,
                                        (int64_t)5 * (5 + 2 * reach.s[0]) * (5 + 2 * reach.s[1]));
-        if (spim_voxels_lanes(&volume->voxels) > 1) range.items[0] = range.group[0] = 1;
+        if (spim_voxels_lanes(device) > 1) range.items[0] = range.group[0] = 1;
         SPIM_TRY(SPIM_LAUNCH(fine, range, err, volume->voxels.memory, volume->grid,
                              SPIM_STRUCT(voxel_layout, &layout), volume->fine_cells, reach, z));
         z += (int)range.items[2];
     }
     for (int z = 0; z < volume->coarse_cells.s[2];) {
-        spim_range range = layers_from(device, volume->coarse_cells, z, 512);
+        spim_range range = layers_from(device, volume->coarse_cells, z, 1000);
         SPIM_TRY(SPIM_LAUNCH(coarse, range, err, volume->grid, volume->fine_cells,
                              volume->coarse_cells, z));
         z += (int)range.items[2];

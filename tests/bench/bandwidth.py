@@ -1,6 +1,7 @@
-"""How fast the host's memory is, and how much of it a picture needs."""
+"""How fast a device's memory is, and how much of it a picture needs."""
 
 import ctypes
+import functools
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +29,21 @@ def read_rate():
     return ones.size / min(seconds)
 
 
+def gpu_rate():
+    """Bytes a second that a GPU reads and writes while it copies 2 GiB; the best of five."""
+    import cupy
+
+    source = cupy.random.randint(0, 1 << 30, 1 << 29, np.int32)
+    target, marks = cupy.empty_like(source), [cupy.cuda.Event() for _ in range(6)]
+    marks[0].record()
+    for mark in marks[1:]:
+        target.data.copy_from_device_async(source.data, source.nbytes)
+        mark.record()
+    marks[-1].synchronize()
+    return 2e3 * source.nbytes / min(map(cupy.cuda.get_elapsed_time, marks, marks[1:]))
+
+
+@functools.cache
 def bytes_above(path, value):
     """Of the cache lines of a volume that hold a voxel above a value."""
     volume = tifffile.imread(path)

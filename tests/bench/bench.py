@@ -5,6 +5,7 @@ turn, several times, and the medians are reported.
 """
 
 import argparse
+import importlib.util
 import json
 import os
 import shutil
@@ -134,7 +135,7 @@ class Bench:
             view = path, scenes.picture_side(n), (low, scenes.WINDOW_HIGH), "--mode", *mode.split()
             ours, memory = self.medians(
                 lambda view=view: self.ours(*view),
-                lambda: {"rate": bandwidth.read_rate()},
+                lambda: {"rate": bandwidth.gpu_rate() if self.on_gpu else bandwidth.read_rate()},
             )
             needed = bandwidth.bytes_above(path, ignored)
             limit, ms = 1e3 * needed / memory["rate"], ours["kernel_ms"]
@@ -190,8 +191,9 @@ def main():
     print(f"Device: {bench.device['name']}, {bench.device['platform']} {bench.device['driver']}")
     bench.print_max(sizes)
     bench.print_modes(sizes[0])
-    if not bench.on_gpu:
+    if not bench.on_gpu or importlib.util.find_spec("cupy"):
         bench.print_limits(sizes[0])
+    if not bench.on_gpu:
         bench.print_file_to_png()
 
 

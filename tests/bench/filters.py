@@ -118,7 +118,8 @@ def on_gpu(volume, times, repeats):
     for step, function, _ in WORK:
         theirs, peer_ms = timed(finished, function, repeats=repeats)
         compare(run, volume, step, lambda planes, theirs=theirs: theirs[planes].get())
-        yield f"`{step}`", times[step], peer_ms, peer_ms / times[step]
+        limit = 1e3 * (volume.nbytes + theirs.nbytes) / bandwidth.gpu_rate()
+        yield f"`{step}`", times[step], peer_ms, peer_ms / times[step], limit / times[step]
 
 
 def main():
@@ -143,11 +144,9 @@ def main():
     volume = tifffile.imread(path)
     title = f"{name}, {os.cpu_count()} cores; uint16, {' x '.join(map(str, volume.shape[::-1]))}"
     heading = ["step", "spimray, ms", "CuPy, ms" if is_gpu else "SciPy, ms", "times"]
-    if is_gpu:
-        print_table(title, heading, on_gpu(volume, times, wishes.repeats))
-    else:
-        heading += ["pyclesperanto, ms", "times", "share of the memory's limit"]
-        print_table(title, heading, on_cpu(volume, wishes.repeats))
+    heading += [] if is_gpu else ["pyclesperanto, ms", "times"]
+    rows = on_gpu(volume, times, wishes.repeats) if is_gpu else on_cpu(volume, wishes.repeats)
+    print_table(title, [*heading, "share of the memory's limit"], rows)
 
 
 if __name__ == "__main__":

@@ -92,6 +92,17 @@ def test_a_device_error_ends_cleanly(with_fake_gpu, from_behind):
     with_fake_gpu("reset").fails(*from_behind, saying="CL_INVALID_COMMAND_QUEUE")
 
 
+@pytest.mark.parametrize("form", ["image", "buffer"])
+def test_every_slab_reaches_its_place_on_a_gpu(with_fake_gpu, form):
+    """Several slabs lie side by side and behind each other, and the crop cuts the first of each."""
+    volume = np.random.default_rng(3).integers(0, 60000, (90, 200, 700), np.uint16)
+    files.write_stack("in.tif", volume)
+    words = "render", "in.tif", *OUTPUTS, "--crop", "3:,11:,5:", "--azimuth", 90
+    with_fake_gpu("sound")(*words, env={"SPIMRAY_SAMPLING": form})
+    assert read_json("report.json")["device"] == "Faulty GPU"
+    assert_array_equal(tifffile.imread("values.tif"), volume[5:, 11:, 3:].max(2)[::-1].T)
+
+
 def render_spot(spimray, path, *options, **how):
     """Returns stderr, the report, and the brightest value with its column and row."""
     stderr = spimray("render", path, *OUTPUTS, *options, **how).stderr

@@ -279,6 +279,12 @@ STAND_IN(clEnqueueWriteBuffer,
          (cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes,
           const void *from, AFTER),
          ENQUEUE, queue, buffer, blocking, offset, bytes, from)
+STAND_IN(clEnqueueWriteBufferRect,
+         (cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *origin,
+          const size_t *host_origin, const size_t *region, size_t row, size_t plane,
+          size_t host_row, size_t host_plane, const void *from, AFTER),
+         ENQUEUE, queue, buffer, blocking, origin, host_origin, region, row, plane, host_row,
+         host_plane, from)
 STAND_IN(clEnqueueWriteImage,
          (cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
           const size_t *region, size_t row, size_t plane, const void *from, AFTER),

@@ -1,28 +1,16 @@
-/* Takes a ray through the volume, front to back, past every segment that the range grid shows
- * cannot change its result. */
+/* Takes a packet of rays through the volume, front to back, past every segment that the range grid
+ * shows cannot change their results. */
 
-#include "bound.cl"
 #include "steps.cl"
 
 #include "ends.cl"
-#include "walk.cl"
-
-#define SEGMENTS (COARSE_CELL / FINE_CELL)
+#include "packet_bound.cl"
+#include "packet_walk.cl"
 
 INLINE mask worth_visiting(const cast_job *job, const steps_t *steps, const state_t *state,
                            real from, float side, real bound)
 {
     return (from < steps->to) & (from + side > steps->from) & mode_wants(job, state, bound);
-}
-
-/* A GPU keeps an array in registers only while all indices are constants, so it shifts instead. */
-INLINE real next_bound(real bounds[SEGMENTS], int i)
-{
-    if (LANES > 1) return bounds[i];
-    real bound = bounds[0];
-#pragma unroll
-    for (int j = 1; j < SEGMENTS; j++) bounds[j - 1] = bounds[j];
-    return bound;
 }
 
 /* One coarse segment, as fine ones. */
@@ -53,8 +41,8 @@ INLINE void visit(VOXELS voxels, global const voxel *grid, const cast_job *job, 
 
 #pragma unroll 1
     for (int i = 0; i < SEGMENTS; i++) {
-        real from = start + (float)(i * FINE_CELL), bound = next_bound(bounds, i);
-        mask wanted = worth_visiting(job, steps, state, from, FINE_CELL, bound);
+        real from = start + (float)(i * FINE_CELL);
+        mask wanted = worth_visiting(job, steps, state, from, FINE_CELL, bounds[i]);
         if (some(wanted))
             walk(voxels, job, ray, steps, pick(wanted, greater(from, steps->from), from),
                  pick(wanted, lesser(from + FINE_CELL, steps->to), -INFINITY), state);

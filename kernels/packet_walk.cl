@@ -1,25 +1,15 @@
-/* Takes the samples of one segment of a ray. */
-
-/* A texture unit answers late, so it is given several samples before the first is used. */
-#define BATCH (FILTERED ? 4 : 1)
+/* Takes the samples of one segment of a packet of rays. */
 
 INLINE void walk(VOXELS voxels, const cast_job *job, const ray_t *ray, const steps_t *steps,
                  real from, real to, state_t *state)
 {
-    for (real k = first_sample(steps, from); some(place_of(steps, k) < to); k += BATCH) {
-        real values[BATCH];
-#pragma unroll
-        for (int i = 0; i < BATCH; i++)
-            values[i] = value_at(voxels, job, ray, place_of(steps, k + (float)i));
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            real t = place_of(steps, k + (float)i);
-            take(job, ray, t < to, values[i], t, steps->spacing, state);
-        }
+    for (real k = first_sample(steps, from); some(place_of(steps, k) < to); k += 1.0f) {
+        real t = place_of(steps, k);
+        take(job, ray, t < to, value_at(voxels, job, ray, t), t, steps->spacing, state);
     }
 }
 
-#if LANES == 8 && !defined(SKEWED)
+#ifndef SKEWED
 #define WALKS_STRAIGHT
 
 INLINE bool runs_straight(const ray_t *ray)

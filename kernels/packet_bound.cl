@@ -1,4 +1,4 @@
-/* An upper bound for a ray's samples over one segment, from one level of the range grid.
+/* An upper bound for a packet's samples over one segment, from one level of the range grid.
  *
  * A segment spans one cell along the ray's main axis, so it touches at most two cells along each
  * of the other two. */
@@ -12,14 +12,12 @@ INLINE whole cells_touched(real start, real rate, real from, int count, int pitc
     return cell * pitch;
 }
 
-INLINE real as_bound(real stored) { return MINIMUM ? BIAS - stored : stored - BIAS; }
-
 INLINE real cell_bound(global const voxel *grid, whole cell)
 {
     return as_bound(gather(grid, to_indices(cell)));
 }
 
-/* Of a cell and, where `further` is 1, its neighbour along x, which a CPU loads with it. */
+/* Of a cell and, where `further` is 1, its neighbour along x, which is loaded with it. */
 INLINE real pair_bound(global const voxel *grid, whole cell, whole further)
 {
     real left, right;
@@ -39,16 +37,22 @@ INLINE real bound_from(global const voxel *grid, const cast_job *job, const ray_
                  cells_touched(start.z, ray->step.z, from, cells.z, cells.x * cells.y, &z);
     whole first = pick_whole(ray->main_x, y, x), second = pick_whole(ray->main_z, y, z);
     grid += cells.w;
-    if (LANES > 1 && !some(ray->main_x))
+    if (!some(ray->main_x))
         return greater(pair_bound(grid, cell, first), pair_bound(grid, cell + second, first));
     return greater(
         greater(cell_bound(grid, cell), cell_bound(grid, cell + first)),
         greater(cell_bound(grid, cell + second), cell_bound(grid, cell + first + second)));
 }
 
-/* Where the segment that holds t begins: on a wall of the grid. */
-INLINE real segment_start(const cast_job *job, const ray_t *ray, int side, real t)
+/* Gathering an end's sample costs more than looking up whether it matters. */
+INLINE void take_end(VOXELS voxels, global const voxel *grid, const cast_job *job, const ray_t *ray,
+                     real t, state_t *state)
 {
-    real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
-    return wall + (float)side * round_down((t - wall) * (1.0f / side));
+    if (INTEGRATES) return;
+    vec p;
+    mask counts = end_counts(job, ray, &t, &p);
+    if (!some(counts)) return;
+    real bound = bound_from(grid, job, ray, FINE_CELL, segment_start(job, ray, FINE_CELL, t));
+    if (some(counts & mode_wants(job, state, bound)))
+        take(job, ray, counts, sample_at(voxels, &job->voxels, p), t, 0.0f, state);
 }
