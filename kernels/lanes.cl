@@ -77,11 +77,12 @@ INLINE bool some(whole chosen) { return chosen; }
 INLINE real round_down(real a) { return floor(a); }
 INLINE float least_lane(real a) { return a; }
 
-/* Texture units serve four work items at a time, and do it best for 2 x 2 pixels. */
+/* Texture units serve four work items at a time, and do it best for 2 x 2 pixels. The 32 that run
+ * in step take 4 x 8. */
 INLINE int2 packet_corner(void)
 {
     int x = get_global_id(0), y = get_global_id(1);
-    return (int2)((x & ~6) | (x >> 1 & 2) | (y << 2 & 4), (y & ~1) | (x >> 1 & 1));
+    return (int2)((x & ~6) | (x >> 1 & 2) | (y & 4), (y & ~7) | (x >> 1 & 1) | (y << 1 & 6));
 }
 #define PACKET_X 0
 #define by_packet_row(upper, lower) (upper)

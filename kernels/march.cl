@@ -13,6 +13,8 @@
 /* A set of consecutive segments has the first as its highest bit. */
 #define FIRST_SEGMENT 0x80000000u
 
+#define WORTH_SCOUTING 6 /* coarse segments of eight */
+
 INLINE uint wanted_of(const cast_job *job, const state_t *state, const extreme bounds[SEGMENTS])
 {
     uint wanted = 0;
@@ -91,8 +93,8 @@ INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *jo
     for (float from = segment_start(job, ray, COARSE_CELL, steps.from);
          (from < steps.to) & mode_wants(job, state, job->peak); from += SEGMENTS * COARSE_CELL) {
         uint coarse = wanted_coarse(grid, job, ray, from, state);
-        /* A high value, found early, rules out most of what lies before it. */
-        if (will_scout && coarse) {
+        /* A high value, found early, rules out most of a long bright stretch. */
+        if (will_scout && popcount(coarse) >= WORTH_SCOUTING) {
             float bright = scout(grid, job, ray, &steps, from + clz(coarse) * COARSE_CELL, state);
             walk(voxels, job, ray, &steps, bright, untaken, state);
             will_scout = false;
