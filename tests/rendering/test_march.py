@@ -13,7 +13,7 @@ VIEWS = {
     "near a diagonal": {"azimuth": 44, "elevation": 34},
     "back near a diagonal": {"azimuth": 228, "elevation": -36},
     "across y": {"azimuth": 100, "elevation": 47},
-    "over eight samples a segment": {"azimuth": 75, "elevation": 20, "voxel_size": (1, 1, 5)},
+    "over eight samples a segment": {"azimuth": 40, "elevation": 30, "voxel_size": (1, 1, 1.6)},
     "in perspective": {"azimuth": 50, "elevation": 30, "perspective": 50},
 }
 
@@ -56,6 +56,7 @@ def test_a_crop_of_a_resident_volume_shows_nothing_beyond_it(single, axis, kept)
     volume[(slice(None),) * (2 - axis) + (kept,)] = 1000
     crop = [":"] * 3
     crop[axis] = f"{kept.start or ''}:{kept.stop or ''}"
-    single(volume, azimuth=30)
-    values = single(volume, azimuth=30, elevation=25, crop=",".join(crop)).values
+    view = {"azimuth": 30, "elevation": 25, "window": (0, PEAK)}  # an automatic one would reload
+    single(volume, **view)
+    values = single(volume, crop=",".join(crop), **view).values
     assert np.nanmin(values) == np.nanmax(values) == 1000
