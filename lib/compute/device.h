@@ -29,6 +29,7 @@ typedef struct {
     spim_lock lock; /* for everything below, and from setting a kernel's arguments to its launch */
     struct spim_program *programs;
     uint64_t budget, used, peak;
+    uint64_t reserve, used_of_reserve; /* see spim_memory_reserve */
     spim_host_block spare_blocks[4];
     struct spim_memory *shelf; /* the longest unused first */
     uint64_t shelved;          /* its part of `used` */

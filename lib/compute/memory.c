@@ -9,8 +9,9 @@ uint64_t spim_memory_room(spim_device *device)
 {
     spim_lock_take(&device->lock);
     uint64_t room = device->budget - device->used + device->shelved;
+    uint64_t kept = device->reserve - spim_size_min(device->used_of_reserve, device->reserve);
     spim_lock_give(&device->lock);
-    return room;
+    return room - spim_size_min(kept, room);
 }
 
 uint64_t spim_memory_peak(spim_device *device)
@@ -21,8 +22,15 @@ uint64_t spim_memory_peak(spim_device *device)
     return peak;
 }
 
-static spim_status enter_in_ledger(spim_device *device, uint64_t bytes, spim_memory **out,
-                                   spim_error *err)
+void spim_memory_reserve(spim_device *device, uint64_t bytes)
+{
+    spim_lock_take(&device->lock);
+    device->reserve = bytes;
+    spim_lock_give(&device->lock);
+}
+
+static spim_status enter_in_ledger(spim_device *device, uint64_t bytes, bool of_reserve,
+                                   spim_memory **out, spim_error *err)
 {
     *out = NULL;
     spim_memory *memory = calloc(1, sizeof *memory);
@@ -32,6 +40,7 @@ static spim_status enter_in_ledger(spim_device *device, uint64_t bytes, spim_mem
     spim_shelf_make_room(device, bytes);
     uint64_t room = spim_size_min(device->budget - device->used, device->facts.max_alloc_bytes);
     if (bytes <= room) device->used += bytes;
+    if (bytes <= room && of_reserve) device->used_of_reserve += bytes;
     if (device->used > device->peak) device->peak = device->used;
     spim_lock_give(&device->lock);
 
@@ -43,7 +52,8 @@ static spim_status enter_in_ledger(spim_device *device, uint64_t bytes, spim_mem
                          device->facts.name, spim_bytes_phrase(room).text,
                          spim_bytes_phrase(bytes).text);
     }
-    *memory = (spim_memory){.device = spim_device_hold(device), .bytes = bytes};
+    *memory = (spim_memory){
+        .device = spim_device_hold(device), .bytes = bytes, .is_of_reserve = of_reserve};
     *out = memory;
     return SPIM_OK;
 }
@@ -73,10 +83,10 @@ static cl_int fill_with_zeros(const spim_memory *buffer)
     return code;
 }
 
-spim_status spim_buffer_create(spim_device *device, uint64_t bytes, spim_memory **out,
-                               spim_error *err)
+static spim_status create_buffer(spim_device *device, uint64_t bytes, bool of_reserve,
+                                 spim_memory **out, spim_error *err)
 {
-    SPIM_TRY(enter_in_ledger(device, bytes, out, err));
+    SPIM_TRY(enter_in_ledger(device, bytes, of_reserve, out, err));
     spim_memory *buffer = *out;
     cl_int code = CL_OUT_OF_HOST_MEMORY;
     if (device->facts.type == SPIM_DEVICE_CPU) {
@@ -90,6 +100,18 @@ spim_status spim_buffer_create(spim_device *device, uint64_t bytes, spim_memory 
         if (!code) code = fill_with_zeros(buffer);
     }
     return keep_if_allocated(out, code, err);
+}
+
+spim_status spim_buffer_create(spim_device *device, uint64_t bytes, spim_memory **out,
+                               spim_error *err)
+{
+    return create_buffer(device, bytes, false, out, err);
+}
+
+spim_status spim_reserved_buffer_create(spim_device *device, uint64_t bytes, spim_memory **out,
+                                        spim_error *err)
+{
+    return create_buffer(device, bytes, true, out, err);
 }
 
 static cl_image_format image_format(int voxel_bytes)
@@ -119,7 +141,7 @@ spim_status spim_image_create(spim_device *device, const int64_t size[3], int vo
                               spim_memory **out, spim_error *err)
 {
     uint64_t bytes = spim_size_mul(spim_size_product(size), (uint64_t)voxel_bytes);
-    SPIM_TRY(enter_in_ledger(device, bytes, out, err));
+    SPIM_TRY(enter_in_ledger(device, bytes, false, out, err));
     cl_image_format format = image_format(voxel_bytes);
     cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE3D,
                            .image_width = (size_t)size[0],
@@ -131,19 +153,37 @@ spim_status spim_image_create(spim_device *device, const int64_t size[3], int vo
     return keep_if_allocated(out, code, err);
 }
 
-void spim_memory_destroy(spim_memory *memory)
+static void release_storage(const spim_memory *memory)
 {
-    if (!memory) return;
-    spim_device *device = memory->device;
     if (memory->handle) {
-        clFinish(device->queue); /* a kernel may still be using the pages */
+        clFinish(memory->device->queue); /* a kernel may still be using the pages */
         clReleaseMemObject(memory->handle);
     }
     spim_pages_destroy(memory->pages, memory->bytes);
-    spim_lock_take(&device->lock);
-    device->used -= memory->bytes;
-    spim_lock_give(&device->lock);
-    spim_device_release(device);
+}
+
+static void strike_from_ledger(const spim_memory *memory)
+{
+    memory->device->used -= memory->bytes;
+    if (memory->is_of_reserve) memory->device->used_of_reserve -= memory->bytes;
+}
+
+void spim_memory_destroy(spim_memory *memory)
+{
+    if (!memory) return;
+    release_storage(memory);
+    spim_lock_take(&memory->device->lock);
+    strike_from_ledger(memory);
+    spim_lock_give(&memory->device->lock);
+    spim_device_release(memory->device);
+    free(memory);
+}
+
+void spim_memory_destroy_locked(spim_memory *memory)
+{
+    release_storage(memory);
+    strike_from_ledger(memory);
+    spim_device_release(memory->device);
     free(memory);
 }
 

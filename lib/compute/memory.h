@@ -17,22 +17,30 @@ typedef struct spim_memory {
     cl_mem handle;
     uint64_t bytes;
     void *pages; /* the host memory behind a CPU's buffer */
-    bool is_image;
+    bool is_image, is_of_reserve;
     spim_shelf_tag tag;
     struct spim_memory *next_on_shelf;
 } spim_memory;
 
-/* Bytes left in the budget, those on the shelf among them, and the most that was ever in use. */
+/* Bytes left in the budget, with those on the shelf and without those left in the reserve. */
 uint64_t spim_memory_room(spim_device *device);
+/* The most that was ever in use. */
 uint64_t spim_memory_peak(spim_device *device);
+/* Keeps a part of the budget for spim_reserved_buffer_create, since work on another thread may take
+ * all the room that it finds. The last call holds. */
+void spim_memory_reserve(spim_device *device, uint64_t bytes);
 
 /* The buffer starts zeroed. */
 spim_status spim_buffer_create(spim_device *device, uint64_t bytes, spim_memory **out,
                                spim_error *err);
+spim_status spim_reserved_buffer_create(spim_device *device, uint64_t bytes, spim_memory **out,
+                                        spim_error *err);
 /* A one-component 3D image: normalised integers for 1 or 2 bytes a voxel, floats for 4. */
 spim_status spim_image_create(spim_device *device, const int64_t size[3], int voxel_bytes,
                               spim_memory **out, spim_error *err);
 void spim_memory_destroy(spim_memory *memory);
+/* The same, for a caller that holds the device and has taken its lock. */
+void spim_memory_destroy_locked(spim_memory *memory);
 
 /* Whether the device offers all the image formats that spim_image_create uses. */
 bool spim_image_formats_supported(const spim_device *device);

@@ -1,14 +1,6 @@
+/* Memory on the shelf is destroyed under the device's lock. Otherwise another thread would count it
+ * as neither shelved nor free, for as long as the driver takes to release it. */
 #include "compute/shelf.h"
-
-/* Needs the device's lock. */
-static spim_memory *unshelve(spim_device *device, spim_memory **link)
-{
-    spim_memory *memory = *link;
-    if (!memory) return NULL;
-    *link = memory->next_on_shelf;
-    device->shelved -= memory->bytes;
-    return memory;
-}
 
 void spim_shelf_put(spim_memory *memory, spim_shelf_tag tag)
 {
@@ -31,40 +23,44 @@ uint64_t spim_shelf_bytes(spim_device *device)
     return bytes;
 }
 
-/* A NULL owner and a negative place match any. */
+/* A NULL owner and a negative place match any. Needs the device's lock. */
 static spim_memory *take_first(spim_device *device, const void *owner, int64_t place)
 {
-    spim_lock_take(&device->lock);
     spim_memory **link = &device->shelf;
     while (*link &&
            ((owner && (*link)->tag.owner != owner) || (place >= 0 && (*link)->tag.place != place)))
         link = &(*link)->next_on_shelf;
-    spim_memory *memory = unshelve(device, link);
+    spim_memory *memory = *link;
+    if (!memory) return NULL;
+    *link = memory->next_on_shelf;
+    device->shelved -= memory->bytes;
+    return memory;
+}
+
+spim_memory *spim_shelf_take(spim_device *device, spim_shelf_tag tag, uint64_t least, uint64_t most)
+{
+    spim_lock_take(&device->lock);
+    spim_memory *memory = take_first(device, tag.owner, tag.place);
+    if (memory &&
+        (memory->tag.stamp != tag.stamp || memory->bytes < least || memory->bytes > most)) {
+        spim_memory_destroy_locked(memory);
+        memory = NULL;
+    }
     spim_lock_give(&device->lock);
     return memory;
 }
 
-spim_memory *spim_shelf_take(spim_device *device, spim_shelf_tag tag)
-{
-    spim_memory *memory = take_first(device, tag.owner, tag.place);
-    if (!memory || memory->tag.stamp == tag.stamp) return memory;
-    spim_memory_destroy(memory);
-    return NULL;
-}
-
 void spim_shelf_clear(spim_device *device, const void *owner)
 {
+    spim_lock_take(&device->lock);
     for (spim_memory *memory; (memory = take_first(device, owner, -1));)
-        spim_memory_destroy(memory);
+        spim_memory_destroy_locked(memory);
+    spim_lock_give(&device->lock);
 }
 
 void spim_shelf_make_room(spim_device *device, uint64_t bytes)
 {
     while (bytes > device->budget - device->used &&
-           bytes <= device->budget - device->used + device->shelved) {
-        spim_memory *oldest = unshelve(device, &device->shelf);
-        spim_lock_give(&device->lock);
-        spim_memory_destroy(oldest);
-        spim_lock_take(&device->lock);
-    }
+           bytes <= device->budget - device->used + device->shelved)
+        spim_memory_destroy_locked(take_first(device, NULL, -1));
 }

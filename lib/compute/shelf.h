@@ -6,12 +6,13 @@
 
 void spim_shelf_put(spim_memory *memory, spim_shelf_tag tag);
 uint64_t spim_shelf_bytes(spim_device *device);
-/* NULL if it is gone. Memory in the same place with another stamp is destroyed. */
-spim_memory *spim_shelf_take(spim_device *device, spim_shelf_tag tag);
+/* NULL if it is gone. Memory in the same place with another stamp, or with bytes outside the
+ * limits, is destroyed. */
+spim_memory *spim_shelf_take(spim_device *device, spim_shelf_tag tag, uint64_t least,
+                             uint64_t most);
 /* Destroys an owner's memory, or with NULL all. An owner must do so before it ends. */
 void spim_shelf_clear(spim_device *device, const void *owner);
-/* Destroys the oldest until `bytes` fit, if that helps. Needs the device's lock, and lets go of it
- * meanwhile. */
+/* Destroys the oldest until `bytes` fit, if that helps. Needs the device's lock. */
 void spim_shelf_make_room(spim_device *device, uint64_t bytes);
 
 #endif

@@ -57,14 +57,13 @@ static void walk_from(spim_run *run, spim_node *node, walk *found)
     node->last_walk = found->serial;
     uint64_t bytes, room = spim_memory_room(run->device);
     spim_tile whole = spim_tile_lay_out(run, spim_node_box(node), node->dtype, &bytes);
-    whole.memory = spim_shelf_take(run->device, tag_of(run, node));
-    if (whole.memory && bytes <= room / 2) {
+    whole.memory = spim_shelf_take(run->device, tag_of(run, node), 0, room / 2);
+    if (whole.memory) {
         node->kept = whole;
         node->next_kept = found->kept;
         found->kept = node;
         return;
     }
-    spim_memory_destroy(whole.memory);
 
     walk_from(run, node->input, found);
     walk_from(run, node->other, found);
@@ -118,12 +117,11 @@ void spim_run_keep(spim_run *run, spim_node *node)
     if (run->status || node->last_keeping == run->serial) return;
     node->last_keeping = run->serial;
     spim_device *device = run->device;
-    uint64_t bytes;
+    uint64_t bytes, room = spim_memory_room(device);
     keeping job = {node, spim_tile_lay_out(run, spim_node_box(node), node->dtype, &bytes)};
-    spim_memory *memory = spim_shelf_take(device, tag_of(run, node));
+    spim_memory *memory = spim_shelf_take(device, tag_of(run, node), 0, room);
     if (!memory) {
-        uint64_t most =
-            spim_size_min(spim_memory_room(device) / 4, device->facts.max_alloc_bytes / 2);
+        uint64_t most = spim_size_min(room / 4, device->facts.max_alloc_bytes / 2);
         if (bytes > most || bytes / spim_dtype_size(node->dtype) > INT32_MAX ||
             spim_buffer_create(device, bytes + SPIM_TILE_SLACK, &memory, NULL))
             return;

@@ -112,12 +112,12 @@ static void take_arena(spim_run *run, plan *self)
     uint64_t ceiling = device->facts.max_alloc_bytes;
     spim_error refusal = {0};
     for (int tries = 1; !run->arena && !run->status; tries++) {
-        choose_tiles(run, self, spim_size_min(spim_memory_room(device) / 8 * 7, ceiling));
+        uint64_t room = spim_memory_room(device) / 8 * 7;
+        choose_tiles(run, self, spim_size_min(room, ceiling));
         if (run->status == SPIM_ERR_MEMORY && tries > 1) run->error = refusal; /* the real cause */
         if (run->status) return;
-        run->arena = spim_shelf_take(device, (spim_shelf_tag){run->device});
-        if (run->arena && run->arena->bytes >= self->peak) return;
-        spim_memory_destroy(run->arena);
+        run->arena = spim_shelf_take(device, (spim_shelf_tag){run->device}, self->peak, room);
+        if (run->arena) return;
         spim_status status = spim_buffer_create(device, self->peak, &run->arena, &run->error);
         if (status != SPIM_ERR_MEMORY || tries == ATTEMPTS || device->failed) run->status = status;
         refusal = run->error;

@@ -100,7 +100,7 @@ spim_status spim_canvas_prepare(spim_canvas *canvas, spim_device *device,
         if (bytes[i] <= (canvas->buffers[i] ? canvas->buffers[i]->bytes : 0)) continue;
         spim_memory_destroy(canvas->buffers[i]);
         canvas->uploaded[i] = 0;
-        SPIM_TRY(spim_buffer_create(device, bytes[i], &canvas->buffers[i], err));
+        SPIM_TRY(spim_reserved_buffer_create(device, bytes[i], &canvas->buffers[i], err));
     }
     return SPIM_OK;
 }

@@ -24,6 +24,7 @@ static spim_status share_memory(spim_renderer *renderer, spim_shot *shot, spim_e
 {
     /* Filters that run in the background take and give memory all the time. */
     if (!spim_background_is_busy(&renderer->residency.background)) {
+        spim_memory_reserve(shot->device, 0);
         uint64_t own =
             spim_residency_bytes(&renderer->residency) + spim_renderer_canvas_bytes(renderer);
         renderer->budget = spim_size_min(spim_memory_room(shot->device) + own, renderer->ceiling);
@@ -37,6 +38,7 @@ static spim_status share_memory(spim_renderer *renderer, spim_shot *shot, spim_e
                          spim_bytes_phrase(least).text, spim_bytes_phrase(budget).text);
     renderer->for_canvas = spim_size_min(budget / 8, LARGEST_CANVAS);
     if (renderer->for_canvas < least) renderer->for_canvas = least;
+    spim_memory_reserve(shot->device, renderer->for_canvas);
     budget -= renderer->for_canvas;
     renderer->residency.budget = has_filters(&shot->layout) ? budget - budget / 4 : budget;
     return SPIM_OK;

@@ -27,6 +27,7 @@ void spim_renderer_leave_device(spim_renderer *renderer)
     for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_canvas_clear(&renderer->canvases[i]);
     spim_residency_clear(&renderer->residency);
     spim_wishes_clear(&renderer->playing);
+    if (renderer->device) spim_memory_reserve(renderer->device, 0);
     spim_device_release(renderer->device);
     renderer->device = renderer->residency.device = NULL;
 }

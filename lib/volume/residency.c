@@ -153,6 +153,17 @@ static spim_status add(spim_residency *residency, const spim_volume_spec *spec,
     return SPIM_OK;
 }
 
+/* Tells whether anything was being loaded there. */
+static bool stop_background(spim_residency *residency)
+{
+    bool any = false;
+    for (resident *entry = residency->first; entry; entry = entry->next) {
+        any |= entry->state == IN_BACKGROUND;
+        stop_loading(residency, entry);
+    }
+    return any;
+}
+
 /* The reduction was chosen for exactly these boxes, so all else makes way if it must. */
 static spim_status make_room(spim_residency *residency, const spim_volume_wish *wishes, int count,
                              spim_error *err)
@@ -164,7 +175,11 @@ static spim_status make_room(spim_residency *residency, const spim_volume_wish *
         if (is_void(&wishes[i]) || find(residency, &wishes[i], true)) continue;
         if (!has_room(residency, spim_volume_bytes(residency->device, &wishes[i].spec)))
             keep_only(residency, SPIM_FOR_NOW);
-        SPIM_TRY(add(residency, &wishes[i].spec, SPIM_FOR_NOW, err));
+        spim_status status = add(residency, &wishes[i].spec, SPIM_FOR_NOW, err);
+        /* A filter in the background may hold the room. */
+        if (status == SPIM_ERR_MEMORY && stop_background(residency))
+            status = add(residency, &wishes[i].spec, SPIM_FOR_NOW, err);
+        SPIM_TRY(status);
     }
     return SPIM_OK;
 }

@@ -9,12 +9,14 @@
  *   allocate   unable to create objects of more than 1 MiB
  *   lazy       ready to create such images, but fails at the first launch that follows
  *   reset      failing at one launch, as after a watchdog's reset
+ *   busy       slow to create and release buffers, as when other programs use it too
  *
  * All trials share one real context and its programs, since building one takes far longer than a
  * trial, even from the driver's cache. */
 #include <CL/cl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "trial.h"
 
@@ -185,11 +187,24 @@ cl_int clReleaseProgram(cl_program handle)
 
 /* Memory */
 
+static void wait_if_busy(void)
+{
+    if (gpu_is("busy")) nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+}
+
+cl_int clReleaseMemObject(cl_mem object)
+{
+    wait_if_busy();
+    trial_release((uintptr_t)object);
+    return SPARED(clReleaseMemObject, object);
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host,
                       cl_int *code)
 {
     *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (bytes > largest_object && gpu_is("allocate")) return NULL;
+    wait_if_busy();
     return CREATE(clCreateBuffer, context, flags, bytes, host);
 }
 
@@ -307,6 +322,5 @@ STAND_IN(clEnqueueCopyBufferToImage,
 RELEASE(clReleaseContext, cl_context)
 RELEASE(clReleaseCommandQueue, cl_command_queue)
 RELEASE(clReleaseKernel, cl_kernel)
-RELEASE(clReleaseMemObject, cl_mem)
 RELEASE(clReleaseEvent, cl_event)
 /* clang-format on */

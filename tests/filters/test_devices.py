@@ -20,6 +20,17 @@ def test_a_failed_allocation_is_retried_with_smaller_tiles(with_fake_gpu):
     np.testing.assert_array_equal(tifffile.imread("out.tif"), ndimage.maximum_filter(data, 3))
 
 
+@pytest.mark.parametrize("budget", ["800K", "1M", "1200K"])
+def test_filtering_the_next_brick_leaves_the_picture_its_memory(with_fake_gpu, budget):
+    data = noise((60, 120, 130), "uint16")
+    tifffile.imwrite("in.tif", data)
+    words = "-f", "median", "-f", "top-hat:size=5", "--view", "xz", "--values", "v.tif"
+    result = with_fake_gpu("busy")("render", "in.tif", *words, "--exact", "--device-memory", budget)
+    assert "trying again" not in result.stderr
+    expected = ndimage.white_tophat(ndimage.median_filter(data, 3), 5).max(1)
+    np.testing.assert_array_equal(tifffile.imread("v.tif"), expected)
+
+
 def test_a_mark_beyond_voxel_2_to_the_31_is_found(run_once):
     data = np.zeros((513, 2048, 2048), np.uint8)
     data[-1, 2000, 17] = 9

@@ -12,6 +12,7 @@
 typedef struct {
     int64_t spot[3];
     _Atomic uint64_t voxels_read;
+    int64_t slow_time; /* a time point after the first whose reads take long */
     spim_context *ctx;
     spim_renderer *renderer;
     spim_scene *scene;
@@ -25,6 +26,7 @@ static spim_status read_spot(const spim_source *source, spim_region region, spim
     fixture *self = source->state;
     const spim_box box = region.box;
     self->voxels_read += spim_box_voxels(box);
+    if (self->slow_time && region.time == self->slow_time) usleep(200000);
     for (int64_t z = box.start[2]; z < box.stop[2]; z++)
         for (int64_t y = box.start[1]; y < box.stop[1]; y++) {
             uint16_t *row = (uint16_t *)spim_block_row(into, y - box.start[1], z - box.start[2]);
@@ -162,6 +164,26 @@ TEST(a_thousand_time_points_load_ahead_once_each_and_take_no_more_memory)
     end(&self);
 }
 
+TEST(a_filter_that_runs_ahead_makes_way_for_the_volume_on_show)
+{
+    spim_error err;
+    fixture self;
+    begin(&self, (spim_axes){2, 1, 128, 128, 128}, 8 * SPIM_MIB);
+    self.slow_time = 1;
+    assert_ok(spim_scene_set(self.scene, "filter", "top-hat:size=15", &err));
+    assert_ok(spim_scene_set(self.scene, "crop", "0:128,0:128,0:20", &err));
+    render(&self, 0);
+    uint64_t before = self.voxels_read;
+    spim_renderer_prefetch(self.renderer, (int64_t[]){1}, 1);
+    while (self.voxels_read == before) usleep(1000);
+
+    assert_ok(spim_scene_set(self.scene, "crop", "0:128,0:128,0:128", &err));
+    const spim_frame_info *info = render(&self, 0);
+    assert_int_equal(info->reduction[0] * info->reduction[1] * info->reduction[2], 1);
+    assert_true(brightest(self.frame) == 1000);
+    end(&self);
+}
+
 static const spim_frame_info *settle(fixture *self)
 {
     while (render(self, SPIM_RENDER_PROGRESSIVE)->loaded < 1) usleep(20000);
@@ -245,6 +267,7 @@ int main(void)
         cmocka_unit_test(an_exact_slice_reads_only_the_planes_around_it),
         cmocka_unit_test(loading_in_the_background_stops_and_is_taken_up_again),
         cmocka_unit_test(a_pick_in_a_preview_gives_the_value_of_the_voxel_that_it_names),
+        cmocka_unit_test(a_filter_that_runs_ahead_makes_way_for_the_volume_on_show),
         cmocka_unit_test(a_thousand_time_points_load_ahead_once_each_and_take_no_more_memory),
         cmocka_unit_test(
             a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked_at)};
