@@ -179,22 +179,13 @@ static spim_status take_after(spim_source *source, const spim_source *like, spim
     const spim_stage *stage = source->state;
     source->input = like;
     source->operand = stage->parts.operand;
-    source->world_from_voxel = like->world_from_voxel;
+
     for (int axis = 0; axis < 3; axis++)
         source->chunk[axis] = stage->before && axis ? spim_round_up(CHUNK_SIDE, like->chunk[axis])
                                                     : like->chunk[axis];
-    for (int64_t c = 0; c < source->info.shape.c; c++) {
-        spim_channel *channel = &source->channels[c];
-        *channel = like->channels[c];
-        channel->info =
-            (spim_channel_info){channel->name, channel->info.color ? channel->color : NULL};
-        channel->is_labels = stage->results[c]->content == SPIM_LABELS;
-    }
-    if (!like->placements) return SPIM_OK;
-    size_t bytes = (size_t)(source->info.shape.t * source->info.shape.c) * sizeof *like->placements;
-    source->placements = malloc(bytes);
-    if (!source->placements) return spim_fail_memory(err, "a filter");
-    memcpy(source->placements, like->placements, bytes);
+    SPIM_TRY(spim_source_inherit(source, like, err));
+    for (int64_t c = 0; c < source->info.shape.c; c++)
+        source->channels[c].is_labels = stage->results[c]->content == SPIM_LABELS;
     return SPIM_OK;
 }
 

@@ -45,6 +45,8 @@ static void discard(spim_source *source)
 {
     source->ops->close(source->state);
     spim_container_release(source->container);
+    free(source->padding.pads);
+    free(source->times);
     free(source->placements);
     free(source->channels);
     free(source->path);
@@ -108,6 +110,39 @@ uint64_t spim_source_version(const spim_source *source)
     for (; source; source = source->input)
         version += source->version + spim_source_version(source->operand);
     return version;
+}
+
+/* NULL stays NULL. */
+static void *duplicate(const void *data, size_t bytes)
+{
+    void *copy = data ? malloc(bytes) : NULL;
+    return copy ? memcpy(copy, data, bytes) : NULL;
+}
+
+spim_status spim_source_inherit(spim_source *source, const spim_source *like, spim_error *err)
+{
+    const size_t times = (size_t)source->info.shape.t, channels = (size_t)source->info.shape.c;
+    for (size_t c = 0; c < channels; c++) {
+        spim_channel *channel = &source->channels[c];
+        *channel = like->channels[c];
+        channel->info.name = channel->name;
+        if (channel->info.color) channel->info.color = channel->color;
+    }
+    source->world_from_voxel = like->world_from_voxel;
+    source->placements = duplicate(like->placements, times * channels * sizeof *like->placements);
+    source->times = duplicate(like->times, times * sizeof *like->times);
+    if ((like->placements && !source->placements) || (like->times && !source->times))
+        return spim_fail_memory(err, "a source");
+    for (int64_t i = 0; i < like->padding.count; i++)
+        SPIM_TRY(spim_padding_add(&source->padding, like->padding.pads[i], err));
+    return SPIM_OK;
+}
+
+double spim_source_time(const spim_source *source, int64_t time)
+{
+    if (!source || time < 0 || time >= source->info.shape.t) return NAN;
+    if (source->times) return source->times[time] - source->times[0];
+    return source->info.time_interval_s > 0 ? (double)time * source->info.time_interval_s : NAN;
 }
 
 void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb)

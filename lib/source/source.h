@@ -8,7 +8,7 @@
 #include "base/geometry.h"
 #include "base/log.h"
 #include "base/names.h"
-#include "spimray/source.h"
+#include "source/padding.h"
 
 #define SPIM_MAX_SIDE ((int64_t)1 << 22)
 #define SPIM_MAX_VOXELS ((uint64_t)1 << 50) /* of one channel at one time */
@@ -42,6 +42,7 @@ typedef struct {
     spim_channel_info info;
     char name[128], color[8];
     bool is_labels;
+    double window[2]; /* the display range that the file saves; both 0 if it saves none */
 } spim_channel;
 
 /* A level of a pyramid. Its point p lies at p * factor + shift in the voxels of level 0. */
@@ -71,6 +72,10 @@ struct spim_source {
     spim_affine world_from_voxel;
     /* NULL, or a map for each time point and channel; see spim_source_placement. Owned. */
     spim_affine *placements;
+    /* NULL, or the seconds at which each time point was taken, on any clock; see spim_source_time.
+     * Owned. */
+    double *times;
+    spim_padding padding;
     /* All info.level_count of them. The source itself is levels[opened_as.level]. */
     spim_level levels[SPIM_MAX_LEVELS];
     bool levels_keep_maxima;    /* otherwise they are, or may be, averaged or subsampled */
@@ -86,6 +91,9 @@ spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops
                                spim_source **out, spim_error *err);
 spim_source *spim_source_hold(spim_source *source);
 
+/* Gives a source that is computed from `like`, and has its channels and time points, all that is
+ * known of those and of its place and padding. */
+spim_status spim_source_inherit(spim_source *source, const spim_source *like, spim_error *err);
 /* 0xRRGGBB */
 void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb);
 /* NULL or an empty name changes nothing. */

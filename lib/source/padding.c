@@ -1,0 +1,79 @@
+#include "source/padding.h"
+
+#include "base/growing.h"
+
+spim_status spim_padding_add(spim_padding *padding, spim_pad pad, spim_error *err)
+{
+    SPIM_TRY(SPIM_RESERVE(padding->pads, padding->capacity, padding->count, err));
+    padding->pads[padding->count++] = pad;
+    return SPIM_OK;
+}
+
+spim_pad spim_pad_of_box(int64_t time, int64_t channel, spim_box box)
+{
+    spim_pad pad = {time, channel, SPIM_PAD_SIDES};
+    for (int axis = 0; axis < 3; axis++) {
+        spim_half_space *low = &pad.sides[axis], *high = &pad.sides[3 + axis];
+        low->normal.at[axis] = -1;
+        low->offset = -(double)box.start[axis];
+        high->normal.at[axis] = 1;
+        high->offset = (double)box.stop[axis];
+    }
+    return pad;
+}
+
+spim_pad spim_pad_before(const spim_affine *map, spim_pad pad)
+{
+    for (int i = 0; i < pad.side_count; i++)
+        pad.sides[i] = spim_half_space_before(map, pad.sides[i]);
+    return pad;
+}
+
+bool spim_pad_span(const spim_pad *pad, int64_t y, int64_t z, int64_t span[2])
+{
+    const spim_vec first = {{0.5, (double)y + 0.5, (double)z + 0.5}};
+    double start = (double)span[0], stop = (double)span[1];
+    for (const spim_half_space *side = pad->sides; side < pad->sides + pad->side_count; side++) {
+        const double room = side->offset - spim_vec_dot(side->normal, first),
+                     slope = side->normal.at[0];
+        if (slope > 0) stop = fmin(stop, floor(room / slope) + 1);
+        if (slope < 0) start = fmax(start, ceil(room / slope));
+        if (start >= stop || (slope == 0 && room < 0)) return false;
+    }
+    span[0] = (int64_t)start;
+    span[1] = (int64_t)stop;
+    return start < stop;
+}
+
+static bool misses(spim_half_space side, spim_box box)
+{
+    double nearest = 0;
+    for (int axis = 0; axis < 3; axis++)
+        nearest += fmin(side.normal.at[axis] * ((double)box.start[axis] + 0.5),
+                        side.normal.at[axis] * ((double)box.stop[axis] - 0.5));
+    return nearest > side.offset;
+}
+
+bool spim_padding_meets(const spim_padding *padding, int64_t time, int64_t channel, spim_box box)
+{
+    for (int64_t i = 0; i < padding->count; i++) {
+        const spim_pad *pad = &padding->pads[i];
+        bool meets = spim_pad_applies(pad, time, channel);
+        for (int side = 0; side < pad->side_count && meets; side++)
+            meets = !misses(pad->sides[side], box);
+        if (meets) return true;
+    }
+    return false;
+}
+
+void spim_padding_blank(const spim_padding *padding, int64_t time, int64_t channel,
+                        const int64_t start[3], double *values, int64_t count)
+{
+    for (int64_t i = 0; i < padding->count; i++) {
+        int64_t span[2] = {start[0], start[0] + count};
+        if (!spim_pad_applies(&padding->pads[i], time, channel) ||
+            !spim_pad_span(&padding->pads[i], start[1], start[2], span))
+            continue;
+        for (int64_t x = span[0]; x < span[1]; x++) values[x - start[0]] = NAN;
+    }
+}

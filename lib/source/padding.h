@@ -1,0 +1,45 @@
+/* Padding: voxels that only fill a source's box, such as the wedges beside a deskewed scan or a
+ * plane that was never written. They read as 0, and are no data. */
+#ifndef SPIM_SOURCE_PADDING_H
+#define SPIM_SOURCE_PADDING_H
+
+#include "base/error.h"
+#include "base/geometry.h"
+#include "spimray/source.h"
+
+enum { SPIM_PAD_SIDES = 6, SPIM_EVERY = -1 };
+
+/* The voxels whose centres lie in all of its half-spaces, in voxel coordinates. A wedge has one
+ * side, and a missing time point none. */
+typedef struct {
+    int64_t time, channel; /* or SPIM_EVERY */
+    int side_count;
+    spim_half_space sides[SPIM_PAD_SIDES];
+} spim_pad;
+
+/* The union of its pads. Starts zeroed, and its owner frees `pads`. */
+typedef struct {
+    spim_pad *pads;
+    int64_t count, capacity;
+} spim_padding;
+
+spim_status spim_padding_add(spim_padding *padding, spim_pad pad, spim_error *err);
+spim_pad spim_pad_of_box(int64_t time, int64_t channel, spim_box box);
+/* The pad in other voxels, which `map` takes to its own. */
+spim_pad spim_pad_before(const spim_affine *map, spim_pad pad);
+
+static inline bool spim_pad_applies(const spim_pad *pad, int64_t time, int64_t channel)
+{
+    return (pad->time == SPIM_EVERY || pad->time == time) &&
+           (pad->channel == SPIM_EVERY || pad->channel == channel);
+}
+
+/* Narrows the voxels span[0] to span[1] of a row to those in the pad; false if none are. */
+bool spim_pad_span(const spim_pad *pad, int64_t y, int64_t z, int64_t span[2]);
+/* False only if the box holds no padding. */
+bool spim_padding_meets(const spim_padding *padding, int64_t time, int64_t channel, spim_box box);
+/* Makes the padding NaN among `count` values of a row, the first of which is the voxel `start`. */
+void spim_padding_blank(const spim_padding *padding, int64_t time, int64_t channel,
+                        const int64_t start[3], double *values, int64_t count);
+
+#endif
