@@ -25,6 +25,11 @@ typedef struct {
         "report", "OUT.json", "The device, size, pixel size, reduction and windows", 0 \
     }
 
+#define CLI_OVERWRITE_FLAG                                                  \
+    {                                                                       \
+        "overwrite", NULL, "Replace a volume that has the output's name", 0 \
+    }
+
 typedef struct {
     const char *name, *value;
 } cli_setting;

@@ -14,8 +14,11 @@ static spim_status convert(const cli_arguments *arguments, spim_context *ctx, sp
     if (!status && !output) status = cli_usage_error(err, "no output is named; add -o volume.tif");
     if (!status) status = spim_scene_open(ctx, scene, 0, &source, err);
     if (!status)
-        status =
-            spim_source_save(ctx, source, output, SPIM_SAVE_PARAMS(.progress = cli_progress), err);
+        status = spim_source_save(
+            ctx, source, output,
+            SPIM_SAVE_PARAMS(.progress = cli_progress,
+                             .overwrite = cli_value(arguments, "overwrite") != NULL),
+            err);
     spim_source_destroy(source);
     spim_scene_destroy(scene);
     return status;
@@ -27,7 +30,8 @@ const cli_command cli_convert = {
     .summary = "Write a volume in another format",
     .example = "spimray convert slices/ -o embryo.ome.zarr",
     .flags = {{"output", "OUT", "A .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid) or .npy",
-               'o'}},
+               'o'},
+              CLI_OVERWRITE_FLAG},
     .scene_options = (const char *const[]){"series", "level", "voxel-size", "filter", "pattern",
                                            "input-axes", "dataset", "raw", NULL},
     .uses_device = true,

@@ -6,7 +6,8 @@ static spim_status filter(const cli_arguments *arguments, spim_context *ctx, spi
     const spim_filter_outputs *outputs =
         SPIM_FILTER_OUTPUTS(.result = cli_value(arguments, "output"),
                             .measurements = cli_value(arguments, "measure"),
-                            .progress = cli_progress);
+                            .progress = cli_progress,
+                            .overwrite = cli_value(arguments, "overwrite") != NULL);
     spim_scene *scene;
     spim_status status = cli_scene(arguments, &scene, err);
     if (!status && !outputs->result && !outputs->measurements)
@@ -26,6 +27,7 @@ const cli_command cli_filter = {
     .example = "spimray filter stack.tif -f gaussian:sigma=2 -f otsu -f label -o labels.tif "
                "--measure nuclei.csv",
     .flags = {{"output", "OUT", "A .tif (ImageJ), .ome.tif, .ome.zarr or .npy", 'o'},
+              CLI_OVERWRITE_FLAG,
               {"measure", "OUT.csv", "Each label's size, centroid and intensities", 0},
               {"scene", "FILE", "Take the input and the filters from a JSON scene or a PNG", 0}},
     .scene_options = (const char *const[]){"series", "level", "voxel-size", "labels", "filter",

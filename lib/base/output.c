@@ -3,12 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
-
-enum { NAME_ATTEMPTS = 1000 };
 
 spim_status spim_output_failure(const spim_output *output, spim_error *err)
 {
@@ -17,21 +16,28 @@ spim_status spim_output_failure(const spim_output *output, spim_error *err)
                      output->path);
 }
 
-/* The mode of what has the output's name, or 0 if nothing does. /dev/stdout and its kin count as
- * pipes: the file behind them is the shell's, and not ours to replace. */
-static spim_status find_old(const spim_output *output, mode_t *mode, spim_error *err)
+/* Describes what has the output's name; its mode is 0 if nothing does. /dev/stdout and its kin
+ * count as pipes: the file behind them is the shell's, and not ours to replace. */
+static spim_status find_old(const spim_output *output, struct stat *old, spim_error *err)
 {
     const char *path = output->path;
+    *old = (struct stat){.st_mode = S_IFIFO};
     if (!*path) return spim_fail(err, SPIM_ERR_ARGUMENT, "an output's name is empty");
-    *mode = S_IFIFO;
     if (spim_starts_with(path, "/dev/std") || spim_starts_with(path, "/dev/fd/") ||
         spim_starts_with(path, "/proc/self/fd/"))
         return SPIM_OK;
-    struct stat about;
-    *mode = stat(path, &about) ? 0 : about.st_mode;
-    if (!*mode && errno != ENOENT) return spim_output_failure(output, err);
-    if (S_ISDIR(*mode))
+    if (stat(path, old)) old->st_mode = 0;
+    if (!old->st_mode && errno != ENOENT) return spim_output_failure(output, err);
+    if (S_ISDIR(old->st_mode))
         return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': it is a folder", path);
+    return SPIM_OK;
+}
+
+spim_status spim_output_replaces(const char *path, uint64_t *bytes, spim_error *err)
+{
+    struct stat old;
+    SPIM_TRY(find_old(&(spim_output){path}, &old, err));
+    *bytes = S_ISREG(old.st_mode) ? (uint64_t)old.st_size : 0;
     return SPIM_OK;
 }
 
@@ -40,57 +46,29 @@ static bool is_pipe_or_device(mode_t mode)
     return mode && !S_ISREG(mode);
 }
 
-static spim_status open_temporary(spim_output *output, bool again, spim_error *err)
-{
-    int folder_length = (int)(spim_path_name(output->target) - output->target);
-    for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
-        spim_builder builder = {0};
-        spim_builder_add(&builder, "%.*s.spimray-", folder_length, output->target);
-        if (again)
-            spim_builder_add(&builder, "%s.part", spim_path_name(output->target));
-        else
-            spim_builder_add(&builder, "%ld-%d.part", (long)getpid(), attempt);
-        char *name = spim_builder_finish(&builder);
-        if (!name) return spim_fail_memory(err, "a path");
-        if (again) unlink(name);
-        output->stream = fopen(name, "w+bxe");
-        if (output->stream) {
-            output->temporary = name;
-            return SPIM_OK;
-        }
-        free(name);
-        if (errno != EEXIST) break;
-    }
-    return spim_output_failure(output, err);
-}
-
-static spim_status open_output(spim_output *output, const char *path, bool again, spim_error *err)
+spim_status spim_output_open_in_job(spim_output *output, const char *path, const char *job,
+                                    spim_error *err)
 {
     *output = (spim_output){.path = path};
-    mode_t old;
+    struct stat old;
     SPIM_TRY(find_old(output, &old, err));
-    if (is_pipe_or_device(old)) {
+    if (is_pipe_or_device(old.st_mode)) {
         output->stream = fopen(path, "abe");
         return output->stream ? SPIM_OK : spim_output_failure(output, err);
     }
-    if (old && access(path, W_OK)) return spim_output_failure(output, err);
+    if (old.st_mode && access(path, W_OK)) return spim_output_failure(output, err);
 
     /* A link stays a link: the file that it points to is replaced. */
-    output->target = old ? realpath(path, NULL) : spim_text_copy(path);
-    if (!output->target) return spim_output_failure(output, err);
-    SPIM_TRY(open_temporary(output, again, err));
-    if (old) fchmod(fileno(output->stream), old & 0777);
+    output->target = old.st_mode ? realpath(path, NULL) : spim_text_copy(path);
+    if (output->target) output->stream = spim_claim_take(&output->hidden, output->target, job);
+    if (!output->stream) return spim_output_failure(output, err);
+    if (old.st_mode) fchmod(fileno(output->stream), old.st_mode & 0777);
     return SPIM_OK;
 }
 
 spim_status spim_output_open(spim_output *output, const char *path, spim_error *err)
 {
-    return open_output(output, path, false, err);
-}
-
-spim_status spim_output_open_again(spim_output *output, const char *path, spim_error *err)
-{
-    return open_output(output, path, true, err);
+    return spim_output_open_in_job(output, path, spim_path_name(path), err);
 }
 
 spim_status spim_output_make_folder(const char *path, spim_error *err)
@@ -111,9 +89,10 @@ spim_status spim_output_make_folder(const char *path, spim_error *err)
 spim_status spim_output_check(const char *path, spim_error *err)
 {
     spim_output trial = {path};
-    mode_t old;
+    struct stat old;
     SPIM_TRY(find_old(&trial, &old, err));
-    if (is_pipe_or_device(old)) return SPIM_OK; /* closing a pipe would end its reader */
+    if (is_pipe_or_device(old.st_mode)) return SPIM_OK; /* closing a pipe would end its reader */
+    spim_claims_sweep(path, spim_path_name(path));
     spim_status status = spim_output_open(&trial, path, err);
     spim_output_close(&trial);
     return status;
@@ -126,6 +105,14 @@ spim_status spim_output_text(spim_output *output, const char *text, spim_error *
 
 spim_status spim_output_resize(const spim_output *output, uint64_t bytes, spim_error *err)
 {
+    struct statvfs disk;
+    if (!fstatvfs(fileno(output->stream), &disk) && disk.f_blocks &&
+        bytes / disk.f_frsize > disk.f_bavail)
+        return spim_fail(err, SPIM_ERR_IO,
+                         "cannot write '%s': it takes %s, and its disk has %s free; choose another "
+                         "disk, or an .ome.zarr, which is compressed",
+                         output->path, spim_bytes_phrase(bytes).text,
+                         spim_bytes_phrase(disk.f_bavail * disk.f_frsize).text);
     return ftruncate(fileno(output->stream), (off_t)bytes) ? spim_output_failure(output, err)
                                                            : SPIM_OK;
 }
@@ -157,18 +144,16 @@ spim_status spim_output_finish(spim_output *output, spim_error *err)
 
 spim_status spim_output_publish(spim_output *output, spim_error *err)
 {
-    if (output->temporary && rename(output->temporary, output->target))
+    if (output->hidden.path && rename(output->hidden.path, output->target))
         return spim_output_failure(output, err);
-    free(output->temporary);
-    output->temporary = NULL;
+    spim_claim_drop(&output->hidden);
     return SPIM_OK;
 }
 
 void spim_output_close(spim_output *output)
 {
     if (output->stream) (void)fclose(output->stream);
-    if (output->temporary) unlink(output->temporary);
-    free(output->temporary);
+    spim_claim_drop(&output->hidden);
     free(output->target);
     *output = (spim_output){0};
 }

@@ -2,30 +2,33 @@
 #ifndef SPIM_BASE_OUTPUT_H
 #define SPIM_BASE_OUTPUT_H
 
-#include <stdio.h>
-
+#include "base/claim.h"
 #include "base/error.h"
 
 typedef struct {
     const char *path; /* as the user gave it; borrowed */
     FILE *stream;
-    char *target, *temporary; /* both NULL for a pipe or device, which is written in place */
+    char *target; /* NULL for a pipe or device, which is written in place */
+    spim_claim hidden;
 } spim_output;
 
-/* Tells before any work whether `path` can be written, and leaves nothing behind. */
+/* Tells before any work whether `path` can be written, and sweeps away what killed runs have left
+ * beside it. */
 spim_status spim_output_check(const char *path, spim_error *err);
+/* The bytes of the regular file that an output of this name would replace; 0 if there is none. */
+spim_status spim_output_replaces(const char *path, uint64_t *bytes, spim_error *err);
 
 /* Makes the folders that lead to `path`. */
 spim_status spim_output_make_folder(const char *path, spim_error *err);
 
 /* The output needs spim_output_close whether or not this succeeds. */
 spim_status spim_output_open(spim_output *output, const char *path, spim_error *err);
-/* For a file that one process at a time writes. Its hidden name is always the same, so that what a
- * killed run has left is gone once the file is written again. */
-spim_status spim_output_open_again(spim_output *output, const char *path, spim_error *err);
+/* For one of the many files of a job (claim.h). */
+spim_status spim_output_open_in_job(spim_output *output, const char *path, const char *job,
+                                    spim_error *err);
 spim_status spim_output_text(spim_output *output, const char *text, spim_error *err);
-/* Gives the file its size. What is never written reads as zeros, and on most disks takes no room.
- */
+/* Gives the file its size, unless its disk has no room for that. What is never written reads as
+ * zeros. */
 spim_status spim_output_resize(const spim_output *output, uint64_t bytes, spim_error *err);
 /* Writes rows at their places in the file, past the stream and from any number of threads. */
 spim_status spim_output_rows(const spim_output *output, spim_rows rows, const void *from,

@@ -1,71 +1,44 @@
 #include "base/output_folder.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/mishap.h"
-#include "base/names.h"
 #include "base/output.h"
 #include "base/path.h"
-
-enum { OPEN_FOLDERS = 16 };
 
 static spim_status failure(const spim_output_folder *output, spim_error *err)
 {
     return spim_output_failure(&(spim_output){output->path}, err);
 }
 
-static spim_status check_old(const char *path, const char *const *markers, spim_error *err)
-{
-    if (!spim_path_is_folder(path))
-        return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': a file has that name", path);
-    bool is_ours = false;
-    for (; *markers && !is_ours; markers++) {
-        char *marker = spim_path_join(path, *markers);
-        if (!marker) return spim_fail_memory(err, "a path");
-        is_ours = spim_path_exists(marker);
-        free(marker);
-    }
-    spim_names names = {0};
-    spim_status status = is_ours ? SPIM_OK : spim_names_in_folder(&names, path, err);
-    if (names.count)
-        status = spim_fail(err, SPIM_ERR_IO,
-                           "cannot write '%s': that folder holds other things; choose another name",
-                           path);
-    spim_names_clear(&names);
-    return status;
-}
-
-static spim_status find_target(spim_output_folder *output, const char *const *markers,
-                               spim_error *err)
+static spim_status find_target(spim_output_folder *output, spim_error *err)
 {
     const char *path = output->path;
     const bool exists = spim_path_exists(path);
-    if (exists) SPIM_TRY(check_old(path, markers, err));
+    if (exists && !spim_path_is_folder(path))
+        return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': a file has that name", path);
     if (exists && access(path, W_OK)) return failure(output, err);
     output->target = exists ? realpath(path, NULL) : spim_path_trimmed(path);
     return output->target ? SPIM_OK : failure(output, err);
 }
 
 /* The output is made within a hidden folder, which later takes what the output replaces. */
-spim_status spim_output_folder_open(spim_output_folder *output, const char *path,
-                                    const char *const *markers, spim_error *err)
+spim_status spim_output_folder_open(spim_output_folder *output, const char *path, spim_error *err)
 {
     *output = (spim_output_folder){path};
-    SPIM_TRY(SPIM_WATCHED(find_target(output, markers, err), err));
-    output->hidden = spim_path_beside(output->target, ".spimray-XXXXXX");
-    if (output->hidden && !mkdtemp(output->hidden)) {
-        spim_status status = failure(output, err);
-        free(output->hidden);
-        output->hidden = NULL;
-        return status;
-    }
+    SPIM_TRY(SPIM_WATCHED(find_target(output, err), err));
+    const char *job = spim_path_name(output->target);
+    spim_claims_sweep(output->target, job);
+    FILE *stream = spim_claim_take(&output->claim, output->target, job);
+    if (!stream || fclose(stream)) return failure(output, err);
+    output->hidden = spim_claim_folder(&output->claim);
     output->temporary = output->hidden ? spim_path_join(output->hidden, "new") : NULL;
     if (!output->temporary) return spim_fail_memory(err, "a path");
-    return mkdir(output->temporary, 0777) ? failure(output, err) : SPIM_OK;
+    return mkdir(output->hidden, 0777) || mkdir(output->temporary, 0777) ? failure(output, err)
+                                                                         : SPIM_OK;
 }
 
 /* Those that lead to `path`, past its first `known` bytes. */
@@ -102,22 +75,14 @@ spim_status spim_output_folder_publish(spim_output_folder *output, spim_error *e
     if ((!moved && errno != ENOENT) || rename(output->temporary, output->target))
         status = failure(output, err);
     if (status && moved && rename(old, output->target))
-        *output->hidden = '\0'; /* keep the only copy */
+        spim_claim_keep(&output->claim); /* it holds the only copy */
     free(old);
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
-{
-    (void)about, (void)kind, (void)place;
-    (void)remove(path);
-    return 0;
-}
-
 void spim_output_folder_close(spim_output_folder *output)
 {
-    if (output->hidden)
-        nftw(output->hidden, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    spim_claim_drop(&output->claim);
     free(output->temporary);
     free(output->hidden);
     free(output->target);

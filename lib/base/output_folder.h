@@ -2,17 +2,18 @@
 #ifndef SPIM_BASE_OUTPUT_FOLDER_H
 #define SPIM_BASE_OUTPUT_FOLDER_H
 
+#include "base/claim.h"
 #include "base/error.h"
 
 typedef struct {
     const char *path; /* as the user gave it; borrowed */
     char *target, *hidden, *temporary;
+    spim_claim claim;
 } spim_output_folder;
 
-/* A folder that is there already is replaced only if it is empty or holds one of `markers`, a list
- * that ends with NULL. The output needs spim_output_folder_close whether or not this succeeds. */
-spim_status spim_output_folder_open(spim_output_folder *output, const char *path,
-                                    const char *const *markers, spim_error *err);
+/* It is to replace any folder of that name. The output needs spim_output_folder_close whether or
+ * not this succeeds. */
+spim_status spim_output_folder_open(spim_output_folder *output, const char *path, spim_error *err);
 /* Writes a whole file, and the folders that lead to it. Any number of threads may do so. */
 spim_status spim_output_folder_write(const spim_output_folder *output, const char *name,
                                      const void *data, size_t bytes, spim_error *err);

@@ -35,4 +35,7 @@ bool spim_path_is_within(const char *path, const char *folder);
 bool spim_path_exists(const char *path);
 bool spim_path_is_folder(const char *path);
 
+/* Removes as much as it can, and follows no link. */
+void spim_path_remove_tree(const char *path);
+
 #endif

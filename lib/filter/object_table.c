@@ -5,6 +5,7 @@
 
 #include "base/abi.h"
 #include "base/text.h"
+#include "formats/replacing.h"
 #include "source/files.h"
 
 const spim_object *spim_object_table_at(const spim_object_table *table, int64_t index)
@@ -34,6 +35,7 @@ spim_status spim_object_table_write(const spim_object_table *table, const char *
 {
     SPIM_TRY(spim_source_guard(table->labels, path, err));
     SPIM_TRY(spim_source_guard(table->intensities, path, err));
+    SPIM_TRY(spim_output_admit(path, SPIM_FILE_TABLE, err));
     SPIM_TRY(spim_output_open(output, path, err));
     SPIM_TRY(write_csv(table, output, err));
     return spim_output_finish(output, err);

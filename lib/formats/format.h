@@ -52,6 +52,9 @@ extern const spim_format_row spim_format_tiff, spim_format_ome_companion, spim_f
 /* Sets the input's row, and may move its path to the thing that the row opens. */
 spim_status spim_format_choose(spim_shared_input *input, spim_error *err);
 
+/* Whether a file is a volume, read or not, or marks a folder as one. */
+bool spim_format_recognises(const char *path, const char head[SPIM_PROBE_BYTES]);
+
 /* Refuses a series or level that the input does not have. */
 spim_status spim_check_series(const spim_open_request *request, int64_t count, spim_error *err);
 spim_status spim_check_level(const spim_open_request *request, int64_t count, spim_error *err);

@@ -44,6 +44,28 @@ static spim_status refuse_file(const char *path, const char *head, spim_error *e
                                   : "describe bare voxels with --raw, or convert it with Fiji");
 }
 
+static const spim_format_row *row_for_head(const char *head)
+{
+    for (int i = 0; i < SPIM_COUNT(formats); i++)
+        if (formats[i]->probe && formats[i]->probe(head)) return formats[i];
+    return NULL;
+}
+
+static bool is_marker(const char *path)
+{
+    for (int i = 0; i < SPIM_COUNT(formats); i++)
+        for (const char *const *marker = formats[i]->markers; *marker; marker++)
+            if (strcmp(spim_path_name(path), *marker) == 0) return true;
+    return false;
+}
+
+bool spim_format_recognises(const char *path, const char head[SPIM_PROBE_BYTES])
+{
+    for (int i = 0; i < SPIM_COUNT(foreign); i++)
+        if (memcmp(head, foreign[i].magic, foreign[i].length) == 0) return true;
+    return row_for_head(head) || is_marker(path);
+}
+
 static spim_status choose_for_file(spim_shared_input *input, spim_error *err)
 {
     char head[SPIM_PROBE_BYTES] = {0};
@@ -53,8 +75,7 @@ static spim_status choose_for_file(spim_shared_input *input, spim_error *err)
         spim_file_read(file, 0, head, spim_size_min(sizeof head - 1, file->size), err);
     spim_file_close(file);
     if (status) return status;
-    for (int i = 0; i < SPIM_COUNT(formats) && !input->row; i++)
-        if (formats[i]->probe && formats[i]->probe(head)) input->row = formats[i];
+    input->row = row_for_head(head);
     return input->row ? SPIM_OK : refuse_file(input->path, head, err);
 }
 
@@ -109,16 +130,6 @@ static spim_status resolve_glob(spim_shared_input *input, spim_error *err)
     return status;
 }
 
-/* A file dialog cannot pick a folder, so the file that marks it stands for it. */
-static spim_status leave_marker(spim_shared_input *input, spim_error *err)
-{
-    for (int i = 0; i < SPIM_COUNT(formats); i++)
-        for (const char *const *marker = formats[i]->markers; *marker; marker++)
-            if (strcmp(spim_path_name(input->path), *marker) == 0)
-                return move_path(input, spim_path_folder(input->path), err);
-    return SPIM_OK;
-}
-
 spim_status spim_format_choose(spim_shared_input *input, spim_error *err)
 {
     bool is_url = spim_path_is_url(input->path);
@@ -126,7 +137,9 @@ spim_status spim_format_choose(spim_shared_input *input, spim_error *err)
     if (!input->row && !is_url && !spim_path_exists(input->path) && strpbrk(input->path, "*?["))
         SPIM_TRY(resolve_glob(input, err));
     if (input->row) return SPIM_OK;
-    if (is_url || spim_path_exists(input->path)) SPIM_TRY(leave_marker(input, err));
+    /* A file dialog cannot pick a folder, so the file that marks it stands for it. */
+    if (is_marker(input->path) && (is_url || spim_path_exists(input->path)))
+        SPIM_TRY(move_path(input, spim_path_folder(input->path), err));
     return is_url || spim_path_is_folder(input->path) ? choose_for_folder(input, err)
                                                       : choose_for_file(input, err);
 }

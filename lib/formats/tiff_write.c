@@ -5,6 +5,20 @@
 
 #define CLASSIC_LIMIT (4000 * SPIM_MIB)
 
+/* With "images=" between these, ImageJ would take the planes to lie back to back, but libtiff puts
+ * a directory between them. Every other writer of ImageJ's format has it, so they also mark a
+ * layer. */
+#define LAYER_START "ImageJ=1.11a\nchannels="
+#define LAYER_END "\nhyperstack=true\nmode=grayscale\nunit="
+
+bool spim_tiff_holds_layer(const char *head, size_t bytes)
+{
+    const char *start = memmem(head, bytes, LAYER_START, strlen(LAYER_START));
+    if (!start) return false;
+    start += strlen(LAYER_START);
+    return spim_starts_with(start + strspn(start, "0123456789"), LAYER_END);
+}
+
 static bool write_page(TIFF *tiff, const spim_float_pages *image, int page)
 {
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, (uint32_t)image->width);
@@ -18,11 +32,9 @@ static bool write_page(TIFF *tiff, const spim_float_pages *image, int page)
     TIFFSetField(tiff, TIFFTAG_XRESOLUTION, 1 / image->pixel_size[0]);
     TIFFSetField(tiff, TIFFTAG_YRESOLUTION, 1 / image->pixel_size[1]);
     if (page == 0) {
-        /* With "images=", ImageJ would take the planes to lie back to back, but libtiff puts a
-         * directory between them. */
+
         char description[128];
-        spim_format(description, sizeof description,
-                    "ImageJ=1.11a\nchannels=%d\nhyperstack=true\nmode=grayscale\nunit=%s\n",
+        spim_format(description, sizeof description, LAYER_START "%d" LAYER_END "%s\n",
                     image->pages, image->calibrated ? "micron" : "pixel");
         TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description);
         if (!*spim_tiff_text(tiff, TIFFTAG_IMAGEDESCRIPTION)) { /* libtiff had no memory for it */

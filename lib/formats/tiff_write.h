@@ -13,5 +13,7 @@ typedef struct {
 
 spim_status spim_tiff_write_floats(spim_output *output, const spim_float_pages *image,
                                    spim_error *err);
+/* Whether a file that starts so was written by that call. */
+bool spim_tiff_holds_layer(const char *head, size_t bytes);
 
 #endif

@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "filter/object_table.h"
 #include "filter/pipeline.h"
+#include "formats/replacing.h"
+#include "formats/write/writer.h"
 #include "scene/open.h"
 #include "scene/scene_json.h"
 
@@ -19,11 +21,10 @@ static spim_status check(const spim_scene *scene, const spim_filter_outputs *out
     if (result && table && spim_path_same_file(result, table))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "'%s' is named for both the result and the measurements", table);
-    if (result) SPIM_TRY(spim_scene_guard_inputs(scene, result, false, err));
+    if (result) SPIM_TRY(spim_scene_guard_inputs(scene, result, SPIM_SAVES_RESULT, err));
     if (!table) return SPIM_OK;
-    SPIM_TRY(spim_scene_guard_inputs(scene, table, false, err));
-    if (result) SPIM_TRY(spim_output_check(result, err));
-    return spim_output_check(table, err);
+    SPIM_TRY(spim_scene_guard_inputs(scene, table, SPIM_SAVES_RESULT, err));
+    return spim_output_admit(table, SPIM_FILE_TABLE, err);
 }
 
 static spim_status measure(spim_context *ctx, const spim_scene *scene, spim_source *result,
@@ -59,6 +60,7 @@ spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
     spim_object_table *table = NULL;
     spim_output csv = {0};
     spim_status status = spim_scene_open(ctx, scene, 0, &result, err);
+    if (!status && own.result) status = spim_save_check(result, own.result, own.overwrite, err);
     if (!status && own.measurements)
         status = measure(
             ctx, scene, result,
@@ -66,9 +68,11 @@ spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
             &table, err);
     if (!status && table) status = spim_object_table_write(table, own.measurements, &csv, err);
     if (!status && own.result)
-        status = spim_source_save(
-            ctx, result, own.result,
-            SPIM_SAVE_PARAMS(.progress = own.progress, .progress_user = own.progress_user), err);
+        status = spim_source_save(ctx, result, own.result,
+                                  SPIM_SAVE_PARAMS(.progress = own.progress,
+                                                   .progress_user = own.progress_user,
+                                                   .overwrite = own.overwrite),
+                                  err);
     if (!status) status = spim_output_publish(&csv, err);
     spim_output_close(&csv);
     spim_object_table_destroy(table);

@@ -6,11 +6,17 @@
 #include "job/frame_names.h"
 #include "job/storyboard.h"
 
-/* Makes the folder, and tells before any work whether the frames can be written. */
-spim_status spim_frame_files_check(const spim_frame_names *names, const spim_storyboard *board,
+typedef struct {
+    spim_frame_names names;
+    char job[64]; /* the same in each run of a shard */
+} spim_frame_files;
+
+/* For files whose names are set. Makes the folder, and tells before any work whether the frames can
+ * be written. */
+spim_status spim_frame_files_check(spim_frame_files *files, const spim_storyboard *board,
                                    spim_error *err);
-/* Its items are owned by frames. It borrows `names`. */
-spim_status spim_frame_files_start(spim_frame_names *names, const spim_storyboard *board,
+/* Its items are owned by frames. It borrows `files`. */
+spim_status spim_frame_files_start(spim_frame_files *files, const spim_storyboard *board,
                                    spim_crew **out, spim_error *err);
 
 #endif

@@ -17,9 +17,9 @@ enum { REEL = 1024, TIMES_AHEAD = 2 };
 
 typedef struct {
     spim_storyboard board;
-    spim_frame_names names;
+    spim_frame_files files;
     spim_video *video; /* or */
-    spim_crew *files;
+    spim_crew *writers;
     spim_resumption resumption;
     spim_output report; /* of the first frame; it gets its name once the movie is whole */
 
@@ -97,7 +97,7 @@ static spim_status take_frame(void *user, size_t index, spim_frame *frame, spim_
         if (status) return status;
     }
     return self->video ? spim_video_add(self->video, item, progress, err)
-                       : spim_crew_give(self->files, item, progress, err);
+                       : spim_crew_give(self->writers, item, progress, err);
 }
 
 static void empty_reel(production *self)
@@ -138,7 +138,7 @@ static spim_status shoot(production *self, spim_error *err)
     SPIM_TRY(shoot_reel(self, err));
     spim_progress progress = progress_at(self, "rendering", 0);
     return self->video ? spim_video_finish(self->video, progress, err)
-                       : spim_crew_finish(self->files, progress, err);
+                       : spim_crew_finish(self->writers, progress, err);
 }
 
 static spim_status open_video(production *self, spim_error *err)
@@ -181,7 +181,7 @@ static spim_status check_output(production *self, const spim_scene *scene, spim_
         SPIM_TRY(spim_output_check(params->report, err));
     }
     if (!spim_video_is_named(params->output))
-        return spim_frame_names_parse(params->output, &self->names)
+        return spim_frame_names_parse(params->output, &self->files.names)
                    ? SPIM_OK
                    : spim_fail(err, SPIM_ERR_ARGUMENT,
                                "cannot write '%s': a movie is an .mp4, .webm or .gif, or numbered "
@@ -192,7 +192,7 @@ static spim_status check_output(production *self, const spim_scene *scene, spim_
                          "'%s' cannot be sharded or resumed; write frames/%%04d.png, and join them "
                          "with 'spimray encode'",
                          params->output);
-    SPIM_TRY(spim_scene_guard_inputs(scene, params->output, false, err));
+    SPIM_TRY(spim_scene_guard_inputs(scene, params->output, SPIM_SAVES_RESULT, err));
     return spim_video_check(params->output, params->fps, err);
 }
 
@@ -224,10 +224,10 @@ static spim_status produce(production *self, const spim_scene *scene, spim_error
     if (spim_video_is_named(board->params.output)) {
         SPIM_TRY(open_video(self, err)); /* ffmpeg starts up while the data loads */
     } else {
-        SPIM_TRY(spim_frame_files_check(&self->names, board, err));
-        SPIM_TRY(spim_frame_files_start(&self->names, board, &self->files, err));
+        SPIM_TRY(spim_frame_files_check(&self->files, board, err));
+        SPIM_TRY(spim_frame_files_start(&self->files, board, &self->writers, err));
     }
-    self->resumption = (spim_resumption){board, &self->names};
+    self->resumption = (spim_resumption){board, &self->files.names};
     if (board->params.resume) SPIM_TRY(spim_resume_begin(&self->resumption, err));
     SPIM_TRY(spim_storyboard_choose_windows(board, err));
     SPIM_TRY(shoot(self, err));
@@ -244,7 +244,7 @@ spim_status spim_render_movie(spim_renderer *renderer, const spim_scene *scene,
     spim_status status = produce(&self, scene, err);
     spim_renderer_prefetch(renderer, NULL, 0); /* the caller may free its voxels now */
     spim_video_close(self.video);
-    spim_crew_destroy(self.files);
+    spim_crew_destroy(self.writers);
     spim_output_close(&self.report);
     empty_reel(&self);
     spim_storyboard_clear(&self.board);

@@ -15,34 +15,15 @@ static char *take_in_path(const char *path, void *latest)
     return spim_text_copy(path);
 }
 
-static const spim_source *source_at(const spim_layout *layout, int index)
-{
-    return index < layout->input_count ? layout->inputs[index]
-                                       : layout->channels[index - layout->input_count].source;
-}
-
-/* Channels, series and steps share their files, which may be many. */
-static bool shares_earlier_files(const spim_layout *layout, int index)
-{
-    const spim_source *source = source_at(layout, index);
-    for (int i = 0; i < index; i++) {
-        const spim_source *earlier = source_at(layout, i);
-        if (earlier == source ||
-            (source && earlier && source->container && source->container == earlier->container))
-            return true;
-    }
-    return false;
-}
-
 static spim_status find_change(spim_resumption *self, spim_error *err)
 {
     const spim_storyboard *board = self->board;
     const spim_progress progress = spim_storyboard_progress(board, "resuming");
     spim_layout layout;
     spim_status status = spim_storyboard_layout(board, board->scene, &layout, err);
-    for (int i = 0; !status && i < layout.input_count + spim_layout_pieces(&layout); i++)
-        if (!shares_earlier_files(&layout, i))
-            status = spim_source_last_change(source_at(&layout, i), &self->inputs, progress, err);
+    for (int i = 0; !status && spim_layout_source(&layout, i); i++)
+        status =
+            spim_source_last_change(spim_layout_source(&layout, i), &self->inputs, progress, err);
     spim_layout_clear(&layout);
     return status ? status : spim_scene_visit_paths(board->scene, take_in_path, &self->inputs, err);
 }

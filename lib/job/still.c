@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/png.h"
+#include "formats/replacing.h"
 #include "formats/tiff_write.h"
 #include "render/renderer.h"
 #include "scene/scene_json.h"
@@ -18,6 +19,7 @@
 typedef struct output_row {
     const char *name;
     size_t path_at; /* in spim_outputs */
+    spim_file_kind kind;
     spim_layer layer;
     /* NULL for the picture, which takes long enough to report progress. */
     spim_status (*write)(const struct output_row *row, const spim_frame *frame, spim_output *output,
@@ -91,12 +93,12 @@ static spim_status write_scene(const output_row *row, const spim_frame *frame, s
 }
 
 static const output_row rows[SPIM_OUTPUT_KINDS] = {
-    {"picture", offsetof(spim_outputs, picture), 0, NULL},
-    {"values", offsetof(spim_outputs, values), SPIM_LAYER_VALUES, write_layer},
-    {"depth", offsetof(spim_outputs, depth), SPIM_LAYER_DEPTH, write_layer},
-    {"normals", offsetof(spim_outputs, normals), SPIM_LAYER_NORMALS, write_layer},
-    {"report", offsetof(spim_outputs, report), 0, write_report},
-    {"scene", offsetof(spim_outputs, scene), 0, write_scene},
+    {"picture", offsetof(spim_outputs, picture), SPIM_FILE_PICTURE, 0, NULL},
+    {"values", offsetof(spim_outputs, values), SPIM_FILE_LAYER, SPIM_LAYER_VALUES, write_layer},
+    {"depth", offsetof(spim_outputs, depth), SPIM_FILE_LAYER, SPIM_LAYER_DEPTH, write_layer},
+    {"normals", offsetof(spim_outputs, normals), SPIM_FILE_LAYER, SPIM_LAYER_NORMALS, write_layer},
+    {"report", offsetof(spim_outputs, report), SPIM_FILE_JSON, 0, write_report},
+    {"scene", offsetof(spim_outputs, scene), SPIM_FILE_JSON, 0, write_scene},
 };
 
 static const char *path_of(const spim_outputs *outputs, int row)
@@ -133,8 +135,10 @@ static spim_status check_names(const spim_scene *scene, const spim_outputs *outp
         const char *path = path_of(outputs, i);
         if (!path) continue;
         wanted++;
-        SPIM_TRY(spim_scene_guard_inputs(scene, path, rows[i].write == write_scene, err));
+        SPIM_TRY(spim_scene_guard_inputs(
+            scene, path, rows[i].write == write_scene ? SPIM_SAVES_SCENE : SPIM_SAVES_RESULT, err));
         SPIM_TRY(check_extension(&rows[i], path, err));
+        SPIM_TRY(spim_replacing_check(path, rows[i].kind, err));
         for (int j = 0; j < i; j++)
             if (path_of(outputs, j) && spim_path_same_file(path, path_of(outputs, j)))
                 return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' is named for both the %s and the %s",
@@ -180,10 +184,8 @@ spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs
 
 spim_status spim_layout_guard_sources(const spim_layout *layout, const char *path, spim_error *err)
 {
-    for (int i = 0; i < layout->input_count; i++)
-        SPIM_TRY(spim_source_guard(layout->inputs[i], path, err));
-    for (int i = 0; i < spim_layout_pieces(layout); i++)
-        SPIM_TRY(spim_source_guard(layout->channels[i].source, path, err));
+    for (int i = 0; spim_layout_source(layout, i); i++)
+        SPIM_TRY(spim_source_guard(spim_layout_source(layout, i), path, err));
     return SPIM_OK;
 }
 

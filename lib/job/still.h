@@ -10,7 +10,7 @@ enum { SPIM_OUTPUT_KINDS = 6 };
 
 /* Where the index-th path of the outputs is kept. */
 const char **spim_outputs_path(spim_outputs *outputs, int index);
-/* Refuses wrong names, and names of inputs. It touches no file. */
+/* Refuses wrong names, and those of inputs and of files of another kind. It changes no file. */
 spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs *outputs,
                                      spim_error *err);
 

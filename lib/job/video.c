@@ -8,6 +8,7 @@
 #include "base/output.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "formats/replacing.h"
 
 enum { DEFAULT_FPS = 24, MOST_FPS = 1000, MOST_WORDS = 64, WIDELY_PLAYED_PIXELS = 4096 * 2304 };
 #define LEAST_FPS 0.01
@@ -87,7 +88,7 @@ spim_status spim_video_check(const char *path, double fps, spim_error *err)
                          "option 'fps': %g is outside the range of %s, from %g to %g", fps,
                          kind->extension, LEAST_FPS, kind->most_fps);
     SPIM_TRY(SPIM_WATCHED(find_program(path, err), err));
-    return spim_output_check(path, err);
+    return spim_output_admit(path, SPIM_FILE_VIDEO, err);
 }
 
 static uint64_t frame_bytes(const spim_video_spec *spec)
@@ -138,7 +139,7 @@ static spim_status start_encoder(spim_video *video, spim_logger *logger, spim_er
     spim_format(size, sizeof size, "%dx%d", spec->width, spec->height);
     spim_format(rate, sizeof rate, "%.9g", spec->fps != 0 ? spec->fps : DEFAULT_FPS);
     /* With its protocol, no name can pass for an option or an address. */
-    spim_format(target, sizeof target, "file:%s", video->output.temporary);
+    spim_format(target, sizeof target, "file:%s", video->output.hidden.path);
 
     /* clang-format off */
     const char *words[MOST_WORDS] = {
@@ -168,7 +169,7 @@ spim_status spim_video_open(spim_video_spec spec, spim_logger *logger, spim_vide
     if (!video) return spim_fail_memory(err, "a video");
     video->spec = spec;
     spim_status status = spim_output_open(&video->output, spec.path, err);
-    if (!status && !video->output.temporary)
+    if (!status && !video->output.target)
         status = spim_fail(err, SPIM_ERR_IO, "cannot write '%s': a video needs a regular file",
                            spec.path);
     if (!status) status = spim_output_finish(&video->output, err);

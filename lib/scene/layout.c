@@ -252,6 +252,14 @@ spim_status spim_layout_build(const spim_scene *scene, const spim_sources *sourc
     return add_series(&all, layout, err);
 }
 
+const spim_source *spim_layout_source(const spim_layout *layout, int index)
+{
+    if (index < layout->input_count) return layout->inputs[index];
+    const bool has_labels = layout->count > layout->data_count;
+    return has_labels && index == layout->input_count ? layout->channels[layout->data_count].source
+                                                      : NULL;
+}
+
 void spim_layout_clear(spim_layout *layout)
 {
     for (int i = 0; i < spim_layout_pieces(layout); i++)

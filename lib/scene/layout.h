@@ -42,6 +42,9 @@ static inline int spim_layout_pieces(const spim_layout *layout)
     return layout->count * layout->series;
 }
 
+/* A source for each set of files that it reads: the inputs, then the labels. NULL past the last. */
+const spim_source *spim_layout_source(const spim_layout *layout, int index);
+
 /* One channel of the first series, whether it is shown or not. Its source is borrowed, and it has
  * only its place and its voxels filled in. */
 spim_status spim_layout_find(const spim_scene *scene, const spim_sources *sources,

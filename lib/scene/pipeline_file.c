@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "filter/step.h"
+#include "formats/replacing.h"
 #include "scene/scene_json.h"
 
 enum { LONGEST_FILE = 4 << 20 };
@@ -46,6 +47,7 @@ spim_status spim_scene_load_pipeline(spim_scene *scene, const char *path, spim_e
     char *folder = spim_path_folder(path);
     spim_value steps = {0};
     spim_status status = folder ? read_steps(file, &steps, err) : spim_fail_memory(err, "a path");
+    if (!status) status = spim_names_add(&scene->pipelines, path, err);
     if (!status && steps.count) status = add_steps(scene, &steps, folder, err);
     spim_value_clear(&steps);
     free(file.data);
@@ -73,7 +75,11 @@ spim_status spim_scene_save_pipeline(const spim_scene *scene, const char *path, 
 {
     SPIM_REQUIRE(scene, err);
     SPIM_REQUIRE(path, err);
-    SPIM_TRY(spim_scene_guard_inputs(scene, path, false, err));
+    SPIM_TRY(spim_scene_guard_inputs(scene, path, SPIM_SAVES_PIPELINE, err));
+    bool saves_back = false;
+    for (int64_t i = 0; i < scene->pipelines.count; i++)
+        saves_back |= spim_path_same_file(path, scene->pipelines.items[i]);
+    if (!saves_back) SPIM_TRY(spim_output_admit(path, SPIM_FILE_PIPELINE, err));
     spim_output output;
     spim_status status = spim_output_open(&output, path, err);
     if (!status) status = write_steps(&scene->values[SPIM_OPT_FILTER], &output, err);

@@ -70,6 +70,8 @@ spim_status spim_scene_copy(const spim_scene *scene, spim_scene **out, spim_erro
         copy && (copy->origin || !scene->origin) ? SPIM_OK : spim_fail_memory(err, "a scene");
     for (int id = 0; id < SPIM_OPT_COUNT && !status; id++)
         status = spim_value_copy(&scene->values[id], &copy->values[id], err);
+    for (int64_t i = 0; i < scene->pipelines.count && !status; i++)
+        status = spim_names_add(&copy->pipelines, scene->pipelines.items[i], err);
     for (int i = 0; i < scene->input_count && !status; i++)
         status = add_input(copy, scene->inputs[i].path, scene->inputs[i].source, err);
     return hand_over(copy, status, out);
@@ -80,6 +82,7 @@ void spim_scene_destroy(spim_scene *scene)
     if (!scene) return;
     spim_scene_clear_inputs(scene);
     for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++) clear_value(scene, id);
+    spim_names_clear(&scene->pipelines);
     free(scene->origin);
     free(scene);
 }
@@ -205,6 +208,11 @@ const char *spim_scene_word(const spim_scene *scene, const char *name, int index
 void spim_scene_allow_code(spim_scene *scene)
 {
     if (scene) scene->code_forbidden = false;
+}
+
+void spim_scene_allow_network(spim_scene *scene)
+{
+    if (scene) scene->network_forbidden = false;
 }
 
 spim_status spim_scene_get_numbers(const spim_scene *scene, const char *name, double *numbers,

@@ -3,6 +3,7 @@
 #define SPIM_SCENE_SCENE_H
 
 #include "base/geometry.h"
+#include "base/names.h"
 #include "scene/options.h"
 
 /* What stands for the path of an input in memory. */
@@ -17,9 +18,10 @@ struct spim_scene {
     spim_input *inputs;
     int input_count;
     spim_value values[SPIM_OPT_COUNT]; /* an option with a default always has a value */
-    spim_source *labels; /* held; what the option "labels" names, if that is open already */
-    char *origin;        /* the file that it was loaded from, or NULL */
-    bool code_forbidden;
+    spim_source *labels;  /* held; what the option "labels" names, if that is open already */
+    char *origin;         /* the file that it was loaded from, or NULL */
+    spim_names pipelines; /* the files that its steps were loaded from */
+    bool code_forbidden, network_forbidden;
 };
 
 /* Checks a value and moves it into the scene, or clears it. `status` is that of building it. */

@@ -10,6 +10,7 @@
 #include "filter/step.h"
 #include "formats/format.h"
 #include "formats/png.h"
+#include "formats/replacing.h"
 
 enum { FORMAT_VERSION = 1 };
 #define LARGEST_SCENE (16 * SPIM_MIB)
@@ -280,13 +281,16 @@ spim_status spim_scene_visit_paths(const spim_scene *scene, spim_path_mover visi
     return SPIM_OK;
 }
 
-static spim_status guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
+static spim_status guard_inputs(const spim_scene *scene, const char *path, spim_saving saving,
                                 spim_error *err)
 {
-    bool saves_back = is_scene && !spim_same_word(spim_path_extension(path), ".png");
+    bool saves_back =
+        saving == SPIM_SAVES_SCENE && !spim_same_word(spim_path_extension(path), ".png");
     bool clashes = scene->origin && !saves_back && spim_path_same_file(path, scene->origin);
     for (int i = 0; i < scene->input_count; i++)
         clashes |= spim_path_same_file(path, scene->inputs[i].path);
+    for (int64_t i = 0; i < scene->pipelines.count && saving != SPIM_SAVES_PIPELINE; i++)
+        clashes |= spim_path_same_file(path, scene->pipelines.items[i]);
     clash_search search = {path, clashes};
     SPIM_TRY(spim_scene_visit_paths(scene, note_clash, &search, err));
     if (!search.clashes) return SPIM_OK;
@@ -294,17 +298,18 @@ static spim_status guard_inputs(const spim_scene *scene, const char *path, bool 
                      "'%s' is an input and would be replaced; choose another output name", path);
 }
 
-spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
+spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, spim_saving saving,
                                     spim_error *err)
 {
-    return SPIM_WATCHED(guard_inputs(scene, path, is_scene, err), err);
+    return SPIM_WATCHED(guard_inputs(scene, path, saving, err), err);
 }
 
 spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_error *err)
 {
     SPIM_REQUIRE(scene, err);
     SPIM_REQUIRE(path, err);
-    SPIM_TRY(spim_scene_guard_inputs(scene, path, true, err));
+    SPIM_TRY(spim_scene_guard_inputs(scene, path, SPIM_SAVES_SCENE, err));
+    SPIM_TRY(spim_output_admit(path, SPIM_FILE_JSON, err));
     spim_output output;
     spim_status status = spim_output_open(&output, path, err);
     if (!status) status = spim_scene_write(scene, &output, err);

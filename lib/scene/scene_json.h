@@ -20,9 +20,11 @@ spim_status spim_scene_write(const spim_scene *scene, spim_output *output, spim_
 char *spim_path_as_stored(const char *path, void *folder);
 char *spim_path_as_loaded(const char *path, void *folder);
 
-/* Refuses to write over a file that the scene reads, or over the one that it came from.
- * Only the scene itself may be saved back to its JSON file. */
-spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, bool is_scene,
+/* What is written, as far as it may be saved back to the file that it came from. */
+typedef enum { SPIM_SAVES_RESULT, SPIM_SAVES_SCENE, SPIM_SAVES_PIPELINE } spim_saving;
+
+/* Refuses to write over a file that the scene reads, or over one that it came from. */
+spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, spim_saving saving,
                                     spim_error *err);
 
 /* Calls `visit` with each path that an option holds, and drops what it gives. */

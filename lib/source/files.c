@@ -8,16 +8,19 @@ static bool would_replace(const char *output, const char *input)
     return spim_path_same_file(output, input) || spim_path_is_within(input, output);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as operands are nested */
 static bool depends_on(const spim_source *source, const char *path)
 {
+    const bool exists = source && spim_path_exists(path);
     for (; source; source = source->input) {
         const spim_container *container = source->container;
+        if (depends_on(source->operand, path)) return true;
         if (!source->path) continue;
         if (would_replace(path, source->path)) return true;
         if (!container) continue;
         for (int64_t i = 0; container->is_tree && i < container->files.count; i++)
             if (spim_path_is_within(path, container->files.items[i])) return true;
-        for (int64_t i = 0; spim_path_exists(path) && i < container->files.count; i++)
+        for (int64_t i = 0; exists && i < container->files.count; i++)
             if (would_replace(path, container->files.items[i])) return true;
     }
     return false;

@@ -83,15 +83,15 @@ SCENARIOS = {
         {"FAKE_GPU": "sound", "SPIMRAY_DEVICE": ""},
     ),
     "filter": Scenario(
-        "filter in.tif -f gaussian:sigma=1 -f otsu -f label -o out.tif --measure objects.csv",
+        "filter in.tif -f gaussian -f otsu -f label -o out.tif --overwrite --measure objects.csv",
         write_volume,
         HOST + DEVICE,
     ),
-    "to-tiff": Scenario("convert in.ome.tif -o out.tif", write_ome_tiff),
-    "to-ome-tiff": Scenario("convert slices -o out.ome.tif", write_slices),
-    "to-zarr": Scenario("convert in.tif -o out.ome.zarr"),
+    "to-tiff": Scenario("convert in.ome.tif -o out.tif --overwrite", write_ome_tiff),
+    "to-ome-tiff": Scenario("convert slices -o out.ome.tif --overwrite", write_slices),
+    "to-zarr": Scenario("convert in.tif -o out.ome.zarr --overwrite"),
     "to-npy": Scenario(
-        "convert in.zarr -o out.npy", lambda: containers.write_zarr("in.zarr", VOLUME, (4, 12, 14))
+        "convert in.zarr -o out.npy --overwrite", lambda: containers.write_zarr("in.zarr", VOLUME, (4, 12, 14))
     ),
     "movie": Scenario(
         "movie in.tif --frames 2 --size 16x16 --resume -o frames/%d.png --report report.json",
@@ -104,13 +104,13 @@ SCENARIOS = {
     ),
     "scene": Scenario("render --scene in.png -o out.png --save-scene out.json", write_picture),
     "from-n5": Scenario(
-        "convert in.n5/raw -o out.npy",
+        "convert in.n5/raw -o out.npy --overwrite",
         lambda: containers.write_n5("in.n5/raw", VOLUME, (4, 12, 14)),
     ),
-    "from-nrrd": Scenario("convert in.nrrd -o out.npy", write_nrrd),
+    "from-nrrd": Scenario("convert in.nrrd -o out.npy --overwrite", write_nrrd),
     # HDF5 dates its errors, and without TZ the C library takes new memory for each date.
     "from-imaris": Scenario(
-        "convert in.ims -o out.ome.tif",
+        "convert in.ims -o out.ome.tif --overwrite",
         write_imaris,
         ("read",),
         {"TZ": "UTC"},

@@ -147,7 +147,7 @@ class Sweep:
         self.bare, self.leaky = snapshot(), leaky
         self.result = self.result_of(())
         self.older = {
-            name: content if content is None or name in self.bare else b"older"
+            name: content if content is None or name in self.bare else content + b"older"
             for name, content in self.result.items()
         }
 

@@ -57,4 +57,4 @@ def test_no_output_replaces_a_file_that_a_source_reads(spimray):
         write_stack(f"planes/s{z}.tif", plane)
     words = ("render", "planes", "--labels", write_stack("l.tif", VOLUME), "--quiet", "--values")
     for path in ("planes/s1.tif", "l.tif"):
-        spimray.fails(*words, path, saying="choose another output name", status=2)
+        spimray.fails(*words, path, saying="choose another", status=2)

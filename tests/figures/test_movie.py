@@ -148,7 +148,6 @@ def test_a_killed_run_resumed_equals_an_unbroken_one(spimray, movie):
         process.kill()
     first = Path("broken/0000.png").stat().st_ino
     assert len(frame_paths("broken")) < 150
-    Path("broken/.spimray-0149.png.part").write_text("as if the kill had come while writing")
     Path("broken/0002.png").write_bytes(Path("broken/0003.png").read_bytes()[:-20])
     movie(*words, "--resume", "-o", "broken/")
     movie(*words, "-o", "whole/")

@@ -26,6 +26,6 @@ def test_a_stack_of_852_by_746_by_90_is_cropped_cleaned_and_labelled(spimray, tm
     expected, count = ndimage.label(clean > threshold_otsu(clean))
     assert count > 250
     for memory in ["--device-memory", "4M"], []:
-        more = "-f", "otsu", "-f", "label", "-o", "labels.tif"
+        more = "-f", "otsu", "-f", "label", "-o", "labels.tif", "--overwrite"
         spimray("filter", "stack.tif", "--pipeline", "steps.txt", *more, *memory)
         np.testing.assert_array_equal(tifffile.imread("labels.tif"), expected)

@@ -148,7 +148,7 @@ def test_an_output_never_replaces_an_input(spimray):
 def test_outputs_that_cannot_be_written(spimray):
     np.save("in.npy", DATA[0, 0])
     put("notes.zarr/thesis.txt", b"years of work")
-    spimray.fails("convert", "in.npy", "-o", "notes.zarr", saying="holds other things")
+    spimray.fails("convert", "in.npy", "-o", "notes.zarr", saying="thesis.txt", status=2)
     spimray.fails("convert", "in.npy", "-o", "out.png", saying=".ome.zarr or .npy", status=2)
     spimray.fails("convert", "in.npy", saying="no output", status=2)
     for ending in ENDINGS:
@@ -160,13 +160,14 @@ def test_an_older_output_stays_until_the_new_one_is_whole(spimray, ending):
     write_zarr("in.zarr", DATA, (1, 1, 5, 9, 11))
     np.save("first.npy", DATA[0, 0])
     spimray("convert", "first.npy", "-o", output := f"out.{ending}")
+    over = "-o", output, "--overwrite", "-q"
     small = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))}
-    spimray.fails("convert", "in.zarr", "-o", output, "-q", saying="File too large", **small)
+    spimray.fails("convert", "in.zarr", *over, saying="File too large", **small)
     shutil.copytree("in.zarr", "damaged.zarr")
     put("damaged.zarr/2.1.0.0.0", b"garbage")
-    spimray.fails("convert", "damaged.zarr", "-o", output, "-q", saying="2.1.0.0.0")
+    spimray.fails("convert", "damaged.zarr", *over, saying="2.1.0.0.0")
     assert_reads(output, DATA[0, 0])
-    spimray("convert", "in.zarr", "-o", output)
+    spimray("convert", "in.zarr", *over)
     assert_reads(output, DATA)
     assert not list(Path().glob(".*"))
 

@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "base/output_folder.h"
+#include "formats/replacing.h"
 #include "formats/tree/tree.h"
 #include "formats/write/writer.h"
 #include "source/halved.h"
@@ -255,14 +256,15 @@ spim_status spim_write_ome_zarr(const spim_save_job *job, spim_error *err)
     spim_cache cache;
     spim_cache_init(&cache);
     spim_tree *tree = NULL;
-    spim_status status =
-        spim_output_folder_open(&self.folder, job->path, spim_format_zarr.markers, err);
+    spim_status status = spim_output_folder_open(&self.folder, job->path, err);
     if (!status)
         status = spim_tree_open(spim_zarr_start, self.folder.temporary, &cache, (spim_interrupt){0},
                                 &tree, err);
     if (!status) status = write_levels(&self, tree, err);
     spim_tree_close(tree);
     spim_cache_clear(&cache);
+    /* Another job may have taken the name meanwhile, or added to the store. */
+    if (!status) status = spim_replacing_check_volume(job->path, job->overwrite, err);
     if (!status) status = spim_output_folder_publish(&self.folder, err);
     spim_output_folder_close(&self.folder);
     return status;

@@ -1,4 +1,5 @@
 /* Files of bare planes, which are written in whatever order suits the source. */
+#include "formats/replacing.h"
 #include "formats/write/writer.h"
 
 typedef struct {
@@ -43,7 +44,7 @@ spim_status spim_write_planes(const spim_save_job *job, const spim_plane_file *f
     const spim_sink sink = {{0, 0, 1}, 0, write_piece, &self};
     spim_output *output = &self.output;
     spim_status status = spim_output_open(output, job->path, err);
-    if (!status && !output->temporary)
+    if (!status && !output->target)
         status =
             spim_fail(err, SPIM_ERR_IO,
                       "cannot write '%s': a volume needs a file, not a pipe or device", job->path);
@@ -52,5 +53,7 @@ spim_status spim_write_planes(const spim_save_job *job, const spim_plane_file *f
     if (!status) status = write_at(output, 0, file->head, file->head_bytes, err);
     if (!status) status = spim_stream_all(job->source, &sink, job->progress, err);
     if (!status) status = write_at(output, end, file->tail, file->tail_bytes, err);
+    /* Another job may have taken the name meanwhile. */
+    if (!status) status = spim_replacing_check_volume(job->path, job->overwrite, err);
     return spim_output_conclude(output, status, err);
 }

@@ -2,6 +2,7 @@
 #include "base/abi.h"
 #include "base/path.h"
 #include "compute/context.h"
+#include "formats/replacing.h"
 #include "formats/write/writer.h"
 #include "source/files.h"
 
@@ -20,17 +21,17 @@ static bool is_upright(const spim_affine *map)
     return true;
 }
 
-spim_status spim_source_save(spim_context *ctx, spim_source *source, const char *path,
-                             const spim_save_params *params, spim_error *err)
+static int row_for(const char *path)
 {
-    SPIM_REQUIRE(ctx, err);
-    SPIM_REQUIRE(source, err);
-    SPIM_REQUIRE(path, err);
-    spim_save_params p;
-    SPIM_TRY(spim_params_read(&p, sizeof p, params, err));
     int row = 0;
     while (row < SPIM_COUNT(writers) && !spim_path_ends_with(path, writers[row].ending)) row++;
-    if (row == SPIM_COUNT(writers))
+    return row;
+}
+
+spim_status spim_save_check(const spim_source *source, const char *path, bool overwrite,
+                            spim_error *err)
+{
+    if (row_for(path) == SPIM_COUNT(writers))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "cannot write '%s': name a volume .tif, .ome.tif, .ome.zarr or .npy",
                          path);
@@ -40,12 +41,25 @@ spim_status spim_source_save(spim_context *ctx, spim_source *source, const char 
     if (spim_source_bytes(source) > INT64_MAX / 2)
         return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': '%s' is too large for any file",
                          path, source->name);
+    if (writers[row_for(path)].write != spim_write_ome_zarr) SPIM_TRY(spim_output_check(path, err));
+    return spim_replacing_check_volume(path, overwrite, err);
+}
 
+spim_status spim_source_save(spim_context *ctx, spim_source *source, const char *path,
+                             const spim_save_params *params, spim_error *err)
+{
+    SPIM_REQUIRE(ctx, err);
+    SPIM_REQUIRE(source, err);
+    SPIM_REQUIRE(path, err);
+    spim_save_params p;
+    SPIM_TRY(spim_params_read(&p, sizeof p, params, err));
+    SPIM_TRY(spim_save_check(source, path, p.overwrite, err));
     if (source->placements || !is_upright(&source->world_from_voxel))
         spim_log(&ctx->logger, SPIM_LOG_WARNING,
                  "'%s' gets the voxels of '%s' as they are stored, without their registration",
                  path, source->name);
     const spim_save_job job = {source, path, &ctx->logger,
-                               spim_progress_begin(p.progress, p.progress_user, "writing")};
-    return writers[row].write(&job, err);
+                               spim_progress_begin(p.progress, p.progress_user, "writing"),
+                               p.overwrite};
+    return writers[row_for(path)].write(&job, err);
 }

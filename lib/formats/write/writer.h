@@ -11,7 +11,12 @@ typedef struct {
     const char *path;
     spim_logger *logger;
     spim_progress progress;
+    bool overwrite;
 } spim_save_job;
+
+/* save.c: tells before any work whether a source may be saved under a name. */
+spim_status spim_save_check(const spim_source *source, const char *path, bool overwrite,
+                            spim_error *err);
 
 spim_status spim_write_imagej(const spim_save_job *job, spim_error *err);
 spim_status spim_write_ome_tiff(const spim_save_job *job, spim_error *err);

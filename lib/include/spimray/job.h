@@ -5,7 +5,7 @@
 #include "render.h"
 
 /* Paths to write; NULL for an output that is not wanted. No file appears until all are complete,
- * and none may replace an input of the scene. */
+ * and each replaces only a file of its own kind that the scene does not read. */
 typedef struct {
     size_t struct_size;
     const char *picture;                  /* PNG, with the scene inside */

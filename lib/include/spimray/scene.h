@@ -97,6 +97,8 @@ SPIM_API spim_status spim_scene_to_command(const spim_scene *scene, char **out, 
 SPIM_API spim_status spim_scene_load(const char *path, spim_scene **out, spim_error *err);
 /* Filters that hold code are refused in a scene that came from JSON, until this is called. */
 SPIM_API void spim_scene_allow_code(spim_scene *scene);
+/* So are the hosts in its URLs, unless the caller has named them in an input or the labels. */
+SPIM_API void spim_scene_allow_network(spim_scene *scene);
 /* Writes it as JSON, with relative paths that start from the folder of `path`. */
 SPIM_API spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_error *err);
 

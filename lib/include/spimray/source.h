@@ -90,6 +90,9 @@ SPIM_API const spim_source_info *spim_source_describe(const spim_source *source)
 /* NULL past the last channel. */
 SPIM_API const spim_channel_info *spim_source_channel(const spim_source *source, int64_t channel);
 
+/* The seconds from the first time point to this one; NaN if the source does not say. */
+SPIM_API double spim_source_time(const spim_source *source, int64_t time);
+
 /* Which part of a source a call works on. */
 typedef struct {
     size_t struct_size;
@@ -119,12 +122,14 @@ typedef struct {
     size_t struct_size;
     spim_progress_fn progress;
     void *progress_user;
+    int64_t overwrite; /* not 0: a volume that has the name already may be replaced */
 } spim_save_params;
 #define SPIM_SAVE_PARAMS(...) SPIM_PARAMS(spim_save_params, __VA_ARGS__)
 
 /* Streams all channels and time points, in bounded memory, into the format that `path` ends in:
  * .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid) or .npy. The output appears whole or not at
- * all, and never replaces a file that the source reads. */
+ * all, and never replaces a file that the source reads, or a store that holds more than its image.
+ */
 SPIM_API spim_status spim_source_save(spim_context *ctx, spim_source *source, const char *path,
                                       const spim_save_params *params, spim_error *err);
 

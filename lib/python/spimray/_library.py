@@ -86,7 +86,7 @@ SourceInfo = _struct(
     "spim_source_info", name=Text, format=Text, shape=Axes, dtype=Int, voxel_size_um=Real * 3)
 ChannelInfo = _struct("spim_channel_info", name=Text)
 ReadParams = _params("spim_read_params", time=Long, channel=Long, box=Box, **_PROGRESS)
-SaveParams = _params("spim_save_params", **_PROGRESS)
+SaveParams = _params("spim_save_params", **_PROGRESS, overwrite=c.c_int64)
 
 Option = _struct(
     "spim_option", name=Text, group=Text, syntax=Text, summary=Text, default_value=Text, type=Int,

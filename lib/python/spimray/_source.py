@@ -124,10 +124,14 @@ class Source:
             if not is_dense:
                 voxels[i, j] = room[tuple(slice(None, None, span.step) for span in spans)]
 
-    def save(self, path: FilePath, *, progress: Progress | None = None) -> None:
-        """Streams the volume to a .tif, .ome.tif, .ome.zarr or .npy, in bounded memory."""
+    def save(
+        self, path: FilePath, *, overwrite: bool = False, progress: Progress | None = None
+    ) -> None:
+        """Streams the volume to a .tif, .ome.tif, .ome.zarr or .npy, in bounded memory.
+
+        A volume that has the name already is replaced only with `overwrite`."""
         task = self._task(progress)
-        params, name = _library.SaveParams(**task.fields), encoded(path)
+        params, name = _library.SaveParams(overwrite=bool(overwrite), **task.fields), encoded(path)
         task.run(lambda: call(spim.source_save, self._context, self._handle, name, params))
 
     def filter(

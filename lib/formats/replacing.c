@@ -1,0 +1,181 @@
+#include "formats/replacing.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/json.h"
+#include "base/mishap.h"
+#include "base/output.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/format.h"
+#include "formats/png.h"
+#include "formats/tiff_write.h"
+
+#define LARGEST_ATTRIBUTES (64 * SPIM_MIB)
+
+typedef struct {
+    char bytes[SPIM_PROBE_BYTES]; /* padded and ended with zeros */
+    size_t count;
+} head;
+
+static bool is_png(const head *start)
+{
+    return spim_png_probe((const unsigned char *)start->bytes, start->count);
+}
+
+static bool is_text(const head *start)
+{
+    return strlen(start->bytes) == start->count;
+}
+
+static bool is_json(const head *start)
+{
+    const char first = start->bytes[strspn(start->bytes, " \t\r\n")];
+    return is_text(start) && (first == '{' || first == '[');
+}
+
+static bool is_table(const head *start)
+{
+    return spim_starts_with(start->bytes, "t,channel,label,");
+}
+
+static bool is_pipeline(const head *start)
+{
+    return spim_starts_with(start->bytes, "# A spimray pipeline");
+}
+
+static bool is_layer(const head *start)
+{
+    return spim_tiff_holds_layer(start->bytes, start->count);
+}
+
+/* A file is of a kind by its content, or, since a damaged one may be written again, by its name. */
+static const struct {
+    const char *name;
+    bool (*probe)(const head *start);
+    const char *endings[4];
+} kinds[] = {
+    [SPIM_FILE_PICTURE] = {"picture", is_png, {".png"}},
+    [SPIM_FILE_LAYER] = {"layer", is_layer},
+    [SPIM_FILE_VIDEO] = {"video", NULL, {".mp4", ".webm", ".gif"}},
+    [SPIM_FILE_JSON] = {"JSON file", is_json, {".json"}},
+    [SPIM_FILE_TABLE] = {"table", is_table, {".csv"}},
+    [SPIM_FILE_PIPELINE] = {"pipeline", is_pipeline, {".txt", ".pipeline"}},
+};
+
+static spim_status read_head(const char *path, head *start, spim_error *err)
+{
+    spim_file *file;
+    SPIM_TRY(spim_file_open(path, &file, err));
+    start->count = spim_size_min(sizeof start->bytes - 1, file->size);
+    spim_status status = spim_file_read(file, 0, start->bytes, start->count, err);
+    spim_file_close(file);
+    return status;
+}
+
+spim_status spim_replacing_check(const char *path, spim_file_kind kind, spim_error *err)
+{
+    uint64_t bytes;
+    SPIM_TRY(spim_output_replaces(path, &bytes, err));
+    if (!bytes) return SPIM_OK;
+    head start = {{0}};
+    SPIM_TRY(read_head(path, &start, err));
+
+    bool is_alike = kinds[kind].probe && kinds[kind].probe(&start);
+    for (const char *const *ending = kinds[kind].endings; *ending; ending++)
+        is_alike |=
+            spim_path_ends_with(path, *ending) && (kind == SPIM_FILE_PICTURE || !is_png(&start));
+    const bool is_volume = !is_layer(&start) && spim_format_recognises(path, start.bytes);
+    if (is_alike && !is_volume) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "cannot write '%s': it %s, and a %s replaces only a %s; choose another name",
+                     path, is_volume ? "holds a volume" : "exists", kinds[kind].name,
+                     kinds[kind].name);
+}
+
+spim_status spim_output_admit(const char *path, spim_file_kind kind, spim_error *err)
+{
+    SPIM_TRY(spim_replacing_check(path, kind, err));
+    return spim_output_check(path, err);
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcmp(*names, name) != 0) names++;
+    return *names;
+}
+
+static spim_status refuse_addition(const char *store, const char *what, const char *name,
+                                   spim_error *err)
+{
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "cannot replace '%s': it also holds %s'%s', which would be lost; move that "
+                     "away, or choose another name",
+                     store, what, name);
+}
+
+static spim_status check_attributes(const char *store, const char *path, spim_error *err)
+{
+    static const char *const own[] = {
+        "multiscales", "omero", "image-label", "spimray", "_creator", "_ARRAY_DIMENSIONS", NULL};
+    spim_bytes text;
+    SPIM_TRY(spim_path_load(path, LARGEST_ATTRIBUTES, &text, err));
+    json_t *attributes = NULL, *value;
+    spim_json_load(text.data, text.size, 0, &attributes, NULL); /* damaged ones are lost already */
+    spim_status status = SPIM_OK;
+    const char *key;
+    json_object_foreach (attributes, key, value)
+        if (!status && !is_among(key, own))
+            status = refuse_addition(store, "the attribute ", key, err);
+    json_decref(attributes);
+    free(text.data);
+    return status;
+}
+
+/* Levels and chunks are numbered. A group within the store is another image. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the folders */
+static spim_status check_store(const char *store, const char *folder, spim_error *err)
+{
+    static const char *const metadata[] = {".zarray", ".zattrs", ".DS_Store", NULL};
+    spim_names names = {0};
+    spim_status status = spim_names_with_hidden(&names, folder, err);
+    for (int64_t i = 0; i < names.count && !status; i++) {
+        const char *name = names.items[i];
+        char *path = spim_path_join(folder, name);
+        const bool is_numbered = !name[strspn(name, "0123456789.")];
+        if (!path)
+            status = spim_fail_memory(err, "a path");
+        else if (strcmp(name, ".zattrs") == 0)
+            status = check_attributes(store, path, err);
+        else if (is_numbered && spim_path_is_folder(path))
+            status = check_store(store, path, err);
+        else if (!is_numbered && !is_among(name, metadata) &&
+                 (folder != store || strcmp(name, ".zgroup") != 0))
+            status = refuse_addition(store, "", path, err);
+        free(path);
+    }
+    spim_names_clear(&names);
+    return status;
+}
+
+static spim_status check_volume(const char *path, bool overwrite, spim_error *err)
+{
+    const bool is_folder = spim_path_is_folder(path);
+    uint64_t held = 0;
+    spim_names names = {0};
+    spim_status status = is_folder ? spim_names_with_hidden(&names, path, err)
+                                   : spim_output_replaces(path, &held, err);
+    held += (uint64_t)names.count;
+    spim_names_clear(&names);
+    if (status || !held) return status;
+    if (is_folder) SPIM_TRY(check_store(path, path, err));
+    if (overwrite) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "'%s' exists; choose another name, or replace it with --overwrite", path);
+}
+
+spim_status spim_replacing_check_volume(const char *path, bool overwrite, spim_error *err)
+{
+    return SPIM_WATCHED(check_volume(path, overwrite, err), err);
+}
