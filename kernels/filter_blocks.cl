@@ -14,7 +14,8 @@ INLINE void add_to(tally *all, cells term, ints counts)
     all->count += TRUTH(counts);
 }
 
-/* A moment of each block of `sides`, as far as it lies in the input's tile. */
+/* A moment of each block of `sides`, as far as it lies in the input's tile, and in the mask
+ * `other` if there is one. */
 kernel void pool_moments(FILTER_ARGUMENTS, int4 sides, int moment)
 {
     TAKE_ROW(y, z);
@@ -34,6 +35,9 @@ kernel void pool_moments(FILTER_ARGUMENTS, int4 sides, int moment)
                         cells value = sides.x == 1 ? load_any(row, x, frame.in_type)
                                                    : gather_any(row, columns, frame.in_type);
                         ints counts = columns == left + i;
+                        if (frame.other_type)
+                            counts &=
+                                TO(int, gather_uchar(ROW(other, from_y, from_z), columns)) != 0;
                         if (moment == MOMENT_VALID_MEAN) counts &= IS_FINITE(value);
                         add_to(&all, pass ? (value - result) * (value - result) : value, counts);
                     }

@@ -2,9 +2,11 @@
 
 /* Counts keys into bins: (key - origin) >> shift, or, with a shift of -1, the last of the table's
  * edges that the key reaches. An item takes `rows` rows of every plane, and has a row of `other`
- * to count in; on a GPU, it shares that with the items beside it. */
+ * to count in; on a GPU, it shares that with the items beside it. With `is_masked`, only
+ * voxels count at which `out` is not 0. */
 kernel void count(global const uchar *in, global uchar *other, global const uchar *out,
-                  global const uchar *tables, filter_frame frame, int rows, int bins, int shift)
+                  global const uchar *tables, filter_frame frame, int rows, int bins, int shift,
+                  int is_masked)
 {
     int first = frame.first.y + rows * (int)get_global_id(1),
         stop = min(first + rows, frame.stop.y);
@@ -18,6 +20,7 @@ kernel void count(global const uchar *in, global uchar *other, global const ucha
                 for (int i = 0; i < LANES && x + i * LANE_STEP < frame.stop.x; i++) {
                     KEY key = keys.at[i];
                     if (key < origin || key > (KEY)edges[shift < 0 ? bins : 1]) continue;
+                    if (is_masked && !ROW(out, y, z)[x + i * LANE_STEP]) continue;
                     int bin = shift < 0 ? 0 : (int)((key - origin) >> shift);
                     for (int step = bins / 2; step && shift < 0; step /= 2)
                         bin += key >= (KEY)edges[bin + step] ? step : 0;

@@ -89,3 +89,4 @@ INLINE cells outcome(cells all, cells pivot, int count) { return all; }
 
 #include "filter_count.cl"
 #include "filter_move.cl"
+#include "filter_padding.cl"

@@ -46,12 +46,11 @@ kernel void nearest(FILTER_ARGUMENTS, sample_map map)
     row_t corner = ROW(in, frame.low.y, frame.low.z) + (long)frame.low.x * KEY_BYTES;
     EACH_SPAN(x)
     {
-        places at = places_of(&frame, &map, x, y, z);
+        places at = places_of(&map, x, y, z);
         VECTOR(float) past_centre = TO(float, (at.z & 0xFFFFFFFFL) - 0x80000000L);
         ints offsets =
             tile_offset(&frame, KEY_BYTES, whole_part(at.x + TO(long, past_centre *map.lean.x)),
                         whole_part(at.y + TO(long, past_centre *map.lean.y)), whole_part(at.z));
-        store_cells(ROW(out, y, z), x, frame.stop.x,
-                    where(at.inside, gather_cells(corner, offsets, 0), fill_of(&frame)));
+        store_cells(ROW(out, y, z), x, frame.stop.x, gather_cells(corner, offsets, 0));
     }
 }

@@ -6,19 +6,14 @@ INLINE ints whole_part(fixed_point place) { return TO(int, place >> 32); }
 
 typedef struct {
     fixed_point x, y, z;
-    ints inside; /* all are, unless the border is constant */
 } places;
 
-INLINE places places_of(const filter_frame *frame, const sample_map *map, int x, int y, int z)
+INLINE places places_of(const sample_map *map, int x, int y, int z)
 {
     fixed_point columns = TO(long, lane_columns(x));
     long4 start = y * map->y + z * map->z + map->shift;
     places at = {columns * map->x.x + start.x, columns * map->x.y + start.y,
-                 columns * map->x.z + start.z, (ints)-1};
-    if (frame->border == BORDER_CONSTANT)
-        at.inside = is_within(whole_part(at.x), frame->size.x) &
-                    is_within(whole_part(at.y), frame->size.y) &
-                    is_within(whole_part(at.z), frame->size.z);
+                 columns * map->x.z + start.z};
     return at;
 }
 

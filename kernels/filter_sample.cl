@@ -41,17 +41,24 @@ INLINE cells within_plane(const filter_frame *frame, row_t corner, coordinate x,
     return between(rows[0], rows[1], y.part);
 }
 
+INLINE ints is_near(fixed_point place, int size)
+{
+    return is_within(whole_part(place) + 1, size + 2);
+}
+
 /* Mixes the nearest points of the two planes about each sample. Without a lean that is trilinear.
- */
+ * Samples well beyond the volume are padding, and are not worth the work. */
 kernel void interpolate(FILTER_ARGUMENTS, sample_map map)
 {
     TAKE_ROW(y, z);
     row_t corner = ROW(in, frame.low.y, frame.low.z) + (long)frame.low.x * sizeof(float);
     EACH_SPAN(x)
     {
-        places at = places_of(&frame, &map, x, y, z);
-        cells value = fill_of(&frame);
-        if (any(at.inside)) {
+        places at = places_of(&map, x, y, z);
+        cells value = 0;
+        if (frame.border != BORDER_CONSTANT ||
+            any(is_near(at.x, frame.size.x) & is_near(at.y, frame.size.y) &
+                is_near(at.z, frame.size.z))) {
             coordinate depth = from_centres(at.z);
             cells planes[2];
             for (int i = 0; i < 2; i++) {
@@ -61,7 +68,7 @@ kernel void interpolate(FILTER_ARGUMENTS, sample_map map)
                     within_plane(&frame, corner, moved_by(from_centres(at.x), past * map.lean.x),
                                  moved_by(from_centres(at.y), past * map.lean.y), plane);
             }
-            value = at.inside ? between(planes[0], planes[1], depth.part) : value;
+            value = between(planes[0], planes[1], depth.part);
         }
         store_cells(ROW(out, y, z), x, frame.stop.x, value);
     }

@@ -1,4 +1,5 @@
 /* Extremes and moments. A box is taken one axis at a time. */
+#include "filter/padding.h"
 #include "filter/window.h"
 
 /* Up to here a comb reads every cell, and a sum or a variance does so too. */
@@ -78,6 +79,8 @@ spim_node *spim_node_extreme(spim_build *build, spim_node *input, spim_window wi
                              bool is_minimum, spim_gap_rule gaps)
 {
     key_code code = spim_key_code(input->dtype, is_minimum, gaps);
+    const double loser = is_minimum ? INFINITY : -INFINITY;
+    input = spim_node_blanked(build, input, input->padding, gaps == SPIM_GAPS_SPREAD ? loser : NAN);
     if (window.weights)
         return spim_node_window(
             build, input, (spim_window_job){window, {SPIM_KEYS_PROGRAM, "largest", .code = code}});
@@ -118,6 +121,7 @@ static spim_node *box_variance(spim_build *build, spim_node *input, spim_window 
 spim_node *spim_node_moment(spim_build *build, spim_node *input, spim_window window, int moment)
 {
     if (moment >= MOMENT_VARIANCE) input = spim_node_without_offset(build, input, window.border);
+    input = spim_node_under(build, input, &window);
     if (window.weights || window.count == 1 ||
         (moment != MOMENT_MEAN && window.count <= MOST_DIRECT_CELLS))
         return direct_moment(build, input, NULL, window, moment);

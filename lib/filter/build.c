@@ -53,6 +53,7 @@ spim_node *spim_node_add(spim_build *build, spim_node *like, spim_node node, con
                          size_t state_bytes)
 {
     if (like && !node.dtype) node.dtype = like->dtype;
+    if (like && !node.size[0]) node.padding = like->padding;
     if (like && !node.size[0]) memcpy(node.size, like->size, sizeof node.size);
     for (int axis = 0; axis < 3; axis++)
         if (node.size[axis] > SPIM_MAX_SIDE)

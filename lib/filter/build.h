@@ -24,6 +24,7 @@ struct spim_build {
     /* Of a voxel, and whether they are in µm. A geometry step changes them to its result's. */
     double sides[3];
     bool in_um[3];
+    bool keeps_scale; /* starts as the row has it */
     spim_status status;
     spim_error *err;
 };
@@ -38,7 +39,8 @@ void *spim_build_allocate(spim_build *build, uint64_t bytes);
 void spim_parts_leave(const spim_parts *parts, spim_device *device);
 void spim_parts_clear(spim_parts *parts);
 
-/* Copies the node and its state. A size or type that is left out is that of `like`. */
+/* Copies the node and its state. A type that is left out is that of `like`, and so is a size,
+ * which brings its padding along. */
 spim_node *spim_node_add(spim_build *build, spim_node *like, spim_node node, const void *state,
                          size_t state_bytes);
 

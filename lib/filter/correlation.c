@@ -20,7 +20,8 @@ static spim_node *correlate(spim_build *build, spim_node *input)
     if (build->step->row->variant) window = spim_window_mirrored(build, window);
     spim_work work = {SPIM_FLOATS_PROGRAM, "correlate",
                       .args = {SPIM_ARG((float)spim_saturate(SPIM_DTYPE_FLOAT32, gain))}};
-    return spim_node_window(build, input, (spim_window_job){window, work, .heaviest_first = true});
+    return spim_node_window(build, spim_node_under(build, input, &window),
+                            (spim_window_job){window, work, .heaviest_first = true});
 }
 
 static spim_node *match_template(spim_build *build, spim_node *input)
@@ -36,7 +37,7 @@ static spim_node *match_template(spim_build *build, spim_node *input)
         float weight = length > 0 ? (float)((values[i] - mean) / length) : 0;
         window.weights[i] = weight != 0 ? weight : FLT_MIN;
     }
-    input = spim_node_without_offset(build, input, window.border);
+    input = spim_node_under(build, spim_node_without_offset(build, input, window.border), &window);
     spim_node *r = spim_node_window(
         build, input, (spim_window_job){window, {SPIM_FLOATS_PROGRAM, "match_template"}, 3});
     return length > 0 ? r : spim_node_plus(build, NULL, 0, r);

@@ -1,5 +1,6 @@
 /* Any function of a window, and the filling of gaps. */
 #include "filter/code.h"
+#include "filter/padding.h"
 #include "filter/window.h"
 
 enum { MEAN, SUM, MIN, MAX, MEDIAN, STD, NANMEAN, NANMEDIAN, NANMIN, NANMAX };
@@ -8,11 +9,19 @@ enum { MEAN, SUM, MIN, MAX, MEDIAN, STD, NANMEAN, NANMEDIAN, NANMIN, NANMAX };
 enum { MOST_PRIVATE_CELLS = 4096 };
 #define LARGEST_SCRATCH (512 * SPIM_MIB)
 
+static spim_node *with_gaps_for_padding(spim_build *build, spim_node *input)
+{
+    if (!input->padding.count) return input;
+    return spim_node_blanked(build, spim_node_cast(build, input, SPIM_DTYPE_FLOAT32),
+                             input->padding, NAN);
+}
+
 static spim_node *valid_mean(spim_build *build, spim_node *input, spim_window window,
                              cl_int only_in_gaps)
 {
     spim_work work = {SPIM_FLOATS_PROGRAM, "valid_mean", .args = {SPIM_ARG(only_in_gaps)}};
-    return spim_node_window(build, input, (spim_window_job){window, work, 2});
+    return spim_node_window(build, with_gaps_for_padding(build, input),
+                            (spim_window_job){window, work, 2});
 }
 
 static spim_node *reduce(spim_build *build, spim_node *input, spim_window window, int reduction)
@@ -28,6 +37,8 @@ static spim_node *reduce(spim_build *build, spim_node *input, spim_window window
                                  reduction < NANMEAN ? SPIM_GAPS_SPREAD : SPIM_GAPS_SKIPPED);
     if (reduction == MEDIAN && window.count % 2)
         return spim_node_rank(build, input, window, window.count / 2);
+    input = reduction == NANMEDIAN ? with_gaps_for_padding(build, input)
+                                   : spim_node_under(build, input, &window);
     spim_work work = {SPIM_KEYS_PROGRAM, "middle", .args = {SPIM_ARG(reduction == NANMEDIAN)},
                       .code = spim_key_code(SPIM_DTYPE_FLOAT32, false, SPIM_GAPS_SPREAD)};
     return spim_node_window(build, input, (spim_window_job){window, work, 20});
@@ -73,6 +84,7 @@ static spim_node *run_code(spim_build *build, spim_node *input, spim_window wind
     job.work.users_code = spim_code_finish(build, &code, kernel);
     /* A function may well sort its window. */
     if (is_function) job.passes *= spim_clamp(window.count / 8, 1, 64);
+    input = spim_node_under(build, input, &window);
     if (!is_function || is_private) return spim_node_window(build, input, job);
     return spim_node_add(build, input,
                          (spim_node){compute_with_scratch, input, .dtype = SPIM_DTYPE_FLOAT32},
@@ -83,7 +95,9 @@ static spim_node *generic(spim_build *build, spim_node *input)
 {
     spim_window window = spim_build_window(build, input);
     if (!spim_step_has(build->step, "reduce")) return run_code(build, input, window);
-    spim_node *result = reduce(build, input, window, (int)spim_step_number(build->step, "reduce"));
+    const int reduction = (int)spim_step_number(build->step, "reduce");
+    build->keeps_scale = reduction != SUM && reduction != STD;
+    spim_node *result = reduce(build, input, window, reduction);
     if (!build->status && result != input) result->content = SPIM_INTENSITIES;
     return result;
 }
@@ -127,6 +141,6 @@ const spim_filter_row spim_generic_filters[] = {
      generic, .check = check_generic},
     {{"fill-gaps", GROUP, "Each NaN becomes the mean of its valid neighbours, if it has any",
       "fill-gaps:size=3", SPIM_KEYS(SPIM_FOOTPRINT_KEYS, &spim_origin_key)},
-     fill_gaps, .check = spim_window_check},
+     fill_gaps, .check = spim_window_check, .keeps_scale = true},
     {{0}}};
 /* clang-format on */

@@ -2,6 +2,7 @@
 #include "filter/geometry.h"
 
 #include "compute/context.h"
+#include "filter/padding.h"
 
 static spim_tile compute_moved(spim_run *run, const spim_node *node, spim_box box)
 {
@@ -40,11 +41,16 @@ spim_node *spim_node_moved(spim_build *build, spim_node *input, spim_move move)
 {
     const spim_build before = *build;
     spim_node node = {compute_moved, input, .content = input->content};
+    spim_affine map = {0};
     for (int axis = 0; axis < 3; axis++) {
+        const double step = (double)move.step[axis];
+        map.column[axis].at[move.from[axis]] = step;
+        map.shift.at[move.from[axis]] = (double)move.start[axis] + 0.5 - 0.5 * step;
         node.size[axis] = move.size[axis];
-        build->sides[axis] = before.sides[move.from[axis]] * fabs((double)move.step[axis]);
+        build->sides[axis] = before.sides[move.from[axis]] * fabs(step);
         build->in_um[axis] = before.in_um[move.from[axis]];
     }
+    node.padding = spim_padding_sampled(build, input, &map, node.size, false);
     return spim_node_add(build, input, node, &move, sizeof move);
 }
 

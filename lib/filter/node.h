@@ -38,6 +38,7 @@ struct spim_node {
     spim_dtype dtype;
     spim_content content;
     int64_t size[3];
+    spim_padding padding; /* borrowed; see filter/padding.h */
     /* NULL, unless the node must see a whole channel before it can compute. */
     void (*study)(spim_run *run, const spim_node *node, spim_facts *facts);
     const void *state;

@@ -3,6 +3,7 @@
 
 #include "base/abi.h"
 #include "compute/context.h"
+#include "filter/padding.h"
 #include "filter/stage.h"
 
 static spim_status begin(spim_context *ctx, spim_source *data, bool are_labels, spim_source **out,
@@ -29,6 +30,7 @@ static spim_status begin(spim_context *ctx, spim_source *data, bool are_labels, 
         if (are_labels || data->channels[c].is_labels) content = SPIM_LABELS;
         if (!readers[content]) readers[content] = spim_node_reading(&build, data, content);
         if (readers[content]) readers[content]->is_result = true;
+        if (readers[content]) readers[content]->padding = data->padding;
         stage->results[c] = readers[content];
     }
     if (!build.status) return spim_stage_source(stage, data->info, data, out, err);
@@ -107,6 +109,15 @@ static int64_t first_alike(const spim_stage *stage, spim_node *const *inputs, in
     return first;
 }
 
+static spim_node *build_step(spim_build *build, spim_node *input)
+{
+    const spim_filter_row *row = build->step->row;
+    const bool is_geometry = row->info.group == spim_geometry_group;
+    build->keeps_scale = row->keeps_scale || is_geometry;
+    spim_node *result = row->build(build, input);
+    return spim_node_blanked(build, result, is_geometry ? result->padding : input->padding, 0);
+}
+
 static void build_channels(spim_build *build, spim_stage *stage)
 {
     spim_node *const *inputs = ((const spim_stage *)stage->before->state)->results;
@@ -117,7 +128,7 @@ static void build_channels(spim_build *build, spim_stage *stage)
     for (int64_t c = 0; c < channels && !build->status; c++) {
         if (first_alike(stage, inputs, c) < c) continue;
         if (stage->chosen[c]) *build = start;
-        results[c] = stage->chosen[c] ? stage->step.row->build(build, inputs[c]) : inputs[c];
+        results[c] = stage->chosen[c] ? build_step(build, inputs[c]) : inputs[c];
         dtype = common_type(dtype ? dtype : results[c]->dtype, results[c]->dtype);
         if (memcmp(results[c]->size, results[0]->size, sizeof results[c]->size) != 0)
             spim_build_fail(build, "it changes the size, so it must take all channels of an input");
@@ -148,6 +159,9 @@ static spim_status publish(spim_stage *stage, const spim_build *before, const sp
     for (int axis = 0; axis < 3; axis++)
         info.voxel_size_um[axis] = after->in_um[axis] ? after->sides[axis] : 0;
     SPIM_TRY(spim_stage_source(stage, info, stage->before, out, err));
+    for (int64_t c = 0; c < info.shape.c && !after->keeps_scale; c++)
+        if (stage->chosen[c])
+            memset((*out)->channels[c].window, 0, sizeof(*out)->channels[c].window);
     stretch(&(*out)->world_from_voxel, before, after);
     for (int64_t i = 0; (*out)->placements && i < info.shape.t * info.shape.c; i++)
         stretch(&(*out)->placements[i], before, after);
@@ -159,12 +173,10 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
                        const spim_stage *model, spim_source **out, spim_error *err)
 {
     *out = NULL;
-    const spim_stage *previous = before->state;
-    spim_stage *stage = malloc(sizeof *stage);
+    spim_stage *stage = spim_stage_after(before);
     if (!stage) return spim_fail_memory(err, "a filter");
-    *stage =
-        (spim_stage){previous->shop, spim_source_hold(before),
-                     model ? model->number : previous->number + 1, .text = spim_text_copy(text)};
+    stage->number = model ? model->number : stage->number + 1;
+    stage->text = spim_text_copy(text);
     spim_status status = spim_step_read(text, stage->number, &stage->step, err);
     if (!status && !stage->text) status = spim_fail_memory(err, "a filter");
     if (status) {
@@ -218,7 +230,7 @@ spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bo
         return SPIM_OK;
     }
     SPIM_TRY(spim_pipeline_follow(stage->before, data, are_labels, out, err));
-    if (stage->step.row->info.group != spim_geometry_group) return SPIM_OK;
+    if (!stage->step.row || stage->step.row->info.group != spim_geometry_group) return SPIM_OK;
     spim_source *before = *out;
     spim_status status = add(before, stage->text, &(spim_step_context){0}, stage, out, err);
     spim_source_destroy(before);

@@ -24,6 +24,18 @@ typedef struct {
 spim_status spim_pipeline_add(spim_source *before, const char *step,
                               const spim_step_context *context, spim_source **out, spim_error *err);
 
+/* Any source's voxels as float32, with NaN in place of its padding; the result declares none. It
+ * counts as a step, and goes on from the source's pipeline, if that has one. */
+spim_status spim_source_blank_padding(spim_context *ctx, spim_source *source, spim_source **out,
+                                      spim_error *err);
+/* The same voxels with more padding, likewise. */
+spim_status spim_source_add_padding(spim_context *ctx, spim_source *source,
+                                    const spim_padding *more, spim_source **out, spim_error *err);
+
+/* Holds a source from these calls, and begins a pipeline with any other. */
+spim_status spim_pipeline_of(spim_context *ctx, spim_source *source, spim_source **out,
+                             spim_error *err);
+
 /* A source from these calls, with at least one step. */
 bool spim_source_has_steps(const spim_source *source);
 

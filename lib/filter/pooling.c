@@ -2,6 +2,7 @@
 #include "filter/pooling.h"
 
 #include "filter/geometry.h"
+#include "filter/padding.h"
 
 static spim_tile pool(spim_run *run, spim_work work, const int64_t sides[3], spim_dtype dtype)
 {
@@ -26,12 +27,18 @@ spim_tile spim_tile_pool_extremes(spim_run *run, spim_tile voxels, const int64_t
                 voxels.dtype);
 }
 
+static spim_tile pool_moments(spim_run *run, spim_tile voxels, spim_tile mask,
+                              const int64_t sides[3], int moment)
+{
+    spim_work work = {SPIM_FLOATS_PROGRAM, "pool_moments", voxels, .args = {[1] = SPIM_ARG(moment)},
+                      .other = mask};
+    return pool(run, work, sides, SPIM_DTYPE_FLOAT32);
+}
+
 spim_tile spim_tile_pool_moments(spim_run *run, spim_tile voxels, const int64_t sides[3],
                                  int moment)
 {
-    spim_work work = {SPIM_FLOATS_PROGRAM, "pool_moments", voxels,
-                      .args = {[1] = SPIM_ARG(moment)}};
-    return pool(run, work, sides, SPIM_DTYPE_FLOAT32);
+    return pool_moments(run, voxels, (spim_tile){0}, sides, moment);
 }
 
 enum { MAX, MIN, MEAN, SUM, STD };
@@ -50,12 +57,17 @@ static spim_tile compute_blocks(spim_run *run, const spim_node *node, spim_box b
         box.start[axis] *= self->sides[axis];
         box.stop[axis] = spim_min(box.stop[axis] * self->sides[axis], node->input->size[axis]);
     }
-    spim_tile voxels = spim_pull(run, node->input, box);
-    spim_tile blocks =
-        self->reduction <= MIN
-            ? spim_tile_pool_extremes(run, voxels, self->sides, self->reduction == MIN,
-                                      SPIM_GAPS_SPREAD)
-            : spim_tile_pool_moments(run, voxels, self->sides, moments[self->reduction]);
+    const spim_padding *padding = &node->input->padding;
+    const bool is_minimum = self->reduction == MIN;
+    spim_tile voxels = spim_pull(run, node->input, box), blocks;
+    if (self->reduction <= MIN) {
+        voxels = spim_tile_blanked(run, voxels, padding, is_minimum ? INFINITY : -INFINITY);
+        blocks = spim_tile_pool_extremes(run, voxels, self->sides, is_minimum, SPIM_GAPS_SPREAD);
+    } else {
+        spim_tile mask = spim_tile_of_data(run, padding, box);
+        blocks = pool_moments(run, voxels, mask, self->sides, moments[self->reduction]);
+        spim_tile_drop(run, mask);
+    }
     spim_tile_drop(run, voxels);
     return blocks;
 }
@@ -73,6 +85,8 @@ static spim_node *binned(spim_build *build, spim_node *input, const double sides
         node.size[axis] = spim_ceil_div(input->size[axis], state.sides[axis]);
         build->sides[axis] *= (double)state.sides[axis];
     }
+    build->keeps_scale = state.reduction <= MEAN;
+    node.padding = spim_padding_pooled(build, input, state.sides, node.size);
     return spim_node_add(build, input, node, &state, sizeof state);
 }
 

@@ -2,11 +2,13 @@
 #include "base/deskew.h"
 #include "compute/context.h"
 #include "filter/geometry.h"
+#include "filter/padding.h"
 
 typedef struct {
     spim_affine input_from_output; /* voxel i spans [i, i + 1) in both */
     spim_vec slant;
-    spim_border border; /* constant, or else the outermost voxels are held */
+    spim_border
+        border; /* constant if padding lies beyond the faces; else the outermost voxels are held */
     bool is_nearest;
 } sampling;
 
@@ -67,13 +69,20 @@ static spim_node *resampled(spim_build *build, spim_node *input, sampling how, c
         spim_step_has(step, "interpolation") && !(build->follows && input->content == SPIM_LABELS)
             ? spim_step_number(step, "interpolation") == 1
             : input->content != SPIM_INTENSITIES;
-    if (!how.is_nearest) input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
-    spim_node node = {compute_samples, input,
+    spim_node node = {compute_samples,
                       .content = how.is_nearest ? input->content : SPIM_INTENSITIES};
     for (int axis = 0; axis < 3; axis++)
         node.size[axis] = (int64_t)fmin(fmax(size[axis], 1), farthest);
     spim_bounds places = places_of(&how, spim_node_box(&node));
-    spim_node *added = spim_node_add(build, input, node, &how, sizeof how);
+    node.padding =
+        spim_padding_sampled(build, input, &how.input_from_output, node.size, how.border.mode);
+    int64_t reach[3];
+    for (int axis = 0; axis < 3; axis++)
+        reach[axis] = !spim_map_hits_centres(&how.input_from_output, axis) +
+                      spim_slant_reach(how.slant.at[axis]);
+    input = spim_node_extended(build, input, reach, how.border);
+    node.input = how.is_nearest ? input : spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    spim_node *added = spim_node_add(build, node.input, node, &how, sizeof how);
     if (!(spim_vec_length(places.low) + spim_vec_length(places.high) + spim_vec_length(how.slant) <
           farthest))
         spim_build_fail(build,

@@ -1,6 +1,7 @@
 /* Masks, and labels. */
 #include <float.h>
 
+#include "filter/padding.h"
 #include "filter/statistics.h"
 #include "filter/window.h"
 
@@ -125,10 +126,13 @@ static spim_node *voronoi_otsu(spim_build *build, spim_node *input)
     double spot[3], outline[3];
     spim_build_triple(build, input, "spot-sigma", 0, spot);
     spim_build_triple(build, input, "outline-sigma", 0, outline);
-    spim_node *smooth = spim_node_gaussian(build, input, outline, border);
-    spim_node *mask = otsu(build, smooth), *blurred = smooth;
+    const spim_padding padding = input->padding;
+    spim_node *smooth =
+        spim_node_blanked(build, spim_node_gaussian(build, input, outline, border), padding, 0);
+    spim_node *mask = spim_node_blanked(build, otsu(build, smooth), padding, 0), *blurred = smooth;
     if (spot[0] != outline[0] || spot[1] != outline[1] || spot[2] != outline[2])
-        blurred = spim_node_gaussian(build, input, spot, border);
+        blurred =
+            spim_node_blanked(build, spim_node_gaussian(build, input, spot, border), padding, 0);
 
     spim_window around = spim_window_box(build, (const int64_t[]){3, 3, 3}, border, false);
     spim_node *highest = spim_node_extreme(build, blurred, around, false, SPIM_GAPS_SPREAD);

@@ -1,4 +1,5 @@
 /* Gaussians, their differences and derivatives, and other edge filters: all by lines of weights. */
+#include "filter/padding.h"
 #include "filter/statistics.h"
 #include "filter/window.h"
 
@@ -74,9 +75,18 @@ static spim_node *blur_along(spim_build *build, spim_node *input, int axis, doub
     return apply(build, input, gaussian_line(build, axis, sigma, false, border));
 }
 
+static spim_node *extended(spim_build *build, spim_node *input, const double sigma[3],
+                           spim_border border)
+{
+    int64_t reach[3];
+    for (int axis = 0; axis < 3; axis++) reach[axis] = radius_of(build, sigma[axis]);
+    return spim_node_extended(build, input, reach, border);
+}
+
 spim_node *spim_node_gaussian(spim_build *build, spim_node *input, const double sigma[3],
                               spim_border border)
 {
+    input = extended(build, input, sigma, border);
     for (int axis = 0; axis < 3; axis++)
         input = blur_along(build, input, axis, sigma[axis], border);
     return spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
@@ -120,9 +130,16 @@ static spim_node *high_pass(spim_build *build, spim_node *input)
     const spim_border border = spim_build_border(build);
     double sigma[3], wider[3];
     spim_build_triple(build, input, "sigma", 0, sigma);
+    spim_build_triple(build, input, "high-sigma", 0, wider);
+    for (int axis = 0; axis < 3; axis++) {
+        if (!spim_step_has(build->step, "high-sigma"))
+            wider[axis] = (build->step->row->variant == DIFFERENCE ? 1.6 : 1) * sigma[axis];
+        if (wider[axis] < sigma[axis])
+            spim_build_fail(build, "key 'high-sigma': along %c it is less than sigma", 'x' + axis);
+    }
     if (build->step->row->variant != UNSHARP)
         input = spim_node_without_offset(build, input, border);
-    input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    input = spim_node_cast(build, extended(build, input, wider, border), SPIM_DTYPE_FLOAT32);
     spim_node *change = change_by_blur(build, input, sigma, border);
     if (build->step->row->variant == SUBTRACT)
         return shared(build, input, sigma, spim_node_plus(build, NULL, -1, change));
@@ -130,13 +147,6 @@ static spim_node *high_pass(spim_build *build, spim_node *input)
         return shared(
             build, input, sigma,
             spim_node_plus(build, input, -spim_step_number(build->step, "amount"), change));
-
-    spim_build_triple(build, input, "high-sigma", 0, wider);
-    for (int axis = 0; axis < 3; axis++) {
-        if (!spim_step_has(build->step, "high-sigma")) wider[axis] = 1.6 * sigma[axis];
-        if (wider[axis] < sigma[axis])
-            spim_build_fail(build, "key 'high-sigma': along %c it is less than sigma", 'x' + axis);
-    }
     return shared(build, input, wider,
                   spim_node_plus(build, change, -1, change_by_blur(build, input, wider, border)));
 }
@@ -148,7 +158,7 @@ static spim_node *laplacian_of_gaussian(spim_build *build, spim_node *input)
     const spim_border border = spim_build_border(build);
     double sigma[3];
     spim_build_triple(build, input, "sigma", 0, sigma);
-    input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    input = spim_node_cast(build, extended(build, input, sigma, border), SPIM_DTYPE_FLOAT32);
     spim_node *sum = NULL;
     for (int axis = 0; axis < 3; axis++) {
         if (sigma[axis] < 1e-15) continue;
@@ -172,8 +182,10 @@ static spim_node *edges(spim_build *build, spim_node *input)
     const spim_border border = spim_build_border(build);
     const int axes = input->size[2] > 1 ? 3 : 2;
     const bool is_sobel = build->step->row->variant == SOBEL;
+    const int64_t reach[3] = {1, 1, 1};
+    input = spim_node_without_offset(build, input, border);
     input =
-        spim_node_cast(build, spim_node_without_offset(build, input, border), SPIM_DTYPE_FLOAT32);
+        spim_node_cast(build, spim_node_extended(build, input, reach, border), SPIM_DTYPE_FLOAT32);
     spim_node *all = NULL;
     for (int axis = 0; axis < axes; axis++) {
         spim_node *term =
@@ -184,17 +196,22 @@ static spim_node *edges(spim_build *build, spim_node *input)
         spim_operation join = {is_sobel ? VOXEL_HYPOT : VOXEL_MIX, 1, 1};
         all = all ? spim_node_operate(build, join, all, term, SPIM_DTYPE_FLOAT32) : term;
     }
-    return spim_node_sharing(build, input, (const int64_t[]){1, 1, 1}, all);
+    return spim_node_sharing(build, input, reach, all);
 }
+
+typedef struct {
+    spim_window_job job;
+    spim_node *data; /* the input, with its padding */
+} edge_keeping;
 
 static void study_contrast(spim_run *run, const spim_node *node, spim_facts *facts)
 {
-    spim_range_of(run, node->input, facts->numbers);
+    spim_range_of(run, ((const edge_keeping *)node->state)->data, facts->numbers);
 }
 
 static spim_tile compute_bilateral(spim_run *run, const spim_node *node, spim_box box)
 {
-    spim_work work = spim_window_prepare(run, node, node->state, box);
+    spim_work work = spim_window_prepare(run, node, &((const edge_keeping *)node->state)->job, box);
     if (node->study) {
         double sigma = 0.1 * (node->facts->numbers[1] - node->facts->numbers[0]);
         work.args[1] = spim_arg_float(sigma > 1e-37 ? (float)(1 / sigma) : 0);
@@ -217,9 +234,9 @@ static spim_node *bilateral(spim_build *build, spim_node *input)
     }
     spim_window_job job = {
         window, {SPIM_FLOATS_PROGRAM, "bilateral", .args = {SPIM_ARG((float)(1 / range))}}, 16};
-    spim_node node = {compute_bilateral, input, .dtype = SPIM_DTYPE_FLOAT32,
-                      .study = isnan(range) ? study_contrast : NULL};
-    return spim_node_add(build, input, node, &job, sizeof job);
+    spim_node node = {compute_bilateral, spim_node_under(build, input, &window),
+                      .dtype = SPIM_DTYPE_FLOAT32, .study = isnan(range) ? study_contrast : NULL};
+    return spim_node_add(build, input, node, &(edge_keeping){job, input}, sizeof(edge_keeping));
 }
 
 #define GROUP "Smoothing and edges"
@@ -234,7 +251,7 @@ static spim_node *bilateral(spim_build *build, spim_node *input)
 /* clang-format off */
 const spim_filter_row spim_smoothing_filters[] = {
     {{"gaussian", GROUP, "Gaussian blur", "gaussian:sigma=2", SPIM_KEYS(SPREAD("1"), REACH("4"))},
-     gaussian},
+     gaussian, .keeps_scale = true},
     {{"difference-of-gaussians", GROUP, "A blur less a wider one, which keeps a band of sizes",
       "difference-of-gaussians:sigma=1:high-sigma=4",
       SPIM_KEYS(SPREAD("1"), SIGMA("high-sigma", "The wider one's; 1.6 sigma by default", NULL),
@@ -247,7 +264,7 @@ const spim_filter_row spim_smoothing_filters[] = {
       SPIM_KEYS(SPREAD("1"),
                 SPIM_KEY("amount", "How much detail is added", "1", SPIM_NUMBERS(-100, 100)),
                 REACH("4"))},
-     high_pass, UNSHARP},
+     high_pass, UNSHARP, .keeps_scale = true},
     {{"subtract-gaussian", GROUP, "The data less its blur, which removes a smooth background",
       "subtract-gaussian:sigma=10", SPIM_KEYS(SPREAD("10"), REACH("4"))},
      high_pass, SUBTRACT},
@@ -256,7 +273,7 @@ const spim_filter_row spim_smoothing_filters[] = {
                 SPIM_KEY("sigma-range", "The standard deviation for differences in value; a tenth "
                          "of the channel's range by default", NULL, SPIM_NUMBERS(1e-30, 1e30)),
                 REACH("2"))},
-     bilateral},
+     bilateral, .keeps_scale = true},
     {{"sobel", GROUP, "The gradient's magnitude", "sobel", SPIM_KEYS(SPIM_BORDER_KEYS)},
      edges, SOBEL},
     {{"laplace", GROUP, "The sum of the second differences", "laplace",

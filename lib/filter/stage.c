@@ -24,6 +24,14 @@ static void move_to_device(spim_workshop *shop, spim_device *device)
     spim_lock_give(&shop->device_lock);
 }
 
+spim_stage *spim_stage_after(spim_source *before)
+{
+    const spim_stage *previous = before->state;
+    spim_stage *stage = malloc(sizeof *stage);
+    if (stage) *stage = (spim_stage){previous->shop, spim_source_hold(before), previous->number};
+    return stage;
+}
+
 void spim_stage_destroy(void *stage)
 {
     spim_stage *self = stage;
@@ -169,9 +177,45 @@ bool spim_source_has_steps(const spim_source *source)
     return source->ops == &computing;
 }
 
+spim_status spim_pipeline_of(spim_context *ctx, spim_source *source, spim_source **out,
+                             spim_error *err)
+{
+    if (source->ops->close != spim_stage_destroy) return spim_pipeline_begin(ctx, source, out, err);
+    *out = spim_source_hold(source);
+    return SPIM_OK;
+}
+
 spim_source *spim_pipeline_data(const spim_source *source)
 {
     return ((const spim_stage *)source->state)->shop->data;
+}
+
+static bool is_same_padding(const spim_padding *a, const spim_padding *b)
+{
+    if (a->count != b->count) return false;
+    for (const spim_pad *one = a->pads, *other = b->pads; one < a->pads + a->count; one++, other++)
+        for (int i = 0; i < one->side_count; i++)
+            if (one->sides[i].offset != other->sides[i].offset ||
+                spim_vec_length(spim_vec_sub(one->sides[i].normal, other->sides[i].normal)) != 0)
+                return false;
+    return true;
+}
+
+/* The channels' padding differs once a geometry step has taken only some of them. */
+static spim_status declare_padding(spim_source *source, spim_node *const *results, spim_error *err)
+{
+    bool differs = false;
+    for (int64_t c = 1; c < source->info.shape.c; c++)
+        differs |= !is_same_padding(&results[c]->padding, &results[0]->padding);
+    source->padding.count = 0;
+    for (int64_t c = 0; c < (differs ? source->info.shape.c : 1); c++)
+        for (int64_t i = 0; i < results[c]->padding.count; i++) {
+            spim_pad pad = results[c]->padding.pads[i];
+            if (differs && !spim_pad_applies(&pad, pad.time, c)) continue;
+            if (differs) pad.channel = c;
+            SPIM_TRY(spim_padding_add(&source->padding, pad, err));
+        }
+    return SPIM_OK;
 }
 
 static spim_status take_after(spim_source *source, const spim_source *like, spim_error *err)
@@ -186,7 +230,7 @@ static spim_status take_after(spim_source *source, const spim_source *like, spim
     SPIM_TRY(spim_source_inherit(source, like, err));
     for (int64_t c = 0; c < source->info.shape.c; c++)
         source->channels[c].is_labels = stage->results[c]->content == SPIM_LABELS;
-    return SPIM_OK;
+    return declare_padding(source, stage->results, err);
 }
 
 spim_status spim_stage_source(spim_stage *stage, spim_source_info info, const spim_source *like,

@@ -22,7 +22,7 @@ typedef struct {
     spim_workshop *shop; /* the first stage owns it */
     spim_source *before; /* held; NULL in the first stage */
     int number;          /* of its step; 0 in the first stage */
-    spim_step step;
+    spim_step step;      /* zeroed if the stage has none */
     char *text;
     spim_phrase title;
     bool *chosen;        /* for each channel, whether the step applies */
@@ -32,7 +32,10 @@ typedef struct {
 
 /* stage.c */
 
-/* Takes the stage, even when it fails. All that `info` does not say is as in `like`. */
+/* An empty stage that follows another, and has its number; NULL without memory. */
+spim_stage *spim_stage_after(spim_source *before);
+/* Takes the stage, even when it fails. All that neither `info` nor the stage's results say is as in
+ * `like`. */
 spim_status spim_stage_source(spim_stage *stage, spim_source_info info, const spim_source *like,
                               spim_source **out, spim_error *err);
 void spim_stage_destroy(void *stage);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "filter/padding.h"
+
 enum { FLOAT_BINS = 256, MOST_OTSU_BINS = 1 << 20, DIGIT_BINS = 1 << 16, MOST_COPIES = 64 };
 
 /* As the kernel `count` takes it. */
@@ -45,7 +47,9 @@ static void count_tile(spim_run *run, spim_box box, void *user)
                       .args = {SPIM_ARGS((cl_int)rows, self->bins, self->shift)},
                       .code = spim_key_code(self->node->dtype, false, SPIM_FINITE_ONLY),
                       .item = {rows, SPIM_MAX_SIDE}};
-    work.out = work.in;
+    const spim_tile mask = spim_tile_of_data(run, &self->node->padding, box);
+    work.out = mask.dtype ? mask : work.in;
+    work.args[3] = spim_arg_int(mask.dtype != 0);
     work.other =
         spim_tile_create(run, (spim_box){.stop = {self->bins, self->copies, 1}}, SPIM_DTYPE_UINT32);
     work.table = spim_tile_of_table(

@@ -1,5 +1,6 @@
-/* What a node's study may ask of a whole channel. Only finite values count. Each of these keeps the
- * node's volume on the device if there is room, since they read it more than once. */
+/* What a node's study may ask of a whole channel. Only finite values outside the padding count.
+ * Each of these keeps the node's volume on the device if there is room, since they read it more
+ * than once. */
 #ifndef SPIM_FILTER_STATISTICS_H
 #define SPIM_FILTER_STATISTICS_H
 

@@ -17,6 +17,9 @@ typedef struct {
     int variant; /* tells apart the rows that share `build` */
     /* Rules that span keys; may be NULL. The message gives the cause alone. */
     spim_status (*check)(const spim_step *step, spim_error *err);
+    /* The result is in the input's units, so a saved display range still fits. Geometry is taken
+     * to. */
+    bool keeps_scale;
 } spim_filter_row;
 
 /* Each family is a file, and ends with a zeroed row. */

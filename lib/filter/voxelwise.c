@@ -123,7 +123,7 @@ const spim_filter_row spim_voxel_filters[] = {
     {{"clip", GROUP, "Holds values within limits", "clip:min=0:max=1000",
       SPIM_KEYS(SPIM_KEY("min", "The lowest value", NULL, SPIM_NUMBERS(-DBL_MAX, DBL_MAX)),
                 SPIM_KEY("max", "The highest value", NULL, SPIM_NUMBERS(-DBL_MAX, DBL_MAX)))},
-     clip, .check = check_clip},
+     clip, .check = check_clip, .keeps_scale = true},
     {{"normalize", GROUP, "Maps two percentiles of the finite values to 0 and 1, without clipping",
       "normalize",
       SPIM_KEYS(SPIM_KEY("low", "The percentile that becomes 0", "0", SPIM_NUMBERS(0, 100)),
@@ -137,6 +137,6 @@ const spim_filter_row spim_voxel_filters[] = {
       SPIM_KEYS(SPIM_KEY("type", "The new type", NULL,
                          SPIM_CHOICES("uint8", "int8", "uint16", "int16", "uint32", "int32",
                                       "float32", "float64"), .required = true))},
-     cast},
+     cast, .keeps_scale = true},
     {{0}}};
 /* clang-format on */

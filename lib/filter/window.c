@@ -3,7 +3,16 @@
 
 #include <stdlib.h>
 
+#include "filter/padding.h"
+
 enum { MEDIAN_ROWS = 32 };
+
+spim_node *spim_node_under(spim_build *build, spim_node *input, const spim_window *window)
+{
+    int64_t reach[3];
+    spim_window_reach(window, 1, reach);
+    return spim_node_extended(build, input, reach, window->border);
+}
 
 static spim_tile pull_around(spim_run *run, const spim_node *node, const spim_window_job *job,
                              spim_box box)
@@ -173,6 +182,7 @@ spim_node *spim_node_rank(spim_build *build, spim_node *input, spim_window windo
 {
     if (rank == 0 || rank == window.count - 1)
         return spim_node_extreme(build, input, window, rank == 0, SPIM_GAPS_SPREAD);
+    input = spim_node_under(build, input, &window);
     spim_window_job job = {
         window, {SPIM_KEYS_PROGRAM, "ranked", .args = {SPIM_ARG((cl_int)rank)}}, 16};
     job.work.code = spim_key_code(input->dtype, false, SPIM_GAPS_SPREAD);

@@ -38,6 +38,9 @@ void spim_window_reach(const spim_window *window, int64_t times, int64_t reach[3
 
 /* window.c */
 
+/* spim_node_extended, as far as a window reaches. */
+spim_node *spim_node_under(spim_build *build, spim_node *input, const spim_window *window);
+
 /* A kernel that goes through the cells of a window. */
 typedef struct {
     spim_window window;

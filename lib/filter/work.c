@@ -156,3 +156,13 @@ void spim_tile_copy(spim_run *run, spim_tile from, spim_tile to)
 {
     spim_work_do(run, &(spim_work){SPIM_KEYS_PROGRAM, "pad", from, to});
 }
+
+spim_tile spim_tile_to_change(spim_run *run, spim_tile tile)
+{
+    if (tile.slot && run->slots[tile.slot - 1].holders == 1) {
+        run->slots[tile.slot - 1].node = NULL;
+        return tile;
+    }
+    return spim_work_into_new(run, &(spim_work){SPIM_KEYS_PROGRAM, "pad", tile}, tile.box,
+                              tile.dtype);
+}

@@ -47,6 +47,9 @@ spim_status spim_users_code_check(spim_device *device, const char *code, const c
 /* Fills the box of `to`. The types are the same. */
 void spim_tile_copy(spim_run *run, spim_tile from, spim_tile to);
 
+/* Takes a tile, and gives the same voxels in one that nothing else holds. */
+spim_tile spim_tile_to_change(spim_run *run, spim_tile tile);
+
 /* keys.c */
 
 typedef enum {

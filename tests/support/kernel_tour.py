@@ -42,6 +42,7 @@ STEPS = """
 # A row of 19 voxels holds a CPU's whole span, and one of 131 a GPU's.
 FILTERS = {
     **{step: (phantoms.noise((2, 3, 19)), step) for step in STEPS.split()},
+    "padding": (phantoms.noise((2, 5, 19)), "rotate:angle=20 maximum median otsu bin"),
     "long bytes": (phantoms.noise((3, 131), "uint8"), "minimum:size=2"),
     "long doubles": (phantoms.noise((3, 131), "float64"), "top-hat:size=2"),
 }
@@ -51,7 +52,8 @@ def result_of(name, render, run):
     if name in PICTURES:
         volume, options = PICTURES[name]
         return render(volume, **options).rgba
-    return run(*FILTERS[name], k=np.array([[1.0, 3], [2, 7]]))
+    data, steps = FILTERS[name]
+    return run(data, *steps.split(), k=np.array([[1.0, 3], [2, 7]]))
 
 
 if __name__ == "__main__":
