@@ -1,5 +1,5 @@
 # What every program that takes the scene options shares.
-set(common arguments.c channels.c errors.c help.c print.c run.c scene.c terminal.c values.c)
+set(common arguments.c channels.c errors.c help.c print.c run.c scene.c signals.c terminal.c values.c)
 add_library(spimray_cli_common STATIC ${common})
 target_include_directories(spimray_cli_common PUBLIC .)
 target_link_libraries(spimray_cli_common PUBLIC spimray PkgConfig::JANSSON m)

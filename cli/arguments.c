@@ -13,9 +13,10 @@ static const cli_flag device_flags[] = {
 static const cli_flag filter_flags[] = {
     {"pipeline", "FILE", "Filters from a file, one step a line", 0},
     {"allow-code", NULL, "Run the code that a stored scene's filters hold", 0},
+    {"allow-network", NULL, "Read from the hosts that a stored scene names", 0},
     {0}};
 
-static const cli_flag common_flags[] = {{"quiet", NULL, "Print errors only", 'q'},
+static const cli_flag common_flags[] = {{"quiet", NULL, "Print only warnings and errors", 'q'},
                                         {"verbose", NULL, "Print timings and choices too", 'v'},
                                         {"help", NULL, "Print this help", 'h'},
                                         {0}};

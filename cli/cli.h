@@ -121,13 +121,21 @@ void cli_complete(const cli_command *const *commands, int count, char **words);
 
 /* terminal.c */
 
-/* Catches Ctrl-C and a driver's crash, and sets how much is said. */
-void cli_terminal_begin(spim_log_level least_level, bool quiet);
+/* Sets how much is said. Progress shows whenever notes do. */
+void cli_terminal_begin(spim_log_level least_level);
+/* For a process whose messages another one gives too. */
+void cli_terminal_silence(void);
 void cli_terminal_end(void);
 /* From now on cli_log also hands every message to `listener`, which may be NULL. */
 void cli_terminal_listen(spim_log_fn listener, void *user);
 void cli_log(void *user, spim_log_level level, const char *message);
 bool cli_progress(void *user, const char *task, double fraction);
+/* signals.c */
+
+/* Catches the signals that ask a program to end, and a driver's crash. */
+void cli_signals_begin(void);
+/* After a driver's crash, the program starts once more with these words, and mends its cache. */
+void cli_restart_after_crash(char **words);
 bool cli_interrupted(void *user);
 
 /* print.c */

@@ -66,6 +66,7 @@ int main(int argc, char **argv)
         cli_print_overview(stderr, commands);
         return EXIT_USAGE;
     }
+    cli_restart_after_crash(argv);
     spim_error err;
     return cli_exit_status(run(argc - 1, argv + 1, &err), &err);
 }

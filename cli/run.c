@@ -7,8 +7,10 @@ static spim_status run_parsed(const cli_arguments *arguments, spim_error *err)
         cli_print_help(arguments->command);
         return SPIM_OK;
     }
-    cli_terminal_begin(cli_value(arguments, "verbose") ? SPIM_LOG_DEBUG : SPIM_LOG_NOTE,
-                       cli_value(arguments, "quiet"));
+    cli_signals_begin();
+    cli_terminal_begin(cli_value(arguments, "quiet")     ? SPIM_LOG_WARNING
+                       : cli_value(arguments, "verbose") ? SPIM_LOG_DEBUG
+                                                         : SPIM_LOG_NOTE);
     spim_context *ctx;
     spim_status status = cli_context(arguments, &ctx, err);
     if (!status) status = arguments->command->run(arguments, ctx, err);

@@ -41,6 +41,7 @@ static spim_status apply(const cli_arguments *arguments, spim_scene *scene, spim
     if (cli_value(arguments, "allow-code") || cli_value(arguments, "filter") ||
         cli_value(arguments, "pipeline"))
         spim_scene_allow_code(scene);
+    if (cli_value(arguments, "allow-network")) spim_scene_allow_network(scene);
     if (!status && !spim_scene_input(scene, 0) && !arguments->command->input_optional)
         return cli_usage_error(
             err, "no input is given; name a file, or demo: for the built-in specimen");

@@ -1,7 +1,4 @@
-/* Messages, the progress bar and signals. */
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdlib.h>
+/* Messages and the progress bar. */
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -11,11 +8,9 @@
 enum { BAR_WIDTH = 30 };
 static const double bar_delay = 0.4, bar_interval = 0.1; /* seconds */
 
-static atomic_bool interrupted; /* any thread may get the signal, or ask */
-
 static struct {
     spim_log_level least_level;
-    bool quiet, may_draw, drawn;
+    bool silent, may_draw, drawn;
     double next_drawing;
     spim_log_fn listener;
     void *listener_user;
@@ -30,44 +25,17 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static void on_interrupt(int number)
-{
-    (void)number;
-    interrupted = true;
-}
-
-/* PoCL's compiler calls exit() if its disk is full. */
-__attribute__((destructor)) static void end_if_driver_crashed(void)
-{
-    const char *const parts[] = {"spimray: error: ", spim_crash_cause(), "\n"};
-    if (!parts[1]) return;
-    for (int i = 0; i < 3; i++)
-        if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0) break;
-    _exit(EXIT_FAILURE);
-}
-
-static void on_crash(int number)
-{
-    end_if_driver_crashed();
-    (void)raise(number);
-}
-
-void cli_terminal_begin(spim_log_level least_level, bool quiet)
+void cli_terminal_begin(spim_log_level least_level)
 {
     terminal.least_level = least_level;
-    terminal.quiet = quiet;
-    terminal.may_draw = !quiet && isatty(STDERR_FILENO);
+    terminal.may_draw = least_level <= SPIM_LOG_NOTE && isatty(STDERR_FILENO);
     terminal.next_drawing = now() + bar_delay;
+}
 
-    /* The first signal stops the work cleanly; a second one ends the process at once. */
-    struct sigaction action = {.sa_handler = on_interrupt,
-                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    action.sa_handler = on_crash;
-    sigaction(SIGABRT, &action, NULL);
-    sigaction(SIGBUS, &action, NULL);
-    (void)signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an ordinary write error */
+void cli_terminal_silence(void)
+{
+    terminal.silent = true;
+    terminal.may_draw = false;
 }
 
 void cli_terminal_end(void)
@@ -86,7 +54,7 @@ void cli_log(void *user, spim_log_level level, const char *message)
 {
     (void)user;
     if (terminal.listener) terminal.listener(terminal.listener_user, level, message);
-    if (terminal.quiet || level < terminal.least_level) return;
+    if (terminal.silent || level < terminal.least_level) return;
     cli_terminal_end();
     (void)fprintf(stderr, "spimray: %s%s\n", level == SPIM_LOG_WARNING ? "warning: " : "", message);
 }
@@ -124,11 +92,5 @@ bool cli_progress(void *user, const char *task, double fraction)
         terminal.drawn = true;
         terminal.next_drawing = now() + bar_interval;
     }
-    return !interrupted;
-}
-
-bool cli_interrupted(void *user)
-{
-    (void)user;
-    return interrupted;
+    return !cli_interrupted(NULL);
 }

@@ -61,7 +61,7 @@ static spim_status run_shared(const cli_arguments *arguments, spim_context *ctx,
     if (cli_value(arguments, "shard"))
         return cli_usage_error(err, "option 'shard': the ranks are the shards; leave it out");
     has_started = true;
-    if (place.rank && !cli_value(arguments, "verbose")) cli_terminal_begin(SPIM_LOG_WARNING, true);
+    if (place.rank && !cli_value(arguments, "verbose")) cli_terminal_silence();
     cli_arguments own = *arguments;
     own.settings = calloc((size_t)own.setting_count + SPARE_SETTINGS, sizeof *own.settings);
     if (!own.settings) return cli_out_of_memory(err);

@@ -11,10 +11,14 @@
 void spim_error_set(spim_error *err, spim_status status, const char *format, ...)
 {
     if (!err) return;
+    char whole[8 *
+               sizeof err->message]; /* a URL that is cut short would hide where its secrets are */
     va_list args;
     va_start(args, format);
-    spim_vformat(err->message, sizeof err->message, format, args);
+    spim_vformat(whole, sizeof whole, format, args);
     va_end(args);
+    spim_redact(whole, sizeof whole);
+    spim_format(err->message, sizeof err->message, "%s", whole);
     spim_make_one_line(err->message);
     err->status = status;
 }
@@ -23,7 +27,7 @@ void spim_error_wrap(spim_error *err, spim_status status, const char *format, ..
 {
     if (!err) return;
     spim_error cause = *err;
-    char context[sizeof err->message];
+    char context[4 * sizeof err->message];
     va_list args;
     va_start(args, format);
     spim_vformat(context, sizeof context, format, args);

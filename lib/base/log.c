@@ -23,6 +23,10 @@ void spim_log(spim_logger *logger, spim_log_level level, const char *format, ...
     va_start(args, format);
     spim_vformat(message, sizeof message, format, args);
     va_end(args);
+    spim_redact(message, sizeof message);
+    /* A name from a file or a scene must not steer the terminal. */
+    for (char *letter = message; *letter; letter++)
+        if ((unsigned char)*letter < ' ' && *letter != '\n') *letter = ' ';
     if (logger->once && level != SPIM_LOG_DEBUG && was_given_lately(logger, message)) return;
     logger->callback(logger->user, level, message);
 }

@@ -18,6 +18,12 @@ spim_status spim_names_add(spim_names *names, const char *name, spim_error *err)
     return SPIM_OK;
 }
 
+spim_status spim_names_append(spim_names *names, const spim_names *more, spim_error *err)
+{
+    for (int64_t i = 0; i < more->count; i++) SPIM_TRY(spim_names_add(names, more->items[i], err));
+    return SPIM_OK;
+}
+
 void spim_names_clear(spim_names *names)
 {
     for (int64_t i = 0; i < names->count; i++) free(names->items[i]);

@@ -11,6 +11,7 @@ typedef struct {
 } spim_names;
 
 spim_status spim_names_add(spim_names *names, const char *name, spim_error *err);
+spim_status spim_names_append(spim_names *names, const spim_names *more, spim_error *err);
 void spim_names_clear(spim_names *names);
 
 /* As strcmp, but runs of digits compare by their value, so that s2 comes before s10. */

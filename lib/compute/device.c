@@ -4,6 +4,7 @@
 
 #include "base/driver_guard.h"
 #include "base/os.h"
+#include "compute/kernel_cache.h"
 #include "compute/memory.h"
 #include "compute/program.h"
 
@@ -42,6 +43,8 @@ spim_status spim_device_open(const spim_device_facts *facts, const spim_logger *
     device->budget = budget_of(facts, memory_cap);
     spim_lock_init(&device->lock);
 
+    spim_kernel_cache_enter(facts->platform, &device->in_cache);
+
     cl_int code;
     spim_driver_guard guard;
     spim_driver_enter(&guard, "");
@@ -68,6 +71,7 @@ spim_device *spim_device_hold(spim_device *device)
 void spim_device_release(spim_device *device)
 {
     if (!device || --device->holders > 0) return;
+    spim_claim_drop(&device->in_cache);
     spim_host_blocks_drop(device);
     if (device->queue) clFinish(device->queue);
 

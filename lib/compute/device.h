@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/claim.h"
 #include "base/thread.h"
 #include "compute/inventory.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     spim_logger logger;
     cl_context context;
     cl_command_queue queue;
+    spim_claim in_cache;
     spim_form form; /* in which volumes are stored and sampled */
     atomic_int holders;
     atomic_bool failed;   /* the context opens a fresh device for the next job */

@@ -122,6 +122,7 @@ spim_status spim_inventory_take(spim_logger *logger, spim_inventory **out, spim_
     spim_error trouble = {0};
     spim_driver_guard guard;
     spim_driver_enter(&guard, "");
+    spim_kernel_cache_choose(logger);
     find_devices(inventory, &trouble);
     spim_driver_leave(&guard);
 

@@ -143,8 +143,7 @@ static spim_status find_kernel(spim_device *device, struct spim_program *program
     if (!code) code = read_declaration(&kernel);
     spim_status status = spim_device_result(device, code, "find a kernel", err);
     if (code == CL_INVALID_KERNEL_NAME)
-        spim_error_set(err, status, "device '%s' has no kernel '%s'%s", device->facts.name, name,
-                       spim_kernel_cache_advice(device->facts.platform).text);
+        spim_error_set(err, status, "device '%s' has no kernel '%s'", device->facts.name, name);
     *out = status ? NULL : malloc(sizeof kernel);
     if (!*out) {
         if (kernel.handle) clReleaseKernel(kernel.handle);
@@ -153,6 +152,16 @@ static spim_status find_kernel(spim_device *device, struct spim_program *program
     **out = kernel;
     program->kernels = *out;
     return SPIM_OK;
+}
+
+static spim_status find(spim_device *device, recipe what, const char *name, spim_kernel **out,
+                        spim_error *err)
+{
+    struct spim_program *program;
+    SPIM_TRY(find_program(device, what, &program, err));
+    spim_status status = find_kernel(device, program, name, out, err);
+    if (status && !program->kernels) *program->key = '\0'; /* so that it is built again */
+    return status;
 }
 
 spim_status spim_kernel_get(spim_device *device, const char *file, const char *defines,
@@ -166,10 +175,14 @@ spim_status spim_kernel_get_with(spim_device *device, const char *users_code, co
                                  spim_error *err)
 {
     *out = NULL;
-    struct spim_program *program;
+    const recipe what = {users_code, file, defines};
     spim_lock_take(&device->lock);
-    spim_status status = find_program(device, (recipe){users_code, file, defines}, &program, err);
-    if (!status) status = find_kernel(device, program, name, out, err);
+    const bool had_failed = device->failed;
+    spim_status status = find(device, what, name, out, err);
+    if (status && status != SPIM_ERR_MEMORY && spim_kernel_cache_mend(device->facts.platform)) {
+        device->failed = had_failed;
+        status = find(device, what, name, out, err);
+    }
     spim_lock_give(&device->lock);
     return status;
 }

@@ -92,6 +92,18 @@ static spim_status share_windows(spim_renderer *renderer, const spim_render_para
     return status;
 }
 
+static void note_averaged_spots(const spim_figure *figure, spim_logger *logger)
+{
+    const spim_layout *layout = &figure->layout;
+    const double pixel = figure->grid.pixel / spim_scene_number(figure->scene, SPIM_OPT_ZOOM, 0);
+    for (int c = 0; c < layout->count && figure->supersample > 1; c++)
+        if (spim_mode_is_extreme(layout->channels[c].mode) &&
+            pixel > 1.001 * layout->world.finest_pixel)
+            spim_log(logger, SPIM_LOG_WARNING,
+                     "--supersample averages pixels that span several voxels, which dims single "
+                     "bright ones");
+}
+
 spim_status spim_figure_plan(spim_renderer *renderer, const spim_scene *scene,
                              const spim_render_params *params, spim_figure *figure, spim_error *err)
 {
@@ -108,7 +120,8 @@ spim_status spim_figure_plan(spim_renderer *renderer, const spim_scene *scene,
     SPIM_TRY(spim_renderer_layout(
         renderer, scene, spim_progress_begin(params->progress, params->progress_user, "opening"),
         layout, err));
-    SPIM_TRY(spim_grid_measure(scene, layout, &figure->grid, err));
+    SPIM_TRY(spim_grid_measure(scene, layout, spim_renderer_logger(renderer), &figure->grid, err));
+    note_averaged_spots(figure, spim_renderer_logger(renderer));
 
     int count = figure->grid.count * (figure->supersample > 1 ? 2 : 1);
     if (figure->supersample == 1 || params->layers) figure->coarse_views = figure->grid.count;

@@ -127,11 +127,11 @@ static spim_status arrange(const spim_scene *scene, spim_vec outline, spim_grid 
     return SPIM_OK;
 }
 
-spim_status spim_grid_measure(const spim_scene *scene, const spim_layout *layout, spim_grid *grid,
-                              spim_error *err)
+spim_status spim_grid_measure(const spim_scene *scene, const spim_layout *layout,
+                              spim_logger *logger, spim_grid *grid, spim_error *err)
 {
     spim_camera camera;
-    SPIM_TRY(spim_camera_build(scene, layout, &(spim_logger){0}, &camera, err));
+    SPIM_TRY(spim_camera_build(scene, layout, logger, &camera, err));
     *grid = (spim_grid){.kind = (spim_panels)spim_scene_number(scene, SPIM_OPT_PANELS, 0),
                         .size = {camera.width, camera.height},
                         .pixel = camera.unzoomed_pixel,

@@ -16,8 +16,8 @@ typedef struct {
 } spim_grid;
 
 /* The main panel is the merge, or the view that the camera options describe. */
-spim_status spim_grid_measure(const spim_scene *scene, const spim_layout *layout, spim_grid *grid,
-                              spim_error *err);
+spim_status spim_grid_measure(const spim_scene *scene, const spim_layout *layout,
+                              spim_logger *logger, spim_grid *grid, spim_error *err);
 spim_rect spim_grid_panel(const spim_grid *grid, int index);
 
 /* Sets what the scene leaves automatic, so that it gives this grid whatever the camera. */

@@ -38,22 +38,15 @@ static void draw_text(spim_overlay *overlay, const char *text, double width, dou
 
 static spim_phrase time_of(const spim_overlay *overlay)
 {
-    int64_t point = (int64_t)spim_scene_number(overlay->scene, SPIM_OPT_TIME, 0), points = 1;
-    double interval = 0;
-    for (int i = overlay->layout->input_count - 1; i >= 0; i--) {
-        const spim_source_info *info = &overlay->layout->inputs[i]->info;
-        points = spim_max(points, info->shape.t);
-        if (info->time_interval_s > 0) interval = info->time_interval_s;
-    }
-    if (spim_scene_has(overlay->scene, SPIM_OPT_TIME_INTERVAL))
-        interval = spim_scene_number(overlay->scene, SPIM_OPT_TIME_INTERVAL, 0);
-    if (interval > 0 && interval <= 1e9) return spim_time_phrase(point, points, interval);
+    const spim_clock clock = spim_clock_of(overlay->scene, overlay->layout);
+    if (clock.step <= 1e9 && clock.now >= 0 && clock.now <= 1e18) return spim_time_phrase(clock);
 
     spim_log(
         overlay->logger, SPIM_LOG_NOTE,
         "no time interval is known, so the stamp counts time points (--time-interval sets it)");
     spim_phrase phrase;
-    spim_format(phrase.text, sizeof phrase.text, "t = %" PRId64, point);
+    spim_format(phrase.text, sizeof phrase.text, "t = %" PRId64,
+                (int64_t)spim_scene_number(overlay->scene, SPIM_OPT_TIME, 0));
     return phrase;
 }
 

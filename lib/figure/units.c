@@ -36,13 +36,14 @@ static int decimals_for(double interval)
     return decimals;
 }
 
-spim_phrase spim_time_phrase(int64_t point, int64_t points, double interval_s)
+spim_phrase spim_time_phrase(spim_clock clock)
 {
     spim_phrase phrase;
     char *text = phrase.text;
     const size_t room = sizeof phrase.text;
-    double time = (double)point * interval_s, duration = (double)(points - 1) * interval_s;
-    bool in_minutes = interval_s >= 600 || (interval_s >= 59.9 && !decimals_for(interval_s / 60));
+    const double time = clock.now, duration = clock.last, interval_s = clock.step;
+    bool in_minutes = interval_s >= 600 ||
+                      (clock.is_even && interval_s >= 59.9 && !decimals_for(interval_s / 60));
     int64_t seconds = llround(time), minutes = in_minutes ? llround(time / 60) : seconds / 60;
 
     if (interval_s < 0.1 && duration < 1)

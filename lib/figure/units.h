@@ -3,6 +3,7 @@
 #define SPIM_FIGURE_UNITS_H
 
 #include "base/text.h"
+#include "scene/clock.h"
 
 /* The largest of 1, 2 and 5 times a power of ten that is at most `limit`. */
 double spim_round_below(double limit);
@@ -18,7 +19,7 @@ spim_phrase spim_length_phrase(double length, spim_length_unit unit);
 
 /* A time point's time. All of a series have the same units and decimals, so that a movie's stamp
  * stands still. */
-spim_phrase spim_time_phrase(int64_t point, int64_t points, double interval_s);
+spim_phrase spim_time_phrase(spim_clock clock);
 
 /* With the digits that matter beside a range of this width. */
 spim_phrase spim_value_phrase(double value, double width);

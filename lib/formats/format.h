@@ -16,6 +16,7 @@ typedef struct {
     const spim_format_row *row;
     char *given, *path; /* as the user gave it, and as the format reads it */
     char *pattern, *input_axes, *dataset, *raw;
+    bool stays_local;
     spim_interrupt interrupt;
     spim_cache cache;
     spim_lock opening;
@@ -58,6 +59,9 @@ bool spim_format_recognises(const char *path, const char head[SPIM_PROBE_BYTES])
 /* Refuses a series or level that the input does not have. */
 spim_status spim_check_series(const spim_open_request *request, int64_t count, spim_error *err);
 spim_status spim_check_level(const spim_open_request *request, int64_t count, spim_error *err);
+
+/* For a place that a file names, and not the user. */
+spim_status spim_check_host(const spim_open_request *request, const char *place, spim_error *err);
 
 /* Warns that an acquisition holds less than it promises, unless the two shapes agree. */
 void spim_warn_cut_short(const spim_open_request *request, spim_axes promised, spim_axes held);

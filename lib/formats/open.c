@@ -5,7 +5,7 @@
 #include "base/abi.h"
 #include "base/mishap.h"
 #include "base/path.h"
-#include "base/text.h"
+#include "base/privacy.h"
 #include "compute/context.h"
 #include "formats/format.h"
 #include "source/demo.h"
@@ -32,6 +32,14 @@ spim_status spim_check_series(const spim_open_request *request, int64_t count, s
 spim_status spim_check_level(const spim_open_request *request, int64_t count, spim_error *err)
 {
     return check_part(request->path, "level", request->level, count, err);
+}
+
+spim_status spim_check_host(const spim_open_request *request, const char *place, spim_error *err)
+{
+    if (!request->input->stays_local || !spim_path_is_url(place)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "'%s' reads from the host %s; if you trust it, give --allow-network",
+                     request->path, spim_url_host(place).text);
 }
 
 void spim_warn_cut_short(const spim_open_request *request, spim_axes promised, spim_axes held)
@@ -82,6 +90,7 @@ static spim_shared_input *create_input(const spim_context *ctx, const char *path
     spim_shared_input *input = calloc(1, sizeof *input);
     if (!input) return NULL;
     input->container = (spim_container){.holders = 1, .destroy = destroy_input};
+    input->stays_local = p->stays_local;
     input->interrupt = ctx->interrupt;
     spim_cache_init(&input->cache);
     spim_lock_init(&input->opening);

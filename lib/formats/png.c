@@ -6,11 +6,10 @@
 #include <string.h>
 
 #include "base/mishap.h"
-#include "base/text.h"
 
 enum { LONGEST_READ_SIDE = 16384, ROWS_BETWEEN_REPORTS = 64 };
 
-static const char scene_keyword[] = "spimray";
+static const char scene_keyword[] = "spimray", link_keyword[] = "spimray frame";
 
 typedef struct {
     char problem[256];
@@ -39,11 +38,14 @@ static void write_chunks(png_structp png, png_infop info, const spim_png_picture
                          .text = (png_charp)picture->scene},
                         {.compression = PNG_TEXT_COMPRESSION_NONE,
                          .key = "Software",
-                         .text = "spimray " SPIM_VERSION}};
+                         .text = "spimray " SPIM_VERSION},
+                        {.compression = PNG_TEXT_COMPRESSION_NONE,
+                         .key = (png_charp)link_keyword,
+                         .text = (png_charp)picture->link}};
     png_set_IHDR(png, info, (png_uint_32)picture->width, (png_uint_32)picture->height,
                  picture->bits, picture->keep_alpha ? PNG_COLOR_TYPE_RGB_ALPHA : PNG_COLOR_TYPE_RGB,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    png_set_text(png, info, texts, SPIM_COUNT(texts));
+    png_set_text(png, info, texts, SPIM_COUNT(texts) - !picture->link);
     /* Camera noise hardly shrinks further at higher levels, which take many times as long. */
     png_set_compression_level(png, 1);
     png_set_filter(png, 0, PNG_FILTER_SUB);
@@ -112,29 +114,29 @@ static bool try_to_read(png_structp png, png_infop info)
     return true;
 }
 
-static spim_status find_scene(png_structp png, png_infop info, const char *path, char **scene,
-                              spim_error *err)
+static spim_status find_text(png_structp png, png_infop info, const char *keyword, char **text,
+                             spim_error *err)
 {
     png_textp texts;
     int count = png_get_text(png, info, &texts, NULL);
     for (int i = 0; i < count; i++) {
-        if (strcmp(texts[i].key, scene_keyword) != 0) continue;
-        *scene = spim_text_copy(texts[i].text);
-        return *scene ? SPIM_OK : spim_fail_memory(err, "a scene");
+        if (strcmp(texts[i].key, keyword) != 0) continue;
+        *text = spim_text_copy(texts[i].text);
+        return *text ? SPIM_OK : spim_fail_memory(err, "a PNG's text");
     }
-    return spim_fail(
-        err, SPIM_ERR_FORMAT,
-        "'%s' carries no scene: spimray did not write it, or an editor dropped the scene", path);
+    return SPIM_OK;
 }
 
-static spim_status read_scene(const spim_file *file, char **scene, spim_error *err)
+/* *text stays NULL if there is none. */
+static spim_status read_text(const spim_file *file, const char *keyword, char **text,
+                             spim_error *err)
 {
     png_session session = {.problem = "out of memory", .file = file};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, &session, read_bytes);
     spim_status status = info && try_to_read(png, info)
-                             ? find_scene(png, info, file->path, scene, err)
+                             ? find_text(png, info, keyword, text, err)
                              : spim_fail(err, SPIM_ERR_FORMAT, "cannot read the PNG '%s': %s",
                                          file->path, session.problem);
     png_destroy_read_struct(&png, &info, NULL);
@@ -144,7 +146,21 @@ static spim_status read_scene(const spim_file *file, char **scene, spim_error *e
 spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error *err)
 {
     *scene = NULL;
-    return SPIM_WATCHED(read_scene(file, scene, err), err);
+    SPIM_TRY(SPIM_WATCHED(read_text(file, scene_keyword, scene, err), err));
+    if (*scene) return SPIM_OK;
+    return spim_fail(
+        err, SPIM_ERR_FORMAT,
+        "'%s' carries no scene: spimray did not write it, or an editor dropped the scene",
+        file->path);
+}
+
+spim_status spim_png_read_link(const spim_file *file, spim_phrase *link, spim_error *err)
+{
+    char *text = NULL;
+    spim_status status = SPIM_WATCHED(read_text(file, link_keyword, &text, err), err);
+    spim_format(link->text, sizeof link->text, "%s", text ? text : "");
+    free(text);
+    return status;
 }
 
 bool spim_png_is_whole(const spim_file *file)

@@ -5,12 +5,14 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/output.h"
+#include "base/text.h"
 
 typedef struct {
     const void *rgba; /* dense rows of uint8_t or uint16_t */
     int width, height, bits;
     bool keep_alpha;
     const char *scene; /* UTF-8 */
+    const char *link;  /* ASCII that ties a movie's frame to the next, or NULL */
     spim_progress progress;
 } spim_png_picture;
 
@@ -19,6 +21,8 @@ spim_status spim_png_write(spim_output *output, const spim_png_picture *picture,
 bool spim_png_probe(const unsigned char *head, size_t bytes);
 /* Reads no pixels. The caller frees *scene. */
 spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error *err);
+/* "" if it has none. */
+spim_status spim_png_read_link(const spim_file *file, spim_phrase *link, spim_error *err);
 /* Whether the file has a PNG's last chunk, as one that was cut short has not. */
 bool spim_png_is_whole(const spim_file *file);
 

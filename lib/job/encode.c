@@ -1,77 +1,15 @@
 /* Numbered PNGs to a video. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/abi.h"
 #include "base/mishap.h"
-#include "base/names.h"
-#include "base/path.h"
-#include "base/text.h"
+
 #include "compute/context.h"
 #include "formats/png.h"
-#include "job/frame_names.h"
+#include "job/frame_list.h"
 #include "job/video.h"
 #include "scene/look.h"
 #include "spimray/movie.h"
-
-/* The last run of digits in a file's name, or -1. */
-static int64_t number_in(const char *path)
-{
-    const char *name = spim_path_name(path), *end = spim_path_extension(name);
-    while (end > name && !strchr("0123456789", end[-1])) end--;
-    const char *start = end;
-    while (start > name && strchr("0123456789", start[-1])) start--;
-    return start < end && end - start < 18 ? strtoll(start, NULL, 10) : -1;
-}
-
-/* `pattern` is NULL if any numbered PNG will do. */
-static spim_status add_if_frame(spim_names *paths, const char *folder, const char *name,
-                                const spim_frame_names *pattern, spim_error *err)
-{
-    if (!spim_same_word(spim_path_extension(name), ".png") || number_in(name) < 0) return SPIM_OK;
-    char *path = pattern ? spim_frame_name(pattern, number_in(name)) : spim_path_join(folder, name);
-    if (!path) return spim_fail_memory(err, "a path");
-    spim_status status =
-        strcmp(spim_path_name(path), name) == 0 ? spim_names_add(paths, path, err) : SPIM_OK;
-    free(path);
-    return status;
-}
-
-static spim_status check_numbers(const spim_names *paths, spim_error *err)
-{
-    for (int64_t i = 1; i < paths->count; i++) {
-        const char *before = paths->items[i - 1], *after = paths->items[i];
-        if (number_in(after) > number_in(before) + 1)
-            return spim_fail(err, SPIM_ERR_FORMAT,
-                             "frame %" PRId64
-                             " is missing after '%s'; render it with 'spimray movie "
-                             "--resume', or give a quoted glob to join the frames as they are",
-                             number_in(before) + 1, before);
-        if (number_in(after) <= number_in(before))
-            return spim_fail(err, SPIM_ERR_FORMAT,
-                             "'%s' and '%s' are frames of different movies; name one, as in "
-                             "frames/a%%04d.png",
-                             before, after);
-    }
-    return SPIM_OK;
-}
-
-static spim_status list_frames(const char *frames, spim_names *paths, spim_error *err)
-{
-    spim_frame_names pattern;
-    bool is_folder = spim_path_is_folder(frames);
-    if (!spim_frame_names_parse(frames, &pattern)) return spim_names_matching(paths, frames, err);
-
-    spim_names names = {0};
-    char *folder = is_folder ? spim_text_copy(frames) : spim_path_folder(frames);
-    spim_status status =
-        folder ? spim_names_in_folder(&names, folder, err) : spim_fail_memory(err, "a path");
-    for (int64_t i = 0; i < names.count && !status; i++)
-        status = add_if_frame(paths, folder, names.items[i], is_folder ? NULL : &pattern, err);
-    spim_names_clear(&names);
-    free(folder);
-    return status ? status : check_numbers(paths, err);
-}
 
 /* The background that a frame's scene has; black if it carries none. */
 static spim_status find_background(const char *path, float rgb[3])
@@ -106,7 +44,7 @@ static spim_status begin(encoding *self, const char *path, spim_png_pixels first
     spec->transparent = first.has_alpha && spim_video_keeps_alpha(spec->path);
     SPIM_TRY(SPIM_WATCHED(find_background(path, spec->background), err));
     if (first.has_alpha && !spec->transparent)
-        spim_log(&self->logger, SPIM_LOG_NOTE, "'%s' is opaque; .webm keeps transparency",
+        spim_log(&self->logger, SPIM_LOG_WARNING, "'%s' is opaque; .webm keeps transparency",
                  spec->path);
     return spim_video_open(*spec, &self->logger, &self->video, err);
 }
@@ -154,14 +92,9 @@ spim_status spim_encode(spim_context *ctx, const char *frames, const spim_encode
     SPIM_TRY(read_params(params, &own, err));
 
     spim_names paths = {0};
-    spim_status status = SPIM_WATCHED(list_frames(frames, &paths, err), err);
-    if (!status && !paths.count)
-        status =
-            spim_fail(err, SPIM_ERR_IO,
-                      "'%s' has no numbered PNGs; 'spimray movie -o frames/' writes them", frames);
-    encoding self = {ctx->logger, {own.output, own.fps, paths.count}};
-    if (!status && number_in(paths.items[0]) > 0)
-        spim_log(&self.logger, SPIM_LOG_NOTE, "the frames begin with '%s'", paths.items[0]);
+    encoding self = {ctx->logger, {own.output, own.fps}};
+    spim_status status = spim_frames_list(frames, &self.logger, &paths, err);
+    self.spec.frames = paths.count;
     spim_progress progress = spim_progress_begin(own.progress, own.progress_user, "encoding");
     for (int64_t i = 0; i < paths.count && !status; i++)
         status =

@@ -34,7 +34,7 @@ static spim_status measure(spim_context *ctx, const spim_scene *scene, spim_sour
     if (!path) return spim_source_measure(result, params, table, err);
     spim_source *stored, *labels = NULL;
     spim_status status =
-        spim_input_open(ctx, &(spim_input){(char *)path, scene->labels}, NULL, &stored, err);
+        spim_input_open(ctx, scene, &(spim_input){(char *)path, scene->labels}, NULL, &stored, err);
     if (!status) status = spim_labels_align(result, stored, &labels, err);
     if (!status && spim_source_has_steps(result))
         status = spim_pipeline_follow(result, spim_pipeline_data(result), false,

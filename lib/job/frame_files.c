@@ -6,13 +6,14 @@
 #include "base/os.h"
 #include "base/path.h"
 #include "formats/replacing.h"
+#include "job/frame_link.h"
 #include "job/still.h"
 #include "render/renderer.h"
 #include "scene/scene_json.h"
 
-static spim_status check_frame(const spim_frame_files *files, const spim_storyboard *board,
-                               int64_t frame, spim_error *err)
+static spim_status check_frame(const spim_frame_files *files, int64_t frame, spim_error *err)
 {
+    const spim_storyboard *board = files->board;
     char *path = spim_frame_name(&files->names, frame);
     spim_status status = path ? spim_scene_guard_inputs(board->scene, path, SPIM_SAVES_RESULT, err)
                               : spim_fail_memory(err, "a path");
@@ -26,18 +27,19 @@ static spim_status check_frame(const spim_frame_files *files, const spim_storybo
     return status;
 }
 
-spim_status spim_frame_files_check(spim_frame_files *files, const spim_storyboard *board,
-                                   spim_error *err)
+spim_status spim_frame_files_check(spim_frame_files *files, spim_error *err)
 {
+    const spim_storyboard *board = files->board;
     spim_format(files->job, sizeof files->job, "shard %" PRId64 " %s", board->params.shard,
                 spim_path_name(files->names.before));
     for (int64_t frame = board->params.shard; frame < board->frames; frame += board->params.shards)
-        SPIM_TRY(check_frame(files, board, frame, err));
+        SPIM_TRY(check_frame(files, frame, err));
     char *next = spim_frame_name(&files->names, board->frames);
     if (next && spim_path_exists(next))
-        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_WARNING,
-                 "'%s' is left from a longer movie; remove it and those after it before encoding",
-                 next);
+        spim_log(
+            spim_renderer_logger(board->renderer), SPIM_LOG_WARNING,
+            "'%s' and any after it are left from a longer movie; 'spimray encode' leaves them out",
+            next);
     free(next);
     return SPIM_OK;
 }
@@ -47,17 +49,21 @@ static spim_status write_frame(void *user, spim_crew_item item, spim_error *err)
     const spim_frame_files *files = user;
     char *path = spim_frame_name(&files->names, item.number);
     if (!path) return spim_fail_memory(err, "a path");
-    spim_output output;
-    spim_status status = spim_output_open_in_job(&output, path, files->job, err);
-    if (!status) status = spim_frame_write_png(item.owner, &output, (spim_progress){0}, err);
+    spim_output output = {0};
+    spim_frame_link link;
+    spim_status status = spim_frame_link_make(files->board, item.number, path, &link, err);
+    if (!status) status = spim_output_open_in_job(&output, path, files->job, err);
+    if (!status)
+        status = spim_frame_write_png(item.owner, spim_frame_link_text(link).text, &output,
+                                      (spim_progress){0}, err);
     status = spim_output_conclude(&output, status, err);
     free(path);
     return status;
 }
 
-spim_status spim_frame_files_start(spim_frame_files *files, const spim_storyboard *board,
-                                   spim_crew **out, spim_error *err)
+spim_status spim_frame_files_start(spim_frame_files *files, spim_crew **out, spim_error *err)
 {
-    uint64_t bytes = (uint64_t)board->grid.size[0] * (uint64_t)board->grid.size[1] * 4;
+    const int *size = files->board->grid.size;
+    uint64_t bytes = (uint64_t)size[0] * (uint64_t)size[1] * 4;
     return spim_crew_start((spim_crew_task){spim_os_cores(), bytes, write_frame, files}, out, err);
 }

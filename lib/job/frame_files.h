@@ -8,15 +8,14 @@
 
 typedef struct {
     spim_frame_names names;
-    char job[64]; /* the same in each run of a shard */
+    const spim_storyboard *board; /* borrowed */
+    char job[64];                 /* the same in each run of a shard */
 } spim_frame_files;
 
-/* For files whose names are set. Makes the folder, and tells before any work whether the frames can
- * be written. */
-spim_status spim_frame_files_check(spim_frame_files *files, const spim_storyboard *board,
-                                   spim_error *err);
+/* For files whose first two fields are set. Makes the folder, and tells before any work whether the
+ * frames can be written. */
+spim_status spim_frame_files_check(spim_frame_files *files, spim_error *err);
 /* Its items are owned by frames. It borrows `files`. */
-spim_status spim_frame_files_start(spim_frame_files *files, const spim_storyboard *board,
-                                   spim_crew **out, spim_error *err);
+spim_status spim_frame_files_start(spim_frame_files *files, spim_crew **out, spim_error *err);
 
 #endif

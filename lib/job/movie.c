@@ -224,8 +224,9 @@ static spim_status produce(production *self, const spim_scene *scene, spim_error
     if (spim_video_is_named(board->params.output)) {
         SPIM_TRY(open_video(self, err)); /* ffmpeg starts up while the data loads */
     } else {
-        SPIM_TRY(spim_frame_files_check(&self->files, board, err));
-        SPIM_TRY(spim_frame_files_start(&self->files, board, &self->writers, err));
+        self->files.board = board;
+        SPIM_TRY(spim_frame_files_check(&self->files, err));
+        SPIM_TRY(spim_frame_files_start(&self->files, &self->writers, err));
     }
     self->resumption = (spim_resumption){board, &self->files.names};
     if (board->params.resume) SPIM_TRY(spim_resume_begin(&self->resumption, err));

@@ -5,6 +5,7 @@
 
 #include "base/mishap.h"
 #include "formats/png.h"
+#include "job/frame_link.h"
 #include "render/renderer.h"
 #include "scene/scene_json.h"
 #include "source/files.h"
@@ -87,10 +88,19 @@ static bool holds_scene(const spim_storyboard *board, const char *path, const sp
     return holds;
 }
 
+static bool has_link(const spim_storyboard *board, int64_t frame, const char *path)
+{
+    spim_frame_link found, expected;
+    return !spim_frame_link_read(path, &found, NULL) &&
+           !spim_frame_link_make(board, frame, path, &expected, NULL) &&
+           memcmp(&found, &expected, sizeof found) == 0;
+}
+
 bool spim_resume_keeps(spim_resumption *self, int64_t frame, const spim_scene *scene)
 {
     char *path = spim_frame_name(self->names, frame);
-    const bool is_alike = path && holds_scene(self->board, path, scene);
+    const bool is_alike =
+        path && holds_scene(self->board, path, scene) && has_link(self->board, frame, path);
     const bool keeps = is_alike && spim_is_written_after(path, &self->inputs);
     self->kept += keeps;
     self->outdated += is_alike && !keeps;

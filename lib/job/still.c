@@ -26,14 +26,14 @@ typedef struct output_row {
                          spim_error *err);
 } output_row;
 
-spim_status spim_frame_write_png(const spim_frame *frame, spim_output *output,
+spim_status spim_frame_write_png(const spim_frame *frame, const char *link, spim_output *output,
                                  spim_progress progress, spim_error *err)
 {
     const spim_frame_info *info = spim_frame_describe(frame);
     char *scene;
     SPIM_TRY(spim_scene_json_for(spim_frame_scene(frame), output->path, &scene, err));
     spim_png_picture picture = {spim_frame_pixels(frame), info->width, info->height, info->bits,
-                                info->transparent,        scene,       progress};
+                                info->transparent,        scene,       link,         progress};
     spim_status status = spim_png_write(output, &picture, err);
     free(scene);
     return status;
@@ -171,7 +171,7 @@ spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs
         spim_progress share = spim_progress_share(progress, written++, wanted);
         if (!status)
             status = rows[i].write ? rows[i].write(&rows[i], frame, &files[i], err)
-                                   : spim_frame_write_png(frame, &files[i], share, err);
+                                   : spim_frame_write_png(frame, NULL, &files[i], share, err);
         if (!status) status = spim_output_finish(&files[i], err);
         if (!status) status = spim_progress_report(share, 1, err);
     }

@@ -18,7 +18,8 @@ spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs
  * folder. */
 spim_status spim_layout_guard_sources(const spim_layout *layout, const char *path, spim_error *err);
 
-spim_status spim_frame_write_png(const spim_frame *frame, spim_output *output,
+/* `link` is as in spim_png_picture. */
+spim_status spim_frame_write_png(const spim_frame *frame, const char *link, spim_output *output,
                                  spim_progress progress, spim_error *err);
 spim_status spim_frame_write_report(const spim_frame *frame, spim_output *output, spim_error *err);
 

@@ -54,7 +54,7 @@ static spim_status choose_times(spim_storyboard *board, int64_t available, spim_
                          "option 'time': '%s' holds none of the time points, which span 0:%" PRId64,
                          text, available);
     if (parts[1] > (double)available)
-        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_NOTE,
+        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_WARNING,
                  "the movie ends with time point %" PRId64 ", where the data does", available - 1);
     board->times = spim_ceil_div(stop - board->first_time, board->time_step);
     return SPIM_OK;
@@ -88,7 +88,7 @@ static spim_status count_frames(spim_storyboard *board, spim_error *err)
                          "option 'frames': %" PRId64 " is outside the range from 1 to %d",
                          board->frames, SPIM_MAX_FRAMES);
     if (board->frames < board->times)
-        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_NOTE,
+        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_WARNING,
                  "%" PRId64 " frames leave out some of the %" PRId64 " time points", board->frames,
                  board->times);
     return SPIM_OK;
@@ -157,7 +157,9 @@ static spim_status measure(const spim_storyboard *board, int64_t frame, double p
     spim_status status = spim_storyboard_layout(board, scene, &layout, err);
     if (!status && pixel > 0 && !spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE))
         status = spim_scene_set_numbers(scene, "pixel-size", &pixel, 1, err);
-    if (!status) status = spim_grid_measure(scene, &layout, grid, err);
+    if (!status)
+        status =
+            spim_grid_measure(scene, &layout, spim_renderer_logger(board->renderer), grid, err);
     spim_layout_clear(&layout);
     spim_scene_destroy(scene);
     return status;

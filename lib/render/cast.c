@@ -87,7 +87,7 @@ static void note_thin_slab(spim_shot *shot, const cast_job *job, spim_mode mode)
              (double)job->depth.s[2] * direction[2]);
     if (spim_scene_has(shot->scene, SPIM_OPT_SLAB) && mode != SPIM_MODE_SLICE &&
         mode != SPIM_MODE_ISO && spim_scene_number(shot->scene, SPIM_OPT_SLAB, 0) < 0.999 * step)
-        spim_log(shot->logger, SPIM_LOG_NOTE,
+        spim_log(shot->logger, SPIM_LOG_WARNING,
                  "the slab is thinner than a voxel, so rays may take no sample in it; --mode slice "
                  "shows a single plane");
 }

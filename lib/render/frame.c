@@ -20,6 +20,21 @@ static spim_status create_layer(const spim_shot *shot, spim_frame *frame, spim_l
     return SPIM_OK;
 }
 
+/* What was stored for another file is replaced by what was used. */
+static spim_status settle_yielding(const spim_layout *layout, spim_scene *scene, spim_error *err)
+{
+    const spim_source *file = layout->inputs[0];
+    while (file->input) file = file->input;
+    if (spim_scene_yields(scene, SPIM_OPT_RAW))
+        SPIM_TRY(spim_scene_set(scene, "raw", file->opened_as.raw, err));
+    if (spim_scene_yields(scene, SPIM_OPT_TIME_INTERVAL) && !isnan(spim_source_time(file, 0)))
+        SPIM_TRY(spim_scene_set(scene, "time-interval", NULL, err));
+    if (!spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE)) return SPIM_OK;
+    if (!spim_scene_resizes(scene, file)) return spim_scene_set(scene, "voxel-size", NULL, err);
+    const spim_vec size = spim_scene_voxel_size(scene, file);
+    return spim_scene_set_numbers(scene, "voxel-size", size.at, 3, err);
+}
+
 static spim_status resolve_scene(const spim_shot *shot, spim_frame *frame, spim_error *err)
 {
     const spim_camera *camera = &shot->camera;
@@ -32,6 +47,7 @@ static spim_status resolve_scene(const spim_shot *shot, spim_frame *frame, spim_
         !spim_scene_has(shot->scene, SPIM_OPT_MODELVIEW))
         SPIM_TRY(
             spim_scene_set_numbers(frame->scene, "pixel-size", &camera->unzoomed_pixel, 1, err));
+    SPIM_TRY(settle_yielding(&shot->layout, frame->scene, err));
     const spim_open_params *opened = &shot->layout.inputs[0]->opened_as;
     const double series = opened->series, level = opened->level;
     if (series > 0) SPIM_TRY(spim_scene_set_numbers(frame->scene, "series", &series, 1, err));

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "render/frame.h"
+#include "scene/clock.h"
 
 static void store(double to[3], spim_vec from)
 {
@@ -15,7 +16,8 @@ static void note_geometry(const spim_shot *shot, spim_frame_geometry_info *geome
     *geometry = (spim_frame_geometry_info){
         .perspective = camera->perspective,
         .shape = {0, 0, world->grid_shape[2], world->grid_shape[1], world->grid_shape[0]},
-        .time = (int64_t)spim_scene_number(shot->scene, SPIM_OPT_TIME, 0)};
+        .time = (int64_t)spim_scene_number(shot->scene, SPIM_OPT_TIME, 0),
+        .time_s = spim_clock_of(shot->scene, &shot->layout).now};
     store(geometry->right, camera->right);
     store(geometry->down, camera->down);
     store(geometry->forward, camera->forward);

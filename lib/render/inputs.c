@@ -8,6 +8,7 @@
 
 typedef struct {
     spim_context *ctx;
+    const spim_scene *scene;
     const spim_inputs *before;
     spim_inputs now;
     bool is_edit; /* some data was open already, so a user is trying things out */
@@ -52,7 +53,7 @@ static spim_status open_one(opening *self, const spim_input *input, const spim_o
     if (!*source && sibling && sibling->container && !input->source)
         SPIM_TRY(spim_source_open_beside(self->ctx, sibling, params->series, params->level, source,
                                          err));
-    if (!*source) SPIM_TRY(spim_input_open(self->ctx, input, params, source, err));
+    if (!*source) SPIM_TRY(spim_input_open(self->ctx, self->scene, input, params, source, err));
     *out = *source;
     return SPIM_OK;
 }
@@ -71,7 +72,8 @@ static spim_status filter_one(opening *self, const spim_scene *scene, spim_sourc
 {
     const spim_value *steps = &scene->values[SPIM_OPT_FILTER];
     const spim_value *size = &scene->values[SPIM_OPT_VOXEL_SIZE];
-    const int facts[] = {index, scene->code_forbidden, spim_scene_shows_all_series(scene)};
+    const int facts[] = {index, scene->code_forbidden, spim_scene_shows_all_series(scene),
+                         spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE)};
     uint64_t key = spim_hash(0, facts, sizeof facts);
     for (int i = 0; i < scene->input_count; i++) key = key_after(key, inputs[i]);
     for (int i = 0; i < size->count; i++)
@@ -144,7 +146,7 @@ spim_status spim_inputs_update(spim_inputs *inputs, spim_context *ctx, const spi
 {
     if (!scene->input_count)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "the scene has no input; give a file, or demo:");
-    opening self = {.ctx = ctx, .before = inputs};
+    opening self = {.ctx = ctx, .scene = scene, .before = inputs};
     spim_status status = open_all(&self, scene, progress, err);
     if (!status && spim_scene_has(scene, SPIM_OPT_FILTER)) status = filter_all(&self, scene, err);
     spim_inputs_clear(status ? &self.now : inputs);

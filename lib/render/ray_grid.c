@@ -88,7 +88,7 @@ static spim_status count_rays(const spim_voxel_space *space, spim_logger *logger
         grid->per_pixel[side] = (int64_t)count;
         if (at_back > (SAFE_SPACING + 1e-3) * count)
             spim_log(
-                logger, SPIM_LOG_NOTE,
+                logger, SPIM_LOG_WARNING,
                 "in this perspective, rays are too far apart at the back to be sure of meeting "
                 "single voxels there; a larger --size or a narrower view helps");
     }

@@ -5,6 +5,7 @@
 
 #include "compute/context.h"
 #include "render/team_talk.h"
+#include "scene/scene_json.h"
 #include "source/boxes.h"
 
 spim_status spim_team_lead(spim_context *ctx, const spim_team *team, spim_error *err)
@@ -30,7 +31,7 @@ static spim_status send_scene(const spim_team *team, const spim_shot *shot, int 
                               float least, spim_error *err)
 {
     char *json;
-    SPIM_TRY(spim_scene_to_json(shot->scene, NULL, &json, err));
+    SPIM_TRY(spim_scene_pack(shot->scene, &json, err));
     const double *window = shot->windows[channel];
     scene_heading heading = {strlen(json), {window[0], window[1]}, least};
     spim_status status = SPIM_OK;
@@ -60,8 +61,7 @@ static spim_status send_orders(const spim_team *team, const spim_shot *shot, con
                       pass->count,
                       pass->piece,
                       pass->assumed,
-                      pass->surveys,
-                      shot->scene->code_forbidden};
+                      pass->surveys};
         SPIM_TRY(tell(team, rank, &next, sizeof next, err));
     }
     if (!pass->count) return send_scene(team, shot, 0, 0, err);

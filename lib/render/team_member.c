@@ -3,6 +3,7 @@
 
 #include "render/renderer.h"
 #include "render/team_talk.h"
+#include "scene/scene_json.h"
 #include "volume/reduction.h"
 
 typedef struct {
@@ -20,8 +21,7 @@ static spim_status receive_scene(member *self, const scene_heading *heading, spi
     char *json = calloc(heading->json_bytes + 1, 1);
     if (!json) return spim_fail_memory(err, "a scene");
     spim_status status = hear(&self->team, 0, json, heading->json_bytes, err);
-    if (!status) status = spim_scene_from_json(json, NULL, out, err);
-    if (!status) (*out)->code_forbidden = self->order.code_forbidden;
+    if (!status) status = spim_scene_unpack(json, out, err);
     free(json);
     return status;
 }

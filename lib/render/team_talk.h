@@ -14,7 +14,7 @@ typedef struct {
     int32_t scenes; /* 0 dismisses */
     int32_t cameras, piece;
     spim_traits assumed;
-    bool surveys, code_forbidden;
+    bool surveys, padding;
 } order;
 
 typedef struct {

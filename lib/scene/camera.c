@@ -165,6 +165,12 @@ spim_status spim_camera_build(const spim_scene *scene, const spim_layout *layout
     } else {
         SPIM_TRY(use_options(scene, layout, camera, err));
     }
+    if (!spim_scene_has(scene, SPIM_OPT_SIZE) && !spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE) &&
+        !has_modelview && camera->unzoomed_pixel > 1.000001 * layout->world.finest_pixel)
+        spim_log(logger, SPIM_LOG_WARNING,
+                 "the picture is shrunk to %d pixels a side; --pixel-size %.9g gives a pixel for "
+                 "each voxel",
+                 LONGEST_AUTOMATIC_SIDE, layout->world.finest_pixel);
     add_cuts(scene, layout, camera);
     return SPIM_OK;
 }

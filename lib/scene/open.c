@@ -4,6 +4,7 @@
 
 #include "filter/pipeline.h"
 #include "scene/placement.h"
+#include "scene/stored.h"
 
 spim_open_params spim_scene_open_params(const spim_scene *scene)
 {
@@ -17,7 +18,7 @@ spim_open_params spim_scene_open_params(const spim_scene *scene)
                              .raw = spim_scene_text(scene, SPIM_OPT_RAW));
 }
 
-spim_status spim_input_open(spim_context *ctx, const spim_input *input,
+spim_status spim_input_open(spim_context *ctx, const spim_scene *scene, const spim_input *input,
                             const spim_open_params *params, spim_source **out, spim_error *err)
 {
     *out = spim_source_hold(input->source);
@@ -25,15 +26,23 @@ spim_status spim_input_open(spim_context *ctx, const spim_input *input,
     if (strcmp(input->path, SPIM_ARRAY_PATH) == 0)
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "the scene was made from an array in memory; give it an input");
-    return spim_source_open(ctx, input->path, params, out, err);
+    SPIM_TRY(spim_scene_check_hosts(scene, err));
+    spim_open_params own = params ? *params : *SPIM_OPEN_PARAMS();
+    own.stays_local = spim_scene_path_is_foreign(scene, input->path);
+    /* Any file can be read as bare voxels, so one that describes itself must come first. */
+    if (own.raw && spim_scene_yields(scene, SPIM_OPT_RAW)) {
+        spim_open_params described = own;
+        described.raw = NULL;
+        if (!spim_source_open(ctx, input->path, &described, out, NULL)) return SPIM_OK;
+    }
+    return spim_source_open(ctx, input->path, &own, out, err);
 }
 
 /* The option speaks of the finest level. Several series keep their places. */
 static void resize_voxels(const spim_scene *scene, const spim_source *data, spim_source *source)
 {
     const spim_affine finest_from_level = spim_finest_from_level(data);
-    const spim_affine world_from_finest =
-        spim_affine_scaling(spim_scene_vec(scene, SPIM_OPT_VOXEL_SIZE, 0));
+    const spim_affine world_from_finest = spim_affine_scaling(spim_scene_voxel_size(scene, data));
     const spim_affine wanted = spim_affine_compose(&world_from_finest, &finest_from_level);
     spim_vec factors;
     for (int axis = 0; axis < 3; axis++) {
@@ -57,13 +66,14 @@ spim_status spim_scene_begin_steps(spim_context *ctx, const spim_scene *scene, s
                                    spim_source **out, spim_error *err)
 {
     SPIM_TRY(spim_pipeline_begin(ctx, data, out, err));
-    if (spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)) resize_voxels(scene, data, *out);
+    if (spim_scene_resizes(scene, data)) resize_voxels(scene, data, *out);
     return SPIM_OK;
 }
 
 spim_status spim_scene_add_step(const spim_scene *scene, int step, spim_source *const *inputs,
                                 int index, spim_source *before, spim_source **out, spim_error *err)
 {
+    SPIM_TRY(spim_scene_check_hosts(scene, err));
     spim_step_context context = {.inputs = inputs,
                                  .input_count = scene->input_count,
                                  .index = index,
@@ -90,7 +100,7 @@ static spim_status open_filtered(spim_context *ctx, const spim_scene *scene, int
     /* A step's channels are counted across all inputs. */
     for (int i = 0; i < scene->input_count; i++)
         if (i == index || steps)
-            SPIM_TRY(spim_input_open(ctx, &scene->inputs[i], &params, &inputs[i], err));
+            SPIM_TRY(spim_input_open(ctx, scene, &scene->inputs[i], &params, &inputs[i], err));
     if (!steps && !spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)) {
         *out = spim_source_hold(inputs[index]);
         return SPIM_OK;

@@ -8,7 +8,7 @@
 spim_open_params spim_scene_open_params(const spim_scene *scene);
 
 /* Opens an input without its filters. */
-spim_status spim_input_open(spim_context *ctx, const spim_input *input,
+spim_status spim_input_open(spim_context *ctx, const spim_scene *scene, const spim_input *input,
                             const spim_open_params *params, spim_source **out, spim_error *err);
 
 /* The start of an input's pipeline, with the scene's voxel size. */

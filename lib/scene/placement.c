@@ -42,6 +42,23 @@ spim_affine spim_finest_from_level(const spim_source *source)
     return map;
 }
 
+bool spim_scene_resizes(const spim_scene *scene, const spim_source *source)
+{
+    const double *stated = source->info.voxel_size_um;
+    return spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE) &&
+           !(spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE) &&
+             stated[0] * stated[1] * stated[2] > 0);
+}
+
+spim_vec spim_scene_voxel_size(const spim_scene *scene, const spim_source *source)
+{
+    spim_vec size = spim_scene_vec(scene, SPIM_OPT_VOXEL_SIZE, 0);
+    for (int axis = 0; axis < 3 && spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE); axis++)
+        if (source->info.voxel_size_um[axis] > 0)
+            size.at[axis] = source->info.voxel_size_um[axis] / level_of(source)->factor[axis];
+    return size;
+}
+
 static spim_box finest_box(const spim_source *source)
 {
     spim_box box = spim_source_box(source);
@@ -74,8 +91,8 @@ static spim_affine upright(const spim_scene *scene, const spim_sources *sources,
     spim_affine map = stated_map(model, spim_min(time, model->info.shape.t - 1),
                                  spim_min(channel, model->info.shape.c - 1));
     /* A pipeline has applied the voxel size already, and may have changed it since. */
-    if (!spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE) || model->input) return map;
-    spim_vec size = spim_scene_vec(scene, SPIM_OPT_VOXEL_SIZE, 0);
+    if (!spim_scene_resizes(scene, model) || model->input) return map;
+    spim_vec size = spim_scene_voxel_size(scene, model);
     if (sources->series == 1) return spim_affine_scaling(size);
 
     /* Tiles keep their places: the world stretches until the first has that size. */
@@ -227,6 +244,14 @@ void spim_placement_explain(const spim_scene *scene, const spim_sources *sources
     const spim_source *first = sources->at[0];
     for (int i = 0; i < scene->input_count && !spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE); i++)
         explain_voxel_size(sources->at[i], calibration_for(scene, sources, sources->at[i]), logger);
+    const spim_source *file = first;
+    while (file->input) file = file->input;
+    if (spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE) && spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE))
+        spim_log(logger, SPIM_LOG_NOTE,
+                 spim_scene_resizes(scene, file)
+                     ? "taking the scene's voxel size where '%s' states none"
+                     : "'%s' keeps its own voxel size, not the scene's",
+                 file->name);
     spim_deskew deskew;
     spim_affine map = upright(scene, sources, first, 0, 0);
     if (deskew_of(scene, &deskew))

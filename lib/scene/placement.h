@@ -27,6 +27,12 @@ typedef struct {
 spim_status spim_world_measure(const spim_scene *scene, const spim_sources *sources,
                                spim_world *world, spim_error *err);
 
+/* Whether the option voxel-size has a say on a source, and the size that it then has at its finest
+ * level. A size that was stored for another file gives only the axes that this one does not state.
+ */
+bool spim_scene_resizes(const spim_scene *scene, const spim_source *source);
+spim_vec spim_scene_voxel_size(const spim_scene *scene, const spim_source *source);
+
 /* From the voxels of a source that is a level of a pyramid to those of its finest level. */
 spim_affine spim_finest_from_level(const spim_source *source);
 

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "scene/stored.h"
 #include "source/source.h"
 #include "spimray/embed.h"
 
 static void clear_value(spim_scene *scene, spim_option_id id)
 {
     spim_value_clear(&scene->values[id]);
+    scene->is_stored[id] = false;
     if (id != SPIM_OPT_LABELS) return;
     spim_source_destroy(scene->labels);
     scene->labels = NULL;
@@ -57,21 +59,43 @@ static spim_status add_input(spim_scene *scene, const char *path, spim_source *s
     return SPIM_OK;
 }
 
+/* A stored resolution was chosen for the stored inputs. */
+static spim_status name_input(spim_scene *scene, const char *path, spim_source *source,
+                              spim_error *err)
+{
+    SPIM_TRY(add_input(scene, path, source, err));
+    spim_scene_vouch_for(scene, path);
+    if (!spim_scene_is_new_input(scene, path)) return SPIM_OK;
+    scene->has_new_input = true;
+    if (scene->is_stored[SPIM_OPT_REDUCE]) clear_value(scene, SPIM_OPT_REDUCE);
+    if (scene->is_stored[SPIM_OPT_LEVEL]) clear_value(scene, SPIM_OPT_LEVEL);
+    return SPIM_OK;
+}
+
+static spim_status copy_history(const spim_scene *scene, spim_scene *copy, spim_error *err)
+{
+    copy->code_forbidden = scene->code_forbidden;
+    copy->has_new_input = scene->has_new_input;
+    memcpy(copy->is_stored, scene->is_stored, sizeof copy->is_stored);
+    if (scene->origin && !(copy->origin = spim_text_copy(scene->origin)))
+        return spim_fail_memory(err, "a scene");
+    SPIM_TRY(spim_names_append(&copy->pipelines, &scene->pipelines, err));
+    SPIM_TRY(spim_names_append(&copy->stored_inputs, &scene->stored_inputs, err));
+    return spim_names_append(&copy->foreign_paths, &scene->foreign_paths, err);
+}
+
 spim_status spim_scene_copy(const spim_scene *scene, spim_scene **out, spim_error *err)
 {
     SPIM_REQUIRE(out, err);
     *out = NULL;
     SPIM_REQUIRE(scene, err);
     spim_scene *copy = calloc(1, sizeof *copy);
-    if (copy) copy->code_forbidden = scene->code_forbidden;
-    if (copy) copy->labels = spim_source_hold(scene->labels);
-    if (copy && scene->origin) copy->origin = spim_text_copy(scene->origin);
-    spim_status status =
-        copy && (copy->origin || !scene->origin) ? SPIM_OK : spim_fail_memory(err, "a scene");
+    if (!copy) return spim_fail_memory(err, "a scene");
+    copy->labels = spim_source_hold(scene->labels);
+    spim_status status = copy_history(scene, copy, err);
     for (int id = 0; id < SPIM_OPT_COUNT && !status; id++)
         status = spim_value_copy(&scene->values[id], &copy->values[id], err);
-    for (int64_t i = 0; i < scene->pipelines.count && !status; i++)
-        status = spim_names_add(&copy->pipelines, scene->pipelines.items[i], err);
+
     for (int i = 0; i < scene->input_count && !status; i++)
         status = add_input(copy, scene->inputs[i].path, scene->inputs[i].source, err);
     return hand_over(copy, status, out);
@@ -83,6 +107,8 @@ void spim_scene_destroy(spim_scene *scene)
     spim_scene_clear_inputs(scene);
     for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++) clear_value(scene, id);
     spim_names_clear(&scene->pipelines);
+    spim_names_clear(&scene->stored_inputs);
+    spim_names_clear(&scene->foreign_paths);
     free(scene->origin);
     free(scene);
 }
@@ -92,14 +118,14 @@ spim_status spim_scene_add_path(spim_scene *scene, const char *path, spim_error 
     SPIM_REQUIRE(scene, err);
     SPIM_REQUIRE(path, err);
     if (!*path) return spim_fail(err, SPIM_ERR_ARGUMENT, "an input's name is empty");
-    return add_input(scene, path, NULL, err);
+    return name_input(scene, path, NULL, err);
 }
 
 spim_status spim_scene_add_source(spim_scene *scene, spim_source *source, spim_error *err)
 {
     SPIM_REQUIRE(scene, err);
     SPIM_REQUIRE(source, err);
-    return add_input(scene, source->path ? source->path : SPIM_ARRAY_PATH, source, err);
+    return name_input(scene, source->path ? source->path : SPIM_ARRAY_PATH, source, err);
 }
 
 spim_status spim_scene_set_labels(spim_scene *scene, spim_source *source, spim_error *err)
@@ -120,6 +146,7 @@ void spim_scene_clear_inputs(spim_scene *scene)
     free(scene->inputs);
     scene->inputs = NULL;
     scene->input_count = 0;
+    scene->has_new_input = false;
 }
 
 const char *spim_scene_input(const spim_scene *scene, int index)
@@ -137,6 +164,7 @@ spim_status spim_scene_store(spim_scene *scene, spim_option_id id, spim_value *v
     }
     clear_value(scene, id);
     scene->values[id] = *value;
+    if (id == SPIM_OPT_LABELS) spim_scene_vouch_for(scene, value->atoms->word);
     return SPIM_OK;
 }
 
@@ -212,7 +240,7 @@ void spim_scene_allow_code(spim_scene *scene)
 
 void spim_scene_allow_network(spim_scene *scene)
 {
-    if (scene) scene->network_forbidden = false;
+    if (scene) spim_names_clear(&scene->foreign_paths);
 }
 
 spim_status spim_scene_get_numbers(const spim_scene *scene, const char *name, double *numbers,

@@ -21,7 +21,12 @@ struct spim_scene {
     spim_source *labels;  /* held; what the option "labels" names, if that is open already */
     char *origin;         /* the file that it was loaded from, or NULL */
     spim_names pipelines; /* the files that its steps were loaded from */
-    bool code_forbidden, network_forbidden;
+    bool code_forbidden;
+    /* What it had when it was loaded: */
+    spim_names stored_inputs;
+    spim_names foreign_paths;       /* all of them, less those that the user has named or allowed */
+    bool is_stored[SPIM_OPT_COUNT]; /* the options that have not been set since */
+    bool has_new_input;
 };
 
 /* Checks a value and moves it into the scene, or clears it. `status` is that of building it. */
@@ -31,6 +36,13 @@ spim_status spim_scene_store(spim_scene *scene, spim_option_id id, spim_value *v
 static inline bool spim_scene_has(const spim_scene *scene, spim_option_id id)
 {
     return scene->values[id].count > 0;
+}
+
+/* Whether an option that describes a file was stored for another one. It then only fills in what
+ * the new file does not say. */
+static inline bool spim_scene_yields(const spim_scene *scene, spim_option_id id)
+{
+    return scene->has_new_input && scene->is_stored[id];
 }
 
 /* The first word of an option, or NULL. */

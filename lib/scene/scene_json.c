@@ -8,34 +8,18 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "filter/step.h"
-#include "formats/format.h"
+
 #include "formats/png.h"
 #include "formats/replacing.h"
 
 enum { FORMAT_VERSION = 1 };
 #define LARGEST_SCENE (16 * SPIM_MIB)
 
-static bool is_relative_file(const char *path)
-{
-    return *path && !spim_path_is_absolute(path) && !spim_path_is_built_in(path) &&
-           strcmp(path, SPIM_ARRAY_PATH) != 0;
-}
-
-char *spim_path_as_stored(const char *path, void *folder)
-{
-    return is_relative_file(path) ? spim_path_relative(path, folder) : spim_text_copy(path);
-}
-
-char *spim_path_as_loaded(const char *path, void *folder)
-{
-    return spim_path_join(is_relative_file(path) ? folder : "", path);
-}
-
-/* False if memory runs out. */
+/* `folder` is NULL for paths that stay as they are. False if memory runs out. */
 static bool move_paths(spim_value *value, const spim_param *param, spim_path_mover move,
                        const char *folder)
 {
-    for (int i = 0; i < value->count && param->move_paths; i++) {
+    for (int i = 0; i < value->count && param->move_paths && folder; i++) {
         char *moved = param->move_paths(value->atoms[i].word, move, (void *)folder);
         if (!moved) return false;
         free(value->atoms[i].word);
@@ -46,7 +30,7 @@ static bool move_paths(spim_value *value, const spim_param *param, spim_path_mov
 
 static json_t *input_json(const char *path, const char *folder)
 {
-    char *stored = spim_path_as_stored(path, (void *)folder);
+    char *stored = folder ? spim_path_as_stored(path, (void *)folder) : spim_text_copy(path);
     json_t *text = stored ? spim_json_text(stored) : NULL;
     free(stored);
     return text;
@@ -63,23 +47,44 @@ static json_t *option_json(const spim_scene *scene, spim_option_id id, const cha
 }
 
 /* Defaults are written too, so that a stored scene does not depend on them. */
+static spim_status to_json(const spim_scene *scene, const char *folder, char **out, spim_error *err)
+{
+    *out = NULL;
+    json_t *root = json_pack("{s:i, s:[]}", "spimray", FORMAT_VERSION, "input");
+    int failed = 0;
+    for (int i = 0; i < scene->input_count; i++)
+        failed |= json_array_append_new(json_object_get(root, "input"),
+                                        input_json(scene->inputs[i].path, folder));
+    for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
+        if (spim_scene_has(scene, id))
+            failed |= json_object_set_new(root, spim_options[id].option.name,
+                                          option_json(scene, id, folder));
+    if (!failed) *out = spim_json_document(root);
+    json_decref(root);
+    return *out ? SPIM_OK : spim_fail_memory(err, "a scene");
+}
+
 spim_status spim_scene_to_json(const spim_scene *scene, const char *folder, char **out,
                                spim_error *err)
 {
     SPIM_REQUIRE(out, err);
     *out = NULL;
     SPIM_REQUIRE(scene, err);
-    json_t *root = json_pack("{s:i, s:[]}", "spimray", FORMAT_VERSION, "input");
-    int failed = 0;
-    for (int i = 0; i < scene->input_count; i++)
-        failed |= json_array_append_new(json_object_get(root, "input"),
-                                        input_json(scene->inputs[i].path, folder ? folder : "."));
+    return to_json(scene, folder ? folder : ".", out, err);
+}
+
+/* A letter for the code, and one for each option that yields, come before the JSON. */
+spim_status spim_scene_pack(const spim_scene *scene, char **out, spim_error *err)
+{
+    char *json;
+    SPIM_TRY(to_json(scene, NULL, &json, err));
+    spim_builder packed = {0};
+    spim_builder_add(&packed, "%d", scene->code_forbidden);
     for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
-        if (spim_scene_has(scene, id))
-            failed |= json_object_set_new(root, spim_options[id].option.name,
-                                          option_json(scene, id, folder ? folder : "."));
-    if (!failed) *out = spim_json_document(root);
-    json_decref(root);
+        spim_builder_add(&packed, "%d", spim_scene_yields(scene, id));
+    spim_builder_add(&packed, "%s", json);
+    free(json);
+    *out = spim_builder_finish(&packed);
     return *out ? SPIM_OK : spim_fail_memory(err, "a scene");
 }
 
@@ -113,7 +118,9 @@ static spim_status read_input(spim_scene *scene, const json_t *json, const char 
     if (!json_is_string(json))
         return spim_fail(err, SPIM_ERR_FORMAT, "'input' must be a path or a list of paths");
     char *stored = spim_json_text_bytes(json);
-    char *path = stored ? spim_path_as_loaded(stored, (void *)folder) : NULL;
+    char *path =
+        stored ? (folder ? spim_path_as_loaded(stored, (void *)folder) : spim_text_copy(stored))
+               : NULL;
     spim_status status =
         path ? spim_scene_add_path(scene, path, err) : spim_fail_memory(err, "a path");
     free(path);
@@ -179,7 +186,7 @@ static spim_status read_root(spim_scene *scene, json_t *root, const char *folder
     for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
         if (!move_paths(&scene->values[id], &spim_options[id], spim_path_as_loaded, folder))
             return spim_fail_memory(err, "a path");
-    scene->code_forbidden = true;
+    SPIM_TRY(spim_scene_mark_stored(scene, err));
     /* The folder's name is now part of the steps, and may hold a lone brace. */
     return spim_steps_check(&scene->values[SPIM_OPT_FILTER], err);
 }
@@ -207,6 +214,18 @@ spim_status spim_scene_from_json(const char *json, const char *folder, spim_scen
     SPIM_REQUIRE(json, err);
     spim_status status = parse(json, strlen(json), folder ? folder : ".", out, err);
     return status ? spim_fail_within(err, status, "scene") : SPIM_OK;
+}
+
+spim_status spim_scene_unpack(const char *packed, spim_scene **out, spim_error *err)
+{
+    const char *json = packed + 1 + SPIM_OPT_COUNT;
+    SPIM_TRY(parse(json, strlen(json), NULL, out, err));
+    spim_scene_allow_network(*out);
+    (*out)->code_forbidden = *packed++ == '1';
+    (*out)->has_new_input = true;
+    for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
+        (*out)->is_stored[id] = packed[id] == '1';
+    return SPIM_OK;
 }
 
 static spim_status read_text(const spim_file *file, char **text, size_t *length, spim_error *err)
@@ -267,18 +286,6 @@ static char *note_clash(const char *path, void *user)
     clash_search *search = user;
     search->clashes |= spim_path_same_file(search->output, path);
     return spim_text_copy(path);
-}
-
-spim_status spim_scene_visit_paths(const spim_scene *scene, spim_path_mover visit, void *user,
-                                   spim_error *err)
-{
-    for (int id = 0; id < SPIM_OPT_COUNT; id++)
-        for (int i = 0; spim_options[id].move_paths && i < scene->values[id].count; i++) {
-            char *same = spim_options[id].move_paths(scene->values[id].atoms[i].word, visit, user);
-            if (!same) return spim_fail_memory(err, "a path");
-            free(same);
-        }
-    return SPIM_OK;
 }
 
 static spim_status guard_inputs(const spim_scene *scene, const char *path, spim_saving saving,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/privacy.h"
 #include "base/unicode.h"
 
 static spim_status check_shape(const spim_source_info *info, spim_error *err)
@@ -78,6 +78,7 @@ spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops
         discard(source);
         return spim_fail_memory(err, "a source");
     }
+    spim_url_strip_secrets(source->name);
     for (int64_t c = 0; c < info.shape.c; c++) {
         spim_channel *channel = &source->channels[c];
         spim_format(channel->name, sizeof channel->name, "ch%" PRId64, c);

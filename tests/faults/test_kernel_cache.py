@@ -78,23 +78,43 @@ def heed_permissions():
     ctypes.CDLL(None).prctl(capbset_drop, dac_override, 0, 0, 0)
 
 
-def test_a_read_only_cache_is_named(cache, spimray):
+def assert_renders(spimray, env=IN_CACHE, **how):
+    spimray(*RENDER, "v.tif", env=env, **how)
+    assert_array_equal(tifffile.imread("v.tif"), VOLUME.max(0))
+
+
+@pytest.fixture
+def temporary(cache):
+    """Where kernels go instead, with those that it will need."""
+    folder = Path(f"tmp/spimray-kernels-{os.geteuid()}")
+    shutil.copytree(cache, folder).chmod(0o700)
+    return {**IN_CACHE, "TMPDIR": "tmp"}
+
+
+def test_a_read_only_cache_gives_way_to_a_temporary_one(cache, temporary, spimray):
     cache.chmod(0o555)
     if subprocess.run(["test", "-w", cache], preexec_fn=heed_permissions).returncode == 0:
         pytest.skip("this user can write to any folder")
-    assert_blames_the_cache(spimray, "Permission denied", preexec_fn=heed_permissions)
+    assert_renders(spimray, temporary, preexec_fn=heed_permissions)
 
 
-def test_a_cache_that_cannot_be_made_is_named(cache, spimray, devices):
+def test_so_does_a_home_that_cannot_be_made(temporary, spimray):
+    unset = {"POCL_CACHE_DIR": "", "XDG_CACHE_HOME": ""}
+    assert_renders(spimray, {**temporary, **unset, "HOME": "in.tif/home"})
+
+
+def test_no_code_is_run_from_a_folder_that_others_can_write(cache, temporary, spimray, devices):
     if len(devices) > 1:
         pytest.skip("with other devices, this is only a warning")
+    next(Path("tmp").iterdir()).chmod(0o777)
     shutil.rmtree(cache)
     cache.touch()
-    assert_blames_the_cache(spimray, "Not a directory")
+    done = spimray(*RENDER, "v.tif", status=1, env=temporary)
+    assert "kernel cache in 'cache': Not a directory" in done.stderr
 
 
 @pytest.mark.parametrize("room", [4 << 10, 100 << 10], ids=["for sources", "for kernels"])
-def test_a_cache_without_room_is_named(cache, spimray, room):
+def test_a_cache_without_room_anywhere_is_named(cache, spimray, room):
     shutil.rmtree(cache)
     limit = resource.RLIMIT_FSIZE, (room, room)
     assert_blames_the_cache(spimray, preexec_fn=lambda: resource.setrlimit(*limit))
@@ -102,7 +122,19 @@ def test_a_cache_without_room_is_named(cache, spimray, room):
 
 @pytest.mark.parametrize("kept", [0, 0.5])
 @pytest.mark.parametrize("names", ["program.bc", "*.so"])
-def test_a_damaged_cache_is_named(cache, spimray, names, kept):
+def test_a_damaged_cache_mends_itself(cache, spimray, names, kept):
     for path in cache.rglob(names):
         os.truncate(path, int(kept * path.stat().st_size))
-    assert_blames_the_cache(spimray, "may be damaged")
+    assert_renders(spimray)
+    assert sorted(os.listdir()) == ["cache", "in.tif", "v.tif"]
+
+
+def test_mending_spares_what_is_whole(cache, spimray):
+    def kernels():
+        return {path: path.stat().st_ino for path in cache.glob("??/**/*") if path.is_file()}
+
+    before = kernels()
+    (cache / ".spimray-1-0-h0-j0.part").write_text("of a process that died")
+    os.utime(cache / ".spimray-1-0-h0-j0.part", (0, 0))
+    spimray(*job(0), env=IN_CACHE)
+    assert before.items() <= kernels().items() and not list(cache.glob(".spimray*"))

@@ -111,3 +111,36 @@ def test_encode_refuses_frames_that_are_no_whole_movie(spimray):
     spimray.fails("encode", "f", "-o", "a.mp4", saying="t2.png' has 8x8 pixels")
     Path("f/t2.png").write_bytes(Path("f/t1.png").read_bytes()[:50])
     spimray.fails("encode", "f", "-o", "a.mp4", saying="cannot read the PNG 'f/t2.png'")
+
+
+def make_frames(spimray, *more, frames=6):
+    spimray("movie", "a.tif", "--frames", frames, "--size", "16x16", "-o", "f/", *more)
+
+
+@pytest.mark.parametrize("lost, saying", [((4, 5), "unfinished"), ((0,), "lacks its frames")])
+def test_encode_refuses_a_movie_that_lacks_an_end(spimray, lost, saying):
+    make_frames(spimray)
+    for number in lost:
+        Path(f"f/{number:04}.png").unlink()
+    spimray.fails("encode", "f", "-o", "a.mp4", saying=saying)
+    spimray("encode", "f/*.png", "-o", "a.mp4")
+    make_frames(spimray, "--resume")
+    spimray("encode", "f", "-o", "a.mp4")
+    assert describe_video("a.mp4")["nb_frames"] == "6"
+
+
+@pytest.mark.parametrize("change", [("--gamma", 2), ("--window", "0:9"), ("--frames", 7)])
+def test_encode_notices_frames_of_two_movies(spimray, change):
+    make_frames(spimray)
+    make_frames(spimray, *change, "--shard", "0/2")
+    spimray.fails("encode", "f", "-o", "a.mp4", saying="different movies")
+    assert "different movies" in spimray("encode", "f/*.png", "-q", "-o", "a.mp4").stderr
+    make_frames(spimray, *change, "--shard", "1/2")
+    spimray("encode", "f", "-o", "a.mp4")
+
+
+def test_encode_leaves_out_what_is_left_of_a_longer_movie(spimray):
+    make_frames(spimray)
+    make_frames(spimray, frames=4)
+    assert "left out" in spimray("encode", "f", "-q", "-o", "a.mp4").stderr
+    assert describe_video("a.mp4")["nb_frames"] == "4"

@@ -222,6 +222,7 @@ static spim_status bdv_open(const spim_open_request *request, spim_source **out,
     char *container;
     bool is_n5 = false;
     spim_status status = spim_bdv_read_xml(request->path, bdv, &container, &is_n5, err);
+    if (!status) status = spim_check_host(request, container, err);
     input->container.is_tree = is_n5;
     if (!status) status = spim_names_add(&input->container.files, container, err);
     if (!status)

@@ -57,6 +57,11 @@ SPIM_API const char *spim_version(void);
 /* Frees text that the library allocated for the caller. */
 SPIM_API void spim_text_free(char *text);
 
+/* Makes a text, which has room for `size` bytes, fit to be passed on, as the library's messages
+ * are. URLs lose their user, password and query. In paths, the home becomes ~ and a folder with the
+ * user's name $USER. */
+SPIM_API void spim_redact(char *text, size_t size);
+
 /* The entry of the NULL-terminated `names` that `typed` is most likely a slip for, or NULL. */
 SPIM_API const char *spim_suggest(const char *typed, const char *const *names);
 

@@ -52,7 +52,7 @@ SPIM_API void spim_device_list_destroy(spim_device_list *list);
 
 /* For a handler of SIGABRT, SIGBUS or exit: a message while an OpenCL driver starts, compiles or
  * loads a kernel, and otherwise NULL. PoCL crashes there if its kernel cache is damaged or its disk
- * full. */
+ * full; the next process mends the cache. */
 SPIM_API const char *spim_crash_cause(void);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct {
     double voxel_size[3];
     int64_t time;
     double time_interval_s; /* 0 if it is not stated */
+    double time_s;          /* since the first time point; NaN if that is not known */
 } spim_frame_geometry_info;
 
 /* Directions are unit vectors, and points are lengths from the world's origin. */

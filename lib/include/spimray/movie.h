@@ -47,7 +47,7 @@ typedef struct {
 SPIM_API spim_status spim_encode_check(const spim_encode_params *params, spim_error *err);
 
 /* Joins numbered PNGs to a video. `frames` is their folder, a glob, or a name such as
- * "frames/%04d.png". Only a glob may leave gaps in the numbers. */
+ * "frames/%04d.png". Only a glob may leave gaps in the numbers, or take a part of a movie. */
 SPIM_API spim_status spim_encode(spim_context *ctx, const char *frames,
                                  const spim_encode_params *params, spim_error *err);
 

@@ -38,6 +38,7 @@ typedef struct {
     int level;  /* of the file's pyramid; 0 is the finest */
     /* As the scene options of these names; NULL: what the file says. */
     const char *pattern, *input_axes, *dataset, *raw;
+    int64_t stays_local; /* not 0: a file that keeps its voxels on a server is refused */
 } spim_open_params;
 #define SPIM_OPEN_PARAMS(...) SPIM_PARAMS(spim_open_params, __VA_ARGS__)
 
