@@ -1,6 +1,7 @@
 /* Turns the layers of all channels into RGBA pixels. A `vec` here is mostly red, green, blue. */
 
 #include "color_job.h"
+#include "label_code.h"
 
 #include "lanes.cl"
 
@@ -79,7 +80,7 @@ INLINE real hue_part(real hue, float turn)
 /* Hue, saturation and brightness each step round by another irrational share. */
 INLINE vec label_color(real value)
 {
-    bits label = to_bits(within(value, 0.0f, 1e9f));
+    bits label = value > LAST_PLAIN_LABEL ? as_bits(value) : to_bits(within(value, 0.0f, 1e9f));
     real hue = scatter(label, 2654435769u), pale = 0.1f + 0.35f * scatter(label, 3242174889u);
     vec pure = make_vec(hue_part(hue, 0.0f), hue_part(hue, 2.0f / 3), hue_part(hue, 1.0f / 3));
     return scaled(moved(make_vec(pale, pale, pale), 1.0f - pale, pure),

@@ -21,7 +21,7 @@ enum {
     VOXEL_EQUAL,     /* a == b */
     VOXEL_HYPOT,
     VOXEL_ROOT,
-    VOXEL_LABEL,   /* a 32-bit label; those past 2^24 - 1 start again from 1 */
+    VOXEL_LABEL,   /* a 32-bit label, as label_code.h has it */
     VOXEL_RESIDENT /* a + first; NaN for infinity */
 };
 

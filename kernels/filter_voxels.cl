@@ -1,7 +1,7 @@
 /* Arithmetic on single voxels, from and to any type. filter_job.h lists the operations. */
 #include "filter_any.cl"
 
-#define LAST_LABEL 0xFFFFFF
+#include "label_code.h"
 #define TRUTH(condition) ((condition) ? (reals)1 : (reals)0)
 
 /* Scaled, so that the squares cannot overflow. */
@@ -29,6 +29,13 @@ INLINE reals operate(int operation, reals a, reals b, REAL first, REAL second)
     }
 }
 
+/* `number` is the label's bits, without a sign. */
+INLINE reals label_code(reals label, VECTOR(uint) number)
+{
+    const ints shift = TO(int, number > LAST_PLAIN_LABEL ? LABEL_SHIFT(number) : 0);
+    return label > 0 ? TO(REAL, ldexp(TO(float, number), shift)) : label;
+}
+
 kernel void each_voxel(FILTER_ARGUMENTS, voxel_job job)
 {
     TAKE_ROW(y, z);
@@ -41,8 +48,7 @@ kernel void each_voxel(FILTER_ARGUMENTS, voxel_job job)
     {
         reals a = load_any(ROW(in, y, z), x, frame.in_type), b = 0;
         if (frame.other_type) b = load_any(ROW(other, y, z), x, frame.other_type);
-        if (job.operation == VOXEL_LABEL)
-            a = a > LAST_LABEL ? TO(REAL, 1 + (load_uint(ROW(in, y, z), x) - 1) % LAST_LABEL) : a;
+        if (job.operation == VOXEL_LABEL) a = label_code(a, load_uint(ROW(in, y, z), x));
         store_any(ROW(out, y, z), x, frame.stop.x, frame.out_type,
                   operate(job.operation, a, b, numbers.x, numbers.y));
     }

@@ -20,6 +20,7 @@ typedef ulong8 long_bits;
 #define to_real convert_float8
 #define to_whole convert_int8
 #define to_bits convert_uint8
+#define as_bits as_uint8
 #define to_long_bits convert_ulong8
 #define load_lanes(from) vload8(0, from)
 #define store_lanes(value, to) vstore8(value, 0, to)
@@ -67,6 +68,7 @@ typedef ulong long_bits;
 #define to_real convert_float
 #define to_whole convert_int
 #define to_bits convert_uint
+#define as_bits as_uint
 #define to_long_bits convert_ulong
 #define load_lanes(from) (*(from))
 #define store_lanes(value, to) (*(to) = (value))

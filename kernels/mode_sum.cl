@@ -1,12 +1,26 @@
 /* sum and mean: the integral along the ray, and that divided by the length it covers. */
 
+/* Kahan's sum. A plain one would lose a hundredth of a count with each of a long ray's samples. */
 typedef struct {
-    real sum, covered;
+    real sum, excess;
+} total_t;
+
+typedef struct {
+    total_t integral, covered;
 } state_t;
+
+INLINE void add_to(total_t *total, real term)
+{
+    term -= total->excess;
+    real sum = total->sum + term;
+    total->excess = (sum - total->sum) - term;
+    if (VOXEL_BYTES == 4) total->excess = pick(fabs(sum) <= FLT_MAX, total->excess, 0.0f);
+    total->sum = sum;
+}
 
 INLINE state_t mode_start(const cast_job *job, const ray_t *ray)
 {
-    state_t state = {0.0f, 0.0f};
+    state_t state = {{0.0f, 0.0f}, {0.0f, 0.0f}};
     return state;
 }
 
@@ -18,16 +32,17 @@ INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
 INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 {
     mask present = next.value == next.value;
-    state->sum += pick(present, next.value * (next.back - next.front), 0.0f);
-    state->covered += pick(present, next.back - next.front, 0.0f);
+    add_to(&state->integral, pick(present, next.value * (next.back - next.front), 0.0f));
+    add_to(&state->covered, pick(present, next.back - next.front, 0.0f));
 }
 
 INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray, state_t state)
 {
+    real covered = state.covered.sum;
 #ifdef MODE_MEAN
-    real value = state.sum / state.covered;
+    real value = state.integral.sum / covered;
 #else
-    real value = state.sum * step_length(job, ray);
+    real value = state.integral.sum * step_length(job, ray);
 #endif
-    return carrying(flat_result(pick(state.covered > 0.0f, value, NAN), NAN), state.covered);
+    return carrying(flat_result(pick(covered > 0.0f, value, NAN), NAN), covered);
 }

@@ -71,7 +71,7 @@ spim_phrase spim_value_phrase(double value, double width)
         spim_format(digits, sizeof digits, "%.12g", fabs(round(value / step) * step));
     } else {
         int wanted = size > 0 ? (int)(floor(log10(size)) - place) + 1 : 1;
-        spim_format(digits, sizeof digits, "%.*g", (int)spim_clamp(wanted, 1, 9), size);
+        spim_format(digits, sizeof digits, "%.*g", (int)spim_clamp(wanted, 1, 15), size);
     }
     spim_phrase phrase;
     spim_format(phrase.text, sizeof phrase.text, "%s%s",

@@ -229,6 +229,7 @@ static void adopt(spim_shot *shot, const spim_stand_in *stand_in)
         spim_source_destroy(own->source);
         own->source = other->source;
         own->region = other->region;
+        own->voxel_steps = other->voxel_steps;
         own->world_from_voxel = other->world_from_voxel;
     }
     for (int axis = 0; axis < 3; axis++)

@@ -83,6 +83,8 @@ static spim_status fill_in(const spim_shot *shot, spim_frame *frame, spim_error 
                           .loaded = shot->stand_in.loaded,
                           .level = shot->layout.channels[0].source->opened_as.level,
                           .skips_voxels = shot->stand_in.skips_voxels};
+    for (int i = 0; i < 2 * shot->layout.data_count; i++)
+        frame->windows[i] += shot->layout.channels[i / 2].offset;
     SPIM_TRY(spim_frame_note_facts(shot, frame, err));
     SPIM_TRY(resolve_scene(shot, frame, err));
     SPIM_TRY(spim_host_block_take(shot->device, pixels_of(frame) * (size_t)frame->info.bits / 2,

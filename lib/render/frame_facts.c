@@ -3,6 +3,7 @@
 
 #include "render/frame.h"
 #include "scene/clock.h"
+#include "volume/coding.h"
 
 static void store(double to[3], spim_vec from)
 {
@@ -62,6 +63,14 @@ static void list_as_shown(const spim_shot *shot, int place, spim_frame_channel_i
         if (!survey || survey->min > survey->max) continue;
         info->range[0] = fmin(info->range[0], survey->min);
         info->range[1] = fmax(info->range[1], survey->max);
+    }
+    const spim_shown *shown = &shot->layout.channels[place];
+    if (spim_labels_are_coded(shown->source, shown->is_labels))
+        info->range[1] = spim_label_of_code((float)info->range[1]);
+    info->iso += shown->offset;
+    for (int end = 0; end < 2; end++) {
+        info->window[end] += shown->offset;
+        info->range[end] += shown->offset;
     }
 }
 

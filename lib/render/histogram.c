@@ -42,6 +42,11 @@ static spim_status count_tile(void *user, int64_t item, void *scratch, spim_erro
     spim_lock_take(&job->lock);
     for (int64_t row = 0; row < (int64_t)spim_box_voxels(region.box) / width; row++) {
         spim_row_to_double(source->info.dtype, spim_block_row(block, row, 0), values, width);
+        const int64_t height = spim_box_side(region.box, 1), *corner = region.box.start;
+        spim_padding_blank(
+            &source->padding, region.time, region.channel,
+            (const int64_t[]){corner[0], corner[1] + row % height, corner[2] + row / height},
+            values, width);
         for (int64_t x = 0; x < width; x++)
             if (values[x] >= low && values[x] <= high)
                 job->counts[spim_size_min((size_t)((values[x] - low) * scale), job->bins - 1)]++;

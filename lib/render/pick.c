@@ -14,7 +14,7 @@ static int channel_on_show(const spim_shot *shot, const spim_frame *frame)
     double best_rank = -INFINITY, best_claim = 0;
     for (int c = 0; c < shot->layout.data_count; c++) {
         const spim_shown *shown = &shot->layout.channels[c];
-        const double *window = shot->windows[c];
+        const double *window = frame->windows + 2 * (size_t)c;
         bool is_solid = shown->mode == SPIM_MODE_ISO || (shown->is_labels && frame->values[c] > 0);
         double claim =
             is_solid ? -frame->depth[c] : (frame->values[c] - window[0]) / (window[1] - window[0]);

@@ -125,7 +125,8 @@ static void set_measures(const spim_voxel_space *space, cast_job *job)
     double per_side = 1 / spim_bounds_longest_side(space->layout->world.whole);
     for (int axis = 0; axis < 3; axis++) {
         spim_vec source_voxels = {{0}}, slope;
-        source_voxels.at[axis] = (double)space->volume->spec.factors[axis];
+        source_voxels.at[axis] =
+            (double)space->volume->spec.factors[axis] * space->shown->voxel_steps.at[axis];
         bool in_voxel_steps = space->shown->mode == SPIM_MODE_SUM;
         job->measure[axis] = spim_float4(
             in_voxel_steps ? source_voxels : spim_vec_scale(world->column[axis], per_side), 0);

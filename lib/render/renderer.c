@@ -5,6 +5,8 @@
 
 #include "base/abi.h"
 #include "compute/context.h"
+#include "source/boxes.h"
+#include "volume/coding.h"
 
 spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_error *err)
 {
@@ -55,6 +57,8 @@ void spim_renderer_reset(spim_renderer *renderer)
     for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_sheets_clear(&renderer->sheets[i]);
     spim_detail_clear(&renderer->detail);
     spim_inputs_clear(&renderer->inputs);
+    for (int i = 0; i < SPIM_MAX_SHOWN; i++) spim_source_destroy(renderer->offsets[i].source);
+    memset(renderer->offsets, 0, sizeof renderer->offsets);
     renderer->ceiling = UINT64_MAX;
 }
 
@@ -119,6 +123,31 @@ static spim_status read_params(spim_render_params *own, const spim_render_params
     return SPIM_OK;
 }
 
+static spim_status take_offsets(spim_renderer *renderer, spim_layout *layout, spim_error *err)
+{
+    for (int i = 0; i < spim_layout_pieces(layout); i++) {
+        spim_shown *shown = &layout->channels[i];
+        __typeof__(*renderer->offsets) *known = &renderer->offsets[i % layout->count];
+        if (shown->is_labels || shown->mode == SPIM_MODE_SUM) continue;
+        if (i < layout->count && !spim_box_is_empty(shown->region.box) &&
+            (known->source != shown->source || known->version != shown->version ||
+             known->channel != shown->region.channel)) {
+            SPIM_TRY(spim_offset_of(shown->source, shown->region, &known->offset, err));
+            spim_source_hold(shown->source);
+            spim_source_destroy(known->source);
+            known->source = shown->source;
+            known->version = shown->version;
+            known->channel = shown->region.channel;
+        }
+        shown->offset = known->offset;
+        shown->iso -= shown->offset;
+        for (int end = 0; end < 2; end++)
+            if (shown->window[end].kind == SPIM_ATOM_NUMBER)
+                shown->window[end].number -= shown->offset;
+    }
+    return SPIM_OK;
+}
+
 static spim_status set_up(spim_renderer *renderer, const spim_render_params *params,
                           spim_shot *shot, spim_error *err)
 {
@@ -126,6 +155,7 @@ static spim_status set_up(spim_renderer *renderer, const spim_render_params *par
     SPIM_TRY(spim_renderer_layout(renderer, shot->scene, spim_shot_progress(shot, "opening"),
                                   &shot->layout, err));
     SPIM_TRY(spim_camera_build(shot->scene, &shot->layout, shot->logger, &shot->camera, err));
+    SPIM_TRY(take_offsets(renderer, &shot->layout, err));
     size_t pieces = (size_t)spim_layout_pieces(&shot->layout);
     shot->volumes = calloc(pieces, sizeof(void *));
     shot->surveys = calloc(pieces, sizeof *shot->surveys);

@@ -30,6 +30,12 @@ struct spim_renderer {
     spim_canvas canvases[SPIM_VIEWPORTS];
     spim_sheets sheets[SPIM_VIEWPORTS];
     spim_window_cache windows;
+    struct {
+        spim_source *source; /* held */
+        uint64_t version;
+        int64_t channel;
+        double offset;
+    } offsets[SPIM_MAX_SHOWN];
 };
 
 /* renderer.c */

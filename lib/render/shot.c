@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "label_code.h"
 #include "render/frame.h"
+#include "volume/coding.h"
 
 void spim_shot_note_surveys(spim_shot *shot, const spim_layout *layout)
 {
@@ -133,10 +135,44 @@ static spim_status fill_frame(spim_shot *shot, spim_frame *frame, spim_error *er
     return spim_progress_report(progress, 1, err);
 }
 
+/* Gives the values layer the data's own numbers. */
+static void decode_values(const spim_shot *shot, spim_frame *frame)
+{
+    const size_t count = (size_t)shot->camera.width * (size_t)shot->camera.height;
+    for (int c = 0; c < shot->layout.data_count && frame->values; c++) {
+        const spim_shown *shown = &shot->layout.channels[c];
+        float *values = spim_frame_plane(frame, c, PLANE_VALUE);
+        bool rounds = false;
+        for (size_t i = 0; i < count && shown->offset != 0; i++)
+            values[i] = (float)(values[i] + shown->offset);
+        for (size_t i = 0; i < count && spim_labels_are_coded(shown->source, shown->is_labels);
+             i++) {
+            rounds |= values[i] > LAST_PLAIN_LABEL;
+            values[i] = spim_label_of_code(values[i]);
+        }
+        if (rounds)
+            spim_log(shot->logger, SPIM_LOG_WARNING,
+                     "the values layer is float32, which rounds labels past %d; --measure lists "
+                     "them exactly",
+                     LAST_PLAIN_LABEL);
+    }
+}
+
+static void warn_of_overflows(const spim_shot *shot)
+{
+    for (int i = 0; i < spim_layout_pieces(&shot->layout); i++)
+        if (shot->surveys[i].survey && shot->surveys[i].survey->overflows)
+            spim_log(
+                shot->logger, SPIM_LOG_WARNING,
+                "'%s' has voxels that are infinite or past 3.4e38; they are left out, as NaN is",
+                shot->layout.channels[i].source->name);
+}
+
 spim_status spim_shot_take(spim_shot *shot, spim_frame **out, spim_error *err)
 {
     spim_frame *frame = NULL;
     warn_of_empty_layers(shot);
+    warn_of_overflows(shot);
     spim_status status = choose_own_windows(shot, err);
     if (!status) status = spim_frame_create(shot, &frame, err);
     if (!status) status = fill_frame(shot, frame, err);
@@ -145,6 +181,7 @@ spim_status spim_shot_take(spim_shot *shot, spim_frame **out, spim_error *err)
         spim_frame_destroy(frame);
         return status ? status : stopped;
     }
+    decode_values(shot, frame);
     frame->info.kernel_ms = shot->watch.ms;
     *out = frame;
     return SPIM_OK;

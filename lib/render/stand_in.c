@@ -101,6 +101,8 @@ static void move_to(spim_shown *shown, spim_source *other, const spim_affine *ow
                                                spim_box_bounds(shown->region.box));
     shown->region.box = spim_box_around(kept, -1e-3, spim_source_box(other));
     shown->world_from_voxel = spim_affine_compose(&shown->world_from_voxel, own_from_other);
+    for (int axis = 0; axis < 3; axis++)
+        shown->voxel_steps.at[axis] *= own_from_other->column[axis].at[axis];
     shown->source = other;
     shown->version = spim_source_version(other);
 }

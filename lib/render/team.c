@@ -77,6 +77,7 @@ static spim_status gather_survey(const spim_team *team, int rank, spim_pass *pas
     spim_survey part = pass->census->survey;
     part.min = heading.min;
     part.max = heading.max;
+    part.overflows = heading.overflows;
     part.peaks = pass->surveys ? malloc(peak_bytes(&part)) : NULL;
     if (pass->surveys && !part.peaks) return spim_fail_memory(err, "a projection");
     spim_status status =

@@ -49,7 +49,8 @@ static spim_status receive_shot(member *self, int index, spim_error *err)
 static spim_status reply(const member *self, const spim_census *census, spim_error *err)
 {
     const spim_survey *survey = &census->survey;
-    answer heading = {survey->min, survey->max, census->traits, census->has_seen_voxels};
+    answer heading = {survey->min, survey->max, census->traits, census->has_seen_voxels,
+                      survey->overflows};
     SPIM_TRY(tell(&self->team, 0, &heading, sizeof heading, err));
     if (self->order.surveys) SPIM_TRY(tell(&self->team, 0, survey->peaks, peak_bytes(survey), err));
     for (int camera = 0; camera < self->order.cameras; camera++) {

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     float min, max;
     spim_traits traits;
-    bool has_seen_voxels, padding;
+    bool has_seen_voxels, overflows;
 } answer;
 
 static inline spim_status tell(const spim_team *team, int to, const void *data, size_t bytes,

@@ -43,6 +43,13 @@ static int input_of(const inputs *all, int64_t number, int64_t *channel)
     return input;
 }
 
+static spim_vec voxel_steps_of(const spim_source *source)
+{
+    while (source->input) source = source->input;
+    const spim_affine map = spim_finest_from_level(source);
+    return (spim_vec){{map.column[0].at[0], map.column[1].at[1], map.column[2].at[2]}};
+}
+
 /* `number` is -1 for the labels, which the first series alone has. */
 static spim_status locate(const inputs *all, int series, int64_t number, spim_shown *shown,
                           spim_error *err)
@@ -55,6 +62,7 @@ static spim_status locate(const inputs *all, int series, int64_t number, spim_sh
     shown->source = source;
     shown->version = spim_source_version(source);
     shown->number = number;
+    shown->voxel_steps = voxel_steps_of(source);
     shown->is_skewed = spim_scene_has(all->scene, SPIM_OPT_DESKEW);
     SPIM_TRY(time_of(all, source, &shown->region.time, err));
     shown->world_from_voxel =

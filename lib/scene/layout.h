@@ -16,6 +16,8 @@ typedef struct {
     spim_mode mode;
     spim_atom window[2];
     spim_color color;
+    double offset;        /* subtracted from the voxels, and so from `window` and `iso` */
+    spim_vec voxel_steps; /* a voxel's sides, in voxels of the full resolution */
     double gamma;
     double iso;     /* NaN: the middle of the window */
     double density; /* K of attenuated or blend */

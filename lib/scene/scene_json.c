@@ -70,7 +70,7 @@ spim_status spim_scene_to_json(const spim_scene *scene, const char *folder, char
     SPIM_REQUIRE(out, err);
     *out = NULL;
     SPIM_REQUIRE(scene, err);
-    return to_json(scene, folder ? folder : ".", out, err);
+    return to_json(scene, folder ? folder : "", out, err);
 }
 
 /* A letter for the code, and one for each option that yields, come before the JSON. */

@@ -28,13 +28,14 @@ char *spim_path_as_stored(const char *path, void *folder)
         if (copy) spim_url_strip_secrets(copy);
         return copy;
     }
-    char *way = spim_path_relative(path, folder), *absolute = spim_path_absolute(path);
+    const bool has_place = *(const char *)folder;
+    char *way = spim_path_relative(path, has_place ? folder : "."),
+         *absolute = spim_path_absolute(path);
     char *stored = NULL;
-    if (way && absolute)
-        stored = spim_path_names_user(way) || (*path == '/' && lie_apart(absolute, way))
-                     ? spim_path_hiding_user(
-                           *path == '/' && !spim_path_names_user(absolute) ? path : absolute)
-                     : spim_text_copy(way);
+    if (way && absolute && *path == '/' && (!has_place || lie_apart(absolute, way)))
+        stored = spim_path_hiding_user(spim_path_names_user(absolute) ? absolute : path);
+    else if (way && absolute)
+        stored = spim_path_names_user(way) ? spim_path_hiding_user(absolute) : spim_text_copy(way);
     free(absolute);
     free(way);
     return stored;

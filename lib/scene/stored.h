@@ -19,7 +19,8 @@ spim_status spim_scene_check_hosts(const spim_scene *scene, spim_error *err);
 spim_status spim_scene_visit_paths(const spim_scene *scene, spim_path_mover visit, void *user,
                                    spim_error *err);
 
-/* Movers between the paths in a scene and those in a file that lies in `folder`. */
+/* Movers between the paths in a scene and those in a file that lies in `folder`. That is "" for a
+ * text that may go anywhere, in which absolute paths stay so. */
 char *spim_path_as_stored(const char *path, void *folder);
 char *spim_path_as_loaded(const char *path, void *folder);
 

@@ -36,6 +36,7 @@ void spim_census_add(spim_census *census, const spim_survey *part, spim_traits t
     if (all->peaks && part->peaks && !census->is_complete) spim_survey_add_peaks(all, part);
     all->min = fminf(all->min, part->min);
     all->max = fmaxf(all->max, part->max);
+    all->overflows |= part->overflows;
     census->traits.has_gaps |= traits.has_gaps;
     census->traits.fine_steps =
         traits.fine_steps && (census->traits.fine_steps || !census->has_seen_voxels);

@@ -12,6 +12,7 @@
 #include "filter/pipeline.h"
 #include "source/dtype.h"
 #include "source/tiling.h"
+#include "volume/coding.h"
 #include "volume/integer_peaks.h"
 #include "volume/load.h"
 
@@ -55,28 +56,13 @@ static uint64_t reserve(loader *load, uint64_t bytes)
     return start;
 }
 
-static bool wraps_labels(const spim_volume_spec *spec)
-{
-    spim_dtype dtype = spec->source->info.dtype;
-    return spec->is_labels && (dtype == SPIM_DTYPE_UINT32 || dtype == SPIM_DTYPE_INT32);
-}
-
-static void row_to_float(const spim_volume_spec *spec, const void *row, float *floats,
-                         int64_t count)
-{
-    const uint32_t *labels = row, last = (1 << 24) - 1;
-    spim_row_to_float(spec->source->info.dtype, row, floats, count);
-    for (int64_t x = 0; x < count && wraps_labels(spec); x++)
-        if (floats[x] > (float)last) floats[x] = (float)(1 + (labels[x] - 1) % last);
-}
-
 static void plan(loader *load)
 {
     const spim_volume *volume = load->volume;
     const spim_volume_spec *spec = &volume->spec;
     spim_dtype dtype = spec->source->info.dtype;
     bool reduced = spim_is_reduced(spec->factors);
-    load->in_place = !reduced && !wraps_labels(spec) && !volume->voxels.bias &&
+    load->in_place = !reduced && !spec->has_padding && !volume->voxels.bias &&
                      (volume->voxels.voxel_bytes < 4 || dtype == SPIM_DTYPE_FLOAT32);
     load->in_integers = load->in_place && volume->voxels.voxel_bytes < 4;
 
@@ -158,7 +144,7 @@ static void survey_integers(worker *self, int64_t y, const void *voxels, float *
                                               load->volume->voxels.voxel_bytes, width_of(load));
     self->band.lows[0] = fminf(self->band.lows[0], (float)least);
     if (!load->seeks_coarse_step) return;
-    row_to_float(&load->volume->spec, voxels, row, width_of(load));
+    spim_row_to_float(load->volume->spec.source->info.dtype, voxels, row, width_of(load));
     if (has_coarse_step(row, width_of(load))) load->seeks_coarse_step = false;
 }
 
@@ -193,8 +179,10 @@ static spim_status load_tile(worker *self, spim_box box, spim_error *err)
                 survey_integers(self, y, voxels, row);
                 continue;
             }
-            row_to_float(spec, voxels, row, width_of(load));
-            spim_survey_band_add(&self->band, y, row);
+            spim_row_code(spec, (const int64_t[]){box.start[0], y, z}, voxels, row, width_of(load));
+            if (spim_survey_band_add(&self->band, y, row))
+                self->band.overflows |=
+                    spim_row_overflows(source->info.dtype, voxels, width_of(load));
             if (spim_is_reduced(spec->factors))
                 spim_block_fold_add(fold_at(self, y / spec->factors[1], z / spec->factors[2]), row);
             else
@@ -261,7 +249,8 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
     }
     float *row = (float *)(self.scratch + load->row_at);
     for (int64_t y = column.start[1]; y < column.stop[1] && load->in_integers; y++) {
-        row_to_float(&volume->spec, integer_peaks(&self, y), row, width_of(load));
+        spim_row_to_float(volume->spec.source->info.dtype, integer_peaks(&self, y), row,
+                          width_of(load));
         spim_survey_band_add(&self.band, y, row);
     }
     spim_survey_merge(&volume->survey, &self.band,
@@ -317,8 +306,10 @@ spim_status spim_volume_load(spim_volume *volume, spim_progress progress, spim_e
 {
     spim_voxels *voxels = &volume->voxels;
     spim_dtype dtype = volume->spec.source->info.dtype;
-    if (dtype == SPIM_DTYPE_INT8) voxels->bias = -INT8_MIN;
-    if (dtype == SPIM_DTYPE_INT16) voxels->bias = -INT16_MIN;
+    voxels->bias = voxels->voxel_bytes == 4    ? 0
+                   : dtype == SPIM_DTYPE_INT8  ? -INT8_MIN
+                   : dtype == SPIM_DTYPE_INT16 ? -INT16_MIN
+                                               : 0;
     voxels->fine_steps = voxels->memory->is_image && voxels->voxel_bytes == 2;
     SPIM_TRY(spim_survey_init(&volume->survey, volume->spec.region.box, err));
     spim_status status = spim_source_has_steps(volume->spec.source)

@@ -7,6 +7,7 @@
 #include "filter/pooling.h"
 #include "filter/statistics.h"
 #include "source/dtype.h"
+#include "volume/coding.h"
 #include "volume/load.h"
 
 typedef struct {
@@ -60,6 +61,28 @@ static void project(spim_run *run, loader *load, spim_tile tile, spim_tile_visit
     spim_tile_drop(run, plane);
 }
 
+static spim_status seek_infinity(void *user, spim_box box, spim_block plane, spim_progress progress,
+                                 spim_error *err)
+{
+    (void)progress, (void)err;
+    spim_survey *survey = user;
+    for (int64_t y = 0; y < spim_box_side(box, 1); y++)
+        survey->overflows |= spim_row_overflows(SPIM_DTYPE_FLOAT32, spim_block_row(plane, y, 0),
+                                                spim_box_side(box, 0));
+    return SPIM_OK;
+}
+
+static void check_overflow(spim_run *run, spim_survey *survey, spim_tile floats)
+{
+    const int64_t columns[3] = {1, 1, SPIM_MAX_SIDE};
+    for (int is_minimum = 0; is_minimum < 2; is_minimum++) {
+        spim_tile plane =
+            spim_tile_pool_extremes(run, floats, columns, is_minimum, SPIM_GAPS_SKIPPED);
+        spim_tile_read(run, plane, seek_infinity, survey);
+        spim_tile_drop(run, plane);
+    }
+}
+
 static spim_tile convert(spim_run *run, spim_operation operation, spim_tile from, spim_tile to)
 {
     spim_tile_operate(run, operation, from, (spim_tile){0}, to);
@@ -74,9 +97,11 @@ static spim_tile pull_voxels(spim_run *run, const loader *load, spim_box blocks)
     spim_box box = spim_voxels_within(blocks, spec->factors, spec->region.box);
     spim_tile tile = spim_pull(run, load->node, box);
     if (spim_dtype_size(tile.dtype) < 4 || tile.dtype == SPIM_DTYPE_FLOAT32) return tile;
-    bool wraps = spec->is_labels && !spim_dtype_is_float(tile.dtype);
-    return convert(run, (spim_operation){wraps ? VOXEL_LABEL : VOXEL_COPY}, tile,
-                   spim_tile_create(run, box, SPIM_DTYPE_FLOAT32));
+    const spim_operation coding =
+        spim_labels_are_coded(spec->source, spec->is_labels) ? (spim_operation){VOXEL_LABEL}
+        : spec->offset != 0 ? (spim_operation){VOXEL_RESCALE, spec->offset, 1}
+                            : (spim_operation){VOXEL_COPY};
+    return convert(run, coding, tile, spim_tile_create(run, box, SPIM_DTYPE_FLOAT32));
 }
 
 static spim_tile fold(spim_run *run, const spim_volume_spec *spec, spim_tile voxels)
@@ -117,6 +142,8 @@ static void load_tile(spim_run *run, spim_box box, void *user)
     spim_volume *volume = load->volume;
     spim_tile voxels = pull_voxels(run, load, box);
     spim_tile_range(run, voxels, load->range, &volume->survey.has_gaps);
+    if (volume->survey.has_gaps && voxels.dtype == SPIM_DTYPE_FLOAT32)
+        check_overflow(run, &volume->survey, voxels);
     project(run, load, voxels, raise_peaks);
     spim_tile blocks = fold(run, &volume->spec, voxels);
     if (volume->voxels.fine_steps) project(run, load, blocks, seek_coarse_step);

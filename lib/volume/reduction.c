@@ -16,9 +16,13 @@ static spim_keep keep_for(const spim_shown *shown)
 
 spim_volume_spec spim_spec_for(const spim_shown *shown, const int64_t factors[3])
 {
-    return (spim_volume_spec){shown->source,   shown->version,
-                              shown->region,   {factors[0], factors[1], factors[2]},
-                              keep_for(shown), shown->is_labels};
+    const spim_region *region = &shown->region;
+    const bool has_padding =
+        !shown->is_labels &&
+        spim_padding_meets(&shown->source->padding, region->time, region->channel, region->box);
+    return (spim_volume_spec){
+        shown->source,   shown->version,   shown->region, {factors[0], factors[1], factors[2]},
+        keep_for(shown), shown->is_labels, has_padding,   shown->offset};
 }
 
 uint64_t spim_reduction_bytes(const spim_device *device, const spim_layout *layout,

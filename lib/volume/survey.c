@@ -61,16 +61,18 @@ SPIM_WIDE_LOOP static bool widen(float *restrict lows, float *restrict highs,
     return gaps;
 }
 
-void spim_survey_band_add(spim_survey_band *band, int64_t y, const float *row)
+bool spim_survey_band_add(spim_survey_band *band, int64_t y, const float *row)
 {
     const spim_survey *survey = band->survey;
     int64_t columns = spim_box_side(survey->box, 0), stride = survey->stride;
     y -= survey->box.start[1];
     float *peaks = band->peaks + (y / stride - band->first_row) * survey->width * (y % stride == 0);
-    band->has_gaps |= widen(band->lows, stride == 1 ? peaks : band->highs, row, columns);
-    if (stride == 1 || y % stride) return;
+    const bool has_gaps = widen(band->lows, stride == 1 ? peaks : band->highs, row, columns);
+    band->has_gaps |= has_gaps;
+    if (stride == 1 || y % stride) return has_gaps;
     for (int64_t x = 0; x < survey->width; x++)
         peaks[x] = row[x * stride] > peaks[x] ? row[x * stride] : peaks[x];
+    return has_gaps;
 }
 
 SPIM_WIDE_LOOP static void raise_all(float *restrict peaks, const float *restrict more,
@@ -97,6 +99,7 @@ void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_l
     survey->min = fminf(min, survey->min);
     survey->max = fmaxf(max, survey->max);
     survey->has_gaps |= band->has_gaps;
+    survey->overflows |= band->overflows;
     spim_lock_give(range_lock);
 }
 

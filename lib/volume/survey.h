@@ -11,6 +11,7 @@ enum { SPIM_MOST_PEAKS = 2048 * 2048 };
 typedef struct {
     float min, max; /* of the finite voxels; min > max if there are none */
     bool has_gaps;  /* some voxels are not finite */
+    bool overflows; /* and some of those are infinite, or too large for a float */
 
     /* The maximum along z, at every `stride`-th column and row of `box`; -infinity where no voxel
      * is finite. The stride is 1 unless the plane is very large. */
@@ -30,14 +31,14 @@ typedef struct {
     const spim_survey *survey;
     int64_t first_row, rows; /* of `peaks` */
     float *peaks, *lows, *highs;
-    bool has_gaps;
+    bool has_gaps, overflows;
 } spim_survey_band;
 
 uint64_t spim_survey_band_floats(const spim_survey *survey, int64_t source_rows);
 spim_survey_band spim_survey_band_begin(const spim_survey *survey, spim_box source_box,
                                         float *memory);
-/* `row` spans the survey's box, and lies at `y` in the source. */
-void spim_survey_band_add(spim_survey_band *band, int64_t y, const float *row);
+/* `row` spans the survey's box, and lies at `y` in the source. Returns whether it has gaps. */
+bool spim_survey_band_add(spim_survey_band *band, int64_t y, const float *row);
 /* Bands that share rows must pass the same `rows_lock`, and all the same `range_lock`. */
 void spim_survey_merge(spim_survey *survey, const spim_survey_band *band, spim_lock *rows_lock,
                        spim_lock *range_lock);

@@ -4,10 +4,12 @@
 
 #include "cast_job.h"
 
-/* 8- and 16-bit voxels keep their size on the device; the others become floats. */
-static int resident_voxel_bytes(spim_dtype dtype)
+/* 8- and 16-bit voxels keep their size on the device, unless they must hold NaN or fractions. */
+static int resident_voxel_bytes(const spim_volume_spec *spec)
 {
-    return (int)spim_size_min(spim_dtype_size(dtype), sizeof(float));
+    const bool holds_means = spec->keep == SPIM_KEEP_MEAN && spim_is_reduced(spec->factors);
+    if (holds_means || spec->has_padding) return sizeof(float);
+    return (int)spim_size_min(spim_dtype_size(spec->source->info.dtype), sizeof(float));
 }
 
 static void resident_size(const spim_volume_spec *spec, int64_t size[3])
@@ -48,7 +50,7 @@ uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *sp
     resident_size(spec, size);
     for (int axis = 0; axis < 3; axis++)
         if (size[axis] > spim_voxels_longest_side(device, axis)) return UINT64_MAX;
-    int voxel_bytes = resident_voxel_bytes(spec->source->info.dtype);
+    int voxel_bytes = resident_voxel_bytes(spec);
     uint64_t bytes = spim_voxels_bytes(device, size, voxel_bytes),
              entries = grid_entries(device, size);
     if (bytes > device->facts.max_alloc_bytes || entries > INT32_MAX) return UINT64_MAX;
@@ -70,7 +72,7 @@ bool spim_volume_reuse(spim_volume *volume, const spim_volume_spec *spec)
     int64_t size[3];
     resident_size(spec, size);
     bool fits = memcmp(size, volume->voxels.size, sizeof size) == 0 &&
-                spec->source->info.dtype == volume->spec.source->info.dtype;
+                resident_voxel_bytes(spec) == volume->voxels.voxel_bytes;
     if (fits) take_spec(volume, spec);
     return fits;
 }
@@ -83,7 +85,7 @@ spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec
     if (!volume) return spim_fail_memory(err, "a volume");
     int64_t size[3];
     resident_size(spec, size);
-    int voxel_bytes = resident_voxel_bytes(spec->source->info.dtype);
+    int voxel_bytes = resident_voxel_bytes(spec);
     take_spec(volume, spec);
     volume->fine_cells = cells_over(size, FINE_CELL);
     volume->coarse_cells = coarse_cells_over(device, size);

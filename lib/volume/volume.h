@@ -13,7 +13,9 @@ typedef struct {
     spim_region region;
     int64_t factors[3];
     spim_keep keep;
-    bool is_labels; /* those past 2^24 - 1, which floats cannot tell apart, start again from 1 */
+    bool is_labels;
+    bool has_padding; /* in the whole that it may be a brick of; that becomes NaN */
+    double offset;    /* subtracted from every voxel; see coding.h */
 } spim_volume_spec;
 
 typedef struct {
@@ -34,7 +36,8 @@ typedef struct {
 static inline bool spim_specs_agree(const spim_volume_spec *a, const spim_volume_spec *b)
 {
     return a->source == b->source && a->version == b->version && a->region.time == b->region.time &&
-           a->region.channel == b->region.channel &&
+           a->region.channel == b->region.channel && a->offset == b->offset &&
+           a->has_padding == b->has_padding &&
            memcmp(a->factors, b->factors, sizeof a->factors) == 0;
 }
 

@@ -148,7 +148,7 @@ def test_streaming_stays_within_the_budget_and_400_mib(spimray):
     words = ["render", "in.tif", "-q", "--device", "cpu", "--device-memory", "32M", *OUTPUTS]
     spimray(*words)  # the compiler's memory is not the point
     timed = subprocess.run(["time", "-f", "%M", COMMAND, *words], capture_output=True, check=True)
-    assert int(timed.stderr) < (32 + 400) << 10
+    assert int(timed.stderr.splitlines()[-1]) < (32 + 400) << 10
     assert read_json("report.json")["peak_device_bytes"] <= 32 << 20
 
 

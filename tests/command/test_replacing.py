@@ -176,4 +176,5 @@ def test_a_volume_that_its_disk_cannot_hold_is_refused_before_the_work(spimray, 
     side = 1 << 15
     planes = 2 * shutil.disk_usage(".").total // side**2 + 1
     containers.zarr_header("huge.zarr", (planes, side, side), (16, 256, 256), "|u1")
-    spimray.fails("convert", "huge.zarr", "-q", "-o", f"out.{ending}", saying="its disk has")
+    assert "its disk has" in spimray("convert", "huge.zarr", "-o", f"out.{ending}", status=1).stderr
+    assert sorted(os.listdir()) == ["huge.zarr", "in.tif"]

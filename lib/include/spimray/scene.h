@@ -82,8 +82,8 @@ SPIM_API spim_status spim_scene_get_numbers(const spim_scene *scene, const char 
 /* One item of an option that holds words, or NULL past the last. Valid until the option changes. */
 SPIM_API const char *spim_scene_word(const spim_scene *scene, const char *name, int index);
 
-/* Relative paths in the JSON start from `folder`; NULL is the current one. The caller frees the
- * text with spim_text_free. */
+/* Relative paths in the JSON start from `folder`; NULL is the current one. The JSON holds no secret
+ * of a URL, and no path that names the user. The caller frees the text with spim_text_free. */
 SPIM_API spim_status spim_scene_to_json(const spim_scene *scene, const char *folder, char **out,
                                         spim_error *err);
 SPIM_API spim_status spim_scene_from_json(const char *json, const char *folder, spim_scene **out,
