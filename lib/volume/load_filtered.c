@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filter/build.h"
+#include "filter/padding.h"
 #include "filter/pipeline.h"
 #include "filter/pooling.h"
 #include "filter/statistics.h"
@@ -96,12 +97,14 @@ static spim_tile pull_voxels(spim_run *run, const loader *load, spim_box blocks)
     const spim_volume_spec *spec = &load->volume->spec;
     spim_box box = spim_voxels_within(blocks, spec->factors, spec->region.box);
     spim_tile tile = spim_pull(run, load->node, box);
-    if (spim_dtype_size(tile.dtype) < 4 || tile.dtype == SPIM_DTYPE_FLOAT32) return tile;
+    if (spim_dtype_size(tile.dtype) < 4 && !spec->has_padding) return tile;
     const spim_operation coding =
         spim_labels_are_coded(spec->source, spec->is_labels) ? (spim_operation){VOXEL_LABEL}
         : spec->offset != 0 ? (spim_operation){VOXEL_RESCALE, spec->offset, 1}
                             : (spim_operation){VOXEL_COPY};
-    return convert(run, coding, tile, spim_tile_create(run, box, SPIM_DTYPE_FLOAT32));
+    if (tile.dtype != SPIM_DTYPE_FLOAT32)
+        tile = convert(run, coding, tile, spim_tile_create(run, box, SPIM_DTYPE_FLOAT32));
+    return spec->has_padding ? spim_tile_blanked(run, tile, &spec->source->padding, NAN) : tile;
 }
 
 static spim_tile fold(spim_run *run, const spim_volume_spec *spec, spim_tile voxels)

@@ -92,3 +92,13 @@ def test_quiet_hides_notes_but_not_what_was_lost(spimray, words, saying):
     files.write_stack("in.tif", phantoms.noise((4, 8, 4100)))
     lines = spimray(*words, "in.tif", "--quiet").stderr.splitlines()
     assert any(saying in line for line in lines) and all("warning: " in line for line in lines)
+
+
+@pytest.mark.parametrize("more", ["", "\ncast:type=uint16"])
+@pytest.mark.parametrize("mode", ["mean", "min", "slice", "max"])
+def test_the_wedges_of_a_deskew_are_no_data(render, mode, more):
+    scan = np.random.default_rng(5).integers(1000, 1010, (20, 24, 16), np.uint16)
+    frame = render(scan, filter="deskew:angle=30" + more, mode=mode, view="zy")
+    assert np.isnan(frame.values).mean() > 0.2
+    assert 999.9 <= np.nanmin(frame.values) <= np.nanmax(frame.values) <= 1009.1
+    assert 1000 <= frame.windows[0, 0] < frame.windows[0, 1] <= 1010
