@@ -13,6 +13,10 @@ static spim_status filter(const cli_arguments *arguments, spim_context *ctx, spi
     if (!status && !outputs->result && !outputs->measurements)
         status =
             cli_usage_error(err, "no output is named; add -o result.tif or --measure objects.csv");
+    if (!status && arguments->input_count > 1)
+        status = cli_usage_error(
+            err, "filtering to a file takes one input, but got %d; put a glob in quotes",
+            arguments->input_count);
     if (!status && cli_value(arguments, "labels") && !outputs->measurements)
         status = cli_usage_error(err, "'spimray filter' takes --labels only for --measure");
     if (!status) status = spim_filter_to_files(ctx, scene, outputs, err);
@@ -29,9 +33,10 @@ const cli_command cli_filter = {
     .flags = {{"output", "OUT", "A .tif (ImageJ), .ome.tif, .ome.zarr or .npy", 'o'},
               CLI_OVERWRITE_FLAG,
               {"measure", "OUT.csv", "Each label's size, centroid and intensities", 0},
-              {"scene", "FILE", "Take the input and the filters from a JSON scene or a PNG", 0}},
-    .scene_options = (const char *const[]){"series", "level", "voxel-size", "labels", "filter",
-                                           "pattern", "input-axes", "dataset", "raw", NULL},
+              {"scene", "FILE", "Take what a JSON scene or a PNG shows", 0}},
+    .scene_options =
+        (const char *const[]){"series", "channels", "level", "voxel-size", "crop", "deskew",
+                              "labels", "filter", "pattern", "input-axes", "dataset", "raw", NULL},
     .uses_device = true,
     .run = filter,
 };

@@ -1,173 +1,78 @@
-/* Measuring the sizes, places and intensities of labelled objects. */
+/* Measuring labelled objects: which labels go with which intensities, and the units of lengths. */
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/growing.h"
-#include "filter/object_table.h"
+#include "filter/census.h"
 #include "filter/pipeline.h"
-#include "source/dtype.h"
-#include "source/stream.h"
-#include "source/tiling.h"
 
-enum { BATCH_VOXELS = 1 << 24 };
-
-/* An object while it is counted: its centroid and mean are sums. Label 0 marks a free place. */
+/* Turns voxel coordinates into lengths. */
 typedef struct {
-    spim_object object;
-    int64_t valid;
-} tally;
+    spim_affine world_from_voxel;
+    bool in_um[3]; /* of the world's axes */
+    double volume; /* of a voxel */
+    bool volume_in_um;
+    spim_vec data_sides; /* of a voxel before any step, in the world */
+} ruler;
 
-typedef struct {
-    tally *places; /* a hash table */
-    int64_t count, capacity;
-    spim_box whole;
-} census;
-
-static tally *place_of(const census *all, int64_t label)
+static ruler ruler_for(const spim_object_table *table, const spim_measure_scope *scope,
+                       int64_t time, int64_t channel)
 {
-    uint64_t mask = (uint64_t)all->capacity - 1,
-             place = (uint64_t)label * 0x9E3779B97F4A7C15U >> 20;
-    while (all->places[place & mask].object.label &&
-           all->places[place & mask].object.label != label)
-        place++;
-    return &all->places[place & mask];
+    const bool is_placed = scope->world_from_voxel || table->intensities->info.voxel_size_um[0] > 0;
+    const spim_source *model = is_placed ? table->intensities : table->labels, *data = model;
+    ruler self = {scope->world_from_voxel
+                      ? *scope->world_from_voxel
+                      : spim_source_placement(model, spim_min(time, model->info.shape.t - 1),
+                                              spim_min(channel, model->info.shape.c - 1)),
+                  {true, true, true},
+                  .volume_in_um = true};
+    const spim_vec *columns = self.world_from_voxel.column;
+    self.volume = fabs(spim_vec_dot(columns[0], spim_vec_cross(columns[1], columns[2])));
+    while (spim_source_has_steps(data)) data = data->input;
+    for (int axis = 0; axis < 3; axis++) {
+        self.data_sides.at[axis] = spim_vec_length(data->world_from_voxel.column[axis]);
+        if (model->info.voxel_size_um[axis == 2 && scope->has_step ? 0 : axis] > 0) continue;
+        self.volume /= self.data_sides.at[axis];
+        self.volume_in_um = false;
+        for (int i = 0; i < 3; i++) self.in_um[i] &= columns[axis].at[i] == 0;
+    }
+    return self;
 }
 
-static spim_status tally_of(census *all, int64_t label, tally **out, spim_error *err)
+static void give_lengths(spim_object *object, const ruler *self)
 {
-    if (2 * all->count >= all->capacity) {
-        census grown = *all;
-        grown.capacity = spim_max(2 * all->capacity, 1024);
-        grown.places = calloc((size_t)grown.capacity, sizeof *grown.places);
-        if (!grown.places) return spim_fail_memory(err, "the objects");
-        for (int64_t i = 0; i < all->capacity; i++)
-            if (all->places[i].object.label)
-                *place_of(&grown, all->places[i].object.label) = all->places[i];
-        free(all->places);
-        *all = grown;
+    const spim_vec voxel = {{object->centroid[0], object->centroid[1], object->centroid[2]}};
+    const spim_vec world = spim_affine_point(&self->world_from_voxel, voxel);
+    for (int axis = 0; axis < 3; axis++) {
+        object->centroid_um[axis] = self->in_um[axis] ? world.at[axis] : NAN;
+        object->centroid_voxels[axis] = world.at[axis] / self->data_sides.at[axis];
+        object->centroid[axis] = self->in_um[axis] ? world.at[axis] : object->centroid_voxels[axis];
     }
-    *out = place_of(all, label);
-    if ((*out)->object.label) return SPIM_OK;
-    (*out)->object = (spim_object){.label = label, .max = NAN};
-    all->count++;
+    object->volume = (double)object->voxels * self->volume;
+    object->volume_um3 = self->volume_in_um ? object->volume : NAN;
+}
+
+static spim_region region_in(const spim_source *source, int64_t time, int64_t channel, spim_box box)
+{
+    return (spim_region){source->info.shape.t > 1 ? time : 0,
+                         source->info.shape.c > 1 ? channel : 0, box};
+}
+
+static spim_status measure_volume(spim_object_table *table, const spim_measure_scope *scope,
+                                  spim_region labels, int64_t channel, spim_progress progress,
+                                  spim_error *err)
+{
+    const int64_t first = table->count, time = labels.time;
+    SPIM_TRY(spim_objects_count(table, region_in(table->labels, time, labels.channel, labels.box),
+                                region_in(table->intensities, time, channel, labels.box), progress,
+                                err));
+    const ruler lengths = ruler_for(table, scope, time, channel);
+    table->lacks_um |= !lengths.volume_in_um;
+    for (int64_t i = first; i < table->count; i++) {
+        table->objects[i].time = time;
+        table->objects[i].channel = scope->first_channel + channel;
+        give_lengths(&table->objects[i], &lengths);
+    }
     return SPIM_OK;
-}
-
-/* `first` is the row's first voxel. A single plane has no border along z. */
-static spim_status count_row(census *all, const int64_t first[3], const double *labels,
-                             const double *values, int64_t width, spim_error *err)
-{
-    const int64_t *size = all->whole.stop, y = first[1], z = first[2];
-    bool is_border = y == 0 || y == size[1] - 1 || (size[2] > 1 && (z == 0 || z == size[2] - 1));
-    for (int64_t start = 0, stop; start < width; start = stop) {
-        for (stop = start + 1; stop < width && labels[stop] == labels[start];) stop++;
-        if (!(fabs(labels[start]) >= 1 && fabs(labels[start]) < 1e18)) continue;
-        tally *one;
-        SPIM_TRY(tally_of(all, (int64_t)labels[start], &one, err));
-        spim_object *object = &one->object;
-        const double centre[3] = {(double)first[0] + 0.5 * (double)(start + stop), (double)y + 0.5,
-                                  (double)z + 0.5};
-        for (int axis = 0; axis < 3; axis++)
-            object->centroid[axis] += (double)(stop - start) * centre[axis];
-        object->voxels += stop - start;
-        object->touches_border |= is_border || first[0] + start == 0 || first[0] + stop == size[0];
-        for (int64_t x = start; x < stop; x++) {
-            if (isnan(values[x])) continue;
-            one->valid++;
-            object->mean += values[x];
-            if (!(object->max >= values[x])) object->max = values[x];
-        }
-    }
-    return SPIM_OK;
-}
-
-static spim_status count_batch(const spim_object_table *table, spim_region region, census *all,
-                               spim_progress progress, spim_error *err)
-{
-    const spim_source *sources[2] = {table->labels, table->intensities};
-    const int64_t width = spim_box_side(region.box, 0), height = spim_box_side(region.box, 1);
-    spim_block blocks[2] = {{0}};
-    double *rows = malloc(2 * (size_t)width * sizeof *rows);
-    spim_status status = rows ? SPIM_OK : spim_fail_memory(err, "a row");
-    for (int i = 0; i < 2 && !status; i++) {
-        const spim_source_info *info = &sources[i]->info;
-        size_t voxel_bytes = spim_dtype_size(info->dtype);
-        blocks[i] = spim_block_dense(NULL, region.box, voxel_bytes);
-        blocks[i].data = malloc(blocks[i].plane_bytes * (size_t)spim_box_side(region.box, 2));
-        spim_region own = {info->shape.t > 1 ? region.time : 0,
-                           info->shape.c > 1 ? region.channel : 0, region.box};
-        status = blocks[i].data ? spim_source_fill(sources[i], own, blocks[i],
-                                                   spim_progress_share(progress, i, 2), err)
-                                : spim_fail_memory(err, "a batch of voxels");
-    }
-    for (int64_t row = 0; row < height * spim_box_side(region.box, 2) && !status; row++) {
-        const int64_t *start = region.box.start, y = row % height, z = row / height;
-        for (int i = 0; i < 2; i++)
-            spim_row_to_double(sources[i]->info.dtype, spim_block_row(blocks[i], y, z),
-                               rows + i * width, width);
-        status = count_row(all, (const int64_t[]){start[0], start[1] + y, start[2] + z}, rows,
-                           rows + width, width, err);
-    }
-    free(blocks[0].data);
-    free(blocks[1].data);
-    free(rows);
-    return status;
-}
-
-static int by_label(const void *first, const void *second)
-{
-    const spim_object *a = first, *b = second;
-    return (a->label > b->label) - (a->label < b->label);
-}
-
-static spim_status list_objects(spim_object_table *table, spim_region region, const census *all,
-                                spim_error *err)
-{
-    const spim_source *model =
-        table->intensities->info.voxel_size_um[0] > 0 ? table->intensities : table->labels;
-    const spim_affine map =
-        spim_source_placement(model, spim_min(region.time, model->info.shape.t - 1),
-                              spim_min(region.channel, model->info.shape.c - 1));
-    const double voxel_volume =
-        spim_vec_dot(map.column[0], spim_vec_cross(map.column[1], map.column[2]));
-    const int64_t first = table->count;
-    for (int64_t i = 0; i < all->capacity; i++) {
-        spim_object object = all->places[i].object;
-        if (!object.label) continue;
-        spim_vec sums = {{object.centroid[0], object.centroid[1], object.centroid[2]}};
-        spim_vec centroid =
-            spim_affine_point(&map, spim_vec_scale(sums, 1 / (double)object.voxels));
-        memcpy(object.centroid, centroid.at, sizeof object.centroid);
-        object.time = region.time;
-        object.channel = region.channel;
-        object.volume = (double)object.voxels * fabs(voxel_volume);
-        object.mean = all->places[i].valid ? object.mean / (double)all->places[i].valid : NAN;
-        SPIM_TRY(SPIM_RESERVE(table->objects, table->capacity, table->count, err));
-        table->objects[table->count++] = object;
-    }
-    if (all->count)
-        qsort(table->objects + first, (size_t)all->count, sizeof *table->objects, by_label);
-    return SPIM_OK;
-}
-
-static spim_status measure_volume(spim_object_table *table, spim_region region,
-                                  spim_progress progress, spim_error *err)
-{
-    census all = {.whole = region.box};
-    const int64_t *size = all.whole.stop;
-    const int64_t depth = spim_min(table->intensities->chunk[2], size[2]);
-    const int64_t rows = spim_clamp(BATCH_VOXELS / (size[0] * depth), 1, size[1]);
-    const int64_t planes = spim_max(BATCH_VOXELS / (size[0] * rows * depth), 1) * depth;
-    const spim_tiling batches = spim_tiling_of(all.whole, (const int64_t[]){size[0], rows, planes});
-    spim_status status = SPIM_OK;
-    for (int64_t i = 0; i < batches.count && !status; i++) {
-        region.box = spim_tiling_at(&batches, i);
-        status =
-            count_batch(table, region, &all, spim_progress_share(progress, i, batches.count), err);
-    }
-    if (!status) status = list_objects(table, region, &all, err);
-    free(all.places);
-    return status;
 }
 
 static spim_status find_intensities(spim_object_table *table, spim_source *given, bool is_marked,
@@ -183,34 +88,76 @@ static spim_status find_intensities(spim_object_table *table, spim_source *given
         return spim_pipeline_follow(labels, spim_pipeline_data(labels), false, &table->intensities,
                                     err);
     table->intensities = spim_source_hold(given ? given : table->labels);
-    const spim_axes *a = &labels->info.shape, *b = &table->intensities->info.shape;
-    if (a->x == b->x && a->y == b->y && a->z == b->z && (a->c == b->c || a->c == 1 || b->c == 1) &&
+    return SPIM_OK;
+}
+
+static spim_status check_fit(const spim_object_table *table, int64_t label_channels,
+                             spim_error *err)
+{
+    const spim_axes *a = &table->labels->info.shape, *b = &table->intensities->info.shape;
+    if (a->x == b->x && a->y == b->y && a->z == b->z &&
+        (label_channels == b->c || label_channels == 1 || b->c == 1) &&
         (a->t == b->t || a->t == 1 || b->t == 1))
         return SPIM_OK;
     return spim_fail(err, SPIM_ERR_ARGUMENT,
                      "the labels '%s' do not fit '%s'; they need its size, and its number of "
                      "channels and time points or one",
-                     labels->name, table->intensities->name);
+                     table->labels->name, table->intensities->name);
 }
 
 static spim_status measure_all(spim_object_table *table, const spim_measure_params *params,
-                               spim_error *err)
+                               const spim_measure_scope *scope, spim_error *err)
 {
     const spim_source *labels = table->labels;
-    bool is_marked = false;
-    for (int64_t c = 0; c < labels->info.shape.c; c++) is_marked |= labels->channels[c].is_labels;
-    SPIM_TRY(find_intensities(table, params->intensities, is_marked, err));
+    int64_t marked = 0, last_marked = 0;
+    for (int64_t c = 0; c < labels->info.shape.c; c++) {
+        marked += labels->channels[c].is_labels;
+        if (labels->channels[c].is_labels) last_marked = c;
+    }
+    SPIM_TRY(find_intensities(table, params->intensities, marked, err));
+    const bool serves_all = labels->info.shape.c == 1 ||
+                            (marked == 1 && params->intensities && params->intensities != labels);
+    const int64_t label_channels = serves_all ? 1 : labels->info.shape.c;
+    SPIM_TRY(check_fit(table, label_channels, err));
 
-    const spim_axes *own = &labels->info.shape, *other = &table->intensities->info.shape;
-    const int64_t channels = spim_max(own->c, other->c),
-                  volumes = spim_max(own->t, other->t) * channels;
+    const spim_axes *other = &table->intensities->info.shape;
+    const int64_t channels = spim_max(label_channels, other->c),
+                  volumes = spim_max(labels->info.shape.t, other->t) * channels;
     spim_progress progress =
         spim_progress_begin(params->progress, params->progress_user, "measuring");
     for (int64_t i = 0; i < volumes; i++) {
-        spim_region region = {i / channels, i % channels, spim_source_box(labels)};
-        if (is_marked && !labels->channels[own->c > 1 ? region.channel : 0].is_labels) continue;
-        SPIM_TRY(measure_volume(table, region, spim_progress_share(progress, i, volumes), err));
+        const int64_t channel = i % channels;
+        const spim_region region = {i / channels, serves_all ? last_marked : channel, scope->box};
+        if ((marked && !labels->channels[region.channel].is_labels) ||
+            (scope->channels && !scope->channels[spim_min(channel, other->c - 1)]))
+            continue;
+        SPIM_TRY(measure_volume(table, scope, region, channel,
+                                spim_progress_share(progress, i, volumes), err));
     }
+    return SPIM_OK;
+}
+
+static int in_order(const void *first, const void *second)
+{
+    const spim_object *a = first, *b = second;
+    if (a->time != b->time) return a->time < b->time ? -1 : 1;
+    if (a->channel != b->channel) return a->channel < b->channel ? -1 : 1;
+    return (a->label > b->label) - (a->label < b->label);
+}
+
+spim_status spim_measure_into(spim_source *labels, const spim_measure_params *params,
+                              const spim_measure_scope *scope, spim_object_table **table,
+                              spim_error *err)
+{
+    if (!*table) *table = calloc(1, sizeof **table);
+    spim_object_table *self = *table;
+    if (!self) return spim_fail_memory(err, "a table");
+    spim_source_destroy(self->labels);
+    spim_source_destroy(self->intensities);
+    self->labels = spim_source_hold(labels);
+    self->intensities = NULL;
+    SPIM_TRY(measure_all(self, params, scope, err));
+    if (self->count) qsort(self->objects, (size_t)self->count, sizeof *self->objects, in_order);
     return SPIM_OK;
 }
 
@@ -222,13 +169,11 @@ spim_status spim_source_measure(spim_source *labels, const spim_measure_params *
     SPIM_REQUIRE(labels, err);
     spim_measure_params own;
     SPIM_TRY(spim_params_read(&own, sizeof own, params, err));
-    spim_object_table *table = calloc(1, sizeof *table);
-    if (!table) return spim_fail_memory(err, "a table");
-    table->labels = spim_source_hold(labels);
-    spim_status status = measure_all(table, &own, err);
-    if (status)
-        spim_object_table_destroy(table);
-    else
-        *out = table;
+    spim_status status =
+        spim_measure_into(labels, &own, &(spim_measure_scope){spim_source_box(labels)}, out, err);
+    if (status) {
+        spim_object_table_destroy(*out);
+        *out = NULL;
+    }
     return status;
 }

@@ -13,20 +13,41 @@ const spim_object *spim_object_table_at(const spim_object_table *table, int64_t 
     return table && index >= 0 && index < table->count ? &table->objects[index] : NULL;
 }
 
+/* What is not known leaves its cell empty. */
+static spim_status write_cells(spim_output *output, const double *numbers, int count,
+                               spim_error *err)
+{
+    for (int i = 0; i < count; i++) {
+        char cell[32] = ",";
+        if (!isnan(numbers[i])) spim_format(cell, sizeof cell, ",%.10g", numbers[i]);
+        SPIM_TRY(spim_output_text(output, cell, err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status write_row(const spim_object *one, bool in_voxels, spim_output *output,
+                             spim_error *err)
+{
+    char cells[128];
+    spim_format(cells, sizeof cells, "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64, one->time,
+                one->channel, one->label, one->voxels);
+    SPIM_TRY(spim_output_text(output, cells, err));
+    SPIM_TRY(write_cells(output, &one->volume_um3, 1, err));
+    SPIM_TRY(write_cells(output, one->centroid_um, 3, err));
+    spim_format(cells, sizeof cells, ",%.12g,%.12g,%d", one->mean, one->max, one->touches_border);
+    SPIM_TRY(spim_output_text(output, cells, err));
+    SPIM_TRY(write_cells(output, one->centroid_voxels, in_voxels ? 3 : 0, err));
+    return spim_output_text(output, "\n", err);
+}
+
 static spim_status write_csv(const spim_object_table *table, spim_output *output, spim_error *err)
 {
     SPIM_TRY(spim_output_text(
-        output, "t,channel,label,voxels,volume_um3,x_um,y_um,z_um,mean,max,touches_border\n", err));
-    for (const spim_object *one = table->objects; one && one < table->objects + table->count;
-         one++) {
-        char line[320];
-        spim_format(line, sizeof line,
-                    "%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64
-                    ",%.10g,%.10g,%.10g,%.10g,%.12g,%.12g,%d\n",
-                    one->time, one->channel, one->label, one->voxels, one->volume, one->centroid[0],
-                    one->centroid[1], one->centroid[2], one->mean, one->max, one->touches_border);
-        SPIM_TRY(spim_output_text(output, line, err));
-    }
+        output, "t,channel,label,voxels,volume_um3,x_um,y_um,z_um,mean,max,touches_border", err));
+    SPIM_TRY(
+        spim_output_text(output, table->lacks_um ? ",x_voxels,y_voxels,z_voxels\n" : "\n", err));
+    for (int64_t i = 0; i < table->count; i++)
+        SPIM_TRY(write_row(&table->objects[i], table->lacks_um, output, err));
     return SPIM_OK;
 }
 

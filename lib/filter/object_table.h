@@ -2,6 +2,7 @@
 #ifndef SPIM_FILTER_OBJECT_TABLE_H
 #define SPIM_FILTER_OBJECT_TABLE_H
 
+#include "base/geometry.h"
 #include "base/output.h"
 #include "spimray/filter.h"
 
@@ -9,7 +10,25 @@ struct spim_object_table {
     spim_object *objects;
     int64_t count, capacity;
     spim_source *labels, *intensities; /* held, so that saving cannot replace their files */
+    bool lacks_um;                     /* some length is not known in µm */
 };
+
+/* What is measured of a volume, and how it is placed. */
+typedef struct {
+    spim_box box;          /* its faces count as the border */
+    const bool *channels;  /* whether each one is wanted; NULL for all */
+    int64_t first_channel; /* the number that channel 0 has in the table */
+    /* NULL for the intensities' own. Its columns are in µm where theirs are, and with `has_step`
+     * that of z is too. */
+    const spim_affine *world_from_voxel;
+    bool has_step;
+} spim_measure_scope;
+
+/* spim_source_measure, for part of a volume. *table may be NULL, or have objects already; the
+ * caller destroys it after a failure too. */
+spim_status spim_measure_into(spim_source *labels, const spim_measure_params *params,
+                              const spim_measure_scope *scope, spim_object_table **table,
+                              spim_error *err);
 
 /* spim_object_table_save into a zeroed output, which the caller publishes and closes. */
 spim_status spim_object_table_write(const spim_object_table *table, const char *path,

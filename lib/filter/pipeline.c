@@ -3,6 +3,7 @@
 
 #include "base/abi.h"
 #include "compute/context.h"
+#include "filter/channels.h"
 #include "filter/padding.h"
 #include "filter/stage.h"
 
@@ -22,6 +23,7 @@ static spim_status begin(spim_context *ctx, spim_source *data, bool are_labels, 
     spim_lock_init(&shop->device_lock);
     stage->shop = shop;
 
+    are_labels = are_labels && !spim_source_has_labels(data);
     spim_build build = {.parts = &stage->parts, .err = err};
     spim_node *readers[SPIM_LABELS + 1] = {0};
     stage->results = spim_build_allocate(&build, (uint64_t)data->info.shape.c * sizeof(void *));
@@ -44,34 +46,6 @@ spim_status spim_pipeline_begin(spim_context *ctx, spim_source *data, spim_sourc
     return begin(ctx, data, false, out, err);
 }
 
-static void choose_channel(spim_build *build, const spim_step_context *context, const char *word,
-                           bool *chosen)
-{
-    double wanted;
-    if (!spim_parse_number(word, &wanted)) wanted = NAN;
-    const char *names[32] = {0};
-    int64_t number = 0;
-    bool found = false;
-    for (int pass = 0; pass < 2 && !found; pass++) {
-        number = 0;
-        for (int i = 0; i < spim_max(context->input_count, 1); i++) {
-            const spim_source *input = context->inputs ? context->inputs[i] : build->source;
-            for (int64_t c = 0; c < input->info.shape.c; c++, number++) {
-                if (number + 1 < SPIM_COUNT(names)) names[number] = input->channels[c].name;
-                bool is_meant =
-                    pass ? spim_same_word(word, input->channels[c].name) : wanted == (double)number;
-                if (is_meant && !found && i == context->index) chosen[c] = true;
-                found |= is_meant;
-            }
-        }
-    }
-    if (!found)
-        spim_build_fail(build,
-                        "key 'channels': there is no channel '%.60s' among the numbers 0 to %d or "
-                        "the names%s",
-                        word, (int)number - 1, spim_hint(word, names).text);
-}
-
 static void choose_channels(spim_build *build, const spim_step_context *context, bool *chosen)
 {
     const char *list = spim_step_setting(build->step, "channels")->text;
@@ -81,7 +55,12 @@ static void choose_channels(spim_build *build, const spim_step_context *context,
     }
     char *rest = spim_build_allocate(build, strlen(list) + 1);
     if (rest) memcpy(rest, list, strlen(list) + 1);
-    while (rest) choose_channel(build, context, spim_trim(spim_split(&rest, ',')), chosen);
+    const spim_source *const *inputs =
+        context->inputs ? (const spim_source *const *)context->inputs : &build->source;
+    while (rest && !build->status)
+        if (spim_channel_choose(inputs, (int)spim_max(context->input_count, 1), context->index,
+                                spim_trim(spim_split(&rest, ',')), chosen, build->err))
+            build->status = spim_fail_within(build->err, SPIM_ERR_ARGUMENT, "key 'channels'");
 }
 
 /* The smallest type that holds both; but float32 stands for the 32-bit integers too. */
@@ -183,7 +162,10 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
         spim_stage_destroy(stage);
         return status;
     }
-    const spim_phrase title = stage->title = spim_step_title(stage->step.words.name, stage->number);
+    stage->title = spim_step_title(stage->step.words.name, stage->number);
+    if (context->title)
+        spim_format(stage->title.text, sizeof stage->title.text, "%s", context->title);
+    const spim_phrase title = stage->title;
     spim_build build = {stage->shop->ctx,  &stage->step,  &context->params, before,
                         stage->title.text, &stage->parts, .follows = model, .err = err};
     for (int axis = 0; axis < 3; axis++) {
@@ -193,7 +175,7 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
                                 : spim_vec_length(before->world_from_voxel.column[axis]);
     }
     const spim_build start = build;
-    if (stage->number > SPIM_MAX_STEPS)
+    if (stage->number > SPIM_MAX_STEPS && !context->title)
         spim_build_fail(&build, "there may be %d steps", SPIM_MAX_STEPS);
     if (context->code_forbidden && spim_step_holds_code(&stage->step))
         spim_build_fail(&build, "it holds code that came with a scene; read it, and if you trust "

@@ -19,6 +19,7 @@ typedef struct {
     spim_source *const *inputs;
     int input_count, index;
     bool code_forbidden;
+    const char *title; /* for messages, if the step is none of the user's; else NULL */
 } spim_step_context;
 
 spim_status spim_pipeline_add(spim_source *before, const char *step,
@@ -39,7 +40,8 @@ spim_status spim_pipeline_of(spim_context *ctx, spim_source *source, spim_source
 /* A source from these calls, with at least one step. */
 bool spim_source_has_steps(const spim_source *source);
 
-/* `data`, which has the size of the data that `model` began with, after model's geometry steps. */
+/* `data`, which has the size of the data that `model` began with, after model's geometry steps.
+ * With `are_labels`, all its channels are labels unless it marks some. */
 spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bool are_labels,
                                  spim_source **out, spim_error *err);
 /* The data that a pipeline began with. */

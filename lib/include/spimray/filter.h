@@ -77,10 +77,13 @@ SPIM_API spim_status spim_source_filter(spim_context *ctx, spim_source *source,
 /* One label of one channel at one time point. Owned by the table; new fields go last. */
 typedef struct {
     int64_t time, channel, label, voxels;
-    double volume;      /* the voxels times dx dy dz */
-    double centroid[3]; /* voxel i has its centre at (i + 0.5) dx */
-    double mean, max;   /* of the intensities that are not NaN */
-    bool touches_border;
+    /* A side of a voxel is its length in µm where that is known, and otherwise counts as 1. */
+    double volume;                     /* the voxels times dx dy dz */
+    double centroid[3];                /* voxel i has its centre at (i + 0.5) dx */
+    double mean, max;                  /* of the intensities that are not NaN */
+    bool touches_border;               /* a face of the volume, or its padding */
+    double volume_um3, centroid_um[3]; /* NaN where a side that it takes is not known */
+    double centroid_voxels[3];         /* in voxels of the unfiltered data */
 } spim_object;
 
 typedef struct spim_object_table spim_object_table;
@@ -88,7 +91,7 @@ typedef struct spim_object_table spim_object_table;
 typedef struct {
     size_t struct_size;
     /* Of the labels' size. NULL: the data that the labels' pipeline began with, after only its
-     * geometry steps. */
+     * geometry steps. Labels with one time point, or one channel that is labels, serve all. */
     spim_source *intensities;
     spim_progress_fn progress;
     void *progress_user;
@@ -116,8 +119,9 @@ typedef struct {
 } spim_filter_outputs;
 #define SPIM_FILTER_OUTPUTS(...) SPIM_PARAMS(spim_filter_outputs, __VA_ARGS__)
 
-/* Checks that the outputs can be written, and runs the pipeline of a scene with one input over all
- * channels and time points. */
+/* Checks that the outputs can be written, and runs a scene's pipeline over all time points. The
+ * outputs hold what the scene shows: its "channels", "crop", "clip", "slab" and "deskew" apply.
+ * The result's channels must be those of one input. */
 SPIM_API spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
                                           const spim_filter_outputs *outputs, spim_error *err);
 

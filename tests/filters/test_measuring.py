@@ -1,0 +1,154 @@
+"""What is measured and exported is what a scene shows, in units that are known."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from scipy import ndimage
+
+from reference.filters import assert_close, deskewed, noise
+
+LABEL = "-f", "threshold:value=500", "-f", "label"
+
+
+def write(name, data, sides=(1, 1, 1), axes="ZYX"):
+    details = {"axes": axes, "unit": "um", "spacing": sides[2]}
+    resolution = 1 / sides[0], 1 / sides[1]
+    tifffile.imwrite(name, data, imagej=True, resolution=resolution, metadata=details)
+    return data
+
+
+def scene(*inputs, **options):
+    Path("s.json").write_text(json.dumps({"spimray": 1, "input": inputs, **options}))
+    return "--scene", "s.json"
+
+
+@pytest.fixture
+def measure(spimray):
+    """Gives the table's columns, with NaN for an empty cell."""
+
+    def columns(*words):
+        spimray("filter", *words, "--measure", "m.csv")
+        with open("m.csv") as file:
+            names, *rows = csv.reader(file)
+        cells = np.array([[float(cell or "nan") for cell in row] for row in rows])
+        return dict(zip(names, cells.T))
+
+    return columns
+
+
+def places(table, unit="um"):
+    return np.transpose([table[f"{axis}_{unit}"] for axis in "xyz"])
+
+
+def three_blocks():
+    data = np.full((8, 12, 40), 100, np.uint16)
+    for x in 4, 16, 28:
+        data[2:6, 4:8, x : x + 6] = 1000 + x
+    return data
+
+
+def test_a_crop_cuts_objects_but_moves_none(spimray, measure):
+    data = write("in.tif", three_blocks(), (0.5, 0.5, 2))
+    table = measure("in.tif", *LABEL, "--crop", "12:31,1:,:", "-o", "out.tif")
+    np.testing.assert_array_equal(table["label"], [2, 3])
+    np.testing.assert_array_equal(table["volume_um3"], [48, 24])
+    np.testing.assert_array_equal(places(table), [[9.5, 3, 8], [14.75, 3, 8]])
+    np.testing.assert_array_equal(table["touches_border"], [0, 1])
+    expected = ndimage.label(data > 500)[0][:, 1:, 12:31]
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), expected)
+
+
+@pytest.mark.parametrize(("angle", "step"), [(30, 0.8), (-40, -1.5)])
+def test_lengths_are_true_under_a_shear(spimray, measure, angle, step):
+    data = write("in.tif", three_blocks(), (0.5, 0.5, 9))
+    shown = "in.tif", "--deskew", f"angle={angle}:step={step}", "--crop", "12:,2:,1:"
+    table = measure(*shown, *LABEL)
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+
+    def world(b, c):
+        return np.array([b * 0.5 * cos + c * step, -b * 0.5 * sin])
+
+    y, z = world(6, 4) - np.min([world(b, c) for b in (0, 12) for c in (0, 8)], 0)
+    np.testing.assert_allclose(places(table), [[9.5, y, z], [15.5, y, z]])
+    np.testing.assert_allclose(table["volume_um3"], 96 * 0.25 * abs(step * sin))
+
+    spimray("filter", *shown, "-f", "maximum", "-o", "out.tif")
+    kept = ndimage.maximum_filter(data, 3)[1:, 2:, 12:].astype(float)
+    assert_close(tifffile.imread("out.tif"), deskewed(kept, angle, step, (0.5, 0.5, 9)), data)
+
+
+def test_clipping_planes_and_a_slab_hide_data(measure):
+    data = write("in.tif", three_blocks())
+    shown = scene("in.tif", clip=[[2, 0, 0, 39]], slab=6, view="xz", center=[20, 8, 4])
+    table = measure(*shown, *LABEL, "-o", "out.tif")
+    np.testing.assert_array_equal(table["voxels"], [4 * 3 * 6, 4 * 3 * 4])
+    assert table["touches_border"].all()
+    expected = ndimage.label(data > 500)[0]
+    expected[:, :5] = expected[..., 20:] = 0
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), expected)
+
+
+def test_the_edge_of_a_scan_is_a_border(measure):
+    data = np.full((30, 24, 12), 100, np.uint16)
+    data[:4, 10:14, 4:8] = data[12:16, 10:14, 4:8] = 1000
+    write("in.tif", data)
+    table = measure("in.tif", "-f", "deskew:angle=45", *LABEL)
+    np.testing.assert_array_equal(table["touches_border"][np.argsort(table["y_um"])], [1, 0])
+    write("in.tif", np.full(data.shape, 100, np.uint16))
+    is_data = deskewed(np.ones(data.shape), 50, 1, (1, 1, 1))
+    write("all.tif", np.ones(is_data.shape, np.uint8))
+    table = measure("in.tif", "-f", "deskew:angle=50", "--labels", "all.tif")
+    assert table["mean"] == 100 and table["voxels"] == np.count_nonzero(is_data)
+
+
+def test_only_the_channels_on_show_count_across_inputs(spimray, measure):
+    both = write("a.tif", np.stack([three_blocks(), three_blocks() + 1], 1), axes="ZCYX")
+    write("b.tif", three_blocks() + 2)
+    table = measure(*scene("a.tif", "b.tif", channels="2,1"), *LABEL)
+    np.testing.assert_array_equal(table["channel"], [1, 1, 1, 2, 2, 2])
+    np.testing.assert_array_equal(table["max"], [1005, 1017, 1029, 1006, 1018, 1030])
+    words = "filter", "--scene", "s.json", "-o", "out.tif", "--quiet"
+    spimray.fails(*words, saying="one input", status=2)
+    spimray("filter", "--scene", "s.json", "--channels", "1", "-f", "flip", "-o", "out.tif")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), both[:, 1, :, ::-1])
+
+
+def test_a_length_that_is_not_known_stands_under_no_heading_in_um(measure):
+    voxels = [[7, 6, 4], [19, 6, 4], [31, 6, 4]]
+    tifffile.imwrite("in.tif", three_blocks(), photometric="minisblack")
+    table = measure("in.tif", *LABEL)
+    assert np.isnan(places(table)).all() and np.isnan(table["volume_um3"]).all()
+    np.testing.assert_array_equal(places(table, "voxels"), voxels)
+
+    pixels = {"axes": "ZYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 0.5}
+    tifffile.imwrite("in.tif", three_blocks(), ome=True, metadata=pixels)
+    table = measure("in.tif", *LABEL)
+    np.testing.assert_array_equal(places(table), np.multiply(voxels, (0.5, 0.5, np.nan)))
+    np.testing.assert_array_equal(places(table, "voxels"), voxels)
+    assert np.isnan(table["volume_um3"]).all()
+    table = measure("in.tif", *LABEL, "--deskew", "angle=30")
+    assert np.isnan(table["y_um"]).all() and np.isnan(table["volume_um3"]).all()
+    table = measure("in.tif", *LABEL, "--deskew", "angle=30:step=2")
+    np.testing.assert_allclose(table["volume_um3"], 96 * 0.25)
+    assert "x_voxels" not in table
+
+
+@pytest.mark.parametrize("name", ["labels.tif", "labels.ome.zarr", "unmarked.tif"])
+def test_the_labels_of_one_channel_serve_all_channels_and_times(spimray, measure, name):
+    data = noise((2, 8, 2, 12, 40), "uint16") // 1000 + 1
+    data[0, :, 1] += three_blocks()
+    write("in.tif", data, axes="TZCYX")
+    write("first.tif", data[0], axes="ZCYX")
+    labels = ndimage.label(three_blocks() > 500)[0]
+    if name == "unmarked.tif":
+        write(name, np.stack([data[0, :, 0], labels], 1).astype(np.uint16), axes="ZCYX")
+    else:
+        steps = "-f", "threshold:value=500:channels=1", "-f", "label:channels=1"
+        spimray("filter", "first.tif", *steps, "-o", name)
+    table = measure("in.tif", "--labels", name, "-f", "flip")
+    means = [ndimage.mean(data[t, :, c], labels, [1, 2, 3]) for t, c in np.ndindex(2, 2)]
+    np.testing.assert_allclose(table["mean"], np.ravel(means))
