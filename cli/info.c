@@ -34,6 +34,30 @@ static json_t *voxel_size_json(const double size[3])
     return json_pack("[o, o, o]", stated_json(size[0]), stated_json(size[1]), stated_json(size[2]));
 }
 
+/* Whether the interval alone gives every time. */
+static bool has_even_times(const spim_source *source)
+{
+    const spim_source_info *info = spim_source_describe(source);
+    for (int64_t t = 1; t < info->shape.t && !isnan(spim_source_time(source, 0)); t++)
+        if (spim_source_time(source, t) != (double)t * info->time_interval_s) return false;
+    return true;
+}
+
+/* Without the rounding error of a difference. */
+static double time_of(const spim_source *source, int64_t time)
+{
+    return round(spim_source_time(source, time) * 1e9) / 1e9;
+}
+
+static json_t *times_json(const description *file)
+{
+    if (has_even_times(file->source)) return json_null();
+    json_t *times = json_array();
+    for (int64_t t = 0; t < file->info->shape.t; t++)
+        times = cli_json_appended(times, number_json(time_of(file->source, t)));
+    return times;
+}
+
 static spim_status print_as_json(const description *file, spim_error *err)
 {
     const spim_source_info *info = file->info;
@@ -55,25 +79,49 @@ static spim_status print_as_json(const description *file, spim_error *err)
     json_t *shape = json_pack("{s:I, s:I, s:I, s:I, s:I}", "t", (json_int_t)info->shape.t, "c",
                               (json_int_t)info->shape.c, "z", (json_int_t)info->shape.z, "y",
                               (json_int_t)info->shape.y, "x", (json_int_t)info->shape.x);
-    return cli_print_json(
-        json_pack("{s:s, s:o, s:s, s:o, s:o, s:o, s:i, s:i, s:o*}", "format", info->format, "shape",
-                  shape, "dtype", spim_dtype_name(info->dtype), "voxel_size_um",
-                  voxel_size_json(info->voxel_size_um), "time_interval_s",
-                  stated_json(info->time_interval_s), "channels", channels, "levels",
-                  info->level_count, "series", info->series_count, "stats", stats),
-        err);
+    return cli_print_json(json_pack("{s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:i, s:o*}", "format",
+                                    info->format, "shape", shape, "dtype",
+                                    spim_dtype_name(info->dtype), "voxel_size_um",
+                                    voxel_size_json(info->voxel_size_um), "time_interval_s",
+                                    stated_json(info->time_interval_s), "times_s", times_json(file),
+                                    "channels", channels, "levels", info->level_count, "series",
+                                    info->series_count, "stats", stats),
+                          err);
 }
 
 static void print_voxel_size(const double size[3])
 {
     if (!is_stated(size))
         printf("  voxel size   not stated\n");
+    else if ((size[0] == 0) != (size[1] == 0))
+        printf("  voxel size   %.7g x %.7g x %.7g µm, where 0 is not stated\n", size[0], size[1],
+               size[2]);
     else if (size[0] == 0)
         printf("  voxel size   %.7g µm along z; x and y are not stated\n", size[2]);
     else if (size[2] == 0)
         printf("  voxel size   %.7g x %.7g µm; z is not stated\n", size[0], size[1]);
     else
         printf("  voxel size   %.7g x %.7g x %.7g µm\n", size[0], size[1], size[2]);
+}
+
+/* A long list is shown by its two ends. */
+static void print_times(const description *file)
+{
+    enum { SHOWN_AT_AN_END = 5 };
+    const int64_t count = file->info->shape.t;
+    printf("  time points  %lld", (long long)count);
+    if (has_even_times(file->source)) {
+        if (count > 1 && file->info->time_interval_s > 0)
+            printf(", %.7g s apart", file->info->time_interval_s);
+        printf("\n");
+        return;
+    }
+    for (int64_t t = 0; t < count; t++) {
+        const bool skips = t == SHOWN_AT_AN_END && t < count - SHOWN_AT_AN_END;
+        if (skips) t = count - SHOWN_AT_AN_END;
+        printf("%s%.10g", t ? (skips ? ", ..., " : ", ") : ", at ", time_of(file->source, t));
+    }
+    printf(" s\n");
 }
 
 static void print_as_text(const description *file)
@@ -87,9 +135,7 @@ static void print_as_text(const description *file)
                     (double)spim_dtype_size(info->dtype));
     printf(" a volume\n");
     print_voxel_size(info->voxel_size_um);
-    printf("  time points  %lld", (long long)shape->t);
-    if (shape->t > 1 && info->time_interval_s > 0) printf(", %.7g s apart", info->time_interval_s);
-    printf("\n");
+    print_times(file);
     if (info->series_count > 1) printf("  series       %d\n", info->series_count);
     if (info->level_count > 1) printf("  levels       %d\n", info->level_count);
     for (int64_t c = 0; c < shape->c; c++) {

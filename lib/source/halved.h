@@ -4,9 +4,12 @@
 
 #include "source/source.h"
 
-/* Each side of `size` is the finer source's, or half of it rounded up. A voxel is the mean of its
- * block, rounded, or else its maximum; NaN is left out. Borrows `finer`. */
-spim_status spim_source_halved(const spim_source *finer, const int64_t size[3], bool keeps_maxima,
+/* Level `level` of `finest`, from the one before it, each of whose sides it keeps or halves,
+ * rounding up. A voxel is the mean of its block, rounded, or in the channels that `picks` marks its
+ * maximum; NaN and padding are left out. Borrows `finer` and `picks`. A source that it leaves in
+ * *out when it fails is the caller's. */
+spim_status spim_source_halved(const spim_source *finer, const spim_source *finest,
+                               const spim_level *levels, int level, const bool *picks,
                                spim_source **out, spim_error *err);
 
 #endif

@@ -9,6 +9,22 @@ spim_status spim_padding_add(spim_padding *padding, spim_pad pad, spim_error *er
     return SPIM_OK;
 }
 
+bool spim_padding_fits_a_file(const spim_padding *padding)
+{
+    if (padding->count > SPIM_MAX_PADS) return false;
+    /* Pads are counted by their time and channel, in a table whose size no file can claim. A volume
+     * has at most the fullest count of each kind. */
+    int counts[4093] = {0}, most[4] = {0};
+    for (int64_t i = 0; i < padding->count; i++) {
+        const spim_pad *pad = &padding->pads[i];
+        const int64_t key[] = {pad->time, pad->channel};
+        int *fullest = &most[2 * (pad->time == SPIM_EVERY) + (pad->channel == SPIM_EVERY)];
+        *fullest =
+            (int)spim_max(*fullest, ++counts[spim_hash(0, key, sizeof key) % SPIM_COUNT(counts)]);
+    }
+    return most[0] + most[1] + most[2] + most[3] <= SPIM_MAX_PADS_OF_A_VOLUME;
+}
+
 spim_pad spim_pad_of_box(int64_t time, int64_t channel, spim_box box)
 {
     spim_pad pad = {time, channel, SPIM_PAD_SIDES};
@@ -54,16 +70,49 @@ static bool misses(spim_half_space side, spim_box box)
     return nearest > side.offset;
 }
 
+spim_pad spim_pad_trimmed(spim_pad pad, spim_box box)
+{
+    int kept = 0;
+    for (int i = 0; i < pad.side_count; i++) {
+        const spim_half_space beyond = {spim_vec_scale(pad.sides[i].normal, -1),
+                                        -pad.sides[i].offset};
+        if (!misses(beyond, box)) pad.sides[kept++] = pad.sides[i];
+    }
+    pad.side_count = kept;
+    return pad;
+}
+
+bool spim_pad_cut(spim_pad *pad, int axis, double wall, bool keeps_above)
+{
+    if (pad->side_count == SPIM_PAD_SIDES) return false;
+    spim_half_space *side = &pad->sides[pad->side_count++];
+    *side = (spim_half_space){.offset = keeps_above ? -wall : wall};
+    side->normal.at[axis] = keeps_above ? -1 : 1;
+    return true;
+}
+
+static bool may_meet(const spim_pad *pad, int64_t time, int64_t channel, spim_box box)
+{
+    bool meets = spim_pad_applies(pad, time, channel);
+    for (int side = 0; side < pad->side_count && meets; side++)
+        meets = !misses(pad->sides[side], box);
+    return meets;
+}
+
 bool spim_padding_meets(const spim_padding *padding, int64_t time, int64_t channel, spim_box box)
 {
-    for (int64_t i = 0; i < padding->count; i++) {
-        const spim_pad *pad = &padding->pads[i];
-        bool meets = spim_pad_applies(pad, time, channel);
-        for (int side = 0; side < pad->side_count && meets; side++)
-            meets = !misses(pad->sides[side], box);
-        if (meets) return true;
-    }
+    for (int64_t i = 0; i < padding->count; i++)
+        if (may_meet(&padding->pads[i], time, channel, box)) return true;
     return false;
+}
+
+spim_status spim_padding_select(const spim_padding *padding, int64_t time, int64_t channel,
+                                spim_box box, spim_padding *part, spim_error *err)
+{
+    for (int64_t i = 0; i < padding->count; i++)
+        if (may_meet(&padding->pads[i], time, channel, box))
+            SPIM_TRY(spim_padding_add(part, padding->pads[i], err));
+    return SPIM_OK;
 }
 
 void spim_padding_blank(const spim_padding *padding, int64_t time, int64_t channel,

@@ -1,5 +1,6 @@
 /* The public calls that read a source: into the caller's memory, or into statistics. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/abi.h"
 #include "base/thread.h"
@@ -76,15 +77,22 @@ typedef struct {
 static spim_status measure(void *user, spim_region region, spim_block block, void *scratch,
                            spim_error *err)
 {
-    (void)err;
     stats_job *job = user;
     const spim_source *source = job->all.source;
-    int64_t width = spim_box_side(region.box, 0);
+    const int64_t *start = region.box.start, width = spim_box_side(region.box, 0),
+                  height = spim_box_side(region.box, 1);
+    spim_padding padding = {0};
+    const spim_status status = spim_padding_select(&source->padding, region.time, region.channel,
+                                                   region.box, &padding, err);
     double *values = scratch;
     double min = INFINITY, max = -INFINITY, sum = 0;
-    for (int64_t row = 0; row < spim_box_side(region.box, 1) * spim_box_side(region.box, 2);
-         row++) {
+    for (int64_t row = 0; row < height * spim_box_side(region.box, 2); row++) {
         spim_row_to_double(source->info.dtype, spim_block_row(block, row, 0), values, width);
+        if (padding.count)
+            spim_padding_blank(
+                &padding, region.time, region.channel,
+                (const int64_t[]){start[0], start[1] + row % height, start[2] + row / height},
+                values, width);
         for (int64_t x = 0; x < width; x++) {
             if (!isfinite(values[x])) continue;
             min = values[x] < min ? values[x] : min;
@@ -97,7 +105,8 @@ static spim_status measure(void *user, spim_region region, spim_block block, voi
     job->max = fmax(job->max, max);
     job->sum += sum;
     spim_lock_give(&job->lock);
-    return SPIM_OK;
+    free(padding.pads);
+    return status;
 }
 
 static spim_status measure_tile(void *user, int64_t tile, void *scratch, spim_error *err)

@@ -116,7 +116,7 @@ uint64_t spim_source_version(const spim_source *source)
 /* NULL stays NULL. */
 static void *duplicate(const void *data, size_t bytes)
 {
-    void *copy = data ? malloc(bytes) : NULL;
+    void *copy = data && bytes ? malloc(bytes) : NULL;
     return copy ? memcpy(copy, data, bytes) : NULL;
 }
 
@@ -162,40 +162,41 @@ void spim_source_set_name(spim_source *source, int64_t channel, const char *name
     spim_make_utf8(own); /* names go into JSON and XML, which take nothing else */
 }
 
-/* Writers divide by a whole factor, mostly a power of two, and round either way. */
-static double factor_between(int64_t finest, int64_t side)
+void spim_source_set_window(spim_source *source, int64_t channel, double low, double high)
 {
-    double ratio = (double)finest / (double)spim_max(side, 1);
-    const double guesses[] = {exp2(round(log2(ratio))), round(ratio)};
-    for (int i = 0; i < SPIM_COUNT(guesses); i++)
-        if (guesses[i] >= 1 && fabs((double)finest / guesses[i] - (double)side) < 1)
-            return guesses[i];
-    return ratio;
+    if (!(low < high && isfinite(high - low))) return;
+    source->channels[channel].window[0] = low;
+    source->channels[channel].window[1] = high;
 }
 
-spim_level spim_level_of_size(const int64_t finest[3], const int64_t size[3])
+bool spim_source_has_name(const spim_source *source, int64_t channel)
 {
-    spim_level level = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        level.size[axis] = size[axis];
-        level.factor[axis] = factor_between(finest[axis], size[axis]);
-    }
-    return level;
+    char usual[24];
+    spim_format(usual, sizeof usual, "ch%" PRId64, channel);
+    return strcmp(source->channels[channel].name, usual) != 0;
 }
 
-void spim_source_set_levels(spim_source *source, const spim_level *levels, int count, int level)
+void spim_source_set_proportions(spim_source *source, spim_vec sides)
 {
-    memcpy(source->levels, levels, (size_t)count * sizeof *levels);
-    source->info.level_count = count;
-    spim_affine finest_from_voxel = {0};
+    const double *size_um = source->info.voxel_size_um;
+    double unit = 1 / sides.at[0];
+    for (int axis = 2; axis >= 0; axis--)
+        if (size_um[axis] > 0) unit = size_um[axis] / sides.at[axis];
     for (int axis = 0; axis < 3; axis++) {
-        finest_from_voxel.column[axis].at[axis] = levels[level].factor[axis];
-        finest_from_voxel.shift.at[axis] = levels[level].shift[axis];
-        source->info.voxel_size_um[axis] *= levels[level].factor[axis];
+        const double ratio = sides.at[axis] / sides.at[0];
+        if (size_um[axis] == 0 && ratio > 1e-6 && ratio < 1e6 && isnormal(unit * sides.at[axis]))
+            source->world_from_voxel.column[axis].at[axis] = fabs(unit * sides.at[axis]);
     }
-    source->world_from_voxel = spim_affine_compose(&source->world_from_voxel, &finest_from_voxel);
-    for (int64_t i = 0; source->placements && i < source->info.shape.t * source->info.shape.c; i++)
-        source->placements[i] = spim_affine_compose(&source->placements[i], &finest_from_voxel);
+}
+
+spim_vec spim_source_sides(const spim_source *source)
+{
+    spim_vec sides;
+    for (int axis = 0; axis < 3; axis++)
+        sides.at[axis] = source->info.voxel_size_um[axis] > 0
+                             ? source->info.voxel_size_um[axis]
+                             : spim_vec_length(source->world_from_voxel.column[axis]);
+    return sides;
 }
 
 spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel)

@@ -99,11 +99,27 @@ void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb);
 /* NULL or an empty name changes nothing. */
 void spim_source_set_name(spim_source *source, int64_t channel, const char *name);
 
+/* An empty or endless range changes nothing. */
+void spim_source_set_window(spim_source *source, int64_t channel, double low, double high);
+/* Whether it has another than the usual "ch0", "ch1" and so on. */
+bool spim_source_has_name(const spim_source *source, int64_t channel);
+
+static inline bool spim_channel_has_window(const spim_channel *channel)
+{
+    return channel->window[0] < channel->window[1];
+}
+
+/* Gives the axes that state no size their share of a voxel's `sides`, which are in any unit. */
+void spim_source_set_proportions(spim_source *source, spim_vec sides);
+/* A voxel's sides: the stated ones, and the others as they are taken. */
+spim_vec spim_source_sides(const spim_source *source);
+
 /* A level of which only the size is known. */
 spim_level spim_level_of_size(const int64_t finest[3], const int64_t size[3]);
-/* Makes a source that has the shape of levels[level], and the voxel size and placement of level 0,
- * that level of the pyramid, at the same place in the world. */
-void spim_source_set_levels(spim_source *source, const spim_level *levels, int count, int level);
+/* Makes a source that has the shape of levels[level], and the voxel size, placement and padding of
+ * level 0, that level of the pyramid, at the same place in the world. */
+spim_status spim_source_set_levels(spim_source *source, const spim_level *levels, int count,
+                                   int level, spim_error *err);
 
 /* world_from_voxel, unless the file registers its time points or channels one by one. */
 spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel);

@@ -29,6 +29,27 @@ static void close_planes(void *state)
     free(self);
 }
 
+/* The last plane may lie before the middle of its step, and then has pads of its own. */
+static spim_status take_padding(spim_source *source, const sparse *self, spim_error *err)
+{
+    const spim_source *whole = self->whole;
+    const int64_t last = source->info.shape.z - 1, middle = self->step / 2,
+                  early = spim_max(last * self->step + middle - (whole->info.shape.z - 1), 0);
+    spim_affine whole_from_own = spim_affine_scaling((spim_vec){{1, 1, (double)self->step}});
+    source->padding.count = 0;
+    for (int is_last = 0; is_last <= (early > 0); is_last++) {
+        whole_from_own.shift.at[2] =
+            (double)(middle - is_last * early) - (double)(self->step - 1) / 2;
+        for (int64_t i = 0; i < whole->padding.count; i++) {
+            spim_pad pad = spim_pad_before(
+                &whole_from_own, spim_pad_trimmed(whole->padding.pads[i], spim_source_box(whole)));
+            if (!early || spim_pad_cut(&pad, 2, (double)last, is_last) || !is_last)
+                SPIM_TRY(spim_padding_add(&source->padding, pad, err));
+        }
+    }
+    return SPIM_OK;
+}
+
 spim_status spim_source_sparse_planes(spim_source *whole, int64_t step, spim_source **out,
                                       spim_error *err)
 {
@@ -43,5 +64,10 @@ spim_status spim_source_sparse_planes(spim_source *whole, int64_t step, spim_sou
     memcpy((*out)->chunk, whole->chunk, sizeof whole->chunk);
     (*out)->opened_as.level = whole->opened_as.level;
     (*out)->levels_keep_maxima = whole->levels_keep_maxima;
-    return SPIM_OK;
+    spim_status status = spim_source_inherit(*out, whole, err);
+    if (!status) status = take_padding(*out, self, err);
+    if (!status) return SPIM_OK;
+    spim_source_destroy(*out);
+    *out = NULL;
+    return status;
 }

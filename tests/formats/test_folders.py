@@ -119,21 +119,6 @@ def test_files_keep_their_own_axes_and_calibration():
     assert assert_reads("in", DATA).voxel_size == (0.5, 0.5, 2)
 
 
-def test_a_gap_is_named():
-    write_all(lambda z: f"s{z + 1}.tif", VOLUME, 1)
-    os.remove("in/s7.tif")
-    said = assert_reads("in", np.delete(VOLUME, 6, 0)).said
-    assert "between 's6.tif' and 's8.tif', where 7 is missing" in said
-
-
-def test_a_plane_that_only_one_volume_lacks_is_black_and_named():
-    write_all(lambda t, c, z: f"t{t}_c{c}_z{z}.tif")
-    os.remove("in/t1_c1_z4.tif")
-    expected = DATA.copy()
-    expected[1, 1, 4] = 0
-    assert "time point 1, channel 1, z 4" in assert_reads("in", expected).said
-
-
 @pytest.mark.parametrize("odd", [VOLUME[0, :5], VOLUME[0].astype("u1"), VOLUME[:2]])
 @pytest.mark.parametrize("z", [0, 5, 11])
 def test_a_slice_of_another_size_is_named(spimray, odd, z):

@@ -137,9 +137,9 @@ def test_views_that_are_missing():
     write_bdv("a.h5", {at: data[at] for at in np.ndindex(4, 2) if at not in [(0, 0), (3, 1)]})
     setups = [{"channel": 0}, {"channel": 1}]
     data[0, 0] = 0
-    said = assert_reads(bdv_xml("a.h5", setups, "0-4", {}, missing=[(0, 0)]), data[:3]).said
-    assert "3 of 5 time points" in said and "as missing" in said
-    assert_refused(bdv_xml("a.h5", setups, "0-4", {}), "t00000/s00")
+    for declared in ([(0, 0)], []):
+        said = assert_reads(bdv_xml("a.h5", setups, "0-4", {}, declared), data[:3]).said
+        assert "3 of 5 time points" in said and "missing time point 0, channel 0" in said
     assert_refused(bdv_xml("b.h5", setups, "0", {}), "'b.h5', which is missing")
     assert_refused(bdv_xml("a.h5", setups, "0-2000000000", {}), "time points")
     assert_refused(bdv_xml("a.h5", setups, "1", {(1, 0): [np.zeros(12)]}), "invertible")

@@ -32,6 +32,8 @@ Info = struct(
     series=c.c_int,
     interval=c.c_double,
 )
+Stats = struct(size=c.c_size_t, min=c.c_double, max=c.c_double, sum=c.c_double)
+time_of = c.CFUNCTYPE(c.c_double, c.c_void_p, c.c_int64)(("spim_source_time", api))
 describe = c.CFUNCTYPE(c.POINTER(Info), c.c_void_p)(("spim_source_describe", api))
 channel_at = c.CFUNCTYPE(c.POINTER(c.c_char_p * 2), c.c_void_p, c.c_int64)(
     ("spim_source_channel", api)
@@ -69,6 +71,19 @@ class Source:
         address, size = c.c_void_p(voxels.ctypes.data), c.c_size_t(voxels.nbytes)
         call("spim_source_read", self.handle, wishes, address, size)
         return voxels
+
+    def times(self):
+        return [time_of(self.handle, t) for t in range(self.shape[0])]
+
+    def padding(self):
+        """A mask of the voxels that statistics leave out."""
+        mask, stats = np.empty(self.shape, bool), params(Stats)
+        for at in np.ndindex(self.shape):
+            box = (c.c_int64 * 6)(*at[:1:-1], *(index + 1 for index in at[:1:-1]))
+            wishes = params(ReadParams, time=at[0], channel=at[1], box=box)
+            call("spim_source_stats", self.handle, wishes, stats)
+            mask[at] = np.isnan(stats._obj.min)
+        return mask
 
     def read(self):
         volumes = [self.box(*at, (0, 0, 0), self.shape[2:]) for at in np.ndindex(self.shape[:2])]

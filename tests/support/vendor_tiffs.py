@@ -10,6 +10,7 @@ import tifffile
 from PIL import Image
 
 SHORT, LONG, RATIONAL = 3, 4, 5
+ASCII, DAY = 2, 86_400_000
 
 
 class Tiff:
@@ -51,7 +52,7 @@ def lzw(plane):
     return stream.getvalue()[page.dataoffsets[0] :][: page.databytecounts[0]]
 
 
-def write_lsm(path, data, compressed=False):
+def write_lsm(path, data, compressed=False, stamps=()):
     """`data` is position, T, Z, C, Y, X. Voxels are 0.25 x 0.5 x 2 µm, and 7.5 s apart."""
     positions, times, depth, channels, height, width = data.shape
     tiff = Tiff()
@@ -65,6 +66,9 @@ def write_lsm(path, data, compressed=False):
     struct.pack_into("<3d", block, 40, 0.25e-6, 0.5e-6, 2e-6)
     struct.pack_into("<Id", block, 108, tiff.add(header + colors + names), 7.5)
     struct.pack_into("<2I", block, 264, positions, 1)
+    if stamps:
+        listed = struct.pack(f"<2I{len(stamps)}d", 8 + 8 * len(stamps), len(stamps), *stamps)
+        struct.pack_into("<I", block, 132, tiff.add(listed))
     more = {34412: (1, len(block), tiff.add(block)), 284: (SHORT, 1, 2)}
     if channels > 1:  # behind an offset, even when the values would fit
         more[258] = (SHORT, channels, tiff.add(np.full(3, data.itemsize * 8, "<u2").tobytes()))
@@ -78,12 +82,13 @@ def write_lsm(path, data, compressed=False):
 
 
 def write_stk(path, volume, z_step, milliseconds=0):
-    """Pixels are 0.25 x 0.5 µm, stated in nm."""
+    """Pixels are 0.25 x 0.5 µm, stated in nm. `milliseconds` is a step, or each plane's time."""
+    clock = milliseconds if np.ndim(milliseconds) else milliseconds * np.arange(len(volume))
     tiff = Tiff()
     sizes = [tiff.add(struct.pack("<II", nm, 2)) for nm in (500, 1000)]
     settings = [3, 1, 4, sizes[0], 5, sizes[1], 6, tiff.add(struct.pack("<I", 3) + b"nm\0")]
     records = [
-        [z_step * 1000, 1, 2460000, i * milliseconds, 2460000, 0] for i in range(len(volume))
+        [z_step * 1000, 1, *divmod(2460000 * DAY + int(ms), DAY), 2460000, 0] for ms in clock
     ]
     more = {33628: (LONG, 4, tiff.add(np.array(settings, "<u4").tobytes()))}
     more[33629] = (RATIONAL, len(volume), tiff.add(np.array(records, "<u4").tobytes()))
@@ -91,16 +96,23 @@ def write_stk(path, volume, z_step, milliseconds=0):
     Path(path).write_bytes(tiff.data.ljust(1024, b"\0") + volume.tobytes())
 
 
-def write_micromanager(path, planes, summary, crashed=False):
-    """`planes` maps (channel, z, time, position) to a plane, in the order of the pages."""
+def write_micromanager(path, planes, summary, crashed=False, elapsed=None, display=None):
+    """`planes` maps (channel, z, time, position) to a plane, in the order of the pages. `elapsed`
+    gives such a key its milliseconds."""
     text = json.dumps(summary).encode().ljust(400)
     index_at, count = 40 + len(text), 0 if crashed else len(planes)
     head = struct.pack("<8I", 54773648, index_at, 0, 0, 0, 0, 2355492, len(text)) + text
     tiff = Tiff(head + struct.pack("<II", 3453623, count) + bytes(20 * (len(planes) + 3)))
     for row, (key, plane) in enumerate(planes.items()):
-        directory = tiff.directory(plane, [len(tiff.data) + 2 + 12 * 8 + 4])
+        notes = json.dumps({"ElapsedTime-ms": elapsed(*key)}).encode().ljust(40) if elapsed else b""
+        more = {51123: (ASCII, len(notes), tiff.add(notes))} if elapsed else {}
+        directory = tiff.directory(plane, [len(tiff.data) + 2 + 12 * (8 + len(more)) + 4], more)
         tiff.add(plane.tobytes())
         struct.pack_into("<5I", tiff.data, index_at + 8 + 20 * row, *key, directory)
+    if display:
+        text = json.dumps(display).encode()
+        at = tiff.add(struct.pack("<II", 347834724, len(text)) + text)
+        struct.pack_into("<I", tiff.data, 20, at)
     Path(path).write_bytes(tiff.data)
 
 

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "formats/common/missing.h"
+#include "formats/common/numbering.h"
+
+enum { NO_ID = -1 };
 
 static void clear(spim_bdv *bdv)
 {
@@ -45,10 +49,41 @@ static spim_status group_setups(spim_bdv *bdv, const char *path, spim_error *err
     return SPIM_OK;
 }
 
+/* Ids that the list of time points skips become time points without one. */
+static spim_status spread_times(spim_bdv *bdv, const spim_open_request *request, spim_error *err)
+{
+    const int64_t count = bdv->time_count;
+    for (int64_t t = 1; t < count; t++)
+        if (bdv->times[t] <= bdv->times[t - 1]) return SPIM_OK;
+    if (count < 3) return SPIM_OK;
+    double *ids = malloc((size_t)count * sizeof *ids);
+    int64_t *places = malloc((size_t)count * sizeof *places);
+    int *times = malloc((size_t)spim_most_places(count) * sizeof *times);
+    const bool has_room = ids && places && times;
+    for (int64_t t = 0; has_room && t < count; t++) ids[t] = bdv->times[t];
+    if (has_room && spim_numbering_fit(ids, count, places) == SPIM_NUMBERS_IN_STEP) {
+        bdv->time_capacity = bdv->time_count = places[count - 1] + 1;
+        for (int64_t t = 0; t < bdv->time_count; t++) times[t] = NO_ID;
+        for (int64_t t = 0; t < count; t++) times[places[t]] = bdv->times[t];
+        free(bdv->times);
+        bdv->times = times;
+        times = NULL;
+    } else if (has_room) {
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "the time points of '%s' are numbered from %d to %d in uneven steps; taking the "
+                 "%" PRId64 " as even",
+                 request->path, bdv->times[0], bdv->times[count - 1], count);
+    }
+    free(times);
+    free(places);
+    free(ids);
+    return has_room ? SPIM_OK : spim_fail_memory(err, "the time points");
+}
+
 static bool is_declared_missing(const spim_bdv *bdv, int setup, int time)
 {
     const spim_bdv_view *view = spim_bdv_find_view(bdv, setup, time);
-    return view && view->is_missing;
+    return time == NO_ID || (view && view->is_missing);
 }
 
 static spim_status open_volume(void *user, int64_t time, int64_t channel, spim_chunked **out,
@@ -56,43 +91,68 @@ static spim_status open_volume(void *user, int64_t time, int64_t channel, spim_c
 {
     const spim_bdv_series *self = user;
     const int setup = self->setups[channel]->id, id = self->bdv->times[time];
-    if (is_declared_missing(self->bdv, setup, id)) return SPIM_OK;
+
     return spim_bdv_volume(self->bdv->tree, setup, id, self->level, out, err);
 }
 
-/* Up to the last time point that has all the channels that it should have. */
+/* Up to the last time point that has the last channel that it should have. */
 static spim_status count_times(const spim_bdv_series *self, int64_t *count, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
     for (*count = bdv->time_count; *count > 1; --*count) {
         const int time = bdv->times[*count - 1];
-        bool whole = true;
-        for (int64_t c = 0; c < self->channels && whole; c++) {
-            const int id = self->setups[c]->id;
-            if (!is_declared_missing(bdv, id, time))
-                SPIM_TRY(spim_tree_has(bdv->tree, spim_bdv_volume_path(bdv->tree, id, time, 0).text,
-                                       &whole, err));
-        }
-        if (whole) break;
+        int64_t c = self->channels - 1;
+        while (c >= 0 && is_declared_missing(bdv, self->setups[c]->id, time)) c--;
+        bool is_finished = time != NO_ID;
+        if (c >= 0)
+            SPIM_TRY(spim_tree_has(
+                bdv->tree, spim_bdv_volume_path(bdv->tree, self->setups[c]->id, time, 0).text,
+                &is_finished, err));
+        if (is_finished) break;
+    }
+    return SPIM_OK;
+}
+
+/* The census is the caller's in any case. */
+static spim_status find_volumes(const spim_bdv_series *self, const char *path, spim_census *census,
+                                spim_error *err)
+{
+    const spim_bdv *bdv = self->bdv;
+    int64_t times;
+    SPIM_TRY(count_times(self, &times, err));
+    if (times * self->channels > SPIM_BDV_MOST_VOLUMES)
+        return spim_fail(err, SPIM_ERR_FORMAT, "a series of '%s' has more than %d volumes", path,
+                         SPIM_BDV_MOST_VOLUMES);
+    SPIM_TRY(spim_census_begin(census, (spim_axes){times, self->channels, 1}, err));
+    const bool looks = spim_tree_may_look_for(bdv->tree, times * bdv->setup_count);
+    for (int64_t i = 0; i < times * self->channels; i++) {
+        const int setup = self->setups[i % self->channels]->id,
+                  time = bdv->times[i / self->channels];
+        census->present[i] = !is_declared_missing(bdv, setup, time);
+        if (census->present[i] && looks)
+            SPIM_TRY(spim_tree_has(bdv->tree, spim_bdv_volume_path(bdv->tree, setup, time, 0).text,
+                                   &census->present[i], err));
     }
     return SPIM_OK;
 }
 
 /* Sizes come from the first volume that is there, since the XML's may be out of date. */
-static spim_status measure(const spim_bdv_series *self, const spim_open_request *request,
-                           spim_level *levels, int *count, spim_chunked *model, spim_error *err)
+static spim_status measure(const spim_bdv_series *self, const spim_census *census,
+                           const spim_open_request *request, spim_level *levels, int *count,
+                           spim_chunked *model, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
-    int setup = -1, time = -1;
-    for (int64_t t = 0; t < bdv->time_count && time < 0; t++)
-        for (int64_t c = 0; c < self->channels && time < 0; c++) {
+    int setup = -1, time = NO_ID;
+    for (int64_t t = 0; t < census->shape.t && time == NO_ID; t++)
+        for (int64_t c = 0; c < self->channels && time == NO_ID; c++) {
             setup = self->setups[c]->id;
-            if (!is_declared_missing(bdv, setup, bdv->times[t])) time = bdv->times[t];
+            if (*spim_census_at(census, t, c, 0)) time = bdv->times[t];
         }
-    if (time < 0)
+    if (time == NO_ID)
         return spim_fail(err, SPIM_ERR_FORMAT,
-                         "'%s' lists all volumes of series %d as missing; --series picks another",
-                         request->path, request->series);
+                         "all volumes of series %d of '%s' are missing; --series picks another",
+                         request->series, request->path);
+
     SPIM_TRY(spim_bdv_read_levels(bdv->tree, setup, levels, count, err));
     SPIM_TRY(spim_check_level(request, *count, err));
     for (int level = 0; level < *count; level++) {
@@ -121,17 +181,37 @@ static spim_bdv_series *gather(const spim_bdv *bdv, const spim_open_request *req
     return self;
 }
 
-static void warn_of_missing_views(const spim_bdv_series *self, const spim_source *source,
-                                  spim_logger *logger)
+/* Takes the series. */
+static spim_status open_found(spim_bdv_series *self, const spim_open_request *request,
+                              spim_census *census, spim_source **out, spim_error *err)
 {
-    int64_t missing = 0;
-    for (int64_t i = 0; i < source->info.shape.t * self->channels; i++)
-        missing += is_declared_missing(self->bdv, self->setups[i % self->channels]->id,
-                                       self->bdv->times[i / self->channels]);
-    if (missing)
-        spim_log(logger, SPIM_LOG_WARNING,
-                 "'%s' lists %" PRId64 " of this series' volumes as missing; they are black",
-                 source->name, missing);
+    const spim_bdv *bdv = self->bdv;
+    spim_source_info info = {.name = request->path,
+                             .format = "bdv",
+                             .shape.c = self->channels,
+                             .series_count = bdv->series_count};
+    spim_level levels[SPIM_MAX_LEVELS];
+    spim_chunked model;
+    int count = 0;
+    spim_status status = find_volumes(self, request->path, census, err);
+    if (!status) status = measure(self, census, request, levels, &count, &model, err);
+    if (status) {
+        free(self);
+        return status;
+    }
+    info.shape.t = census->shape.t;
+    spim_warn_cut_short(request, (spim_axes){bdv->time_count}, info.shape);
+    for (int axis = 0; axis < 3; axis++)
+        info.voxel_size_um[axis] =
+            spim_round_to_digits(self->setups[0]->voxel_size[axis] * self->setups[0]->unit_um, 15);
+    SPIM_TRY(spim_array_set_source(info, levels[request->level].size, &model,
+                                   (spim_array_opener){open_volume, free, self}, out, err));
+    SPIM_TRY(spim_bdv_place(self, *out, err));
+
+    for (int64_t c = 0; c < self->channels; c++)
+        spim_source_set_name(*out, c, self->setups[c]->name);
+    SPIM_TRY(spim_source_pad_missing(*out, census, "", request->logger, err));
+    return spim_source_set_levels(*out, levels, count, request->level, err);
 }
 
 static spim_status open_series(const spim_bdv *bdv, const spim_open_request *request,
@@ -140,31 +220,10 @@ static spim_status open_series(const spim_bdv *bdv, const spim_open_request *req
     SPIM_TRY(spim_check_series(request, bdv->series_count, err));
     spim_bdv_series *self = gather(bdv, request);
     if (!self) return spim_fail_memory(err, "a source");
-    spim_source_info info = {.name = request->path,
-                             .format = "bdv",
-                             .shape.c = self->channels,
-                             .series_count = bdv->series_count};
-    spim_level levels[SPIM_MAX_LEVELS];
-    spim_chunked model;
-    int count = 0;
-    spim_status status = measure(self, request, levels, &count, &model, err);
-    if (!status) status = count_times(self, &info.shape.t, err);
-    if (status) {
-        free(self);
-        return status;
-    }
-    spim_warn_cut_short(request, (spim_axes){bdv->time_count}, info.shape);
-    for (int axis = 0; axis < 3; axis++)
-        info.voxel_size_um[axis] =
-            spim_round_to_digits(self->setups[0]->voxel_size[axis] * self->setups[0]->unit_um, 15);
-    SPIM_TRY(spim_array_set_source(info, levels[request->level].size, &model,
-                                   (spim_array_opener){open_volume, free, self}, out, err));
-    SPIM_TRY(spim_bdv_place(self, *out, err));
-    spim_source_set_levels(*out, levels, count, request->level);
-    for (int64_t c = 0; c < self->channels; c++)
-        spim_source_set_name(*out, c, self->setups[c]->name);
-    warn_of_missing_views(self, *out, request->logger);
-    return SPIM_OK;
+    spim_census census = {{0}};
+    spim_status status = open_found(self, request, &census, out, err);
+    free(census.present);
+    return status;
 }
 
 /* Takes the tree, which may be NULL. */
@@ -210,6 +269,7 @@ spim_status spim_bdv_open_container(spim_tree *tree, const spim_open_request *re
             request->path);
     }
     SPIM_TRY(group_setups(bdv, request->path, err));
+    SPIM_TRY(spread_times(bdv, request, err));
     return open_series(bdv, request, out, err);
 }
 
@@ -230,6 +290,7 @@ static spim_status bdv_open(const spim_open_request *request, spim_source **out,
                                 input->interrupt, &bdv->tree, err);
     free(container);
     if (!status) status = group_setups(bdv, request->path, err);
+    if (!status) status = spread_times(bdv, request, err);
     return status ? status : open_series(bdv, request, out, err);
 }
 

@@ -4,7 +4,11 @@
 
 #include "formats/tree/tree.h"
 
-enum { SPIM_BDV_MOST_SETUPS = 1 << 15, SPIM_BDV_MOST_TIMES = 1 << 17 };
+enum {
+    SPIM_BDV_MOST_SETUPS = 1 << 15,
+    SPIM_BDV_MOST_TIMES = 1 << 17,
+    SPIM_BDV_MOST_VOLUMES = 1 << 20
+};
 
 /* One channel of one tile, angle and illumination. */
 typedef struct {

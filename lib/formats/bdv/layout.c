@@ -101,11 +101,12 @@ static int number_after(const char *name, const char *prefix)
     return count && count < 10 && !digits[count] ? (int)strtol(digits, NULL, 10) : -1;
 }
 
+/* Adds to the numbers. */
 static spim_status list_numbered(spim_tree *tree, const char *group, const char *prefix,
                                  int **numbers, int64_t *count, spim_error *err)
 {
     spim_names names = {0};
-    int64_t capacity = 0;
+    int64_t capacity = *count;
     spim_status status = tree->ops->list(tree, group, &names, err);
     /* A server lists nothing, so it is asked for one number after the other. */
     for (bool found = !names.count; !status && found && names.count < SPIM_BDV_MOST_TIMES;) {
@@ -124,16 +125,45 @@ static spim_status list_numbered(spim_tree *tree, const char *group, const char 
     return status;
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+/* N5 has the time points within the setups, any of which may lack some. */
+static spim_status list_times(spim_bdv *bdv, const int *setups, int64_t count, spim_error *err)
+{
+    spim_tree *tree = bdv->tree;
+    if (!is_n5(tree)) return list_numbered(tree, "", "t", &bdv->times, &bdv->time_count, err);
+    for (int64_t i = 0; i < count && spim_tree_may_look_for(tree, i * bdv->time_count); i++) {
+        SPIM_TRY(list_numbered(tree, setup_path(tree, setups[i]).text, "timepoint", &bdv->times,
+                               &bdv->time_count, err));
+        if (!bdv->time_count) continue;
+        qsort(bdv->times, (size_t)bdv->time_count, sizeof *bdv->times, compare_ids);
+        int64_t kept = 1;
+        for (int64_t t = 1; t < bdv->time_count; t++)
+            if (bdv->times[t] != bdv->times[kept - 1]) bdv->times[kept++] = bdv->times[t];
+        bdv->time_count = kept;
+    }
+    return SPIM_OK;
+}
+
 /* Setups of one size and type are taken for channels. N5 may note proportions, without a unit. */
-static spim_status add_setup(spim_bdv *bdv, int id, spim_error *err)
+static spim_status add_setup(spim_bdv *bdv, int id, int64_t setups, spim_error *err)
 {
     spim_chunked *array;
-    spim_key path = spim_bdv_volume_path(bdv->tree, id, bdv->times[0], 0);
-    bool found;
-    SPIM_TRY(spim_tree_has(bdv->tree, path.text, &found, err));
+    spim_key path;
+    bool found = false;
+    int time = 0;
+    for (int64_t t = 0;
+         !found && t < bdv->time_count && spim_tree_may_look_for(bdv->tree, t * setups); t++) {
+        time = bdv->times[t];
+        path = spim_bdv_volume_path(bdv->tree, id, time, 0);
+        SPIM_TRY(spim_tree_has(bdv->tree, path.text, &found, err));
+    }
     if (!found) return SPIM_OK;
     SPIM_TRY(SPIM_RESERVE(bdv->setups, bdv->setup_capacity, bdv->setup_count, err));
-    SPIM_TRY(spim_bdv_volume(bdv->tree, id, bdv->times[0], 0, &array, err));
+    SPIM_TRY(spim_bdv_volume(bdv->tree, id, time, 0, &array, err));
     spim_bdv_setup *setup = &bdv->setups[bdv->setup_count++];
     *setup = (spim_bdv_setup){id, id,
                               .view = spim_hash(spim_stored_dtype(array->type), array->dims.size,
@@ -156,11 +186,8 @@ spim_status spim_bdv_read_container(spim_bdv *bdv, spim_error *err)
     int *ids = NULL;
     int64_t count = 0;
     spim_status status = list_numbered(tree, "", is_n5(tree) ? "setup" : "s", &ids, &count, err);
-    if (!status && count)
-        status = list_numbered(tree, is_n5(tree) ? setup_path(tree, ids[0]).text : "",
-                               is_n5(tree) ? "timepoint" : "t", &bdv->times, &bdv->time_count, err);
-    for (int64_t i = 0; !status && bdv->time_count && i < count; i++)
-        status = add_setup(bdv, ids[i], err);
+    if (!status && count) status = list_times(bdv, ids, count, err);
+    for (int64_t i = 0; !status && i < count; i++) status = add_setup(bdv, ids[i], count, err);
     free(ids);
     return status;
 }

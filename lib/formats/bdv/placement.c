@@ -3,8 +3,6 @@
 
 #include "formats/bdv/bdv.h"
 
-enum { MOST_PLACEMENTS = 1 << 20 };
-
 static spim_vec voxel_of(const spim_bdv_setup *setup)
 {
     spim_vec voxel;
@@ -64,9 +62,7 @@ spim_status spim_bdv_place(const spim_bdv_series *self, spim_source *source, spi
 {
     const spim_affine world = world_from_registered(self->bdv);
     const int64_t volumes = source->info.shape.t * self->channels;
-    if (volumes > MOST_PLACEMENTS)
-        return spim_fail(err, SPIM_ERR_FORMAT, "a series of '%s' has more than %d volumes",
-                         source->name, MOST_PLACEMENTS);
+
     source->world_from_voxel = placement_of(self, &world, 0);
     bool differ = false;
     for (int64_t i = 1; i < volumes && !differ; i++) {

@@ -46,6 +46,15 @@ static spim_status check_fit(const spim_source *source, const spim_chunked *arra
         array->name.text, own.x, own.y, own.z, spim_dtype_name(spim_stored_dtype(array->type)));
 }
 
+static bool is_missing(const spim_source *source, spim_region region)
+{
+    for (int64_t i = 0; i < source->padding.count; i++) {
+        const spim_pad *pad = &source->padding.pads[i];
+        if (!pad->side_count && spim_pad_applies(pad, region.time, region.channel)) return true;
+    }
+    return false;
+}
+
 static spim_status take(const spim_source *source, spim_region region, open_array **out,
                         spim_error *err)
 {
@@ -56,7 +65,9 @@ static spim_status take(const spim_source *source, spim_region region, open_arra
     if (!entry) {
         spim_chunked *array = NULL;
         spim_status status =
-            set->opener.open(set->opener.user, region.time, region.channel, &array, err);
+            is_missing(source, region)
+                ? SPIM_OK
+                : set->opener.open(set->opener.user, region.time, region.channel, &array, err);
         if (!status && array) status = check_fit(source, array, err);
         if (!status && !(entry = malloc(sizeof *entry))) status = spim_fail_memory(err, "an array");
         if (status) {

@@ -44,7 +44,7 @@ spim_status spim_chunked_source(spim_source_info info, spim_chunked *array, spim
 
 /* array_set.c: a source with one z, y, x array for each time point and channel. */
 typedef struct {
-    /* No array: the volume is black. Calls do not overlap. */
+    /* Calls do not overlap, and none is for a volume that is all padding. */
     spim_status (*open)(void *user, int64_t time, int64_t channel, spim_chunked **out,
                         spim_error *err);
     void (*close)(void *user);

@@ -49,6 +49,14 @@ double spim_seconds_in(const char *unit)
     return size_of(unit, times);
 }
 
+double spim_seconds_of_date(const double parts[6])
+{
+    double year = parts[0] - (parts[1] < 3), month = fmod(parts[1] + 9, 12);
+    double days = 365 * year + floor(year / 4) - floor(year / 100) + floor(year / 400) +
+                  floor((153 * month + 2) / 5) + parts[2];
+    return ((days * 24 + parts[3]) * 60 + parts[4]) * 60 + parts[5];
+}
+
 double spim_stated_number(const char *text, double absent)
 {
     char copy[64];

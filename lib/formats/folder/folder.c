@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "formats/common/record.h"
 #include "formats/folder/names.h"
 #include "formats/tiff/image.h"
 
@@ -117,8 +118,11 @@ static void explain(const folder *self, const char *passed_over, const spim_open
              "reading the %" PRId64 " files of '%s' as %s, with %s%s", naming->count, request->path,
              naming->pattern, sizes,
              request->input->pattern ? "" : " (--pattern reads the names otherwise)");
-    if (passed_over)
+    if (naming->stamps.count)
         spim_log(request->logger, SPIM_LOG_NOTE,
+                 "taking the times of '%s' from the clock in its names", request->path);
+    if (passed_over)
+        spim_log(request->logger, request->input->pattern ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
                  "passing over %" PRId64 " TIFF file(s) named otherwise, such as '%s'",
                  self->paths.count - naming->count, passed_over);
 }
@@ -237,14 +241,35 @@ static spim_status add_file(spim_tiff_file *file, const spim_named_file *named,
     return spim_tiff_image_channel(image, named->index[SPIM_BY_C], name.text, -1, err);
 }
 
+/* A clock in the names tells when each file begins. Without one, the first file sets the pace. */
+static spim_status join_stamps(const spim_naming *naming, spim_tiff_image *inner,
+                               int64_t times_inside, spim_tiff_image *image, spim_error *err)
+{
+    const double interval = inner->info.time_interval_s;
+    if (!naming->stamps.count || (times_inside > 1 && !(interval > 0))) {
+        image->stamps = inner->stamps;
+        inner->stamps = (spim_stamps){0};
+        return SPIM_OK;
+    }
+    for (int64_t i = 0; i < spim_min(naming->stamps.count * times_inside, image->count); i++) {
+        const spim_stamp start = naming->stamps.items[i / times_inside];
+        const int64_t t = i % times_inside;
+        SPIM_TRY(spim_stamps_add(&image->stamps, start.time * times_inside + t,
+                                 start.seconds + (double)t * interval, err));
+    }
+    return SPIM_OK;
+}
+
 static spim_status join(spim_tiff_set *set, spim_tiff_image *inner,
                         const spim_open_request *request, spim_tiff_image *image, spim_error *err)
 {
     const spim_naming *naming = &set->folder->naming;
     SPIM_TRY(spim_check_series(request, naming->size[SPIM_BY_SERIES], err));
-    if (!inner->count) return spim_tiff_image_cut(inner, request, err);
+    if (!inner->count) return spim_tiff_image_cut(inner, request, &(spim_census){{0}}, err);
     const spim_axes inside = extent_of(inner);
-    *image = (spim_tiff_image){inner->info, .z_step_is_assumed = inner->z_step_is_assumed};
+    *image =
+        (spim_tiff_image){inner->info, .z_step_is_assumed = inner->z_step_is_assumed,
+                          .proportions = inner->proportions, .gap_remark = naming->gap_remark.text};
     image->info.format = "folder";
     image->info.series_count = (int)naming->size[SPIM_BY_SERIES];
     image->info.shape =
@@ -261,6 +286,29 @@ static spim_status join(spim_tiff_set *set, spim_tiff_image *inner,
         spim_tiff_file *file;
         SPIM_TRY(check_file(set, named, inner->planes->file, request, &file, err));
         if (file) SPIM_TRY(add_file(file, named, inner, inside, image, err));
+    }
+    return join_stamps(naming, inner, inside.t, image, err);
+}
+
+/* Files that spimray wrote each know their own padding, and whether they are labels. */
+static spim_status apply_records(spim_tiff_set *set, spim_axes inside, int series,
+                                 spim_source *source, spim_error *err)
+{
+    const spim_naming *naming = &set->folder->naming;
+    inside.y = source->info.shape.y;
+    inside.x = source->info.shape.x;
+    for (const spim_named_file *named = naming->files; named < naming->files + naming->count;
+         named++) {
+        if (named->index[SPIM_BY_SERIES] != series) continue;
+        spim_tiff_file *file;
+        SPIM_TRY(spim_tiff_set_file(set, named->path, &file, err));
+        const spim_axes start = {named->index[SPIM_BY_T] * inside.t,
+                                 named->index[SPIM_BY_C] * inside.c,
+                                 named->index[SPIM_BY_Z] * inside.z};
+        json_t *record = spim_tiff_record(file);
+        spim_status status = spim_record_apply(record, start, inside, source, err);
+        json_decref(record);
+        SPIM_TRY(status ? status : spim_interrupt_check(set->input->interrupt, err));
     }
     return SPIM_OK;
 }
@@ -280,6 +328,8 @@ static spim_status folder_open(const spim_open_request *request, spim_source **o
     }
     if (!status && !is_one_set) status = join(set, &inner, request, &image, err);
     if (!status) status = spim_tiff_stack_open(is_one_set ? &inner : &image, request, out, err);
+    if (!status && !is_one_set && inner.record)
+        status = apply_records(set, extent_of(&inner), request->series, *out, err);
     spim_tiff_image_clear(&image);
     spim_tiff_image_clear(&inner);
     return status;

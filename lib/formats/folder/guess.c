@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "formats/common/units.h"
 #include "formats/folder/names.h"
 
 enum { NO_LABEL = -1, WEAK_SERIES = SPIM_NAME_AXES, UNUSED };
@@ -146,6 +147,16 @@ static void choose_axes(guess *self, spim_axes inside)
     }
 }
 
+/* A depth may be a decimal, of which only one part is needed to tell the files apart. */
+static double depth_at(const spim_named_file *file, const spim_tokens *all, int token)
+{
+    double depth = NAN;
+    spim_numbers_in(
+        spim_token_text(file, all->at[is_fraction(file, all, token) ? token - 2 : token]), '.',
+        &depth, 1);
+    return depth;
+}
+
 static spim_status set_keys(const guess *self, spim_naming *naming, spim_error *err)
 {
     size_t used = 0;
@@ -160,12 +171,14 @@ static spim_status set_keys(const guess *self, spim_naming *naming, spim_error *
             char fraction[] = "1000000"; /* so that .5 sorts after .25 */
             memcpy(fraction + 1, spim_token_text(file, own),
                    spim_size_min(own.length, sizeof fraction - 2));
-            if (axis == SPIM_BY_Z && label_of(file, &self->tokens[i], token) == axis &&
-                is_fraction(file, &self->tokens[i], token))
+            const bool is_depth =
+                axis == SPIM_BY_Z && label_of(file, &self->tokens[i], token) == axis;
+            if (is_depth && is_fraction(file, &self->tokens[i], token))
                 SPIM_TRY(spim_naming_add_key(file, axis, fraction, strlen(fraction), err));
             else if (axis != UNUSED)
                 SPIM_TRY(
                     spim_naming_add_key(file, axis, spim_token_text(file, own), own.length, err));
+            if (is_depth) file->numbers[axis] = depth_at(file, &self->tokens[i], token);
         }
         const char *shown = axis != UNUSED ? &"{t}{c}{z}{s}"[3 * (size_t)axis]
                                            : (varies ? "*" : spim_token_text(naming->files, first));

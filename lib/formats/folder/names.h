@@ -2,7 +2,9 @@
 #ifndef SPIM_FORMATS_FOLDER_NAMES_H
 #define SPIM_FORMATS_FOLDER_NAMES_H
 
+#include "base/text.h"
 #include "formats/format.h"
+#include "source/stamps.h"
 
 enum { SPIM_BY_T, SPIM_BY_C, SPIM_BY_Z, SPIM_BY_SERIES, SPIM_NAME_AXES, SPIM_MAX_TOKENS = 64 };
 
@@ -16,13 +18,18 @@ typedef struct {
     size_t length;              /* of the name, without its ending */
     char *keys[SPIM_NAME_AXES]; /* files with one key share an index, and keys sort as indices do */
     int32_t index[SPIM_NAME_AXES];
+    double numbers[SPIM_NAME_AXES]; /* of a key that is one number, else NaN */
+    const char *time_key;           /* where its last piece stands in the name */
 } spim_named_file;
 
 typedef struct {
     spim_named_file *files; /* in natural order */
     int64_t count;
     int64_t size[SPIM_NAME_AXES];
-    char pattern[512]; /* the names as they were understood */
+    bool counts_off[SPIM_NAME_AXES]; /* the numbers give only the order */
+    spim_stamps stamps;              /* from a clock in the names */
+    spim_phrase gap_remark;          /* names the files around the first gap */
+    char pattern[512];               /* the names as they were understood */
 } spim_naming;
 
 typedef struct {
@@ -47,7 +54,10 @@ spim_status spim_naming_guess(spim_naming *naming, spim_axes inside, spim_error 
 /* Adds a piece of a name to one of its keys. */
 spim_status spim_naming_add_key(spim_named_file *file, int axis, const char *text, size_t length,
                                 spim_error *err);
-/* Sets indices and sizes from the keys, and warns of gaps in the numbers. */
+/* clock.c: sets the stamps, if a clock in the names rises with the files' time index. The files
+ * must be in the order of that. `is_key` tells whether the clock is what gave them that order. */
+spim_status spim_naming_read_clock(spim_naming *naming, bool *is_key, spim_error *err);
+/* Sets indices and sizes from the keys. Numbers that are missing keep their places. */
 spim_status spim_naming_rank(spim_naming *naming, const spim_open_request *request,
                              spim_error *err);
 void spim_naming_clear(spim_naming *naming);

@@ -1,14 +1,17 @@
-/* --pattern: text with {t}, {c}, {z}, {s} and *, which may stand anywhere in a name. */
+/* --pattern: text with {t}, {c}, {z}, {s} and *, which may stand anywhere in a name. With
+ * {t:order}, the numbers give only the files' order. */
 #include "base/text.h"
 #include "formats/folder/names.h"
 
-static const char letters[] = "tczs";
+static const char letters[] = "tczs", in_order[] = ":order}";
 
 /* The axis of the placeholder that starts the text, or -1. */
 static int placeholder_at(const char *text)
 {
     const char *letter =
-        text[0] == '{' && text[1] && text[2] == '}' ? strchr(letters, text[1] | 32) : NULL;
+        text[0] == '{' && text[1] && (text[2] == '}' || spim_starts_with(text + 2, in_order))
+            ? strchr(letters, text[1] | 32)
+            : NULL;
     return letter ? (int)(letter - letters) : -1;
 }
 
@@ -36,7 +39,7 @@ static bool match_at(const char **pattern, const char *name, size_t *position, s
         const int axis = placeholder_at(next);
         if (axis < 0 && name[at++] != *next++) return false;
         if (axis < 0) continue;
-        next += 3;
+        next = strchr(next, '}') + 1;
         fields[axis] = (spim_token){(uint16_t)at, (uint16_t)field_length(name, at, axis, *next)};
         if (!fields[axis].length) return false;
         at += fields[axis].length;
@@ -54,7 +57,7 @@ static bool match(const char *pattern, const char *name, spim_token *fields)
     return true;
 }
 
-static spim_status check(const char *pattern, spim_error *err)
+static spim_status check(const char *pattern, bool *counts_off, spim_error *err)
 {
     int seen = 0;
     bool valid = true;
@@ -62,6 +65,7 @@ static spim_status check(const char *pattern, spim_error *err)
         const int axis = placeholder_at(brace);
         valid = axis >= 0 && !(seen >> axis & 1);
         if (valid) seen |= 1 << axis;
+        if (valid) counts_off[axis] = brace[2] != '}';
     }
     if (valid && seen) return SPIM_OK;
     return spim_fail(
@@ -73,7 +77,7 @@ static spim_status check(const char *pattern, spim_error *err)
 
 spim_status spim_naming_match(spim_naming *naming, const char *pattern, spim_error *err)
 {
-    SPIM_TRY(check(pattern, err));
+    SPIM_TRY(check(pattern, naming->counts_off, err));
     spim_format(naming->pattern, sizeof naming->pattern, "%s", pattern);
     const int64_t all = naming->count;
     const char *example = naming->files->name;

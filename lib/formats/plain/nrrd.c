@@ -200,10 +200,8 @@ static spim_status open_described(const header *self, spim_plain_array *array,
     info.time_interval_s *= unit;
     SPIM_TRY(spim_plain_source(info, array, request, out, err));
     /* Steps without a unit still give the proportions. */
-    for (int axis = 1; axis < 3 && info.voxel_size_um[0] == 0; axis++) {
-        const double ratio = steps[axis] / steps[0];
-        if (ratio > 1e-6 && ratio < 1e6) (*out)->world_from_voxel.column[axis].at[axis] = ratio;
-    }
+    if (info.voxel_size_um[0] == 0)
+        spim_source_set_proportions(*out, (spim_vec){{steps[0], steps[1], steps[2]}});
     return SPIM_OK;
 }
 

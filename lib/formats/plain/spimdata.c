@@ -65,7 +65,7 @@ static spim_status spimdata_open(const spim_open_request *request, spim_source *
 
     for (int axis = 0; axis < 2; axis++)
         (*out)->world_from_voxel.column[axis].at[axis] = spimagine_pixel_um;
-    spim_log(request->logger, SPIM_LOG_NOTE,
+    spim_log(request->logger, SPIM_LOG_WARNING,
              "'%s' states no pixel size; taking %g µm, as spimagine does (--voxel-size sets it)",
              request->path, spimagine_pixel_um);
     return SPIM_OK;

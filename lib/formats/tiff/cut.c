@@ -1,4 +1,4 @@
-/* What is left of an acquisition whose planes are not all there. */
+/* What is left of an acquisition that ended early. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -7,60 +7,65 @@
 /* Beyond this, the planes are so scattered that the metadata cannot be right. */
 enum { MOST_HOLES_FOR_A_PLANE = 64 };
 
-typedef struct {
-    spim_axes extent; /* up to the last plane that is there */
-    bool *present;
-} census;
-
-static bool *cell(const census *all, int64_t t, int64_t c, int64_t z)
+/* The planes that a whole time point has: those of any time point; or if there is only one, those
+ * at any channel's depths. The others are gaps. */
+static spim_status find_usual(const spim_tiff_image *image, spim_axes shape, spim_census *usual,
+                              spim_error *err)
 {
-    return &all->present[(t * all->extent.c + c) * all->extent.z + z];
+    SPIM_TRY(spim_census_begin(usual, (spim_axes){1, shape.c, shape.z}, err));
+    for (const spim_tiff_plane *plane = image->planes; plane < image->planes + image->count;
+         plane++)
+        *spim_census_at(usual, 0, shape.t > 1 ? plane->c : 0, plane->z) = true;
+    for (int64_t c = 1; c < shape.c && shape.t == 1; c++)
+        memcpy(spim_census_at(usual, 0, c, 0), usual->present, (size_t)shape.z);
+    return SPIM_OK;
 }
 
-static int64_t holes_at(const census *all, int64_t t, spim_axes shape, spim_axes *first)
+/* Whether the last time point lacks usual planes, and only its last, with either z or the channel
+ * running fastest. */
+static bool ends_early(const spim_census *all, const spim_census *usual, spim_axes shape)
 {
-    int64_t holes = 0;
-    for (int64_t c = 0; c < shape.c; c++)
-        for (int64_t z = 0; z < shape.z; z++)
-            if (!*cell(all, t, c, z) && !holes++) *first = (spim_axes){t, c, z};
-    return holes;
+    for (int z_is_fast = 0; z_is_fast < 2; z_is_fast++) {
+        bool has_ended = false, goes_on = false;
+        for (int64_t i = 0; i < shape.c * shape.z && !goes_on; i++) {
+            const int64_t c = z_is_fast ? i / shape.z : i % shape.c,
+                          z = z_is_fast ? i % shape.z : i / shape.c;
+            const bool is_present = *spim_census_at(all, shape.t - 1, c, z);
+            goes_on = is_present && has_ended;
+            has_ended |= !is_present && *spim_census_at(usual, 0, c, z);
+        }
+        if (has_ended && !goes_on) return true;
+    }
+    return false;
 }
 
-/* Gives up the last time points; or else, within the first, the last plane or the last channel. */
-static spim_axes whole_part(const census *all)
+/* Gives up the last time point; or else, within the only one, the last plane or the last channel.
+ */
+static spim_axes finished_part(const spim_census *all, const spim_census *usual)
 {
-    const spim_axes extent = all->extent;
-    for (int choice = 0; choice < 3; choice++) {
-        spim_axes shape = {extent.t, extent.c - (choice == 2), extent.z - (choice == 1)}, hole;
-        while (shape.t && holes_at(all, shape.t - 1, shape, &hole)) shape.t--;
-        if (shape.t && shape.c && shape.z) return shape;
+    const spim_axes extent = all->shape;
+    if (!ends_early(all, usual, extent)) return extent;
+    spim_axes shape = {extent.t - 1, extent.c, extent.z};
+    for (; shape.t; shape.t--)
+        if (memchr(spim_census_at(all, shape.t - 1, 0, 0), true, (size_t)(shape.c * shape.z)))
+            return shape;
+    for (int choice = 0; choice < 2 && extent.t == 1; choice++) {
+        shape = (spim_axes){1, extent.c - choice, extent.z - !choice};
+        if (shape.c && shape.z && !ends_early(all, usual, shape)) return shape;
     }
     return extent;
 }
 
-static void warn_of_holes(const census *all, spim_axes shape, const spim_open_request *request)
-{
-    int64_t holes = 0;
-    spim_axes first = {0};
-    for (int64_t t = shape.t - 1; t >= 0; t--) holes += holes_at(all, t, shape, &first);
-    if (holes)
-        spim_log(request->logger, SPIM_LOG_WARNING,
-                 "'%s' is missing %" PRId64 " of its planes, the first at time point %" PRId64
-                 ", channel %" PRId64 ", z %" PRId64 "; they are black",
-                 request->path, holes, first.t, first.c, first.z);
-}
-
 spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request *request,
-                                spim_error *err)
+                                spim_census *census, spim_error *err)
 {
-    census all = {{0}};
+    spim_axes extent = {0};
     const spim_tiff_plane *planes = image->planes;
     for (int64_t i = 0; i < image->count; i++)
-        all.extent = (spim_axes){spim_max(all.extent.t, (int64_t)planes[i].t + 1),
-                                 spim_max(all.extent.c, (int64_t)planes[i].c + 1),
-                                 spim_max(all.extent.z, (int64_t)planes[i].z + 1)};
-    const uint64_t cells =
-        spim_size_product((const int64_t[]){all.extent.t, all.extent.c, all.extent.z});
+        extent = (spim_axes){spim_max(extent.t, (int64_t)planes[i].t + 1),
+                             spim_max(extent.c, (int64_t)planes[i].c + 1),
+                             spim_max(extent.z, (int64_t)planes[i].z + 1)};
+    const uint64_t cells = spim_size_product((const int64_t[]){extent.t, extent.c, extent.z});
     if (!cells || cells > spim_size_min(MOST_HOLES_FOR_A_PLANE * (uint64_t)(image->count + 64),
                                         SPIM_TIFF_MAX_PAGES))
         return spim_fail(err, SPIM_ERR_FORMAT,
@@ -68,15 +73,15 @@ spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request 
                          " of the planes that it describes; its other files "
                          "must lie beside it, under their own names",
                          request->path, image->count);
-    all.present = calloc(cells, sizeof *all.present);
-    if (!all.present) return spim_fail_memory(err, "the list of planes");
+    SPIM_TRY(spim_census_begin(census, extent, err));
     for (int64_t i = 0; i < image->count; i++)
-        *cell(&all, planes[i].t, planes[i].c, planes[i].z) = true;
+        *spim_census_at(census, planes[i].t, planes[i].c, planes[i].z) = true;
 
-    const spim_axes shape = whole_part(&all);
+    spim_census usual;
+    SPIM_TRY(find_usual(image, extent, &usual, err));
+    const spim_axes shape = finished_part(census, &usual);
+    free(usual.present);
     spim_warn_cut_short(request, image->info.shape, shape);
-    warn_of_holes(&all, shape, request);
     image->info.shape = shape;
-    free(all.present);
     return SPIM_OK;
 }

@@ -11,6 +11,8 @@ void spim_tiff_image_clear(spim_tiff_image *image)
 {
     free(image->planes);
     free(image->channels);
+    free(image->stamps.items);
+    json_decref(image->record);
     *image = (spim_tiff_image){0};
 }
 
@@ -84,6 +86,16 @@ spim_status spim_tiff_image_channel(spim_tiff_image *image, int64_t channel, con
     spim_channel *own = &image->channels[channel];
     if (name && *name) spim_format(own->name, sizeof own->name, "%s", name);
     if (rgb >= 0) spim_format(own->color, sizeof own->color, "%06" PRIx64, rgb & 0xFFFFFF);
+    return SPIM_OK;
+}
+
+spim_status spim_tiff_image_window(spim_tiff_image *image, int64_t channel, double low, double high,
+                                   spim_error *err)
+{
+    if (channel >= SPIM_MAX_CHANNELS) return SPIM_OK;
+    SPIM_TRY(spim_tiff_image_channel(image, channel, NULL, -1, err));
+    image->channels[channel].window[0] = low;
+    image->channels[channel].window[1] = high;
     return SPIM_OK;
 }
 

@@ -6,8 +6,10 @@
 #include <jansson.h>
 
 #include "formats/common/dims.h"
+#include "formats/common/missing.h"
 #include "formats/common/xml.h"
 #include "formats/tiff/file.h"
+#include "source/stamps.h"
 
 typedef struct {
     spim_tiff_file *file;
@@ -23,7 +25,10 @@ typedef struct {
     spim_channel *channels; /* an empty name or colour is not stated */
     int64_t count, capacity, channel_count, channel_capacity;
     bool pages_are_offsets, spans_files, z_step_is_assumed;
-    spim_vec origin_um;
+    spim_vec origin_um, proportions;
+    spim_stamps stamps;
+    json_t *record;
+    const char *gap_remark; /* for the warning of missing planes, or NULL; borrowed */
 } spim_tiff_image;
 
 void spim_tiff_image_clear(spim_tiff_image *image);
@@ -38,6 +43,8 @@ void spim_tiff_image_keep_planes(spim_tiff_image *image, int64_t depth);
 /* `name` may be NULL, and `rgb` negative, for none. */
 spim_status spim_tiff_image_channel(spim_tiff_image *image, int64_t channel, const char *name,
                                     int64_t rgb, spim_error *err);
+spim_status spim_tiff_image_window(spim_tiff_image *image, int64_t channel, double low, double high,
+                                   spim_error *err);
 int64_t spim_tiff_count_pages(const spim_tiff_file *file, int kind);
 
 /* The files of one input, and the metadata that its series share. */
@@ -82,12 +89,16 @@ spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as
                                const spim_open_request *request, spim_tiff_image *image,
                                spim_error *err);
 
+/* The record in a file's first description, for the caller to release; NULL without one. */
+json_t *spim_tiff_record(spim_tiff_file *tiff);
+
 void spim_micromanager_destroy(struct spim_micromanager *index);
 void spim_folder_destroy(struct spim_folder *self);
 
-/* cut.c: shortens the image's shape to the part that is whole, and says so. */
+/* cut.c: shortens the image's shape to the part that was finished, and says so. The census is the
+ * caller's in any case. */
 spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request *request,
-                                spim_error *err);
+                                spim_census *census, spim_error *err);
 /* stack.c */
 spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request *request,
                                  spim_source **out, spim_error *err);

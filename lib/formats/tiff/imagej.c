@@ -1,6 +1,6 @@
 #include "formats/tiff/imagej.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/unicode.h"
 #include "formats/common/stored.h"
@@ -45,6 +45,8 @@ spim_imagej spim_imagej_parse(const char *description)
     imagej.slices = count_entry(description, "slices", 1);
     imagej.frames = count_entry(description, "frames", 1);
     imagej.spacing = fabs(number_entry(description, "spacing"));
+    imagej.window[0] = number_entry(description, "min");
+    imagej.window[1] = number_entry(description, "max");
     spim_phrase time_unit = entry(description, "tunit");
     imagej.interval_s = number_entry(description, "finterval") *
                         (*time_unit.text ? spim_seconds_in(time_unit.text) : 1);
@@ -106,6 +108,30 @@ static uint32_t brightest_color(const unsigned char *tables, int64_t channel)
                       last[TABLE_ENTRIES + TABLE_ENTRIES]);
 }
 
+/* The colour that a table runs straight to from black; 0 for gray, and for any other table. */
+static uint32_t tint_of(const unsigned char *table)
+{
+    for (int i = 0; i < 3 * TABLE_ENTRIES; i++)
+        if (abs(255 * table[i] - i % TABLE_ENTRIES * table[i | (TABLE_ENTRIES - 1)]) > 2 * 255)
+            return 0;
+    return brightest_color(table, 0) == 0xFFFFFF ? 0 : brightest_color(table, 0);
+}
+
+/* A lone channel has its table in TIFF's own tag, with 256 entries whatever its type. libtiff drops
+ * that from all but 8 bits. */
+static spim_status read_tint(const spim_tiff_look *look, block_list tables, spim_tiff_image *image,
+                             spim_error *err)
+{
+    const spim_raw_tag map = spim_raw_find(look->raw, TIFFTAG_COLORMAP);
+    unsigned char words[3 * TABLE_ENTRIES][2], table[3 * TABLE_ENTRIES] = {0};
+    if (map.count == sizeof table &&
+        !spim_file_read(look->file, map.offset, words, sizeof words, NULL))
+        for (size_t i = 0; i < sizeof table; i++) table[i] = words[i][!look->raw->big_endian];
+    else if (tables.count && tables.lengths[0] == sizeof table)
+        memcpy(table, tables.data, sizeof table);
+    return tint_of(table) ? spim_tiff_image_channel(image, 0, NULL, tint_of(table), err) : SPIM_OK;
+}
+
 /* The brightest colour of each lookup table, unless all are alike. A table that ends in black is
  * inverted, and no tint. */
 static spim_status read_colors(block_list tables, spim_tiff_image *image, spim_error *err)
@@ -113,13 +139,12 @@ static spim_status read_colors(block_list tables, spim_tiff_image *image, spim_e
     const int64_t channels = image->info.shape.c;
     bool differ = false;
     for (int64_t c = 0; c < channels; c++) {
-        if (c >= tables.count || tables.lengths[c] != 3 * TABLE_ENTRIES ||
-            !brightest_color(tables.data, c))
-            return SPIM_OK;
+        if (c >= tables.count || tables.lengths[c] != 3 * TABLE_ENTRIES) return SPIM_OK;
         differ |= brightest_color(tables.data, c) != brightest_color(tables.data, 0);
     }
     for (int64_t c = 0; differ && c < channels; c++)
-        SPIM_TRY(spim_tiff_image_channel(image, c, NULL, brightest_color(tables.data, c), err));
+        if (brightest_color(tables.data, c))
+            SPIM_TRY(spim_tiff_image_channel(image, c, NULL, brightest_color(tables.data, c), err));
     return SPIM_OK;
 }
 
@@ -146,8 +171,35 @@ static spim_status read_names(block_list labels, spim_tiff_image *image, spim_er
     return SPIM_OK;
 }
 
-spim_status spim_imagej_read_channels(TIFF *tiff, spim_tiff_image *image, spim_error *err)
+spim_status spim_imagej_read_ranges(TIFF *tiff, int64_t channels, spim_tiff_image *image,
+                                    spim_error *err)
 {
-    SPIM_TRY(read_colors(blocks_of_type(tiff, "luts"), image, err));
+    const block_list ranges = blocks_of_type(tiff, "rang");
+    double ends[2];
+    for (int64_t c = 0;
+         ranges.count && c < spim_min(channels, (int64_t)(ranges.lengths[0] / sizeof ends)); c++) {
+        for (int64_t i = 0; i < 2; i++)
+            memcpy(&ends[i],
+                   &(uint64_t){spim_number_at(ranges.data + 8 * (2 * c + i), 8, ranges.big_endian)},
+                   sizeof ends[i]);
+        SPIM_TRY(spim_tiff_image_window(image, c, ends[0], ends[1], err));
+    }
+    return SPIM_OK;
+}
+
+spim_status spim_imagej_read_channels(const spim_tiff_look *look, TIFF *tiff,
+                                      const spim_imagej *imagej, spim_tiff_image *image,
+                                      spim_error *err)
+{
+    const int64_t channels = image->info.shape.c;
+    const block_list tables = blocks_of_type(tiff, "luts");
+    SPIM_TRY(channels == 1 ? read_tint(look, tables, image, err) : read_colors(tables, image, err));
+    if (channels == imagej->channels) SPIM_TRY(spim_imagej_read_ranges(tiff, channels, image, err));
+    /* Without ranges of their own, ImageJ shows all channels alike. */
+    const bool has_ranges = channels > 1 && blocks_of_type(tiff, "rang").count;
+    for (int64_t c = 0; !has_ranges && imagej->window[0] < imagej->window[1] &&
+                        c < spim_min(channels, SPIM_MAX_CHANNELS);
+         c++)
+        SPIM_TRY(spim_tiff_image_window(image, c, imagej->window[0], imagej->window[1], err));
     return read_names(blocks_of_type(tiff, "labl"), image, err);
 }

@@ -9,13 +9,19 @@ typedef struct {
     int64_t images; /* 0 if it is not stated */
     int64_t channels, slices, frames;
     double spacing, interval_s; /* 0 if it is not stated */
+    double window[2];           /* of the channel that was on show */
     double unit_um[3];          /* the unit of each axis; 0 for none, or one that is no length */
 } spim_imagej;
 
 spim_imagej spim_imagej_parse(const char *description);
 
-/* Colours and names, from the lookup tables and labels of the present directory. */
-spim_status spim_imagej_read_channels(TIFF *tiff, spim_tiff_image *image, spim_error *err);
+/* Colours, names and display ranges. `tiff` stands on the file's first directory. */
+spim_status spim_imagej_read_channels(const spim_tiff_look *look, TIFF *tiff,
+                                      const spim_imagej *imagej, spim_tiff_image *image,
+                                      spim_error *err);
+/* The display ranges alone, of at most `channels`. */
+spim_status spim_imagej_read_ranges(TIFF *tiff, int64_t channels, spim_tiff_image *image,
+                                    spim_error *err);
 
 /* tags.c: the voxel size, from the resolution tags and ImageJ's units. */
 void spim_tiff_calibrate(TIFF *tiff, const spim_imagej *imagej, const spim_open_request *request,

@@ -14,6 +14,7 @@ enum {
     SCAN_TYPE = 88,
     CHANNEL_COLORS = 108,
     TIME_INTERVAL = 112,
+    TIME_STAMPS = 132,
     POSITIONS = 264,
     TILES = 268
 };
@@ -111,6 +112,22 @@ static spim_status name_channels(const spim_file *file, uint64_t at, spim_tiff_i
     return SPIM_OK;
 }
 
+/* Its size, a count, and seconds since the controller's start: for each time point, or for those of
+ * each series in turn. */
+static spim_status read_stamps(const spim_file *file, uint64_t at, int64_t series,
+                               spim_tiff_image *image, spim_error *err)
+{
+    const int64_t times = image->info.shape.t, count = at ? spim_raw_word(file, at + 4) : 0;
+    if (count > times && count != times * image->info.series_count) return SPIM_OK;
+    const uint64_t first = at + 8 + 8 * (uint64_t)(count > times ? series * times : 0);
+    for (int64_t t = 0; t < spim_min(spim_min(times, count), image->count); t++) {
+        const double seconds =
+            spim_raw_double(file, first + 8 * (uint64_t)t) - spim_raw_double(file, first);
+        SPIM_TRY(spim_stamps_add(&image->stamps, t, round(seconds * 1e9) / 1e9, err));
+    }
+    return SPIM_OK;
+}
+
 static int64_t count_at(const spim_file *file, uint64_t block, uint64_t field)
 {
     return field + 4 <= spim_raw_word(file, block + BLOCK_SIZE) || field < POSITIONS
@@ -147,5 +164,7 @@ spim_status spim_describe_lsm(const spim_tiff_look *look, spim_tiff_image *image
         image->info.voxel_size_um[axis] = spim_round_to_digits(
             1e6 * spim_raw_double(file, block + VOXEL_SIZE + 8 * (uint64_t)axis), 15);
     SPIM_TRY(spim_tiff_image_fill(image, tiff, 0, &order, look->request->series * each, err));
+    SPIM_TRY(read_stamps(file, spim_raw_word(file, block + TIME_STAMPS), look->request->series,
+                         image, err));
     return name_channels(file, spim_raw_word(file, block + CHANNEL_COLORS), image, err);
 }

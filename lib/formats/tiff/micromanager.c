@@ -9,11 +9,13 @@
 #include "formats/common/store.h"
 #include "formats/common/stored.h"
 #include "formats/common/units.h"
+#include "formats/tiff/imagej.h"
 #include "formats/tiff/ome.h"
 
 enum {
     INDEX_OFFSET_MARK = 54773648,
     INDEX_MARK = 3453623,
+    DISPLAY_MARK = 347834724,
     ENTRY_BYTES = 20,
     TAG_PLANE_JSON = 51123
 };
@@ -26,6 +28,7 @@ typedef struct {
 typedef struct spim_micromanager {
     json_t *summary;
     double pixel_um;
+    spim_tiff_image display; /* only its channels' windows */
     entry *entries;
     int32_t *positions;      /* those of the file that was opened come first */
     json_t *known_positions; /* the same, as a set */
@@ -36,6 +39,7 @@ void spim_micromanager_destroy(micromanager *index)
 {
     if (!index) return;
     json_decref(index->summary);
+    spim_tiff_image_clear(&index->display);
     json_decref(index->known_positions);
     free(index->entries);
     free(index->positions);
@@ -140,6 +144,36 @@ static spim_status read_siblings(micromanager *self, spim_tiff_set *set, const c
     return status;
 }
 
+/* NULL if there is none. It may be followed by padding. */
+static json_t *json_at(const spim_file *file, uint64_t offset, uint64_t bytes)
+{
+    spim_bytes text;
+    json_t *json = NULL;
+    if (!spim_file_load_part(file, offset, spim_size_min(bytes, 16 * SPIM_MIB), &text, NULL))
+        spim_json_load(text.data, strlen(text.data), JSON_DISABLE_EOF_CHECK, &json, NULL);
+    free(text.data);
+    return json;
+}
+
+/* Version 1.4 lists its display settings by channel, and all versions leave ImageJ's ranges. */
+static spim_status read_display(const spim_tiff_look *look, spim_tiff_image *display,
+                                spim_error *err)
+{
+    const uint64_t at = spim_raw_word(look->file, 20);
+    json_t *channels = spim_raw_word(look->file, at) == DISPLAY_MARK
+                           ? json_at(look->file, at + 8, spim_raw_word(look->file, at + 4))
+                           : NULL;
+    spim_status status = SPIM_OK;
+    for (size_t c = 0; c < json_array_size(channels) && !status; c++)
+        status = spim_tiff_image_window(display, (int64_t)c,
+                                        number_in(json_array_get(channels, c), "Min"),
+                                        number_in(json_array_get(channels, c), "Max"), err);
+    json_decref(channels);
+    return status || !look->first
+               ? status
+               : spim_imagej_read_ranges(look->first, SPIM_MAX_CHANNELS, display, err);
+}
+
 static spim_status load(const spim_tiff_look *look, spim_error *err)
 {
     micromanager *self = look->set->micromanager = calloc(1, sizeof *self);
@@ -149,23 +183,15 @@ static spim_status load(const spim_tiff_look *look, spim_error *err)
     if (!self->count) return SPIM_OK;
     SPIM_TRY(read_siblings(self, look->set, look->tiff->path, err));
 
-    spim_bytes text;
-    if (!spim_file_load_part(look->file, 40,
-                             spim_size_min(spim_raw_word(look->file, 36), 16 * SPIM_MIB), &text,
-                             NULL))
-        spim_json_load(text.data, strlen(text.data), JSON_DISABLE_EOF_CHECK, &self->summary, NULL);
-    free(text.data);
+    self->summary = json_at(look->file, 40, spim_raw_word(look->file, 36));
     self->pixel_um = number_in(self->summary, "PixelSize_um");
-    const spim_raw_tag tag = spim_raw_find(look->raw, TAG_PLANE_JSON);
-    if (self->pixel_um <= 0 &&
-        !spim_file_load_part(look->file, tag.offset, spim_size_min(tag.count, 16 * SPIM_MIB), &text,
-                             NULL)) {
-        json_t *plane;
-        spim_json_load(text.data, strlen(text.data), JSON_DISABLE_EOF_CHECK, &plane, NULL);
+    if (self->pixel_um <= 0) {
+        const spim_raw_tag tag = spim_raw_find(look->raw, TAG_PLANE_JSON);
+        json_t *plane = json_at(look->file, tag.offset, tag.count);
         self->pixel_um = number_in(plane, "PixelSizeUm");
         json_decref(plane);
-        free(text.data);
     }
+    SPIM_TRY(read_display(look, &self->display, err));
     return spim_ome_load(look, err);
 }
 
@@ -189,11 +215,32 @@ static spim_status list_planes(const micromanager *self, int32_t position, int32
     return SPIM_OK;
 }
 
+/* Without OME-XML, as after a crash: from the page with which each time point begins. */
+static spim_status read_stamps(const spim_tiff_look *look, spim_tiff_image *image, spim_error *err)
+{
+    for (int64_t i = 0; i < image->count && image->info.shape.t > 1; i++) {
+        const spim_tiff_plane *plane = &image->planes[i];
+        if (i && plane->t == plane[-1].t) continue;
+        spim_tiff_lease lease;
+        const double milliseconds = spim_tiff_borrow(plane->file, &lease, NULL)
+                                        ? NAN
+                                        : spim_raw_noted(lease.file, look->raw, plane->page,
+                                                         TAG_PLANE_JSON, "\"ElapsedTime-ms\"");
+        spim_tiff_give_back(&lease);
+        if (isnan(milliseconds) && !i) break;
+        SPIM_TRY(spim_stamps_add(&image->stamps, plane->t, milliseconds / 1000, err));
+        SPIM_TRY(spim_interrupt_check(look->set->input->interrupt, err));
+    }
+    return SPIM_OK;
+}
+
 static spim_status name_channels(const json_t *summary, spim_tiff_image *image, spim_error *err)
 {
     const json_t *names = json_object_get(summary, "ChNames"),
                  *colors = json_object_get(summary, "ChColors");
-    bool differ = false;
+    /* White for a lone channel, and one colour for all, are defaults. */
+    bool differ = json_array_size(colors) == 1 &&
+                  (json_integer_value(json_array_get(colors, 0)) + 1) & 0xFFFFFE;
     for (size_t c = 1; c < json_array_size(colors); c++)
         differ |= !json_equal(json_array_get(colors, c), json_array_get(colors, 0));
     for (size_t c = 0; c < json_array_size(names); c++)
@@ -227,5 +274,11 @@ spim_status spim_describe_micromanager(const spim_tiff_look *look, spim_tiff_ima
              "reading '%s' by its Micro-Manager index: stage position %" PRId32 " of %" PRId64,
              look->request->path, position, self->position_count);
     SPIM_TRY(spim_ome_annotate(look->set->ome, position, image, err));
-    return samples == 1 ? name_channels(self->summary, image, err) : SPIM_OK;
+    if (!image->stamps.count) SPIM_TRY(read_stamps(look, image, err));
+    if (samples > 1) return SPIM_OK;
+    for (int64_t c = 0; c < self->display.channel_count; c++) {
+        const double *window = self->display.channels[c].window;
+        SPIM_TRY(spim_tiff_image_window(image, c, window[0], window[1], err));
+    }
+    return name_channels(self->summary, image, err);
 }

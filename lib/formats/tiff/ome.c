@@ -8,7 +8,7 @@ enum { LAST_FILES_SCANNED = 8 };
 
 static bool is_ome(const char *text)
 {
-    return strstr(text, "<OME") || strstr(text, ":OME ");
+    return strstr(text, "<OME") || (strchr(text, '<') && strstr(text, ":OME "));
 }
 
 /* The XML of a companion file, or of another TIFF. */

@@ -12,7 +12,10 @@ const spim_xml *spim_ome_image(const spim_xml *ome, int64_t index);
 int64_t spim_ome_count(const spim_xml *element, const char *name, int64_t absent);
 /* Of one page. */
 int64_t spim_ome_samples(const spim_xml *pixels);
-/* Adds sizes, channels and the position of that Image, where the XML states them. */
+/* Adds the times of that Image's planes. */
+spim_status spim_ome_read_stamps(const spim_xml *ome, int64_t index, spim_stamps *stamps,
+                                 spim_error *err);
+/* Adds sizes, times, channels and the position of that Image, where the XML states them. */
 spim_status spim_ome_annotate(const spim_xml *ome, int64_t index, spim_tiff_image *image,
                               spim_error *err);
 

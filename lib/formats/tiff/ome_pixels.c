@@ -41,19 +41,15 @@ static spim_vec position_of(const spim_xml *image)
     return position;
 }
 
-/* Without a TimeIncrement, the mean step between the planes' own times. */
-static double interval_of(const spim_xml *pixels)
+spim_status spim_ome_read_stamps(const spim_xml *ome, int64_t index, spim_stamps *stamps,
+                                 spim_error *err)
 {
-    double interval = quantity(pixels, "TimeIncrement", 0, true), start = NAN;
-    if (interval > 0) return interval;
-    SPIM_XML_EACH (plane, pixels, "Plane") {
-        if (spim_ome_count(plane, "TheZ", 0) || spim_ome_count(plane, "TheC", 0)) continue;
-        const double time = quantity(plane, "DeltaT", 0, true),
-                     index = (double)spim_ome_count(plane, "TheT", 0);
-        if (index == 0) start = time;
-        if (index > 0) interval = spim_round_to_digits((time - start) / index, 9);
-    }
-    return interval;
+    SPIM_XML_EACH (plane, spim_xml_child(spim_ome_image(ome, index), "Pixels"), "Plane")
+        if (!isnan(spim_stated_number(spim_xml_attribute(plane, "DeltaT"), NAN)))
+            SPIM_TRY(spim_stamps_add(stamps, spim_ome_count(plane, "TheT", 0),
+                                     spim_round_to_digits(quantity(plane, "DeltaT", 0, true), 15),
+                                     err));
+    return SPIM_OK;
 }
 
 int64_t spim_ome_samples(const spim_xml *pixels)
@@ -62,10 +58,15 @@ int64_t spim_ome_samples(const spim_xml *pixels)
                       SPIM_MAX_CHANNELS);
 }
 
-/* The colour is RGBA. One that is clear, or that all channels have, is a writer's default. */
-static int64_t color_of(const spim_xml *pixels, const spim_xml *channel)
+/* The colour is RGBA. One that is clear or black, or that all channels have, is another writer's
+ * default. */
+static int64_t color_of(const spim_xml *ome, const spim_xml *pixels, const spim_xml *channel)
 {
-    const char *color = spim_xml_attribute(channel, "Color");
+    const char *color = spim_xml_attribute(channel, "Color"),
+               *creator = spim_xml_attribute(ome, "Creator");
+    const double rgba = spim_stated_number(color, 0);
+    const uint32_t rgb = fabs(rgba) <= UINT32_MAX ? (uint32_t)(int64_t)rgba >> 8 : 0;
+    if (color && creator && spim_starts_with(creator, "spimray")) return rgb;
     const spim_xml *first = spim_xml_child(pixels, "Channel"), *other = spim_xml_next(first);
     for (int tried = 0; color && other && tried < 8; other = spim_xml_next(other), tried++) {
         const char *its = spim_xml_attribute(other, "Color"),
@@ -73,8 +74,6 @@ static int64_t color_of(const spim_xml *pixels, const spim_xml *channel)
         if (!its || !model || strcmp(its, model) != 0) break;
         if (!spim_xml_next(other)) return -1;
     }
-    const double rgba = spim_stated_number(color, 0);
-    const uint32_t rgb = fabs(rgba) <= UINT32_MAX ? (uint32_t)(int64_t)rgba >> 8 : 0;
     return rgb && rgba != INT32_MIN ? (int64_t)rgb : -1;
 }
 
@@ -87,7 +86,9 @@ spim_status spim_ome_annotate(const spim_xml *ome, int64_t index, spim_tiff_imag
         const double size = quantity(pixels, "PhysicalSize", 'X' + axis, false);
         if (size != 0) image->info.voxel_size_um[axis] = spim_round_to_digits(fabs(size), 15);
     }
-    if (interval_of(pixels) > 0) image->info.time_interval_s = interval_of(pixels);
+    const double interval = quantity(pixels, "TimeIncrement", 0, true);
+    if (interval > 0) image->info.time_interval_s = interval;
+    SPIM_TRY(spim_ome_read_stamps(ome, index, &image->stamps, err));
     image->origin_um = spim_vec_sub(position_of(own), position_of(spim_ome_image(ome, 0)));
 
     static const char *const colors[] = {"red", "green", "blue"};
@@ -98,7 +99,7 @@ spim_status spim_ome_annotate(const spim_xml *ome, int64_t index, spim_tiff_imag
         if (samples == 1)
             SPIM_TRY(spim_tiff_image_channel(image, c,
                                              name ? name : spim_xml_attribute(channel, "Fluor"),
-                                             color_of(pixels, channel), err));
+                                             color_of(ome, pixels, channel), err));
         for (int i = 0; samples == 3 && i < 3; i++)
             SPIM_TRY(spim_tiff_image_channel(image, 3 * c + i, colors[i], 0xFF0000 >> 8 * i, err));
         c++;

@@ -175,7 +175,7 @@ static spim_status list_planes(const spim_tiff_look *look, TIFF *first, const sp
     const page_run run = {look->request, &look->tiff->kinds[series],
                           spim_tiff_count_pages(look->tiff, series), look->tiff->is_cut};
     if (look->tiff->kind_count > 1)
-        spim_log(look->request->logger, SPIM_LOG_WARNING,
+        spim_log(look->request->logger, series ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
                  "'%s' has pages of %" PRId64 " sizes or types; using series %d, which has %" PRId64
                  " of the %" PRId64 " pages",
                  look->tiff->path, look->tiff->kind_count, series, run.pages,
@@ -205,7 +205,7 @@ static spim_status describe_series(const spim_tiff_look *look, TIFF *first, spim
     if (!first) return SPIM_OK;
     spim_tiff_calibrate(first, &imagej, look->request, image);
     SPIM_TRY(spim_tiff_name_samples(first, image, err));
-    return imagej.present ? spim_imagej_read_channels(first, image, err) : SPIM_OK;
+    return imagej.present ? spim_imagej_read_channels(look, first, &imagej, image, err) : SPIM_OK;
 }
 
 spim_status spim_describe_plain(const spim_tiff_look *look, spim_tiff_image *image, spim_error *err)

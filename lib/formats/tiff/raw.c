@@ -1,8 +1,11 @@
 #include "formats/tiff/raw.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <tiffio.h>
 
 #include "formats/common/stored.h"
+#include "formats/common/units.h"
 
 spim_status spim_raw_next(const spim_file *file, spim_raw_directory *directory, spim_error *err)
 {
@@ -51,6 +54,28 @@ spim_raw_tag spim_raw_find(const spim_raw_directory *directory, uint16_t id)
     for (int i = 0; i < directory->count; i++)
         if (directory->tags[i].id == id) return directory->tags[i];
     return (spim_raw_tag){id};
+}
+
+double spim_raw_noted(const spim_file *file, const spim_raw_directory *first, uint64_t offset,
+                      uint16_t id, const char *key)
+{
+    enum { LONGEST_TEXT = 1 << 16 };
+    spim_raw_directory directory = {first->big_endian, first->word, .next = offset};
+    if (spim_raw_next(file, &directory, NULL)) return NAN;
+    const spim_raw_tag tag = spim_raw_find(&directory, id);
+    spim_bytes text;
+    if (!tag.count ||
+        spim_file_load_part(file, tag.offset, spim_size_min(tag.count, LONGEST_TEXT), &text, NULL))
+        return NAN;
+    const char *at = strstr(text.data, key);
+    double number = NAN;
+    if (at) {
+        at += strlen(key);
+        at += strspn(at, " :=\"");
+        if (*at && strchr("-0123456789", *at)) spim_numbers_in(at, '.', &number, 1);
+    }
+    free(text.data);
+    return number;
 }
 
 static uint64_t little_endian_at(const spim_file *file, uint64_t offset, int size)

@@ -25,6 +25,11 @@ spim_status spim_raw_first(const spim_file *file, spim_raw_directory *directory,
 spim_status spim_raw_next(const spim_file *file, spim_raw_directory *directory, spim_error *err);
 spim_raw_tag spim_raw_find(const spim_raw_directory *directory, uint16_t id);
 
+/* The number that follows `key` in a text tag of the directory at `offset`, or NaN. `first` is the
+ * file's first directory. */
+double spim_raw_noted(const spim_file *file, const spim_raw_directory *first, uint64_t offset,
+                      uint16_t id, const char *key);
+
 /* Little-endian, as all these vendors write. Both give 0 past the file's end. */
 uint32_t spim_raw_word(const spim_file *file, uint64_t offset);
 double spim_raw_double(const spim_file *file, uint64_t offset);

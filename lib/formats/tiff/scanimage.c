@@ -5,6 +5,8 @@
 #include "formats/common/units.h"
 #include "formats/tiff/imagej.h"
 
+enum { MOST_CHANNELS = 64 };
+
 /* The rest of the line; empty without one. */
 static spim_phrase setting(const char *header, const char *name)
 {
@@ -43,6 +45,38 @@ static spim_phrase quoted(spim_phrase list, double id)
     return item;
 }
 
+/* `ids` count from 1 among all the microscope's channels, whose settings the header lists. */
+static spim_status read_channels(const char *header, const double *ids, int channels,
+                                 spim_tiff_image *image, spim_error *err)
+{
+    double ends[2 * MOST_CHANNELS];
+    const int ranges =
+        spim_numbers_in(setting(header, "hChannels.channelLUT").text, '.', ends, SPIM_COUNT(ends)) /
+        2;
+    for (int c = 0; c < channels; c++) {
+        SPIM_TRY(spim_tiff_image_channel(
+            image, c, quoted(setting(header, "hChannels.channelName"), ids[c]).text, -1, err));
+        if (ids[c] < 1 || ids[c] > ranges) continue;
+        const double *range = &ends[2 * (size_t)ids[c] - 2];
+        SPIM_TRY(spim_tiff_image_window(image, c, range[0], range[1], err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status read_stamps(const spim_tiff_look *look, spim_tiff_image *image, spim_error *err)
+{
+    for (int64_t i = 0; i < image->count && image->info.shape.t > 1; i++) {
+        const spim_tiff_plane *plane = &image->planes[i];
+        if (plane->c || plane->z) continue;
+        SPIM_TRY(spim_stamps_add(&image->stamps, plane->t,
+                                 spim_raw_noted(look->file, look->raw,
+                                                look->tiff->pages[plane->page].directory,
+                                                TIFFTAG_IMAGEDESCRIPTION, "frameTimestamps_sec"),
+                                 err));
+    }
+    return SPIM_OK;
+}
+
 spim_status spim_describe_scanimage(const spim_tiff_look *look, spim_tiff_image *image,
                                     spim_error *err)
 {
@@ -50,7 +84,7 @@ spim_status spim_describe_scanimage(const spim_tiff_look *look, spim_tiff_image 
     const char *header = spim_tiff_text(look->first, TIFFTAG_SOFTWARE);
     if (!strstr(header, "SI.hChannels."))
         header = spim_tiff_text(look->first, TIFFTAG_IMAGEDESCRIPTION);
-    double ids[64];
+    double ids[MOST_CHANNELS];
     const int channels =
         spim_numbers_in(setting(header, "hChannels.channelSave").text, '.', ids, SPIM_COUNT(ids));
     if (!channels) return SPIM_OK;
@@ -82,9 +116,8 @@ spim_status spim_describe_scanimage(const spim_tiff_look *look, spim_tiff_image 
     if (is_fast || slices == 1)
         info->time_interval_s = number(header, "hRoiManager.scanFramePeriod", 0) *
                                 (double)(steps * count(header, "hScan2D.logAverageFactor", 1));
-    for (int c = 0; c < channels; c++)
-        SPIM_TRY(spim_tiff_image_channel(
-            image, c, quoted(setting(header, "hChannels.channelName"), ids[c]).text, -1, err));
+    SPIM_TRY(read_channels(header, ids, channels, image, err));
+    SPIM_TRY(read_stamps(look, image, err));
     spim_log(look->request->logger, SPIM_LOG_NOTE,
              "reading '%s' by its ScanImage header: channels %d, planes %" PRId64
              ", time points %" PRId64,

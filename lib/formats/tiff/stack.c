@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "formats/common/record.h"
 #include "formats/tiff/image.h"
 
 typedef struct {
@@ -176,29 +177,36 @@ static stack *create_stack(const spim_tiff_image *image, spim_tiff_kind kind, in
     return self;
 }
 
-static void annotate(const spim_tiff_image *image, spim_logger *logger, spim_source *source)
+/* `described` is the shape of level 0, as the metadata promises it. */
+static spim_status annotate(const spim_tiff_image *image, spim_axes described, spim_logger *logger,
+                            spim_source *source, spim_error *err)
 {
     for (int64_t c = 0; c < spim_min(image->channel_count, source->info.shape.c); c++) {
         const spim_channel *channel = &image->channels[c];
         spim_source_set_name(source, c, channel->name);
+        spim_source_set_window(source, c, channel->window[0], channel->window[1]);
         if (*channel->color)
             spim_source_set_color(source, c, (uint32_t)strtoul(channel->color, NULL, 16));
     }
     if (source->info.voxel_size_um[0] > 0 && spim_vec_length(image->origin_um) < 1e9)
         source->world_from_voxel.shift = image->origin_um;
+    /* ImageJ leaves out a step of 1, which is a usual one only in µm. */
     if (image->z_step_is_assumed && source->info.shape.z > 1)
         spim_log(
-            logger, SPIM_LOG_NOTE,
+            logger, source->info.voxel_size_um[2] == 1 ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
             "'%s' states no z step; taking one unit, %g µm, as ImageJ does (--voxel-size sets it)",
             source->name, source->info.voxel_size_um[2]);
+    spim_source_set_proportions(source, image->proportions);
+    SPIM_TRY(spim_source_set_times(source, &image->stamps, err));
+    return spim_record_apply(image->record, (spim_axes){0}, described, source, err);
 }
 
-spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request *request,
-                                 spim_source **out, spim_error *err)
+static spim_status open_stack(spim_tiff_image *image, const spim_open_request *request,
+                              spim_census *census, spim_source **out, spim_error *err)
 {
     static const spim_source_ops ops = {stack_read, stack_close};
     const spim_axes promised = image->info.shape;
-    SPIM_TRY(spim_tiff_image_cut(image, request, err));
+    SPIM_TRY(spim_tiff_image_cut(image, request, census, err));
     spim_tiff_file *last = image->planes[image->count - 1].file;
     if (last->is_scanned && last->is_cut && promised.t == image->info.shape.t &&
         promised.c == image->info.shape.c && promised.z == image->info.shape.z)
@@ -227,7 +235,19 @@ spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request
     if (!self) return spim_fail_memory(err, "the list of planes");
     SPIM_TRY(spim_source_create(info, &ops, self, out, err));
     suit_chunks(image->planes->file, pages[request->level], *out);
-    annotate(image, request->logger, *out);
-    spim_source_set_levels(*out, levels, count, request->level);
-    return SPIM_OK;
+    const spim_axes described = {promised.t, promised.c, promised.z, kinds[0].height,
+                                 kinds[0].width};
+    SPIM_TRY(annotate(image, described, request->logger, *out, err));
+    SPIM_TRY(spim_source_pad_missing(*out, census, image->gap_remark ? image->gap_remark : "",
+                                     request->logger, err));
+    return spim_source_set_levels(*out, levels, count, request->level, err);
+}
+
+spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request *request,
+                                 spim_source **out, spim_error *err)
+{
+    spim_census census = {{0}};
+    spim_status status = open_stack(image, request, &census, out, err);
+    free(census.present);
+    return status;
 }

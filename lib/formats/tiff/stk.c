@@ -43,10 +43,14 @@ static double read_pixel_size(const spim_file *file, spim_raw_tag settings, doub
     return unit_um;
 }
 
-static double seconds_at(const spim_file *file, uint64_t record)
+/* Of a plane, since the first. */
+static double seconds_at(const spim_file *file, spim_raw_tag records, uint64_t plane)
 {
-    return 86400.0 * spim_raw_word(file, record + DAY) +
-           spim_raw_word(file, record + MILLISECONDS) / 1e3;
+    const uint64_t first = records.offset, own = first + plane * PLANE_BYTES;
+    const double days = (double)spim_raw_word(file, own + DAY) - spim_raw_word(file, first + DAY);
+    return (86400e3 * days + spim_raw_word(file, own + MILLISECONDS) -
+            spim_raw_word(file, first + MILLISECONDS)) /
+           1e3;
 }
 
 spim_status spim_describe_stk(const spim_tiff_look *look, spim_tiff_image *image, spim_error *err)
@@ -68,15 +72,13 @@ spim_status spim_describe_stk(const spim_tiff_look *look, spim_tiff_image *image
     info->format = "stk";
     const double unit_um = read_pixel_size(look->file, settings, info->voxel_size_um);
     const double step = records.count > 1 ? fraction_at(look->file, records.offset) : 0;
-    const double span =
-        records.count > 1
-            ? seconds_at(look->file, records.offset + (records.count - 1) * PLANE_BYTES) -
-                  seconds_at(look->file, records.offset)
-            : 0;
-    const bool is_in_time = step == 0 && span > 0;
+    const bool is_in_time =
+        step == 0 && records.count > 1 && seconds_at(look->file, records, records.count - 1) > 0;
     info->voxel_size_um[2] = step * unit_um;
     if (is_in_time) {
-        info->time_interval_s = round(span * 1e3) / 1e3 / (double)(records.count - 1);
+        for (uint64_t t = 0; t < spim_size_min(records.count, (uint64_t)tiff->count); t++)
+            SPIM_TRY(spim_stamps_add(&image->stamps, (int64_t)t, seconds_at(look->file, records, t),
+                                     err));
         spim_log(look->request->logger, SPIM_LOG_NOTE,
                  "the %" PRId64 " planes of '%s' have no z step; taking them as time points "
                  "(--input-axes Z makes them a stack)",

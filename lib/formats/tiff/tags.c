@@ -27,6 +27,14 @@ static double pixel_size_um(TIFF *tiff, const spim_imagej *imagej, int axis)
     return unit == RESUNIT_INCH && resolution >= 72 ? 0 : described_um / resolution;
 }
 
+/* In the unit that the resolution has where it names none. */
+static double pixel_side(TIFF *tiff, int axis)
+{
+    float resolution = 0;
+    TIFFGetField(tiff, axis ? TIFFTAG_YRESOLUTION : TIFFTAG_XRESOLUTION, &resolution);
+    return resolution > 0 && resolution < 72 ? spim_round_to_digits(1.0 / resolution, 7) : 1;
+}
+
 void spim_tiff_calibrate(TIFF *tiff, const spim_imagej *imagej, const spim_open_request *request,
                          spim_tiff_image *image)
 {
@@ -36,7 +44,11 @@ void spim_tiff_calibrate(TIFF *tiff, const spim_imagej *imagej, const spim_open_
     image->z_step_is_assumed = size[0] > 0 && imagej->spacing == 0 && imagej->unit_um[2] > 0;
     size[2] = spim_round_to_digits(
         (image->z_step_is_assumed ? 1 : imagej->spacing) * imagej->unit_um[2], 15);
-    if (size[2] == 0 && imagej->spacing > 0 && imagej->spacing != 1)
+    if (imagej->present && size[0] == 0 && size[2] == 0)
+        image->proportions =
+            (spim_vec){{pixel_side(tiff, 0), pixel_side(tiff, 1),
+                        imagej->spacing > 0 ? imagej->spacing : pixel_side(tiff, 0)}};
+    else if (size[2] == 0 && imagej->spacing > 0 && imagej->spacing != 1)
         spim_log(
             request->logger, SPIM_LOG_WARNING,
             "'%s' states a z step of %g in no known unit, so it is not used (--voxel-size sets it)",

@@ -1,4 +1,5 @@
 /* A TIFF file as an input: finding its flavour. */
+#include "formats/common/record.h"
 #include "formats/tiff/image.h"
 
 static spim_tiff_flavour *const flavours[] = {spim_describe_micromanager, spim_describe_ome,
@@ -30,6 +31,8 @@ spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as
                                spim_error *err)
 {
     SPIM_TRY(describe_as(set, tiff, as_plain, request, image, err));
+    if (image->info.series_count <= 1 && !image->spans_files)
+        image->record = spim_tiff_record(tiff);
     if (!as_plain) return SPIM_OK;
     /* The voxel size holds, whatever becomes of the axes. */
     spim_open_request quiet = *request;
@@ -41,6 +44,18 @@ spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as
             image->info.voxel_size_um[axis] = own.info.voxel_size_um[axis];
     spim_tiff_image_clear(&own);
     return SPIM_OK;
+}
+
+json_t *spim_tiff_record(spim_tiff_file *tiff)
+{
+    spim_tiff_lease lease;
+    spim_raw_directory raw;
+    json_t *record = NULL;
+    if (!spim_tiff_borrow(tiff, &lease, NULL) && !spim_raw_first(lease.file, &raw, NULL) &&
+        !spim_tiff_visit(&lease, raw.offset, NULL))
+        record = spim_record_in(spim_tiff_text(lease.handle->tiff, TIFFTAG_IMAGEDESCRIPTION));
+    spim_tiff_give_back(&lease);
+    return record;
 }
 
 static spim_status tiff_open(const spim_open_request *request, spim_source **out, spim_error *err)

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "formats/bdv/bdv.h"
+#include "formats/common/units.h"
+#include "formats/tiff/ome.h"
 #include "formats/tree/image.h"
 
 enum { DEEPEST_SEARCH = 8, MOST_NODES = 10000 };
@@ -10,6 +12,8 @@ typedef struct {
     spim_tree *tree;
     bool is_imaris;
     spim_names images; /* one path for each series */
+    spim_xml *ome; /* what bioformats2raw leaves beside them; loaded for the first time series */
+    bool has_sought_ome;
 } contents;
 
 static void release(void *state)
@@ -17,6 +21,7 @@ static void release(void *state)
     contents *self = state;
     spim_tree_close(self->tree);
     spim_names_clear(&self->images);
+    spim_xml_destroy(self->ome);
     free(self);
 }
 
@@ -141,13 +146,39 @@ static spim_status read_image(spim_tree *tree, const char *path, spim_tree_image
 {
     spim_node_kind kind;
     SPIM_TRY(tree->ops->node(tree, path, &kind, attributes, err));
+    image->attributes = *attributes;
     return kind != SPIM_NODE_ARRAY && spim_ome_zarr_is_image(*attributes)
                ? spim_ome_zarr_read(tree, path, *attributes, image, err)
                : spim_bare_image_read(tree, path, kind, *attributes, image, err);
 }
 
-static spim_status open_series(const contents *self, const spim_open_request *request,
-                               spim_source **out, spim_error *err)
+/* bioformats2raw numbers its groups as the XML's images. A plate has them in their order. */
+static spim_status read_converted_times(contents *self, int series, spim_source *source,
+                                        spim_error *err)
+{
+    static const char key[] = "OME/METADATA.ome.xml";
+    const char *group = self->images.items[series];
+    if (source->info.shape.t == 1 || !*group || strcmp(source->info.format, "ome-zarr") != 0)
+        return SPIM_OK;
+    if (!self->has_sought_ome) {
+        spim_bytes text;
+        SPIM_TRY(spim_store_metadata(self->tree->store, key, &text, err));
+        if (text.data) spim_xml_parse(text.data, key, &self->ome, NULL);
+        free(text.data);
+        self->has_sought_ome = true;
+    }
+    const double index = spim_stated_number(group, self->images.count > 1 ? series : -1);
+    spim_stamps stamps = {0};
+    spim_status status = index >= 0 && index <= INT32_MAX
+                             ? spim_ome_read_stamps(self->ome, (int64_t)index, &stamps, err)
+                             : SPIM_OK;
+    if (!status) status = spim_source_set_times(source, &stamps, err);
+    free(stamps.items);
+    return status;
+}
+
+static spim_status open_series(contents *self, const spim_open_request *request, spim_source **out,
+                               spim_error *err)
 {
     SPIM_TRY(spim_check_series(request, self->images.count, err));
     spim_tree_image *first = calloc(2, sizeof *first);
@@ -161,7 +192,7 @@ static spim_status open_series(const contents *self, const spim_open_request *re
     if (!status) status = spim_tree_image_open(self->tree, image, first, request, out, err);
     if (!status) {
         (*out)->info.series_count = (int)self->images.count;
-        spim_ome_zarr_name_channels(attributes, *out);
+        status = read_converted_times(self, request->series, *out, err);
     }
     json_decref(of_first);
     json_decref(attributes);
@@ -190,6 +221,13 @@ static spim_status open_tree(spim_tree_starter start, const spim_open_request *r
     }
     return self->is_imaris ? spim_imaris_open(self->tree, request, out, err)
                            : open_series(self, request, out, err);
+}
+
+spim_tree *spim_ome_zarr_home(const spim_source *source, const char **group)
+{
+    const contents *self = ((const spim_shared_input *)source->container)->state;
+    *group = self->images.items[source->opened_as.series];
+    return self->tree;
 }
 
 static spim_status open_zarr(const spim_open_request *request, spim_source **out, spim_error *err)

@@ -114,7 +114,10 @@ spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
             15);
     SPIM_TRY(spim_chunked_source(info, array, out, err));
     place(image, first, &dims, *out);
-    spim_source_set_levels(*out, levels, count, request->level);
     (*out)->levels_keep_maxima = image->keeps_maxima;
-    return SPIM_OK;
+    const int64_t *size = levels[0].size;
+    const spim_axes finest = {(*out)->info.shape.t, (*out)->info.shape.c, size[2], size[1],
+                              size[0]};
+    SPIM_TRY(spim_ome_zarr_annotate(image->attributes, finest, *out, err));
+    return spim_source_set_levels(*out, levels, count, request->level, err);
 }

@@ -18,6 +18,7 @@ typedef struct {
     char letters[SPIM_MAX_RANK + 1];
     double unit[SPIM_MAX_RANK]; /* in micrometres or seconds; 0 for none */
     bool keeps_maxima;
+    const json_t *attributes; /* of an OME-Zarr image, else NULL; borrowed */
 } spim_tree_image;
 
 /* `first` is the first series, whose corner is the world's origin; it may be `image` itself. */
@@ -33,10 +34,18 @@ spim_status spim_bare_image_read(spim_tree *tree, const char *path, spim_node_ki
 bool spim_ome_zarr_is_image(const json_t *attributes);
 spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const json_t *attributes,
                                spim_tree_image *image, spim_error *err);
-void spim_ome_zarr_name_channels(const json_t *attributes, spim_source *source);
+/* Channels, and the record, for a source that is still level 0. `finest` is that level's shape. */
+spim_status spim_ome_zarr_annotate(const json_t *attributes, spim_axes finest, spim_source *source,
+                                   spim_error *err);
+/* Version 0.5 has its metadata one level down. */
+json_t *spim_ome_zarr_member(const json_t *attributes, const char *key);
 /* Adds the images of a plate, a well or a converted file; none if the group is none of these. */
 spim_status spim_ome_zarr_list_series(spim_tree *tree, const char *path, const json_t *attributes,
                                       spim_names *images, spim_error *err);
+
+/* formats.c: the tree and the group of a source that was opened as "ome-zarr". Both are borrowed.
+ */
+spim_tree *spim_ome_zarr_home(const spim_source *source, const char **group);
 
 /* imaris.c */
 #define SPIM_IMARIS_MARK "DataSet/ResolutionLevel 0"

@@ -2,8 +2,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "formats/common/missing.h"
+#include "formats/common/numbering.h"
 #include "formats/common/units.h"
 #include "formats/tree/image.h"
+#include "source/stamps.h"
 
 typedef struct {
     spim_tree *tree;
@@ -32,27 +35,48 @@ static double number_in(const json_t *attributes, const char *prefix, int suffix
                               json_number_value(json_array_get(value, 0)));
 }
 
+/* Raises *count to one past the highest number that follows the prefix in a group. */
 static spim_status count_named(spim_tree *tree, const char *group, const char *prefix,
                                int64_t *count, spim_error *err)
 {
     spim_names names = {0};
     spim_status status = tree->ops->list(tree, group, &names, err);
-    *count = 0;
-    for (int64_t i = 0; i < names.count; i++) *count += spim_starts_with(names.items[i], prefix);
+    for (int64_t i = 0; i < names.count && !status; i++) {
+        if (!spim_starts_with(names.items[i], prefix)) continue;
+        const double number = spim_stated_number(names.items[i] + strlen(prefix), -1);
+        if (number < (double)spim_most_places(names.count))
+            *count = spim_max(*count, (int64_t)fmax(number + 1, 0));
+        else
+            status = spim_fail(err, SPIM_ERR_FORMAT,
+                               "'%s' has '%s/%s', but lacks most of those before it", tree->path,
+                               group, names.items[i]);
+    }
     spim_names_clear(&names);
     return status;
+}
+
+static spim_status has_volume(spim_tree *tree, int64_t time, int64_t channel, bool *found,
+                              spim_error *err)
+{
+    return spim_tree_has(tree, spim_key_in(group_of(0, time, channel).text, "Data").text, found,
+                         err);
 }
 
 /* Keeps the time points up to the last that has its last channel. */
 static spim_status count_volumes(spim_tree *tree, const spim_open_request *request,
                                  spim_axes *shape, spim_error *err)
 {
+    enum { TIMES_LOOKED_AT = 16 };
     SPIM_TRY(count_named(tree, SPIM_IMARIS_MARK, "TimePoint ", &shape->t, err));
-    SPIM_TRY(count_named(tree, SPIM_IMARIS_MARK "/TimePoint 0", "Channel ", &shape->c, err));
+    for (int t = 0; t < spim_min(shape->t, TIMES_LOOKED_AT); t++) {
+        const spim_key group = spim_key_in(SPIM_IMARIS_MARK, "TimePoint %d", t);
+        bool found;
+        SPIM_TRY(spim_tree_has(tree, group.text, &found, err));
+        if (found) SPIM_TRY(count_named(tree, group.text, "Channel ", &shape->c, err));
+    }
     spim_axes promised = *shape;
     for (bool whole = false; shape->t > 1; shape->t--) {
-        const spim_key last = spim_key_in(group_of(0, shape->t - 1, shape->c - 1).text, "Data");
-        SPIM_TRY(spim_tree_has(tree, last.text, &whole, err));
+        SPIM_TRY(has_volume(tree, shape->t - 1, shape->c - 1, &whole, err));
         if (whole) break;
     }
     json_t *times;
@@ -64,13 +88,32 @@ static spim_status count_volumes(spim_tree *tree, const spim_open_request *reque
     return SPIM_OK;
 }
 
-/* The data is padded to whole chunks, and the group states its true size. */
-static spim_status measure_level(spim_tree *tree, int level, int64_t size[3], spim_chunked **array,
-                                 spim_error *err)
+/* The census is the caller's in any case. `first` is the time and channel of a volume that is
+ * there. */
+static spim_status find_volumes(spim_tree *tree, const spim_open_request *request,
+                                spim_census *census, spim_region *first, spim_error *err)
 {
-    SPIM_TRY(open_volume(&(imaris){tree, level}, 0, 0, array, err));
+    spim_axes shape = {.z = 1};
+    SPIM_TRY(count_volumes(tree, request, &shape, err));
+    shape.c = spim_min(shape.c, SPIM_MAX_CHANNELS + 1);
+    SPIM_TRY(spim_census_begin(census, shape, err));
+    memset(census->present, true, (size_t)(shape.t * shape.c));
+    for (int64_t i = shape.t * shape.c - 1;
+         i >= 0 && spim_tree_may_look_for(tree, shape.t * shape.c); i--) {
+        SPIM_TRY(has_volume(tree, i / shape.c, i % shape.c, &census->present[i], err));
+        if (census->present[i]) *first = (spim_region){i / shape.c, i % shape.c};
+    }
+    return SPIM_OK;
+}
+
+/* The data is padded to whole chunks, and the group states its true size. */
+static spim_status measure_level(spim_tree *tree, int level, spim_region volume, int64_t size[3],
+                                 spim_chunked **array, spim_error *err)
+{
+    SPIM_TRY(open_volume(&(imaris){tree, level}, volume.time, volume.channel, array, err));
     json_t *attributes;
-    SPIM_TRY(spim_tree_attributes(tree, group_of(level, 0, 0).text, &attributes, err));
+    SPIM_TRY(spim_tree_attributes(tree, group_of(level, volume.time, volume.channel).text,
+                                  &attributes, err));
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = spim_dims_pick(&(*array)->dims, (*array)->dims.size, (char)('X' + axis), 1);
         double stated = number_in(attributes, "ImageSize", 'X' + axis);
@@ -80,15 +123,25 @@ static spim_status measure_level(spim_tree *tree, int level, int64_t size[3], sp
     return SPIM_OK;
 }
 
-/* Since 1 March of the year 0, from "2020-10-08 14:03:59.250"; NaN for anything else. */
-static double seconds_of(const char *stamp)
+/* They read "2020-10-08 14:03:59.250", and count from 1. */
+static spim_status read_times(spim_tree *tree, spim_source *source, spim_error *err)
 {
-    double part[6];
-    if (spim_numbers_in(stamp, ',', part, 6) != 6) return NAN;
-    double year = part[0] - (part[1] < 3), month = fmod(part[1] + 9, 12);
-    double days = 365 * year + floor(year / 4) - floor(year / 100) + floor(year / 400) +
-                  floor((153 * month + 2) / 5) + part[2];
-    return ((days * 24 + part[3]) * 60 + part[4]) * 60 + part[5];
+    json_t *about;
+    SPIM_TRY(spim_tree_attributes(tree, "DataSetInfo/TimeInfo", &about, err));
+    spim_stamps stamps = {0};
+    spim_status status = SPIM_OK;
+    double first = NAN, parts[6];
+    for (int64_t t = 0; t < source->info.shape.t && !status; t++) {
+        const spim_key name = spim_key_in("", "TimePoint%" PRId64, t + 1);
+        if (spim_numbers_in(spim_json_word(about, name.text), ',', parts, 6) != 6) continue;
+        if (isnan(first)) first = spim_seconds_of_date(parts);
+        status = spim_stamps_add(&stamps, t,
+                                 round((spim_seconds_of_date(parts) - first) * 1e3) / 1e3, err);
+    }
+    if (!status) status = spim_source_set_times(source, &stamps, err);
+    free(stamps.items);
+    json_decref(about);
+    return status;
 }
 
 static spim_status calibrate(spim_tree *tree, const int64_t size[3], spim_source_info *info,
@@ -104,12 +157,6 @@ static spim_status calibrate(spim_tree *tree, const int64_t size[3], spim_source
             fabs(extent) * (*unit ? spim_micrometres_in(unit) : 1) / (double)size[axis], 12);
     }
     json_decref(about);
-    SPIM_TRY(spim_tree_attributes(tree, "DataSetInfo/TimeInfo", &about, err));
-    double span = seconds_of(spim_json_word(
-                      about, spim_key_in("", "TimePoint%" PRId64, info->shape.t).text)) -
-                  seconds_of(spim_json_word(about, "TimePoint1"));
-    info->time_interval_s = round(span * 1e3) / 1e3 / (double)spim_max(info->shape.t - 1, 1);
-    json_decref(about);
     return SPIM_OK;
 }
 
@@ -121,7 +168,9 @@ static void name_channels(spim_tree *tree, spim_source *source)
                              NULL);
         const char *name = spim_json_word(about, "Name");
         if (strcmp(name, "(name not specified)") != 0) spim_source_set_name(source, c, name);
-        double color[3];
+        double range[2], color[3];
+        if (spim_numbers_in(spim_json_word(about, "ColorRange"), ',', range, 2) == 2)
+            spim_source_set_window(source, c, range[0], range[1]);
         if (spim_numbers_in(spim_json_word(about, "Color"), ',', color, 3) == 3) {
             uint32_t rgb = 0;
             for (int i = 0; i < 3; i++)
@@ -132,22 +181,23 @@ static void name_channels(spim_tree *tree, spim_source *source)
     }
 }
 
-spim_status spim_imaris_open(spim_tree *tree, const spim_open_request *request, spim_source **out,
-                             spim_error *err)
+static spim_status open_image(spim_tree *tree, const spim_open_request *request,
+                              spim_census *census, spim_source **out, spim_error *err)
 {
-    spim_source_info info = {.name = request->path, .format = "imaris"};
-    int64_t count, finest[3] = {0};
+    int64_t count = 0, finest[3] = {0};
     SPIM_TRY(count_named(tree, "DataSet", "ResolutionLevel ", &count, err));
     count = spim_min(count, SPIM_MAX_LEVELS);
     SPIM_TRY(spim_check_level(request, count, err));
-    SPIM_TRY(count_volumes(tree, request, &info.shape, err));
+    spim_region first = {0};
+    SPIM_TRY(find_volumes(tree, request, census, &first, err));
+    spim_source_info info = {.name = request->path, .format = "imaris", .shape = census->shape};
 
     spim_level levels[SPIM_MAX_LEVELS];
     spim_chunked model = {0};
     for (int level = 0; level < count; level++) {
         spim_chunked *array = NULL;
         int64_t size[3];
-        spim_status status = measure_level(tree, level, size, &array, err);
+        spim_status status = measure_level(tree, level, first, size, &array, err);
         if (!status && level == request->level) model = *array;
         spim_chunked_close(array);
         if (status) return status;
@@ -160,7 +210,17 @@ spim_status spim_imaris_open(spim_tree *tree, const spim_open_request *request, 
     *self = (imaris){tree, request->level};
     SPIM_TRY(spim_array_set_source(info, levels[request->level].size, &model,
                                    (spim_array_opener){open_volume, free, self}, out, err));
-    spim_source_set_levels(*out, levels, (int)count, request->level);
     name_channels(tree, *out);
-    return SPIM_OK;
+    SPIM_TRY(read_times(tree, *out, err));
+    SPIM_TRY(spim_source_pad_missing(*out, census, "", request->logger, err));
+    return spim_source_set_levels(*out, levels, (int)count, request->level, err);
+}
+
+spim_status spim_imaris_open(spim_tree *tree, const spim_open_request *request, spim_source **out,
+                             spim_error *err)
+{
+    spim_census census = {{0}};
+    spim_status status = open_image(tree, request, &census, out, err);
+    free(census.present);
+    return status;
 }

@@ -1,21 +1,22 @@
 /* OME-Zarr: multiscale images, their channels, and the groups that hold several. */
 #include <stdlib.h>
 
+#include "formats/common/record.h"
 #include "formats/common/units.h"
 #include "formats/tree/image.h"
 
 enum { MOST_SERIES = 1 << 20 };
 
-/* Version 0.5 has its metadata one level down. */
-static const json_t *member(const json_t *attributes, const char *key)
+json_t *spim_ome_zarr_member(const json_t *attributes, const char *key)
 {
-    const json_t *inner = json_object_get(json_object_get(attributes, "ome"), key);
+    json_t *inner = json_object_get(json_object_get(attributes, "ome"), key);
     return inner ? inner : json_object_get(attributes, key);
 }
 
 bool spim_ome_zarr_is_image(const json_t *attributes)
 {
-    return json_object_get(json_array_get(member(attributes, "multiscales"), 0), "datasets");
+    return json_object_get(json_array_get(spim_ome_zarr_member(attributes, "multiscales"), 0),
+                           "datasets");
 }
 
 static void transform(const json_t *holder, spim_tree_level *level)
@@ -54,7 +55,7 @@ static void read_axes(const json_t *axes, spim_tree_image *image)
 spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const json_t *attributes,
                                spim_tree_image *image, spim_error *err)
 {
-    const json_t *pyramid = json_array_get(member(attributes, "multiscales"), 0);
+    const json_t *pyramid = json_array_get(spim_ome_zarr_member(attributes, "multiscales"), 0);
     const json_t *datasets = json_object_get(pyramid, "datasets");
     image->format = strcmp(tree->format, "zarr") == 0 ? "ome-zarr" : tree->format;
     image->keeps_maxima = strcmp(spim_json_word(pyramid, "type"), "max") == 0;
@@ -72,11 +73,29 @@ spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const js
     return SPIM_OK;
 }
 
-void spim_ome_zarr_name_channels(const json_t *attributes, spim_source *source)
+/* The format demands a window. For a channel without one, our writer gives the range of its values;
+ * one that has been edited since is the user's. */
+static void read_window(const json_t *attributes, const json_t *channel, spim_source *source,
+                        int64_t c)
 {
-    const json_t *channels = json_object_get(member(attributes, "omero"), "channels");
-    /* One colour for several channels is a writer's default. */
-    bool differ = json_array_size(channels) == 1;
+    const json_t *window = json_object_get(channel, "window");
+    const double start = json_number_value(json_object_get(window, "start")),
+                 end = json_number_value(json_object_get(window, "end"));
+    const json_t *pyramid = json_array_get(spim_ome_zarr_member(attributes, "multiscales"), 0);
+    const bool is_made_up = strcmp(spim_json_word(pyramid, "name"), "image") == 0 &&
+                            !json_object_get(channel, "window_is_saved") &&
+                            json_number_value(json_object_get(window, "min")) == fmin(start, 0) &&
+                            json_number_value(json_object_get(window, "max")) == end;
+    if (!is_made_up) spim_source_set_window(source, c, start, end);
+}
+
+spim_status spim_ome_zarr_annotate(const json_t *attributes, spim_axes finest, spim_source *source,
+                                   spim_error *err)
+{
+    const json_t *channels = json_object_get(spim_ome_zarr_member(attributes, "omero"), "channels"),
+                 *record = json_object_get(attributes, "spimray");
+    /* One colour for several channels is another writer's default. */
+    bool differ = record || json_array_size(channels) == 1;
     for (size_t c = 1; c < json_array_size(channels); c++)
         differ |= strcmp(spim_json_word(json_array_get(channels, c), "color"),
                          spim_json_word(json_array_get(channels, 0), "color")) != 0;
@@ -88,8 +107,10 @@ void spim_ome_zarr_name_channels(const json_t *attributes, spim_source *source)
             strspn(color, "0123456789abcdefABCDEF") == 6)
             spim_source_set_color(source, c, (uint32_t)strtoul(color, NULL, 16));
         spim_source_set_name(source, c, spim_json_word(channel, "label"));
-        source->channels[c].is_labels = member(attributes, "image-label");
+        source->channels[c].is_labels = spim_ome_zarr_member(attributes, "image-label");
+        read_window(attributes, channel, source, c);
     }
+    return spim_record_apply(record, (spim_axes){0}, finest, source, err);
 }
 
 /* Each item is a path, or an object that has one. */
@@ -107,7 +128,8 @@ static spim_status add_paths(const char *group, const json_t *list, spim_names *
 static spim_status add_fields(const char *well, const json_t *attributes, spim_names *images,
                               spim_error *err)
 {
-    return add_paths(well, json_object_get(member(attributes, "well"), "images"), images, err);
+    return add_paths(well, json_object_get(spim_ome_zarr_member(attributes, "well"), "images"),
+                     images, err);
 }
 
 static spim_status list_plate(spim_tree *tree, const char *path, const json_t *plate,
@@ -130,7 +152,7 @@ static spim_status list_converted(spim_tree *tree, const char *path, spim_names 
 {
     json_t *attributes;
     SPIM_TRY(spim_tree_attributes(tree, spim_key_in(path, "OME").text, &attributes, err));
-    spim_status status = add_paths(path, member(attributes, "series"), images, err);
+    spim_status status = add_paths(path, spim_ome_zarr_member(attributes, "series"), images, err);
     json_decref(attributes);
     for (bool found = !images->count; !status && found && images->count < MOST_SERIES;) {
         const spim_key next = spim_key_in(path, "%d", (int)images->count);
@@ -143,8 +165,9 @@ static spim_status list_converted(spim_tree *tree, const char *path, spim_names 
 spim_status spim_ome_zarr_list_series(spim_tree *tree, const char *path, const json_t *attributes,
                                       spim_names *images, spim_error *err)
 {
-    if (member(attributes, "plate"))
-        return list_plate(tree, path, member(attributes, "plate"), images, err);
-    if (member(attributes, "bioformats2raw.layout")) return list_converted(tree, path, images, err);
+    if (spim_ome_zarr_member(attributes, "plate"))
+        return list_plate(tree, path, spim_ome_zarr_member(attributes, "plate"), images, err);
+    if (spim_ome_zarr_member(attributes, "bioformats2raw.layout"))
+        return list_converted(tree, path, images, err);
     return add_fields(path, attributes, images, err);
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/path.h"
+
 spim_status spim_tree_open(spim_tree_starter start, const char *path, spim_cache *cache,
                            spim_interrupt interrupt, spim_tree **out, spim_error *err)
 {
@@ -33,6 +35,12 @@ spim_status spim_tree_has(spim_tree *tree, const char *path, bool *found, spim_e
     spim_status status = tree->ops->node(tree, path, &kind, NULL, err);
     *found = kind != SPIM_NODE_NONE;
     return status;
+}
+
+bool spim_tree_may_look_for(const spim_tree *tree, int64_t count)
+{
+    enum { MOST_FILES = 20000, MOST_REQUESTS = 64 };
+    return count <= (spim_path_is_url(tree->path) ? MOST_REQUESTS : MOST_FILES);
 }
 
 spim_status spim_tree_attributes(spim_tree *tree, const char *path, json_t **out, spim_error *err)

@@ -44,6 +44,9 @@ spim_status spim_tree_open(spim_tree_starter start, const char *path, spim_cache
 void spim_tree_close(spim_tree *tree);
 
 spim_status spim_tree_has(spim_tree *tree, const char *path, bool *found, spim_error *err);
+/* Whether so many nodes may be looked for while an input opens. If not, one that is missing is an
+ * error when it is read. */
+bool spim_tree_may_look_for(const spim_tree *tree, int64_t count);
 spim_status spim_tree_attributes(spim_tree *tree, const char *path, json_t **out, spim_error *err);
 /* An array of a type that is supported. It must be closed before the tree. */
 spim_status spim_tree_array(spim_tree *tree, const char *path, spim_chunked **out, spim_error *err);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "formats/common/record.h"
 #include "formats/write/tiff_planes.h"
 
 enum {
@@ -14,49 +15,68 @@ enum {
     MOST_LABELS = 1 << 18
 };
 
-static void describe(const spim_source_info *info, spim_builder *text)
+/* An axis without a stated size counts in pixels. If none has one, they keep their proportions. */
+static spim_vec sizes_of(const spim_source *source)
 {
+    const double *size = source->info.voxel_size_um;
+    if (size[0] > 0 || size[1] > 0 || size[2] > 0) return (spim_vec){{size[0], size[1], size[2]}};
+    const spim_vec sides = spim_source_sides(source),
+                   ratios = spim_vec_scale(sides, 1 / sides.at[0]);
+    return sides.at[1] == sides.at[0] && sides.at[2] == sides.at[0] ? (spim_vec){{0}} : ratios;
+}
+
+static void describe(const spim_source *source, spim_builder *text)
+{
+    const spim_source_info *info = &source->info;
     const spim_axes *shape = &info->shape;
-    const double *size = info->voxel_size_um;
+    const double *size_um = info->voxel_size_um, *window = source->channels->window;
+    const spim_vec sizes = sizes_of(source);
     spim_builder_add(text, "ImageJ=1.11a\nimages=%" PRId64 "\n", shape->t * shape->c * shape->z);
     if (shape->c > 1) spim_builder_add(text, "channels=%" PRId64 "\n", shape->c);
     if (shape->z > 1) spim_builder_add(text, "slices=%" PRId64 "\n", shape->z);
     if (shape->t > 1) spim_builder_add(text, "frames=%" PRId64 "\n", shape->t);
     spim_builder_add(text, "hyperstack=true\nmode=%s\n", shape->c > 1 ? "composite" : "grayscale");
-    if (size[0] > 0 || size[2] > 0) {
-        spim_builder_add(text, "unit=%s\n", size[0] > 0 ? "micron" : "pixel");
-        if ((size[0] > 0) != (size[2] > 0))
-            spim_builder_add(text, "zunit=%s\n", size[2] > 0 ? "micron" : "pixel");
-    }
-    if (size[2] > 0) spim_builder_add(text, "spacing=%.15g\n", size[2]);
+    for (int axis = 0; axis < 3 && spim_vec_length(sizes) > 0; axis++)
+        if (!axis || (size_um[axis] > 0) != (size_um[0] > 0))
+            spim_builder_add(text, "%sunit=%s\n", (const char *[]){"", "y", "z"}[axis],
+                             size_um[axis] > 0 ? "micron" : "pixel");
+    if (sizes.at[2] > 0) spim_builder_add(text, "spacing=%.15g\n", sizes.at[2]);
     if (info->time_interval_s > 0)
         spim_builder_add(text, "finterval=%.15g\n", info->time_interval_s);
-}
-
-static bool has_colors(const spim_source *source)
-{
-    for (int64_t c = 0; c < source->info.shape.c; c++)
-        if (!source->channels[c].info.color) return false;
-    return source->info.shape.c > 1;
-}
-
-static bool has_names(const spim_source *source)
-{
-    bool named = false;
-    for (int64_t c = 0; c < source->info.shape.c; c++) {
-        char usual[24];
-        spim_format(usual, sizeof usual, "ch%" PRId64, c);
-        named |= strcmp(source->channels[c].name, usual) != 0;
-    }
-    return named && source->info.shape.c > 1;
+    if (shape->c == 1 && spim_channel_has_window(source->channels))
+        spim_builder_add(text, "min=%.15g\nmax=%.15g\n", window[0], window[1]);
+    spim_builder_add(text, "%s", &SPIM_RECORD_IN_IMAGEJ[1]);
+    spim_record_write(source, SPIM_RECORD_TIMES | SPIM_RECORD_WINDOWS | SPIM_RECORD_LOOKS, text);
+    spim_builder_add(text, "\n");
 }
 
 /* ImageJ's blocks of metadata, and their lengths. */
 typedef struct {
+    uint32_t labels, ranges, tables; /* how many blocks there are of each kind */
     unsigned char *data;
     uint32_t *lengths;
     size_t bytes, count;
 } block_list;
+
+/* ImageJ takes labels, ranges and tables for all or none. The record tells which colours are made
+ * up, and has the ranges of only some channels. */
+static block_list plan_blocks(const spim_source *source)
+{
+    const spim_axes shape = source->info.shape;
+    const uint64_t planes = spim_size_product((const int64_t[]){shape.t, shape.c, shape.z});
+    block_list blocks = {.ranges = shape.c > 1};
+    for (int64_t c = 0; c < shape.c; c++) {
+        if (spim_source_has_name(source, c) && planes <= MOST_LABELS)
+            blocks.labels = (uint32_t)planes;
+        if (source->channels[c].info.color) blocks.tables = (uint32_t)shape.c;
+        blocks.ranges &= spim_channel_has_window(&source->channels[c]);
+    }
+    blocks.data = malloc((1 + (size_t)blocks.tables) * TABLE_BYTES +
+                         (size_t)shape.c * sizeof source->channels->window +
+                         (size_t)blocks.labels * 2 * sizeof source->channels->name);
+    blocks.lengths = malloc((2 + (size_t)blocks.tables + blocks.labels) * sizeof(uint32_t));
+    return blocks;
+}
 
 static void add_block(block_list *blocks, const void *data, size_t bytes)
 {
@@ -65,55 +85,66 @@ static void add_block(block_list *blocks, const void *data, size_t bytes)
     blocks->lengths[blocks->count++] = (uint32_t)bytes;
 }
 
-/* A header that counts them, then each plane's label, then each channel's lookup table. */
-static void fill_blocks(const spim_source *source, uint32_t labels, uint32_t tables,
-                        block_list *blocks)
+/* The reds, then the greens, then the blues. */
+static unsigned char table_entry(uint32_t rgb, unsigned index)
 {
-    uint32_t header[5] = {0x494A494A /* IJIJ */}, *word = header + 1;
-    const uint32_t parts[][2] = {{0x6C61626C /* labl */, labels}, {0x6C757473 /* luts */, tables}};
+    return (unsigned char)((rgb >> (16 - index / 256 * 8) & 255) * (index % 256) / 255);
+}
+
+/* A header that counts them, then each plane's label, all ranges, and each channel's lookup table.
+ */
+static void fill_blocks(const spim_source *source, block_list *blocks)
+{
+    const int64_t channels = source->info.shape.c;
+    uint32_t header[7] = {0x494A494A /* IJIJ */}, *word = header + 1;
+    const uint32_t parts[][2] = {{0x6C61626C /* labl */, blocks->labels},
+                                 {0x72616E67 /* rang */, blocks->ranges},
+                                 {0x6C757473 /* luts */, blocks->tables}};
     for (int i = 0; i < SPIM_COUNT(parts); i++)
         if (parts[i][1]) word = (uint32_t *)memcpy(word, parts[i], sizeof parts[i]) + 2;
     add_block(blocks, header, (size_t)(word - header) * sizeof *word);
-    for (int64_t plane = 0; plane < labels; plane++) {
+    for (int64_t plane = 0; plane < blocks->labels; plane++) {
         uint16_t label[sizeof source->channels->name];
-        add_block(
-            blocks, label,
-            2 * spim_utf16_from_8(source->channels[plane % source->info.shape.c].name, label));
+        add_block(blocks, label,
+                  2 * spim_utf16_from_8(source->channels[plane % channels].name, label));
     }
-    for (size_t c = 0; c < tables; c++) {
-        const unsigned long rgb = strtoul(source->channels[c].color + 1, NULL, 16);
+    const size_t range_bytes = sizeof source->channels->window;
+    for (int64_t c = 0; blocks->ranges && c < channels; c++, blocks->bytes += range_bytes)
+        memcpy(blocks->data + blocks->bytes, source->channels[c].window, range_bytes);
+    if (blocks->ranges)
+        blocks->lengths[blocks->count++] = (uint32_t)((size_t)channels * range_bytes);
+    for (int64_t c = 0; c < blocks->tables; c++) {
+        const uint32_t rgb = spim_save_color(source, c);
         unsigned char table[TABLE_BYTES];
-        for (unsigned i = 0; i < TABLE_BYTES; i++)
-            table[i] = (unsigned char)((rgb >> (16 - i / 256 * 8) & 255) * (i % 256) / 255);
+        for (unsigned i = 0; i < TABLE_BYTES; i++) table[i] = table_entry(rgb, i);
         add_block(blocks, table, sizeof table);
     }
 }
 
 spim_status spim_write_imagej(const spim_save_job *job, spim_error *err)
 {
-    const spim_source_info *info = &job->source->info;
-    const uint64_t planes =
-        spim_size_product((const int64_t[]){info->shape.t, info->shape.c, info->shape.z});
-    const size_t labels = has_names(job->source) && planes <= MOST_LABELS ? planes : 0;
-    const size_t tables = has_colors(job->source) ? (size_t)info->shape.c : 0;
     spim_builder text = {0};
-    describe(info, &text);
+    describe(job->source, &text);
     char *description = spim_builder_finish(&text);
-    block_list blocks = {
-        malloc((1 + tables) * TABLE_BYTES + labels * 2 * sizeof job->source->channels->name),
-        malloc((1 + tables + labels) * sizeof(uint32_t))};
+    block_list blocks = plan_blocks(job->source);
     spim_status status = description && blocks.data && blocks.lengths
                              ? SPIM_OK
                              : spim_fail_memory(err, "a TIFF's header");
     if (!status) {
-        fill_blocks(job->source, (uint32_t)labels, (uint32_t)tables, &blocks);
+        fill_blocks(job->source, &blocks);
+        /* ImageJ looks for a lone channel's table in TIFF's own tag. */
+        uint16_t map[TABLE_BYTES];
+        const uint32_t rgb = spim_save_color(job->source, 0);
+        for (unsigned i = 0; i < TABLE_BYTES; i++) map[i] = (uint16_t)(257 * table_entry(rgb, i));
         const spim_tiff_tag tags[] = {{TAG_BLOCK_LENGTHS, TIFF_LONG, blocks.count, blocks.lengths},
-                                      {TAG_BLOCKS, TIFF_BYTE, blocks.bytes, blocks.data}};
+                                      {TAG_BLOCKS, TIFF_BYTE, blocks.bytes, blocks.data},
+                                      {TIFFTAG_COLORMAP, TIFF_SHORT, TABLE_BYTES, map}};
+        const spim_vec sizes = sizes_of(job->source);
         const spim_tiff_design design = {description,
                                          RESUNIT_NONE,
-                                         {info->voxel_size_um[0], info->voxel_size_um[1]},
+                                         {sizes.at[0], sizes.at[1]},
                                          tags,
-                                         labels || tables ? SPIM_COUNT(tags) : 0,
+                                         blocks.count > 1 ? 2 + (blocks.tables == 1) : 0,
                                          .never_big = true};
         status = spim_write_tiff_planes(job, &design, err);
     }

@@ -4,6 +4,7 @@
 #include <tiffio.h>
 
 #include "base/text.h"
+#include "formats/common/record.h"
 #include "formats/write/tiff_planes.h"
 
 static const char *type_name(spim_dtype dtype)
@@ -54,9 +55,19 @@ static char *description_of(const spim_source *source)
                          info->time_interval_s);
     spim_builder_add(&xml, ">");
     for (int64_t c = 0; c < shape->c; c++) add_channel(&xml, &source->channels[c], c);
-    spim_builder_add(&xml,
-                     "<TiffData IFD=\"0\" PlaneCount=\"%" PRId64 "\"/></Pixels></Image></OME>",
+    spim_builder_add(&xml, "<TiffData IFD=\"0\" PlaneCount=\"%" PRId64 "\"/>",
                      shape->t * shape->c * shape->z);
+    for (int64_t t = 0; source->times && t < shape->t; t++)
+        spim_builder_add(&xml,
+                         "<Plane TheZ=\"0\" TheT=\"%" PRId64
+                         "\" TheC=\"0\" DeltaT=\"%.15g\" DeltaTUnit=\"s\"/>",
+                         t, source->times[t]);
+    spim_builder_add(
+        &xml,
+        "</Pixels><AnnotationRef ID=\"Annotation:0\"/></Image><StructuredAnnotations>"
+        "<MapAnnotation ID=\"Annotation:0\" Namespace=\"spimray\"><Value>" SPIM_RECORD_IN_OME);
+    spim_record_write(source, SPIM_RECORD_WINDOWS, &xml);
+    spim_builder_add(&xml, "</M></Value></MapAnnotation></StructuredAnnotations></OME>");
     return spim_builder_finish(&xml);
 }
 

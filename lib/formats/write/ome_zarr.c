@@ -6,10 +6,12 @@
 
 #include "base/json.h"
 #include "base/output_folder.h"
+#include "base/thread.h"
 #include "formats/replacing.h"
 #include "formats/tree/tree.h"
-#include "formats/write/writer.h"
+#include "formats/write/ome_zarr.h"
 #include "source/halved.h"
+#include "source/patches.h"
 
 enum { COARSEST_SIDE = 64, CHUNK_VOXELS = 1 << 20, CHUNK_PLANES = 64, COMPRESSION_LEVEL = 1 };
 static const char compressor[] = "zstd";
@@ -17,23 +19,30 @@ static const char compressor[] = "zstd";
 typedef struct {
     const spim_save_job *job;
     spim_output_folder folder;
-    spim_level levels[SPIM_MAX_LEVELS];
-    int count, level;
+    spim_tree *tree; /* of that folder */
+    spim_lock lock;
+
+    /* The image in hand. */
+    spim_zarr_pyramid pyramid;
+    spim_key group;
+    spim_patches *patches; /* by channel, of level 0 */
+    int level;
     int64_t chunk[3];
     size_t chunk_bytes;
-    bool keeps_maxima;
 } zarr_writer;
 
-/* Halves the finest-sampled axes first, so that voxels tend to cubes. */
-static void plan_levels(zarr_writer *self)
+/* Halves the finest-sampled axes first, so that voxels tend to cubes. Labels have as many levels as
+ * their image, which `wanted` gives; it is 0 for that image. */
+static void plan_levels(spim_zarr_pyramid *self, int wanted)
 {
-    const spim_source *source = self->job->source;
+    const spim_source *source = self->source;
     spim_level level = {{0}, {1, 1, 1}};
     memcpy(level.size, spim_source_box(source).stop, sizeof level.size);
     for (;;) {
         self->levels[self->count++] = level;
         const int64_t longest = spim_max(spim_max(level.size[0], level.size[1]), level.size[2]);
-        if (longest <= (self->count > 1 ? COARSEST_SIDE : 1) || self->count == SPIM_MAX_LEVELS)
+        if (self->count == (wanted ? wanted : SPIM_MAX_LEVELS) ||
+            (!wanted && longest <= (self->count > 1 ? COARSEST_SIDE : 1)))
             return;
         double sides[3], finest = INFINITY;
         for (int axis = 0; axis < 3; axis++) {
@@ -50,110 +59,51 @@ static void plan_levels(zarr_writer *self)
     }
 }
 
-static spim_status write_json(const zarr_writer *self, const char *key, json_t *document,
-                              spim_error *err)
+/* Takes the text, which is NULL if memory ran out. */
+static spim_status write_text(const zarr_writer *self, spim_key key, char *text, spim_error *err)
 {
-    char *text = spim_json_indented(document);
-    json_decref(document);
-    spim_status status = text
-                             ? spim_output_folder_write(&self->folder, key, text, strlen(text), err)
-                             : spim_fail_memory(err, "a Zarr's metadata");
+    spim_status status =
+        text ? spim_output_folder_write(&self->folder, key.text, text, strlen(text), err)
+             : spim_fail_memory(err, "a Zarr's metadata");
     free(text);
     return status;
 }
 
-/* Without a pixel size, lengths have no unit and are the voxels' proportions. */
-static json_t *dataset_json(const zarr_writer *self, int index)
+static spim_status write_json(const zarr_writer *self, spim_key key, json_t *document,
+                              spim_error *err)
 {
-    const spim_source *source = self->job->source;
-    const double interval = source->info.time_interval_s, *factor = self->levels[index].factor;
-    double scale[3], shift[3];
-    for (int axis = 0; axis < 3; axis++) {
-        double side = source->info.voxel_size_um[axis];
-        if (side == 0) side = spim_vec_length(source->world_from_voxel.column[axis]);
-        scale[axis] = side * factor[axis];
-        shift[axis] = side * (factor[axis] - 1) / 2;
-    }
-    return json_pack("{s:s, s:[{s:s, s:[f, f, f, f, f]}, {s:s, s:[f, f, f, f, f]}]}", "path",
-                     spim_key_in("", "%d", index).text, "coordinateTransformations", "type",
-                     "scale", "scale", interval > 0 ? interval : 1.0, 1.0, scale[2], scale[1],
-                     scale[0], "type", "translation", "translation", 0.0, 0.0, shift[2], shift[1],
-                     shift[0]);
+    char *text = spim_json_indented(document);
+    json_decref(document);
+    return write_text(self, key, text, err);
 }
 
-/* The format "s*" would also leave out a unit that there is no memory for. */
-static json_t *axis_json(char name, const char *type, const char *unit)
+static spim_status mark_group(const zarr_writer *self, const char *group, spim_error *err)
 {
-    return json_pack(unit ? "{s:s#, s:s, s:s}" : "{s:s#, s:s}", "name", &name, 1, "type", type,
-                     "unit", unit);
+    return write_json(self, spim_key_in(group, ".zgroup"), json_pack("{s:i}", "zarr_format", 2),
+                      err);
 }
 
-static json_t *pyramid_json(const zarr_writer *self)
+/* `scratch` has room for three rows of doubles. */
+static void look_for_patches(zarr_writer *self, spim_region piece, spim_block voxels, void *scratch)
 {
-    const spim_source_info *info = &self->job->source->info;
-    json_t *axes =
-        json_pack("[o, o]", axis_json('t', "time", info->time_interval_s > 0 ? "second" : NULL),
-                  axis_json('c', "channel", NULL));
-    for (int axis = 2; axis >= 0; axis--)
-        axes = spim_json_appended(
-            axes,
-            axis_json("xyz"[axis], "space", info->voxel_size_um[axis] > 0 ? "micrometer" : NULL));
-    json_t *datasets = json_array();
-    for (int i = 0; i < self->count; i++)
-        datasets = spim_json_appended(datasets, dataset_json(self, i));
-    return json_pack("{s:s, s:s, s:s, s:o, s:o}", "version", "0.4", "name", "image", "type",
-                     self->keeps_maxima ? "max" : "mean", "axes", axes, "datasets", datasets);
-}
-
-/* The format demands a colour and a window for each channel. A made-up colour is marked, so that
- * reading it back changes no picture. The window is the range of time point 0. */
-static spim_status channels_json(const spim_save_job *job, spim_source *finest, json_t **channels,
-                                 spim_error *err)
-{
-    const spim_source *source = job->source;
-    static const char *const usual[] = {"#00ff00", "#ff00ff", "#00bfff", "#ffd700"};
-    for (int64_t c = 0; c < source->info.shape.c; c++) {
-        spim_stats stats = {sizeof stats};
-        SPIM_TRY(
-            spim_source_stats(finest,
-                              SPIM_READ_PARAMS(.channel = c, .progress = job->progress.callback,
-                                               .progress_user = job->progress.user),
-                              &stats, err));
-        const double low = isnan(stats.min) ? 0 : stats.min,
-                     high = stats.max > low ? stats.max : low + 1;
-        const spim_channel_info *channel = &source->channels[c].info;
-        const char *color = source->info.shape.c > 1 ? usual[c % SPIM_COUNT(usual)] : "#ffffff";
-        *channels = spim_json_appended(
-            *channels,
-            json_pack("{s:s, s:s, s:o*, s:b, s:{s:f, s:f, s:f, s:f}}", "label", channel->name,
-                      "color", (channel->color ? channel->color : color) + 1, "color_is_default",
-                      channel->color ? NULL : json_true(), "active", true, "window", "min",
-                      fmin(low, 0), "max", high, "start", low, "end", high));
-    }
-    return SPIM_OK;
-}
-
-static spim_status write_group(const zarr_writer *self, spim_source *finest, spim_error *err)
-{
-    json_t *channels = json_array();
-    spim_status status = channels_json(self->job, finest, &channels, err);
-    if (!status)
-        status = write_json(self, ".zattrs",
-                            json_pack("{s:[o], s:{s:s, s:O, s:{s:s}}}", "multiscales",
-                                      pyramid_json(self), "omero", "version", "0.4", "channels",
-                                      channels, "rdefs", "model", "color"),
-                            err);
-    json_decref(channels);
-    return status ? status : write_json(self, ".zgroup", json_pack("{s:i}", "zarr_format", 2), err);
+    const spim_source *source = self->pyramid.source;
+    if (source->channels[piece.channel].is_labels || source->info.dtype >= SPIM_DTYPE_FLOAT32)
+        return;
+    const spim_patches part = spim_patches_in(source->info.dtype, voxels, piece.box, scratch);
+    spim_lock_take(&self->lock);
+    spim_patches_add(&self->patches[piece.channel], &part);
+    spim_lock_give(&self->lock);
 }
 
 /* Pads the piece to a full chunk. One that is all zeros is left out, as that is the fill value. */
 static spim_status write_chunk(void *user, spim_region piece, spim_block voxels, void *scratch,
                                spim_error *err)
 {
-    const zarr_writer *self = user;
-    const size_t size = spim_dtype_size(self->job->source->info.dtype), bytes = self->chunk_bytes;
+    zarr_writer *self = user;
+    const size_t size = spim_dtype_size(self->pyramid.source->info.dtype),
+                 bytes = self->chunk_bytes;
     if (spim_block_is_clear(voxels, piece.box, size)) return SPIM_OK;
+    if (!self->level) look_for_patches(self, piece, voxels, scratch);
     const int64_t *start = piece.box.start, *chunk = self->chunk;
     const spim_block full = spim_block_dense(
         memset(scratch, 0, bytes), (spim_box){.stop = {chunk[0], chunk[1], chunk[2]}}, size);
@@ -168,9 +118,10 @@ static spim_status write_chunk(void *user, spim_region piece, spim_block voxels,
     if (length <= 0)
         return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': this Blosc cannot compress with %s",
                          self->job->path, compressor);
-    const spim_key key = spim_key_in(
-        "", "%d/%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64, self->level, piece.time,
-        piece.channel, start[2] / chunk[2], start[1] / chunk[1], start[0] / chunk[0]);
+    const spim_key key =
+        spim_key_in(self->group.text, "%d/%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64,
+                    self->level, piece.time, piece.channel, start[2] / chunk[2],
+                    start[1] / chunk[1], start[0] / chunk[0]);
     return spim_output_folder_write(&self->folder, key.text, packed, (size_t)length, err);
 }
 
@@ -195,73 +146,120 @@ static spim_status write_level(zarr_writer *self, const spim_source *source, spi
         source->info.dtype == SPIM_DTYPE_BOOL ? json_false() : json_integer(0), "order", "C",
         "filters", "dimension_separator", "/", "compressor", "id", "blosc", "cname", compressor,
         "clevel", COMPRESSION_LEVEL, "shuffle", BLOSC_SHUFFLE, "blocksize", 0);
-    SPIM_TRY(write_json(self, spim_key_in("", "%d/.zarray", self->level).text, array, err));
+    SPIM_TRY(
+        write_json(self, spim_key_in(self->group.text, "%d/.zarray", self->level), array, err));
     const spim_sink sink = {{chunk[0], chunk[1], chunk[2]},
-                            2 * self->chunk_bytes + BLOSC_MAX_OVERHEAD,
+                            2 * self->chunk_bytes + BLOSC_MAX_OVERHEAD +
+                                3 * (size_t)chunk[0] * sizeof(double),
                             write_chunk,
                             self};
     return spim_stream_all(source, &sink, progress, err);
 }
 
-static spim_status read_back(const zarr_writer *self, spim_tree *tree, int level, spim_source **out,
-                             spim_error *err)
+/* A source that it leaves in *out when it fails is the caller's. */
+static spim_status read_back(const zarr_writer *self, int level, spim_source **out, spim_error *err)
 {
     spim_chunked *array;
-    SPIM_TRY(spim_tree_array(tree, spim_key_in("", "%d", level).text, &array, err));
+    SPIM_TRY(
+        spim_tree_array(self->tree, spim_key_in(self->group.text, "%d", level).text, &array, err));
     spim_format(array->dims.letters, sizeof array->dims.letters, "TCZYX");
-    return spim_chunked_source((spim_source_info){.name = self->job->path, .format = "zarr"}, array,
-                               out, err);
+    SPIM_TRY(spim_chunked_source((spim_source_info){.name = self->job->path, .format = "zarr"},
+                                 array, out, err));
+    SPIM_TRY(spim_source_inherit(*out, self->pyramid.source, err));
+    return spim_source_set_levels(*out, self->pyramid.levels, self->pyramid.count, level, err);
 }
 
-static spim_status write_levels(zarr_writer *self, spim_tree *tree, spim_error *err)
+static spim_status write_coarser(zarr_writer *self, spim_progress progress, spim_error *err)
 {
-    double all = 0;
-    for (int i = 0; i < self->count; i++) all += (double)spim_size_product(self->levels[i].size);
-    spim_progress progress = self->job->progress;
-    progress.to = 0;
-    spim_source *written = NULL;
-    spim_status status = SPIM_OK;
-    for (; self->level < self->count && !status; self->level++) {
-        progress.from = progress.to;
-        progress.to += (double)spim_size_product(self->levels[self->level].size) / all;
-        spim_source *halved = NULL;
-        if (written)
-            status = spim_source_halved(written, self->levels[self->level].size, self->keeps_maxima,
-                                        &halved, err);
-        if (!status)
-            status = write_level(self, written ? halved : self->job->source, progress, err);
-        spim_source_destroy(halved);
-        spim_source_destroy(written);
-        written = NULL;
-        if (!status) status = read_back(self, tree, self->level, &written, err);
-    }
-    spim_source_destroy(written);
-    written = NULL;
-    if (!status) status = read_back(self, tree, 0, &written, err);
-    if (!status) status = write_group(self, written, err);
-    spim_source_destroy(written);
+    const spim_zarr_pyramid *pyramid = &self->pyramid;
+    spim_source *finer = NULL, *halved = NULL;
+    spim_status status = read_back(self, self->level - 1, &finer, err);
+    if (!status)
+        status = spim_source_halved(finer, pyramid->source, pyramid->levels, self->level,
+                                    pyramid->picks, &halved, err);
+    if (!status) status = write_level(self, halved, progress, err);
+    spim_source_destroy(halved);
+    spim_source_destroy(finer);
     return status;
+}
+
+static spim_status write_levels(zarr_writer *self, spim_progress whole, spim_error *err)
+{
+    const spim_zarr_pyramid *pyramid = &self->pyramid;
+    const spim_source *source = pyramid->source;
+    double all = 0;
+    for (int i = 0; i < pyramid->count; i++)
+        all += (double)spim_size_product(pyramid->levels[i].size);
+    spim_progress progress = whole;
+    progress.to = whole.from;
+    for (self->level = 0; self->level < pyramid->count; self->level++) {
+        progress.from = progress.to;
+        progress.to += (whole.to - whole.from) *
+                       (double)spim_size_product(pyramid->levels[self->level].size) / all;
+        SPIM_TRY(self->level ? write_coarser(self, progress, err)
+                             : write_level(self, source, progress, err));
+        /* A mean of labels would be another label. */
+        for (int64_t c = 0; !self->level && c < source->info.shape.c; c++)
+            pyramid->picks[c] = source->channels[c].is_labels ||
+                                spim_patches_are_labels(&self->patches[c], source->info.dtype);
+    }
+    return SPIM_OK;
+}
+
+/* The store's own image comes first, with `labels` NULL. */
+static spim_status write_image(zarr_writer *self, const spim_label_image *labels,
+                               spim_progress progress, spim_error *err)
+{
+    const spim_source *source = labels ? labels->source : self->job->source;
+    const size_t channels = (size_t)source->info.shape.c;
+    const int levels = self->pyramid.count;
+    self->pyramid = (spim_zarr_pyramid){source, labels, .picks = calloc(channels, sizeof(bool))};
+    self->group = spim_key_in(labels ? "labels" : "", "%s", labels ? labels->name : "");
+    self->patches = calloc(channels, sizeof *self->patches);
+    plan_levels(&self->pyramid, levels);
+    spim_source *finest = NULL;
+    char *attributes = NULL;
+    spim_status status = self->patches && self->pyramid.picks ? write_levels(self, progress, err)
+                                                              : spim_fail_memory(err, "a pyramid");
+    if (!status) status = read_back(self, 0, &finest, err);
+    if (!status) status = spim_zarr_attributes(&self->pyramid, finest, progress, &attributes, err);
+    if (!status)
+        status = write_text(self, spim_key_in(self->group.text, ".zattrs"), attributes, err);
+    spim_source_destroy(finest);
+    free(self->patches);
+    free(self->pyramid.picks);
+    return status ? status : mark_group(self, self->group.text, err);
+}
+
+static spim_status write_images(zarr_writer *self, spim_error *err)
+{
+    const spim_annexes *annexes = self->job->annexes;
+    for (int64_t i = 0; i <= annexes->count; i++)
+        SPIM_TRY(write_image(self, i ? &annexes->labels[i - 1] : NULL,
+                             spim_progress_share(self->job->progress, i, annexes->count + 1), err));
+    if (!annexes->count) return SPIM_OK;
+    json_t *names = json_array();
+    for (int64_t i = 0; i < annexes->count; i++)
+        names = spim_json_appended(names, spim_json_text(annexes->labels[i].name));
+    SPIM_TRY(write_json(self, spim_key_in("labels", ".zattrs"), json_pack("{s:o}", "labels", names),
+                        err));
+    return mark_group(self, "labels", err);
 }
 
 spim_status spim_write_ome_zarr(const spim_save_job *job, spim_error *err)
 {
-    /* A mean of labels would be another label. */
-    const spim_dtype dtype = job->source->info.dtype;
-    zarr_writer self = {job,
-                        .keeps_maxima = dtype == SPIM_DTYPE_BOOL || dtype == SPIM_DTYPE_UINT32};
-    for (int64_t c = 0; c < job->source->info.shape.c; c++)
-        self.keeps_maxima |= job->source->channels[c].is_labels;
-    plan_levels(&self);
-
+    zarr_writer self = {job};
+    spim_lock_init(&self.lock);
     spim_cache cache;
     spim_cache_init(&cache);
-    spim_tree *tree = NULL;
+
     spim_status status = spim_output_folder_open(&self.folder, job->path, err);
     if (!status)
         status = spim_tree_open(spim_zarr_start, self.folder.temporary, &cache, (spim_interrupt){0},
-                                &tree, err);
-    if (!status) status = write_levels(&self, tree, err);
-    spim_tree_close(tree);
+                                &self.tree, err);
+    if (!status) status = write_images(&self, err);
+    spim_tree_close(self.tree);
+    spim_lock_destroy(&self.lock);
     spim_cache_clear(&cache);
     /* Another job may have taken the name meanwhile, or added to the store. */
     if (!status) status = spim_replacing_check_volume(job->path, job->overwrite, err);

@@ -1,5 +1,9 @@
 /* The formats that can be written, and the choice among them by the output's name. */
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "base/abi.h"
+#include "base/mishap.h"
 #include "base/path.h"
 #include "compute/context.h"
 #include "formats/replacing.h"
@@ -19,6 +23,69 @@ static bool is_upright(const spim_affine *map)
         if (map->column[axis].at[axis] < spim_vec_length(map->column[axis]) * (1 - 1e-9))
             return false;
     return true;
+}
+
+uint32_t spim_save_color(const spim_source *source, int64_t channel)
+{
+    static const uint32_t usual[] = {0x00FF00, 0xFF00FF, 0x00BFFF, 0xFFD700};
+    const char *own = source->channels[channel].info.color;
+    if (own) return (uint32_t)strtoul(own + 1, NULL, 16);
+    return source->info.shape.c > 1 ? usual[channel % SPIM_COUNT(usual)] : 0xFFFFFF;
+}
+
+static void add_loss(spim_builder *losses, bool is_lost, const char *what)
+{
+    if (is_lost) spim_builder_add(losses, "%s%s", losses->length ? ", " : "", what);
+}
+
+/* All that a file of bare voxels drops. */
+static void list_metadata(const spim_source *source, spim_builder *losses)
+{
+    const double *size_um = source->info.voxel_size_um;
+    const spim_vec sides = spim_source_sides(source);
+    const bool has_size = size_um[0] > 0 || size_um[1] > 0 || size_um[2] > 0;
+    add_loss(losses, has_size, "the voxel size");
+    add_loss(losses, !has_size && (sides.at[1] != sides.at[0] || sides.at[2] != sides.at[0]),
+             "the voxels' proportions");
+    add_loss(losses, source->times, "the time stamps");
+    add_loss(losses, !source->times && source->info.shape.t > 1 && source->info.time_interval_s > 0,
+             "the time interval");
+    bool has_names = false, has_colors = false, has_windows = false, has_labels = false;
+    for (int64_t c = 0; c < source->info.shape.c; c++) {
+        has_names |= spim_source_has_name(source, c);
+        has_colors |= source->channels[c].info.color != NULL;
+        has_windows |= spim_channel_has_window(&source->channels[c]);
+        has_labels |= source->channels[c].is_labels;
+    }
+    add_loss(losses, has_names, "the channel names");
+    add_loss(losses, has_colors, "the colours");
+    add_loss(losses, has_windows, "the display ranges");
+    add_loss(losses, has_labels, "being labels");
+}
+
+static spim_status warn_of_losses(const spim_save_job *job, bool is_bare, spim_error *err)
+{
+    enum { MOST_NAMED = 8 };
+    const spim_source *source = job->source;
+    const spim_names *others = &job->annexes->others;
+    spim_builder losses = {0};
+    if (is_bare) list_metadata(source, &losses);
+    add_loss(&losses,
+             is_bare ? source->padding.count > 0 : !spim_padding_fits_a_file(&source->padding),
+             "which voxels are padding");
+    add_loss(&losses, source->placements || !is_upright(&source->world_from_voxel),
+             "the registration (the voxels are as they are stored)");
+    for (int64_t i = 0; i < spim_min(others->count, MOST_NAMED); i++)
+        add_loss(&losses, true, others->items[i]);
+    if (others->count > MOST_NAMED)
+        spim_builder_add(&losses, " and %" PRId64 " more", others->count - MOST_NAMED);
+    char *list = spim_builder_finish(&losses);
+    if (!list) return spim_fail_memory(err, "a message");
+    if (*list)
+        spim_log(job->logger, SPIM_LOG_WARNING, "'%s' does not keep all of '%s'; left behind: %s",
+                 job->path, source->name, list);
+    free(list);
+    return SPIM_OK;
 }
 
 static int row_for(const char *path)
@@ -54,12 +121,18 @@ spim_status spim_source_save(spim_context *ctx, spim_source *source, const char 
     spim_save_params p;
     SPIM_TRY(spim_params_read(&p, sizeof p, params, err));
     SPIM_TRY(spim_save_check(source, path, p.overwrite, err));
-    if (source->placements || !is_upright(&source->world_from_voxel))
-        spim_log(&ctx->logger, SPIM_LOG_WARNING,
-                 "'%s' gets the voxels of '%s' as they are stored, without their registration",
-                 path, source->name);
-    const spim_save_job job = {source, path, &ctx->logger,
-                               spim_progress_begin(p.progress, p.progress_user, "writing"),
-                               p.overwrite};
-    return writers[row_for(path)].write(&job, err);
+    const int row = row_for(path);
+    spim_annexes annexes = {0};
+    const spim_save_job job = {
+        source,       path,
+        &ctx->logger, spim_progress_begin(p.progress, p.progress_user, "writing"),
+        p.overwrite,  &annexes};
+    spim_status status =
+        SPIM_WATCHED(spim_annexes_find(source, writers[row].write == spim_write_ome_zarr,
+                                       &ctx->logger, &annexes, err),
+                     err);
+    if (!status) status = warn_of_losses(&job, writers[row].write == spim_write_npy, err);
+    if (!status) status = writers[row].write(&job, err);
+    spim_annexes_clear(&annexes);
+    return status;
 }

@@ -115,7 +115,11 @@ static void put_page(cursor *to, const layout *file, int64_t page, uint64_t next
     int count = 0;
     for (int i = 0; i < SPIM_COUNT(usual); i++)
         if (usual[i].count) tags[count++] = usual[i];
-    for (int i = 0; !page && i < design->more_tag_count; i++) tags[count++] = design->more_tags[i];
+    for (int i = 0; !page && i < design->more_tag_count; i++) {
+        int at = count++;
+        for (; tags[at - 1].id > design->more_tags[i].id; at--) tags[at] = tags[at - 1];
+        tags[at] = design->more_tags[i];
+    }
     put_directory(to, tags, count, next);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     const char *description;
     uint16_t resolution_unit;
     double pixel_size[2];           /* in that unit; 0 for none */
-    const spim_tiff_tag *more_tags; /* for the first page, by rising id from 50000 */
+    const spim_tiff_tag *more_tags; /* for the first page */
     int more_tag_count;
     /* Past 4 GiB: one directory for all planes, as ImageJ has it, instead of a BigTIFF. */
     bool never_big;

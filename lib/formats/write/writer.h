@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/output.h"
+#include "formats/tree/annexes.h"
 #include "source/stream.h"
 
 typedef struct {
@@ -12,7 +13,11 @@ typedef struct {
     spim_logger *logger;
     spim_progress progress;
     bool overwrite;
+    const spim_annexes *annexes;
 } spim_save_job;
+
+/* A channel's own as 0xRRGGBB, or else one for the formats that demand a colour. */
+uint32_t spim_save_color(const spim_source *source, int64_t channel);
 
 /* save.c: tells before any work whether a source may be saved under a name. */
 spim_status spim_save_check(const spim_source *source, const char *path, bool overwrite,

@@ -1,0 +1,27 @@
+/* Planes, channels and time points that an acquisition lacks. They keep their places. */
+#ifndef SPIM_FORMATS_MISSING_H
+#define SPIM_FORMATS_MISSING_H
+
+#include "base/text.h"
+#include "source/source.h"
+
+/* Which planes are there, by t, c and z. With a z of 1 it counts whole volumes. */
+typedef struct {
+    spim_axes shape;
+    bool *present; /* its owner frees it */
+} spim_census;
+
+/* Nothing is present at first. */
+spim_status spim_census_begin(spim_census *census, spim_axes shape, spim_error *err);
+
+static inline bool *spim_census_at(const spim_census *census, int64_t t, int64_t c, int64_t z)
+{
+    return &census->present[(t * census->shape.c + c) * census->shape.z + z];
+}
+
+/* Makes what is missing within the source's shape its padding, and names it in a warning that ends
+ * with `remark`. */
+spim_status spim_source_pad_missing(spim_source *source, const spim_census *census,
+                                    const char *remark, spim_logger *logger, spim_error *err);
+
+#endif

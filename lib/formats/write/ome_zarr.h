@@ -1,0 +1,20 @@
+/* One image of an OME-Zarr that is being written. */
+#ifndef SPIM_FORMATS_WRITE_OME_ZARR_H
+#define SPIM_FORMATS_WRITE_OME_ZARR_H
+
+#include "formats/write/writer.h"
+
+typedef struct {
+    const spim_source *source;
+    const spim_label_image *as_labels; /* NULL for the store's own image */
+    spim_level levels[SPIM_MAX_LEVELS];
+    int count;
+    bool *picks; /* by channel: its levels hold maxima, not means */
+} spim_zarr_pyramid;
+
+/* ome_zarr_attributes.c: the text of its .zattrs, for the caller to free. `finest` is level 0 as it
+ * was written. */
+spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *finest,
+                                 spim_progress progress, char **out, spim_error *err);
+
+#endif

@@ -1,0 +1,131 @@
+/* What OME-Zarr 0.4 says of an image: its levels, its channels, and being labels. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "formats/common/record.h"
+#include "formats/common/store.h"
+#include "formats/write/ome_zarr.h"
+
+/* Without a pixel size, lengths have no unit and are the voxels' proportions. Labels keep their
+ * place in the image, whose first voxel's centre is 0. */
+static json_t *dataset_json(const spim_zarr_pyramid *self, int index)
+{
+    const double interval = self->source->info.time_interval_s,
+                 *factor = self->levels[index].factor;
+    const spim_vec sides = spim_source_sides(self->source);
+    double scale[3], shift[3];
+    for (int axis = 0; axis < 3; axis++) {
+        scale[axis] = sides.at[axis] * factor[axis];
+        shift[axis] = sides.at[axis] * (factor[axis] - 1) / 2 +
+                      (self->as_labels ? self->as_labels->offset.at[axis] : 0);
+    }
+    return json_pack("{s:s, s:[{s:s, s:[f, f, f, f, f]}, {s:s, s:[f, f, f, f, f]}]}", "path",
+                     spim_key_in("", "%d", index).text, "coordinateTransformations", "type",
+                     "scale", "scale", interval > 0 ? interval : 1.0, 1.0, scale[2], scale[1],
+                     scale[0], "type", "translation", "translation", 0.0, 0.0, shift[2], shift[1],
+                     shift[0]);
+}
+
+/* The format "s*" would also leave out a unit that there is no memory for. */
+static json_t *axis_json(char name, const char *type, const char *unit)
+{
+    return json_pack(unit ? "{s:s#, s:s, s:s}" : "{s:s#, s:s}", "name", &name, 1, "type", type,
+                     "unit", unit);
+}
+
+static json_t *pyramid_json(const spim_zarr_pyramid *self)
+{
+    const spim_source_info *info = &self->source->info;
+    json_t *axes =
+        json_pack("[o, o]", axis_json('t', "time", info->time_interval_s > 0 ? "second" : NULL),
+                  axis_json('c', "channel", NULL));
+    for (int axis = 2; axis >= 0; axis--)
+        axes = spim_json_appended(
+            axes,
+            axis_json("xyz"[axis], "space", info->voxel_size_um[axis] > 0 ? "micrometer" : NULL));
+    json_t *datasets = json_array();
+    for (int i = 0; i < self->count; i++)
+        datasets = spim_json_appended(datasets, dataset_json(self, i));
+    return json_pack("{s:s, s:s, s:s, s:o, s:o}", "version", "0.4", "name", "image", "type",
+                     memchr(self->picks, false, (size_t)info->shape.c) ? "mean" : "max", "axes",
+                     axes, "datasets", datasets);
+}
+
+/* The format demands a colour and a window. The reader must know those that are made up, so that
+ * they change no picture: such a colour is marked, and such a window is the range of the values. */
+static json_t *channel_json(const spim_source *source, int64_t c, spim_stats stats)
+{
+    const spim_channel *channel = &source->channels[c];
+    const bool is_saved = spim_channel_has_window(channel);
+    const double low = isnan(stats.min) ? 0 : stats.min,
+                 high = stats.max > low ? stats.max : low + 1,
+                 start = is_saved ? channel->window[0] : low,
+                 end = is_saved ? channel->window[1] : high;
+    return json_pack("{s:s, s:s, s:o*, s:b, s:{s:f, s:f, s:f, s:f}, s:o*}", "label", channel->name,
+                     "color", spim_key_in("", "%06" PRIx32, spim_save_color(source, c)).text,
+                     "color_is_default", channel->info.color ? NULL : json_true(), "active", true,
+                     "window", "min", fmin(fmin(low, start), 0), "max", fmax(high, end), "start",
+                     start, "end", end, "window_is_saved", is_saved ? json_true() : NULL);
+}
+
+/* The range is that of time point 0. */
+static spim_status add_channels(const spim_source *source, spim_source *finest,
+                                spim_progress progress, json_t **channels, spim_error *err)
+{
+    for (int64_t c = 0; c < source->info.shape.c; c++) {
+        spim_stats stats = {sizeof stats};
+        SPIM_TRY(spim_source_stats(finest,
+                                   SPIM_READ_PARAMS(.channel = c, .progress = progress.callback,
+                                                    .progress_user = progress.user),
+                                   &stats, err));
+        *channels = spim_json_appended(*channels, channel_json(source, c, stats));
+    }
+    return SPIM_OK;
+}
+
+/* The format knows only images of integers that are labels as a whole. */
+static bool is_label_image(const spim_source *source)
+{
+    for (int64_t c = 0; c < source->info.shape.c; c++)
+        if (!source->channels[c].is_labels) return false;
+    return source->info.dtype < SPIM_DTYPE_FLOAT32;
+}
+
+/* The labels' colours and properties are kept, and point to the image that they lie in. */
+static json_t *label_json(const spim_label_image *labels)
+{
+    json_t *about = json_pack("{s:s}", "version", "0.4");
+    bool failed =
+        labels && json_object_set_new(about, "source", json_pack("{s:s}", "image", "../../"));
+    if (labels && json_is_object(labels->about))
+        failed |= json_object_update_missing(about, labels->about);
+    if (failed) json_decref(about);
+    return failed ? NULL : about;
+}
+
+spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *finest,
+                                 spim_progress progress, char **out, spim_error *err)
+{
+    json_t *channels = json_array();
+    const spim_status status = add_channels(pyramid->source, finest, progress, &channels, err);
+    json_t *all =
+        json_pack("{s:[o], s:{s:s, s:o, s:{s:s}}}", "multiscales", pyramid_json(pyramid), "omero",
+                  "version", "0.4", "channels", channels, "rdefs", "model", "color");
+    const bool failed =
+        status || (is_label_image(pyramid->source) &&
+                   json_object_set_new(all, "image-label", label_json(pyramid->as_labels)));
+    char *standard = failed ? NULL : spim_json_indented(all);
+    json_decref(all);
+    if (!standard) return status ? status : spim_fail_memory(err, "a Zarr's metadata");
+
+    /* The record goes in as text, as its numbers need all their digits. */
+    spim_builder text = {0};
+    *strrchr(standard, '\n') = '\0';
+    spim_builder_add(&text, "%s,\n  \"spimray\": ", standard);
+    spim_record_write(pyramid->source, SPIM_RECORD_TIMES, &text);
+    spim_builder_add(&text, "\n}");
+    free(standard);
+    *out = spim_builder_finish(&text);
+    return *out ? SPIM_OK : spim_fail_memory(err, "a Zarr's metadata");
+}

@@ -1,0 +1,76 @@
+#include "source/patches.h"
+
+#include "source/dtype.h"
+
+enum { PLANES_LOOKED_AT = 4 };
+
+static void see(spim_patches *self, double value)
+{
+    for (int i = 0; i < self->value_count; i++)
+        if (self->values[i] == value) return;
+    if (self->value_count < SPIM_COUNT(self->values)) self->values[self->value_count++] = value;
+}
+
+SPIM_WIDE_LOOP static void compare(const double *before, const double *row, const double *after,
+                                   int64_t count, spim_patches *self)
+{
+    int64_t steps = 0, contacts = 0, flats = 0, specks = 0;
+    for (int64_t x = 0; x < count; x++) {
+        const int64_t differs = row[x] != after[x], is_lit = row[x] != 0;
+        steps += differs;
+        contacts += differs & is_lit & (after[x] != 0);
+        flats += (1 - differs) & is_lit;
+        specks += differs & (row[x] != before[x]);
+    }
+    spim_patches_add(self, &(spim_patches){steps, contacts, flats, specks});
+}
+
+static void look_at_plane(spim_dtype dtype, spim_block plane, spim_box box, double *rows,
+                          spim_patches *self)
+{
+    const int64_t width = spim_box_side(box, 0);
+    for (int64_t y = 0; y < spim_box_side(box, 1); y++) {
+        double *row = rows + y % 3 * width;
+        spim_row_to_double(dtype, spim_block_row(plane, y, 0), row, width);
+        for (int64_t x = 0; x < width && self->value_count < SPIM_COUNT(self->values); x++)
+            see(self, row[x]);
+        if (width > 2) compare(row, row + 1, row + 2, width - 2, self);
+        if (y >= 2)
+            compare(rows + (y - 2) % 3 * width, rows + (y - 1) % 3 * width, row, width, self);
+    }
+}
+
+/* An empty plane tells nothing, so the next one stands in for it. */
+spim_patches spim_patches_in(spim_dtype dtype, spim_block voxels, spim_box box, double *rows)
+{
+    spim_patches self = {0};
+    const int64_t depth = spim_box_side(box, 2), step = spim_max(depth / PLANES_LOOKED_AT, 1);
+    box.stop[2] = box.start[2] + 1;
+    for (int64_t z = 0; z < depth;) {
+        const spim_block plane = {spim_block_row(voxels, 0, z), voxels.row_bytes};
+        const bool is_empty = spim_block_is_clear(plane, box, spim_dtype_size(dtype));
+        if (!is_empty) look_at_plane(dtype, plane, box, rows, &self);
+        z += is_empty ? 1 : step;
+    }
+    return self;
+}
+
+void spim_patches_add(spim_patches *all, const spim_patches *part)
+{
+    all->steps += part->steps;
+    all->contacts += part->contacts;
+    all->flats += part->flats;
+    all->specks += part->specks;
+    for (int i = 0; i < part->value_count; i++) see(all, part->values[i]);
+}
+
+/* Noise has a speck for every second step at least, however dim and sparse it is, and labels have
+ * them only at the tips of their objects. But a threshold through noise leaves many specks too. Its
+ * mask is known by its two values, and its labels by never touching. */
+bool spim_patches_are_labels(const spim_patches *patches, spim_dtype dtype)
+{
+    if (dtype >= SPIM_DTYPE_FLOAT32) return false;
+    const bool are_apart =
+        !patches->contacts && (dtype == SPIM_DTYPE_UINT32 || 16 * patches->flats > patches->steps);
+    return patches->value_count <= 2 || are_apart || 4 * patches->specks < patches->steps;
+}
