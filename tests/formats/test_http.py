@@ -86,7 +86,7 @@ def test_a_scene_keeps_its_url(spimray, server, tmp_path):
     (tmp_path / "figures").mkdir()
     spimray("render", f"{server.url}/a.zarr", "--save-scene", "figures/s.json", "-o", "a.png")
     assert files.read_json("figures/s.json")["input"] == [f"{server.url}/a.zarr"]
-    spimray("render", "--scene", "figures/s.json", "-o", "b.png")
+    spimray("render", "--scene", "figures/s.json", "--allow-network", "-o", "b.png")
     assert_array_equal(files.read_png("a.png"), files.read_png("b.png"))
 
 
