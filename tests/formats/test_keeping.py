@@ -14,6 +14,7 @@ from scipy import ndimage
 from support import files, phantoms
 from support.containers import put, set_letters, write_imaris, write_ome_zarr
 from support.paths import ROOT
+from support.server import Server
 from support.sources import Source, assert_reads
 from support.vendor_tiffs import ome_xml, write_lsm, write_micromanager, write_stk
 
@@ -322,3 +323,12 @@ def test_volumes_that_the_first_release_wrote_open_whole(spimray, ending):
         assert (source.voxel_size, source.times()) == ((0.25, 0.5, 2), [0, 1.5])
         assert (source.names, source.colors) == (["GFP", "RFP"], ["#00ff00", "#ff0080"])
         assert not source.said
+
+
+def test_labels_come_along_from_a_server(spimray, tmp_path):
+    labels = write_with_labels()
+    put("a.zarr/tables/.zgroup", {"zarr_format": 2})
+    with Server(tmp_path) as server:
+        said = spimray("convert", f"{server.url}/a.zarr", "-o", "b.zarr").stderr
+    assert said.endswith("behind: 'tables'\n")
+    assert_reads("b.zarr", labels["cells"], dataset="labels/cells")

@@ -84,9 +84,13 @@ def test_uneven_numbers_with_no_room_between_them_are_mentioned():
     assert source.shape[0] == 3 and "uneven" in source.said
 
 
-def test_wavelengths_are_no_count():
-    write_named("a_ch{}", [480, 490, 520], (2, 2, 2))
-    assert Source("in").names == ["ch480", "ch490", "ch520"]
+@pytest.mark.parametrize(
+    ("numbers", "names"),
+    [([480, 490, 520], "ch480 ch490 ch520"), ([1, 2, 4], "ch1 ch2 missing ch4")],
+)
+def test_channels_count_unless_they_are_wavelengths(numbers, names):
+    write_named("a_ch{}", numbers, (2, 2, 2))
+    assert Source("in").names == names.split()
 
 
 @pytest.mark.parametrize(

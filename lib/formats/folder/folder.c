@@ -280,6 +280,10 @@ static spim_status join(spim_tiff_set *set, spim_tiff_image *inner,
         image->channel_count = image->channel_capacity = inner->channel_count;
         inner->channels = NULL;
     }
+    /* The usual name of a channel without files may be that of its neighbour. */
+    for (int64_t c = 0; naming->size[SPIM_BY_C] > 1 && inside.c == 1 && c < naming->size[SPIM_BY_C];
+         c++)
+        SPIM_TRY(spim_tiff_image_channel(image, c, "missing", -1, err));
     for (const spim_named_file *named = naming->files; named < naming->files + naming->count;
          named++) {
         if (named->index[SPIM_BY_SERIES] != request->series) continue;
