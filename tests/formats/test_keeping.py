@@ -20,6 +20,7 @@ from support.vendor_tiffs import ome_xml, write_lsm, write_micromanager, write_s
 
 DATA = phantoms.noise((4, 2, 3, 6, 8))
 TIMES = [0, 10, 20.25, 600]
+LABEL_COLORS = [{"label-value": 1, "rgba": [255, 0, 0, 255]}]
 ENDINGS = ["tif", "ome.tif", "ome.zarr"]
 ZYX = [(name, "space", "micrometer") for name in "zyx"]
 
@@ -258,7 +259,7 @@ def test_a_pyramid_picks_in_patches_and_averages_in_images(spimray, volume, is_p
 def write_with_labels():
     """One label image lies on the image's grid, and one on a coarser grid, a little way in."""
     write_ome_zarr("a.zarr", [DATA[0, 0]], ZYX, [([2, 1, 1], [50, 60, 70])])
-    about = {"image-label": {"colors": [{"label-value": 1, "rgba": [255, 0, 0, 255]}]}}
+    about = {"image-label": {"colors": LABEL_COLORS}}
     labels = {"nuclei": DATA[1, 0] % 3, "cells": DATA[2, 0, :, :2, :2]}
     places = {"nuclei": ([2, 1, 1], [50, 60, 70]), "cells": ([2, 2, 2], [50, 60.5, 72.5])}
     for name, volume in labels.items():
@@ -279,7 +280,7 @@ def test_label_images_come_along(spimray, zarr_peer, stretch):
         steps = about["multiscales"][0]["datasets"][0]["coordinateTransformations"]
         found = steps[0]["scale"][2:], steps[1]["translation"][2:]
         assert_allclose(found, np.multiply(stretch, [scale, shift]))
-        assert about["image-label"]["colors"][0]["label-value"] == 1
+        assert repr(about["image-label"]["colors"]) == repr(LABEL_COLORS)  # 1 is not 1.0
         assert source.levels == Source("b.ome.zarr").levels
     if stretch == 1:
         zarr_peer("read", Path.cwd())

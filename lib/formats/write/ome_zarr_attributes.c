@@ -92,16 +92,35 @@ static bool is_label_image(const spim_source *source)
     return source->info.dtype < SPIM_DTYPE_FLOAT32;
 }
 
+/* A store's numbers are all read as reals, but other programs take only integers for labels. NULL
+ * if memory runs out. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the parser allows */
+static json_t *copy_with_integers(json_t *json)
+{
+    if (json_is_real(json)) return spim_json_number(json_real_value(json));
+    if (!json_is_array(json) && !json_is_object(json)) return json_incref(json);
+    json_t *copy = json_is_array(json) ? json_array() : json_object(), *value;
+    for (size_t i = 0; i < json_array_size(json); i++)
+        copy = spim_json_appended(copy, copy_with_integers(json_array_get(json, i)));
+    const char *key;
+    json_object_foreach (json, key, value)
+        if (json_object_set_new(copy, key, copy_with_integers(value))) {
+            json_decref(copy);
+            return NULL;
+        }
+    return copy;
+}
+
 /* The labels' colours and properties are kept, and point to the image that they lie in. */
 static json_t *label_json(const spim_label_image *labels)
 {
-    json_t *about = json_pack("{s:s}", "version", "0.4");
-    bool failed =
-        labels && json_object_set_new(about, "source", json_pack("{s:s}", "image", "../../"));
-    if (labels && json_is_object(labels->about))
-        failed |= json_object_update_missing(about, labels->about);
-    if (failed) json_decref(about);
-    return failed ? NULL : about;
+    json_t *about =
+        labels && json_is_object(labels->about) ? copy_with_integers(labels->about) : json_object();
+    if (!json_object_set_new(about, "version", json_string("0.4")) &&
+        (!labels || !json_object_set_new(about, "source", json_pack("{s:s}", "image", "../../"))))
+        return about;
+    json_decref(about);
+    return NULL;
 }
 
 spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *finest,
