@@ -88,10 +88,7 @@ spim_status spim_source_from_array(const spim_array *array, spim_source **out, s
 
     borrowed *state = malloc(sizeof *state);
     if (!state) return spim_fail_memory(err, "a source");
-    spim_source_info info = {
-        .name = own.name, .format = "array", .shape = own.shape, .dtype = own.dtype};
-    memcpy(info.voxel_size_um, own.voxel_size_um, sizeof info.voxel_size_um);
-    SPIM_TRY(spim_source_create_given(info, &ops, state, out, err));
+    SPIM_TRY(spim_source_create_given(&own, "array", &ops, state, out, err));
     *state = (borrowed){own.data, own.strides ? *own.strides : dense_strides(&(*out)->info),
                         own.dtype, own.swap_bytes};
     return SPIM_OK;

@@ -1,5 +1,10 @@
 #include "source/given.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "source/stamps.h"
+
 static spim_status check_voxels(const spim_source_info *info, spim_error *err)
 {
     if (!spim_dtype_size(info->dtype))
@@ -15,9 +20,38 @@ static spim_status check_voxels(const spim_source_info *info, spim_error *err)
     return SPIM_OK;
 }
 
-spim_status spim_source_create_given(spim_source_info info, const spim_source_ops *ops, void *state,
-                                     spim_source **out, spim_error *err)
+static spim_status take_times(spim_source *source, const double *times_s, spim_error *err)
 {
+    spim_stamps stamps = {0};
+    spim_status status = SPIM_OK;
+    for (int64_t t = 0; t < source->info.shape.t && !status; t++)
+        status = isfinite(times_s[t]) && (!t || times_s[t] >= times_s[t - 1])
+                     ? spim_stamps_add(&stamps, t, times_s[t], err)
+                     : spim_fail(err, SPIM_ERR_ARGUMENT,
+                                 "time point %" PRId64
+                                 " of '%s' is at %g s; give times that are finite and do not fall",
+                                 t, source->name, times_s[t]);
+    if (!status) status = spim_source_set_times(source, &stamps, err);
+    free(stamps.items);
+    return status;
+}
+
+static spim_status annotate(spim_source *source, const spim_array *about, spim_error *err)
+{
+    for (int64_t c = 0; c < source->info.shape.c; c++) {
+        if (about->channel_names) spim_source_set_name(source, c, about->channel_names[c]);
+        if (about->channel_colors) spim_source_set_color(source, c, about->channel_colors[c]);
+    }
+    return about->times_s ? take_times(source, about->times_s, err) : SPIM_OK;
+}
+
+spim_status spim_source_create_given(const spim_array *about, const char *format,
+                                     const spim_source_ops *ops, void *state, spim_source **out,
+                                     spim_error *err)
+{
+    spim_source_info info = {
+        .name = about->name, .format = format, .shape = about->shape, .dtype = about->dtype};
+    memcpy(info.voxel_size_um, about->voxel_size_um, sizeof info.voxel_size_um);
     if (!info.shape.t) info.shape.t = 1;
     if (!info.shape.c) info.shape.c = 1;
     if (!info.shape.z) info.shape.z = 1;
@@ -28,6 +62,11 @@ spim_status spim_source_create_given(spim_source_info info, const spim_source_op
         return status;
     }
     status = spim_source_create(info, ops, state, out, err);
-    return status == SPIM_ERR_FORMAT ? spim_fail_within(err, SPIM_ERR_ARGUMENT, "bad shape")
-                                     : status;
+    if (status == SPIM_ERR_FORMAT) return spim_fail_within(err, SPIM_ERR_ARGUMENT, "bad shape");
+    if (!status) status = annotate(*out, about, err);
+    if (status) {
+        spim_source_destroy(*out);
+        *out = NULL;
+    }
+    return status;
 }

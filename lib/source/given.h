@@ -4,9 +4,10 @@
 
 #include "source/source.h"
 
-/* Fills in the defaults of an `info` whose name, shape, type and voxel size are the caller's, and
- * checks them. Takes `state`, even when it fails. */
-spim_status spim_source_create_given(spim_source_info info, const spim_source_ops *ops, void *state,
-                                     spim_source **out, spim_error *err);
+/* Checks and takes up all of `about` but its data, strides and byte order. Takes `state`, even when
+ * it fails. */
+spim_status spim_source_create_given(const spim_array *about, const char *format,
+                                     const spim_source_ops *ops, void *state, spim_source **out,
+                                     spim_error *err);
 
 #endif

@@ -141,11 +141,8 @@ spim_status spim_source_create_live(const spim_array *array, spim_source **out, 
     if (!self) return spim_fail_memory(err, "a source");
     for (int i = 0; i < LOCKS; i++) spim_lock_init(&self->locks[i]);
 
-    spim_source_info info = {
-        .name = own.name, .format = "live", .shape = own.shape, .dtype = own.dtype};
-    memcpy(info.voxel_size_um, own.voxel_size_um, sizeof info.voxel_size_um);
     spim_source *source = NULL;
-    spim_status status = spim_source_create_given(info, &live_ops, self, &source, err);
+    spim_status status = spim_source_create_given(&own, "live", &live_ops, self, &source, err);
     if (!status) status = allocate(source, err);
     if (!status && own.data) status = spim_source_write(source, NULL, array, err);
     if (status)

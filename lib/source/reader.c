@@ -69,10 +69,14 @@ spim_status spim_source_from_reader(const spim_reader *reader, spim_source **out
     callback *self = calloc(1, sizeof *self);
     if (!self) return spim_fail_memory(err, "a source");
     spim_lock_init(&self->turn);
-    spim_source_info info = {
-        .name = own.name, .format = "reader", .shape = own.shape, .dtype = own.dtype};
-    memcpy(info.voxel_size_um, own.voxel_size_um, sizeof info.voxel_size_um);
-    SPIM_TRY(spim_source_create_given(info, &ops, self, out, err));
+    spim_array about = {.dtype = own.dtype,
+                        .shape = own.shape,
+                        .name = own.name,
+                        .channel_names = own.channel_names,
+                        .channel_colors = own.channel_colors,
+                        .times_s = own.times_s};
+    memcpy(about.voxel_size_um, own.voxel_size_um, sizeof about.voxel_size_um);
+    SPIM_TRY(spim_source_create_given(&about, "reader", &ops, self, out, err));
 
     self->reader = own; /* only now, so that a failure does not close it */
     for (int axis = 0; axis < 3; axis++)

@@ -23,6 +23,10 @@ typedef struct {
     spim_dtype dtype;
     bool is_thread_safe; /* false: one read at a time; true: on all cores at once */
     const char *name;    /* for messages */
+    /* As in spim_array. */
+    const char *const *channel_names;
+    const uint32_t *channel_colors;
+    const double *times_s;
 } spim_reader;
 #define SPIM_READER(...) SPIM_PARAMS(spim_reader, __VA_ARGS__)
 

@@ -57,6 +57,10 @@ typedef struct {
     const spim_axes *strides; /* bytes, of any sign or 0; NULL: dense, with x fastest */
     double voxel_size_um[3];  /* 0: unknown */
     const char *name;         /* for messages */
+    /* Each is NULL, or has an item for every channel or time point. They are copied. */
+    const char *const *channel_names;
+    const uint32_t *channel_colors; /* 0xRRGGBB */
+    const double *times_s;          /* on any clock; they may not fall */
 } spim_array;
 #define SPIM_ARRAY(...) SPIM_PARAMS(spim_array, __VA_ARGS__)
 
