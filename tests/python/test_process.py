@@ -11,11 +11,13 @@ import time
 import numpy as np
 import pytest
 import tifffile
+import zarr
 from numpy.testing import assert_array_equal
 
 import spimray
 from spimray import _library
 from support.paths import BUILD, ROOT
+from support.server import Server
 
 
 def python(code, **variables):
@@ -104,22 +106,48 @@ def test_without_opencl_files_still_open_and_rendering_says_what_to_install(tmp_
     assert "ZYX" in ended.stdout and "pocl-opencl-icd" in ended.stderr.splitlines()[-1]
 
 
-def test_view_hands_the_array_to_the_viewer_and_returns_its_options(tmp_path, monkeypatch, volume):
+@pytest.fixture
+def viewer(tmp_path, monkeypatch):
     """A script stands in for the window: it renders what it is given, and turns the camera."""
     viewer = tmp_path / "bin/spimray-view"
     viewer.parent.mkdir()
     viewer.write_text(
-        f'#!/bin/sh\nexec "{BUILD}/bin/spimray" render "$@" --roll 180 --values "{tmp_path}/v.tif"'
+        f'#!/bin/sh\necho "$1" >> "{tmp_path}/scenes"\n'
+        f'exec "{BUILD}/bin/spimray" render "$@" --roll 180 --values "{tmp_path}/v.tif"'
     )
     viewer.chmod(0o755)
     monkeypatch.setenv("SPIMRAY_PREFIX", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", str(viewer.parent))
+    return viewer
+
+
+def test_view_hands_the_array_to_the_viewer_and_returns_its_options(tmp_path, viewer, volume):
     array = np.stack([volume, volume // 2], -1)
     options = spimray.view(array, axes="ZYXC", spacing=(1, 0.5, 0.5), gamma=2)
     shown = tifffile.imread(tmp_path / "v.tif")
     assert_array_equal(shown, np.moveaxis(array.max(0), -1, 0)[:, ::-1, ::-1])
     assert_array_equal(spimray.render(array, **options).values, shown)
     assert options["gamma"] == "2" and list(viewer.parent.iterdir()) == [viewer]
+
+
+def test_view_gives_an_array_the_same_path_each_time_so_its_work_is_found(tmp_path, viewer, volume):
+    for array in volume, volume.copy(), volume // 2:
+        spimray.view(array)
+    first, again, other = (tmp_path / "scenes").read_text().splitlines()
+    assert first == again != other
+
+
+def test_view_keeps_the_secrets_of_urls_and_returns_paths_that_last(
+    tmp_path, viewer, monkeypatch, volume
+):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    zarr.save(str(tmp_path / "a.zarr"), volume)
+    np.save(tmp_path / "k.npy", np.ones((1, 1, 1), np.uint8))
+    with Server(tmp_path) as server:
+        url = f"{server.url}/a.zarr?token=1"
+        options = spimray.view(url, labels=url, filter=f"convolve:kernel=@{tmp_path}/k.npy")
+        spimray.render(url, **options)
+    assert server.requests and all(path.endswith("?token=1") for path in server.requests)
 
 
 @pytest.mark.skipif(not (BUILD / "bin/spimray-view").exists(), reason="the viewer is left out")

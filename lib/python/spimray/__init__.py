@@ -14,6 +14,7 @@ from ._errors import (
     FileError,
     FormatError,
     OutOfMemoryError,
+    ResultWarning,
 )
 from ._filtering import filter, measure
 from ._frame import Frame
@@ -36,6 +37,7 @@ __all__ = [
     "OutOfMemoryError",
     "Pick",
     "Renderer",
+    "ResultWarning",
     "Source",
     "compat",
     "devices",

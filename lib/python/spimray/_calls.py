@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, NoReturn, TypeVar
 
-from . import _library
+from . import _library, _messages
 from ._errors import BY_STATUS, ArgumentError, Error
 from ._library import decoded, spim
 
@@ -34,7 +34,7 @@ def call(function: Any, *arguments: Any) -> None:
     passed = (c.byref(item) if isinstance(item, c.Structure) else item for item in arguments)
     status = function(*passed, c.byref(error))
     if status:
-        raise BY_STATUS.get(status, Error)(decoded(error.message))
+        raise BY_STATUS.get(status, Error)(_messages.with_keywords(decoded(error.message)))
 
 
 def call_for_text(function: Any, *arguments: Any) -> str:
@@ -95,6 +95,7 @@ class Task:
         self._progress = progress
         self._rosters = [TASKS, *rosters]
         self._failure: BaseException | None = None
+        self._warnings: list[str] = []
         self.cancelled = False
         self.cause: BaseException | None = None  # of a failure that the library reports
 
@@ -114,6 +115,16 @@ class Task:
 
     def run(self, work: Callable[[], T]) -> T:
         """`work` must hold on to all that it uses, since it may outlast an interrupted caller."""
+        try:
+            return self._await(work)
+        finally:
+            self._warn()
+
+    def _warn(self) -> None:
+        while self._warnings:
+            _messages.warn(self._warnings.pop(0))
+
+    def _await(self, work: Callable[[], T]) -> T:
         main = threading.main_thread()
         if threading.current_thread() is not main or not main.is_alive():  # no helpers at exit
             return self._perform(work)
@@ -123,7 +134,7 @@ class Task:
             outcomes.append(helpers.submit(lambda: self._perform(work)))
             # The signal may have gone to another thread, and then does not end the wait.
             while not wait(outcomes, 0.1).done:
-                pass
+                self._warn()
         except BaseException:
             self.cancelled = True
             wait(outcomes, GRACE_S)
@@ -133,12 +144,15 @@ class Task:
     def _perform(self, work: Callable[[], T]) -> T:
         for roster in self._rosters:
             roster.add(self)
+        outer = getattr(_messages.waiting, "warnings", None)  # a Source may be read in a callback
+        _messages.waiting.warnings = self._warnings
         try:
             result = work()
         except Error as error:
             if self._failure is None:
                 raise error from self.cause
         finally:
+            _messages.waiting.warnings = outer
             for roster in self._rosters:
                 roster.discard(self)
         if self._failure is not None:

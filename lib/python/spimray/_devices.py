@@ -1,7 +1,6 @@
-"""Devices, the contexts that hold their kernels, and the library's messages."""
+"""Devices, and the contexts that hold their kernels."""
 
 import functools
-import logging
 import os
 import re
 from dataclasses import dataclass
@@ -10,25 +9,9 @@ from . import _library
 from ._calls import TASKS, Handle, Task, all_cancelled, encoded
 from ._errors import ArgumentError, DeviceError
 from ._library import CONSTANTS, decoded, listed, spim
+from ._messages import on_log
 
-logger = logging.getLogger("spimray")
 _driver_process: int | None = None
-
-
-@functools.lru_cache(256)
-def _note_once(message: str) -> None:
-    logger.warning("%s", message)
-
-
-def _log(_: object, level: int, message: bytes) -> None:
-    if level == CONSTANTS["SPIM_LOG_NOTE"]:
-        _note_once(decoded(message))
-    else:
-        is_debug = level == CONSTANTS["SPIM_LOG_DEBUG"]
-        logger.log(logging.DEBUG if is_debug else logging.WARNING, "%s", decoded(message))
-
-
-_on_log = _library.LogFn(_log)
 _on_waiting = _library.InterruptedFn(lambda _: all_cancelled(TASKS))
 
 
@@ -58,7 +41,7 @@ def context(device: int | str | None, memory: int | str | None) -> Handle:
     params = _library.ContextParams(
         device=None if device is None else encoded(str(device)),
         device_memory=byte_count(memory),
-        log=_on_log,
+        log=on_log,
         interrupted=_on_waiting,
     )
     return Handle("context", spim.context_create, params)

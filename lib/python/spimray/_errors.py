@@ -1,4 +1,4 @@
-"""One exception for each status of the library."""
+"""One exception for each status of the library, and its warning."""
 
 from ._library import CONSTANTS
 
@@ -29,6 +29,10 @@ class DeviceError(Error, RuntimeError):
 
 class CancelledError(Error):
     """The progress callback returned False."""
+
+
+class ResultWarning(UserWarning):
+    """The result is not what was asked for, or rests on a guess that changes numbers."""
 
 
 BY_STATUS: dict[int, type[Error]] = {

@@ -1,17 +1,38 @@
 """Filters and measurements, from arrays to arrays."""
 
 import ctypes as c
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _library
-from ._arrays import Spacing
+from ._arrays import Use
 from ._calls import Handle, Progress
+from ._coordinates import Spacing
+from ._errors import ArgumentError
+from ._inputs import as_source, axes_among, axes_beside, knows_axes
 from ._library import listed, spim
-from ._source import Data, as_source
+from ._source import Data, Source
+
+#: Filters that only move labels or drop them, so that stand-ins serve as well as their numbers.
+BLIND_TO_NUMBERS = ("crop", "flip", "transpose", "remove-small")
+
+
+def _needs_stand_ins(source: Source, steps: Sequence[str]) -> bool:
+    """For labels of 64 bits, where float64 would not do."""
+    names, voxels = {str(step).partition(":")[0].strip() for step in steps}, source._voxels
+    if not voxels or voxels.is_masked or not names <= set(BLIND_TO_NUMBERS):
+        return False
+    return "remove-small" in names or voxels.outruns_float64()
+
+
+def _with_own_numbers(labels: NDArray[Any], source: Source) -> NDArray[Any]:
+    voxels = source._voxels
+    if not voxels or not voxels.numbering:
+        return labels
+    return voxels.numbering.widened(labels, voxels.array.dtype.newbyteorder("="))
 
 
 def filter(
@@ -31,9 +52,10 @@ def filter(
     large for memory, use `Source(data).filter(...).save(path)`.
     """
     source = as_source(data, axes, spacing)
+    if _needs_stand_ins(source, steps):
+        source = source._as_labels()
     filtered = source.filter(*steps, operands=operands, device=device, device_memory=device_memory)
-    result: NDArray[Any] = filtered.read(progress=progress)
-    return result
+    return _with_own_numbers(filtered.read(progress=progress), source)
 
 
 OBJECT = np.dtype(
@@ -48,6 +70,37 @@ OBJECT = np.dtype(
 )
 
 
+def _paired(labels: Data, values: Data, axes: str | None, spacing: Spacing) -> list[Source]:
+    """The one that names no axes has those of the other."""
+    pair = (labels, values)
+    if spacing is not None and isinstance(values, Source) and any(values.spacing):
+        raise ArgumentError(f"{values!r} has its own spacing; give another when it is made")
+    # The library goes by the voxel size of the intensities, if they have one.
+    theirs = None if isinstance(values, Source) else spacing
+    if knows_axes(labels) and not knows_axes(values):
+        first = as_source(labels, None, spacing, Use.LABELS)
+        return [
+            first,
+            as_source(values, axes or axes_beside(values, first, None), theirs, Use.INTENSITIES),
+        ]
+    second = as_source(values, axes_among(values, pair, axes), theirs, Use.INTENSITIES)
+    own = axes if knows_axes(labels) else axes_beside(labels, second, axes)
+    return [as_source(labels, own, spacing, Use.LABELS), second]
+
+
+def _objects(table: Handle, labels: Source) -> NDArray[np.void]:
+    rows = listed(lambda i: spim.object_table_at(table, c.c_int64(i)))
+    found = np.frombuffer(b"".join(bytes(row.contents) for row in rows), np.dtype(_library.Object))
+    numbers = _with_own_numbers(found["label"], labels)
+    is_signed = not len(numbers) or int(numbers.max()) < 2**63
+    fields = {name: OBJECT[name] for name in OBJECT.names or ()}
+    fields["label"] = np.dtype(np.int64 if is_signed else np.uint64)
+    objects: NDArray[np.void] = found.astype(list(fields.items()))
+    objects["label"], objects["centroid"] = numbers, found["centroid"][:, ::-1]
+    objects.sort(order=["time", "channel", "label"])
+    return objects
+
+
 def measure(
     labels: Data,
     intensities: Data = None,
@@ -58,13 +111,14 @@ def measure(
 ) -> NDArray[np.void]:
     """A structured array with a row for each label but 0.
 
-    Its fields are time, channel, label, voxels, volume (µm³), centroid (z, y, x in µm), mean, max
-    and touches_border. Without `intensities`, mean and max are those of the unfiltered data for
-    labels from `Source.filter`, and otherwise NaN.
+    Its fields are time, channel, label, voxels, volume, centroid (z, y, x), mean, max and
+    touches_border. Lengths are in µm, or in voxels if no spacing is known. Without `intensities`,
+    mean and max are those of the unfiltered data for labels from `Source.filter`, and else NaN.
     """
-    sources = [as_source(labels, axes, spacing)]
-    if intensities is not None:
-        sources.append(as_source(intensities, axes, None))
+    if intensities is None:
+        sources = [as_source(labels, axes, spacing, Use.LABELS)]
+    else:
+        sources = _paired(labels, intensities, axes, spacing)
     lacks_values = intensities is None and not sources[0]._uses_device
     task = sources[0]._task(progress, *sources[1:])
 
@@ -73,11 +127,7 @@ def measure(
         params = _library.MeasureParams(intensities=values, **task.fields)
         return Handle("object_table", spim.source_measure, sources[0]._handle, params)
 
-    table = task.run(work)
-    rows = listed(lambda i: spim.object_table_at(table, c.c_int64(i)))
-    packed = b"".join(bytes(row.contents) for row in rows)
-    objects: NDArray[np.void] = np.frombuffer(packed, np.dtype(_library.Object)).astype(OBJECT)
-    objects["centroid"] = objects["centroid"][:, ::-1]
+    objects = _objects(task.run(work), sources[0])
     if lacks_values:
         objects["mean"] = objects["max"] = np.nan
     return objects

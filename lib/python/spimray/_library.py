@@ -65,6 +65,11 @@ InterruptedFn = c.CFUNCTYPE(c.c_bool, Pointer)
 ProgressFn = c.CFUNCTYPE(c.c_bool, c.py_object, Text, Real)
 ReadFn = c.CFUNCTYPE(Int, c.py_object, Long, Long, c.POINTER(Box), Pointer, c.POINTER(Error))
 _PROGRESS = {"progress": ProgressFn, "progress_user": c.py_object}
+_ANNOTATIONS = {
+    "channel_names": Texts,
+    "channel_colors": c.POINTER(c.c_uint32),
+    "times_s": c.POINTER(Real),
+}
 
 # fmt: off
 ContextParams = _params(
@@ -77,11 +82,11 @@ DeviceInfo = _struct(
 
 Array = _params(
     "spim_array", data=Pointer, dtype=Int, swap_bytes=c.c_bool, shape=Axes,
-    strides=c.POINTER(Axes), voxel_size_um=Real * 3, name=Text)
+    strides=c.POINTER(Axes), voxel_size_um=Real * 3, name=Text, **_ANNOTATIONS)
 Reader = _params(
     "spim_reader", read=ReadFn, close=Pointer, user=c.py_object, shape=Axes,
     voxel_size_um=Real * 3, chunk=Long * 3, dtype=Int,
-    is_thread_safe=c.c_bool, name=Text)
+    is_thread_safe=c.c_bool, name=Text, **_ANNOTATIONS)
 SourceInfo = _struct(
     "spim_source_info", name=Text, format=Text, shape=Axes, dtype=Int, voxel_size_um=Real * 3)
 ChannelInfo = _struct("spim_channel_info", name=Text)
@@ -147,7 +152,9 @@ _RESULTS = {
     "version": Text,
     "dtype_name": Text,
     "scene_input": Text,
+    "scene_word": Text,
     "suggest": Text,
+    "source_time": Real,
     "frame_pixels": Pointer,
     "frame_layer": Pointer,
     "frame_scene": Pointer,

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import voxel_size
 from ._calls import Handle, call, call_for_text, encoded
+from ._coordinates import voxel_size
 from ._errors import ArgumentError
 from ._library import CONSTANTS, decoded, listed, spim
 
@@ -128,7 +128,7 @@ def spell(keyword: str, value: Any) -> str | None:
     if keyword == "crop":
         return _crop(value)
     if keyword == "voxel_size":
-        return joined(voxel_size(value))
+        return joined(voxel_size(value)) if any(voxel_size(value)) else None
     if isinstance(value, Mapping):
         return ":".join(f"{key}={word(item)}" for key, item in value.items())
     if is_sequence(value):

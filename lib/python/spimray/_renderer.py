@@ -42,9 +42,10 @@ class Renderer:
         device_memory: int | str | None = None,
         scene: FilePath | None = None,
         allow_code: bool = False,
+        allow_network: bool = False,
         **options: Any,
     ) -> None:
-        self._scene = Scene.start(scene, allow_code).having(inputs, options)
+        self._scene = Scene.start(scene, allow_code, allow_network).having(inputs, options)
         self._handle = Handle("renderer", spim.renderer_create, context(device, device_memory))
         self._turn = threading.Lock()
 
@@ -187,10 +188,11 @@ def render(
 ) -> Frame:
     """Renders one picture. Each input, an array or a path, adds its channels to it.
 
-    Arrays are YX or ZYX, unless `axes="TCZYX"` or the like names their axes. `spacing` is
-    (dz, dy, dx) in µm. `layers` names the float layers that the frame gets, of "values", "depth"
-    and "normals". `progress(task, fraction)` may return False to cancel. `device` and
-    `device_memory` choose and limit the device, and `scene` is a stored scene to start from.
+    Arrays are YX or ZYX, unless they or `axes="TCZYX"` name their axes. `spacing` is (dz, dy, dx)
+    in µm. `layers` names the float layers that the frame gets, of "values", "depth" and "normals".
+    `progress(task, fraction)` may return False to cancel. `device` and `device_memory` choose and
+    limit the device. `scene` is a stored scene to start from; it runs its code only with
+    `allow_code`, and reaches its hosts only with `allow_network`.
 
     The other keywords are the command's long options with `_` for `-`. A text is spelled as on the
     command line, a tuple is in NumPy's order, and None is the default.

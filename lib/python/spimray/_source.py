@@ -1,6 +1,8 @@
 """Volumes that are read on demand: files, arrays, and what filters make of them."""
 
 import ctypes as c
+import functools
+import math
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -8,12 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _library, _options
-from ._arrays import AXES, DTYPES, Spacing, Voxels
+from . import _library, _options, _storage
+from ._arrays import DTYPES, Use, Voxels, as_array
+from ._axes import AXES, named_axes
 from ._calls import FilePath, Handle, Progress, Task, call, encoded
+from ._coordinates import Spacing, lacks_dz, voxel_size, z_step
 from ._devices import claim_driver, context
 from ._errors import ArgumentError
 from ._library import decoded, listed, spim
+from ._messages import warn
 
 #: A path, a Source, a NumPy array, or any array that has a shape, a NumPy dtype and slicing.
 Data = Any
@@ -27,8 +32,8 @@ class Source:
     """A volume that is read only where it is sliced, rendered or saved.
 
     `data` is a path or an array. An array is borrowed, not copied; its axes are YX or ZYX unless
-    `axes` names them. `spacing` is (dz, dy, dx) in µm. A path takes the options that choose what is
-    read, such as `series` and `level`.
+    `axes` or the array names them. `spacing` is (dz, dy, dx) in µm, instead of the data's own. A
+    path takes the options that choose what is read, such as `series` and `level`.
     """
 
     def __init__(
@@ -39,10 +44,6 @@ class Source:
         spacing: Spacing = None,
         **options: Any,
     ) -> None:
-        self._context = context(None, None)
-        self._uses_device = bool(options.get("filter"))
-        self._arrays: list[Voxels] = []
-        self._made_from: tuple[Source, ...] = ()
         if is_path(data):
             self._open(data, {"input_axes": axes, "voxel_size": spacing, **options})
         elif isinstance(data, Source):
@@ -50,13 +51,32 @@ class Source:
         elif options:
             raise ArgumentError(f"option '{next(iter(options))}' is for files, not for arrays")
         else:
-            self._arrays = [Voxels(data, axes, spacing)]
-            self._adopt(self._arrays[0].source(), self._arrays[0].axes)
+            self._borrow(Voxels(data, axes, spacing, Use.ANY))
+
+    def _begin(self, uses_device: bool = False) -> None:
+        self._context, self._uses_device = context(None, None), uses_device
+        self._voxels: Voxels | None = None  # if it is an array itself
+        self._arrays: list[Voxels] = []  # all that it reads
+        self._linked: tuple[Source, ...] = ()  # whose voxels change when its own do
+        self._lacks_dz = False  # though the library was given one
+
+    def _borrow(self, voxels: Voxels) -> "Source":
+        self._begin()
+        self._voxels, self._arrays = voxels, [voxels]
+        self._adopt(voxels.source(), voxels.axes)
+        return self
 
     def _open(self, path: FilePath, options: Mapping[str, Any]) -> None:
-        scene = Handle("scene", spim.scene_create)
+        self._begin(bool(options.get("filter")))
+        for keyword in ("crop", "deskew", "clip", "slab", "time", "channels", "reduce"):
+            if options.get(keyword) is not None:
+                warn(f"option '{keyword}' has no effect on a Source; slice it, or use a filter")
+        scene, spacing = Handle("scene", spim.scene_create), options["voxel_size"]
         call(spim.scene_add_path, scene, encoded(path))
-        _options.apply(scene, options)
+        _options.apply(scene, {**options, "voxel_size": None} if lacks_dz(spacing) else options)
+        if lacks_dz(spacing):
+            # As the library does with a side that it does not know, so that volumes are areas.
+            self._lacks_dz = not set_pixel_size(scene, spacing, thickness=1)
         task = self._task(None)
         self._adopt(task.run(lambda: Handle("source", spim.scene_open, self._context, scene, 0)))
 
@@ -70,12 +90,32 @@ class Source:
         self.shape: tuple[int, ...] = tuple(sides[axis] for axis in self.axes)
         self.ndim = len(self.shape)
         self.dtype: np.dtype[Any] = DTYPES[info.dtype - 1]
+        dx, dy, dz = (size or None for size in info.voxel_size_um)
         #: (dz, dy, dx) in µm; None for a size that is not stated.
-        self.spacing: tuple[float | None, ...] = tuple(d or None for d in info.voxel_size_um[::-1])
+        self.spacing: tuple[float | None, ...] = (None if self._lacks_dz else dz, dy, dx)
         self.name = decoded(info.name)
         channels = listed(lambda i: spim.source_channel(handle, c.c_int64(i)))
         #: The channels' names.
         self.channels = [decoded(channel.contents.name) for channel in channels]
+
+    @functools.cached_property
+    def times(self) -> tuple[float, ...] | None:
+        """The seconds from the first time point to each; None if they are not stated."""
+        count = self._sides.get("T", 1)
+        times = tuple(spim.source_time(self._handle, c.c_int64(t)) for t in range(count))
+        return None if all(map(math.isnan, times)) else times
+
+    @property
+    def _sides(self) -> dict[str, int]:
+        return dict(zip(self.axes, self.shape))
+
+    def _as_labels(self) -> "Source":
+        labels = self._voxels and self._voxels.as_labels()
+        if labels is None or labels is self._voxels:
+            return self
+        if not self._linked:
+            self._linked = (Source.__new__(Source)._borrow(labels),)
+        return self._linked[0]
 
     def _task(self, progress: Progress | None, *others: "Source") -> Task:
         """For a call that reads this source and those."""
@@ -90,7 +130,7 @@ class Source:
 
     def changed(self) -> None:
         """Says that the array's voxels have changed, so that renderers load them again."""
-        for source in (*self._made_from, self):
+        for source in (*self._linked, self):
             spim.source_changed(source._handle)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -130,6 +170,9 @@ class Source:
         """Streams the volume to a .tif, .ome.tif, .ome.zarr or .npy, in bounded memory.
 
         A volume that has the name already is replaced only with `overwrite`."""
+        for voxels in self._arrays:
+            _storage.guard(voxels.given, path)
+            _storage.guard(voxels.array, path)
         task = self._task(progress)
         params, name = _library.SaveParams(overwrite=bool(overwrite), **task.fields), encoded(path)
         task.run(lambda: call(spim.source_save, self._context, self._handle, name, params))
@@ -152,8 +195,9 @@ class Source:
         )
         texts = (c.c_char_p * (len(steps) + 1))(*map(encoded, steps))
         result = Source.__new__(Source)
-        result._context, result._uses_device = context(device, device_memory), True
-        result._made_from = (*self._made_from, self, *given.values())
+        result._begin(uses_device=True)
+        result._context, result._lacks_dz = context(device, device_memory), self._lacks_dz
+        result._linked = (*self._linked, self, *given.values())
         result._arrays = [array for source in (self, *given.values()) for array in source._arrays]
 
         def make() -> Handle:
@@ -165,23 +209,40 @@ class Source:
         return result
 
     def _operand(self, data: Data) -> "Source":
-        """An array has this volume's axes, or else the spatial ones among them."""
+        """An array that does not name its axes has this volume's, or the spatial ones of them."""
         if is_path(data) or isinstance(data, Source):
-            return as_source(data, None, None)
-        array = data if hasattr(data, "shape") else np.asarray(data)
-        if len(array.shape) == 1:
-            return Source(np.asarray(array)[None])
+            return data if isinstance(data, Source) else Source(data)
+        array = as_array(data)
+        count, named = len(array.shape), named_axes(array)
+        if count == 1:
+            shape = [-1 if axis == (named or "X") else 1 for axis in "ZYX"]
+            if -1 not in shape:
+                raise ArgumentError("an operand with one named axis must lie along z, y or x")
+            return Source(np.asanyarray(array[:]).reshape(shape), axes="ZYX")
         spatial = "".join(axis for axis in self.axes if axis in "ZYX")
-        fitting = [axes for axes in (self.axes, spatial) if len(axes) == len(array.shape)]
-        return Source(array, axes=fitting[-1] if fitting else None)
+        fitting = [axes for axes in ("ZYX", self.axes, spatial) if len(axes) == count]
+        # It is taken voxel by voxel, so its coordinates have no say.
+        spacing = 1 if hasattr(array, "coords") else None
+        return Source(array, axes=None if named or not fitting else fitting[-1], spacing=spacing)
 
 
-def as_source(data: Data, axes: str | None, spacing: Spacing) -> Source:
-    if not isinstance(data, Source):
-        return Source(data, axes=axes, spacing=spacing)
-    if axes not in (None, data.axes) or spacing is not None:
-        raise ArgumentError(f"{data!r} has its own axes and spacing; give them when it is made")
-    return data
+def set_pixel_size(scene: Handle, spacing: Spacing, thickness: float | None = None) -> bool:
+    """For a spacing that lacks dz, which the option needs. Returns whether the inputs state it.
+
+    A single plane that does not is given `thickness`, or else that of its pixels' width."""
+    bare = Handle("scene", spim.scene_copy, scene)
+    resets = ["voxel_size", "filter", "level"]
+    resets += ["series"] if _options.read(bare).get("series") == "all" else []
+    _options.apply(bare, dict.fromkeys(resets))
+    own, planes = 0.0, 1
+    for index, _ in enumerate(listed(lambda i: spim.scene_input(bare, i))):
+        opening = functools.partial(Handle, "source", spim.scene_open, context(None, None), bare)
+        source = Task().run(functools.partial(opening, index))
+        info = spim.source_describe(source).contents
+        own, planes = own or info.voxel_size_um[2], max(planes, info.shape.z)
+    dx, dy, _ = voxel_size(spacing)
+    _options.apply(scene, {"voxel_size": (z_step(spacing, own, planes) or thickness or dx, dy, dx)})
+    return own > 0
 
 
 def _as_range(pick: range | int) -> range:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from .._arrays import as_array
+from .._axes import axes_of, named_axes
 from .._errors import ArgumentError
 from .._options import unknown
 from .._renderer import Renderer
@@ -21,6 +23,25 @@ METHODS = ("max_project", "max_project_part", "iso_surface", "iso_surface_new")
 
 def _on_demand(compute: Callable[[], Field]) -> Callable[[], Image]:
     return functools.cache(lambda: compute().astype(np.float32))
+
+
+def _volume(data: ArrayLike) -> NDArray[Any]:
+    """As z, y, x if it names its axes, and with NaN where it is masked."""
+    array = as_array(data)
+    axes = axes_of(array, None) if named_axes(array) else None
+    array = array if isinstance(array, np.ndarray) else np.asanyarray(array[...])
+    if axes and sorted(axes) != sorted("ZYX"):
+        raise ArgumentError(f"the data has the axes {axes}; give a (z, y, x) volume")
+    if isinstance(array, np.ma.MaskedArray):
+        array = np.where(array.mask, np.nan, array.data).astype(np.float32)
+    return np.asarray(array.transpose([axes.index(axis) for axis in "ZYX"]) if axes else array)
+
+
+def _fits(array: NDArray[Any], dtype: DTypeLike) -> bool:
+    """Whether no value would wrap."""
+    if np.dtype(dtype).kind == "f" or np.can_cast(array.dtype, dtype):
+        return True
+    return bool(array.min() >= 0 and array.max() <= 256 ** np.dtype(dtype).itemsize - 1)
 
 
 class VolumeRenderer:
@@ -69,21 +90,23 @@ class VolumeRenderer:
 
     def set_data(self, data: ArrayLike, autoConvert: bool = True, copyData: bool = False) -> None:
         """Takes a volume of any shape. With `autoConvert`, other types become float32."""
-        array = np.asarray(data)
+        array = _volume(data)
         self.set_dtype(None if autoConvert and array.dtype.type not in self.dtypes else array.dtype)
         self.set_shape(array.shape[::-1])
         self.update_data(array, copyData)
 
     def update_data(self, data: ArrayLike, copyData: bool = False) -> None:
-        """Takes new voxels in the present shape and type, and loads them onto the device."""
-        array = np.asarray(data).astype(self.dtype, copy=bool(copyData))
+        """Loads new voxels of the present shape, in the present type if that has their range."""
+        array = _volume(data)
+        dtype = self.dtype if _fits(array, self.dtype) else np.float32
+        array = array.astype(dtype, copy=bool(copyData))
         if array.ndim != 3:
             raise ArgumentError(f"the data has the shape {array.shape}; give a (z, y, x) volume")
         if self._shape not in (None, array.shape):
             raise ArgumentError(
                 f"the data has the shape {array.shape}, not {self._shape}; use set_data for another"
             )
-        source = Source(array, spacing=1)
+        source = Source(array, axes="ZYX", spacing=1)
         self._negative.close()
         self._negative.set(source)
         self._renderer.set(source)
