@@ -1,17 +1,19 @@
 #include "app.h"
 
+#include "cli.h"
 #include "pipeline.h"
 
 static const double gesture_seconds = 0.3;
 
-spim_status app_start(app *a, spim_context *ctx, spim_scene *scene, spim_error *err)
+spim_status app_start(app *a, spim_context *ctx, document doc, spim_error *err)
 {
-    pipeline_trust(a, scene);
-    a->doc = document_of(scene);
+    a->doc = doc;
+    recovery_start(&a->recovery, cli_log);
+    recovery_begin(&a->recovery, &a->doc);
     spim_scene *empty;
     spim_scene_create(&empty, NULL);
     a->good = document_of(must(empty));
-    history_record(&a->history, &a->doc);
+    app_record(a);
     a->held_windows = must(json_object());
     a->panes[PANE_3D].size[0] = a->panes[PANE_3D].size[1] = 512;
     a->fps = 10;
@@ -24,11 +26,14 @@ spim_status app_start(app *a, spim_context *ctx, spim_scene *scene, spim_error *
 
 void app_clear(app *a)
 {
+    recovery_end(&a->recovery);
     worker_stop(a->worker);
     for (int i = 0; i < PANE_COUNT; i++) spim_frame_destroy(a->panes[i].shown.frame);
     questions_clear(a);
     document_clear(&a->doc);
     document_clear(&a->good);
+    document_clear(&a->request.doc);
+    json_decref(a->filters.draft);
     history_clear(&a->history);
     json_decref(a->held_windows);
     chooser_clear(&a->chooser);
@@ -72,6 +77,19 @@ bool names_scene(const char *path)
     return dot && (SDL_strcasecmp(dot, ".png") == 0 || SDL_strcasecmp(dot, ".json") == 0);
 }
 
+/* Takes over the document. */
+static void replace_document(app *a, document doc)
+{
+    motion_stop(a);
+    app_record(a);
+    pipeline_draft(a, NULL);
+    a->request.wanted = 0;
+    a->filters.error.status = SPIM_OK;
+    a->time_step = 0;
+    document_clear(&a->doc);
+    a->doc = doc;
+}
+
 void app_open(app *a, const char *const *paths, int count)
 {
     spim_error err;
@@ -86,17 +104,13 @@ void app_open(app *a, const char *const *paths, int count)
         spim_scene_destroy(scene);
         return;
     }
-    motion_stop(a);
-    history_record(&a->history, &a->doc);
-    pipeline_trust(a, scene);
     /* The files may have changed since. */
     if (inputs_hash(scene) == inputs_hash(a->doc.scene)) {
         a->reloads++;
         json_object_clear(a->held_windows);
     }
-    document_clear(&a->doc);
-    a->doc = document_of(scene);
-    a->time_step = 0;
+    replace_document(a, consent_document(scene, stored ? a->leave : LEAVE_FOR_ALL));
+    recovery_begin(&a->recovery, &a->doc);
 }
 
 void app_open_one(app *a, const char *path)
@@ -110,10 +124,58 @@ void app_choose(app *a, const char *title, const char *name, path_action then)
     chooser_ask(&a->chooser, title, name);
 }
 
+void app_record(app *a)
+{
+    history_record(&a->history, &a->doc);
+    document drafted = pipeline_drafted(a);
+    recovery_note(&a->recovery, drafted.scene ? &drafted : &a->doc);
+    document_clear(&drafted);
+}
+
 void app_undo(app *a, int direction)
 {
     motion_stop(a);
+    app_record(a);
     history_move(&a->history, direction, &a->doc);
+}
+
+void app_restore(app *a, int offer)
+{
+    spim_error err;
+    document doc;
+    if (recovery_restore(&a->recovery, offer, &a->good, &doc, &err))
+        messages_add(&a->messages, MESSAGE_ERROR,
+                     phrase_of("cannot restore the work: %s", err.message).text);
+    else
+        replace_document(a, doc);
+}
+
+bool app_request_leave(app *a, const spim_error *error, bool is_taken_back)
+{
+    unsigned wanted = consent_wanted(&a->doc, error);
+    if (!wanted) return false;
+    a->request.wanted = wanted;
+    a->request.error = *error;
+    a->request.is_taken_back = is_taken_back;
+    document_assign(&a->request.doc, &a->doc);
+    return true;
+}
+
+bool app_awaits_leave(const app *a)
+{
+    if (!a->request.wanted || a->request.is_taken_back) return a->request.wanted;
+    return pipeline_has_failed(a) &&
+           consent_wanted(&a->doc, &a->filters.error) == a->request.wanted;
+}
+
+void app_answer_request(app *a, bool allowed)
+{
+    const unsigned wanted = a->request.wanted;
+    a->request.wanted = 0;
+    if (!allowed) return;
+    if (a->request.is_taken_back) replace_document(a, document_copy(&a->request.doc));
+    consent_give(&a->doc, wanted);
+    a->filters.error.status = SPIM_OK;
 }
 
 void app_extend_gesture(app *a)
@@ -138,11 +200,15 @@ const char *app_unit(const app *a)
 
 phrase app_stem(const app *a)
 {
-    const char *path = spim_scene_input(a->doc.scene, 0), *end = path ? strchr(path, '\0') : NULL;
+    const char *input = spim_scene_input(a->doc.scene, 0);
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s", input ? input : "");
+    if (strstr(path, "://")) spim_redact(path, sizeof path);
+    const char *end = strchr(path, '\0');
     while (end > path && strchr("/:", end[-1])) end--;
     const char *start = end;
     while (start > path && start[-1] != '/') start--;
-    phrase stem = phrase_of("%.*s", (int)SDL_min(end - start, 200), start ? start : "");
+    phrase stem = phrase_of("%.*s", (int)SDL_min(end - start, 200), start);
     stem.text[strcspn(stem.text, "*?[")] = '\0'; /* of a glob, the fixed part */
     char *dot = strrchr(stem.text, '.');
     if (dot && SDL_isalpha(dot[1])) *dot = '\0';

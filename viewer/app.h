@@ -5,6 +5,8 @@
 #include "document.h"
 #include "facts.h"
 #include "messages.h"
+#include "session/consent.h"
+#include "session/recovery.h"
 #include "ui/chooser.h"
 #include "ui/window.h"
 #include "worker/worker.h"
@@ -29,7 +31,8 @@ struct app {
     window window;
     worker *worker;
     messages messages;
-    bool allow_code, quitting;
+    bool quitting;
+    unsigned leave;   /* that scenes have as they are opened */
     unsigned reloads; /* how often the files on show were opened again */
     uint64_t stopped; /* a hash of the voxels whose loading the user has stopped; or 0 */
 
@@ -37,6 +40,13 @@ struct app {
     document good; /* the last one whose picture came out */
     history history;
     double gesture_ends; /* the wheel and held keys have no release to wait for */
+    recovery recovery;
+    struct {
+        unsigned wanted; /* a bit of leave; 0 while the user is asked for none */
+        document doc;    /* that failed for the lack of it */
+        spim_error error;
+        bool is_taken_back; /* or else it stays, as only its pipeline fails */
+    } request;
 
     pane panes[PANE_COUNT];
     facts facts;
@@ -58,6 +68,8 @@ struct app {
         int open_step;
         bool all_keys, edited;
         phrase search, refusal;
+        json_t *draft; /* the steps with what is being typed into one, or NULL */
+        bool is_drafting;
     } filters;
 
     bool playing, spinning, previewing;
@@ -79,8 +91,8 @@ struct app {
 
 /* app.c */
 
-/* Takes over the scene. Clear the app even after a failure. */
-spim_status app_start(app *a, spim_context *ctx, spim_scene *scene, spim_error *err);
+/* Takes over the document. Clear the app even after a failure. */
+spim_status app_start(app *a, spim_context *ctx, document doc, spim_error *err);
 void app_clear(app *a);
 
 /* Set an option of the document, or show why not. NULL or no numbers restore the default. */
@@ -97,7 +109,16 @@ void app_open(app *a, const char *const *paths, int count);
 void app_open_one(app *a, const char *path);
 /* As chooser_ask. */
 void app_choose(app *a, const char *title, const char *name, path_action then);
+/* Makes the document a step of the history, and work to be kept. */
+void app_record(app *a);
 void app_undo(app *a, int direction);
+/* Takes up one of the recovery's offers. */
+void app_restore(app *a, int offer);
+/* Returns whether a picture failed for the lack of the user's word, and asks for that if so. */
+bool app_request_leave(app *a, const spim_error *error, bool is_taken_back);
+/* Whether the request is still about what the user wants to see. */
+bool app_awaits_leave(const app *a);
+void app_answer_request(app *a, bool allowed);
 /* Keeps the changes of the next moment in one step of the history. */
 void app_extend_gesture(app *a);
 bool app_in_gesture(const app *a);

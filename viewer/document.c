@@ -4,12 +4,13 @@
 
 document document_of(spim_scene *scene)
 {
-    return (document){scene, must(json_object())};
+    return (document){scene, must(json_object()), must(json_object())};
 }
 
 document document_copy(const document *doc)
 {
-    return (document){scene_copy(doc->scene), must(json_deep_copy(doc->extras))};
+    return (document){scene_copy(doc->scene), must(json_deep_copy(doc->extras)),
+                      must(json_copy(doc->foreign)), doc->sitting};
 }
 
 void document_assign(document *doc, const document *model)
@@ -23,6 +24,7 @@ void document_clear(document *doc)
 {
     spim_scene_destroy(doc->scene);
     json_decref(doc->extras);
+    json_decref(doc->foreign);
     *doc = (document){0};
 }
 
@@ -36,10 +38,17 @@ static bool extras_are_among(json_t *extras, json_t *others)
     return true;
 }
 
+bool document_has_work_of(const document *doc, const document *other)
+{
+    return scene_hash(doc->scene) == scene_hash(other->scene) &&
+           extras_are_among(doc->extras, other->extras) &&
+           extras_are_among(other->extras, doc->extras);
+}
+
 bool document_equals(const document *a, const document *b)
 {
-    return scene_hash(a->scene) == scene_hash(b->scene) && extras_are_among(a->extras, b->extras) &&
-           extras_are_among(b->extras, a->extras);
+    return a->sitting == b->sitting && json_equal(a->foreign, b->foreign) &&
+           document_has_work_of(a, b);
 }
 
 json_t *document_list(document *doc, const char *name)

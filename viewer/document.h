@@ -13,6 +13,8 @@ typedef struct {
     /* What a scene has no place for, by name: switched-off filter steps, the settings of hidden
      * channels, keyframes. */
     json_t *extras;
+    json_t *foreign;  /* what it still needs the user's word for; see session/consent.h */
+    unsigned sitting; /* see session/recovery.h; 0 without an input */
 } document;
 
 enum { MOST_UNDOS = 500 };
@@ -29,6 +31,8 @@ document document_copy(const document *doc);
 void document_assign(document *doc, const document *model);
 void document_clear(document *doc);
 bool document_equals(const document *a, const document *b);
+/* Equal in all that the user edits. */
+bool document_has_work_of(const document *doc, const document *other);
 /* An array among the extras, which is made if need be. */
 json_t *document_list(document *doc, const char *name);
 

@@ -72,6 +72,15 @@ phrase facts_length(const facts *f, int axis, double length)
     return phrase_of("%.*f", SDL_clamp(decimals, 0, 9), length);
 }
 
+phrase facts_time(const facts *f)
+{
+    const double seconds = f->frame ? spim_frame_geometry(f->frame)->time_s : NAN;
+    if (!(fabs(seconds) < 1e15)) return (phrase){0};
+    if (seconds < 600) return phrase_of("%.5g s", seconds);
+    const long long whole = llround(seconds);
+    return phrase_of("%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
 phrase facts_reduction(const int64_t factors[3])
 {
     phrase text = {0};

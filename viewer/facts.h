@@ -25,6 +25,8 @@ const spim_frame_channel_info *facts_channel(const facts *f, int channel);
 phrase facts_color(const facts *f, int channel);
 /* A coordinate, with as many decimals as tell voxels apart. */
 phrase facts_length(const facts *f, int axis, double length);
+/* Since the first time point, as in "1:02:30"; empty if the file does not say. */
+phrase facts_time(const facts *f);
 /* As in "1/4 × 1/4 × 1". */
 phrase facts_reduction(const int64_t factors[3]);
 

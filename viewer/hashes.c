@@ -5,7 +5,7 @@
 #include "options.h"
 
 /* FNV-1a, with the text's end. */
-static uint64_t hash_text(uint64_t hash, const char *text)
+uint64_t hash_text(uint64_t hash, const char *text)
 {
     do hash = (hash ^ (unsigned char)*text) * 0x100000001B3u;
     while (*text++);

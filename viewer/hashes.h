@@ -4,6 +4,8 @@
 
 #include <spimray.h>
 
+/* Goes on from `hash`. */
+uint64_t hash_text(uint64_t hash, const char *text);
 uint64_t option_hash(const spim_scene *scene, const char *name);
 uint64_t inputs_hash(const spim_scene *scene);
 

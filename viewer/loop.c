@@ -36,7 +36,7 @@ static void run_interface(loop *l)
 static void record_history(loop *l)
 {
     if (app_in_gesture(l->app) || (motion_is_on(l->app) && !l->edited)) return;
-    history_record(&l->app->history, &l->app->doc);
+    app_record(l->app);
     l->edited = false;
 }
 
@@ -129,6 +129,8 @@ static double run_round(loop *l)
     panes_ask(a);
     name_window(a);
     l->trace->paints += window_present(&a->window);
+    /* The disk may take a while, which a drag would feel. */
+    if (!app_in_gesture(a)) due = fmin(due, recovery_step(&a->recovery, seconds_now()));
     trace_write(l->trace, a);
     due = earlier(due, l->last_motion + tooltip_delay, start);
     due = earlier(due, worker_progress(a->worker).next_change, start);
@@ -145,5 +147,7 @@ void loop_run(app *a, trace *t)
             SDL_WaitEventTimeout(&event, isinf(wait) ? -1 : (int)fmax(ceil(1e3 * wait), 0));
         for (; waiting && !a->quitting; waiting = SDL_PollEvent(&event)) take_event(&l, &event);
     }
+    app_record(a);
+    recovery_step(&a->recovery, INFINITY);
     while (l.dropped_count) SDL_free(l.dropped[--l.dropped_count]);
 }

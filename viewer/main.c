@@ -36,6 +36,11 @@ static void run_until_quit(app *a, trace *t)
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* A terminal that closes sends it more than once. Under nohup, the viewer stays. */
+    struct sigaction hangup;
+    action.sa_flags = SA_RESTART;
+    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
     if (!cli_progress(NULL, "starting", 0)) interrupted = true;
     if (!interrupted) loop_run(a, t);
     SDL_HideWindow(a->window.sdl);
@@ -75,8 +80,8 @@ static spim_status save_scene(const app *a, const char *path, spim_error *err)
     return status;
 }
 
-/* Takes over the scene. */
-static spim_status show(app *a, spim_context *ctx, spim_scene *scene, const char *scene_path,
+/* Takes over the document. */
+static spim_status show(app *a, spim_context *ctx, document doc, const char *scene_path,
                         spim_error *err)
 {
     trace t;
@@ -84,7 +89,7 @@ static spim_status show(app *a, spim_context *ctx, spim_scene *scene, const char
     ui_create();
     if (t.file) ui_watch(trace_control, &t);
     cli_terminal_listen(messages_listen, &a->messages);
-    spim_status status = app_start(a, ctx, scene, err);
+    spim_status status = app_start(a, ctx, doc, err);
     if (!status) run_until_quit(a, &t);
     if (!status && scene_path) status = save_scene(a, scene_path, err);
     app_clear(a);
@@ -97,11 +102,27 @@ static spim_status show(app *a, spim_context *ctx, spim_scene *scene, const char
 }
 
 /* A saved picture or scene may stand in the place of the volume. */
+static bool has_scene_for_input(const cli_arguments *arguments)
+{
+    return arguments->input_count == 1 && names_scene(arguments->inputs[0]) &&
+           !cli_value(arguments, "scene");
+}
+
+/* The flags speak for the scene that comes with them, or else for those that are opened later. The
+ * user's own steps replace those of a scene. */
+static document first_document(app *a, const cli_arguments *arguments, spim_scene *scene)
+{
+    unsigned given = (cli_value(arguments, "allow-code") ? LEAVE_FOR_CODE : 0) |
+                     (cli_value(arguments, "allow-network") ? LEAVE_FOR_HOSTS : 0);
+    const bool is_stored = cli_value(arguments, "scene") || has_scene_for_input(arguments);
+    a->leave = is_stored ? 0 : given;
+    if (cli_value(arguments, "filter") || cli_value(arguments, "pipeline")) given |= LEAVE_FOR_CODE;
+    return consent_document(scene, is_stored ? given : LEAVE_FOR_ALL);
+}
+
 static spim_status read_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err)
 {
-    if (arguments->input_count != 1 || !names_scene(arguments->inputs[0]) ||
-        cli_value(arguments, "scene"))
-        return cli_scene(arguments, out, err);
+    if (!has_scene_for_input(arguments)) return cli_scene(arguments, out, err);
     size_t count = (size_t)arguments->setting_count;
     cli_arguments moved = {arguments->command, NULL, must(calloc(count + 1, sizeof(cli_setting))),
                            0, arguments->setting_count + 1};
@@ -116,7 +137,6 @@ static spim_status view(const cli_arguments *arguments, spim_context *ctx, spim_
 {
     const char *scene_path = cli_value(arguments, "save-scene");
     app *a = must(calloc(1, sizeof *a));
-    a->allow_code = cli_value(arguments, "allow-code");
     float scale;
     spim_scene *scene = NULL;
     spim_status status = read_scale(cli_value(arguments, "ui-scale"), &scale, err);
@@ -126,7 +146,7 @@ static spim_status view(const cli_arguments *arguments, spim_context *ctx, spim_
     if (status)
         spim_scene_destroy(scene);
     else
-        status = show(a, ctx, scene, scene_path, err);
+        status = show(a, ctx, first_document(a, arguments, scene), scene_path, err);
     window_close(&a->window);
     free(a);
     return status;

@@ -83,13 +83,16 @@ static spim_status save_volume(task *t, spim_context *ctx, spim_renderer *render
     (void)renderer;
     return spim_filter_to_files(ctx, t->scene,
                                 SPIM_FILTER_OUTPUTS(.result = t->path, .progress = t->progress,
-                                                    .progress_user = t->progress_user),
+                                                    .progress_user = t->progress_user,
+                                                    .overwrite = t->overwrite),
                                 err);
 }
 
 void output_volume(app *a, const char *path)
 {
-    worker_add_task(a->worker, task_for(save_volume, scene_copy(a->doc.scene), path));
+    task *t = task_for(save_volume, scene_copy(a->doc.scene), path);
+    t->overwrite = a->chooser.replaces;
+    worker_add_task(a->worker, t);
 }
 
 static spim_status save_measurements(task *t, spim_context *ctx, spim_renderer *renderer,

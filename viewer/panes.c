@@ -44,7 +44,9 @@ void panes_stop_loading(app *a, bool stop)
 
 static uint64_t ticket_of(const app *a, const spim_scene *scene)
 {
-    return scene_hash(scene) + a->reloads + a->stopped;
+    /* A scene that failed may do once it has more leave. */
+    return scene_hash(scene) + a->reloads + a->stopped +
+           ((uint64_t)json_object_size(a->doc.foreign) << 32);
 }
 
 static void plan_ahead(const app *a, order *o)
@@ -88,8 +90,9 @@ void panes_ask(app *a)
 static void take_failure(app *a, const spim_error *error)
 {
     motion_stop(a);
-    if (pipeline_take_failure(a, error)) return;
-    if (error->status != SPIM_ERR_CANCELLED)
+    const bool stays = pipeline_take_failure(a, error), asks = app_request_leave(a, error, !stays);
+    if (stays) return;
+    if (error->status != SPIM_ERR_CANCELLED && !asks)
         messages_add(&a->messages, MESSAGE_ERROR, error->message);
     if (document_equals(&a->doc, &a->good)) return;
     history_forget(&a->history, &a->doc);
@@ -134,12 +137,30 @@ bool panes_show_document(const app *a)
     return same;
 }
 
+/* What a scene has stored for another file yields to the file's own, and the picture tells which.
+ * That is no edit, so the document is made to have been so all along. */
+static void settle_options(app *a)
+{
+    const spim_scene *shown = spim_frame_scene(a->facts.frame);
+    for (const char *const *name = WORDS("voxel-size", "time-interval", "raw"); *name; name++) {
+        const uint64_t stored = option_hash(a->doc.scene, *name);
+        if (stored == option_hash(shown, *name)) continue;
+        option_copy(shown, a->doc.scene, *name);
+        recovery_settle(&a->recovery, &a->doc, *name);
+        for (document *past = a->history.states; past < a->history.states + a->history.count;
+             past++)
+            if (past->sitting == a->doc.sitting && option_hash(past->scene, *name) == stored)
+                option_copy(shown, past->scene, *name);
+    }
+}
+
 void panes_receive(app *a)
 {
     picture taken;
     for (int i = 0; i < PANE_COUNT; i++)
         if (worker_take_picture(a->worker, i, &taken)) take_picture(a, i, &taken);
     if (!spim_scene_input(a->doc.scene, 0) || panes_show_document(a)) {
+        if (app_knows_data(a)) settle_options(a);
         if (!document_equals(&a->doc, &a->good)) document_assign(&a->good, &a->doc);
         if (app_knows_data(a) && a->panes[PANE_3D].shown.final && !a->stopped) {
             channels_note_windows(a, a->facts.frame);

@@ -38,23 +38,42 @@ json_t *pipeline_steps(const app *a)
     return steps;
 }
 
+static spim_status store_steps(document *doc, const json_t *steps, spim_error *err)
+{
+    json_t *off = document_list(doc, "off");
+    json_array_clear(off);
+    spim_status status = spim_scene_set(doc->scene, "filter", NULL, err);
+    for (size_t i = 0; i < json_array_size(steps) && !status; i++) {
+        const json_t *step = json_array_get(steps, i);
+        if (step_is_on(step))
+            status = spim_scene_append(doc->scene, "filter", step_text(step), err);
+        else
+            json_array_append_new(off, step_of(step_text(step), json_integer((json_int_t)i)));
+    }
+    return status;
+}
+
 void pipeline_store(app *a, const json_t *steps)
 {
     spim_error err;
     document edited = document_copy(&a->doc);
-    json_t *off = document_list(&edited, "off");
-    json_array_clear(off);
-    spim_status status = spim_scene_set(edited.scene, "filter", NULL, &err);
-    for (size_t i = 0; i < json_array_size(steps) && !status; i++) {
-        const json_t *step = json_array_get(steps, i);
-        if (step_is_on(step))
-            status = spim_scene_append(edited.scene, "filter", step_text(step), &err);
-        else
-            json_array_append_new(off, step_of(step_text(step), json_integer((json_int_t)i)));
-    }
-    if (app_check(a, status, &err)) document_assign(&a->doc, &edited);
+    if (app_check(a, store_steps(&edited, steps, &err), &err)) document_assign(&a->doc, &edited);
     document_clear(&edited);
+    pipeline_draft(a, NULL);
     a->filters.edited = true;
+}
+
+void pipeline_draft(app *a, const json_t *steps)
+{
+    json_decref(a->filters.draft);
+    a->filters.draft = json_deep_copy(steps);
+}
+
+document pipeline_drafted(const app *a)
+{
+    document drafted = a->filters.draft ? document_copy(&a->doc) : (document){0};
+    if (drafted.scene && store_steps(&drafted, a->filters.draft, NULL)) document_clear(&drafted);
+    return drafted;
 }
 
 static uint64_t key_of(const spim_scene *scene)
@@ -111,25 +130,4 @@ int pipeline_failed_step(const app *a)
 {
     const char *found = pipeline_has_failed(a) ? strstr(a->filters.error.message, step_lead) : NULL;
     return found ? (int)strtol(found + strlen(step_lead), NULL, 10) - 1 : -1;
-}
-
-static bool holds_code(const char *step)
-{
-    const spim_filter_info *filter = spim_filter_find(step);
-    if (!filter) return true;
-    for (const spim_filter_key *const *key = filter->keys; *key; key++) {
-        char *value = NULL;
-        bool found = (*key)->type == SPIM_KEY_CODE &&
-                     (spim_step_get(step, (*key)->name, &value, NULL) || value);
-        spim_text_free(value);
-        if (found) return true;
-    }
-    return false;
-}
-
-void pipeline_trust(const app *a, spim_scene *scene)
-{
-    for (int i = 0; spim_scene_word(scene, "filter", i) && !a->allow_code; i++)
-        if (holds_code(spim_scene_word(scene, "filter", i))) return;
-    spim_scene_allow_code(scene);
 }

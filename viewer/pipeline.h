@@ -24,7 +24,10 @@ void pipeline_check_windows(app *a);
 /* Which step that was, counting those that are on from 0; -1 if the error names none. */
 int pipeline_failed_step(const app *a);
 
-/* Lets a stored scene run the code that the user will type, unless it came with code of its own. */
-void pipeline_trust(const app *a, spim_scene *scene);
+/* Keeps a copy of the list as it would be if the field that is being typed in were left now. NULL
+ * says that there is no such field. */
+void pipeline_draft(app *a, const json_t *steps);
+/* The document with that list, for the caller to clear. Without one it has no scene. */
+document pipeline_drafted(const app *a);
 
 #endif

@@ -45,6 +45,8 @@ static json_t *message_list(app *a)
     json_t *list = json_array();
     for (int i = 0; i < now.count; i++) json_array_append_new(list, json_string(now.list[i].text));
     if (pipeline_has_failed(a)) json_array_append_new(list, json_string(a->filters.error.message));
+    if (app_awaits_leave(a) && a->request.is_taken_back)
+        json_array_append_new(list, json_string(a->request.error.message));
     return list;
 }
 
@@ -75,6 +77,8 @@ void trace_write(trace *t, app *a)
         "pointer", json_string(status_of_pointer(a).text), "status",
         json_string(status_of_picture(a).text), "messages", message_list(a), "scene",
         scene_json(a->doc.scene), "panes", pane_list(a), "controls", json_deep_copy(t->controls)));
+    json_object_set_new(state, "clock", json_string(facts_time(&a->facts).text));
+    json_object_set_new(state, "unsaved", json_boolean(a->recovery.is_unsaved));
     if (!json_equal(state, t->last)) {
         json_object_set_new(state, "time", json_real(seconds_now()));
         json_dumpf(state, t->file, JSON_COMPACT);

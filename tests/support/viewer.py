@@ -1,5 +1,6 @@
 """Drives the real viewer on a virtual display, with xdotool, and follows its trace."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -13,6 +14,9 @@ from support.paths import COMMAND
 
 PATIENCE = 120  # seconds; only a failing test waits this long
 BEADS = [(36, 10, 2), (9, 29, 9)]  # x, y, z of the one in each channel of the fixture `beads`
+
+
+_numbers = itertools.count()
 
 
 def wait_for(condition, what):
@@ -59,7 +63,9 @@ class Viewer:
 
     def __init__(self, screen, folder, *words, size=(1000, 700), env=None):
         self.screen, self.states, self.unread = screen, [], b""
-        trace, self.log = Path(folder) / ".trace", Path(folder) / ".stderr"
+        number = next(_numbers)
+        trace, self.log = Path(folder) / f".trace{number}", Path(folder) / f".stderr{number}"
+        own = {"SPIMRAY_VIEW_TRACE": str(trace), "XDG_STATE_HOME": str(Path(folder) / ".state")}
         trace.write_bytes(b"")
         self.trace = trace.open("rb")
         screen.xdotool("mousemove", 0, 0)
@@ -67,7 +73,7 @@ class Viewer:
             self.process = subprocess.Popen(
                 [COMMAND, "view", *map(str, words)],
                 cwd=folder,
-                env={**screen.env, "SPIMRAY_VIEW_TRACE": str(trace), **(env or {})},
+                env={**screen.env, **own, **(env or {})},
                 stderr=log,
             )
         try:

@@ -17,8 +17,8 @@ def view(screen, spimray):
     """Starts `spimray view` in the test's own folder, and waits for its first picture."""
     viewers = []
 
-    def start(*words, rest=True, **how):
-        viewers.append(Viewer(screen, spimray.folder, *words, **how))
+    def start(*words, rest=True, folder=".", **how):
+        viewers.append(Viewer(screen, spimray.folder / folder, *words, **how))
         if rest:
             viewers[-1].rest()
             viewers[-1].keys("Escape")  # notes would cover the picture

@@ -1,5 +1,6 @@
 """What goes into the viewer, and what comes out of it."""
 
+import json
 import os
 import signal
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 
 from support.files import read_json, read_png, write_sparse_stack, write_stack
 from support.paths import COMMAND
@@ -176,3 +178,18 @@ def test_wrong_usage_is_refused_before_a_window_opens(spimray):
     spimray.fails("view", "--ui-scale", "big", saying="'ui-scale'", status=2, env=env)
     spimray.fails("view", "--gamma", "-1", "-q", saying="'gamma'", status=2, env=env)
     spimray.fails("view", "--save-scene", "no/s.json", saying="'no/s.json'", env=env)
+
+
+def test_the_time_is_the_planes_own_and_a_reused_scene_yields_to_the_file(view, beads, spimray):
+    planes = {"DeltaT": np.repeat([5, 7.5, 3730], 12).tolist(), "DeltaTUnit": ["s"] * 36}
+    sizes = {f"PhysicalSize{axis}": 0.25 for axis in "XYZ"}
+    tifffile.imwrite(
+        "new.ome.tif", beads[:, :, 0], metadata={"axes": "TZYX", "Plane": planes, **sizes}
+    )
+    old = {"spimray": 1, "input": "beads.tif", "voxel-size": [3, 3, 3], "time-interval": 9}
+    Path("old.json").write_text(json.dumps(old))
+    viewer = view("new.ome.tif", "--scene", "old.json")
+    assert "voxel-size" not in viewer.scene and not Path(".state").exists()
+    for shown in "2.5 s", "1:02:05":
+        viewer.keys("Right")
+        assert viewer.rest()["clock"] == shown

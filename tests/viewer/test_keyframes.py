@@ -37,6 +37,12 @@ def test_keyframes_are_added_scrubbed_reordered_previewed_and_exported(view, bea
     viewer.type("frames/%d.png")
     assert viewer.rest()["messages"][-1].startswith("Saved")
     assert len(list(Path("frames").iterdir())) == 5
+    written = Path("frames/0.png").stat().st_mtime_ns
+    viewer.click("Export movie")
+    viewer.type("frames/%d.png")  # Enter does not replace them
+    viewer.click("Chooser/Cancel")
+    viewer.rest()
+    assert Path("frames/0.png").stat().st_mtime_ns == written
     width, height = first["size"]
     on_screen, exported = viewer.pixels("3D"), read_png("frames/4.png")[:height, :width]
     brightest = [

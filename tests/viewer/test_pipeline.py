@@ -8,6 +8,8 @@ import numpy as np
 import tifffile
 from scipy import ndimage
 
+from support.files import write_hyperstack
+
 
 def add(viewer, search):
     viewer.click("Add filter")
@@ -85,3 +87,24 @@ def test_code_in_a_dropped_scene_does_not_run_but_the_users_own_does(view, beads
     viewer.click("Filters")
     add(viewer, "math:expr={v+1}")
     assert len(viewer.shown["filter"]) == 2
+
+
+def test_export_and_measure_are_of_what_is_shown_and_replace_only_on_a_click(view, beads):
+    write_hyperstack("one.tif", beads[0, :, 0])
+    viewer = view("one.tif", "--crop", "30:,:20,:", "-f", "threshold:value=500", "-f", "label")
+    write_hyperstack("out.tif", beads[1, :, 1])
+    viewer.click("Filters", "Export result")
+    viewer.type("out.tif")
+    viewer.rest()
+    assert np.array_equal(tifffile.imread("out.tif"), beads[1, :, 1])
+    viewer.click("Chooser/Choose")
+    assert viewer.rest()["messages"][-1].startswith("Saved")
+    assert np.array_equal(tifffile.imread("out.tif"), beads[0, :, 0, :20, 30:] > 500)
+
+    for button, refusal in ("Measure", "holds a volume"), ("Export result", "is an input"):
+        name = "out.tif" if button == "Measure" else "one.tif"
+        before = Path(name).read_bytes()
+        viewer.click(button)
+        viewer.type(name)
+        viewer.click("Chooser/Choose")
+        assert refusal in viewer.rest()["messages"][-1] and Path(name).read_bytes() == before

@@ -66,14 +66,21 @@ static void open_step(app *a, int index)
     a->filters.refusal = (phrase){0};
 }
 
-static bool show_parameters(app *a, json_t *step)
+static bool show_parameters(app *a, json_t *steps, json_t *step)
 {
     ui_paragraph(UI_DIM, spim_filter_find(step_text(step))->summary);
-    char *changed = filter_keys_show(step_text(step), a->filters.all_keys);
+    char *changed = filter_keys_show(step_text(step), a->filters.all_keys, &a->filters.is_drafting);
     spim_error err = {0};
-    bool accepted = changed && !spim_step_check(changed, &err);
-    if (changed) a->filters.refusal = phrase_of("%s", err.message);
-    if (accepted) json_array_set_new(step, 0, json_string_nocheck(changed));
+    const bool is_valid = changed && !spim_step_check(changed, &err);
+    const bool accepted = is_valid && !a->filters.is_drafting;
+    if (changed && !a->filters.is_drafting) a->filters.refusal = phrase_of("%s", err.message);
+    json_t *before = json_incref(json_array_get(step, 0));
+    if (is_valid) json_array_set_new(step, 0, json_string_nocheck(changed));
+    if (is_valid && !accepted) {
+        pipeline_draft(a, steps);
+        json_array_set(step, 0, before);
+    }
+    json_decref(before);
     spim_text_free(changed);
     if (a->filters.refusal.text[0]) ui_paragraph(UI_ERROR, a->filters.refusal.text);
     if (widget_flat(a->filters.all_keys ? "Fewer parameters##More" : "All parameters##More",
@@ -119,7 +126,7 @@ static bool show_steps(app *a, json_t *steps)
         json_t *step = json_array_get(steps, (size_t)i);
         ui_group_begin(phrase_of("Step %d", i + 1).text);
         changed = show_header(a, steps, i, step_is_on(step) && count_on++ == failed);
-        if (!changed && i == a->filters.open_step) changed = show_parameters(a, step);
+        if (!changed && i == a->filters.open_step) changed = show_parameters(a, steps, step);
         ui_group_end();
     }
     if (!pipeline_has_failed(a)) return changed;
@@ -151,13 +158,16 @@ static void show_files(app *a)
     ui_same_line(UI_GAP);
     if (widget_button("Save pipeline…##Save pipeline", width, false, "For --pipeline"))
         app_choose(a, "Save the pipeline", "pipeline.txt", save_pipeline);
+    ui_disable_end();
+    /* While the pipeline fails, it is not what is on show. */
+    ui_disable_begin(pipeline_has_failed(a));
     if (widget_button("Export result…##Export result", width, false,
-                      "All channels and time points, at full resolution"))
+                      "The voxels on show, for all time points and at full resolution"))
         app_choose(a, "Export the result as .tif, .ome.tif, .ome.zarr or .npy",
                    phrase_of("%s-filtered.tif", app_stem(a).text).text, output_volume);
     ui_disable_end();
-    ui_disable_begin(!option_is_set(a->doc.scene, "filter") &&
-                     !option_is_set(a->doc.scene, "labels"));
+    ui_disable_begin(pipeline_has_failed(a) || (!option_is_set(a->doc.scene, "filter") &&
+                                                !option_is_set(a->doc.scene, "labels")));
     ui_same_line(UI_GAP);
     if (widget_button("Measure labels…##Measure", width, false,
                       "A table of each label's size, place and intensity"))

@@ -1,5 +1,6 @@
 /* Where the parts of the window go. */
 #include "panels/panels.h"
+#include "pipeline.h"
 
 enum { TOOLBAR_HEIGHT = 40, STATUS_HEIGHT = 28, TIMELINE_HEIGHT = 38, SIDEBAR_WIDTH = 332 };
 enum { NARROWEST_BESIDE_SLICES = 520 };
@@ -35,6 +36,7 @@ void layout_show(app *a)
 {
     ui_rect rest = {0, 0, a->window.points.x, a->window.points.y};
     a->pointed.pane = -1;
+    a->filters.is_drafting = false;
     for (int i = PANE_3D + 1; i < PANE_COUNT; i++) a->panes[i].size[0] = a->panes[i].size[1] = 0;
     ui_rect status = {0};
     if (!a->panels_hidden) {
@@ -46,6 +48,9 @@ void layout_show(app *a)
     else
         welcome_show(a, rest);
     if (!a->panels_hidden) status_show(a, status);
+    if (!a->filters.is_drafting) pipeline_draft(a, NULL);
+    if (!a->panels_hidden) offers_show(a, rest);
+    request_show(a, rest);
     progress_show(a, rest);
     message_box_show(a, rest);
     if (a->help_shown) help_show(a);

@@ -35,6 +35,28 @@ static void export_movie(app *a, const char *path)
     output_movie(a, path, movie_scene(a), params, motion == KEYFRAMES ? keyframes_of(a) : NULL);
 }
 
+/* Whether the scene that the user runs here would be held back once it has been stored. */
+static bool needs_leave(const app *a, const spim_scene *scene, leave kind)
+{
+    json_t *list = consent_list(&(document){(spim_scene *)scene}, kind, NULL);
+    const bool needs = json_array_size(list) && consent_has(&a->doc, kind);
+    json_decref(list);
+    return needs;
+}
+
+static void copy_movie_command(app *a, const spim_scene *scene, const char *scene_path,
+                               const char *path)
+{
+    const phrase fps = phrase_number(a->movie.fps), name = phrase_of("%s.mp4", app_stem(a).text);
+    const char *words[13] = {"spimray", "movie", "--scene", scene_path, "--keyframes",
+                             path,      "--fps", fps.text,  "-o",       name.text};
+    const char **more = words;
+    while (*more) more++;
+    if (needs_leave(a, scene, LEAVE_FOR_CODE)) *more++ = "--allow-code";
+    if (needs_leave(a, scene, LEAVE_FOR_HOSTS)) *more = "--allow-network";
+    clipboard_copy_words(a, words, "Saved the keyframes and their scene, and copied the command");
+}
+
 /* The keyframes go to `path`, and their scene beside them. */
 static void save_keyframes(app *a, const char *path)
 {
@@ -46,12 +68,7 @@ static void save_keyframes(app *a, const char *path)
     char *scene_path = output_free_name(path, stem, "-scene.json");
     if (app_check(a, spim_keyframes_save(keys, path, &err), &err) &&
         app_check(a, spim_scene_save(scene, scene_path, &err), &err))
-        clipboard_copy_words(
-            a,
-            (const char *const[]){"spimray", "movie", "--scene", scene_path, "--keyframes", path,
-                                  "--fps", phrase_number(a->movie.fps).text, "-o",
-                                  phrase_of("%s.mp4", app_stem(a).text).text, NULL},
-            "Saved the keyframes and their scene, and copied the command");
+        copy_movie_command(a, scene, scene_path, path);
     free(scene_path);
     spim_keyframes_destroy(keys);
     spim_scene_destroy(scene);

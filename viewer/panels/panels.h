@@ -16,6 +16,8 @@ void timeline_show(app *a, ui_rect rect);
 void status_show(app *a, ui_rect rect);
 void progress_show(app *a, ui_rect over);
 void message_box_show(app *a, ui_rect over);
+void offers_show(app *a, ui_rect over);
+void request_show(app *a, ui_rect over);
 void welcome_show(app *a, ui_rect rect);
 void help_show(app *a);
 
@@ -77,7 +79,7 @@ ui_color axis_color(int axis);
 /* filter_keys.c */
 
 /* A row for each parameter. Returns the changed step, which the caller frees with
- * spim_text_free, or NULL. */
-char *filter_keys_show(const char *step, bool all);
+ * spim_text_free, or NULL. *is_draft says that the user is still typing it. */
+char *filter_keys_show(const char *step, bool all, bool *is_draft);
 
 #endif

@@ -13,7 +13,11 @@ void timeline_show(app *a, ui_rect rect)
     phrase of = phrase_of("/ %.0f", last);
     const float field = 48;
     bool roomy = rect.width > 400;
-    float after = field + ui_text_size(of.text).x + 4 * UI_GAP + (roomy ? field + 44 : 0);
+    /* Its room is fixed, so that the track does not move under the pointer. */
+    const phrase clock = facts_time(&a->facts);
+    const float clock_width = roomy && clock.text[0] ? 72 : 0;
+    float after =
+        field + ui_text_size(of.text).x + 4 * UI_GAP + (roomy ? field + 44 : 0) + clock_width;
     bool changed =
         widget_track("time", &time, 1, (span){0, last, .whole = true}, ui_room().width - after);
     ui_same_line(2 * UI_GAP);
@@ -25,7 +29,10 @@ void timeline_show(app *a, ui_rect rect)
     ui_same_line(UI_GAP);
     ui_text(UI_DIM, of.text);
     if (roomy) {
-        ui_same_line(3 * UI_GAP);
+        ui_same_line(2 * UI_GAP);
+        const ui_rect at = ui_room();
+        ui_draw_text((ui_point){at.x, at.y + 4}, UI_TEXT, clock.text);
+        ui_move_to((ui_point){at.x + clock_width + UI_GAP, at.y});
         if (widget_number("playback rate", &a->fps, field)) a->fps = fmin(fmax(a->fps, 0.1), 1000);
         ui_tooltip("Time points a second, as far as the disk keeps up");
         ui_same_line(UI_GAP);

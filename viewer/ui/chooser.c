@@ -1,6 +1,7 @@
 #include "ui/chooser.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,6 +106,26 @@ static bool show_entries(chooser *c, float height)
     return false;
 }
 
+/* Whether a name such as "frames/%04d.png" stands for any file. */
+static bool has_frames(const char *path)
+{
+    const char *mark = strrchr(path, '%');
+    const char *end = mark ? mark + 1 + strspn(mark + 1, "0123456789") : NULL;
+    if (!end || *end != 'd') return false;
+    char pattern[4 * PATH_MAX + 8], *to = pattern;
+    for (const char *from = path; *from; from++) {
+        if (from == mark) to = stpcpy(to, "[0-9]*");
+        if (from >= mark && from <= end) continue;
+        if (strchr("*?[\\", *from)) *to++ = '\\';
+        *to++ = *from;
+    }
+    *to = '\0';
+    glob_t found;
+    bool any = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return any;
+}
+
 /* Returns whether the choice is confirmed. Only a click on the button replaces a file. */
 static bool show_name(chooser *c)
 {
@@ -114,7 +135,7 @@ static bool show_name(chooser *c)
     set_name(c, edit.text);
     struct stat facts;
     bool exists = stat(join(c, c->name), &facts) == 0, folder = exists && S_ISDIR(facts.st_mode);
-    bool replaces = c->saving && exists && c->name[0];
+    bool replaces = c->replaces = c->saving && c->name[0] && (exists || has_frames(c->path));
     const char *verb = folder ? "Open folder" : "Open";
     if (c->saving) verb = replaces ? "Replace" : "Save";
 
@@ -124,6 +145,9 @@ static bool show_name(chooser *c)
     ui_disable_begin(c->saving && !c->name[0]);
     bool pressed = widget_button(phrase_of("%s##Choose", verb).text, button_width, true, NULL);
     ui_disable_end();
+    if (c->saving)
+        ui_text(UI_WARNING,
+                replaces ? "That exists already. Replace it, or give another name." : "");
     if (!edit.entered || !c->name[0]) return pressed;
     if (!folder || (!c->saving && c->name[strlen(c->name) - 1] != '/')) return !replaces;
     enter(c, c->path);
@@ -140,7 +164,7 @@ const char *chooser_show(chooser *c, ui_point window_size)
     ui_text(UI_TEXT, c->title.text);
     ui_font_end();
     show_place(c);
-    bool chosen = show_entries(c, fminf(380, window_size.y - 160));
+    bool chosen = show_entries(c, fminf(380, window_size.y - (c->saving ? 190.0f : 160.0f)));
     chosen |= show_name(c);
     c->opening = false;
     if (chosen) ui_popup_close();

@@ -9,6 +9,7 @@
 
 typedef struct {
     bool saving, opening;
+    bool replaces; /* the name is taken; once it is chosen, the user has agreed to replace that */
     phrase title;
     char folder[PATH_MAX];   /* ends in a slash */
     char name[PATH_MAX];     /* as picked or typed, which may be a whole path */

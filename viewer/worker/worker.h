@@ -43,7 +43,7 @@ typedef spim_status (*task_fn)(task *t, spim_context *ctx, spim_renderer *render
 struct task {
     task *next;
     task_fn run;
-    bool outlasts_quit;
+    bool outlasts_quit, overwrite;
     spim_scene *scene;
     char *path;
     spim_movie_params movie;

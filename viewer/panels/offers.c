@@ -1,0 +1,64 @@
+/* The work that was left on this input, at the foot of the picture. */
+#include "panels/panels.h"
+#include "session/record.h"
+
+enum { WIDTH = 440, BUTTON_WIDTH = 68, ABOVE_PROGRESS = 62 };
+
+static void add_count(phrase *line, int count, const char *noun)
+{
+    if (count) *line = phrase_of("%s, %d %s%s", line->text, count, noun, count > 1 ? "s" : "");
+}
+
+static phrase summary_of(const store_entry *offer)
+{
+    phrase line = {0};
+    struct tm saved;
+    if (localtime_r(&offer->saved, &saved))
+        (void)strftime(line.text, sizeof line.text, "%d %b %H:%M", &saved);
+    const int steps = record_steps(offer->record), keyframes = record_keyframes(offer->record);
+    add_count(&line, steps, "filter");
+    add_count(&line, keyframes, "keyframe");
+    return steps || keyframes ? line : phrase_of("%s, the view", line.text);
+}
+
+/* Returns whether it was answered, which changes the list. */
+static bool show_offer(app *a, int index)
+{
+    ui_group_begin(phrase_of("Offer %d", index + 1).text);
+    const ui_rect row = ui_room();
+    const float room = row.width - 2 * (BUTTON_WIDTH + UI_GAP);
+    ui_text(UI_TEXT, phrase_fitted(summary_of(&a->recovery.offers[index]).text, room).text);
+    ui_move_to((ui_point){row.x + room + UI_GAP, row.y});
+    const bool restores = widget_button("Restore", BUTTON_WIDTH, true, "Go on from there");
+    ui_same_line(UI_GAP);
+    /* The second click of a double one would hit the offer that has moved into its place. */
+    const bool discards = widget_button("Discard", BUTTON_WIDTH, false, "Delete it for good") &&
+                          seconds_now() >= a->gesture_ends;
+    if (discards) app_extend_gesture(a);
+    ui_group_end();
+    if (restores) app_restore(a, index);
+    if (discards) recovery_discard(&a->recovery, index);
+    return restores || discards;
+}
+
+/* They wait for a picture, which shows that the input may be read. */
+void offers_show(app *a, ui_rect over)
+{
+    const int count = a->recovery.offer_count;
+    const unsigned theirs = a->recovery.noted.sitting;
+    if (!count || a->good.sitting != theirs || a->doc.sitting != theirs) return;
+    const float width = fminf(WIDTH, over.width - 2 * UI_PADDING);
+    const float height = (float)(count + 1) * (UI_ROW_HEIGHT + UI_GAP) + 14;
+    const float below = worker_progress(a->worker).task[0] ? ABOVE_PROGRESS : UI_PADDING;
+    ui_region_begin("Offers",
+                    (ui_rect){roundf(over.x + (over.width - width) / 2),
+                              over.y + over.height - below - height, width},
+                    (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
+    const ui_rect row = ui_room();
+    ui_text(UI_DIM, phrase_fitted("Your earlier work on this volume", row.width - ICON_WIDTH).text);
+    ui_move_to((ui_point){row.x + row.width - ICON_WIDTH, row.y});
+    bool answered = widget_flat("✕##Not now", ICON_WIDTH, false, "Not now; ask at the next start");
+    if (answered) recovery_postpone(&a->recovery);
+    for (int i = 0; i < count && !answered; i++) answered = show_offer(a, i);
+    ui_region_end();
+}
