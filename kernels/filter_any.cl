@@ -5,15 +5,17 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define DOUBLE double
 #else
-#define DOUBLE float /* never used: the host refuses doubles on such a device */
+#define DOUBLE float /* never used: the host converts doubles for such a device */
 #endif
 
 #if WIDE
 #define REAL double
 #define ROUNDER 0x1.8p52
+#define CONDITION(truths) TO(long, truths) /* what chooses between reals is as wide as they are */
 #else
 #define REAL float
 #define ROUNDER 0x1.8p23f
+#define CONDITION(truths) (truths)
 #endif
 typedef VECTOR(REAL) reals;
 
@@ -27,6 +29,13 @@ DEFINE_ACCESS(float)
 #ifdef cl_khr_fp64
 DEFINE_ACCESS(double)
 #endif
+
+INLINE reals load_reals(row_t row, int x) { return GLUE(load_, REAL)(row, x); }
+INLINE reals gather_reals(row_t row, ints x) { return GLUE(gather_, REAL)(row, x); }
+INLINE void store_reals(global uchar *row, int x, int stop, reals value)
+{
+    GLUE(store_, REAL)(row, x, stop, value);
+}
 
 #define FETCH_ANY(fetch)                                                \
     switch (type) {                                                     \

@@ -7,11 +7,11 @@ typedef struct {
 
 INLINE void add_to(tally *all, cells term, ints counts)
 {
-    term = (counts ? term : 0) - all->lost;
+    term = where(counts, term, 0) - all->lost;
     cells sum = all->sum + term;
     all->lost = IS_FINITE(sum) ? (sum - all->sum) - term : 0;
     all->sum = sum;
-    all->count += TRUTH(counts);
+    all->count += where(counts, 1, 0);
 }
 
 /* A moment of each block of `sides`, as far as it lies in the input's tile, and in the mask
@@ -38,7 +38,7 @@ kernel void pool_moments(FILTER_ARGUMENTS, int4 sides, int moment)
                         if (frame.other_type)
                             counts &=
                                 TO(int, gather_uchar(ROW(other, from_y, from_z), columns)) != 0;
-                        if (moment == MOMENT_VALID_MEAN) counts &= IS_FINITE(value);
+                        if (moment == MOMENT_VALID_MEAN) counts &= TO(int, IS_FINITE(value));
                         add_to(&all, pass ? (value - result) * (value - result) : value, counts);
                     }
             result = moment == MOMENT_SUM ? all.sum : all.sum / all.count;

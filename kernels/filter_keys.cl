@@ -28,6 +28,7 @@
 #define EXPANDED(macro, argument) macro(argument)
 EXPANDED(DEFINE_ACCESS, STORED)
 typedef VECTOR(KEY) cells;
+#define CELL_TYPE 0 /* keys are read alike, whatever their type */
 #define TOP_KEY ((KEY)(STORED)-1)
 
 INLINE cells load_cells(row_t row, int x) { return TO(KEY, GLUE(load_, STORED)(row, x)); }

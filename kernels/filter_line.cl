@@ -7,7 +7,7 @@ kernel void line(FILTER_ARGUMENTS, int is_along_x, int radius, float parity, flo
     TAKE_ROW(y, z);
     global const float *weights = TABLE(float);
     row_t row = ROW(in, y, z);
-    long pitch = is_along_x ? sizeof(float) : frame.in.row;
+    long pitch = is_along_x ? sizeof(REAL) : frame.in.row;
     bool folds = frame.border != BORDER_NONE && (y < radius || y + radius >= frame.size.y);
     EACH_SPAN(x)
     {
@@ -28,5 +28,21 @@ kernel void line(FILTER_ARGUMENTS, int is_along_x, int radius, float parity, flo
             }
         }
         store_cells(ROW(out, y, z), x, frame.stop.x, gain * pivot + sum);
+    }
+}
+
+/* Along y, with weights of its own for each row. The table has `count` taps for each, from the row
+ * `first` on, and their offsets are rows of `in`. The weights of a row add up to 1. */
+kernel void weigh_rows(FILTER_ARGUMENTS, int first, int count)
+{
+    TAKE_ROW(y, z);
+    global const window_tap *taps = TABLE(window_tap) + (y - first) * count;
+    EACH_SPAN(x)
+    {
+        cells pivot = pivot_of(load_cells(ROW(in, taps->offset, z), x)), sum = 0;
+        for (int i = 0; i < count; i++)
+            if (taps[i].weight != 0)
+                sum += taps[i].weight * (load_cells(ROW(in, taps[i].offset, z), x) - pivot);
+        store_cells(ROW(out, y, z), x, frame.stop.x, pivot + sum);
     }
 }

@@ -79,7 +79,7 @@ INLINE cells span_of(const filter_frame *frame, border_row from, int x)
 INLINE cells stored_cells(row_t row, int x, int stop)
 {
     if (x + LAST_LANE < stop) return load_cells(row, x);
-    return gather_cells(row, lane_columns(x) < stop ? lane_columns(x) : (ints)x, FLOAT32);
+    return gather_cells(row, lane_columns(x) < stop ? lane_columns(x) : (ints)x, CELL_TYPE);
 }
 
 /* Along y, at a cost that does not depend on the width (van Herk; Gil and Werman). An item takes

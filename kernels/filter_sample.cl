@@ -10,7 +10,7 @@ INLINE coordinate from_centres(fixed_point place)
 {
     /* A place that misses a centre by a rounding error is on it. */
     place += 0x1000L - 0x80000000L;
-    coordinate found = {whole_part(place), TO(float, TO(int, place >> 13) & 0x7FFFF) * 0x1p-19f};
+    coordinate found = {whole_part(place), TO(REAL, TO(int, place >> 13) & 0x7FFFF) * 0x1p-19f};
     return found;
 }
 
@@ -18,8 +18,8 @@ INLINE coordinate moved_by(coordinate start, cells amount)
 {
     cells part = start.part + amount;
     ints steps = TO(int, part);
-    steps += TO(float, steps) > part;
-    coordinate moved = {start.whole + steps, part - TO(float, steps)};
+    steps += TO(int, TO(REAL, steps) > part);
+    coordinate moved = {start.whole + steps, part - TO(REAL, steps)};
     return moved;
 }
 
@@ -34,8 +34,10 @@ INLINE cells within_plane(const filter_frame *frame, row_t corner, coordinate x,
 {
     cells rows[2];
     for (int i = 0; i < 2; i++) {
-        cells left = gather_float(corner, tile_offset(frame, 4, x.whole, y.whole + i, z));
-        cells right = gather_float(corner, tile_offset(frame, 4, x.whole + 1, y.whole + i, z));
+        cells left =
+            gather_reals(corner, tile_offset(frame, sizeof(REAL), x.whole, y.whole + i, z));
+        cells right =
+            gather_reals(corner, tile_offset(frame, sizeof(REAL), x.whole + 1, y.whole + i, z));
         rows[i] = between(left, right, x.part);
     }
     return between(rows[0], rows[1], y.part);
@@ -51,7 +53,7 @@ INLINE ints is_near(fixed_point place, int size)
 kernel void interpolate(FILTER_ARGUMENTS, sample_map map)
 {
     TAKE_ROW(y, z);
-    row_t corner = ROW(in, frame.low.y, frame.low.z) + (long)frame.low.x * sizeof(float);
+    row_t corner = ROW(in, frame.low.y, frame.low.z) + (long)frame.low.x * sizeof(REAL);
     EACH_SPAN(x)
     {
         places at = places_of(&map, x, y, z);
@@ -63,7 +65,7 @@ kernel void interpolate(FILTER_ARGUMENTS, sample_map map)
             cells planes[2];
             for (int i = 0; i < 2; i++) {
                 ints plane = held_within(depth.whole + i, 0, frame.size.z - 1);
-                cells past = TO(float, depth.whole - plane) + depth.part;
+                cells past = TO(REAL, depth.whole - plane) + depth.part;
                 planes[i] =
                     within_plane(&frame, corner, moved_by(from_centres(at.x), past * map.lean.x),
                                  moved_by(from_centres(at.y), past * map.lean.y), plane);

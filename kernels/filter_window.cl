@@ -33,11 +33,11 @@ kernel void moments(FILTER_ARGUMENTS, int count, int moment)
     {
         cells pivot = moment == MOMENT_SUM ? 0 : pivot_of(FIRST_CELL), sum = 0, spread = 0;
         SUM_OVER_WINDOW(sum, FROM_PIVOT)
-        cells mean = sum / (float)count, result = moment == MOMENT_SUM ? sum : pivot + mean;
+        cells mean = sum / (REAL)count, result = moment == MOMENT_SUM ? sum : pivot + mean;
         if (moment == MOMENT_EXCESS) result = pivot - load_cells(ROW(in, y, z), x) + mean;
         if (moment >= MOMENT_VARIANCE) {
             SUM_OVER_WINDOW(spread, squared(FROM_PIVOT - mean))
-            result = spread / (float)count;
+            result = spread / (REAL)count;
         }
         store_cells(ROW(out, y, z), x, frame.stop.x, moment == MOMENT_STD ? sqrt(result) : result);
     }
@@ -81,7 +81,7 @@ kernel void match_template(FILTER_ARGUMENTS, int count)
     {
         cells pivot = pivot_of(FIRST_CELL), mean = 0, spread = 0, product = 0;
         SUM_OVER_WINDOW(mean, value - pivot)
-        mean /= (float)count;
+        mean /= (REAL)count;
         SUM_OVER_WINDOW(spread, squared(value - pivot - mean))
         SUM_OVER_WINDOW(product, weight * (value - pivot - mean))
         cells r = spread == 0 ? 0 : product / sqrt(spread);

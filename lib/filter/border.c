@@ -66,7 +66,8 @@ spim_tile spim_pull_padded(spim_run *run, const spim_node *node, spim_box box, s
     for (int i = 0; i < all.count; i++) {
         spim_box part;
         work.in = spim_pull(run, node, piece_at(&all, i, &part));
-        if (!i) work.out = spim_tile_create(run, box, code ? node->dtype : SPIM_DTYPE_FLOAT32);
+        if (!i)
+            work.out = spim_tile_create(run, box, code ? node->dtype : spim_real_type(node->dtype));
         work.out.box = part;
         spim_work_do(run, &work);
         spim_tile_drop(run, work.in);

@@ -69,9 +69,9 @@ static spim_node *along(spim_build *build, spim_node *input, const spim_window *
                   window->border,
                   code ? SPIM_KEYS_PROGRAM : SPIM_FLOATS_PROGRAM,
                   code ? *code : (key_code){0}};
-    if (axis && !code) input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    if (axis && !code) input = spim_node_real(build, input);
     spim_node node = spim_picking_node(axis ? compute_running : compute_along_x, input);
-    if (!code) node = (spim_node){node.compute, input, .dtype = SPIM_DTYPE_FLOAT32};
+    if (!code) node = (spim_node){node.compute, input, .dtype = spim_real_type(input->dtype)};
     return spim_node_add(build, input, node, &state, sizeof state);
 }
 
@@ -120,7 +120,7 @@ static spim_node *box_variance(spim_build *build, spim_node *input, spim_window 
 
 spim_node *spim_node_moment(spim_build *build, spim_node *input, spim_window window, int moment)
 {
-    if (moment >= MOMENT_VARIANCE) input = spim_node_without_offset(build, input, window.border);
+
     input = spim_node_under(build, input, &window);
     if (window.weights || window.count == 1 ||
         (moment != MOMENT_MEAN && window.count <= MOST_DIRECT_CELLS))
@@ -131,6 +131,6 @@ spim_node *spim_node_moment(spim_build *build, spim_node *input, spim_window win
     else
         for (int axis = 0; axis < 3; axis++) input = along(build, input, &window, axis, NULL);
     return moment == MOMENT_STD || moment == MOMENT_SUM
-               ? spim_node_operate(build, last, input, NULL, SPIM_DTYPE_FLOAT32)
+               ? spim_node_operate(build, last, input, NULL, input->dtype)
                : input;
 }

@@ -49,16 +49,21 @@ void spim_parts_clear(spim_parts *parts)
     *parts = (spim_parts){0};
 }
 
+void spim_build_check_size(spim_build *build, const int64_t size[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (size[axis] > SPIM_MAX_SIDE)
+            spim_build_fail(build, "the result would be longer than %d voxels along %c",
+                            (int)SPIM_MAX_SIDE, 'x' + axis);
+}
+
 spim_node *spim_node_add(spim_build *build, spim_node *like, spim_node node, const void *state,
                          size_t state_bytes)
 {
     if (like && !node.dtype) node.dtype = like->dtype;
     if (like && !node.size[0]) node.padding = like->padding;
     if (like && !node.size[0]) memcpy(node.size, like->size, sizeof node.size);
-    for (int axis = 0; axis < 3; axis++)
-        if (node.size[axis] > SPIM_MAX_SIDE)
-            spim_build_fail(build, "the result would be longer than %d voxels along %c",
-                            (int)SPIM_MAX_SIDE, 'x' + axis);
+    spim_build_check_size(build, node.size);
     void *own_state = spim_build_allocate(build, state_bytes);
     spim_node *added = spim_build_allocate(build, sizeof node);
     if (!added) return like;

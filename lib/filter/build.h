@@ -39,6 +39,7 @@ void *spim_build_allocate(spim_build *build, uint64_t bytes);
 void spim_parts_leave(const spim_parts *parts, spim_device *device);
 void spim_parts_clear(spim_parts *parts);
 
+void spim_build_check_size(spim_build *build, const int64_t size[3]);
 /* Copies the node and its state. A type that is left out is that of `like`, and so is a size,
  * which brings its padding along. */
 spim_node *spim_node_add(spim_build *build, spim_node *like, spim_node node, const void *state,
@@ -79,13 +80,17 @@ spim_node *spim_node_operate(spim_build *build, spim_operation operation, spim_n
 /* For an operation after which a mask is still a mask, and labels are labels. */
 spim_node *spim_node_keeping_content(spim_build *build, spim_operation operation, spim_node *input,
                                      spim_dtype dtype);
-/* a + factor * b as floats; b alone if `a` is NULL. */
+/* a + factor * b in their real type; b alone if `a` is NULL. */
 spim_node *spim_node_plus(spim_build *build, spim_node *a, double factor, spim_node *b);
 /* `input` itself if it has that type. */
 spim_node *spim_node_cast(spim_build *build, spim_node *input, spim_dtype dtype);
-/* For filters that an offset does not affect. A type with more digits than a float loses its
- * channel's offset before it is rounded to one, unless the border has a value of its own. */
-spim_node *spim_node_without_offset(spim_build *build, spim_node *input, spim_border border);
+/* The same, but labels that the type would merge make the run fail. */
+spim_node *spim_node_cast_keeping_labels(spim_build *build, spim_node *input, spim_dtype dtype);
+/* In its real type. */
+spim_node *spim_node_real(spim_build *build, spim_node *input);
+/* What a filter that computes starts from: `input`, unless it is wide and the device has no
+ * doubles. Then it is rounded, with a warning. */
+spim_node *spim_node_computable(spim_build *build, spim_node *input);
 /* Applies the operation with the two numbers that `study` finds. */
 spim_node *spim_node_studying(spim_build *build, spim_node *input, spim_operation operation,
                               spim_dtype dtype,

@@ -51,15 +51,30 @@ void spim_code_add(spim_build *build, spim_builder *code, const char *key, const
                      is_expression ? ");" : "");
 }
 
-const char *spim_code_finish(spim_build *build, spim_builder *code, const char *kernel)
+static const char before_code[] =
+    "#if WIDE\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define float double\n#endif\n",
+                  after_code[] = "#undef float\n";
+
+const char *spim_code_finish(spim_build *build, spim_builder *code, const char *kernel,
+                             spim_dtype *real_type)
 {
     char *text = spim_builder_finish(code);
-    char *kept = spim_build_allocate(build, text ? strlen(text) + 1 : UINT64_MAX);
-    if (kept && text) memcpy(kept, text, strlen(text) + 1);
+    const size_t bytes = text ? sizeof before_code + strlen(text) + sizeof after_code : SIZE_MAX;
+    char *kept = spim_build_allocate(build, bytes);
+    if (kept && text) spim_format(kept, bytes, "%s%s%s", before_code, text, after_code);
     free(text);
     spim_device *device = NULL;
     if (kept) build->status = spim_context_device(build->ctx, &device, build->err);
-    if (device) build->status = spim_users_code_check(device, kept, kernel, build->err);
+    if (device) build->status = spim_users_code_check(device, kept, kernel, *real_type, build->err);
+    if (device && build->status == SPIM_ERR_ARGUMENT && *real_type == SPIM_DTYPE_FLOAT64) {
+        *real_type = SPIM_DTYPE_FLOAT32;
+        build->status = spim_users_code_check(device, kept, kernel, *real_type, build->err);
+        if (!build->status)
+            spim_log(&build->ctx->logger, SPIM_LOG_WARNING,
+                     "%s: its code does not compile for doubles, so the data is first rounded to "
+                     "float32; write 0.5 for 0.5f, and call no native_ function",
+                     build->title);
+    }
     spim_device_release(device);
     return kept;
 }

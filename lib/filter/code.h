@@ -12,7 +12,9 @@ enum { SPIM_CODE_COST = 16 };
 void spim_code_add(spim_build *build, spim_builder *code, const char *key, const char *declaration,
                    bool is_expression);
 /* Compiles the code into the kernel that will run it, so that a mistake shows before any work. The
- * text lives as long as the step. */
-const char *spim_code_finish(spim_build *build, spim_builder *code, const char *kernel);
+ * text lives as long as the step. With a real type of float64, every float in it is a double; if it
+ * only compiles as it stands, that type becomes float32, with a warning. */
+const char *spim_code_finish(spim_build *build, spim_builder *code, const char *kernel,
+                             spim_dtype *real_type);
 
 #endif

@@ -37,7 +37,7 @@ static spim_node *match_template(spim_build *build, spim_node *input)
         float weight = length > 0 ? (float)((values[i] - mean) / length) : 0;
         window.weights[i] = weight != 0 ? weight : FLT_MIN;
     }
-    input = spim_node_under(build, spim_node_without_offset(build, input, window.border), &window);
+    input = spim_node_under(build, input, &window);
     spim_node *r = spim_node_window(
         build, input, (spim_window_job){window, {SPIM_FLOATS_PROGRAM, "match_template"}, 3});
     return length > 0 ? r : spim_node_plus(build, NULL, 0, r);
@@ -52,9 +52,9 @@ static spim_node *match_template(spim_build *build, spim_node *input)
 /* clang-format off */
 const spim_filter_row spim_kernel_filters[] = {
     {{"convolve", GROUP, "Convolution with a kernel", "convolve:kernel=@kernel.tif", KERNEL},
-     correlate, true},
+     correlate, true, .traits = SPIM_COMPUTES},
     {{"correlate", GROUP, "Correlation with a kernel", "correlate:kernel=@kernel.tif", KERNEL},
-     correlate, false},
+     correlate, false, .traits = SPIM_COMPUTES},
     {{"match-template", GROUP, "Pearson's r with a template at each place; 0 where either is flat",
       "match-template:template=@template.tif",
       SPIM_KEYS(
@@ -62,6 +62,6 @@ const spim_filter_row spim_kernel_filters[] = {
           SPIM_KEY("mode", "What lies beyond the volume's faces", "nearest",
                    SPIM_CHOICES("nearest", "reflect", "mirror", "wrap", "constant")),
           &spim_cval_key, &spim_origin_key)},
-     match_template},
+     match_template, .traits = SPIM_COMPUTES},
     {{0}}};
 /* clang-format on */

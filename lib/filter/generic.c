@@ -12,8 +12,7 @@ enum { MOST_PRIVATE_CELLS = 4096 };
 static spim_node *with_gaps_for_padding(spim_build *build, spim_node *input)
 {
     if (!input->padding.count) return input;
-    return spim_node_blanked(build, spim_node_cast(build, input, SPIM_DTYPE_FLOAT32),
-                             input->padding, NAN);
+    return spim_node_blanked(build, spim_node_real(build, input), input->padding, NAN);
 }
 
 static spim_node *valid_mean(spim_build *build, spim_node *input, spim_window window,
@@ -49,10 +48,10 @@ static spim_tile compute_with_scratch(spim_run *run, const spim_node *node, spim
     const spim_window_job *job = node->state;
     spim_work work = spim_window_prepare(run, node, job, box);
     /* Smaller tiles bring a smaller scratch. */
-    uint64_t most = LARGEST_SCRATCH / sizeof(float) / (uint64_t)job->window.count;
+    uint64_t most = LARGEST_SCRATCH / spim_dtype_size(node->dtype) / (uint64_t)job->window.count;
     work.most_voxels = (int64_t)spim_size_min(most, spim_box_voxels(box));
     work.other = spim_tile_create(run, (spim_box){.stop = {job->window.count, work.most_voxels, 1}},
-                                  SPIM_DTYPE_FLOAT32);
+                                  node->dtype);
     return spim_work_into_new(run, &work, box, node->dtype);
 }
 
@@ -81,13 +80,14 @@ static spim_node *run_code(spim_build *build, spim_node *input, spim_window wind
     const char *kernel = is_function ? "run_function" : "run_reduction";
     spim_window_job job = {
         window, {SPIM_USERS_PROGRAM, kernel, .args = {SPIM_ARG(identity)}}, SPIM_CODE_COST};
-    job.work.users_code = spim_code_finish(build, &code, kernel);
+    spim_dtype dtype = spim_real_type(input->dtype);
+    job.work.users_code = spim_code_finish(build, &code, kernel, &dtype);
+    if (dtype != spim_real_type(input->dtype)) input = spim_node_cast(build, input, dtype);
     /* A function may well sort its window. */
     if (is_function) job.passes *= spim_clamp(window.count / 8, 1, 64);
     input = spim_node_under(build, input, &window);
     if (!is_function || is_private) return spim_node_window(build, input, job);
-    return spim_node_add(build, input,
-                         (spim_node){compute_with_scratch, input, .dtype = SPIM_DTYPE_FLOAT32},
+    return spim_node_add(build, input, (spim_node){compute_with_scratch, input, .dtype = dtype},
                          &job, sizeof job);
 }
 
@@ -138,9 +138,9 @@ const spim_filter_row spim_generic_filters[] = {
           SPIM_KEY("finish", "A formula of the last a and the number of cells, n", "a",
                    SPIM_KEY_CODE),
           SPIM_WINDOW_KEYS)},
-     generic, .check = check_generic},
+     generic, .check = check_generic, .traits = SPIM_COMPUTES},
     {{"fill-gaps", GROUP, "Each NaN becomes the mean of its valid neighbours, if it has any",
       "fill-gaps:size=3", SPIM_KEYS(SPIM_FOOTPRINT_KEYS, &spim_origin_key)},
-     fill_gaps, .check = spim_window_check, .keeps_scale = true},
+     fill_gaps, .check = spim_window_check, .traits = SPIM_AVERAGES},
     {{0}}};
 /* clang-format on */

@@ -70,6 +70,14 @@ void spim_move_flip(spim_move *move, int axis)
     move->step[axis] = -1;
 }
 
+void spim_build_spare_labels(const spim_build *build, const char *key, const char *instead)
+{
+    if (spim_step_has(build->step, key) && !build->follows)
+        spim_log(&build->ctx->logger, SPIM_LOG_WARNING,
+                 "%s: %s=%s would invent labels, so for those %s", build->title, key,
+                 spim_step_setting(build->step, key)->text, instead);
+}
+
 static spim_node *crop(spim_build *build, spim_node *input)
 {
     double start[3], stop[3], step[3];

@@ -21,4 +21,15 @@ void spim_move_flip(spim_move *move, int axis);
 /* Moves the build's voxel sides along. */
 spim_node *spim_node_moved(spim_build *build, spim_node *input, spim_move move);
 
+/* Warns if the step has a key that would mix labels, and says what happens to them instead. */
+void spim_build_spare_labels(const spim_build *build, const char *key, const char *instead);
+
+/* shrinking.c */
+
+/* `size` voxels along an axis that lie `step` apart, and are each a weighted mean about `width`
+ * voxels wide, which is at least `step`. Every voxel of the input has the same weight in their sum.
+ */
+spim_node *spim_node_shrunk(spim_build *build, spim_node *input, int axis, double step,
+                            double width, int64_t size);
+
 #endif

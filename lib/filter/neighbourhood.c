@@ -47,8 +47,7 @@ static spim_node *morphology(spim_build *build, spim_node *input)
     const spim_dtype dtype = input->dtype;
     if (!spim_dtype_is_float(dtype) &&
         spim_saturate(dtype, window.border.value) != window.border.value)
-        input = spim_node_cast(
-            build, input, spim_dtype_size(dtype) < 4 ? SPIM_DTYPE_FLOAT32 : SPIM_DTYPE_FLOAT64);
+        input = spim_node_real(build, input);
     spim_operation difference = {VOXEL_MIX, closes ? 1 : -1, closes ? -1 : 1};
     spim_node *smooth = open_or_close(build, input, window, closes);
     int64_t reach[3];
@@ -63,29 +62,29 @@ static spim_node *morphology(spim_build *build, spim_node *input)
 /* clang-format off */
 const spim_filter_row spim_neighbourhood_filters[] = {
     {{"mean", GROUP, "The window's mean", "mean:size=3", WINDOW},
-     moment, MOMENT_MEAN, spim_window_check, .keeps_scale = true},
+     moment, MOMENT_MEAN, spim_window_check, SPIM_AVERAGES},
     {{"median", GROUP, "The window's middle value, which removes hot pixels and keeps edges",
       "median:size=3", WINDOW},
-     rank, MEDIAN, spim_window_check, .keeps_scale = true},
+     rank, MEDIAN, spim_window_check, SPIM_KEEPS_SCALE},
     {{"minimum", GROUP, "The window's lowest value: erosion", "minimum:size=3", WINDOW},
-     rank, MINIMUM, spim_window_check, .keeps_scale = true},
+     rank, MINIMUM, spim_window_check, SPIM_KEEPS_SCALE},
     {{"maximum", GROUP, "The window's highest value: dilation", "maximum:size=3", WINDOW},
-     rank, MAXIMUM, spim_window_check, .keeps_scale = true},
+     rank, MAXIMUM, spim_window_check, SPIM_KEEPS_SCALE},
     {{"percentile", GROUP, "The window's value at a percentile", "percentile:p=25:size=3",
       SPIM_KEYS(SPIM_KEY("p", "The percentile; a negative one counts down from 100", NULL,
                          SPIM_NUMBERS(-100, 100), .required = true),
                 SPIM_WINDOW_KEYS)},
-     rank, PERCENTILE, spim_window_check, .keeps_scale = true},
+     rank, PERCENTILE, spim_window_check, SPIM_KEEPS_SCALE},
     {{"variance", GROUP, "The window's variance", "variance:size=5", WINDOW},
-     moment, MOMENT_VARIANCE, spim_window_check},
+     moment, MOMENT_VARIANCE, spim_window_check, SPIM_COMPUTES},
     {{"std", GROUP, "The window's standard deviation", "std:size=5", WINDOW},
-     moment, MOMENT_STD, spim_window_check},
+     moment, MOMENT_STD, spim_window_check, SPIM_COMPUTES},
     {{"opening", GROUP, "Removes bright structures that the window does not fit into",
       "opening:size=3", WINDOW},
-     morphology, OPENING, spim_window_check, .keeps_scale = true},
+     morphology, OPENING, spim_window_check, SPIM_KEEPS_SCALE},
     {{"closing", GROUP, "Fills dark structures that the window does not fit into",
       "closing:size=3", WINDOW},
-     morphology, CLOSING, spim_window_check, .keeps_scale = true},
+     morphology, CLOSING, spim_window_check, SPIM_KEEPS_SCALE},
     {{"top-hat", GROUP, "The data less its opening, which subtracts the background",
       "top-hat:size=21", WINDOW},
      morphology, OPENING | HAT, spim_window_check},

@@ -59,6 +59,18 @@ static inline spim_box spim_node_box(const spim_node *node)
     return (spim_box){.stop = {node->size[0], node->size[1], node->size[2]}};
 }
 
+/* Whether a type has more digits than a float. */
+static inline bool spim_dtype_is_wide(spim_dtype dtype)
+{
+    return spim_dtype_size(dtype) >= 4 && dtype != SPIM_DTYPE_FLOAT32;
+}
+
+/* The type in which voxels of a type are computed with. */
+static inline spim_dtype spim_real_type(spim_dtype dtype)
+{
+    return spim_dtype_is_wide(dtype) ? SPIM_DTYPE_FLOAT64 : SPIM_DTYPE_FLOAT32;
+}
+
 static inline bool spim_dtype_is_float(spim_dtype dtype)
 {
     return dtype == SPIM_DTYPE_FLOAT32 || dtype == SPIM_DTYPE_FLOAT64;

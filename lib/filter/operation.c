@@ -1,11 +1,8 @@
 /* Arithmetic on single voxels, as nodes for all filters to build with. */
+#include "compute/context.h"
 #include "filter/build.h"
+#include "filter/host_operation.h"
 #include "filter/statistics.h"
-
-static bool is_wide(spim_dtype dtype)
-{
-    return spim_dtype_size(dtype) >= 4 && dtype != SPIM_DTYPE_FLOAT32;
-}
 
 /* A float that compares with every float as the double does. */
 static float float_below(double value)
@@ -27,8 +24,14 @@ void spim_tile_operate(spim_run *run, spim_operation operation, spim_tile a, spi
     bool only_rounds = out.dtype == SPIM_DTYPE_FLOAT32 &&
                        (job.operation == VOXEL_COPY || job.operation >= VOXEL_LABEL);
     bool only_tests_zero = job.operation == VOXEL_DIFFERENT && a.dtype != SPIM_DTYPE_FLOAT64;
-    bool needs_doubles = (is_wide(a.dtype) || is_wide(b.dtype) || is_wide(out.dtype)) &&
+    bool needs_doubles = (spim_dtype_is_wide(a.dtype) || spim_dtype_is_wide(b.dtype) ||
+                          spim_dtype_is_wide(out.dtype)) &&
                          !only_rounds && !only_tests_zero;
+    if (!run->status && !run->device->facts.has_doubles &&
+        (needs_doubles || a.dtype == SPIM_DTYPE_FLOAT64)) {
+        spim_tile_operate_on_host(run, operation, a, b, out);
+        return;
+    }
     spim_work_do(run, &(spim_work){needs_doubles ? SPIM_WIDE_PROGRAM : SPIM_FLOATS_PROGRAM,
                                    "each_voxel",
                                    a,
@@ -78,7 +81,7 @@ spim_node *spim_node_plus(spim_build *build, spim_node *a, double factor, spim_n
 {
     if (!a && factor == 1) return b;
     spim_operation mix = {VOXEL_MIX, a ? 1 : factor, a ? factor : 0};
-    return spim_node_operate(build, mix, a ? a : b, a ? b : NULL, SPIM_DTYPE_FLOAT32);
+    return spim_node_operate(build, mix, a ? a : b, a ? b : NULL, spim_real_type(b->dtype));
 }
 
 spim_node *spim_node_keeping_content(spim_build *build, spim_operation operation, spim_node *input,
@@ -95,18 +98,53 @@ spim_node *spim_node_cast(spim_build *build, spim_node *input, spim_dtype dtype)
     return spim_node_keeping_content(build, (spim_operation){VOXEL_COPY}, input, dtype);
 }
 
-static void study_offset(spim_run *run, const spim_node *node, spim_facts *facts)
+/* The lowest or the highest. A float holds every whole number only up to 2^24. */
+static double last_label(spim_dtype dtype, int sign)
 {
-    double range[2];
-    spim_range_of(run, node->input, range);
-    facts->numbers[0] = range[0] > 0 ? range[0] : range[1] < 0 ? range[1] : 0;
-    facts->numbers[1] = 1;
+    return dtype == SPIM_DTYPE_FLOAT32 ? sign * 0x1p24
+                                       : spim_saturate(dtype, sign * (double)INFINITY);
 }
 
-spim_node *spim_node_without_offset(spim_build *build, spim_node *input, spim_border border)
+static void study_fit(spim_run *run, const spim_node *node, spim_facts *facts)
 {
-    if (!is_wide(input->dtype) || (border.mode == BORDER_CONSTANT && isfinite(border.value)))
+    spim_range_of(run, node->input, facts->numbers);
+    for (int end = 0, sign = -1; end < 2; end++, sign = 1)
+        if (sign * facts->numbers[end] > sign * last_label(node->dtype, sign))
+            SPIM_RUN_TRY(
+                run,
+                spim_fail(
+                    &run->error, SPIM_ERR_ARGUMENT,
+                    "%s cannot hold the label %.15g, and would merge objects; cast to a wider type",
+                    spim_dtype_name(node->dtype), facts->numbers[end]));
+}
+
+spim_node *spim_node_cast_keeping_labels(spim_build *build, spim_node *input, spim_dtype dtype)
+{
+    spim_node *cast = spim_node_cast(build, input, dtype);
+    for (int sign = -1; sign <= 1 && cast != input && input->content == SPIM_LABELS; sign += 2)
+        if (sign * last_label(input->dtype, sign) > sign * last_label(dtype, sign))
+            cast->study = study_fit;
+    return cast;
+}
+
+spim_node *spim_node_real(spim_build *build, spim_node *input)
+{
+    return spim_node_cast(build, input, spim_real_type(input->dtype));
+}
+
+spim_node *spim_node_computable(spim_build *build, spim_node *input)
+{
+    spim_device *device;
+    /* Without a device, it is the first read that fails. */
+    if (!spim_dtype_is_wide(input->dtype) || spim_context_device(build->ctx, &device, NULL))
         return input;
-    return spim_node_studying(build, input, (spim_operation){VOXEL_RESCALE}, SPIM_DTYPE_FLOAT32,
-                              study_offset);
+    if (!device->facts.has_doubles) {
+        spim_log(&build->ctx->logger, SPIM_LOG_WARNING,
+                 "%s: device '%s' has no doubles, so %s is first rounded to float32; --device cpu "
+                 "keeps its digits",
+                 build->title, device->facts.name, spim_dtype_name(input->dtype));
+        input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    }
+    spim_device_release(device);
+    return input;
 }

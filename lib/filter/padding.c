@@ -64,22 +64,25 @@ static spim_tile compute_blanked(spim_run *run, const spim_node *node, spim_box 
                              *(const double *)node->state);
 }
 
-spim_node *spim_node_blanked(spim_build *build, spim_node *input, spim_padding padding,
-                             double value)
+static spim_node *blanking(spim_build *build, spim_node *input, spim_padding padding, double value)
 {
-    if (!padding.count) return input;
     spim_node *node = spim_node_add(build, input, spim_picking_node(compute_blanked, input), &value,
                                     sizeof value);
     if (!build->status) node->padding = padding;
     return node;
 }
 
+spim_node *spim_node_blanked(spim_build *build, spim_node *input, spim_padding padding,
+                             double value)
+{
+    const bool is_done = input->compute == compute_blanked && input->padding.pads == padding.pads &&
+                         *(const double *)input->state == value;
+    return !padding.count || is_done ? input : blanking(build, input, padding, value);
+}
+
 spim_node *spim_node_without_padding(spim_build *build, spim_node *input)
 {
-    if (!input->padding.count) return input;
-    spim_node *node = spim_node_blanked(build, input, input->padding, 0);
-    if (!build->status) node->padding = (spim_padding){0};
-    return node;
+    return input->padding.count ? blanking(build, input, (spim_padding){0}, 0) : input;
 }
 
 /* One axis of an extension. Masks tell which voxels have a value before it, and which after. */

@@ -63,8 +63,9 @@ static void choose_channels(spim_build *build, const spim_step_context *context,
             build->status = spim_fail_within(build->err, SPIM_ERR_ARGUMENT, "key 'channels'");
 }
 
-/* The smallest type that holds both; but float32 stands for the 32-bit integers too. */
-static spim_dtype common_type(spim_dtype a, spim_dtype b)
+/* The smallest type that holds both. Unless the data has more digits than a float, 32-bit integers
+ * are labels that a step has counted, and float32 stands for them too. */
+static spim_dtype common_type(spim_dtype a, spim_dtype b, spim_dtype data)
 {
     for (spim_dtype type = SPIM_DTYPE_BOOL; type < SPIM_DTYPE_FLOAT64; type++) {
         bool holds = true;
@@ -74,7 +75,8 @@ static spim_dtype common_type(spim_dtype a, spim_dtype b)
         }
         if (holds && type != SPIM_DTYPE_FLOAT32) return type;
     }
-    bool has_double = a == SPIM_DTYPE_FLOAT64 || b == SPIM_DTYPE_FLOAT64;
+    bool has_double = a == SPIM_DTYPE_FLOAT64 || b == SPIM_DTYPE_FLOAT64 ||
+                      (spim_dtype_is_wide(data) && spim_dtype_is_wide(a) != spim_dtype_is_wide(b));
     return !has_double && (a == SPIM_DTYPE_FLOAT32 || b == SPIM_DTYPE_FLOAT32) ? SPIM_DTYPE_FLOAT32
                                                                                : SPIM_DTYPE_FLOAT64;
 }
@@ -92,12 +94,46 @@ static spim_node *build_step(spim_build *build, spim_node *input)
 {
     const spim_filter_row *row = build->step->row;
     const bool is_geometry = row->info.group == spim_geometry_group;
-    build->keeps_scale = row->keeps_scale || is_geometry;
-    spim_node *result = row->build(build, input);
+    const bool computes = row->traits & SPIM_COMPUTES;
+    build->keeps_scale = row->traits & SPIM_KEEPS_SCALE || is_geometry;
+    spim_node *result = row->build(build, computes ? spim_node_computable(build, input) : input);
+    if (computes) result = spim_node_cast(build, result, SPIM_DTYPE_FLOAT32);
     return spim_node_blanked(build, result, is_geometry ? result->padding : input->padding, 0);
 }
 
-static void build_channels(spim_build *build, spim_stage *stage)
+static bool has_intensities(const spim_source *source)
+{
+    for (int64_t c = 0; c < source->info.shape.c; c++)
+        if (!source->channels[c].is_labels) return true;
+    return false;
+}
+
+/* A step that would not keep labels is meant for the other channels, if there are any and it names
+ * none. Other inputs count only beside a file of labels, since their own steps may label them too.
+ */
+static spim_node *sparing_labels(const spim_build *build, const spim_step_context *context,
+                                 spim_node *input, spim_node *result)
+{
+    const spim_filter_row *row = build->step->row;
+    if (build->status || input->content != SPIM_LABELS ||
+        (result->content == SPIM_LABELS && !(row->traits & SPIM_RELABELS)))
+        return result;
+    bool has_others = has_intensities(build->source);
+    for (int i = 0;
+         i < context->input_count && spim_source_has_labels(spim_pipeline_data(build->source)); i++)
+        has_others |= i != context->index && has_intensities(context->inputs[i]);
+    if (has_others && !spim_step_has(build->step, "channels")) {
+        spim_log(&build->ctx->logger, SPIM_LOG_NOTE,
+                 "%s: labels pass unchanged, unless channels= names them", build->title);
+        return input;
+    }
+    if (result->content == SPIM_INTENSITIES && row->info.group != spim_voxel_filters->info.group)
+        spim_log(&build->ctx->logger, SPIM_LOG_WARNING,
+                 "%s: it mixes the numbers of labels, which then are labels no more", build->title);
+    return result;
+}
+
+static void build_channels(spim_build *build, const spim_step_context *context, spim_stage *stage)
 {
     spim_node *const *inputs = ((const spim_stage *)stage->before->state)->results;
     spim_node **results = stage->results;
@@ -107,14 +143,18 @@ static void build_channels(spim_build *build, spim_stage *stage)
     for (int64_t c = 0; c < channels && !build->status; c++) {
         if (first_alike(stage, inputs, c) < c) continue;
         if (stage->chosen[c]) *build = start;
-        results[c] = stage->chosen[c] ? build_step(build, inputs[c]) : inputs[c];
-        dtype = common_type(dtype ? dtype : results[c]->dtype, results[c]->dtype);
+        results[c] = stage->chosen[c]
+                         ? sparing_labels(build, context, inputs[c], build_step(build, inputs[c]))
+                         : inputs[c];
+        dtype = common_type(dtype ? dtype : results[c]->dtype, results[c]->dtype,
+                            stage->shop->data->info.dtype);
         if (memcmp(results[c]->size, results[0]->size, sizeof results[c]->size) != 0)
             spim_build_fail(build, "it changes the size, so it must take all channels of an input");
     }
     for (int64_t c = 0; c < channels && !build->status; c++) {
         int64_t first = first_alike(stage, inputs, c);
-        results[c] = first < c ? results[first] : spim_node_cast(build, results[c], dtype);
+        results[c] =
+            first < c ? results[first] : spim_node_cast_keeping_labels(build, results[c], dtype);
         if (results[c] != inputs[c]) results[c]->is_result = true;
     }
 }
@@ -186,7 +226,7 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
     if (!build.status && !model) choose_channels(&build, context, stage->chosen);
     for (int64_t c = 0; c < channels && model && !build.status; c++)
         stage->chosen[c] = model->chosen[spim_min(c, model->before->info.shape.c - 1)];
-    if (!build.status) build_channels(&build, stage);
+    if (!build.status) build_channels(&build, context, stage);
 
     if (build.status) spim_stage_destroy(stage);
     status = build.status ? build.status : publish(stage, &start, &build, out, err);

@@ -32,7 +32,7 @@ static spim_tile pool_moments(spim_run *run, spim_tile voxels, spim_tile mask,
 {
     spim_work work = {SPIM_FLOATS_PROGRAM, "pool_moments", voxels, .args = {[1] = SPIM_ARG(moment)},
                       .other = mask};
-    return pool(run, work, sides, SPIM_DTYPE_FLOAT32);
+    return pool(run, work, sides, spim_real_type(voxels.dtype));
 }
 
 spim_tile spim_tile_pool_moments(spim_run *run, spim_tile voxels, const int64_t sides[3],
@@ -75,11 +75,14 @@ static spim_tile compute_blocks(spim_run *run, const spim_node *node, spim_box b
 static spim_node *binned(spim_build *build, spim_node *input, const double sides[3])
 {
     binning state = {.reduction = (int)spim_step_number(build->step, "reduce")};
-    if (input->content == SPIM_LABELS && (build->follows || !spim_step_has(build->step, "reduce")))
+    if (input->content == SPIM_LABELS && state.reduction > MIN) {
+        spim_build_spare_labels(build, "reduce", "a block keeps its highest");
         state.reduction = MAX;
+    }
+    if (state.reduction > MIN) input = spim_node_computable(build, input);
     spim_node node = {compute_blocks, input, .content = input->content};
     if (state.reduction > MIN)
-        node = (spim_node){compute_blocks, input, .dtype = SPIM_DTYPE_FLOAT32};
+        node = (spim_node){compute_blocks, input, .dtype = spim_real_type(input->dtype)};
     for (int axis = 0; axis < 3; axis++) {
         state.sides[axis] = spim_min((int64_t)sides[axis], input->size[axis]);
         node.size[axis] = spim_ceil_div(input->size[axis], state.sides[axis]);
@@ -87,7 +90,8 @@ static spim_node *binned(spim_build *build, spim_node *input, const double sides
     }
     build->keeps_scale = state.reduction <= MEAN;
     node.padding = spim_padding_pooled(build, input, state.sides, node.size);
-    return spim_node_add(build, input, node, &state, sizeof state);
+    spim_node *blocks = spim_node_add(build, input, node, &state, sizeof state);
+    return state.reduction > MIN ? spim_node_cast(build, blocks, SPIM_DTYPE_FLOAT32) : blocks;
 }
 
 static spim_node *bin(spim_build *build, spim_node *input)
@@ -110,7 +114,7 @@ const spim_filter_row spim_pooling_filters[] = {
     {{"bin", spim_geometry_group, "Joins blocks of voxels; the volume's faces cut the last ones",
       "bin:size=2",
       SPIM_KEYS(SPIM_INDICES("size", "A block's sides", "2", 1),
-                SPIM_KEY("reduce", "What a block becomes; for labels, max by default", "mean", REDUCTIONS))},
+                SPIM_KEY("reduce", "What a block becomes; for labels, max unless it is min", "mean", REDUCTIONS))},
      bin},
     {{"project", spim_geometry_group, "Folds an axis, which leaves a plane of the other two",
       "project:axis=z:reduce=max",

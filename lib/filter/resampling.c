@@ -10,6 +10,9 @@ typedef struct {
     spim_border
         border; /* constant if padding lies beyond the faces; else the outermost voxels are held */
     bool is_nearest;
+    /* Along each axis of the input, how many voxels a sample must take in so as not to alias; up to
+     * 1, no more than interpolation does. */
+    spim_vec widths;
 } sampling;
 
 static const double fixed_one = 4294967296.0, farthest = 1e9;
@@ -62,33 +65,76 @@ static spim_tile compute_samples(spim_run *run, const spim_node *node, spim_box 
     return spim_work_into_new(run, &work, box, node->dtype);
 }
 
+static bool picks_voxels(const spim_build *build, const spim_node *input)
+{
+    const bool is_given = spim_step_has(build->step, "interpolation"),
+               is_linear = is_given && spim_step_number(build->step, "interpolation") == 0;
+    if (input->content == SPIM_LABELS && is_linear)
+        spim_build_spare_labels(build, "interpolation", "the nearest is taken");
+    return input->content == SPIM_LABELS ||
+           (!is_linear && (is_given || input->content == SPIM_MASK));
+}
+
+/* An axis that is only scaled shrinks to its final size at once; one that turns or leans is
+ * blurred. What is left to do stays in `how`. */
+static spim_node *without_aliasing(spim_build *build, spim_node *input, sampling *how,
+                                   const int64_t size[3])
+{
+    for (int axis = 2; axis >= 0; axis--) {
+        double *step = &how->input_from_output.column[axis].at[axis];
+        const double width = how->widths.at[axis];
+        if (width <= 1) continue;
+        if (how->border.mode) {
+            input = spim_node_shrunk(build, input, axis, 1, width, input->size[axis]);
+        } else {
+            input = spim_node_shrunk(build, input, axis, *step, width, size[axis]);
+            *step = 1;
+        }
+    }
+    return input;
+}
+
+static bool moves_nothing(const sampling *how, const spim_node *input, const int64_t size[3])
+{
+    bool is_same = !how->border.mode;
+    for (int axis = 0; axis < 3; axis++)
+        is_same &=
+            how->input_from_output.column[axis].at[axis] == 1 && size[axis] == input->size[axis];
+    return is_same;
+}
+
 static spim_node *resampled(spim_build *build, spim_node *input, sampling how, const double size[3])
 {
-    const spim_step *step = build->step;
-    how.is_nearest =
-        spim_step_has(step, "interpolation") && !(build->follows && input->content == SPIM_LABELS)
-            ? spim_step_number(step, "interpolation") == 1
-            : input->content != SPIM_INTENSITIES;
+    how.is_nearest = picks_voxels(build, input);
     spim_node node = {compute_samples,
                       .content = how.is_nearest ? input->content : SPIM_INTENSITIES};
     for (int axis = 0; axis < 3; axis++)
         node.size[axis] = (int64_t)fmin(fmax(size[axis], 1), farthest);
-    spim_bounds places = places_of(&how, spim_node_box(&node));
-    node.padding =
-        spim_padding_sampled(build, input, &how.input_from_output, node.size, how.border.mode);
-    int64_t reach[3];
-    for (int axis = 0; axis < 3; axis++)
-        reach[axis] = !spim_map_hits_centres(&how.input_from_output, axis) +
-                      spim_slant_reach(how.slant.at[axis]);
-    input = spim_node_extended(build, input, reach, how.border);
-    node.input = how.is_nearest ? input : spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
-    spim_node *added = spim_node_add(build, node.input, node, &how, sizeof how);
+    const spim_bounds places = places_of(&how, spim_node_box(&node));
+    spim_build_check_size(build, node.size);
     if (!(spim_vec_length(places.low) + spim_vec_length(places.high) + spim_vec_length(how.slant) <
           farthest))
         spim_build_fail(build,
                         "its samples would lie more than %g voxels apart; check the voxel size",
                         farthest);
-    return added;
+    if (build->status) return input;
+
+    const spim_padding padding =
+        spim_padding_sampled(build, input, &how.input_from_output, node.size, how.border.mode);
+    int64_t reach[3];
+    for (int axis = 0; axis < 3; axis++)
+        reach[axis] = !spim_map_hits_centres(&how.input_from_output, axis) +
+                      spim_slant_reach(how.slant.at[axis]) +
+                      (how.widths.at[axis] > 1 ? spim_slant_reach(how.widths.at[axis]) : 0);
+    input = spim_node_extended(build, input, reach, how.border);
+    if (!how.is_nearest)
+        input = without_aliasing(build, spim_node_real(build, spim_node_computable(build, input)),
+                                 &how, node.size);
+    node.input = input;
+    if (!moves_nothing(&how, input, node.size) || node.content != input->content)
+        input = spim_node_add(build, input, node, &how, sizeof how);
+    if (!how.is_nearest) input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    return spim_node_blanked(build, input, padding, 0);
 }
 
 static spim_node *scale(spim_build *build, spim_node *input)
@@ -101,13 +147,13 @@ static spim_node *scale(spim_build *build, spim_node *input)
         steps.at[axis] = (double)input->size[axis] / size[axis];
         build->sides[axis] *= steps.at[axis];
     }
-    return resampled(build, input, (sampling){spim_affine_scaling(steps)}, size);
+    return resampled(build, input, (sampling){spim_affine_scaling(steps), .widths = steps}, size);
 }
 
-static void note_unknown_sides(const spim_build *build, const spim_node *input)
+static void warn_of_unknown_sides(const spim_build *build, const spim_node *input)
 {
     if (!build->follows && (!build->in_um[0] || (!build->in_um[2] && input->size[2] > 1)))
-        spim_log(&build->ctx->logger, SPIM_LOG_NOTE,
+        spim_log(&build->ctx->logger, SPIM_LOG_WARNING,
                  "%s: '%s' states no %s; taking voxels as %g x %g x %g (--voxel-size sets it)",
                  build->title, build->source->name, build->in_um[0] ? "z step" : "voxel size",
                  build->sides[0], build->sides[1], build->sides[2]);
@@ -118,7 +164,7 @@ static spim_node *isotropic(spim_build *build, spim_node *input)
     const int axes = input->size[2] > 1 ? 3 : 2;
     double side = fmin(fmin(build->sides[0], build->sides[1]), build->sides[axes - 1]);
     if (spim_step_has(build->step, "side")) side = spim_step_number(build->step, "side");
-    note_unknown_sides(build, input);
+    warn_of_unknown_sides(build, input);
     double size[3] = {1, 1, 1};
     spim_vec steps = {{1, 1, 1}};
     for (int axis = 0; axis < axes; axis++) {
@@ -126,7 +172,7 @@ static spim_node *isotropic(spim_build *build, spim_node *input)
         size[axis] = rint((double)input->size[axis] / steps.at[axis]);
         build->sides[axis] = side;
     }
-    return resampled(build, input, (sampling){spim_affine_scaling(steps)}, size);
+    return resampled(build, input, (sampling){spim_affine_scaling(steps), .widths = steps}, size);
 }
 
 static spim_node *quarter_turns(spim_build *build, spim_node *input, int u, int v, int quarters)
@@ -149,7 +195,7 @@ static spim_node *rotate(spim_build *build, spim_node *input)
               v = axis == 2 ? 1 : 2;
     const double angle = spim_step_number(build->step, "angle");
     if (fmod(angle, 90) == 0) return quarter_turns(build, input, u, v, (int)(angle / 90 + 4) % 4);
-    if (axis != 2) note_unknown_sides(build, input);
+    if (axis != 2) warn_of_unknown_sides(build, input);
 
     const double c = cos(angle * SPIM_PI / 180), s = sin(angle * SPIM_PI / 180);
     const double side = fmin(build->sides[u], build->sides[v]);
@@ -187,7 +233,7 @@ static spim_node *deskew(spim_build *build, spim_node *input)
     const spim_deskew geometry = deskew_of(build->step);
     const spim_vec sides = {{build->sides[0], build->sides[1], build->sides[2]}};
     if (!build->in_um[0] || (isnan(geometry.step) && isnan(geometry.spacing)))
-        note_unknown_sides(build, input);
+        warn_of_unknown_sides(build, input);
     if (!build->follows)
         spim_log(&build->ctx->logger, SPIM_LOG_NOTE, "%s: %s", build->title,
                  spim_deskew_phrase(&geometry, sides, build->in_um[0] != 0).text);
@@ -210,12 +256,19 @@ static spim_node *deskew(spim_build *build, spim_node *input)
     sampling how = {spim_affine_compose(&input_from_world, &world_from_output),
                     spim_deskew_slant(&world_from_input),
                     {BORDER_CONSTANT}};
+    /* Two planes share each sample, so none is passed over until they lie twice as close as
+     * samples. */
+    for (int axis = 1; axis < 3; axis++) {
+        const double width = sides.at[0] / spim_vec_length(world_from_input.column[axis]);
+        if (width > 2 + 1e-6) how.widths.at[axis] = width;
+    }
     return resampled(build, input, how, size);
 }
 
 static const spim_filter_key interpolation = {
-    "interpolation", "Linear by default, but nearest for masks and labels, which keeps the type",
-    NULL, SPIM_CHOICES("linear", "nearest")};
+    "interpolation",
+    "Linear by default; nearest, which keeps the type, for masks and always for labels", NULL,
+    SPIM_CHOICES("linear", "nearest")};
 
 /* clang-format off */
 const spim_filter_row spim_resampling_filters[] = {
@@ -225,7 +278,7 @@ const spim_filter_row spim_resampling_filters[] = {
                          NULL, SPIM_NUMBERS(-360, 360), .required = true),
                 SPIM_KEY("axis", "The axis to turn about", "z", SPIM_AXES), &interpolation)},
      rotate},
-    {{"scale", spim_geometry_group, "Resamples the same box with more or fewer voxels",
+    {{"scale", spim_geometry_group, "Resamples the same box with more voxels, or averages it into fewer",
       "scale:factor=2",
       SPIM_KEYS(SPIM_KEY("factor", "How many voxels come of one", NULL, SPIM_NUMBERS(1e-3, 1e3),
                          .per_axis = true, .required = true), &interpolation)},

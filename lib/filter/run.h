@@ -106,6 +106,9 @@ void spim_run_in_arena(spim_run *run, spim_box box, spim_tile_job job, void *use
  * not be in the node's coordinates. */
 void spim_run_tiles(spim_run *run, spim_node *node, spim_box box, spim_tile_job job, void *user);
 
+/* What a node's study finds of the run's channel; NULL after a failure. */
+const spim_facts *spim_run_study(spim_run *run, spim_node *node);
+
 /* Puts a node's whole volume on the shelf, if that leaves ample room. */
 void spim_run_keep(spim_run *run, spim_node *node);
 

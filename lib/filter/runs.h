@@ -41,9 +41,10 @@ spim_status spim_runs_paint(const spim_runs *runs, spim_box box, spim_block voxe
 
 /* voronoi.c */
 
-/* Gives each voxel of `objects` the label of the nearest seed in its own object, and drops objects
- * without one. Both are labelled, and the seeds lie inside the objects. */
+/* Gives each voxel of `objects` the label of the nearest seed in its own object. An object
+ * without one is dropped, or with `keeps_all` gets a further label. Both are labelled, and the
+ * seeds lie inside the objects. */
 spim_status spim_runs_divide(spim_runs *objects, const spim_runs *seeds, const double sides[3],
-                             spim_progress progress, spim_error *err);
+                             bool keeps_all, spim_progress progress, spim_error *err);
 
 #endif

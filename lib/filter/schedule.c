@@ -43,6 +43,12 @@ static void study(spim_run *run, spim_node *node)
     spim_run_blame(run, node);
 }
 
+const spim_facts *spim_run_study(spim_run *run, spim_node *node)
+{
+    if (!run->status && !has_facts(run, node)) study(run, node);
+    return run->status ? NULL : node->facts;
+}
+
 /* Takes from the shelf the kept volumes nearest to a node, and finds the earliest node before it
  * that must be studied or is worth keeping. */
 typedef struct {

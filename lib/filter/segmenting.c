@@ -1,9 +1,9 @@
 /* Masks, and labels. */
+#include "filter/segmenting.h"
+
 #include <float.h>
 
-#include "filter/padding.h"
 #include "filter/statistics.h"
-#include "filter/window.h"
 
 static spim_node *threshold(spim_build *build, spim_node *input)
 {
@@ -13,14 +13,14 @@ static spim_node *threshold(spim_build *build, spim_node *input)
 
 static void study_otsu(spim_run *run, const spim_node *node, spim_facts *facts)
 {
-    facts->numbers[0] = spim_otsu_of(run, node->input);
+    spim_otsu_of(run, node->input, facts->numbers);
     if (!run->status)
         spim_log(&run->device->logger, SPIM_LOG_DEBUG,
                  "%s: the threshold of channel %d at time %d is %.9g", node->title,
                  (int)run->channel, (int)run->time, facts->numbers[0]);
 }
 
-static spim_node *otsu(spim_build *build, spim_node *input)
+spim_node *spim_node_otsu(spim_build *build, spim_node *input)
 {
     return spim_node_studying(build, input, (spim_operation){VOXEL_ABOVE}, SPIM_DTYPE_UINT8,
                               study_otsu);
@@ -44,35 +44,13 @@ static void scan_tile(spim_run *run, spim_box box, void *user)
     spim_tile_read(run, spim_pull(run, ((const scanning *)user)->node, box), scan_piece, user);
 }
 
-/* A connectivity of 0 keeps the node's own labels. */
-static void find_objects(spim_run *run, spim_node *node, int connectivity, spim_runs *runs)
+void spim_find_objects(spim_run *run, spim_node *node, int connectivity, spim_runs *runs)
 {
     memcpy(runs->size, node->size, sizeof runs->size);
     spim_run_tiles(run, node, spim_node_box(node), scan_tile, &(scanning){node, runs});
     if (run->status) return;
     spim_runs_complete(runs);
     if (connectivity) run->status = spim_runs_label(runs, connectivity, run->progress, &run->error);
-}
-
-typedef struct {
-    spim_node *objects, *seeds; /* there may be no seeds */
-    int connectivity;
-    int64_t least_voxels;
-    double sides[3];
-} labelling;
-
-static void study_objects(spim_run *run, const spim_node *node, spim_facts *facts)
-{
-    const labelling *self = node->state;
-    find_objects(run, self->objects, self->connectivity, &facts->runs);
-    if (self->least_voxels)
-        SPIM_RUN_TRY(run, spim_runs_drop_small(&facts->runs, self->least_voxels, &run->error));
-    if (!self->seeds) return;
-    spim_runs seeds = {0};
-    find_objects(run, self->seeds, self->connectivity, &seeds);
-    SPIM_RUN_TRY(run,
-                 spim_runs_divide(&facts->runs, &seeds, self->sides, run->progress, &run->error));
-    spim_runs_clear(&seeds);
 }
 
 static spim_status paint_piece(void *runs, spim_box box, spim_block voxels, spim_progress progress,
@@ -88,73 +66,105 @@ static spim_tile compute_labels(spim_run *run, const spim_node *node, spim_box b
     return tile;
 }
 
-static spim_node *labelled(spim_build *build, labelling state)
+spim_node *spim_node_labelled(spim_build *build, spim_node *like,
+                              void (*study)(spim_run *, const spim_node *, spim_facts *),
+                              const void *state, size_t state_bytes)
 {
-    if (state.objects->size[1] * state.objects->size[2] > UINT32_MAX)
+    if (like->size[1] * like->size[2] > UINT32_MAX)
         spim_build_fail(build, "the volume has more than 2^32 rows; crop it");
     spim_node node = {compute_labels, .dtype = SPIM_DTYPE_UINT32, .content = SPIM_LABELS,
-                      .study = study_objects};
-    return spim_node_add(build, state.objects, node, &state, sizeof state);
+                      .study = study};
+    return spim_node_add(build, like, node, state, state_bytes);
 }
 
-static labelling connected_parts(spim_build *build, spim_node *input)
+typedef struct {
+    spim_node *input, *mask;
+    int connectivity;
+    /* For remove-small: the input as uint32, and a mask of where that is its value. NULL for a
+     * mask, and the second also where it is sure to be. */
+    spim_node *numbers, *is_number;
+    int64_t least_voxels;
+} labelling;
+
+static labelling labelling_of(spim_build *build, spim_node *input)
 {
-    input =
+    spim_node *mask =
         spim_node_operate(build, (spim_operation){VOXEL_DIFFERENT}, input, NULL, SPIM_DTYPE_UINT8);
-    return (labelling){input, .connectivity = (int)spim_step_number(build->step, "connectivity")};
+    return (labelling){input, mask, (int)spim_step_number(build->step, "connectivity")};
+}
+
+static void study_parts(spim_run *run, const spim_node *node, spim_facts *facts)
+{
+    const labelling *self = node->state;
+    spim_find_objects(run, self->mask, self->connectivity, &facts->runs);
 }
 
 static spim_node *label(spim_build *build, spim_node *input)
 {
-    return labelled(build, connected_parts(build, input));
+    const labelling state = labelling_of(build, input);
+    return spim_node_labelled(build, input, study_parts, &state, sizeof state);
+}
+
+static bool has_several_labels(const spim_runs *runs)
+{
+    for (int64_t i = 1; i < runs->count; i++)
+        if (runs->items[i].label != runs->items->label) return true;
+    return false;
+}
+
+/* Whether the input is labels: marked so, or whole numbers of more than one value beside 0. Leaves
+ * the runs of its numbers, if it has looked at them. */
+static bool find_own_labels(spim_run *run, const spim_node *node, spim_runs *runs)
+{
+    const labelling *self = node->state;
+    double is_number[2] = {1, 1};
+    if (self->is_number) spim_range_of(run, self->is_number, is_number);
+    if (!self->numbers || (is_number[0] == 0 && spim_dtype_is_float(self->input->dtype)))
+        return false;
+    spim_find_objects(run, self->numbers, 0, runs);
+    const bool are_labels = self->input->content == SPIM_LABELS || has_several_labels(runs);
+    if (are_labels && is_number[0] == 0 && !run->status)
+        spim_log(&run->device->logger, SPIM_LOG_WARNING, "%s: labels below 0 become background",
+                 node->title);
+    return are_labels;
+}
+
+static void study_large_objects(spim_run *run, const spim_node *node, spim_facts *facts)
+{
+    const labelling *self = node->state;
+    spim_runs *runs = &facts->runs;
+    const bool are_labels = find_own_labels(run, node, runs);
+    const uint32_t value = are_labels || !runs->count ? 1 : runs->items->label;
+    if (!are_labels) {
+        spim_runs_clear(runs);
+        study_parts(run, node, facts);
+    }
+    SPIM_RUN_TRY(run, spim_runs_drop_small(runs, self->least_voxels, &run->error));
+    /* One object with a value that masks do not have was a label, and keeps its number. */
+    if (value == 1 || value == UINT8_MAX || value == UINT16_MAX || has_several_labels(runs)) return;
+    for (int64_t i = 0; i < runs->count; i++) runs->items[i].label = value;
 }
 
 static spim_node *remove_small(spim_build *build, spim_node *input)
 {
-    bool is_wide_integer = spim_dtype_size(input->dtype) > 1 && !spim_dtype_is_float(input->dtype);
-    bool has_labels =
-        input->content == SPIM_LABELS || (input->content != SPIM_MASK && is_wide_integer);
-    labelling state = has_labels ? (labelling){spim_node_cast(build, input, SPIM_DTYPE_UINT32)}
-                                 : connected_parts(build, input);
+    labelling state = labelling_of(build, input);
     state.least_voxels = (int64_t)spim_step_number(build->step, "size");
-    return labelled(build, state);
-}
-
-static spim_node *voronoi_otsu(spim_build *build, spim_node *input)
-{
-    const spim_border border = {BORDER_REFLECT};
-    double spot[3], outline[3];
-    spim_build_triple(build, input, "spot-sigma", 0, spot);
-    spim_build_triple(build, input, "outline-sigma", 0, outline);
-    const spim_padding padding = input->padding;
-    spim_node *smooth =
-        spim_node_blanked(build, spim_node_gaussian(build, input, outline, border), padding, 0);
-    spim_node *mask = spim_node_blanked(build, otsu(build, smooth), padding, 0), *blurred = smooth;
-    if (spot[0] != outline[0] || spot[1] != outline[1] || spot[2] != outline[2])
-        blurred =
-            spim_node_blanked(build, spim_node_gaussian(build, input, spot, border), padding, 0);
-
-    spim_window around = spim_window_box(build, (const int64_t[]){3, 3, 3}, border, false);
-    spim_node *highest = spim_node_extreme(build, blurred, around, false, SPIM_GAPS_SPREAD);
-    spim_node *peaks =
-        spim_node_operate(build, (spim_operation){VOXEL_EQUAL}, highest, blurred, SPIM_DTYPE_UINT8);
-    /* This saturates at 0, and so is `peaks` and `mask`. */
-    spim_node *seeds =
-        spim_node_operate(build, (spim_operation){VOXEL_MIX, 1, -1}, peaks,
-                          spim_node_operate(build, (spim_operation){VOXEL_DIFFERENT, 1}, mask, NULL,
-                                            SPIM_DTYPE_UINT8),
-                          SPIM_DTYPE_UINT8);
-    seeds = spim_node_sharing(build, blurred, around.before, seeds);
-    const double *sides = build->sides;
-    return labelled(build, (labelling){mask, seeds, 3, .sides = {sides[0], sides[1], sides[2]}});
+    if (input->content != SPIM_MASK)
+        state.numbers = spim_node_cast_keeping_labels(build, input, SPIM_DTYPE_UINT32);
+    if (input->content == SPIM_INTENSITIES && spim_saturate(input->dtype, -1) < 0)
+        state.is_number =
+            spim_node_sharing(build, input, (const int64_t[3]){0},
+                              spim_node_operate(build, (spim_operation){VOXEL_EQUAL}, input,
+                                                state.numbers, SPIM_DTYPE_UINT8));
+    return spim_node_labelled(build, input, study_large_objects, &state, sizeof state);
 }
 
 #define GROUP "Segmentation"
 #define CONNECTIVITY                                                                              \
     SPIM_KEY("connectivity", "Voxels touch by faces (1), edges too (2), or corners too (3)", "1", \
              SPIM_INTEGERS(1, 3))
-#define BLUR(name, summary)                                                             \
-    SPIM_KEY(name, summary, "2", SPIM_NUMBERS(0, SPIM_LARGEST_SIGMA), .per_axis = true, \
+#define BLUR(name, summary)                                                              \
+    SPIM_KEY(name, summary, NULL, SPIM_NUMBERS(0, SPIM_LARGEST_SIGMA), .per_axis = true, \
              .takes_um = true)
 
 /* clang-format off */
@@ -163,15 +173,15 @@ const spim_filter_row spim_segmenting_filters[] = {
       SPIM_KEYS(SPIM_KEY("value", "The highest value of the background", NULL,
                          SPIM_NUMBERS(-DBL_MAX, DBL_MAX), .required = true))},
      threshold},
-    {{"otsu", GROUP, "A mask of the voxels above Otsu's threshold", "otsu", SPIM_NO_KEYS}, otsu},
+    {{"otsu", GROUP, "A mask of the voxels above Otsu's threshold", "otsu", SPIM_NO_KEYS}, spim_node_otsu},
     {{"label", GROUP, "Numbers the connected objects of voxels other than 0", "label",
       SPIM_KEYS(CONNECTIVITY)},
-     label},
+     label, .traits = SPIM_RELABELS},
     {{"voronoi-otsu", GROUP, "Labels bright round objects, and parts those that touch",
-      "voronoi-otsu:spot-sigma=2:outline-sigma=2",
-      SPIM_KEYS(BLUR("spot-sigma", "The blur before the maxima are found; more parts fewer"),
-                BLUR("outline-sigma", "The blur before Otsu's threshold"))},
-     voronoi_otsu},
+      "voronoi-otsu",
+      SPIM_KEYS(BLUR("spot-sigma", "The blur before the maxima are found, of which more parts fewer; chosen from the data by default"),
+                BLUR("outline-sigma", "The blur before Otsu's threshold; chosen from the data by default"))},
+     spim_voronoi_otsu, .traits = SPIM_RELABELS},
     {{"remove-small", GROUP, "Drops small objects from labels, or from a mask, which it labels",
       "remove-small:size=64",
       SPIM_KEYS(SPIM_KEY("size", "The fewest voxels of an object that stays", "64",

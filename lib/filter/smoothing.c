@@ -32,10 +32,10 @@ static spim_tile compute_line(spim_run *run, const spim_node *node, spim_box box
 
 static spim_node *apply(spim_build *build, spim_node *input, line weights)
 {
-    if (weights.axis) input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    if (weights.axis) input = spim_node_real(build, input);
     return spim_node_add(build, input,
-                         (spim_node){compute_line, input, .dtype = SPIM_DTYPE_FLOAT32}, &weights,
-                         sizeof weights);
+                         (spim_node){compute_line, input, .dtype = spim_real_type(input->dtype)},
+                         &weights, sizeof weights);
 }
 
 static int64_t radius_of(const spim_build *build, double sigma)
@@ -89,7 +89,7 @@ spim_node *spim_node_gaussian(spim_build *build, spim_node *input, const double 
     input = extended(build, input, sigma, border);
     for (int axis = 0; axis < 3; axis++)
         input = blur_along(build, input, axis, sigma[axis], border);
-    return spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
+    return spim_node_real(build, input);
 }
 
 static spim_node *gaussian(spim_build *build, spim_node *input)
@@ -137,9 +137,8 @@ static spim_node *high_pass(spim_build *build, spim_node *input)
         if (wider[axis] < sigma[axis])
             spim_build_fail(build, "key 'high-sigma': along %c it is less than sigma", 'x' + axis);
     }
-    if (build->step->row->variant != UNSHARP)
-        input = spim_node_without_offset(build, input, border);
-    input = spim_node_cast(build, extended(build, input, wider, border), SPIM_DTYPE_FLOAT32);
+
+    input = spim_node_real(build, extended(build, input, wider, border));
     spim_node *change = change_by_blur(build, input, sigma, border);
     if (build->step->row->variant == SUBTRACT)
         return shared(build, input, sigma, spim_node_plus(build, NULL, -1, change));
@@ -158,7 +157,7 @@ static spim_node *laplacian_of_gaussian(spim_build *build, spim_node *input)
     const spim_border border = spim_build_border(build);
     double sigma[3];
     spim_build_triple(build, input, "sigma", 0, sigma);
-    input = spim_node_cast(build, extended(build, input, sigma, border), SPIM_DTYPE_FLOAT32);
+    input = spim_node_real(build, extended(build, input, sigma, border));
     spim_node *sum = NULL;
     for (int axis = 0; axis < 3; axis++) {
         if (sigma[axis] < 1e-15) continue;
@@ -183,9 +182,8 @@ static spim_node *edges(spim_build *build, spim_node *input)
     const int axes = input->size[2] > 1 ? 3 : 2;
     const bool is_sobel = build->step->row->variant == SOBEL;
     const int64_t reach[3] = {1, 1, 1};
-    input = spim_node_without_offset(build, input, border);
-    input =
-        spim_node_cast(build, spim_node_extended(build, input, reach, border), SPIM_DTYPE_FLOAT32);
+
+    input = spim_node_real(build, spim_node_extended(build, input, reach, border));
     spim_node *all = NULL;
     for (int axis = 0; axis < axes; axis++) {
         spim_node *term =
@@ -194,7 +192,7 @@ static spim_node *edges(spim_build *build, spim_node *input)
         for (int other = axes - 1; other >= 0 && is_sobel; other--)
             if (other != axis) term = apply(build, term, (line){other, 1, smoothing, 1, 4, border});
         spim_operation join = {is_sobel ? VOXEL_HYPOT : VOXEL_MIX, 1, 1};
-        all = all ? spim_node_operate(build, join, all, term, SPIM_DTYPE_FLOAT32) : term;
+        all = all ? spim_node_operate(build, join, all, term, term->dtype) : term;
     }
     return spim_node_sharing(build, input, reach, all);
 }
@@ -235,7 +233,8 @@ static spim_node *bilateral(spim_build *build, spim_node *input)
     spim_window_job job = {
         window, {SPIM_FLOATS_PROGRAM, "bilateral", .args = {SPIM_ARG((float)(1 / range))}}, 16};
     spim_node node = {compute_bilateral, spim_node_under(build, input, &window),
-                      .dtype = SPIM_DTYPE_FLOAT32, .study = isnan(range) ? study_contrast : NULL};
+                      .dtype = spim_real_type(input->dtype),
+                      .study = isnan(range) ? study_contrast : NULL};
     return spim_node_add(build, input, node, &(edge_keeping){job, input}, sizeof(edge_keeping));
 }
 
@@ -251,33 +250,33 @@ static spim_node *bilateral(spim_build *build, spim_node *input)
 /* clang-format off */
 const spim_filter_row spim_smoothing_filters[] = {
     {{"gaussian", GROUP, "Gaussian blur", "gaussian:sigma=2", SPIM_KEYS(SPREAD("1"), REACH("4"))},
-     gaussian, .keeps_scale = true},
+     gaussian, .traits = SPIM_AVERAGES},
     {{"difference-of-gaussians", GROUP, "A blur less a wider one, which keeps a band of sizes",
       "difference-of-gaussians:sigma=1:high-sigma=4",
       SPIM_KEYS(SPREAD("1"), SIGMA("high-sigma", "The wider one's; 1.6 sigma by default", NULL),
                 REACH("4"))},
-     high_pass, DIFFERENCE},
+     high_pass, DIFFERENCE, .traits = SPIM_COMPUTES},
     {{"laplacian-of-gaussian", GROUP, "The blurred data's curvature, negative in bright spots",
       "laplacian-of-gaussian:sigma=2", SPIM_KEYS(SPREAD("1"), REACH("4"))},
-     laplacian_of_gaussian},
+     laplacian_of_gaussian, .traits = SPIM_COMPUTES},
     {{"unsharp", GROUP, "Sharpens: v + amount (v - blur)", "unsharp:sigma=2:amount=1",
       SPIM_KEYS(SPREAD("1"),
                 SPIM_KEY("amount", "How much detail is added", "1", SPIM_NUMBERS(-100, 100)),
                 REACH("4"))},
-     high_pass, UNSHARP, .keeps_scale = true},
+     high_pass, UNSHARP, .traits = SPIM_AVERAGES},
     {{"subtract-gaussian", GROUP, "The data less its blur, which removes a smooth background",
       "subtract-gaussian:sigma=10", SPIM_KEYS(SPREAD("10"), REACH("4"))},
-     high_pass, SUBTRACT},
+     high_pass, SUBTRACT, .traits = SPIM_COMPUTES},
     {{"bilateral", GROUP, "A blur that does not cross edges", "bilateral:sigma=1",
       SPIM_KEYS(SPREAD("1"),
                 SPIM_KEY("sigma-range", "The standard deviation for differences in value; a tenth "
                          "of the channel's range by default", NULL, SPIM_NUMBERS(1e-30, 1e30)),
                 REACH("2"))},
-     bilateral, .keeps_scale = true},
+     bilateral, .traits = SPIM_AVERAGES},
     {{"sobel", GROUP, "The gradient's magnitude", "sobel", SPIM_KEYS(SPIM_BORDER_KEYS)},
-     edges, SOBEL},
+     edges, SOBEL, .traits = SPIM_COMPUTES},
     {{"laplace", GROUP, "The sum of the second differences", "laplace",
       SPIM_KEYS(SPIM_BORDER_KEYS)},
-     edges, LAPLACE},
+     edges, LAPLACE, .traits = SPIM_COMPUTES},
     {{0}}};
 /* clang-format on */

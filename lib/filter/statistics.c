@@ -139,8 +139,9 @@ void spim_percentiles_of(spim_run *run, spim_node *node, const double percents[2
     free(widest.counts);
 }
 
-/* The last bin of the lower class, for which the variance between the classes is largest. */
-static int64_t best_split(const uint64_t *counts, int64_t bins)
+/* The last bin of the lower class, for which the variance between the classes is largest. *mean is
+ * that class's mean bin. */
+static int64_t best_split(const uint64_t *counts, int64_t bins, double *mean)
 {
     long double total = 0, moment = 0, below = 0, moment_below = 0, best = -1;
     for (int64_t i = 0; i < bins; i++) {
@@ -157,11 +158,12 @@ static int64_t best_split(const uint64_t *counts, int64_t bins)
         if (variance <= best) continue;
         best = variance;
         split = i;
+        *mean = (double)(moment_below / below);
     }
     return split;
 }
 
-static double otsu_of_floats(spim_run *run, spim_node *node, const double range[2])
+static void otsu_of_floats(spim_run *run, spim_node *node, const double range[2], double found[2])
 {
     uint64_t keys[FLOAT_BINS + 1], counts[FLOAT_BINS] = {0};
     double edges[FLOAT_BINS + 1], step = range[1] / FLOAT_BINS - range[0] / FLOAT_BINS;
@@ -170,20 +172,28 @@ static double otsu_of_floats(spim_run *run, spim_node *node, const double range[
         keys[i] = end_key(node->dtype, edges[i], i == FLOAT_BINS);
     }
     count_all(run, (histogram){node, FLOAT_BINS, -1, keys, counts});
-    int64_t split = best_split(counts, FLOAT_BINS);
-    return spim_saturate(node->dtype, edges[split] / 2 + edges[split + 1] / 2);
+    double mean = 0;
+    int64_t split = best_split(counts, FLOAT_BINS, &mean);
+    found[0] = spim_saturate(node->dtype, edges[split] / 2 + edges[split + 1] / 2);
+    found[1] = range[0] + (mean + 0.5) * step;
 }
 
-double spim_otsu_of(spim_run *run, spim_node *node)
+static void otsu_of_integers(spim_run *run, spim_node *node, const double range[2], double found[2])
+{
+    key_counts all = count_keys(run, node, spim_key_of(node->dtype, range[0]),
+                                spim_key_of(node->dtype, range[1]), MOST_OTSU_BINS);
+    double mean = 0;
+    found[0] = range[0] + ldexp((double)best_split(all.counts, all.bins, &mean) + 1, all.shift) - 1;
+    found[1] = range[0] + ldexp(mean, all.shift);
+    free(all.counts);
+}
+
+void spim_otsu_of(spim_run *run, spim_node *node, double found[2])
 {
     double range[2];
     spim_range_of(run, node, range);
-    if (!(range[0] < range[1])) return range[0];
-    if (spim_dtype_is_float(node->dtype)) return otsu_of_floats(run, node, range);
-    key_counts all = count_keys(run, node, spim_key_of(node->dtype, range[0]),
-                                spim_key_of(node->dtype, range[1]), MOST_OTSU_BINS);
-    double threshold =
-        range[0] + ldexp((double)best_split(all.counts, all.bins) + 1, all.shift) - 1;
-    free(all.counts);
-    return threshold;
+    found[0] = found[1] = range[0];
+    if (range[0] < range[1])
+        (spim_dtype_is_float(node->dtype) ? otsu_of_floats : otsu_of_integers)(run, node, range,
+                                                                               found);
 }

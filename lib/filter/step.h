@@ -10,6 +10,17 @@ typedef struct spim_step spim_step;
 typedef struct spim_build spim_build;
 typedef struct spim_node spim_node;
 
+enum {
+    /* `build` works in its input's real type, and the result is then rounded to float32. */
+    SPIM_COMPUTES = 1,
+    /* The result is in the input's units, so a saved display range still fits. Geometry is taken
+       to. */
+    SPIM_KEEPS_SCALE = 2,
+    /* It finds labels of its own, whatever those of its input were. */
+    SPIM_RELABELS = 4,
+    SPIM_AVERAGES = SPIM_COMPUTES | SPIM_KEEPS_SCALE
+};
+
 typedef struct {
     spim_filter_info info;
     /* The nodes that make the step's result from its input's. */
@@ -17,9 +28,7 @@ typedef struct {
     int variant; /* tells apart the rows that share `build` */
     /* Rules that span keys; may be NULL. The message gives the cause alone. */
     spim_status (*check)(const spim_step *step, spim_error *err);
-    /* The result is in the input's units, so a saved display range still fits. Geometry is taken
-     * to. */
-    bool keeps_scale;
+    unsigned traits;
 } spim_filter_row;
 
 /* Each family is a file, and ends with a zeroed row. */

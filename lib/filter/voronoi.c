@@ -99,13 +99,14 @@ static void place_seeds(seed *points, const spim_runs *seeds, const spim_runs *o
 }
 
 spim_status spim_runs_divide(spim_runs *objects, const spim_runs *seeds, const double sides[3],
-                             spim_progress progress, spim_error *err)
+                             bool keeps_all, spim_progress progress, spim_error *err)
 {
     spim_runs cells = {{objects->size[0], objects->size[1], objects->size[2]},
                        .objects = seeds->objects};
     seed *points = calloc((size_t)seeds->objects + 1, sizeof *points);
     int64_t *ends = calloc((size_t)objects->objects + 1, sizeof *ends); /* of each one's seeds */
-    spim_status status = points && ends ? SPIM_OK : spim_fail_memory(err, "the seeds");
+    uint32_t *further = calloc((size_t)objects->objects + 1, sizeof *further);
+    spim_status status = points && ends && further ? SPIM_OK : spim_fail_memory(err, "the seeds");
     if (!status) {
         place_seeds(points, seeds, objects);
         qsort(points, seeds->objects, sizeof *points, by_order);
@@ -116,12 +117,17 @@ spim_status spim_runs_divide(spim_runs *objects, const spim_runs *seeds, const d
         }
     }
     for (int64_t i = 0; i < objects->count && !status; i++) {
-        const spim_voxel_run run = objects->items[i];
+        spim_voxel_run run = objects->items[i];
         int64_t first = ends[run.label - 1], count = ends[run.label] - first;
         if (i % RUNS_PER_REPORT == 0)
             status = spim_progress_report(progress, (double)i / (double)objects->count, err);
         if (count && !status) status = divide_run(&cells, run, sides, points + first, count, err);
+        if (count || !keeps_all || status) continue;
+        if (!further[run.label]) further[run.label] = ++cells.objects;
+        run.label = further[run.label];
+        status = spim_runs_add(&cells, run, err);
     }
+    free(further);
     free(ends);
     free(points);
     spim_runs_clear(objects);

@@ -6,8 +6,8 @@
 
 static spim_node *cast(spim_build *build, spim_node *input)
 {
-    return spim_node_cast(build, input,
-                          SPIM_DTYPE_UINT8 + (unsigned)spim_step_number(build->step, "type"));
+    return spim_node_cast_keeping_labels(
+        build, input, SPIM_DTYPE_UINT8 + (unsigned)spim_step_number(build->step, "type"));
 }
 
 static spim_node *clip(spim_build *build, spim_node *input)
@@ -93,7 +93,8 @@ static spim_node *second_image(spim_build *build, const spim_node *input)
         spim_build_fail(build,
                         "key 'with': '%s' must have one channel or %d, and one time point or %d",
                         with->name, (int)data->c, (int)data->t);
-    return spim_node_reading(build, with, SPIM_INTENSITIES);
+    spim_node *node = spim_node_reading(build, with, SPIM_INTENSITIES);
+    return node ? spim_node_computable(build, node) : NULL;
 }
 
 static spim_node *math(spim_build *build, spim_node *input)
@@ -105,9 +106,10 @@ static spim_node *math(spim_build *build, spim_node *input)
                        : "float user_expr(float v, float without, float x, float y, float z)",
                   true);
     spim_builder_add(&code, "#define USER_EXPRESSION\n");
-    const char *text = spim_code_finish(build, &code, formula_kernel);
-    return spim_node_add(build, input,
-                         (spim_node){compute_formula, input, with, SPIM_DTYPE_FLOAT32}, text, 0);
+    spim_dtype dtype =
+        spim_real_type(with && spim_dtype_is_wide(with->dtype) ? with->dtype : input->dtype);
+    const char *text = spim_code_finish(build, &code, formula_kernel, &dtype);
+    return spim_node_add(build, input, (spim_node){compute_formula, input, with, dtype}, text, 0);
 }
 
 #define GROUP "Each voxel"
@@ -119,11 +121,11 @@ const spim_filter_row spim_voxel_filters[] = {
                          SPIM_KEY_CODE, .required = true),
                 SPIM_KEY("with", "An image of the same size, or one plane for all, whose value is w", NULL,
                          SPIM_KEY_ARRAY))},
-     math},
+     math, .traits = SPIM_COMPUTES},
     {{"clip", GROUP, "Holds values within limits", "clip:min=0:max=1000",
       SPIM_KEYS(SPIM_KEY("min", "The lowest value", NULL, SPIM_NUMBERS(-DBL_MAX, DBL_MAX)),
                 SPIM_KEY("max", "The highest value", NULL, SPIM_NUMBERS(-DBL_MAX, DBL_MAX)))},
-     clip, .check = check_clip, .keeps_scale = true},
+     clip, .check = check_clip, .traits = SPIM_KEEPS_SCALE},
     {{"normalize", GROUP, "Maps two percentiles of the finite values to 0 and 1, without clipping",
       "normalize",
       SPIM_KEYS(SPIM_KEY("low", "The percentile that becomes 0", "0", SPIM_NUMBERS(0, 100)),
@@ -137,6 +139,6 @@ const spim_filter_row spim_voxel_filters[] = {
       SPIM_KEYS(SPIM_KEY("type", "The new type", NULL,
                          SPIM_CHOICES("uint8", "int8", "uint16", "int16", "uint32", "int32",
                                       "float32", "float64"), .required = true))},
-     cast, .keeps_scale = true},
+     cast, .traits = SPIM_KEEPS_SCALE},
     {{0}}};
 /* clang-format on */

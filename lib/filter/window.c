@@ -151,9 +151,10 @@ spim_node *spim_node_window(spim_build *build, spim_node *input, spim_window_job
                         "a window of %lld cells is too large for this filter; it may have %d",
                         (long long)job.window.count, SPIM_MOST_CELLS);
     if (job.work.program != SPIM_KEYS_PROGRAM)
-        return spim_node_add(build, input,
-                             (spim_node){compute_window, input, job.addend, SPIM_DTYPE_FLOAT32},
-                             &job, sizeof job);
+        return spim_node_add(
+            build, input,
+            (spim_node){compute_window, input, job.addend, spim_real_type(input->dtype)}, &job,
+            sizeof job);
     chords state = {job};
     if (!build->status && job.window.weights && strcmp(job.work.kernel, "largest") == 0)
         state.taps = list_chords(&job.window, NULL, NULL, &state.highest_level);

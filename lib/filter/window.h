@@ -50,7 +50,7 @@ typedef struct {
     spim_node *addend; /* for the kernel `moments`: a small part of the input that is kept apart */
 } spim_window_job;
 
-/* With keys, the result has the input's type; otherwise it is float. */
+/* With keys, the result has the input's type; otherwise its real type. */
 spim_node *spim_node_window(spim_build *build, spim_node *input, spim_window_job job);
 /* What such a node does before it launches its kernel. */
 spim_work spim_window_prepare(spim_run *run, const spim_node *node, const spim_window_job *job,

@@ -10,35 +10,36 @@ enum { GPU_LANES = 4, GPU_LANE_STEP = 32, GPU_GROUP_ROWS = 8 };
 /* In visits of a voxel: for a voxel's way through memory, for a row, and for a launch. */
 enum { VOXEL_COST = 8, ROW_COST = 400, LAUNCH_COST = 100000 };
 
+static bool takes_doubles(const spim_work *work)
+{
+    return work->program == SPIM_WIDE_PROGRAM ||
+           (work->program != SPIM_KEYS_PROGRAM && work->out.dtype == SPIM_DTYPE_FLOAT64);
+}
+
 static spim_status find_kernel(spim_device *device, bool is_gpu_form, const spim_work *work,
                                spim_kernel **out, spim_error *err)
 {
     static const char *const files[] = {"filter_keys.cl", "filter_floats.cl", "filter_voxels.cl",
                                         "filter_code.cl"};
     int key_bytes = work->program == SPIM_KEYS_PROGRAM ? (int)spim_dtype_size(work->in.dtype) : 0;
-    bool is_wide = work->program == SPIM_WIDE_PROGRAM;
-    if (!device->facts.has_doubles &&
-        (is_wide || (!key_bytes && (work->in.dtype == SPIM_DTYPE_FLOAT64 ||
-                                    work->other.dtype == SPIM_DTYPE_FLOAT64))))
-        return spim_fail(err, SPIM_ERR_DEVICE,
-                         "device '%s' lacks the doubles that this takes with %s; try --device cpu",
-                         device->facts.name, spim_dtype_name(work->in.dtype));
-
+    const bool is_wide = takes_doubles(work);
     int lanes = key_bytes > 2 ? 32 / key_bytes : is_wide || work->users_code ? 8 : 16;
     char defines[160];
     spim_format(defines, sizeof defines, "-DLANES=%d -DLANE_STEP=%d -DKEY_BYTES=%d -DWIDE=%d%s",
                 is_gpu_form ? GPU_LANES : lanes, is_gpu_form ? GPU_LANE_STEP : 1, key_bytes,
-                is_wide, work->users_code ? " -cl-single-precision-constant" : "");
+                is_wide, work->users_code && !is_wide ? " -cl-single-precision-constant" : "");
     return spim_kernel_get_with(device, work->users_code, files[work->program], defines,
                                 work->kernel, out, err);
 }
 
 spim_status spim_users_code_check(spim_device *device, const char *code, const char *name,
-                                  spim_error *err)
+                                  spim_dtype real_type, spim_error *err)
 {
     spim_kernel *kernel;
-    return find_kernel(device, spim_run_is_gpu_form(&(spim_run){device}),
-                       &(spim_work){SPIM_USERS_PROGRAM, name, .users_code = code}, &kernel, err);
+    return find_kernel(
+        device, spim_run_is_gpu_form(&(spim_run){device}),
+        &(spim_work){SPIM_USERS_PROGRAM, name, .out.dtype = real_type, .users_code = code}, &kernel,
+        err);
 }
 
 static void swap(int64_t *a, int64_t *b)
@@ -63,7 +64,8 @@ static filter_frame frame_of(const spim_work *work)
     int64_t size[3] = {INT32_MAX, INT32_MAX, INT32_MAX};
     if (work->size) memcpy(size, work->size, sizeof size);
     if (work->is_along_z) swap(&size[1], &size[2]);
-    spim_dtype fill_type = work->program == SPIM_KEYS_PROGRAM ? in.dtype : SPIM_DTYPE_FLOAT32;
+    spim_dtype fill_type =
+        work->program == SPIM_KEYS_PROGRAM ? in.dtype : spim_real_type(work->out.dtype);
     return (filter_frame){.low = spim_int4(in.box.start),
                           .high = spim_int4(in.box.stop),
                           .size = spim_int4(size),

@@ -7,9 +7,9 @@
 
 typedef enum {
     SPIM_KEYS_PROGRAM,   /* filter_keys.cl, for the width of the input's voxels */
-    SPIM_FLOATS_PROGRAM, /* filter_floats.cl */
+    SPIM_FLOATS_PROGRAM, /* filter_floats.cl, with doubles if the output has them */
     SPIM_WIDE_PROGRAM,   /* filter_voxels.cl with doubles */
-    SPIM_USERS_PROGRAM   /* filter_code.cl */
+    SPIM_USERS_PROGRAM   /* filter_code.cl, likewise */
 } spim_program_kind;
 
 /* What lies beyond a volume's faces. */
@@ -42,7 +42,7 @@ void spim_work_do(spim_run *run, const spim_work *work);
 spim_tile spim_work_into_new(spim_run *run, spim_work *work, spim_box box, spim_dtype dtype);
 /* Builds the kernel of that name with a user's code, to find its mistakes before any work. */
 spim_status spim_users_code_check(spim_device *device, const char *code, const char *name,
-                                  spim_error *err);
+                                  spim_dtype real_type, spim_error *err);
 
 /* Fills the box of `to`. The types are the same. */
 void spim_tile_copy(spim_run *run, spim_tile from, spim_tile to);
@@ -70,7 +70,7 @@ double spim_value_of_key(spim_dtype dtype, uint64_t key);
 /* border.c */
 
 /* A box that may reach beyond the node's volume. With `code`, its voxels become keys; without,
- * floats. */
+ * they take their real type. */
 spim_tile spim_pull_padded(spim_run *run, const spim_node *node, spim_box box, spim_border border,
                            const key_code *code);
 /* For a kernel that meets the border itself along y or z: sets the work's `in`, `size` and `border`

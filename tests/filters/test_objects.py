@@ -5,7 +5,8 @@ import pytest
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
-from reference.filters import assert_close, binned, deskewed, noise, rotated
+from reference.filters import assert_close, binned, deskewed, noise, rotated, shrunk
+from support.library import LibraryError
 
 
 @pytest.mark.parametrize("connectivity", [1, 2, 3])
@@ -68,6 +69,66 @@ def test_touching_nuclei_are_parted_at_the_waist(run_once):
     assert set(labels[..., :20].flat) == {0, 1} and set(labels[..., 20:].flat) == {0, 2}
 
 
+@pytest.mark.parametrize(
+    ("radii", "sides", "signal", "planes"),
+    [
+        ([2], (1, 1, 1), 900, None),
+        ([5], (0.4, 0.4, 3), 500, None),
+        ([6], (1, 1, 2), 25, None),
+        ([13], (1, 1, 3), 40, None),
+        ([5, 9], (1, 1, 2), 300, None),
+        ([15], (1, 1, 1), 100, 1),
+    ],
+    ids=str,
+)
+def test_by_default_balls_are_found_at_their_true_size(run_once, radii, sides, signal, planes):
+    rng, pitch = np.random.default_rng(0), 2 * max(radii) + 5
+    shape = np.rint(np.array([2, 3, 3]) * pitch / sides[::-1]).astype(int)
+    grid = np.ix_(*((np.arange(n) + 0.5) * side for n, side in zip(shape, sides[::-1])))
+    truth = np.zeros(shape, int)
+    for number, cell in enumerate(np.ndindex(2, 3, 3), 1):
+        centre = (np.add(cell, 0.5) * pitch) + rng.uniform(-1, 1, 3)
+        truth[sum((g - c) ** 2 for g, c in zip(grid, centre)) <= rng.choice(radii) ** 2] = number
+    if planes:
+        truth = truth[pitch // 2]
+    brightness = np.append(0, rng.uniform(signal, 1.4 * signal, 18))
+    data = rng.poisson(100 + brightness[truth]).astype(np.uint16)
+    labels = run_once(data, "voronoi-otsu", voxel_size=sides)
+    assert labels.max() == truth.max()
+    for number in range(1, truth.max() + 1):
+        found = labels == np.median(labels[truth == number])
+        assert abs(found.sum() / (truth == number).sum() - 1) < 0.2
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int32", "float32"])
+def test_small_objects_go_from_masks_and_from_labels_of_any_type(run_once, dtype):
+    row = np.array([[7, 7, 7, 9, 9, 9, 4, 0, 7, 0, 9, 9]])
+    for data, expected in (
+        (row, [7, 7, 7, 9, 9, 9, 0, 0, 7, 0, 9, 9]),
+        (row > 0, [1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 3, 3]),
+        ((row > 0) * 100, [1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 3, 3]),
+        (row[:, :6] * (row[:, :6] == 9), [0, 0, 0, 9, 9, 9]),
+    ):
+        result = run_once(data.astype(dtype), "remove-small:size=2")
+        np.testing.assert_array_equal(result, [expected])
+
+
+def test_labels_are_neither_merged_nor_mixed(run_once):
+    dots = np.zeros((40, 40), np.uint16)
+    dots[::2, ::2] = 5
+    labels = ndimage.label(dots)[0]
+    np.testing.assert_array_equal(run_once(dots, "label", "cast:type=int16"), labels)
+    with pytest.raises(LibraryError, match="step 2 .*uint8 cannot hold the label 400"):
+        run_once(dots, "label", "cast:type=uint8")
+    for step in "bin:reduce=mean", "scale:factor=0.7:interpolation=linear", "project:reduce=sum":
+        assert np.isin(run_once(dots, "label", step), labels).all()
+        assert "would invent labels" in run_once.messages[0]
+
+    large = np.uint32([[[[[2**31 + 1, 2**31 + 2, 2**31 + 3]]]]]).repeat(2, 1)
+    result = run_once(large, "remove-small:size=1:channels=1", "gaussian", "threshold:value=0")
+    np.testing.assert_array_equal(result[0, :, 0, 0], [[1, 1, 1], large[0, 1, 0, 0]])
+
+
 def test_each_time_point_and_channel_goes_its_own_way(run_once):
     data = noise((2, 3, 4, 9, 11), "uint16") // np.uint16([1, 50]).reshape(2, 1, 1, 1, 1)
     result = run_once(data, "median:channels=0,ch2", "otsu:channels=2")
@@ -97,9 +158,9 @@ def test_each_time_point_and_channel_goes_its_own_way(run_once):
         ("project:axis=x:reduce=max", lambda v: v.max(2)[None], (2, 3, 11)),
         ("project:reduce=std", lambda v: v.std(0)[None], (1, 2, 15)),
         (
-            "scale:factor=2,1,0.4",
-            lambda v: ndimage.zoom(v, (0.4, 1, 2), order=1, mode="nearest", grid_mode=True),
-            (0.5, 2, 7.5),
+            "scale:factor=2,1,1.6",
+            lambda v: ndimage.zoom(v, (1.6, 1, 2), order=1, mode="nearest", grid_mode=True),
+            (0.5, 2, 1.875),
         ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -109,6 +170,27 @@ def test_geometry_keeps_the_voxel_size_true(run, step, function, voxel_size):
     result = run(data, step, voxel_size=(1, 2, 3))
     np.testing.assert_allclose(result, function(data.astype(float)), rtol=1e-6, atol=0.3)
     assert run.voxel_size == voxel_size
+
+
+@pytest.mark.parametrize("factor", [0.9, 2 / 3, 0.5, 0.25, 0.13, 0.01])
+def test_shrinking_gives_every_voxel_the_same_weight(run, factor):
+    data = noise((9, 20, 33), "uint16")
+    result, expected = run(data, f"scale:factor={factor}"), data.astype(float)
+    for axis, size in enumerate(result.shape):
+        expected = shrunk(expected, axis, data.shape[axis] / size, size)
+    np.testing.assert_allclose(result, expected, atol=200)
+    np.testing.assert_allclose(result.mean(dtype=float), data.mean(), 1e-6)
+
+
+def test_fine_stripes_leave_no_coarse_ones(shared_filters, form):
+    stripes = np.zeros((120, 6, 40), np.uint16)
+    stripes[::3] = 900
+    run, sides = shared_filters(form), {"voxel_size": (1, 1, 0.25)}
+    small = run(stripes, "isotropic:side=1", **sides)
+    np.testing.assert_allclose(small[1:-1], 300, 0.01)
+    np.testing.assert_allclose(run(stripes, "deskew:angle=90", **sides)[:, 1:-1], 300, 0.01)
+    data, step = noise((40, 50, 60), "uint16"), "scale:factor=0.3,1.2,0.45"
+    np.testing.assert_array_equal(shared_filters(form, 96 << 10)(data, step), run(data, step))
 
 
 def test_a_turn_keeps_a_ball_round_in_a_stack_with_wide_steps(run_once):

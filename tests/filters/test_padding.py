@@ -135,6 +135,16 @@ def test_a_camera_offset_makes_no_objects_along_the_edge(run_once, steps):
     np.testing.assert_allclose(volumes, [524, 524], 0.45)
 
 
+@pytest.mark.parametrize("name", ["upright.tif", "upright.ome.zarr"])
+def test_a_file_in_between_changes_nothing(spimray, name):
+    np.save("scan.npy", noise(SHAPE, "uint16") // 200 + 1000)
+    first, rest = ("scan.npy", "-f", DESKEW), ("-f", "subtract-gaussian:sigma=2", "-f", "otsu")
+    spimray("filter", *first, *rest, "-o", "direct.npy")
+    spimray("filter", *first, "-o", name)
+    spimray("filter", name, *rest, "-o", "resumed.npy")
+    np.testing.assert_array_equal(np.load("resumed.npy"), np.load("direct.npy"))
+
+
 def test_each_channel_keeps_its_own_padding(run_once):
     both = np.stack([FLAT, FLAT])[None]
     masks = run_once(both, DESKEW, "flip:axis=y:channels=1", "threshold:value=-1", **CUBES)

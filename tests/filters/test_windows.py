@@ -203,12 +203,32 @@ def test_a_large_offset_costs_no_digits(run):
 
 
 @pytest.mark.parametrize(("dtype", "offset"), [("uint32", 4e9), ("int32", -2e9), ("float64", 1e12)])
-def test_nor_does_one_that_a_float_cannot_hold(run_once, dtype, offset):
-    small = np.random.default_rng(0).integers(0, 5, (5, 9, 11)).astype(np.uint16)
-    data, template = (small + offset).astype(dtype), small[1:4, 2:5, 3:7]
-    for step in "laplace", "sobel", "std", "subtract-gaussian", "match-template:template=@t":
-        expected = run_once(small, step, t=template)
-        assert_close(run_once(data, step, t=template), expected, expected)
+def test_nor_does_one_that_a_float_cannot_hold(run, dtype, offset):
+    """Beside a voxel of 0, so that no one offset would do for all."""
+    small = np.random.default_rng(0).integers(0, 5, (5, 9, 40)).astype(np.uint16)
+    data, arrays = (small + offset).astype(dtype), {"t": small[1:4, 2:5, 3:7], "k": np.eye(2) - 0.5}
+    data[-1, -1, -1] = 0
+    for step in (
+        *"laplace sobel std variance:size=9 subtract-gaussian:sigma=2 bin:reduce=std".split(),
+        *"difference-of-gaussians match-template:template=@t convolve:kernel=@k".split(),
+        "project:reduce=std",
+        "generic:code={return v[0] - v[n - 1];}",
+    ):
+        expected = run(small, step, **arrays)[..., :15]
+        assert_close(run(data, step, **arrays)[..., :15], expected, expected)
+    np.testing.assert_array_equal(run(data, f"math:expr={{v - {offset}}}")[:-1], small[:-1])
+    for step, function in (
+        ("gaussian", ndimage.gaussian_filter),
+        ("laplacian-of-gaussian", ndimage.gaussian_laplace),
+    ):
+        expected = function(data.astype(float), 1)[..., :15]
+        assert_close(run(data, step)[..., :15], expected, expected)
+
+
+def test_code_that_takes_only_floats_still_runs_and_says_so(run_once):
+    result = run_once(np.uint32([[4, 9]]), "math:expr={native_sqrt(v) + as_int(v * 0)}")
+    np.testing.assert_allclose(result, [[2, 3]], 1e-3)
+    assert any("first rounded to float32" in message for message in run_once.messages)
 
 
 def test_a_ramp_to_65535_neither_wraps_nor_caps_early(run):

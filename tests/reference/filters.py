@@ -93,6 +93,17 @@ def rotated(values, angle, axes=(-1, -2)):
     return ndimage.rotate(values, angle, axes, order=1, mode="nearest") * inside
 
 
+def shrunk(values, axis, width, size=None):
+    """Means under two boxes, `width` and `width - 1` voxels wide, on a grid 600 times as fine."""
+    fine, length = 600, values.shape[axis]
+    size = size or length
+    weights = np.repeat(np.eye(length), fine, 0)
+    for box in width, width - 1:
+        weights = ndimage.uniform_filter1d(weights, round(box * fine), 0)
+    weights = weights[((np.arange(size) + 0.5) * length / size * fine).astype(int)]
+    return np.moveaxis(np.tensordot(weights, values, (1, axis)), 0, axis)
+
+
 def isotropic(values):
     if values.ndim == 2:
         return values
@@ -145,7 +156,7 @@ def voronoi_otsu(spots, outlines, sides):
 
 
 def remove_small(values, dtype):
-    has_labels = np.dtype(dtype).kind in "iu" and np.dtype(dtype).itemsize > 1
+    has_labels = np.dtype(dtype).kind in "iu" and len(np.unique(values[values > 0])) > 1
     labels = np.maximum(values, 0) if has_labels else ndimage.label(values)[0]
     names, sizes = np.unique(labels, return_counts=True)
     return labels * np.isin(labels, names[sizes >= 3])

@@ -37,14 +37,14 @@ STEPS = """
     project:axis=y gaussian:sigma=0.5:mode=constant mean:size=2 std:size=2 fill-gaps:size=2
     bin:size=2,1,1 rotate:angle=20 bilateral:sigma=0.5,0,0 correlate:kernel=@k
     match-template:template=@k math:expr=v+x generic:map=x*x:size=2 generic:code={return(v[1]);}
-    generic:reduce=nanmedian:size=2,1,1
+    generic:reduce=nanmedian:size=2,1,1 scale:factor=0.4
 """
 # A row of 19 voxels holds a CPU's whole span, and one of 131 a GPU's.
 FILTERS = {
     **{step: (phantoms.noise((2, 3, 19)), step) for step in STEPS.split()},
     "padding": (phantoms.noise((2, 5, 19)), "rotate:angle=20 maximum median otsu bin"),
     "long bytes": (phantoms.noise((3, 131), "uint8"), "minimum:size=2"),
-    "long doubles": (phantoms.noise((3, 131), "float64"), "top-hat:size=2"),
+    "long doubles": (phantoms.noise((3, 131), "float64"), "top-hat:size=2 mean:size=2"),
 }
 
 

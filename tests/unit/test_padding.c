@@ -44,7 +44,7 @@ static int close_stack(void **state)
 }
 
 /* The first voxel of each plane, with NaN for padding. `step` may be NULL. */
-static void assert_column(const stack *self, const char *step, int time, const float *expected)
+static void assert_column(const stack *self, const char *step, int time, const float expected[SIDE])
 {
     spim_source *filtered = NULL, *blanked;
     if (step)
@@ -59,7 +59,7 @@ static void assert_column(const stack *self, const char *step, int time, const f
     assert_int_equal(
         spim_source_read(blanked, SPIM_READ_PARAMS(.time = time), values, sizeof values, NULL),
         SPIM_OK);
-    for (int z = 0; z < shape.z; z++) {
+    for (int z = 0; z < shape.z && z < SIDE; z++) {
         const float found = values[z * shape.y * shape.x];
         assert_true(isnan(expected[z]) ? isnan(found) : fabsf(found - expected[z]) < 1e-4F);
     }
@@ -71,15 +71,15 @@ static void assert_column(const stack *self, const char *step, int time, const f
 static void missing_planes_are_no_data_at_their_own_time(void **state)
 {
     const stack *self = *state;
-    assert_column(self, NULL, 0, (const float[]){100, 101, 102, 103, 104, 105});
-    assert_column(self, NULL, 1, (const float[]){100, NAN, NAN, NAN, 104, 105});
-    assert_column(self, "flip:axis=z", 1, (const float[]){105, 104, NAN, NAN, NAN, 100});
-    assert_column(self, "minimum", 1, (const float[]){100, NAN, NAN, NAN, 104, 104});
-    assert_column(self, "mean", 1, (const float[]){100, NAN, NAN, NAN, 313 / 3.0F, 314 / 3.0F});
-    assert_column(self, "normalize", 1, (const float[]){0, NAN, NAN, NAN, 0.8F, 1});
-    assert_column(self, "otsu", 1, (const float[]){0, NAN, NAN, NAN, 1, 1});
-    assert_column(self, "bin", 1, (const float[]){100, NAN, 104.5F});
-    assert_column(self, "project:reduce=mean", 1, (const float[]){103});
+    assert_column(self, NULL, 0, (const float[SIDE]){100, 101, 102, 103, 104, 105});
+    assert_column(self, NULL, 1, (const float[SIDE]){100, NAN, NAN, NAN, 104, 105});
+    assert_column(self, "flip:axis=z", 1, (const float[SIDE]){105, 104, NAN, NAN, NAN, 100});
+    assert_column(self, "minimum", 1, (const float[SIDE]){100, NAN, NAN, NAN, 104, 104});
+    assert_column(self, "mean", 1, (const float[SIDE]){100, NAN, NAN, NAN, 313 / 3.0F, 314 / 3.0F});
+    assert_column(self, "normalize", 1, (const float[SIDE]){0, NAN, NAN, NAN, 0.8F, 1});
+    assert_column(self, "otsu", 1, (const float[SIDE]){0, NAN, NAN, NAN, 1, 1});
+    assert_column(self, "bin", 1, (const float[SIDE]){100, NAN, 104.5F});
+    assert_column(self, "project:reduce=mean", 1, (const float[SIDE]){103});
 }
 
 static void a_display_range_lasts_while_the_scale_does(void **state)
