@@ -1,6 +1,6 @@
 /* Samples at a ray's two ends, for the modes that search along it. */
 
-#if defined(MODE_ISO) || defined(MODE_FIRST_LABEL)
+#if HAS_CAPS
 
 /* On every face and cut, so that the caps have clean rims. */
 INLINE mask place_end(const cast_job *job, const ray_t *ray, real *t, vec *p)

@@ -1,31 +1,29 @@
-/* What a mode is. Its file defines state_t and four steps:
+/* What a mode is. Its file includes this one, and then defines state_t and four steps:
  *
  *   mode_start   the state before the first sample
  *   mode_wants   whether samples that do not pass `bound` could still change the state
  *   mode_take    takes the next sample, and ignores it if its value is NaN
  *   mode_finish  the layers
- */
-
-/* The others search for one point. */
-#if defined(MODE_SUM) || defined(MODE_MEAN) || defined(MODE_BLEND)
-#define INTEGRATES 1
-#else
-#define INTEGRATES 0
+ *
+ * A program is that file followed by a traversal, cast.cl or sweep.cl. Before the include, the
+ * file may define any of these otherwise. */
+#ifndef INTEGRATES
+#define INTEGRATES 0 /* it adds samples up, and does not search for one point */
+#endif
+#ifndef ANY_ORDER
+#define ANY_ORDER 0 /* samples may be taken in any order, and twice */
+#endif
+#ifndef HAS_CAPS
+#define HAS_CAPS 0 /* it shows solids, which faces and cuts must close */
+#endif
+#ifndef LOOK_BACK
+#define LOOK_BACK 0.0f /* a brick's ray starts this much early */
 #endif
 
-/* Samples may be taken in any order, and twice. */
-#if defined(MODE_EXTREME) && !WITH_DEPTH
-#define ANY_ORDER 1
-#else
-#define ANY_ORDER 0
-#endif
+#include "cast_job.h"
+#include "sample.cl"
 
-/* A brick's ray starts this much early, to learn whether it is inside a surface already. */
-#ifdef MODE_ISO
-#define LOOK_BACK 1.0f
-#else
-#define LOOK_BACK 0.0f
-#endif
+#include "ray.cl"
 
 typedef struct {
     real value; /* negated with MINIMUM */
@@ -52,15 +50,3 @@ INLINE result_t carrying(result_t result, real carry)
     result.normal.x = carry;
     return result;
 }
-
-#if defined(MODE_EXTREME)
-#include "mode_extreme.cl"
-#elif defined(MODE_ISO)
-#include "mode_iso.cl"
-#elif defined(MODE_FIRST_LABEL)
-#include "mode_label.cl"
-#elif defined(MODE_SUM) || defined(MODE_MEAN)
-#include "mode_sum.cl"
-#elif defined(MODE_BLEND) || defined(MODE_ATTENUATED)
-#include "mode_absorb.cl"
-#endif

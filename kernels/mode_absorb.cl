@@ -1,5 +1,7 @@
 /* blend and attenuated: the windowed value n absorbs light, so that the transmittance is
  * T = exp(-K * integral of n). blend adds up K n^2 T; attenuated keeps the largest n T. */
+#define INTEGRATES BLENDS
+#include "mode.cl"
 
 #define OPAQUE 1e-6f
 
@@ -38,7 +40,7 @@ INLINE state_t mode_start(const cast_job *job, const ray_t *ray)
 
 INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
 {
-#ifdef MODE_BLEND
+#if BLENDS
     mask visible = state->transmittance > OPAQUE;
 #else
     mask visible = state->transmittance > greater(state->light, OPAQUE);
@@ -52,7 +54,7 @@ INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
     if (GAPS) state->found |= next.value == next.value;
     real n = windowed(next.value, job->window_low, job->window_half);
     real rate = state->density * n;
-#ifdef MODE_BLEND
+#if BLENDS
     real stopped = state->transmittance * absorbed(greater(rate * (next.back - next.front), 0.0f));
     state->light += n * stopped;
     if (WITH_DEPTH) state->t += pick(n > 0.0f, n * stopped * next.t, 0.0f);
@@ -69,7 +71,7 @@ INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray, state_t state)
 {
     real half_rise = state.light * job->window_half;
-#ifdef MODE_BLEND
+#if BLENDS
     state.t /= state.light;
 #endif
     return carrying(flat_result(pick(state.found, job->window_low + half_rise + half_rise, NAN),

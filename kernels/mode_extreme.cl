@@ -1,4 +1,6 @@
 /* max, depth and min: the largest sample and, WITH_DEPTH, the nearest place where it occurs. */
+#define ANY_ORDER (!WITH_DEPTH)
+#include "mode.cl"
 
 typedef struct {
     real best, t;
@@ -6,7 +8,7 @@ typedef struct {
 
 INLINE state_t mode_start(const cast_job *job, const ray_t *ray)
 {
-    state_t state = {job->least, FAR};
+    state_t state = {job->threshold, FAR};
     return state;
 }
 
@@ -23,7 +25,7 @@ INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 
 INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray, state_t state)
 {
-    mask found = state.best > job->least;
+    mask found = state.best > job->threshold;
     return flat_result(pick(found, MINIMUM ? -state.best : state.best, NAN),
                        pick(found, depth_at(job, ray, state.t), NAN));
 }

@@ -1,4 +1,7 @@
 /* iso: the first point whose value reaches the level, and the surface's normal there. */
+#define HAS_CAPS 1
+#define LOOK_BACK 1.0f /* to learn whether the ray is inside a surface already */
+#include "mode.cl"
 
 #define HALVINGS 5
 

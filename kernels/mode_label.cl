@@ -1,4 +1,6 @@
 /* Labels: the first sample above 0. */
+#define HAS_CAPS 1
+#include "mode.cl"
 
 typedef struct {
     real label, t;

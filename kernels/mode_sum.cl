@@ -1,4 +1,7 @@
-/* sum and mean: the integral along the ray, and that divided by the length it covers. */
+/* sum and mean: the integral along the ray, and with AVERAGES that divided by the length it covers.
+ */
+#define INTEGRATES 1
+#include "mode.cl"
 
 /* Kahan's sum. A plain one would lose a hundredth of a count with each of a long ray's samples. */
 typedef struct {
@@ -39,7 +42,7 @@ INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray, state_t state)
 {
     real covered = state.covered.sum;
-#ifdef MODE_MEAN
+#if AVERAGES
     real value = state.integral.sum / covered;
 #else
     real value = state.integral.sum * step_length(job, ray);

@@ -8,14 +8,7 @@
  *
  * A work item takes the rays of one tile of posts through the volume, a slab at a time. */
 
-#include "cast_job.h"
 #include "sweep_job.h"
-
-#include "sample.cl"
-
-#include "ray.cl"
-
-#include "mode.cl"
 
 #include "steps.cl"
 

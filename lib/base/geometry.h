@@ -91,6 +91,11 @@ double spim_bounds_longest_side(spim_bounds bounds);
 /* `into`, grown to hold the image of `bounds` under `map`. */
 spim_bounds spim_bounds_join_mapped(spim_bounds into, const spim_affine *map, spim_bounds bounds);
 
+/* Of a picture, in pixels. Pairs are u, then v. */
+typedef struct {
+    int start[2], size[2];
+} spim_rect;
+
 /* Whether a 4 x 4 matrix, given row by row, has no inverse, up to rounding. */
 bool spim_matrix_is_singular(const double matrix[16]);
 

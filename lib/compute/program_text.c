@@ -33,7 +33,8 @@ char *spim_program_text(const char *users_code, const char *file)
 {
     spim_builder source = {0};
     if (users_code) spim_builder_add(&source, "%s\n", users_code);
-    paste_file(&source, file, strlen(file));
+    for (; *file; file += strcspn(file, " "), file += *file != '\0')
+        paste_file(&source, file, strcspn(file, " "));
     return spim_builder_finish(&source);
 }
 

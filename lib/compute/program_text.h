@@ -11,7 +11,8 @@ typedef struct {
 } spim_kernel_file;
 extern const spim_kernel_file spim_kernel_files[];
 
-/* The caller frees both results, which are NULL if memory ran out. `users_code` may be NULL. */
+/* The caller frees both results, which are NULL if memory ran out. `users_code` may be NULL, and
+ * `file` may be several names with spaces between. */
 char *spim_program_text(const char *users_code, const char *file);
 /* A compiler's log, with the files and lines that the source was made from. Cuts up `raw`. */
 char *spim_program_log(char *raw, const char *source);

@@ -1,6 +1,7 @@
 #include "figure/bitmap.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/thread.h"
 
@@ -29,6 +30,14 @@ static inline void store(spim_bitmap bitmap, int64_t u, int64_t v, const float r
         else
             ((uint16_t *)pixel)[part] = (uint16_t)level;
     }
+}
+
+spim_status spim_bitmap_create(int width, int height, int bits, spim_bitmap *bitmap,
+                               spim_error *err)
+{
+    const size_t row_bytes = (size_t)width * (size_t)bits / 2;
+    *bitmap = (spim_bitmap){malloc(row_bytes * (size_t)height), row_bytes, width, height, bits};
+    return bitmap->pixels ? SPIM_OK : spim_fail_memory(err, "a picture");
 }
 
 spim_bitmap spim_bitmap_part(spim_bitmap bitmap, spim_rect rect)

@@ -2,8 +2,8 @@
 #ifndef SPIM_FIGURE_BITMAP_H
 #define SPIM_FIGURE_BITMAP_H
 
+#include "base/geometry.h"
 #include "base/log.h"
-#include "render/canvas.h"
 
 /* RGBA pixels with straight alpha, borrowed. Whatever is drawn outside it is left out. */
 typedef struct {
@@ -36,6 +36,9 @@ static inline spim_area spim_area_grow(spim_area area, double by)
     return (spim_area){{area.low.x - by, area.low.y - by}, {area.high.x + by, area.high.y + by}};
 }
 
+/* The caller frees its pixels. */
+spim_status spim_bitmap_create(int width, int height, int bits, spim_bitmap *bitmap,
+                               spim_error *err);
 spim_bitmap spim_bitmap_part(spim_bitmap bitmap, spim_rect rect);
 void spim_bitmap_fill(spim_bitmap bitmap, const float rgba[4]);
 /* `from` is a whole number of times as wide and high; each pixel becomes the mean of its block. */

@@ -1,108 +1,152 @@
-/* From the renderer's plain frames to the figures that scenes ask for. */
 #include "figure/figure.h"
 
 #include <stdlib.h>
 
-#include "base/abi.h"
-#include "base/growing.h"
-#include "render/renderer.h"
+#include "figure/overlay.h"
+#include "scene/orientation.h"
 
-/* The views of all figures go to the renderer together, so that they can share a pass. */
-typedef struct {
-    spim_figure *figures;
-    const spim_scene **views;
-    int64_t view_count, view_capacity;
-    size_t figure; /* these two come next */
-    int view;
-    spim_logger *logger;
-    spim_frame_fn take;
-    void *user;
-} sitting;
-
-static spim_status take_view(void *user, size_t index, spim_frame *frame, spim_error *err)
+/* Beside the main view lies the one from its side, and below it the one from underneath. */
+static spim_status turn_panel(spim_scene *scene, int cell, spim_error *err)
 {
-    (void)index;
-    sitting *self = user;
-    spim_figure *figure = &self->figures[self->figure];
-    SPIM_TRY(spim_figure_add(figure, self->view++, frame, self->logger, err));
-    if (self->view < spim_figure_views(figure)) return SPIM_OK;
-    frame = figure->frame;
-    figure->frame = NULL;
-    self->view = 0;
-    return self->take(self->user, self->figure++, frame, err);
+    spim_orientation front = spim_orientation_of(scene);
+    spim_orientation turned = cell == 1 ? spim_orientation_turn(front, front.axis[SPIM_DOWN], -90)
+                                        : spim_orientation_turn(front, front.axis[SPIM_RIGHT], 90);
+    return spim_orientation_store(turned, scene, err);
 }
 
-static spim_status plan(sitting *self, spim_renderer *renderer, const spim_scene *scene,
-                        const spim_render_params *params, spim_figure *figure, spim_error *err)
+static spim_status fit_cell(const spim_grid *grid, const spim_panel *panel, spim_scene *scene,
+                            spim_error *err)
 {
-    SPIM_REQUIRE(scene, err);
-    SPIM_TRY(spim_figure_plan(renderer, scene, params, figure, err));
-    for (int view = 0; view < spim_figure_views(figure); view++) {
-        SPIM_TRY(spim_array_reserve(&self->views, &self->view_capacity, self->view_count,
-                                    sizeof(void *), err));
-        self->views[self->view_count++] = spim_figure_view(figure, view);
-    }
-    return SPIM_OK;
+    const spim_rect rect = spim_grid_panel(grid, panel->cell);
+    const double size[2] = {(double)rect.size[0] * panel->samples,
+                            (double)rect.size[1] * panel->samples};
+    if (fmax(size[0], size[1]) > SPIM_MAX_PICTURE_SIDE ||
+        size[0] * size[1] > SPIM_MAX_PICTURE_PIXELS)
+        return spim_fail(
+            err, SPIM_ERR_ARGUMENT,
+            "option 'supersample': %d gives %.0f x %.0f samples, past the limit of %d a "
+            "side and %d in all; lower it or the size",
+            panel->samples, size[0], size[1], SPIM_MAX_PICTURE_SIDE, SPIM_MAX_PICTURE_PIXELS);
+    const double pixel = grid->pixel / panel->samples;
+    if (!spim_scene_has(scene, SPIM_OPT_MODELVIEW))
+        SPIM_TRY(spim_scene_set_numbers(scene, "pixel-size", &pixel, 1, err));
+    SPIM_TRY(spim_scene_set_numbers(scene, "size", size, 2, err));
+    return grid->kind == SPIM_PANELS_ORTHO && panel->cell ? turn_panel(scene, panel->cell, err)
+                                                          : SPIM_OK;
 }
 
-/* The renderer keeps a lone picture's streamed layers for the next call. */
-static spim_status render_views(sitting *self, spim_renderer *renderer,
-                                const spim_render_params *params, spim_error *err)
-{
-    if (self->view_count > 1)
-        return spim_render_plain_many(renderer, self->views, (size_t)self->view_count, params,
-                                      take_view, self, err);
-    spim_frame *frame;
-    SPIM_TRY(spim_render_plain(renderer, spim_figure_view(self->figures, 0), params, &frame, err));
-    return take_view(self, 0, frame, err);
-}
-
-spim_status spim_render_many(spim_renderer *renderer, const spim_scene *const *scenes, size_t count,
-                             const spim_render_params *params, spim_frame_fn take, void *user,
+/* `index` counts from the main panel. */
+static spim_status add_panel(spim_figure *figure, int index, int samples, bool is_painted,
                              spim_error *err)
 {
-    SPIM_REQUIRE(renderer, err);
-    SPIM_REQUIRE(take, err);
-    if (!count) return SPIM_OK;
-    SPIM_REQUIRE(scenes, err);
-    spim_render_params own;
-    SPIM_TRY(spim_params_read(&own, sizeof own, params, err));
-    own.struct_size = sizeof own;
-
-    sitting self = {.figures = calloc(count, sizeof *self.figures),
-                    .logger = spim_renderer_logger(renderer),
-                    .take = take,
-                    .user = user};
-    if (!self.figures) return spim_fail_memory(err, "the figures");
-    spim_status status = SPIM_OK;
-    for (size_t i = 0; i < count && !status; i++)
-        status = plan(&self, renderer, scenes[i], &own, &self.figures[i], err);
-    if (!status) status = render_views(&self, renderer, &own, err);
-    for (size_t i = 0; i < count; i++) spim_figure_clear(&self.figures[i]);
-    free(self.figures);
-    free(self.views);
+    const spim_grid *grid = &figure->grid;
+    spim_panel *panel = &figure->panels[figure->panel_count++];
+    *panel =
+        (spim_panel){figure->desc, (grid->main_panel + index) % grid->count, samples, is_painted};
+    if (grid->kind == SPIM_PANELS_CHANNELS && index) panel->desc.only_channel = panel->cell;
+    if (grid->count == 1 && samples == 1) return SPIM_OK;
+    spim_scene *scene;
+    SPIM_TRY(spim_scene_copy(figure->scene, &scene, err));
+    spim_status status = fit_cell(grid, panel, scene, err);
+    if (!status)
+        status = spim_camera_build(scene, &figure->desc.world, &(spim_logger){0},
+                                   &panel->desc.camera, err);
+    spim_scene_destroy(scene);
     return status;
 }
 
-static spim_status keep(void *out, size_t index, spim_frame *frame, spim_error *err)
+static void warn_of_averaged_spots(const spim_figure *figure, spim_logger *logger)
 {
-    (void)index;
-    (void)err;
-    *(spim_frame **)out = frame;
+    const spim_render_desc *desc = &figure->desc;
+    const double pixel = figure->grid.pixel / spim_scene_number(figure->scene, SPIM_OPT_ZOOM, 0);
+    for (int c = 0; c < desc->channel_count; c++)
+        if (desc->channels[c].mode->extreme && pixel > 1.001 * desc->world.finest_pixel)
+            spim_log(logger, SPIM_LOG_WARNING,
+                     "--supersample averages pixels that span several voxels, which dims single "
+                     "bright ones");
+}
+
+/* Windows, layers and overlays go by the cells' own pixels, also when finer ones give the colours.
+ */
+spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_layers,
+                                spim_logger *logger, spim_error *err)
+{
+    const int samples =
+        is_bare ? 1 : (int)spim_scene_number(figure->scene, SPIM_OPT_SUPERSAMPLE, 0);
+    figure->grid = spim_grid_of_one(&figure->desc.camera);
+    if (!is_bare) SPIM_TRY(spim_grid_measure(figure->scene, &figure->desc, &figure->grid, err));
+    if (samples > 1) warn_of_averaged_spots(figure, logger);
+
+    const int cells = figure->grid.count, fine = samples > 1 ? cells : 0;
+    figure->panels = malloc((size_t)(cells + fine) * sizeof *figure->panels);
+    if (!figure->panels) return spim_fail_memory(err, "a figure");
+    SPIM_TRY(add_panel(figure, 0, 1, !fine, err));
+    for (int i = 0; i < fine; i++) SPIM_TRY(add_panel(figure, i, samples, true, err));
+    for (int i = 1; i < cells; i++) SPIM_TRY(add_panel(figure, i, 1, !fine, err));
+    figure->cast_count = fine && !wants_layers ? 1 + fine : figure->panel_count;
     return SPIM_OK;
 }
 
-spim_status spim_render(spim_renderer *renderer, const spim_scene *scene,
-                        const spim_render_params *params, spim_frame **out, spim_error *err)
+void spim_figure_clear(spim_figure *figure)
 {
-    SPIM_REQUIRE(out, err);
-    *out = NULL;
-    SPIM_REQUIRE(renderer, err);
-    SPIM_REQUIRE(scene, err);
-    spim_status status = spim_render_many(renderer, &scene, 1, params, keep, out, err);
-    if (status) {
-        spim_frame_destroy(*out);
-        *out = NULL;
-    }
-    return status;
+    spim_desc_clear(&figure->desc);
+    free(figure->panels);
+    figure->panels = NULL;
+}
+
+/* White lines part dark panels, and gray ones light panels. */
+void spim_figure_draw_gaps(const spim_figure *figure, spim_bitmap bitmap)
+{
+    const spim_grid *grid = &figure->grid;
+    const spim_look *look = &figure->desc.look;
+    if (grid->count == 1) return;
+    spim_bitmap_fill(bitmap, look->background);
+    float gray = spim_look_is_light(look) ? 0.7F : 1;
+    for (int side = 0; side < 2 && look->background[3] != 0; side++)
+        for (int cell = 1; cell < (side ? grid->rows : grid->columns); cell++) {
+            spim_rect gap = {.size = {bitmap.width, bitmap.height}};
+            gap.start[side] =
+                spim_grid_panel(grid, side ? cell * grid->columns : cell).start[side] - grid->gap;
+            gap.size[side] = grid->gap;
+            spim_bitmap_fill(spim_bitmap_part(bitmap, gap), (const float[]){gray, gray, gray, 1});
+        }
+}
+
+static spim_status draw_over_panel(const spim_figure *figure, const spim_panel *panel,
+                                   spim_overlay overlay, spim_error *err)
+{
+    const spim_grid *grid = &figure->grid;
+    const spim_bitmap whole = overlay.bitmap;
+    const bool is_main = panel == figure->panels;
+    const bool in_corner = grid->kind == SPIM_PANELS_ORTHO &&
+                           spim_legend_fits(&figure->desc, overlay.em, grid->others);
+    overlay.desc = &panel->desc;
+    overlay.bitmap = spim_bitmap_part(whole, spim_grid_panel(grid, panel->cell));
+    overlay.has_view = true;
+    overlay.has_caption = panel->cell == 0;
+    overlay.has_legend = grid->kind == SPIM_PANELS_CHANNELS || (is_main && !in_corner);
+    overlay.has_scale = is_main;
+    SPIM_TRY(spim_overlay_draw(&overlay, err));
+    if (!is_main || !in_corner) return SPIM_OK;
+
+    overlay.bitmap = spim_bitmap_part(whole, spim_grid_panel(grid, grid->count));
+    overlay.has_view = overlay.has_caption = overlay.has_scale = false;
+    overlay.has_legend = true;
+    return spim_overlay_draw(&overlay, err);
+}
+
+spim_status spim_figure_draw_overlays(const spim_figure *figure, const double *windows,
+                                      spim_bitmap bitmap, spim_logger *logger, spim_error *err)
+{
+    if (!spim_scene_has_overlays(figure->scene)) return SPIM_OK;
+    const spim_overlay overlay = {
+        .scene = figure->scene,
+        .windows = windows,
+        .logger = logger,
+        .bitmap = bitmap,
+        .em = spim_overlay_em(figure->scene, figure->grid.size, figure->grid.first)};
+    for (int i = 0; i < figure->panel_count; i++)
+        if (figure->panels[i].samples == 1)
+            SPIM_TRY(draw_over_panel(figure, &figure->panels[i], overlay, err));
+    return SPIM_OK;
 }

@@ -1,49 +1,37 @@
-/* A figure: the plain pictures, or views, that a scene needs, and how they become its frame. */
+/* A figure: the panels that a scene asks for, and what is drawn around and over them. */
 #ifndef SPIM_FIGURE_FIGURE_H
 #define SPIM_FIGURE_FIGURE_H
 
+#include "figure/bitmap.h"
 #include "figure/grid.h"
-#include "spimray/render.h"
 
-/* Starts zeroed, and a scene that needs nothing but its plain frame leaves most of it so. */
+/* A picture without panels is a figure of one. */
+typedef struct {
+    spim_render_desc desc; /* borrows the figure's arrays */
+    int cell;              /* of the grid */
+    int samples;           /* its camera has this many pixels for each of the cell's, each way */
+    bool is_painted;       /* false if a finer one gives the cell's pixels */
+} spim_panel;
+
+/* Starts zeroed, but for the scene, which is borrowed, and the description. */
 typedef struct {
     const spim_scene *scene;
-    spim_layout layout;
+    spim_render_desc desc;
     spim_grid grid;
-    int supersample;
-    spim_progress progress;
-
-    /* A scene for each panel, starting with the main one; then, if it is supersampled, each of
-     * those again at the finer pixel size. */
-    spim_scene **scenes;
-    int scene_count;
-    int coarse_views; /* how many of the first are rendered; all of the finer ones are */
-
-    spim_frame *frame; /* in the making */
+    /* The main one comes first. Of `panel_count`, the first `cast_count` need rays. */
+    spim_panel *panels;
+    int panel_count, cast_count;
 } spim_figure;
 
-/* figure_plan.c. It may render once, for windows that the panels must share. The figure needs
- * clearing after a failure too. */
-spim_status spim_figure_plan(spim_renderer *renderer, const spim_scene *scene,
-                             const spim_render_params *params, spim_figure *figure,
-                             spim_error *err);
+/* With `is_bare`, it is the description alone, whatever the scene says of panels, supersampling
+ * and overlays. */
+spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_layers,
+                                spim_logger *logger, spim_error *err);
 void spim_figure_clear(spim_figure *figure);
-int spim_figure_views(const spim_figure *figure);
-const spim_scene *spim_figure_view(const spim_figure *figure, int view);
 
-static inline int spim_figure_scene_of(const spim_figure *figure, int view)
-{
-    return view < figure->coarse_views ? view : figure->grid.count + view - figure->coarse_views;
-}
-
-/* The place in the grid of one of the scenes. */
-static inline int spim_figure_panel(const spim_figure *figure, int scene)
-{
-    return (figure->grid.main_panel + scene) % figure->grid.count;
-}
-
-/* figure_compose.c. Takes the views' frames, in order. After the last, the frame is finished. */
-spim_status spim_figure_add(spim_figure *figure, int view, spim_frame *frame, spim_logger *logger,
-                            spim_error *err);
+/* These come before and after the panels are painted. `windows` are in the data's units. */
+void spim_figure_draw_gaps(const spim_figure *figure, spim_bitmap bitmap);
+spim_status spim_figure_draw_overlays(const spim_figure *figure, const double *windows,
+                                      spim_bitmap bitmap, spim_logger *logger, spim_error *err);
 
 #endif

@@ -127,33 +127,36 @@ static spim_status arrange(const spim_scene *scene, spim_vec outline, spim_grid 
     return SPIM_OK;
 }
 
-spim_status spim_grid_measure(const spim_scene *scene, const spim_layout *layout,
-                              spim_logger *logger, spim_grid *grid, spim_error *err)
+spim_grid spim_grid_of_one(const spim_camera *camera)
 {
-    spim_camera camera;
-    SPIM_TRY(spim_camera_build(scene, layout, logger, &camera, err));
-    *grid = (spim_grid){.kind = (spim_panels)spim_scene_number(scene, SPIM_OPT_PANELS, 0),
-                        .size = {camera.width, camera.height},
-                        .pixel = camera.unzoomed_pixel,
-                        .count = 1,
-                        .columns = 1,
-                        .rows = 1,
-                        .first = {camera.width, camera.height}};
-    if (grid->kind == SPIM_PANELS_CHANNELS && layout->data_count == 1)
-        grid->kind = SPIM_PANELS_NONE;
+    return (spim_grid){.size = {camera->width, camera->height},
+                       .pixel = camera->unzoomed_pixel,
+                       .count = 1,
+                       .columns = 1,
+                       .rows = 1,
+                       .first = {camera->width, camera->height}};
+}
+
+spim_status spim_grid_measure(const spim_scene *scene, const spim_render_desc *desc,
+                              spim_grid *grid, spim_error *err)
+{
+    const spim_camera *camera = &desc->camera;
+    *grid = spim_grid_of_one(camera);
+    grid->kind = (spim_panels)spim_scene_number(scene, SPIM_OPT_PANELS, 0);
+    if (grid->kind == SPIM_PANELS_CHANNELS && desc->data_count == 1) grid->kind = SPIM_PANELS_NONE;
     if (grid->kind == SPIM_PANELS_NONE) return SPIM_OK;
 
-    spim_vec outline = outline_of(&camera, layout->world.cropped);
+    spim_vec outline = outline_of(camera, desc->world.cropped);
     if (spim_scene_has(scene, SPIM_OPT_MODELVIEW)) {
         if (grid->kind == SPIM_PANELS_ORTHO)
             return spim_fail(
                 err, SPIM_ERR_ARGUMENT,
                 "option 'panels': ortho needs the camera's angles; leave out modelview "
                 "and projection");
-        outline = (spim_vec){{camera.width * grid->pixel, camera.height * grid->pixel}};
+        outline = (spim_vec){{camera->width * grid->pixel, camera->height * grid->pixel}};
     }
-    grid->count = grid->kind == SPIM_PANELS_ORTHO ? 3 : layout->data_count + 1;
-    grid->main_panel = grid->kind == SPIM_PANELS_ORTHO ? 0 : layout->data_count;
+    grid->count = grid->kind == SPIM_PANELS_ORTHO ? 3 : desc->data_count + 1;
+    grid->main_panel = grid->kind == SPIM_PANELS_ORTHO ? 0 : desc->data_count;
     return arrange(scene, outline, grid, err);
 }
 
@@ -170,12 +173,24 @@ spim_rect spim_grid_panel(const spim_grid *grid, int index)
     return rect;
 }
 
-spim_status spim_grid_store(const spim_grid *grid, spim_scene *scene, spim_error *err)
+static spim_status store_pixel(const spim_grid *grid, spim_scene *scene, spim_error *err)
+{
+    if (spim_scene_has(scene, SPIM_OPT_MODELVIEW) || spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE))
+        return SPIM_OK;
+    return spim_scene_set_numbers(scene, "pixel-size", &grid->pixel, 1, err);
+}
+
+spim_status spim_grid_settle(const spim_grid *grid, spim_scene *scene, spim_error *err)
 {
     const double size[2] = {grid->size[0], grid->size[1]}, columns = grid->columns;
     if (grid->kind == SPIM_PANELS_CHANNELS)
         SPIM_TRY(spim_scene_set_numbers(scene, "columns", &columns, 1, err));
-    if (!spim_scene_has(scene, SPIM_OPT_MODELVIEW) && !spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE))
-        SPIM_TRY(spim_scene_set_numbers(scene, "pixel-size", &grid->pixel, 1, err));
+    if (!spim_scene_has(scene, SPIM_OPT_SIZE)) SPIM_TRY(store_pixel(grid, scene, err));
     return spim_scene_set_numbers(scene, "size", size, 2, err);
+}
+
+spim_status spim_grid_store(const spim_grid *grid, spim_scene *scene, spim_error *err)
+{
+    SPIM_TRY(spim_grid_settle(grid, scene, err));
+    return store_pixel(grid, scene, err);
 }

@@ -2,8 +2,7 @@
 #ifndef SPIM_FIGURE_GRID_H
 #define SPIM_FIGURE_GRID_H
 
-#include "render/canvas.h"
-#include "scene/camera.h"
+#include "scene/desc.h"
 
 /* A picture without panels is a grid of one. */
 typedef struct {
@@ -15,12 +14,15 @@ typedef struct {
         others[2]; /* the width of the first column and height of the first row; the rest */
 } spim_grid;
 
+spim_grid spim_grid_of_one(const spim_camera *camera);
 /* The main panel is the merge, or the view that the camera options describe. */
-spim_status spim_grid_measure(const spim_scene *scene, const spim_layout *layout,
-                              spim_logger *logger, spim_grid *grid, spim_error *err);
+spim_status spim_grid_measure(const spim_scene *scene, const spim_render_desc *desc,
+                              spim_grid *grid, spim_error *err);
 spim_rect spim_grid_panel(const spim_grid *grid, int index);
 
-/* Sets what the scene leaves automatic, so that it gives this grid whatever the camera. */
+/* Sets the scene's size and columns, and the pixel size unless a given size decides that. */
+spim_status spim_grid_settle(const spim_grid *grid, spim_scene *scene, spim_error *err);
+/* Sets the pixel size in any case, so that the scene gives this grid whatever the camera. */
 spim_status spim_grid_store(const spim_grid *grid, spim_scene *scene, spim_error *err);
 
 #endif

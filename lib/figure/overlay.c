@@ -36,12 +36,12 @@ double spim_overlay_em(const spim_scene *scene, const int figure_size[2], const 
 
 static void choose_inks(spim_overlay *overlay)
 {
-    overlay->look = spim_look_of(overlay->scene);
-    float ink = spim_look_is_light(&overlay->look) ? 0.0F : 1.0F;
+
+    float ink = spim_look_is_light(&overlay->desc->look) ? 0.0F : 1.0F;
     overlay->ink = (spim_ink){{ink, ink, ink}, 1, NULL};
     /* In the background's colour, a halo shows only where the text crosses the specimen. */
     overlay->halo = (spim_ink){.alpha = 0.8F};
-    memcpy(overlay->halo.rgb, overlay->look.background, sizeof overlay->halo.rgb);
+    memcpy(overlay->halo.rgb, overlay->desc->look.background, sizeof overlay->halo.rgb);
 }
 
 spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err)

@@ -3,8 +3,7 @@
 #define SPIM_FIGURE_OVERLAY_H
 
 #include "figure/font.h"
-#include "scene/camera.h"
-#include "scene/look.h"
+#include "scene/desc.h"
 
 /* In ems. */
 #define SPIM_MARGIN 0.8
@@ -15,18 +14,18 @@ enum { SPIM_MAX_LABELS = 128 };
 typedef struct {
     /* The caller fills these in. */
     const spim_scene *scene;
-    const spim_layout *layout;
-    const spim_camera *camera;
+    const spim_render_desc *desc;
+
     const double *windows;
     spim_logger *logger;
     spim_bitmap bitmap;
-    double em;        /* pixels; every length follows from it */
-    int only_channel; /* -1 if the panel shows all */
+    double em; /* pixels; every length follows from it */
+
     /* A figure has some things in one panel only, and its legend may lie beside the views. */
     bool has_view, has_caption, has_legend, has_scale;
 
     spim_font *font;
-    spim_look look;
+
     spim_ink ink, halo;
     spim_area taken[SPIM_MAX_LABELS]; /* the box's numbers keep out of these */
     int taken_count;
@@ -65,7 +64,7 @@ void spim_overlay_box_ticks(spim_overlay *overlay);
 void spim_overlay_axes(spim_overlay *overlay);
 void spim_overlay_scale_bar(spim_overlay *overlay);
 /* Whether a cell of this many pixels holds the legend of all channels. */
-bool spim_legend_fits(const spim_layout *layout, double em, const int size[2]);
+bool spim_legend_fits(const spim_render_desc *desc, double em, const int size[2]);
 /* Returns the width that it takes at the top right. */
 double spim_overlay_legend(spim_overlay *overlay);
 void spim_overlay_caption(spim_overlay *overlay, double width);

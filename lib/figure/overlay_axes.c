@@ -68,7 +68,8 @@ void spim_overlay_axes(spim_overlay *overlay)
     double reach = (SHAFT + 2 * NAME_DISTANCE) * overlay->em, inset = reach + 0.2 * overlay->em;
     spim_point origin = {floor(inset) + 0.5, floor(overlay->bitmap.height - inset) + 0.5}, ways[3];
     for (int axis = 0; axis < 3; axis++)
-        ways[axis] = (spim_point){overlay->camera->right.at[axis], overlay->camera->down.at[axis]};
+        ways[axis] =
+            (spim_point){overlay->desc->camera.right.at[axis], overlay->desc->camera.down.at[axis]};
     for (int axis = 0; axis < 3; axis++)
         draw_arrow(overlay, origin, ways[axis], overlay->halo, spim_overlay_line_width(overlay));
     for (int axis = 0; axis < 3; axis++) draw_arrow(overlay, origin, ways[axis], overlay->ink, 0);

@@ -18,7 +18,7 @@ typedef struct {
 static bool project(const spim_overlay *overlay, spim_vec point, spim_point *seen)
 {
     double uv[2] = {0};
-    bool before_eye = spim_camera_project(overlay->camera, point, uv);
+    bool before_eye = spim_camera_project(&overlay->desc->camera, point, uv);
     *seen = (spim_point){uv[0], uv[1]};
     return before_eye;
 }
@@ -50,14 +50,14 @@ static bool cut_at_eye(const spim_camera *camera, spim_vec ends[2])
 
 static bool find_edge(const spim_overlay *overlay, int axis, int corner, edge *found)
 {
-    spim_bounds box = overlay->layout->world.cropped;
+    spim_bounds box = overlay->desc->world.cropped;
     if (corner >> axis & 1) return false;
     *found = (edge){axis, .ends = {spim_bounds_corner(box, corner),
                                    spim_bounds_corner(box, corner | 1 << axis)}};
     for (int other = 0; other < 3; other++)
         found->faces_seen +=
-            other != axis && face_is_seen(overlay->camera, box, other, corner >> other & 1);
-    return cut_at_eye(overlay->camera, found->ends) &&
+            other != axis && face_is_seen(&overlay->desc->camera, box, other, corner >> other & 1);
+    return cut_at_eye(&overlay->desc->camera, found->ends) &&
            project(overlay, found->ends[0], &found->seen[0]) &&
            project(overlay, found->ends[1], &found->seen[1]);
 }
@@ -71,16 +71,16 @@ static double off_the_border(double place, int side, double width)
 /* The colour of the picture where the box is empty. */
 static void find_ground(const spim_overlay *overlay, float ground[3])
 {
-    memcpy(ground, overlay->look.background, 3 * sizeof *ground);
-    for (int c = 0; c < overlay->layout->data_count; c++) {
-        const spim_shown *shown = &overlay->layout->channels[c];
-        if (shown->mode == SPIM_MODE_ISO || shown->mode == SPIM_MODE_DEPTH ||
-            (overlay->only_channel >= 0 && c != overlay->only_channel) ||
-            !spim_look_is_solid(&overlay->look, &shown->color))
+    memcpy(ground, overlay->desc->look.background, 3 * sizeof *ground);
+    for (int c = 0; c < overlay->desc->data_count; c++) {
+        const spim_channel_desc *shown = &overlay->desc->channels[c];
+        if (shown->mode->shows != SPIM_SHOWS_BRIGHTNESS ||
+            !spim_channel_is_painted(overlay->desc, c) ||
+            !spim_look_is_solid(&overlay->desc->look, &shown->color))
             continue;
         float sum[3];
-        spim_look_sum_at(&overlay->look, &shown->color, 0, sum);
-        spim_look_pixel(&overlay->look, sum, 1, ground);
+        spim_look_sum_at(&overlay->desc->look, &shown->color, 0, sum);
+        spim_look_pixel(&overlay->desc->look, sum, 1, ground);
     }
 }
 
@@ -136,7 +136,7 @@ static spim_point tick_side(spim_overlay *overlay, const edge *line, double leng
     spim_point way = spim_point_move(line->seen[1], -1, line->seen[0]), centre;
     spim_point side = {-way.y / length, way.x / length},
                middle = spim_point_move(line->seen[0], 0.5, way);
-    project(overlay, spim_bounds_middle(overlay->layout->world.cropped), &centre);
+    project(overlay, spim_bounds_middle(overlay->desc->world.cropped), &centre);
     if (side.x * (middle.x - centre.x) + side.y * (middle.y - centre.y) < 0)
         side = (spim_point){-side.x, -side.y};
     spim_area area = spim_label_area(overlay, number_at(overlay, "000 µm", middle, side));
@@ -150,11 +150,11 @@ static void rule(spim_overlay *overlay, const edge *line)
     double length = hypot(line->seen[1].x - line->seen[0].x, line->seen[1].y - line->seen[0].y);
     if (length < LEAST_RULED_EDGE * overlay->em) return;
     double low = line->ends[0].at[line->axis], high = line->ends[1].at[line->axis];
-    double per_em = fmax((high - low) / length, overlay->camera->pixel_size[0]) * overlay->em;
+    double per_em = fmax((high - low) / length, overlay->desc->camera.pixel_size[0]) * overlay->em;
     double step = spim_round_below(2.5 * LEAST_TICK_SPACING * per_em);
     if (step > high - low) step = spim_round_below(high - low);
     if ((high - low) / step > MOST_TICKS) return;
-    const spim_world *world = &overlay->layout->world;
+    const spim_world *world = &overlay->desc->world;
     spim_length_unit unit = spim_length_unit_for(
         fmin(spim_bounds_longest_side(world->cropped) / 2, 50 * step), world->calibrated);
     spim_point side = tick_side(overlay, line, length);

@@ -38,7 +38,7 @@ static void draw_text(spim_overlay *overlay, const char *text, double width, dou
 
 static spim_phrase time_of(const spim_overlay *overlay)
 {
-    const spim_clock clock = spim_clock_of(overlay->scene, overlay->layout);
+    const spim_clock clock = spim_clock_of(overlay->scene, overlay->desc);
     if (clock.step <= 1e9 && clock.now >= 0 && clock.now <= 1e18) return spim_time_phrase(clock);
 
     spim_log(

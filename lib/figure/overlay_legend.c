@@ -1,7 +1,6 @@
 /* Channel names and colour bars, at the top right. */
 #include "figure/overlay.h"
 #include "figure/units.h"
-#include "render/shot.h"
 
 /* In ems. */
 #define BAR_WIDTH 6.5
@@ -18,29 +17,30 @@ typedef struct {
 /* NULL if names are not wanted. */
 static const char *name_of(const spim_overlay *overlay, int channel)
 {
-    const spim_shown *shown = &overlay->layout->channels[channel];
+    const spim_channel_desc *shown = &overlay->desc->channels[channel];
     const spim_value *names = &overlay->scene->values[SPIM_OPT_CHANNEL_NAMES];
     if (!names->count) return NULL;
-    int64_t item = names->count == overlay->layout->data_count ? channel : shown->number;
+    int64_t item = names->count == overlay->desc->data_count ? channel : shown->number;
     const char *name = names->atoms[item < names->count ? item : 0].word;
     if (spim_same_word(name, "false")) return NULL;
-    return spim_same_word(name, "true") ? shown->source->channels[shown->region.channel].name
+    const spim_instance *first = &overlay->desc->instances[shown->first];
+    return spim_same_word(name, "true") ? first->source->channels[first->region.channel].name
                                         : name;
 }
 
 /* At a position from 0 to 1 along the channel's bar. */
-static spim_ink ink_at(const spim_overlay *overlay, const spim_shown *shown, double position)
+static spim_ink ink_at(const spim_overlay *overlay, const spim_channel_desc *shown, double position)
 {
-    const spim_look *look = &overlay->look;
+    const spim_look *look = &overlay->desc->look;
     spim_ink ink = {.alpha = 1};
     float sum[3];
     double cover = 1;
-    if (shown->mode == SPIM_MODE_ISO) {
+    if (shown->mode->shows == SPIM_SHOWS_SURFACE) {
         memcpy(ink.rgb, shown->color.rgb, sizeof ink.rgb);
         return ink;
     }
-    if (shown->mode == SPIM_MODE_DEPTH) {
-        spim_look_depth_at(look, spim_shown_map(shown), position, sum);
+    if (shown->mode->shows == SPIM_SHOWS_DEPTH) {
+        spim_look_depth_at(look, spim_channel_map(shown), position, sum);
     } else {
         position = pow(position, shown->gamma);
         spim_look_sum_at(look, &shown->color, position, sum);
@@ -51,9 +51,10 @@ static spim_ink ink_at(const spim_overlay *overlay, const spim_shown *shown, dou
 }
 
 /* The channel's hue, moved towards the overlay's ink until it stands out from the background. */
-static spim_ink name_ink(const spim_overlay *overlay, const spim_shown *shown)
+static spim_ink name_ink(const spim_overlay *overlay, const spim_channel_desc *shown)
 {
-    if (shown->mode == SPIM_MODE_DEPTH || shown->color.map || shown->is_labels) return overlay->ink;
+    if (shown->mode->shows == SPIM_SHOWS_DEPTH || shown->color.map || shown->is_labels)
+        return overlay->ink;
     spim_ink ink = ink_at(overlay, shown, 1);
     bool on_dark = overlay->ink.rgb[0] == 1;
     double distance = fabs(spim_luminance(ink.rgb) - overlay->ink.rgb[0]);
@@ -63,7 +64,7 @@ static spim_ink name_ink(const spim_overlay *overlay, const spim_shown *shown)
     return ink;
 }
 
-static void draw_name(legend *self, const spim_shown *shown, const char *name)
+static void draw_name(legend *self, const spim_channel_desc *shown, const char *name)
 {
     spim_ink ink = name_ink(self->overlay, shown);
     spim_label label = {name, {self->right, self->top}, {1, 0}, 1, &ink};
@@ -75,24 +76,25 @@ static void draw_name(legend *self, const spim_shown *shown, const char *name)
 /* What stands under the left and the right end of a channel's bar. */
 static void name_ends(const spim_overlay *overlay, int channel, spim_phrase ends[2])
 {
-    const spim_shown *shown = &overlay->layout->channels[channel];
+    const spim_channel_desc *shown = &overlay->desc->channels[channel];
     double range[2] = {overlay->windows[2 * (size_t)channel],
                        overlay->windows[2 * (size_t)channel + 1]};
     spim_length_unit unit = {"", 1};
-    if (shown->mode == SPIM_MODE_DEPTH) {
-        spim_painted_depths(overlay->scene, overlay->layout, overlay->camera, range);
-        unit = spim_length_unit_for((range[1] - range[0]) / 2, overlay->layout->world.calibrated);
+    if (shown->mode->shows == SPIM_SHOWS_DEPTH) {
+        spim_painted_depths(overlay->desc, range);
+        unit = spim_length_unit_for((range[1] - range[0]) / 2, overlay->desc->world.calibrated);
     }
     double width = (range[1] - range[0]) / unit.size;
-    bool is_surface = shown->mode == SPIM_MODE_ISO;
-    if (is_surface) range[1] = isnan(shown->iso) ? range[0] + width / 2 : shown->iso;
+    bool is_surface = shown->mode->shows == SPIM_SHOWS_SURFACE;
+    if (is_surface)
+        range[1] = isnan(shown->iso) ? range[0] + width / 2 : shown->iso + shown->offset;
     ends[0] = is_surface ? (spim_phrase){""} : spim_value_phrase(range[0] / unit.size, width);
     spim_format(ends[1].text, sizeof ends[1].text, "%s%s%s%s", is_surface ? "≥ " : "",
                 spim_value_phrase(range[1] / unit.size, width).text, *unit.name ? " " : "",
                 unit.name);
 }
 
-static void draw_strip(spim_overlay *overlay, const spim_shown *shown, spim_area bar)
+static void draw_strip(spim_overlay *overlay, const spim_channel_desc *shown, spim_area bar)
 {
     double line = round(spim_overlay_line_width(overlay)), width = bar.high.x - bar.low.x;
     spim_ink frame = overlay->ink;
@@ -119,7 +121,7 @@ static void draw_bar(legend *self, int channel)
 
     spim_area bar = {{self->right - width, round(self->top)},
                      {self->right, round(self->top) + round(BAR_HEIGHT * em)}};
-    draw_strip(overlay, &overlay->layout->channels[channel], bar);
+    draw_strip(overlay, &overlay->desc->channels[channel], bar);
     for (int i = 0; i < 2; i++)
         spim_label_draw(overlay, (spim_label){ends[i].text,
                                               {i ? bar.high.x : bar.low.x, bar.high.y + 0.35 * em},
@@ -129,11 +131,10 @@ static void draw_bar(legend *self, int channel)
     self->top = bar.high.y + NUMBERS_ROW * em;
 }
 
-bool spim_legend_fits(const spim_layout *layout, double em, const int size[2])
+bool spim_legend_fits(const spim_render_desc *desc, double em, const int size[2])
 {
     return size[0] >= (BAR_WIDTH + 2 * SPIM_MARGIN) * em &&
-           size[1] >=
-               (SPIM_MARGIN + layout->data_count * (NAME_ROW + BAR_HEIGHT + NUMBERS_ROW)) * em;
+           size[1] >= (SPIM_MARGIN + desc->data_count * (NAME_ROW + BAR_HEIGHT + NUMBERS_ROW)) * em;
 }
 
 double spim_overlay_legend(spim_overlay *overlay)
@@ -142,12 +143,11 @@ double spim_overlay_legend(spim_overlay *overlay)
     legend self = {overlay, round(overlay->bitmap.width - margin), margin, 0};
     bool has_bars = spim_scene_number(overlay->scene, SPIM_OPT_COLOR_BAR, 0) != 0;
     /* Beside the channels' own panels, the merge needs no bars. */
-    has_bars &= overlay->only_channel >= 0 || overlay->layout->data_count == 1 ||
+    has_bars &= overlay->desc->only_channel >= 0 || overlay->desc->data_count == 1 ||
                 spim_scene_number(overlay->scene, SPIM_OPT_PANELS, 0) != SPIM_PANELS_CHANNELS;
-    for (int c = 0; c < overlay->layout->data_count && self.top < overlay->bitmap.height; c++) {
-        const spim_shown *shown = &overlay->layout->channels[c];
-        if (shown->color.hidden || (overlay->only_channel >= 0 && c != overlay->only_channel))
-            continue;
+    for (int c = 0; c < overlay->desc->data_count && self.top < overlay->bitmap.height; c++) {
+        const spim_channel_desc *shown = &overlay->desc->channels[c];
+        if (!spim_channel_is_painted(overlay->desc, c)) continue;
         const char *name = name_of(overlay, c);
         if (name) draw_name(&self, shown, name);
         if (has_bars && !shown->is_labels) draw_bar(&self, c);

@@ -7,7 +7,7 @@ static double length_of(spim_overlay *overlay, double pixel)
 {
     spim_bar_wish wish;
     spim_scale_bar_parse(spim_scene_text(overlay->scene, SPIM_OPT_SCALE_BAR), &wish, NULL);
-    if (wish.has_unit && !overlay->layout->world.calibrated)
+    if (wish.has_unit && !overlay->desc->world.calibrated)
         spim_log(overlay->logger, SPIM_LOG_WARNING,
                  "no voxel size is known, so the scale bar is in voxels; --voxel-size sets it");
     else if (wish.length > overlay->bitmap.width * pixel)
@@ -21,13 +21,13 @@ static double length_of(spim_overlay *overlay, double pixel)
 
 void spim_overlay_scale_bar(spim_overlay *overlay)
 {
-    double pixel = overlay->camera->pixel_size[0], length = length_of(overlay, pixel);
+    double pixel = overlay->desc->camera.pixel_size[0], length = length_of(overlay, pixel);
     double em = overlay->em, margin = SPIM_MARGIN * em, bar_width = length / pixel;
-    if (overlay->camera->perspective)
+    if (overlay->desc->camera.perspective)
         spim_log(overlay->logger, SPIM_LOG_NOTE,
                  "in perspective, the scale bar is true in the plane through the centre");
     spim_phrase phrase =
-        spim_length_phrase(length, spim_length_unit_for(length, overlay->layout->world.calibrated));
+        spim_length_phrase(length, spim_length_unit_for(length, overlay->desc->world.calibrated));
     spim_label label = {phrase.text, .align = {0.5, 1}, .size = 1};
     double half_label = spim_label_area(overlay, label).high.x, width = overlay->bitmap.width;
     label.size = fmin(width / (2 * half_label), 1);

@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "job/still.h"
-#include "render/renderer.h"
+#include "render/render.h"
 #include "scene/scene.h"
 
 static const char placeholder[] = "{name}";
@@ -25,8 +25,8 @@ typedef struct {
     spim_names inputs;
     outcome *outcomes;
     double windows[SPIM_MAX_SHOWN][2];
-    int channels;
-    spim_progress progress; /* of the present input */
+    int channels, last_channels; /* the most of any input, and those of the one last measured */
+    spim_progress progress;      /* of the present input */
 } batch;
 
 static spim_status list_inputs(batch *self, const spim_scene *scene, spim_error *err)
@@ -128,22 +128,31 @@ static bool forward_progress(void *user, const char *task, double fraction)
     return !spim_progress_report(((batch *)user)->progress, 0, NULL);
 }
 
+static spim_status widen_windows(void *user, size_t index, const spim_scene *settled,
+                                 spim_error *err)
+{
+    (void)index, (void)err;
+    batch *self = user;
+    self->last_channels = settled->values[SPIM_OPT_WINDOW].count / 2;
+    for (int c = 0; c < self->last_channels; c++) {
+        const double low = spim_scene_number(settled, SPIM_OPT_WINDOW, 2 * c),
+                     high = spim_scene_number(settled, SPIM_OPT_WINDOW, 2 * c + 1);
+        const bool is_first = c >= self->channels;
+        self->windows[c][0] = is_first ? low : fmin(low, self->windows[c][0]);
+        self->windows[c][1] = is_first ? high : fmax(high, self->windows[c][1]);
+    }
+    self->channels = (int)spim_max(self->channels, self->last_channels);
+    return SPIM_OK;
+}
+
 static spim_status measure(batch *self, int64_t index, spim_error *err)
 {
-    spim_frame *frame;
-    SPIM_TRY(spim_render_plain(
-        self->renderer, self->scene,
-        SPIM_RENDER_PARAMS(.progress = forward_progress, .progress_user = self), &frame, err));
-    const spim_frame_info *info = spim_frame_describe(frame);
-    const double *window = info->windows;
-    for (int c = 0; c < info->channels; c++, window += 2) {
-        bool is_first = c >= self->channels;
-        self->windows[c][0] = is_first ? window[0] : fmin(window[0], self->windows[c][0]);
-        self->windows[c][1] = is_first ? window[1] : fmax(window[1], self->windows[c][1]);
-    }
-    self->channels = (int)spim_max(self->channels, info->channels);
-    self->outcomes[index].channels = info->channels;
-    spim_frame_destroy(frame);
+    const spim_scene *scene = self->scene;
+    SPIM_TRY(
+        spim_render_settle(self->renderer, &scene, 1,
+                           SPIM_RENDER_PARAMS(.progress = forward_progress, .progress_user = self),
+                           widen_windows, self, err));
+    self->outcomes[index].channels = self->last_channels;
     return SPIM_OK;
 }
 
@@ -201,8 +210,7 @@ static spim_status share_windows(batch *self, spim_error *err)
     SPIM_TRY(spim_scene_set_numbers(self->scene, "window", self->windows[0],
                                     2 * (size_t)self->channels, err));
     SPIM_TRY(spim_scene_get(self->scene, "window", &text, err));
-    spim_log(spim_renderer_logger(self->renderer), SPIM_LOG_NOTE, "all pictures have --window %s",
-             text);
+    spim_log(&self->renderer->logger, SPIM_LOG_NOTE, "all pictures have --window %s", text);
     free(text);
     return SPIM_OK;
 }

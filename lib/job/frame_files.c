@@ -37,7 +37,7 @@ spim_status spim_frame_files_check(spim_frame_files *files, spim_error *err)
     char *next = spim_frame_name(&files->names, board->frames);
     if (next && spim_path_exists(next))
         spim_log(
-            spim_renderer_logger(board->renderer), SPIM_LOG_WARNING,
+            &board->renderer->logger, SPIM_LOG_WARNING,
             "'%s' and any after it are left from a longer movie; 'spimray encode' leaves them out",
             next);
     free(next);

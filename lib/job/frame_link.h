@@ -3,6 +3,7 @@
 #ifndef SPIM_JOB_FRAME_LINK_H
 #define SPIM_JOB_FRAME_LINK_H
 
+#include "base/text.h"
 #include "job/storyboard.h"
 
 typedef struct {

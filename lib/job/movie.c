@@ -144,7 +144,7 @@ static spim_status shoot(production *self, spim_error *err)
 static spim_status open_video(production *self, spim_error *err)
 {
     spim_storyboard *board = &self->board;
-    spim_logger *logger = spim_renderer_logger(board->renderer);
+    spim_logger *logger = &board->renderer->logger;
     const char *path = board->params.output;
     spim_look look = spim_look_of(board->scene);
     spim_video_spec spec = {path,
@@ -204,12 +204,12 @@ static spim_status guard_inputs(const spim_storyboard *board, spim_error *err)
                    spim_path_same_file(report, board->params.output)))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "'%s' is named for more than the report; choose another name", report);
-    spim_layout layout;
-    spim_status status = spim_storyboard_layout(board, board->scene, &layout, err);
-    if (!status && report) status = spim_layout_guard_sources(&layout, report, err);
+    spim_render_desc desc;
+    spim_status status = spim_storyboard_describe(board, board->scene, &desc, err);
+    if (!status && report) status = spim_desc_guard_sources(&desc, report, err);
     if (!status && spim_video_is_named(board->params.output))
-        status = spim_layout_guard_sources(&layout, board->params.output, err);
-    spim_layout_clear(&layout);
+        status = spim_desc_guard_sources(&desc, board->params.output, err);
+    spim_desc_clear(&desc);
     return status;
 }
 

@@ -20,12 +20,11 @@ static spim_status find_change(spim_resumption *self, spim_error *err)
 {
     const spim_storyboard *board = self->board;
     const spim_progress progress = spim_storyboard_progress(board, "resuming");
-    spim_layout layout;
-    spim_status status = spim_storyboard_layout(board, board->scene, &layout, err);
-    for (int i = 0; !status && spim_layout_source(&layout, i); i++)
-        status =
-            spim_source_last_change(spim_layout_source(&layout, i), &self->inputs, progress, err);
-    spim_layout_clear(&layout);
+    spim_render_desc desc;
+    spim_status status = spim_storyboard_describe(board, board->scene, &desc, err);
+    for (int i = 0; !status && spim_desc_source(&desc, i); i++)
+        status = spim_source_last_change(spim_desc_source(&desc, i), &self->inputs, progress, err);
+    spim_desc_clear(&desc);
     return status ? status : spim_scene_visit_paths(board->scene, take_in_path, &self->inputs, err);
 }
 
@@ -49,14 +48,14 @@ static bool resolve(const spim_storyboard *board, spim_scene *scene, const spim_
             !copy_option(scene, board->sample ? board->sample : stored, resolution[i]))
             return false;
 
-    spim_layout layout;
+    spim_render_desc desc;
     double windows[SPIM_MAX_SHOWN][2];
-    bool resolved = !spim_storyboard_layout(board, scene, &layout, NULL);
-    for (int c = 0; c < layout.data_count && resolved; c++)
-        for (int end = 0; end < 2; end++) windows[c][end] = layout.channels[c].window[end].number;
+    bool resolved = !spim_storyboard_describe(board, scene, &desc, NULL);
+    for (int c = 0; c < desc.data_count && resolved; c++)
+        for (int end = 0; end < 2; end++) windows[c][end] = desc.channels[c].window[end].number;
     resolved = resolved && !spim_scene_set_numbers(scene, "window", windows[0],
-                                                   2 * (size_t)layout.data_count, NULL);
-    spim_layout_clear(&layout);
+                                                   2 * (size_t)desc.data_count, NULL);
+    spim_desc_clear(&desc);
     return resolved;
 }
 
@@ -110,7 +109,7 @@ bool spim_resume_keeps(spim_resumption *self, int64_t frame, const spim_scene *s
 
 void spim_resume_announce(const spim_resumption *self, int64_t frames)
 {
-    spim_logger *logger = spim_renderer_logger(self->board->renderer);
+    spim_logger *logger = &self->board->renderer->logger;
     if (self->outdated)
         spim_log(logger, SPIM_LOG_WARNING,
                  "'%s' has changed since %" PRId64 " of %" PRId64

@@ -182,24 +182,23 @@ spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs
     return status;
 }
 
-spim_status spim_layout_guard_sources(const spim_layout *layout, const char *path, spim_error *err)
+spim_status spim_desc_guard_sources(const spim_render_desc *desc, const char *path, spim_error *err)
 {
-    for (int i = 0; spim_layout_source(layout, i); i++)
-        SPIM_TRY(spim_source_guard(spim_layout_source(layout, i), path, err));
+    for (int i = 0; spim_desc_source(desc, i); i++)
+        SPIM_TRY(spim_source_guard(spim_desc_source(desc, i), path, err));
     return SPIM_OK;
 }
 
 static spim_status guard_sources(spim_renderer *renderer, const spim_scene *scene,
                                  const spim_outputs *outputs, spim_error *err)
 {
-    spim_layout layout = {0};
-    spim_status status = spim_renderer_layout(
+    spim_render_desc desc = {0};
+    spim_status status = spim_renderer_describe(
         renderer, scene, spim_progress_begin(outputs->progress, outputs->progress_user, "opening"),
-        &layout, err);
+        &desc, err);
     for (int i = 0; i < SPIM_COUNT(rows) && !status; i++)
-        if (path_of(outputs, i))
-            status = spim_layout_guard_sources(&layout, path_of(outputs, i), err);
-    spim_layout_clear(&layout);
+        if (path_of(outputs, i)) status = spim_desc_guard_sources(&desc, path_of(outputs, i), err);
+    spim_desc_clear(&desc);
     return status;
 }
 

@@ -3,7 +3,7 @@
 #define SPIM_JOB_STILL_H
 
 #include "base/output.h"
-#include "scene/layout.h"
+#include "scene/desc.h"
 #include "spimray/job.h"
 
 enum { SPIM_OUTPUT_KINDS = 6 };
@@ -14,9 +14,10 @@ const char **spim_outputs_path(spim_outputs *outputs, int index);
 spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs *outputs,
                                      spim_error *err);
 
-/* Refuses to write over or into anything that the layout's sources read, such as a file of an input
+/* Refuses to write over or into anything that the desc's sources read, such as a file of an input
  * folder. */
-spim_status spim_layout_guard_sources(const spim_layout *layout, const char *path, spim_error *err);
+spim_status spim_desc_guard_sources(const spim_render_desc *desc, const char *path,
+                                    spim_error *err);
 
 /* `link` is as in spim_png_picture. */
 spim_status spim_frame_write_png(const spim_frame *frame, const char *link, spim_output *output,

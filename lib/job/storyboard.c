@@ -13,12 +13,12 @@ spim_progress spim_storyboard_progress(const spim_storyboard *board, const char 
     return spim_progress_begin(board->params.progress, board->params.progress_user, task);
 }
 
-spim_status spim_storyboard_layout(const spim_storyboard *board, const spim_scene *scene,
-                                   spim_layout *layout, spim_error *err)
+spim_status spim_storyboard_describe(const spim_storyboard *board, const spim_scene *scene,
+                                     spim_render_desc *desc, spim_error *err)
 {
-    *layout = (spim_layout){0};
-    return spim_renderer_layout(board->renderer, scene, spim_storyboard_progress(board, "opening"),
-                                layout, err);
+    *desc = (spim_render_desc){0};
+    return spim_renderer_describe(board->renderer, scene,
+                                  spim_storyboard_progress(board, "opening"), desc, err);
 }
 
 /* Fills in the parts of "start:stop:step" that are not left out. */
@@ -54,7 +54,7 @@ static spim_status choose_times(spim_storyboard *board, int64_t available, spim_
                          "option 'time': '%s' holds none of the time points, which span 0:%" PRId64,
                          text, available);
     if (parts[1] > (double)available)
-        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_WARNING,
+        spim_log(&board->renderer->logger, SPIM_LOG_WARNING,
                  "the movie ends with time point %" PRId64 ", where the data does", available - 1);
     board->times = spim_ceil_div(stop - board->first_time, board->time_step);
     return SPIM_OK;
@@ -63,15 +63,15 @@ static spim_status choose_times(spim_storyboard *board, int64_t available, spim_
 static spim_status count_times(spim_storyboard *board, spim_error *err)
 {
     if (spim_keyframes_drive(board->keyframes, SPIM_OPT_TIME))
-        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_NOTE,
+        spim_log(&board->renderer->logger, SPIM_LOG_NOTE,
                  "the range of time points replaces the keyframes' times");
     SPIM_TRY(spim_scene_set(board->scene, "time", NULL, err));
-    spim_layout layout;
-    spim_status status = spim_storyboard_layout(board, board->scene, &layout, err);
+    spim_render_desc desc;
+    spim_status status = spim_storyboard_describe(board, board->scene, &desc, err);
     int64_t available = 1;
-    for (int i = 0; i < layout.input_count && !status; i++)
-        available = spim_max(available, layout.inputs[i]->info.shape.t);
-    spim_layout_clear(&layout);
+    for (int i = 0; i < desc.input_count && !status; i++)
+        available = spim_max(available, desc.inputs[i]->info.shape.t);
+    spim_desc_clear(&desc);
     return status ? status : choose_times(board, available, err);
 }
 
@@ -88,7 +88,7 @@ static spim_status count_frames(spim_storyboard *board, spim_error *err)
                          "option 'frames': %" PRId64 " is outside the range from 1 to %d",
                          board->frames, SPIM_MAX_FRAMES);
     if (board->frames < board->times)
-        spim_log(spim_renderer_logger(board->renderer), SPIM_LOG_WARNING,
+        spim_log(&board->renderer->logger, SPIM_LOG_WARNING,
                  "%" PRId64 " frames leave out some of the %" PRId64 " time points", board->frames,
                  board->times);
     return SPIM_OK;
@@ -101,13 +101,13 @@ static spim_status settle_key(spim_storyboard *board, int index, spim_storyboard
     spim_scene *scene;
     SPIM_TRY(
         spim_keyframes_scene(board->keyframes, board->scene, (double)key->info.frame, &scene, err));
-    spim_layout layout;
-    spim_status status = spim_storyboard_layout(board, scene, &layout, err);
-    if (!status) status = fill(board, scene, &layout, err);
+    spim_render_desc desc;
+    spim_status status = spim_storyboard_describe(board, scene, &desc, err);
+    if (!status) status = fill(board, scene, &desc, err);
     for (spim_option_id id = 0; id < SPIM_OPT_COUNT && !status; id++)
         if ((key->states[id] || index == 0) && spim_keyframes_drive(board->keyframes, id))
             status = spim_keyframe_take(key, scene, id, err);
-    spim_layout_clear(&layout);
+    spim_desc_clear(&desc);
     spim_scene_destroy(scene);
     return status;
 }
@@ -129,15 +129,15 @@ static int64_t crop_end(const spim_scene *scene, int index, int64_t open)
 
 /* Also gathers the box that holds all crops. */
 static spim_status fill_geometry(spim_storyboard *board, spim_scene *scene,
-                                 const spim_layout *layout, spim_error *err)
+                                 const spim_render_desc *desc, spim_error *err)
 {
-    spim_vec middle = spim_bounds_middle(layout->world.cropped);
+    spim_vec middle = spim_bounds_middle(desc->world.cropped);
     if (!spim_scene_has(scene, SPIM_OPT_CENTER))
         SPIM_TRY(spim_scene_set_numbers(scene, "center", middle.at, 3, err));
     double ends[3][2];
     bool is_first = board->crop.stop[0] == 0;
     for (int axis = 0; axis < 3; axis++) {
-        int64_t start = crop_end(scene, 2 * axis, 0), side = layout->world.grid_shape[axis];
+        int64_t start = crop_end(scene, 2 * axis, 0), side = desc->world.grid_shape[axis];
         int64_t stop = spim_min(crop_end(scene, 2 * axis + 1, side), side);
         ends[axis][0] = (double)start;
         ends[axis][1] = (double)stop;
@@ -153,14 +153,13 @@ static spim_status measure(const spim_storyboard *board, int64_t frame, double p
 {
     spim_scene *scene;
     SPIM_TRY(spim_storyboard_scene(board, frame, &scene, err));
-    spim_layout layout;
-    spim_status status = spim_storyboard_layout(board, scene, &layout, err);
-    if (!status && pixel > 0 && !spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE))
+    spim_render_desc desc = {0};
+    spim_status status = SPIM_OK;
+    if (pixel > 0 && !spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE))
         status = spim_scene_set_numbers(scene, "pixel-size", &pixel, 1, err);
-    if (!status)
-        status =
-            spim_grid_measure(scene, &layout, spim_renderer_logger(board->renderer), grid, err);
-    spim_layout_clear(&layout);
+    if (!status) status = spim_storyboard_describe(board, scene, &desc, err);
+    if (!status) status = spim_grid_measure(scene, &desc, grid, err);
+    spim_desc_clear(&desc);
     spim_scene_destroy(scene);
     return status;
 }

@@ -19,7 +19,7 @@ typedef struct {
     int64_t first_time, time_step, times; /* times is 0 unless the movie steps through them */
     spim_grid grid;                       /* its count is 0 until it is fitted */
     spim_box crop;                        /* holds that of every frame, if keyframes move it */
-    spim_scene *sample; /* of a frame that was rendered to choose the windows; may be NULL */
+    spim_scene *sample; /* of a frame that was settled to choose the windows; may be NULL */
     int64_t sampled_times[SPIM_WINDOW_SAMPLES]; /* worth keeping resident until their frames */
     size_t sampled_count;
 } spim_storyboard;
@@ -35,13 +35,13 @@ void spim_storyboard_clear(spim_storyboard *board);
 /* Gives numbers to what keyframes leave automatic, so that it can glide. `fill` finds them for the
  * scene at a keyframe, and sets them in it. */
 typedef spim_status (*spim_storyboard_fill)(spim_storyboard *board, spim_scene *scene,
-                                            const spim_layout *layout, spim_error *err);
+                                            const spim_render_desc *desc, spim_error *err);
 spim_status spim_storyboard_settle(spim_storyboard *board, spim_storyboard_fill fill,
                                    spim_error *err);
 
 spim_progress spim_storyboard_progress(const spim_storyboard *board, const char *task);
-/* The layout needs clearing after a failure too. */
-spim_status spim_storyboard_layout(const spim_storyboard *board, const spim_scene *scene,
-                                   spim_layout *layout, spim_error *err);
+/* The desc needs clearing after a failure too. */
+spim_status spim_storyboard_describe(const spim_storyboard *board, const spim_scene *scene,
+                                     spim_render_desc *desc, spim_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* One frame's scene: keyframes first, then time, then the turn, then the fit. */
-#include "figure/orientation.h"
 #include "job/storyboard.h"
+#include "scene/orientation.h"
 
 static bool spin_axis_of(const spim_storyboard *board, spim_vec *axis)
 {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "job/storyboard.h"
-#include "render/renderer.h"
+#include "render/render.h"
 
 enum { SAMPLES = SPIM_WINDOW_SAMPLES };
 /* A window this many times wider than all others comes from a speck or a flash. */
@@ -38,7 +38,7 @@ static bool needs_window(const spim_storyboard *board)
 static bool depends_on_camera(const spim_scene *scene)
 {
     for (int i = 0; i < scene->values[SPIM_OPT_MODE].count; i++)
-        if (spim_mode_windows_itself((spim_mode)spim_scene_number(scene, SPIM_OPT_MODE, i)))
+        if (spim_modes[(int)spim_scene_number(scene, SPIM_OPT_MODE, i)].window_from_film)
             return true;
     return false;
 }
@@ -88,16 +88,14 @@ static spim_status choose_samples(sampling *self, int wanted, spim_error *err)
     return SPIM_OK;
 }
 
-static spim_status take_sample(void *user, size_t index, spim_frame *frame, spim_error *err)
+static spim_status take_sample(void *user, size_t index, const spim_scene *settled, spim_error *err)
 {
     sampling *self = user;
-    const spim_frame_info *info = spim_frame_describe(frame);
-    self->channels = info->channels;
-    for (int i = 0; i < 2 * info->channels; i++) self->ends[i][index] = info->windows[i];
-    spim_status status = self->board->sample
-                             ? SPIM_OK
-                             : spim_scene_copy(spim_frame_scene(frame), &self->board->sample, err);
-    spim_frame_destroy(frame);
+    self->channels = settled->values[SPIM_OPT_WINDOW].count / 2;
+    for (int i = 0; i < 2 * self->channels; i++)
+        self->ends[i][index] = spim_scene_number(settled, SPIM_OPT_WINDOW, i);
+    spim_status status =
+        self->board->sample ? SPIM_OK : spim_scene_copy(settled, &self->board->sample, err);
     if (self->count > 1)
         spim_renderer_prefetch(self->board->renderer, self->board->sampled_times,
                                self->board->sampled_count);
@@ -132,7 +130,7 @@ static spim_status sample_frames(spim_storyboard *board, bool for_window, spim_e
     self->board = board;
     spim_status status = choose_samples(self, for_window ? SAMPLES : 1, err);
     if (!status)
-        status = spim_render_plain_many(
+        status = spim_render_settle(
             board->renderer, (const spim_scene *const *)self->scenes, (size_t)self->count,
             render_params(board, &(spim_render_params){0}), take_sample, self, err);
     if (!status && for_window) status = agree(self, err);
@@ -141,26 +139,28 @@ static spim_status sample_frames(spim_storyboard *board, bool for_window, spim_e
     return status;
 }
 
+static spim_status take_window(void *user, size_t index, const spim_scene *settled, spim_error *err)
+{
+    (void)index;
+    spim_value_clear(user);
+    return spim_value_copy(&settled->values[SPIM_OPT_WINDOW], user, err);
+}
+
 /* A keyframe's percentiles are those of its own scene, and its automatic window is the movie's. */
 static spim_status fill_window(spim_storyboard *board, spim_scene *scene, spim_error *err)
 {
     spim_value *window = &scene->values[SPIM_OPT_WINDOW];
     if (!window->count) return spim_value_copy(&board->scene->values[SPIM_OPT_WINDOW], window, err);
     if (spim_value_is_numeric(window)) return SPIM_OK;
-    spim_frame *frame;
-    SPIM_TRY(spim_render_plain(board->renderer, scene,
-                               render_params(board, &(spim_render_params){0}), &frame, err));
-    const spim_frame_info *info = spim_frame_describe(frame);
-    spim_status status =
-        spim_scene_set_numbers(scene, "window", info->windows, 2 * (size_t)info->channels, err);
-    spim_frame_destroy(frame);
-    return status;
+    return spim_render_settle(board->renderer, &(const spim_scene *){scene}, 1,
+                              render_params(board, &(spim_render_params){0}), take_window, window,
+                              err);
 }
 
-static spim_status fill_levels(spim_storyboard *board, spim_scene *scene, const spim_layout *layout,
-                               spim_error *err)
+static spim_status fill_levels(spim_storyboard *board, spim_scene *scene,
+                               const spim_render_desc *desc, spim_error *err)
 {
-    (void)layout;
+    (void)desc;
     SPIM_TRY(fill_window(board, scene, err));
     if (spim_scene_has(scene, SPIM_OPT_ISO)) return SPIM_OK;
     double middles[SPIM_MAX_SHOWN];

@@ -1,198 +1,412 @@
-/* What to cast for a channel, and whether its layers already hold that. */
-#include <string.h>
+/* Launches are short enough for a display's watchdog. With one ray a pixel, the rays go straight
+ * into the film. With more, or with interleaved parts, patches of rays go into the pool, and each
+ * pixel then takes its own from there. */
+#include "render/cast.h"
+
+#include <stdlib.h>
 
 #include "base/deskew.h"
-#include "render/front_view.h"
-#include "render/patches.h"
-#include "scene/look.h"
+#include "render/sweep.h"
+#include "source/boxes.h"
+#include "source/tiling.h"
 
-/* Sets only what the mode reads, so that other changes do not count as new rays. */
-static void set_mode(const spim_shot *shot, int channel, const spim_survey *survey, cast_job *job)
-{
-    const spim_shown *shown = &shot->layout.channels[channel];
-    const double *window = shot->windows[channel];
-    job->peak = shown->mode == SPIM_MODE_MIN ? -survey->min : survey->max;
-    job->target_row = shot->canvas->row;
-    job->target_plane = shot->canvas->plane;
-    if (shown->mode == SPIM_MODE_ISO) {
-        job->iso = (float)spim_shot_iso(shot, channel);
-        job->smooth = (int)ceil(spim_scene_number(shot->scene, SPIM_OPT_SMOOTH, 0));
-    }
-    if (spim_mode_absorbs(shown->mode)) {
-        job->window_low = (float)window[0];
-        job->window_half = (float)((window[1] - window[0]) / 2);
-        job->density = (float)shown->density;
-    }
-}
+enum {
+    PACKET = 8,
+    WIDEST_PATCH = 4096,
+    /* A sweep, or a graphics card's texture units, visit about so many times as many voxels a
+     * second. */
+    QUICK_GAIN = 4,
+};
 
-float spim_shot_black(const spim_shot *shot, int channel)
-{
-    const spim_shown *shown = &shot->layout.channels[channel];
-    const double *window = shot->windows[channel];
-    if (shown->mode != SPIM_MODE_MAX || shown->color.map || spim_shot_bits(shot) > 8)
-        return -INFINITY;
-    return (float)(window[0] + (window[1] - window[0]) * pow(0.499 / 255, 1 / shown->gamma));
-}
-
-float spim_shot_least(const spim_shot *shot, int channel)
-{
-    const spim_shown *shown = &shot->layout.channels[channel];
-    spim_look look = spim_look_of(shot->scene);
-    bool hidden = shown->mode == SPIM_MODE_DEPTH ||
-                  (shown->mode == SPIM_MODE_MAX && spim_look_hides_low_end(&look, &shown->color));
-    /* Otherwise a lower gamma may follow, which must not cast again. */
-    bool is_passing =
-        shot->is_one_of_many || (shot->params.flags & (SPIM_RENDER_DRAFT | SPIM_RENDER_ONCE));
-    if (!hidden) return -INFINITY;
-    return fmaxf((float)shot->windows[channel][0],
-                 is_passing ? spim_shot_black(shot, channel) : -INFINITY);
-}
-
-static spim_phrase defines_for(const spim_voxel_space *space, const cast_job *job, int planes)
-{
-    static const char *const modes[] = {
-        [SPIM_MODE_MAX] = "EXTREME", [SPIM_MODE_ATTENUATED] = "ATTENUATED",
-        [SPIM_MODE_ISO] = "ISO",     [SPIM_MODE_BLEND] = "BLEND",
-        [SPIM_MODE_MEAN] = "MEAN",   [SPIM_MODE_SUM] = "SUM",
-        [SPIM_MODE_MIN] = "EXTREME", [SPIM_MODE_DEPTH] = "EXTREME",
-        [SPIM_MODE_SLICE] = "SLICE", [SPIM_MODE_FIRST_LABEL] = "FIRST_LABEL"};
-    spim_mode mode = space->shown->mode;
-    bool with_depth = mode == SPIM_MODE_BLEND
-                          ? planes > PLANE_OCCLUSION
-                          : spim_mode_is_extreme(mode) && job->planes > PLANE_DEPTH;
+/* All that decides the rays of one cast. */
+typedef struct {
+    spim_caster *caster;
+    spim_volume *volume;
+    spim_voxel_space space;
+    spim_rays rays;
+    spim_rect rect;
+    int parts;
     spim_phrase defines;
-    spim_format(defines.text, sizeof defines.text, "%s -DMODE_%s -DMINIMUM=%d -DWITH_DEPTH=%d%s",
-                spim_voxels_defines(&space->volume->voxels, space->shown->nearest).text,
-                modes[mode], mode == SPIM_MODE_MIN, with_depth,
-                space->shown->is_skewed ? " -DSKEWED" : "");
-    return defines;
+    spim_kernel *kernel;
+    bool is_swept;
+    sweep_job sweep;
+} casting;
+
+/* The tile's rows `first`, `first + step` and so on, each repeated over `fill` rows. */
+typedef struct {
+    int first, step, fill;
+} row_set;
+
+/* Each part takes the middle of the widest gap that those before it left. */
+static row_set rows_of_part(int part, int parts)
+{
+    int fills[SPIM_MAX_PARTS] = {parts}, row = 0;
+    for (int done = 1; done <= part; done++) {
+        int widest = 0;
+        for (int i = 1; i < parts; i++)
+            if (fills[i] > fills[widest]) widest = i;
+        row = widest + fills[widest] / 2;
+        fills[row] = widest + fills[widest] - row;
+        fills[widest] = row - widest;
+    }
+    return (row_set){row, parts, fills[row]};
 }
 
-static uint64_t key_of(const spim_caster *self, int channel, const char *defines)
+static spim_status launch_rays(casting *self, spim_memory *target, const cast_job *job,
+                               spim_error *err)
+{
+    const spim_volume *volume = self->volume;
+    spim_memory *cuts = self->caster->framebuffer->buffers[SPIM_BUFFER_CUTS];
+    spim_range range = self->is_swept
+                           ? spim_sweep_cover(&self->sweep, job)
+                           : spim_voxels_packets(&volume->voxels, job->width, job->height);
+    range.watch = &self->caster->watch;
+    if (self->is_swept)
+        return SPIM_LAUNCH(self->kernel, range, err, volume->voxels.memory, volume->grid, cuts,
+                           target, SPIM_STRUCT(cast_job, job),
+                           SPIM_STRUCT(sweep_job, &self->sweep));
+    return SPIM_LAUNCH(self->kernel, range, err, volume->voxels.memory, volume->grid, cuts, target,
+                       SPIM_STRUCT(cast_job, job));
+}
+
+/* Patches of at most `most_rays`, and of even size, over `size` rays. */
+static spim_tiling patches_over(const casting *self, const int64_t size[2], int64_t most_rays)
+{
+    const spim_device *device = self->caster->device;
+    bool must_yield = (self->caster->params.flags & SPIM_RENDER_PROGRESSIVE) &&
+                      device->facts.type == SPIM_DEVICE_CPU;
+    bool is_quick = self->is_swept || (!device->facts.shares_host_memory &&
+                                       spim_voxels_are_filtered(&self->volume->voxels, false));
+    int64_t visits = spim_launch_limit(device) * (is_quick ? QUICK_GAIN : 1);
+    most_rays = spim_min(most_rays, visits / (must_yield ? 8 : 1) / self->rays.longest);
+    int64_t width = spim_clamp(most_rays / PACKET / PACKET * PACKET, PACKET, WIDEST_PATCH);
+    width = spim_round_up(spim_ceil_div(size[0], spim_ceil_div(size[0], width)), PACKET);
+    int64_t height = spim_max(most_rays / width / PACKET * PACKET, PACKET);
+    height = spim_round_up(spim_ceil_div(size[1], spim_ceil_div(size[1], height)), PACKET);
+    return spim_tiling_of((spim_box){.stop = {size[0], size[1], 1}},
+                          (const int64_t[]){width, height, 1});
+}
+
+static spim_status cast_directly(casting *self, spim_progress progress, spim_error *err)
+{
+    spim_rect rect = self->rect;
+    spim_tiling patches =
+        patches_over(self, (const int64_t[]){rect.size[0], rect.size[1]}, INT64_MAX);
+    for (int64_t i = 0; i < patches.count; i++) {
+        SPIM_TRY(spim_progress_report(progress, (double)i / (double)patches.count, err));
+        spim_box patch = spim_tiling_at(&patches, i);
+        cast_job job = self->rays.job;
+        job.first_u = (int)(rect.start[0] + patch.start[0] - self->rays.grid.reference[0]);
+        job.first_v = (int)(rect.start[1] + patch.start[1] - self->rays.grid.reference[1]);
+        job.width = (int)spim_box_side(patch, 0);
+        job.height = (int)spim_box_side(patch, 1);
+        job.target += (int)(patch.start[1] * job.target_row + patch.start[0]);
+        SPIM_TRY(
+            launch_rays(self, self->caster->framebuffer->buffers[SPIM_BUFFER_LAYERS], &job, err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status launch_pool(casting *self, const char *name, const pool_job *job,
+                               spim_error *err)
+{
+    spim_memory *const *buffers = self->caster->framebuffer->buffers;
+    spim_range range = {{job->width, job->height}, {32, 4}, &self->caster->watch};
+    spim_kernel *kernel;
+    SPIM_TRY(spim_kernel_get(self->caster->device, "pool.cl", "", name, &kernel, err));
+    return SPIM_LAUNCH(kernel, range, err, buffers[SPIM_BUFFER_POOL], buffers[SPIM_BUFFER_LAYERS],
+                       SPIM_STRUCT(pool_job, job));
+}
+
+/* Rays are numbered here from the tile's corner, and rows of rays among those of the row set. */
+static spim_status cast_patch(casting *self, pool_job pool, spim_box patch, spim_error *err)
 {
     const spim_rays *rays = &self->rays;
-    const int64_t others[] = {(int64_t)self->volume->serial, self->shot->params.parts,
-                              self->shot->planes[channel].count, self->shot->canvas->needs.margin};
-    uint64_t key =
-        spim_hash(0, rays, offsetof(spim_rays, cuts) + (size_t)rays->job.cuts * sizeof *rays->cuts);
-    key = spim_hash(key, &self->rect, sizeof self->rect);
-    return spim_hash(spim_hash(key, others, sizeof others), defines, strlen(defines));
+    int64_t pixel[2];
+    for (int side = 0; side < 2; side++)
+        pixel[side] = patch.start[side] / rays->grid.per_pixel[side];
+    pool.width = (int)(spim_ceil_div(patch.stop[0], pool.across) - pixel[0]);
+    pool.height = (int)(spim_ceil_div(patch.stop[1], pool.down) - pixel[1]);
+    pool.lead_u = (int)(patch.start[0] % pool.across);
+    pool.lead_v = (int)(patch.start[1] % pool.down);
+    pool.target += (int)pixel[0];
+    pool.first_row += (int)pixel[1] * pool.row_step;
+
+    cast_job job = rays->job;
+    job.first_u = (int)((int64_t)self->rect.start[0] * pool.across + patch.start[0] -
+                        rays->grid.reference[0]);
+    job.first_v = (int)((int64_t)(self->rect.start[1] + pool.first_row) * pool.down + pool.lead_v -
+                        rays->grid.reference[1]);
+    job.width = pool.ray_width = (int)spim_box_side(patch, 0);
+    job.height = pool.ray_height = (int)spim_box_side(patch, 1);
+    job.run_rows = pool.down;
+    job.run_phase = pool.lead_v;
+    job.gap_rows = (pool.row_step - 1) * pool.down;
+    job.target = 0;
+    job.target_row = pool.ray_row = (int)spim_round_up(job.width, PACKET);
+    job.target_plane = pool.ray_plane = job.target_row * (int)spim_round_up(job.height, PACKET);
+
+    SPIM_TRY(launch_rays(self, self->caster->framebuffer->buffers[SPIM_BUFFER_POOL], &job, err));
+    return launch_pool(self, "pool", &pool, err);
 }
 
-static void note_thin_slab(spim_shot *shot, const cast_job *job, spim_mode mode)
+/* How many of the row set's rays along one side come before ray number `ray` of the picture. */
+static int64_t rays_before(const casting *self, const pool_job *pool, int side, int64_t ray)
 {
-    const float *direction = job->direction.s; /* one voxel long */
-    double step =
-        fabs((double)job->depth.s[0] * direction[0] + (double)job->depth.s[1] * direction[1] +
-             (double)job->depth.s[2] * direction[2]);
-    if (spim_scene_has(shot->scene, SPIM_OPT_SLAB) && mode != SPIM_MODE_SLICE &&
-        mode != SPIM_MODE_ISO && spim_scene_number(shot->scene, SPIM_OPT_SLAB, 0) < 0.999 * step)
-        spim_log(shot->logger, SPIM_LOG_WARNING,
+    int64_t each = self->rays.grid.per_pixel[side], pixels = side ? pool->height : pool->width;
+    int64_t period = each * (side ? pool->row_step : 1);
+    ray = spim_max(ray - each * (self->rect.start[side] + (side ? pool->first_row : 0)), 0);
+    return spim_min(ray / period * each + spim_min(ray % period, each), pixels * each);
+}
+
+static spim_status cast_pooled(casting *self, row_set rows, spim_progress progress, spim_error *err)
+{
+    const spim_rays *rays = &self->rays;
+    if (rows.first >= self->rect.size[1]) return SPIM_OK;
+    pool_job pool = {.width = self->rect.size[0],
+                     .height = (int)spim_ceil_div(self->rect.size[1] - rows.first, rows.step),
+                     .across = (int)rays->grid.per_pixel[0],
+                     .down = (int)rays->grid.per_pixel[1],
+                     .target = rays->job.target,
+                     .target_row = rays->job.target_row,
+                     .target_plane = rays->job.target_plane,
+                     .planes = rays->job.planes,
+                     .first_row = rows.first,
+                     .row_step = rows.step,
+                     .fill = rows.fill,
+                     .rows = self->rect.size[1],
+                     .sign = self->space.channel->mode->extreme < 0 ? -1.0F : 1.0F};
+    SPIM_TRY(launch_pool(self, "clear", &pool, err));
+
+    int64_t start[2], size[2];
+    for (int side = 0; side < 2; side++) {
+        start[side] = rays_before(self, &pool, side, rays->grid.start[side]);
+        size[side] = rays_before(self, &pool, side, rays->grid.stop[side]) - start[side];
+        if (size[side] <= 0) return SPIM_OK;
+    }
+    spim_tiling patches = patches_over(self, size, self->caster->framebuffer->pool_rays);
+    for (int64_t i = 0; i < patches.count; i++) {
+        SPIM_TRY(spim_progress_report(progress, (double)i / (double)patches.count, err));
+        spim_box patch = spim_tiling_at(&patches, i);
+        for (int side = 0; side < 2; side++) {
+            patch.start[side] += start[side];
+            patch.stop[side] += start[side];
+        }
+        SPIM_TRY(cast_patch(self, pool, patch, err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status cast_parts(casting *self, int first_part, int last_part, spim_progress progress,
+                              spim_error *err)
+{
+    int parts = self->parts;
+    if (parts == 1 && spim_is_one_ray_a_pixel(&self->rays.grid))
+        return cast_directly(self, progress, err);
+    for (int part = first_part; part <= last_part; part++)
+        SPIM_TRY(cast_pooled(
+            self, rows_of_part(part, parts),
+            spim_progress_share(progress, part - first_part, last_part + 1 - first_part), err));
+    return SPIM_OK;
+}
+
+static bool is_along(cl_float4 v, int axis)
+{
+    for (int i = 0; i < 3; i++)
+        if (v.s[i] != (i == axis ? 1.0F : 0.0F)) return false;
+    return true;
+}
+
+/* The view that a bare `render` gives, the maximum along z with a pixel on each voxel, is what the
+ * statistics gathered while the volume streamed in. It is copied, sparing a second pass over
+ * memory. */
+static bool is_front_view(const spim_voxel_space *space, const spim_rays *rays)
+{
+    const spim_statistics *statistics = &space->volume->statistics;
+    const cast_job *job = &rays->job;
+    bool same_voxels = !spim_is_reduced(space->volume->spec.factors) && statistics->stride == 1 &&
+                       spim_box_holds(space->instance->region.box, statistics->box) && !job->cuts &&
+                       !space->instance->is_skewed;
+    bool same_rays = !space->camera->perspective && spim_is_one_ray_a_pixel(&rays->grid) &&
+                     is_along(job->origin_u, 0) && is_along(job->origin_v, 1) &&
+                     is_along(job->direction, 2);
+    for (int axis = 0; axis < 2; axis++)
+        same_rays &= fabsf(remainderf(job->origin.s[axis], 1)) < TOLERANCE &&
+                     fabsf(job->origin.s[axis]) < 1e6F;
+    return spim_mode_is_maximum(space->channel->mode) && job->planes == 1 && same_voxels &&
+           same_rays;
+}
+
+static spim_status copy_front_view(const spim_statistics *statistics, const spim_rays *rays,
+                                   spim_rect rect, spim_framebuffer *framebuffer, spim_error *err)
+{
+    const cast_job *job = &rays->job;
+    int64_t first[2]; /* the statistics's column and row under the tile's corner */
+    for (int side = 0; side < 2; side++)
+        first[side] = lroundf(job->origin.s[side] - job->voxels.first.s[side]) + rect.start[side] -
+                      rays->grid.reference[side];
+
+    size_t bytes = (size_t)framebuffer->row * (size_t)rect.size[1] * sizeof(float);
+    float *values = malloc(bytes), *next = values;
+    if (!values) return spim_fail_memory(err, "a layer");
+    for (int64_t y = first[1]; y < first[1] + rect.size[1]; y++)
+        for (int64_t x = first[0]; x < first[0] + framebuffer->row; x++) {
+            bool inside = x >= 0 && x < statistics->width && y >= 0 && y < statistics->height;
+            float peak = inside ? statistics->peaks[y * statistics->width + x] : -INFINITY;
+            *next++ = peak > -INFINITY ? peak : NAN;
+        }
+    spim_status status = spim_buffer_write(framebuffer->buffers[SPIM_BUFFER_LAYERS],
+                                           (size_t)job->target * sizeof(float), values, bytes, err);
+    free(values);
+    return status;
+}
+
+/* Sets only what the mode reads, so that other changes do not count as new rays. */
+static void set_mode(casting *self, const double window[2])
+{
+    const spim_channel_desc *channel = self->space.channel;
+    const spim_statistics *statistics = &self->volume->statistics;
+    cast_job *job = &self->rays.job;
+    job->peak = channel->mode->extreme < 0 ? -statistics->min : statistics->max;
+    job->target_row = self->caster->framebuffer->row;
+    job->target_plane = self->caster->framebuffer->plane;
+    if (channel->mode->shows == SPIM_SHOWS_SURFACE) {
+        job->iso = (float)spim_iso_level(channel, window);
+        job->smooth = self->space.desc->smooth;
+    }
+    if (channel->mode->absorbs) {
+        job->window_low = (float)window[0];
+        job->window_half = (float)((window[1] - window[0]) / 2);
+        job->density = (float)channel->density;
+    }
+}
+
+static void set_defines(casting *self, const spim_film *film)
+{
+    const spim_mode_row *mode = self->space.channel->mode;
+    /* Occlusion needs a depth even of a mode that has none to show. */
+    const bool with_depth = mode->extreme ? self->rays.job.planes > PLANE_DEPTH
+                                          : !mode->has_depth && film->planes > PLANE_OCCLUSION;
+    spim_format(self->defines.text, sizeof self->defines.text,
+                "%s %s -DMINIMUM=%d -DWITH_DEPTH=%d%s",
+                spim_voxels_defines(&self->volume->voxels, self->space.channel->nearest).text,
+                mode->defines, mode->extreme < 0, with_depth,
+                self->space.instance->is_skewed ? " -DSKEWED" : "");
+}
+
+static void warn_of_thin_slab(const casting *self)
+{
+    const spim_mode_row *mode = self->space.channel->mode;
+    const float *depth = self->rays.job.depth.s,
+                *direction = self->rays.job.direction.s; /* one voxel long */
+    const double step = fabs((double)depth[0] * direction[0] + (double)depth[1] * direction[1] +
+                             (double)depth[2] * direction[2]);
+    if (!mode->is_plane && mode->shows != SPIM_SHOWS_SURFACE &&
+        self->space.desc->slab < 0.999 * step)
+        spim_log(self->caster->logger, SPIM_LOG_WARNING,
                  "the slab is thinner than a voxel, so rays may take no sample in it; --mode slice "
                  "shows a single plane");
 }
 
-/* A caster with all that decides its rays. */
-typedef struct {
-    spim_caster caster;
-    spim_voxel_space space;
-    spim_phrase defines;
-} aimed;
-
-static spim_status aim(spim_shot *shot, const spim_portion *portion, spim_rect rect, aimed *self,
+/* For a casting whose caster, volume and rectangle are set. */
+static spim_status aim(casting *self, const spim_view *view, const spim_brick *brick, int planes,
                        spim_error *err)
 {
-    const spim_shown *shown = &shot->layout.channels[portion->piece];
-    int channel = portion->piece % shot->layout.count;
-    self->space =
-        (spim_voxel_space){&shot->camera,   &shot->layout,  shown,
-                           portion->volume, portion->owned, shot->params.flags & SPIM_RENDER_DRAFT};
-    spim_voxel_space_place(&self->space);
-    self->caster = (spim_caster){.shot = shot,
-                                 .volume = portion->volume,
-                                 .rect = rect,
-                                 .parts = 1,
-                                 .sign = shown->mode == SPIM_MODE_MIN ? -1.0F : 1.0F};
-    cast_job *job = &self->caster.rays.job;
-    SPIM_TRY(spim_rays_build(&self->space, shot->logger, &self->caster.rays, err));
-    set_mode(shot, channel, &portion->volume->survey, job);
-    job->planes = portion->planes;
-    note_thin_slab(shot, job, shown->mode);
-    self->defines = defines_for(&self->space, job, shot->planes[channel].count);
+    const spim_instance *instance = &view->instances[brick->instance];
+    self->space = (spim_voxel_space){view->desc, instance, self->volume,
+                                     brick->is_whole ? NULL : &brick->owned,
+                                     self->caster->params.flags & SPIM_RENDER_DRAFT};
+    SPIM_TRY(spim_rays_build(&self->space, self->caster->logger, &self->rays, err));
+    self->rays.job.planes = planes;
+    set_mode(self, view->windows[instance->channel]);
+    set_defines(self, &view->films[instance->channel]);
+    warn_of_thin_slab(self);
     return SPIM_OK;
 }
 
-static spim_status cast_parts(aimed *self, int first_part, int last_part, spim_progress progress,
-                              spim_error *err)
+static spim_status cast(casting *self, int first_part, int last_part, spim_progress progress,
+                        spim_error *err)
 {
-    spim_caster *caster = &self->caster;
-    const spim_rays *rays = &caster->rays;
-    spim_canvas *canvas = caster->shot->canvas;
-    if (spim_is_front_view(&self->space, rays))
-        return spim_front_view_copy(&caster->volume->survey, rays, caster->rect, canvas, err);
+    const spim_rays *rays = &self->rays;
+    spim_framebuffer *framebuffer = self->caster->framebuffer;
+    if (is_front_view(&self->space, rays))
+        return copy_front_view(&self->volume->statistics, rays, self->rect, framebuffer, err);
 
-    spim_mode mode = self->space.shown->mode;
+    const spim_mode_row *mode = self->space.channel->mode;
     const double *slant = self->space.slant.at;
-    cl_int4 reach = {{(cl_int)spim_slant_reach(slant[0]), (cl_int)spim_slant_reach(slant[1])}};
-    if (mode != SPIM_MODE_MEAN && mode != SPIM_MODE_SUM && mode != SPIM_MODE_SLICE)
-        SPIM_TRY(spim_volume_prepare_grid(caster->volume, mode == SPIM_MODE_MIN, reach, err));
-    SPIM_TRY(spim_canvas_upload(canvas, SPIM_CANVAS_CUTS, rays->cuts,
-                                (size_t)rays->job.cuts * sizeof *rays->cuts, err));
-    bool swept = caster->is_swept = spim_sweep_plan(&self->space, &rays->job, &caster->sweep);
-    if (swept) spim_log(caster->shot->logger, SPIM_LOG_DEBUG, "sweeping the rays");
-    SPIM_TRY(spim_kernel_get(caster->shot->device, swept ? "sweep.cl" : "cast.cl",
-                             self->defines.text, swept ? "sweep" : "cast", &caster->kernel, err));
-    return spim_caster_run(caster, first_part, last_part, progress, err);
+    const cl_int4 reach = {
+        {(cl_int)spim_slant_reach(slant[0]), (cl_int)spim_slant_reach(slant[1])}};
+    if (mode->skips)
+        SPIM_TRY(spim_volume_prepare_grid(self->volume, mode->extreme < 0, reach, err));
+    SPIM_TRY(spim_framebuffer_upload(framebuffer, SPIM_BUFFER_CUTS, rays->cuts,
+                                     (size_t)rays->job.cuts * sizeof *rays->cuts, err));
+    self->is_swept = spim_sweep_plan(&self->space, &rays->job, &self->sweep);
+    if (self->is_swept) spim_log(self->caster->logger, SPIM_LOG_DEBUG, "sweeping the rays");
+    const char *traversal = self->is_swept ? "sweep" : "cast";
+    char files[64];
+    spim_format(files, sizeof files, "%s %s.cl", mode->step, traversal);
+    SPIM_TRY(spim_kernel_get(self->caster->device, files, self->defines.text, traversal,
+                             &self->kernel, err));
+    return cast_parts(self, first_part, last_part, progress, err);
 }
 
-spim_status spim_shot_cast_portion(spim_shot *shot, const spim_portion *portion, spim_rect rect,
-                                   spim_progress progress, spim_error *err)
+static uint64_t key_of(const casting *self)
 {
-    aimed self;
-    SPIM_TRY(aim(shot, portion, rect, &self, err));
-    self.caster.rays.job.least = portion->least;
-    spim_canvas_evict(shot->canvas, (spim_canvas_slot){.count = INT32_MAX});
-    return cast_parts(&self, 0, 0, progress, err);
+    const spim_rays *rays = &self->rays;
+    const char *step = self->space.channel->mode->step;
+    const int64_t others[] = {(int64_t)self->volume->serial, self->parts,
+                              self->caster->framebuffer->needs.margin};
+    uint64_t key =
+        spim_hash(0, rays, offsetof(spim_rays, cuts) + (size_t)rays->job.cuts * sizeof *rays->cuts);
+    key = spim_hash(spim_hash(key, &self->rect, sizeof self->rect), others, sizeof others);
+    return spim_hash(spim_hash(key, step, strlen(step)), self->defines.text,
+                     strlen(self->defines.text));
 }
 
-static spim_status copy_sheet(spim_shot *shot, int channel, int64_t tile, spim_canvas_slot place,
-                              spim_error *err)
+spim_status spim_cast_tile(spim_caster *caster, const spim_view *view, int channel,
+                           spim_volume *volume, int64_t tile, int last_part, float threshold,
+                           spim_progress progress, bool *is_new, spim_error *err)
 {
-    const spim_sheet *sheet = &shot->sheets.at[channel];
-    spim_canvas_evict(shot->canvas, place);
-    for (int plane = 0; plane < spim_min(sheet->planes, shot->planes[channel].count); plane++)
-        SPIM_TRY(spim_canvas_write_tile(shot->canvas, shot->planes[channel].first + plane, tile,
-                                        spim_sheet_plane(sheet, plane), err));
-    return spim_shot_occlude(shot, channel, tile, err);
+    spim_film *film = &view->films[channel];
+    casting self = {caster, volume, .rect = spim_framebuffer_tile(caster->framebuffer, tile, true),
+                    .parts = caster->params.parts};
+    const spim_brick whole = {view->desc->channels[channel].first, true};
+    SPIM_TRY(aim(&self, view, &whole, (int)spim_min(film->planes, PLANE_OCCLUSION), err));
+    self.rays.job.target = film->first_plane * caster->framebuffer->plane;
+    const uint64_t key = key_of(&self);
+    if (film->key != key || film->threshold > threshold) {
+        film->threshold = threshold;
+        film->parts_done = 0;
+    }
+    *is_new = film->parts_done <= last_part;
+    if (!*is_new) return SPIM_OK;
+
+    film->key = 0;
+    self.rays.job.threshold = film->threshold;
+    SPIM_TRY(cast(&self, film->parts_done, last_part, progress, err));
+    film->key = key;
+    film->parts_done = last_part + 1;
+    return SPIM_OK;
 }
 
-spim_status spim_shot_cast(spim_shot *shot, int channel, int64_t tile, int last_part,
-                           bool exact_values, spim_progress progress, spim_error *err)
+spim_status spim_cast_brick(spim_caster *caster, const spim_view *view, const spim_brick *brick,
+                            spim_volume *volume, const spim_host_layers *patch,
+                            spim_progress progress, spim_error *err)
 {
-    spim_canvas *canvas = shot->canvas;
-    spim_planes planes = shot->planes[channel];
-    spim_canvas_slot now = {.first = planes.first * canvas->plane,
-                            .count = planes.count * canvas->plane,
-                            .least = exact_values ? -INFINITY : spim_shot_least(shot, channel)};
-    if (channel < shot->sheets.count && shot->sheets.at[channel].data)
-        return copy_sheet(shot, channel, tile, now, err);
-
-    aimed self;
-    spim_portion all = {channel, shot->volumes[channel], NULL,
-                        (int)spim_min(planes.count, PLANE_OCCLUSION)};
-    SPIM_TRY(aim(shot, &all, spim_canvas_tile(canvas, tile, true), &self, err));
-    self.caster.parts = shot->params.parts;
-    self.caster.rays.job.target = now.first;
-    now.key = key_of(&self.caster, channel, self.defines.text);
-
-    spim_canvas_slot *slot = &canvas->slots[channel];
-    if (slot->key == now.key && slot->least <= now.least) now = *slot;
-    if (now.parts_done > last_part) return SPIM_OK;
-    spim_canvas_evict(canvas, now);
-    self.caster.rays.job.least = now.least;
-    SPIM_TRY(cast_parts(&self, now.parts_done, last_part, progress, err));
-    SPIM_TRY(spim_shot_occlude(shot, channel, tile, err));
-    now.parts_done = last_part + 1;
-    *slot = now;
+    spim_framebuffer *framebuffer = caster->framebuffer;
+    casting self = {caster, volume, .rect = patch->rect, .parts = 1};
+    SPIM_TRY(aim(&self, view, brick, patch->planes, err));
+    self.rays.job.threshold = view->films[self.space.instance->channel].threshold;
+    spim_framebuffer_forget(framebuffer);
+    SPIM_TRY(cast(&self, 0, 0, progress, err));
+    for (size_t plane = 0; plane < (size_t)patch->planes; plane++) {
+        const spim_rows rows = {.offset = sizeof(float) * plane * (size_t)framebuffer->plane,
+                                .pitch = sizeof(float) * (size_t)framebuffer->row,
+                                .host_pitch = sizeof(float) * patch->row,
+                                .length = sizeof(float) * patch->row,
+                                .count = (size_t)patch->rect.size[1]};
+        SPIM_TRY(spim_buffer_read_rows(framebuffer->buffers[SPIM_BUFFER_LAYERS], rows,
+                                       patch->data + plane * patch->plane, err));
+    }
     return SPIM_OK;
 }

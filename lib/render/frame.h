@@ -1,8 +1,9 @@
-/* The frame's inside. */
+/* A picture while its panels are developed, and the frame that it becomes. */
 #ifndef SPIM_RENDER_FRAME_H
 #define SPIM_RENDER_FRAME_H
 
-#include "render/shot.h"
+#include "figure/figure.h"
+#include "render/cast.h"
 #include "spimray/inspect.h"
 
 typedef struct {
@@ -23,13 +24,34 @@ struct spim_frame {
     spim_frame_entry *channels; /* `geometry.shape.c` of them */
 };
 
-/* For a shot whose windows are chosen. Its layers start as NaN. */
-spim_status spim_frame_create(const spim_shot *shot, spim_frame **out, spim_error *err);
+typedef struct {
+    spim_figure figure;
+    double windows[SPIM_MAX_SHOWN][2]; /* less each channel's offset */
+    spim_scene *settled;               /* its scene, with all that was automatic filled in */
+    spim_frame *frame;
+} spim_picture;
 
-/* frame_facts.c: fills in the last three fields. */
-spim_status spim_frame_note_facts(const spim_shot *shot, spim_frame *frame, spim_error *err);
+/* It borrows the scene, and its figure is still to be described and arranged. */
+spim_status spim_picture_create(const spim_scene *scene, spim_picture **out, spim_error *err);
+void spim_picture_destroy(spim_picture *picture);
 
-/* Where one of a channel's planes goes, or NULL if its layer was not asked for. */
-float *spim_frame_plane(const spim_frame *frame, int channel, int plane);
+/* Once the windows are chosen. It warns of what the voxels keep the picture from showing. */
+spim_status spim_picture_settle(spim_picture *picture, const spim_plan *plan,
+                                const spim_supply *supply, spim_logger *logger, spim_error *err);
+/* After that. The frame's layers start as NaN. */
+spim_status spim_picture_begin_frame(spim_picture *picture, const spim_caster *caster,
+                                     const spim_supply *supply, spim_error *err);
+
+/* Where a panel's pixels go. */
+spim_bitmap spim_picture_cell(const spim_picture *picture, const spim_panel *panel);
+/* Downloads a tile of those planes of a film that the frame has layers for. */
+spim_status spim_picture_take_layers(spim_picture *picture, const spim_panel *panel, int channel,
+                                     const spim_film *film, spim_framebuffer *framebuffer,
+                                     int64_t tile, spim_error *err);
+void spim_picture_add_cost(spim_picture *picture, double kernel_ms);
+
+/* Draws the overlays, and hands over the frame. */
+spim_status spim_picture_finish(spim_picture *picture, spim_logger *logger, spim_frame **out,
+                                spim_error *err);
 
 #endif

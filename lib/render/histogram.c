@@ -10,7 +10,7 @@ enum { SAMPLED_VOXELS = 4 << 20, LEAST_TILES = 4, WIDEST_TILE = 2048 };
 
 typedef struct {
     spim_histogram_params params;
-    spim_shown shown;
+    spim_instance instance;
     spim_tiling tiles;
     int64_t taken; /* of the tiles */
     uint64_t *counts;
@@ -29,8 +29,8 @@ static int64_t tile_number(const counting *job, int64_t item)
 static spim_status count_tile(void *user, int64_t item, void *scratch, spim_error *err)
 {
     counting *job = user;
-    const spim_source *source = job->shown.source;
-    spim_region region = job->shown.region;
+    const spim_source *source = job->instance.source;
+    spim_region region = job->instance.region;
     region.box = spim_tiling_at(&job->tiles, tile_number(job, item));
     double *values = scratch, low = job->params.low, high = job->params.high;
     int64_t width = spim_box_side(region.box, 0);
@@ -57,8 +57,8 @@ static spim_status count_tile(void *user, int64_t item, void *scratch, spim_erro
 
 static spim_status count_channel(counting *job, spim_progress progress, spim_error *err)
 {
-    const spim_source *source = job->shown.source;
-    spim_box box = job->shown.region.box;
+    const spim_source *source = job->instance.source;
+    spim_box box = job->instance.region.box;
     if (spim_box_is_empty(box)) return SPIM_OK;
     int64_t tile[3];
     spim_source_tile(source, box, tile);
@@ -93,12 +93,8 @@ spim_status spim_renderer_histogram(spim_renderer *renderer, const spim_scene *s
     spim_progress progress =
         spim_progress_begin(job.params.progress, job.params.progress_user, "counting");
 
-    spim_layout layout;
-    spim_status status = spim_renderer_layout(renderer, scene, progress, &layout, err);
-    if (!status)
-        status = spim_layout_find(scene, &renderer->inputs.shown, &layout.world, job.params.channel,
-                                  &job.shown, err);
-    if (!status) status = count_channel(&job, progress, err);
-    spim_layout_clear(&layout);
-    return status;
+    SPIM_TRY(spim_inputs_update(&renderer->inputs, renderer->ctx, scene, progress, err));
+    SPIM_TRY(
+        spim_instance_find(scene, &renderer->inputs.shown, job.params.channel, &job.instance, err));
+    return count_channel(&job, progress, err);
 }

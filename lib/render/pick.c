@@ -2,20 +2,26 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "render/frame.h"
-#include "render/renderer.h"
+#include "render/render.h"
 #include "source/boxes.h"
 #include "source/dtype.h"
 
+typedef struct {
+    int pixel[2];
+    spim_render_desc desc; /* the scene's own */
+    spim_pick pick;
+} picking;
+
 /* Surfaces and labels lie over what glows; of those the nearest wins, of these the brightest. */
-static int channel_on_show(const spim_shot *shot, const spim_frame *frame)
+static int channel_on_show(const spim_render_desc *desc, const spim_frame *frame)
 {
     int best = -1;
     double best_rank = -INFINITY, best_claim = 0;
-    for (int c = 0; c < shot->layout.data_count; c++) {
-        const spim_shown *shown = &shot->layout.channels[c];
+    for (int c = 0; c < desc->data_count; c++) {
+        const spim_channel_desc *channel = &desc->channels[c];
         const double *window = frame->windows + 2 * (size_t)c;
-        bool is_solid = shown->mode == SPIM_MODE_ISO || (shown->is_labels && frame->values[c] > 0);
+        bool is_solid = channel->mode->shows == SPIM_SHOWS_SURFACE ||
+                        (channel->is_labels && frame->values[c] > 0);
         double claim =
             is_solid ? -frame->depth[c] : (frame->values[c] - window[0]) / (window[1] - window[0]);
         if (isnan(frame->depth[c]) || is_solid < best_rank ||
@@ -42,74 +48,66 @@ static spim_box voxel_at(const spim_affine *world_from_voxel, spim_vec point, sp
     return voxel;
 }
 
-/* Of the series, the first in whose box the point lies, or else the one that it is nearest to. */
-static const spim_shown *piece_at(const spim_layout *layout, int channel, spim_vec point)
+/* The first in whose box the point lies, or else the one that it is nearest to. */
+static const spim_instance *instance_at(const spim_render_desc *desc,
+                                        const spim_channel_desc *channel, spim_vec point)
 {
-    const spim_shown *nearest = &layout->channels[channel];
+    const spim_instance *first = &desc->instances[channel->first], *nearest = first;
     double least = INFINITY;
-    for (int i = channel; i < spim_layout_pieces(layout); i += layout->count) {
-        const spim_shown *piece = &layout->channels[i];
-        if (spim_box_is_empty(piece->region.box)) continue;
-        spim_box voxel = voxel_at(&piece->world_from_voxel, point, piece->region.box);
+    for (const spim_instance *each = first; each < first + channel->count; each++) {
+        if (spim_box_is_empty(each->region.box)) continue;
+        spim_box voxel = voxel_at(&each->world_from_voxel, point, each->region.box);
         spim_vec middle =
-            spim_affine_point(&piece->world_from_voxel, spim_bounds_middle(spim_box_bounds(voxel)));
+            spim_affine_point(&each->world_from_voxel, spim_bounds_middle(spim_box_bounds(voxel)));
         double distance = spim_vec_length(spim_vec_sub(middle, point));
         if (distance >= least) continue;
         least = distance;
-        nearest = piece;
+        nearest = each;
     }
     return nearest;
 }
 
-/* `own` is the scene's layout, since the shot's may have moved to a preview. */
-static spim_status describe(const spim_shot *shot, const spim_layout *own, const spim_frame *frame,
-                            spim_pick *pick, spim_error *err)
+static spim_status read_voxel(picking *self, const spim_frame *frame, spim_error *err)
 {
-    int channel = channel_on_show(shot, frame);
-    if (channel < 0) return SPIM_OK;
-    spim_field plane = spim_camera_plane(&shot->camera, frame->depth[channel]);
-    spim_vec point = spim_field_at(&plane, 0.5, 0.5);
-    const spim_shown *piece = piece_at(own, channel, point);
-    spim_region region = piece->region;
-    region.box = voxel_at(&piece->world_from_voxel, point, region.box);
+    const int place = channel_on_show(&self->desc, frame);
+    if (place < 0) return SPIM_OK;
+    const spim_channel_desc *channel = &self->desc.channels[place];
+    const spim_field plane = spim_camera_plane(&frame->camera, frame->depth[place]);
+    const spim_vec point = spim_field_at(&plane, 0.5, 0.5);
+    const spim_instance *instance = instance_at(&self->desc, channel, point);
+    spim_region region = instance->region;
+    region.box = voxel_at(&instance->world_from_voxel, point, region.box);
     double stored;
-    const spim_source *source = piece->source;
+    const spim_source *source = instance->source;
     SPIM_TRY(source->ops->read(source, region, spim_block_dense(&stored, region.box, sizeof stored),
                                err));
 
-    const spim_world *world = &shot->layout.world;
+    const spim_world *world = &self->desc.world;
     const int64_t *shape = world->grid_shape;
-    spim_box voxel = voxel_at(&world->world_from_grid, point,
-                              (spim_box){.stop = {shape[0], shape[1], shape[2]}});
-    *pick = (spim_pick){.found = true, .channel = piece->number};
+    const spim_box voxel = voxel_at(&world->world_from_grid, point,
+                                    (spim_box){.stop = {shape[0], shape[1], shape[2]}});
+    spim_pick *pick = &self->pick;
+    *pick = (spim_pick){.found = true, .channel = channel->number};
     memcpy(pick->voxel, voxel.start, sizeof pick->voxel);
     memcpy(pick->point, point.at, sizeof pick->point);
     spim_row_to_double(source->info.dtype, &stored, &pick->value, 1);
     return SPIM_OK;
 }
 
-static spim_status pick_in(spim_renderer *renderer, spim_shot *shot, int u, int v, spim_pick *pick,
-                           spim_error *err)
+static spim_status take_pixel(void *user, size_t index, spim_frame *frame, spim_error *err)
 {
-    if (u < 0 || v < 0 || u >= shot->camera.width || v >= shot->camera.height) return SPIM_OK;
-    spim_camera_narrow(&shot->camera, u, v);
-    shot->is_shared = false;
-    shot->params.layers = SPIM_LAYER_VALUES | SPIM_LAYER_DEPTH;
-    shot->params.part = 0;
-    shot->params.parts = 1;
-    shot->params.viewport = SPIM_MAX_VIEWPORTS;
-    for (int i = 0; i < spim_layout_pieces(&shot->layout); i++)
-        if (!spim_mode_has_depth(shot->layout.channels[i].mode))
-            shot->layout.channels[i].mode = SPIM_MODE_MAX;
-
-    spim_frame *frame = NULL;
-    spim_layout own;
-    spim_status status = spim_renderer_layout(renderer, shot->scene, (spim_progress){0}, &own, err);
-    if (!status) status = spim_supply_and_take(renderer, &shot, 1, &frame, err);
-    if (!status) status = describe(shot, &own, frame, pick, err);
-    spim_layout_clear(&own);
+    (void)index;
+    const spim_status status = read_voxel(user, frame, err);
     spim_frame_destroy(frame);
     return status;
+}
+
+static void narrow_to_pixel(void *user, spim_render_desc *desc)
+{
+    const picking *self = user;
+    spim_camera_narrow(&desc->camera, self->pixel[0], self->pixel[1]);
+    for (int c = 0; c < desc->channel_count; c++)
+        if (!desc->channels[c].mode->has_depth) desc->channels[c].mode = spim_pick_mode;
 }
 
 spim_status spim_renderer_pick(spim_renderer *renderer, const spim_scene *scene,
@@ -117,10 +115,23 @@ spim_status spim_renderer_pick(spim_renderer *renderer, const spim_scene *scene,
                                spim_error *err)
 {
     SPIM_REQUIRE(pick, err);
-    spim_shot *shot;
-    spim_pick own = {0};
-    SPIM_TRY(spim_shot_open(renderer, scene, params, &shot, err));
-    spim_status status = pick_in(renderer, shot, u, v, &own, err);
-    spim_shot_close(shot);
-    return status ? status : spim_result_write(pick, &own, sizeof own, err);
+    SPIM_REQUIRE(renderer, err);
+    SPIM_REQUIRE(scene, err);
+    picking self = {{u, v}};
+    spim_task task = {&scene, 1, .take_frame = take_pixel, .derive = narrow_to_pixel,
+                      .user = &self};
+    SPIM_TRY(spim_render_params_read(&task.params, params, err));
+    task.params.layers = SPIM_LAYER_VALUES | SPIM_LAYER_DEPTH;
+    task.params.part = 0;
+    task.params.parts = 1;
+    task.params.viewport = SPIM_MAX_VIEWPORTS;
+
+    spim_status status = spim_renderer_describe(
+        renderer, scene,
+        spim_progress_begin(task.params.progress, task.params.progress_user, "opening"), &self.desc,
+        err);
+    if (!status && u >= 0 && v >= 0 && u < self.desc.camera.width && v < self.desc.camera.height)
+        status = spim_task_run(renderer, &task, err);
+    spim_desc_clear(&self.desc);
+    return status ? status : spim_result_write(pick, &self.pick, sizeof self.pick, err);
 }

@@ -1,6 +1,177 @@
 #include "render/rays.h"
 
-#include <string.h>
+#include "base/deskew.h"
+#include "scene/sight.h"
+
+/* Voxel space starts at a multiple of this near the resident box, so that floats stay precise in
+ * a crop of a huge volume, while small crops share the whole volume's coordinates exactly. */
+enum { ORIGIN_STEP = 4096 };
+
+static void place_space(spim_voxel_space *space)
+{
+    space->camera = &space->desc->camera;
+    space->channel = &space->desc->channels[space->instance->channel];
+    spim_affine source_from_voxel = {0};
+    /* Bricks share the space that the whole would have, so that they place samples alike. */
+    spim_box blocks = space->owned ? spim_blocks_covering(space->instance->region.box,
+                                                          space->volume->spec.factors)
+                                   : space->volume->blocks;
+    for (int axis = 0; axis < 3; axis++) {
+        double factor = (double)space->volume->spec.factors[axis];
+        space->origin[axis] = blocks.start[axis] / ORIGIN_STEP * ORIGIN_STEP;
+        source_from_voxel.column[axis].at[axis] = factor;
+        source_from_voxel.shift.at[axis] = factor * ((double)space->origin[axis] + 0.5);
+    }
+    const spim_affine *world_from_source = &space->instance->world_from_voxel;
+    space->world_from_voxel = spim_affine_compose(world_from_source, &source_from_voxel);
+    spim_affine_invert(&space->world_from_voxel, &space->voxel_from_world);
+    space->slant =
+        space->instance->is_skewed ? spim_deskew_slant(&space->world_from_voxel) : (spim_vec){{0}};
+
+    spim_bounds box = spim_box_bounds(space->instance->region.box);
+    double depths[2];
+    spim_camera_depth_range(space->camera,
+                            spim_bounds_join_mapped(spim_bounds_empty(), world_from_source, box),
+                            depths);
+    space->back_depth = depths[space->camera->facing > 0];
+}
+
+static spim_vec in_voxels(const spim_voxel_space *space, spim_vec direction)
+{
+    return spim_affine_direction(&space->voxel_from_world, direction);
+}
+
+static spim_vec unskewed(const spim_voxel_space *space, spim_vec direction)
+{
+    direction = in_voxels(space, direction);
+    return spim_vec_move(direction, direction.at[2], space->slant);
+}
+
+/* From a pixel's ray to that of the next along u (side 0) or v, at some depth, and at right angles
+ * to the line of sight. Of a deskewed stack, it counts voxels along and across the planes. */
+static spim_vec pixel_gap(const spim_voxel_space *space, int side, double depth)
+{
+    spim_field plane = spim_camera_plane(space->camera, depth);
+    return spim_vec_across(unskewed(space, side ? plane.per_v : plane.per_u),
+                           spim_vec_unit(unskewed(space, space->camera->forward)));
+}
+
+enum { MOST_RAYS_PER_PIXEL = 1 << 24 };
+
+/* With rays up to this many voxels apart, a lone voxel shows with a sixteenth of its height. */
+#define SAFE_SPACING 1.3
+
+static bool runs_along_an_axis(spim_vec v)
+{
+    double largest = fmax(fmax(fabs(v.at[0]), fabs(v.at[1])), fabs(v.at[2]));
+    return largest >= (1 - 1e-12) * spim_vec_length(v);
+}
+
+/* Whether a face ends so close inside the picture's border that no pixel lies beyond it. In a view
+ * along an axis, that can happen only to a face that is seen edge on. */
+static bool ends_at_border(const spim_voxel_space *space, spim_box face, bool aligned)
+{
+    spim_bounds outline;
+    if (!spim_box_outline(space->camera, space->instance, face, &outline)) return false;
+    for (int side = 0; side < 2; side++) {
+        double low = outline.low.at[side], high = outline.high.at[side];
+        const double gaps[2] = {low, (side ? space->camera->height : space->camera->width) - high};
+        for (int i = 0; i < 2 && !(aligned && high - low > 1e-6); i++)
+            if (gaps[i] > -1e-3 && gaps[i] < (aligned ? 0.499 : 1.5)) return true;
+    }
+    return false;
+}
+
+/* The thinnest part of a block, from 0 to 1, that a face at the picture's border leaves. */
+static double thinnest_at_border(const spim_voxel_space *space, bool aligned)
+{
+    spim_box crop = space->instance->region.box;
+    double thinnest = 1;
+    for (int i = 0; i < 6; i++) {
+        int axis = i / 2;
+        int64_t factor = space->volume->spec.factors[axis],
+                wall = i % 2 ? crop.stop[axis] : crop.start[axis];
+        int64_t left = i % 2 ? (wall - 1) % factor + 1 : factor - wall % factor;
+        spim_box face = crop;
+        face.start[axis] = face.stop[axis] = wall;
+        if (left < factor && ends_at_border(space, face, aligned))
+            thinnest =
+                fmin(thinnest, (double)spim_min(left, spim_box_side(crop, axis)) / (double)factor);
+    }
+    return thinnest;
+}
+
+/* Rays a voxel apart are sure to come within reach of every voxel, but not to pass through it.
+ * They must when there is no interpolation, or when the box itself is one voxel thin: both ways,
+ * or one way in perspective. A thin block at a face is widened to meet a ray, but at the
+ * picture's border there is no ray beyond it to meet. */
+static double allowed_spacing(const spim_voxel_space *space)
+{
+    spim_box blocks =
+        spim_blocks_covering(space->instance->region.box, space->volume->spec.factors);
+    int thin_sides = 0;
+    for (int axis = 0; axis < 3; axis++) thin_sides += spim_box_side(blocks, axis) == 1;
+    bool aligned = !space->camera->perspective && !space->instance->is_skewed &&
+                   runs_along_an_axis(pixel_gap(space, 0, 0)) &&
+                   runs_along_an_axis(pixel_gap(space, 1, 0));
+    bool must_pass_through = space->channel->nearest || thin_sides > !space->camera->perspective;
+
+    double spacing = aligned ? 1 : 0.49, thinnest = thinnest_at_border(space, aligned);
+    if (must_pass_through) return spacing * thinnest;
+    return thinnest < 0.5 ? fmin(spacing, 0.5) : 1;
+}
+
+static spim_status count_rays(const spim_voxel_space *space, spim_logger *logger,
+                              spim_ray_grid *grid, spim_error *err)
+{
+    grid->per_pixel[0] = grid->per_pixel[1] = 1;
+    if (!space->channel->mode->extreme || space->draft) return SPIM_OK;
+    double allowed = allowed_spacing(space);
+
+    for (int side = 0; side < 2; side++) {
+        double at_centre = spim_vec_length(pixel_gap(space, side, 0)) / allowed;
+        double at_back = spim_vec_length(pixel_gap(space, side, space->back_depth)) / allowed;
+        /* In perspective, rays spread towards the back. Up to twice as many make up for it. */
+        double count =
+            fmax(ceil(fmax(at_centre, fmin(at_back / SAFE_SPACING, 2 * at_centre)) - 1e-4), 1);
+        if (!(count <= MOST_RAYS_PER_PIXEL))
+            return spim_fail(
+                err, SPIM_ERR_ARGUMENT,
+                "a pixel would span more than %d voxels of '%s'; lower --pixel-size or "
+                "raise --zoom",
+                MOST_RAYS_PER_PIXEL, space->instance->source->name);
+        grid->per_pixel[side] = (int64_t)count;
+        if (at_back > (SAFE_SPACING + 1e-3) * count)
+            spim_log(
+                logger, SPIM_LOG_WARNING,
+                "in this perspective, rays are too far apart at the back to be sure of meeting "
+                "single voxels there; a larger --size or a narrower view helps");
+    }
+    return SPIM_OK;
+}
+
+static void find_ranges(const spim_voxel_space *space, spim_ray_grid *grid)
+{
+    const spim_camera *camera = space->camera;
+    spim_bounds outline;
+    bool all_in_front =
+        spim_box_outline(camera, space->instance, space->instance->region.box, &outline);
+    const double *low = outline.low.at, *high = outline.high.at;
+    double middle[2];
+    bool has_middle = spim_camera_project(
+        camera, spim_affine_point(&space->world_from_voxel, (spim_vec){{0}}), middle);
+    for (int side = 0; side < 2; side++) {
+        double each = (double)grid->per_pixel[side],
+               all = each * (side ? camera->height : camera->width);
+        const double margin = 4; /* rays; for rounding, and for widened faces */
+        grid->start[side] =
+            all_in_front ? (int64_t)fmin(fmax(low[side] * each - margin, 0), all) : 0;
+        grid->stop[side] =
+            (int64_t)(all_in_front ? fmin(fmax(high[side] * each + margin, 0), all) : all);
+        grid->reference[side] =
+            (int64_t)(has_middle ? fmin(fmax(middle[side] * each, 0), all) : all / 2);
+    }
+}
 
 static void aim(const spim_voxel_space *space, spim_rays *rays)
 {
@@ -10,29 +181,29 @@ static void aim(const spim_voxel_space *space, spim_rays *rays)
            v = ((double)rays->grid.reference[1] + 0.5) * down;
     spim_field plane =
         spim_camera_plane(camera, spim_camera_depth(camera, space->world_from_voxel.shift));
-    double unit = 1 / spim_vec_length(spim_in_voxels(space, camera->forward));
+    double unit = 1 / spim_vec_length(in_voxels(space, camera->forward));
 
     cast_job *job = &rays->job;
     job->origin =
         spim_float4(spim_affine_point(&space->voxel_from_world, spim_field_at(&plane, u, v)), 0);
-    job->origin_u = spim_float4(spim_vec_scale(spim_in_voxels(space, plane.per_u), across), 0);
-    job->origin_v = spim_float4(spim_vec_scale(spim_in_voxels(space, plane.per_v), down), 0);
+    job->origin_u = spim_float4(spim_vec_scale(in_voxels(space, plane.per_u), across), 0);
+    job->origin_v = spim_float4(spim_vec_scale(in_voxels(space, plane.per_v), down), 0);
     job->direction = spim_float4(
-        spim_vec_scale(spim_in_voxels(space, spim_field_at(&camera->direction, u, v)), unit), 0);
-    job->direction_u = spim_float4(
-        spim_vec_scale(spim_in_voxels(space, camera->direction.per_u), across * unit), 0);
+        spim_vec_scale(in_voxels(space, spim_field_at(&camera->direction, u, v)), unit), 0);
+    job->direction_u =
+        spim_float4(spim_vec_scale(in_voxels(space, camera->direction.per_u), across * unit), 0);
     job->direction_v =
-        spim_float4(spim_vec_scale(spim_in_voxels(space, camera->direction.per_v), down * unit), 0);
+        spim_float4(spim_vec_scale(in_voxels(space, camera->direction.per_v), down * unit), 0);
 }
 
 /* What a face leaves of a block may be thinner than the gap between rays. In the modes that lose
  * no spot, it is then widened to that gap. */
 static double least_thickness(const spim_voxel_space *space, const spim_rays *rays, int axis)
 {
-    if (!spim_mode_is_extreme(space->shown->mode)) return 0;
+    if (!space->channel->mode->extreme) return 0;
     double thickness = 0;
     for (int side = 0; side < 2; side++)
-        thickness += fabs(spim_pixel_gap(space, side, space->back_depth).at[axis]) /
+        thickness += fabs(pixel_gap(space, side, space->back_depth).at[axis]) /
                      (double)rays->grid.per_pixel[side];
     return fmin(thickness, 1);
 }
@@ -40,7 +211,7 @@ static double least_thickness(const spim_voxel_space *space, const spim_rays *ra
 static void set_box(const spim_voxel_space *space, spim_rays *rays)
 {
     const spim_volume *volume = space->volume;
-    spim_box crop = space->shown->region.box,
+    spim_box crop = space->instance->region.box,
              blocks = spim_blocks_covering(crop, volume->spec.factors);
     int64_t stored[3];
     for (int axis = 0; axis < 3; axis++)
@@ -72,7 +243,7 @@ static void set_box(const spim_voxel_space *space, spim_rays *rays)
             spim_max(rays->longest, 2 * spim_box_side(space->owned ? *space->owned : blocks, axis));
     }
     job->voxels.slant = spim_float4(space->slant, 0);
-    if (space->shown->is_skewed) rays->longest *= 4;
+    if (space->instance->is_skewed) rays->longest *= 4;
 }
 
 /* The outermost bricks reach on for ever, since samples may lie just outside the box. */
@@ -80,7 +251,7 @@ static void set_walls(const spim_voxel_space *space, cast_job *job)
 {
     const float beyond = 1e20F;
     const spim_box *owned = space->owned;
-    spim_box all = spim_blocks_covering(space->shown->region.box, space->volume->spec.factors);
+    spim_box all = spim_blocks_covering(space->instance->region.box, space->volume->spec.factors);
     job->is_brick = owned != NULL;
     for (int axis = 0; axis < 3 && owned; axis++) {
         float low = (float)(owned->start[axis] - space->origin[axis]) - 0.5F;
@@ -122,25 +293,27 @@ static void set_measures(const spim_voxel_space *space, cast_job *job)
     spim_half_space depth = spim_half_space_before(world, (spim_half_space){camera->forward, 0});
     job->depth = spim_float4(depth.normal, spim_camera_depth(camera, world->shift));
 
-    double per_side = 1 / spim_bounds_longest_side(space->layout->world.whole);
+    double per_side = 1 / spim_bounds_longest_side(space->desc->world.whole);
     for (int axis = 0; axis < 3; axis++) {
         spim_vec source_voxels = {{0}}, slope;
         source_voxels.at[axis] =
-            (double)space->volume->spec.factors[axis] * space->shown->voxel_steps.at[axis];
-        bool in_voxel_steps = space->shown->mode == SPIM_MODE_SUM;
+            (double)space->volume->spec.factors[axis] * space->instance->voxel_steps.at[axis];
+        bool in_voxel_steps = space->channel->mode->adds_up;
         job->measure[axis] = spim_float4(
             in_voxel_steps ? source_voxels : spim_vec_scale(world->column[axis], per_side), 0);
         for (int i = 0; i < 3; i++) slope.at[i] = space->voxel_from_world.column[i].at[axis];
         job->world_slope[axis] =
-            spim_float4(spim_vec_scale(slope, space->layout->world.finest_pixel), 0);
+            spim_float4(spim_vec_scale(slope, space->desc->world.finest_pixel), 0);
     }
 }
 
-spim_status spim_rays_build(const spim_voxel_space *space, spim_logger *logger, spim_rays *rays,
+spim_status spim_rays_build(spim_voxel_space *space, spim_logger *logger, spim_rays *rays,
                             spim_error *err)
 {
     memset(rays, 0, sizeof *rays);
-    SPIM_TRY(spim_ray_grid_build(space, logger, &rays->grid, err));
+    place_space(space);
+    SPIM_TRY(count_rays(space, logger, &rays->grid, err));
+    find_ranges(space, &rays->grid);
     aim(space, rays);
     set_box(space, rays);
     set_walls(space, &rays->job);

@@ -1,4 +1,3 @@
-/* What a renderer keeps between frames, and how a frame begins. */
 #include "render/renderer.h"
 
 #include <stdlib.h>
@@ -7,6 +6,8 @@
 #include "compute/context.h"
 #include "source/boxes.h"
 #include "volume/coding.h"
+
+enum { MOST_TRIES = 8, MOST_PREFETCHED_TIMES = 256 };
 
 spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_error *err)
 {
@@ -19,46 +20,46 @@ spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_er
     renderer->logger = ctx->logger;
     renderer->logger.once = true;
     renderer->ceiling = UINT64_MAX;
-    spim_residency_init(&renderer->residency);
+    renderer->lod = (spim_lod){ctx, &renderer->cache};
+    spim_brick_cache_init(&renderer->cache);
     *out = renderer;
     return SPIM_OK;
 }
 
-void spim_renderer_leave_device(spim_renderer *renderer)
+static void release_framebuffers(spim_renderer *renderer, const spim_framebuffer *but)
 {
-    for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_canvas_clear(&renderer->canvases[i]);
-    spim_residency_clear(&renderer->residency);
-    spim_wishes_clear(&renderer->playing);
+    for (int i = 0; i < SPIM_VIEWPORTS; i++)
+        if (&renderer->framebuffers[i] != but) spim_framebuffer_release(&renderer->framebuffers[i]);
+}
+
+static void leave_device(spim_renderer *renderer)
+{
+    release_framebuffers(renderer, NULL);
+    spim_brick_cache_clear(&renderer->cache);
+    spim_selection_clear(&renderer->playing);
     if (renderer->device) spim_memory_reserve(renderer->device, 0);
     spim_device_release(renderer->device);
-    renderer->device = renderer->residency.device = NULL;
+    renderer->device = renderer->cache.device = NULL;
 }
 
-spim_status spim_renderer_take_device(spim_renderer *renderer, spim_error *err)
+static spim_status take_device(spim_renderer *renderer, spim_error *err)
 {
-    if (renderer->device && renderer->device->failed) spim_renderer_leave_device(renderer);
+    if (renderer->device && renderer->device->failed) leave_device(renderer);
     if (!renderer->device) SPIM_TRY(spim_context_device(renderer->ctx, &renderer->device, err));
-    renderer->residency.device = renderer->device;
+    renderer->cache.device = renderer->device;
     return SPIM_OK;
-}
-
-void spim_renderer_forget_censuses(spim_renderer *renderer)
-{
-    while (renderer->census_count) spim_census_clear(&renderer->censuses[--renderer->census_count]);
-    free(renderer->censuses);
-    renderer->censuses = NULL;
 }
 
 void spim_renderer_reset(spim_renderer *renderer)
 {
     if (!renderer) return;
-    spim_renderer_leave_device(renderer);
-    spim_renderer_forget_censuses(renderer);
-    for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_sheets_clear(&renderer->sheets[i]);
-    spim_detail_clear(&renderer->detail);
+    leave_device(renderer);
+    spim_streams_clear(&renderer->streams);
+    for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_films_clear(&renderer->framebuffers[i].films);
+    spim_lod_clear(&renderer->lod);
     spim_inputs_clear(&renderer->inputs);
-    for (int i = 0; i < SPIM_MAX_SHOWN; i++) spim_source_destroy(renderer->offsets[i].source);
-    memset(renderer->offsets, 0, sizeof renderer->offsets);
+    for (int i = 0; i < SPIM_MAX_SHOWN; i++) spim_source_destroy(renderer->codings[i].source);
+    memset(renderer->codings, 0, sizeof renderer->codings);
     renderer->ceiling = UINT64_MAX;
 }
 
@@ -66,44 +67,13 @@ void spim_renderer_destroy(spim_renderer *renderer)
 {
     if (!renderer) return;
     spim_renderer_reset(renderer);
-    spim_residency_destroy(&renderer->residency);
+    spim_brick_cache_destroy(&renderer->cache);
     spim_context_destroy(renderer->ctx);
     free(renderer);
 }
 
-spim_logger *spim_renderer_logger(spim_renderer *renderer)
-{
-    return &renderer->logger;
-}
-
-spim_status spim_renderer_layout(spim_renderer *renderer, const spim_scene *scene,
-                                 spim_progress progress, spim_layout *layout, spim_error *err)
-{
-    *layout = (spim_layout){0};
-    SPIM_TRY(spim_inputs_update(&renderer->inputs, renderer->ctx, scene, progress, err));
-    return spim_layout_build(scene, &renderer->inputs.shown, layout, err);
-}
-
-void spim_renderer_prefetch(spim_renderer *renderer, const int64_t *times, size_t count)
-{
-    enum { MOST_TIMES = 256 };
-    if (!renderer || !renderer->device) return;
-    const spim_wishes *playing = &renderer->playing;
-    count = times ? spim_size_min(count, MOST_TIMES) : 0;
-    spim_volume_wish *wishes = malloc(count * (size_t)playing->count * sizeof *wishes + 1);
-    int wanted = 0;
-    for (size_t i = 0; i < count && wishes; i++)
-        for (const spim_volume_wish *now = playing->at; now < playing->at + playing->count; now++) {
-            if (times[i] < 0 || times[i] >= now->spec.source->info.shape.t) continue;
-            wishes[wanted] = *now;
-            wishes[wanted++].spec.region.time = times[i];
-        }
-    spim_residency_foresee(&renderer->residency, SPIM_FOR_NEXT, wishes, wanted);
-    free(wishes);
-}
-
-static spim_status read_params(spim_render_params *own, const spim_render_params *params,
-                               spim_error *err)
+spim_status spim_render_params_read(spim_render_params *own, const spim_render_params *params,
+                                    spim_error *err)
 {
     SPIM_TRY(spim_params_read(own, sizeof *own, params, err));
     if (!own->parts) own->parts = 1;
@@ -123,77 +93,210 @@ static spim_status read_params(spim_render_params *own, const spim_render_params
     return SPIM_OK;
 }
 
-static spim_status take_offsets(spim_renderer *renderer, spim_layout *layout, spim_error *err)
+static spim_status describe(spim_renderer *renderer, const spim_scene *scene,
+                            spim_progress progress, spim_logger *logger, spim_render_desc *desc,
+                            spim_error *err)
 {
-    for (int i = 0; i < spim_layout_pieces(layout); i++) {
-        spim_shown *shown = &layout->channels[i];
-        __typeof__(*renderer->offsets) *known = &renderer->offsets[i % layout->count];
-        if (shown->is_labels || shown->mode == SPIM_MODE_SUM) continue;
-        if (i < layout->count && !spim_box_is_empty(shown->region.box) &&
-            (known->source != shown->source || known->version != shown->version ||
-             known->channel != shown->region.channel)) {
-            SPIM_TRY(spim_offset_of(shown->source, shown->region, &known->offset, err));
-            spim_source_hold(shown->source);
-            spim_source_destroy(known->source);
-            known->source = shown->source;
-            known->version = shown->version;
-            known->channel = shown->region.channel;
-        }
-        shown->offset = known->offset;
-        shown->iso -= shown->offset;
-        for (int end = 0; end < 2; end++)
-            if (shown->window[end].kind == SPIM_ATOM_NUMBER)
-                shown->window[end].number -= shown->offset;
+    *desc = (spim_render_desc){0};
+    SPIM_TRY(spim_inputs_update(&renderer->inputs, renderer->ctx, scene, progress, err));
+    return spim_desc_build(scene, &renderer->inputs.shown, logger, desc, err);
+}
+
+spim_status spim_renderer_describe(spim_renderer *renderer, const spim_scene *scene,
+                                   spim_progress progress, spim_render_desc *desc, spim_error *err)
+{
+    return describe(renderer, scene, progress, &(spim_logger){0}, desc, err);
+}
+
+static bool is_coding_of(const spim_channel_coding *coding, const spim_instance *instance)
+{
+    return coding->source == instance->source && coding->version == instance->version &&
+           coding->channel == instance->region.channel;
+}
+
+/* The offset outlasts a change of crop or time, which thus loads nothing anew. */
+static spim_status choose_coding(spim_channel_coding *coding, spim_channel_desc *channel,
+                                 const spim_instance *first, spim_error *err)
+{
+    if (!is_coding_of(coding, first)) {
+        spim_source_destroy(coding->source);
+        *coding = (spim_channel_coding){spim_source_hold(first->source), first->version,
+                                        first->region.channel, NAN};
+    }
+    coding->keep = channel->keep;
+    coding->subtracts = !channel->is_labels && !channel->mode->adds_up;
+    if (coding->subtracts && isnan(coding->offset) && !spim_box_is_empty(first->region.box)) {
+        double offset;
+        SPIM_TRY(spim_offset_of(first->source, first->region, &offset, err));
+        coding->offset = offset;
     }
     return SPIM_OK;
 }
 
-static spim_status set_up(spim_renderer *renderer, const spim_render_params *params,
-                          spim_shot *shot, spim_error *err)
+static spim_status code_channel(spim_renderer *renderer, bool is_main, spim_render_desc *desc,
+                                int place, spim_error *err)
 {
-    SPIM_TRY(read_params(&shot->params, params, err));
-    SPIM_TRY(spim_renderer_layout(renderer, shot->scene, spim_shot_progress(shot, "opening"),
-                                  &shot->layout, err));
-    SPIM_TRY(spim_camera_build(shot->scene, &shot->layout, shot->logger, &shot->camera, err));
-    SPIM_TRY(take_offsets(renderer, &shot->layout, err));
-    size_t pieces = (size_t)spim_layout_pieces(&shot->layout);
-    shot->volumes = calloc(pieces, sizeof(void *));
-    shot->surveys = calloc(pieces, sizeof *shot->surveys);
-    if (!shot->volumes || !shot->surveys) return spim_fail_memory(err, "a picture");
-    shot->is_shared = renderer->ctx->team.size > 0;
-    shot->stand_in.loaded = 1;
-
-    /* Notes come only once the render can start, so that a failure stands alone. */
-    SPIM_TRY(spim_renderer_take_device(renderer, err));
-    spim_placement_explain(shot->scene, &renderer->inputs.shown, &shot->layout.world, shot->logger);
-    return SPIM_OK;
-}
-
-spim_status spim_shot_open(spim_renderer *renderer, const spim_scene *scene,
-                           const spim_render_params *params, spim_shot **out, spim_error *err)
-{
-    *out = NULL;
-    SPIM_REQUIRE(renderer, err);
-    SPIM_REQUIRE(scene, err);
-    spim_shot *shot = calloc(1, sizeof *shot);
-    if (!shot) return spim_fail_memory(err, "a picture");
-    shot->scene = scene;
-    shot->logger = &renderer->logger;
-    spim_status status = set_up(renderer, params, shot, err);
-    if (status)
-        spim_shot_close(shot);
-    else
-        *out = shot;
+    spim_channel_desc *channel = &desc->channels[place];
+    const spim_instance *first = &desc->instances[channel->first];
+    spim_channel_coding *coding = NULL;
+    for (int i = 0; i < SPIM_MAX_SHOWN && !is_main && !coding; i++)
+        if (is_coding_of(&renderer->codings[i], first)) coding = &renderer->codings[i];
+    spim_channel_coding aside = {0};
+    spim_status status = SPIM_OK;
+    if (!coding) {
+        coding = is_main ? &renderer->codings[place] : &aside;
+        status = choose_coding(coding, channel, first, err);
+    }
+    if (!channel->is_labels) channel->keep = coding->keep;
+    if (coding->subtracts && !channel->mode->adds_up && !isnan(coding->offset))
+        spim_channel_set_offset(channel, coding->offset);
+    spim_source_destroy(aside.source);
     return status;
 }
 
-void spim_shot_close(spim_shot *shot)
+spim_status spim_renderer_resolve(spim_renderer *renderer, const spim_scene *scene,
+                                  const spim_render_params *params, spim_render_desc *desc,
+                                  spim_error *err)
 {
-    if (!shot) return;
-    if (shot->watch.running) spim_stopwatch_stop(&shot->watch, shot->device, NULL);
-    spim_sheets_clear(&shot->sheets);
-    spim_layout_clear(&shot->layout);
-    free(shot->volumes);
-    free(shot->surveys);
-    free(shot);
+    SPIM_TRY(describe(renderer, scene,
+                      spim_progress_begin(params->progress, params->progress_user, "opening"),
+                      &renderer->logger, desc, err));
+    for (int c = 0; c < desc->channel_count; c++)
+        SPIM_TRY(code_channel(renderer, !params->viewport, desc, c, err));
+    /* Notes come only once the render can start, so that a failure stands alone. */
+    SPIM_TRY(take_device(renderer, err));
+    spim_placement_explain(scene, &renderer->inputs.shown, &desc->world, &renderer->logger);
+    return SPIM_OK;
+}
+
+uint64_t spim_renderer_film_bytes(const spim_renderer *renderer)
+{
+    uint64_t bytes = 0;
+    for (int i = 0; i < SPIM_VIEWPORTS; i++)
+        bytes += spim_framebuffer_bytes(&renderer->framebuffers[i]);
+    return bytes;
+}
+
+spim_status spim_renderer_terms(spim_renderer *renderer, const spim_render_params *params,
+                                spim_plan_terms *terms, spim_error *err)
+{
+    SPIM_TRY(take_device(renderer, err));
+    const uint64_t resident = spim_brick_cache_bytes(&renderer->cache);
+    /* Filters that run in the background take and give memory all the time. */
+    if (!spim_background_is_busy(&renderer->cache.background)) {
+        spim_memory_reserve(renderer->device, 0);
+        renderer->budget = spim_size_min(spim_memory_room(renderer->device) + resident +
+                                             spim_renderer_film_bytes(renderer),
+                                         renderer->ceiling);
+    }
+    *terms = (spim_plan_terms){renderer->device, renderer->budget, *params,
+                               .ranks = renderer->ctx->team.size, .starts_cold = !resident};
+    return SPIM_OK;
+}
+
+spim_caster spim_renderer_adopt(spim_renderer *renderer, const spim_plan *plan,
+                                const spim_render_desc *desc)
+{
+    spim_framebuffer *framebuffer = &renderer->framebuffers[plan->terms.params.viewport];
+    spim_memory_reserve(renderer->device, plan->for_films);
+    renderer->cache.budget = plan->for_voxels;
+    if (spim_renderer_film_bytes(renderer) > plan->for_films) release_framebuffers(renderer, NULL);
+    /* Merging may take all that there is for films. */
+    if (plan->streams || desc->channels->count > 1) release_framebuffers(renderer, framebuffer);
+    if (plan->streams) {
+        spim_selection_clear(&renderer->playing);
+        spim_brick_cache_prefetch(&renderer->cache, SPIM_FOR_DETAIL, NULL, 0);
+    }
+    return (spim_caster){renderer->device, framebuffer, plan->for_films, plan->terms.params,
+                         &renderer->logger};
+}
+
+spim_status spim_renderer_load(spim_renderer *renderer, const spim_plan *plan,
+                               const spim_render_desc *desc, spim_supply *supply, spim_error *err)
+{
+    const spim_render_params *params = &plan->terms.params;
+    const bool is_main = !params->viewport;
+    if (params->flags & SPIM_RENDER_PROGRESSIVE)
+        return spim_lod_supply(&renderer->lod, desc, params, supply,
+                               is_main ? &renderer->playing : NULL, err);
+
+    spim_selection aside = {0}, *selection = is_main ? &renderer->playing : &aside;
+    spim_status status = spim_selection_make(desc, plan->factors, selection, err);
+    if (!status)
+        status = spim_supply_require(
+            supply, selection, &renderer->cache,
+            spim_progress_begin(params->progress, params->progress_user, "loading"), err);
+    spim_selection_clear(&aside);
+    SPIM_TRY(status);
+    if (is_main) spim_brick_cache_prefetch(&renderer->cache, SPIM_FOR_DETAIL, NULL, 0);
+    spim_supply_learn(supply);
+    return SPIM_OK;
+}
+
+void spim_renderer_prefetch(spim_renderer *renderer, const int64_t *times, size_t count)
+{
+    if (!renderer || !renderer->device) return;
+    const spim_selection *playing = &renderer->playing;
+    count = times ? spim_size_min(count, MOST_PREFETCHED_TIMES) : 0;
+    spim_volume_request *requests = malloc(count * (size_t)playing->count * sizeof *requests + 1);
+    int wanted = 0;
+    for (size_t i = 0; i < count && requests; i++)
+        for (const spim_volume_request *now = playing->requests;
+             now < playing->requests + playing->count; now++) {
+            if (times[i] < 0 || times[i] >= now->spec.source->info.shape.t) continue;
+            requests[wanted] = *now;
+            spim_volume_spec *spec = &requests[wanted++].spec;
+            spec->region.time = times[i];
+            spec->has_padding =
+                !spec->is_labels && spim_region_has_padding(spec->source, spec->region);
+        }
+    spim_brick_cache_prefetch(&renderer->cache, SPIM_FOR_NEXT, requests, wanted);
+    free(requests);
+}
+
+spim_status spim_renderer_prepare_framebuffer(spim_renderer *renderer, const spim_caster *caster,
+                                              const spim_render_desc *desc, spim_error *err)
+{
+    const spim_framebuffer_needs needs =
+        spim_needs_of(desc, caster->params.layers, caster->params.parts);
+    uint64_t others =
+        spim_renderer_film_bytes(renderer) - spim_framebuffer_bytes(caster->framebuffer);
+    if (others + spim_needs_bytes(&needs, caster->allowance) > caster->allowance) {
+        release_framebuffers(renderer, caster->framebuffer);
+        others = 0;
+    }
+    return spim_framebuffer_prepare(caster->framebuffer, caster->device, &needs,
+                                    caster->allowance - others, err);
+}
+
+spim_retries spim_retries_begin(const spim_renderer *renderer)
+{
+    return (spim_retries){renderer->ceiling, renderer->device ? renderer->device->refusals : 0};
+}
+
+spim_status spim_retries_judge(spim_retries *retries, spim_renderer *renderer, spim_status status,
+                               const spim_error *problem, uint64_t planned, spim_error *err)
+{
+    if (!status) {
+        *retries = spim_retries_begin(renderer);
+        return SPIM_OK;
+    }
+    if (status != SPIM_ERR_CANCELLED) release_framebuffers(renderer, NULL);
+    const bool is_refused =
+        status == SPIM_ERR_MEMORY && planned && renderer->device->refusals != retries->refusals;
+    if (!is_refused || ++retries->count == MOST_TRIES) {
+        renderer->ceiling = retries->first_ceiling;
+        /* A ceiling that is too low is only the consequence. */
+        if (retries->first.status && status == SPIM_ERR_MEMORY) problem = &retries->first;
+        return spim_fail(err, status, "%s", problem->message);
+    }
+    if (!retries->first.status) retries->first = *problem;
+    retries->refusals = renderer->device->refusals;
+    renderer->ceiling = planned / 8 * 5;
+    spim_log(&renderer->logger, SPIM_LOG_WARNING,
+             "device '%s' could not provide %s of memory; trying again within %s",
+             renderer->device->facts.name, spim_bytes_phrase(planned).text,
+             spim_bytes_phrase(renderer->ceiling).text);
+    leave_device(renderer);
+    return SPIM_OK;
 }

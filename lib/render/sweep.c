@@ -53,10 +53,9 @@ static cl_int2 tile_for(double rays_a_post)
 
 bool spim_sweep_plan(const spim_voxel_space *space, const cast_job *job, sweep_job *sweep)
 {
-    const spim_shown *shown = space->shown;
-    if (spim_voxels_lanes(space->volume->voxels.memory->device) == 1 || shown->nearest ||
-        shown->is_skewed || shown->mode == SPIM_MODE_SLICE || !is_zero(job->direction_u) ||
-        !is_zero(job->direction_v))
+    if (spim_voxels_lanes(space->volume->voxels.memory->device) == 1 || space->channel->nearest ||
+        space->instance->is_skewed || space->channel->mode->is_plane ||
+        !is_zero(job->direction_u) || !is_zero(job->direction_v))
         return false;
 
     static const cl_int4 orders[3] = {{{2, 1, 0}}, {{0, 2, 1}}, {{0, 1, 2}}};

@@ -1,12 +1,76 @@
-/* The side of a team's rank 0. */
 #include "render/team.h"
 
 #include <stdlib.h>
 
+#include "base/abi.h"
 #include "compute/context.h"
-#include "render/team_talk.h"
 #include "scene/scene_json.h"
-#include "source/boxes.h"
+#include "spimray/team.h"
+
+/* After it come a heading and a scene for each view, and then the assumed traits of each of the
+ * channel's instances. */
+typedef struct {
+    uint64_t layers;
+    int32_t scenes; /* 0 dismisses */
+    int32_t views, channel, instances, gathers_statistics, unused;
+} order;
+
+typedef struct {
+    uint64_t json_bytes;
+    double window[2], threshold, offset;
+    spim_camera camera; /* a panel's is not the scene's */
+} view_heading;
+
+/* For each instance, before its peaks. The films come after the last. */
+typedef struct {
+    float min, max;
+    spim_traits traits;
+    bool has_seen_voxels, overflows;
+} answer;
+
+static spim_status tell(const spim_team *team, int to, const void *data, size_t bytes,
+                        spim_error *err)
+{
+    if (!bytes || team->send(team->user, to, data, bytes)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_IO, "rank %d cannot send to rank %d", team->rank, to);
+}
+
+static spim_status hear(const spim_team *team, int from, void *data, size_t bytes, spim_error *err)
+{
+    if (!bytes || team->receive(team->user, from, data, bytes)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_IO, "rank %d cannot receive from rank %d", team->rank, from);
+}
+
+static spim_status tell_all(const spim_team *team, const void *data, size_t bytes, spim_error *err)
+{
+    for (int rank = 1; rank < team->size; rank++) SPIM_TRY(tell(team, rank, data, bytes, err));
+    return SPIM_OK;
+}
+
+static size_t peak_bytes(const spim_pass *pass, const spim_statistics *statistics)
+{
+    return pass->gathers_statistics
+               ? (size_t)(statistics->width * statistics->height) * sizeof(float)
+               : 0;
+}
+
+static size_t layer_bytes(const spim_host_layers *layers)
+{
+    return layers->plane * (size_t)layers->planes * sizeof(float);
+}
+
+static spim_status read_team(spim_team *own, const spim_team *team, bool leads, spim_error *err)
+{
+    SPIM_REQUIRE(team, err);
+    SPIM_TRY(spim_params_read(own, sizeof *own, team, err));
+    if (own->send && own->receive && own->rank >= 0 && own->rank < own->size && !own->rank == leads)
+        return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "a team needs both callbacks, and rank %d of %d cannot %s it", own->rank,
+                     own->size, leads ? "lead" : "serve");
+}
+
+/* ---- Rank 0 ---- */
 
 spim_status spim_team_lead(spim_context *ctx, const spim_team *team, spim_error *err)
 {
@@ -20,99 +84,231 @@ spim_status spim_team_lead(spim_context *ctx, const spim_team *team, spim_error 
 spim_status spim_team_dismiss(spim_context *ctx, spim_error *err)
 {
     SPIM_REQUIRE(ctx, err);
-    spim_team team = ctx->team;
+    const spim_team team = ctx->team;
     ctx->team = (spim_team){0};
-    for (int rank = 1; rank < team.size; rank++)
-        SPIM_TRY(tell(&team, rank, &(order){0}, sizeof(order), err));
-    return SPIM_OK;
+    return tell_all(&team, &(order){0}, sizeof(order), err);
 }
 
-static spim_status send_scene(const spim_team *team, const spim_shot *shot, int channel,
-                              float least, spim_error *err)
+static spim_status send_view(const spim_team *team, const spim_run_view *each, int channel,
+                             spim_error *err)
 {
+    const spim_view *view = &each->view;
     char *json;
-    SPIM_TRY(spim_scene_pack(shot->scene, &json, err));
-    const double *window = shot->windows[channel];
-    scene_heading heading = {strlen(json), {window[0], window[1]}, least};
-    spim_status status = SPIM_OK;
-    for (int rank = 1; rank < team->size && !status; rank++) {
-        status = tell(team, rank, &heading, sizeof heading, err);
-        if (!status) status = tell(team, rank, json, heading.json_bytes, err);
-    }
+    SPIM_TRY(spim_scene_pack(each->picture->figure.scene, &json, err));
+    const view_heading heading = {strlen(json),
+                                  {view->windows[channel][0], view->windows[channel][1]},
+                                  view->films[channel].threshold,
+                                  view->desc->channels[channel].offset,
+                                  view->desc->camera};
+    spim_status status = tell_all(team, &heading, sizeof heading, err);
+    if (!status) status = tell_all(team, json, heading.json_bytes, err);
     free(json);
     return status;
 }
 
-static spim_box share_of(spim_box blocks, int axis, int rank, int size)
+static spim_status send_order(const spim_team *team, const spim_run *run, const spim_pass *pass,
+                              spim_error *err)
 {
-    int64_t start = blocks.start[axis], side = spim_box_side(blocks, axis);
-    blocks.start[axis] = start + side * rank / size;
-    blocks.stop[axis] = start + side * (rank + 1) / size;
-    return blocks;
-}
-
-static spim_status send_orders(const spim_team *team, const spim_shot *shot, const spim_pass *pass,
-                               spim_box blocks, int axis, spim_error *err)
-{
-    for (int rank = 1; rank < team->size; rank++) {
-        order next = {share_of(blocks, axis, rank, team->size),
-                      shot->params.layers,
-                      pass->count ? pass->count : 1,
-                      pass->count,
-                      pass->piece,
-                      pass->assumed,
-                      pass->surveys};
-        SPIM_TRY(tell(team, rank, &next, sizeof next, err));
-    }
-    if (!pass->count) return send_scene(team, shot, 0, 0, err);
-    for (const spim_collage *each = pass->collages; each < pass->collages + pass->count; each++)
-        SPIM_TRY(send_scene(team, each->shot, each->channel, each->sheet->least, err));
+    const spim_channel_desc *channel = &run->views->view.desc->channels[pass->channel];
+    const order next = {run->caster.params.layers,
+                        pass->view_count ? pass->view_count : 1,
+                        pass->view_count,
+                        pass->channel,
+                        channel->count,
+                        pass->gathers_statistics};
+    SPIM_TRY(tell_all(team, &next, sizeof next, err));
+    for (int64_t i = 0; i < run->view_count; i++)
+        if (pass->view_count ? run->views[i].is_in_pass : i == 0)
+            SPIM_TRY(send_view(team, &run->views[i], pass->channel, err));
+    for (int i = channel->first; i < channel->first + channel->count; i++)
+        SPIM_TRY(tell_all(team, &run->renderer->streams.at[i].assumed, sizeof(spim_traits), err));
     return SPIM_OK;
 }
 
-static spim_status gather_survey(const spim_team *team, int rank, spim_pass *pass, spim_error *err)
+static spim_status gather_statistics(const spim_team *team, int rank, const spim_pass *pass,
+                                     spim_stream_statistics *stream, spim_error *err)
 {
     answer heading;
     SPIM_TRY(hear(team, rank, &heading, sizeof heading, err));
-    spim_survey part = pass->census->survey;
+    spim_statistics part = stream->statistics;
+    const size_t bytes = peak_bytes(pass, &part);
     part.min = heading.min;
     part.max = heading.max;
     part.overflows = heading.overflows;
-    part.peaks = pass->surveys ? malloc(peak_bytes(&part)) : NULL;
-    if (pass->surveys && !part.peaks) return spim_fail_memory(err, "a projection");
-    spim_status status =
-        part.peaks ? hear(team, rank, part.peaks, peak_bytes(&part), err) : SPIM_OK;
-    if (!status && heading.has_seen_voxels) spim_census_add(pass->census, &part, heading.traits);
+    part.peaks = bytes ? malloc(bytes) : NULL;
+    if (bytes && !part.peaks) return spim_fail_memory(err, "a projection");
+    const spim_status status = hear(team, rank, part.peaks, bytes, err);
+    if (!status && heading.has_seen_voxels)
+        spim_stream_statistics_add(stream, &part, heading.traits);
     free(part.peaks);
     return status;
 }
 
-static spim_status gather_sheet(const spim_team *team, int rank, spim_collage *collage, int piece,
-                                int axis, spim_error *err)
+static spim_status gather_film(const spim_team *team, int rank, const spim_pass *pass,
+                               const spim_view *view, spim_error *err)
 {
-    spim_sheet part = *collage->sheet;
-    part.data = malloc(sheet_bytes(&part));
+    spim_host_layers part = view->films[pass->channel].host;
+    part.data = malloc(layer_bytes(&part));
     if (!part.data) return spim_fail_memory(err, "the picture's layers");
-    spim_status status = hear(team, rank, part.data, sheet_bytes(&part), err);
-    if (!status) status = spim_collage_append(collage, piece, axis, &part, err);
+    spim_status status = hear(team, rank, part.data, layer_bytes(&part), err);
+    if (!status)
+        status = spim_merge_behind(view, view->desc->channels[pass->channel].first,
+                                   pass->sharing_axis, &part, err);
     free(part.data);
     return status;
 }
 
-spim_status spim_team_run(spim_renderer *renderer, const spim_shot *shot, spim_pass *pass,
-                          spim_box blocks, spim_progress progress, spim_error *err)
+spim_status spim_team_pass(spim_run *run, spim_pass *pass, spim_progress progress, spim_error *err)
 {
+    spim_renderer *renderer = run->renderer;
     const spim_team *team = &renderer->ctx->team;
-    if (spim_box_is_empty(blocks)) return SPIM_OK;
-    int axis = spim_bricks_sharing_axis(&pass->bricks, blocks, team->size);
+    const spim_channel_desc *channel = &run->views->view.desc->channels[pass->channel];
     renderer->has_lost_team = true;
-    SPIM_TRY(send_orders(team, shot, pass, blocks, axis, err));
-    SPIM_TRY(spim_pass_run(pass, share_of(blocks, axis, 0, team->size), progress, err));
+    SPIM_TRY(send_order(team, run, pass, err));
+    SPIM_TRY(spim_run_pass(run, pass, progress, err));
     for (int rank = 1; rank < team->size; rank++) {
-        SPIM_TRY(gather_survey(team, rank, pass, err));
-        for (int camera = 0; camera < pass->count; camera++)
-            SPIM_TRY(gather_sheet(team, rank, &pass->collages[camera], pass->piece, axis, err));
+        for (int i = channel->first; i < channel->first + channel->count; i++)
+            SPIM_TRY(gather_statistics(team, rank, pass, &renderer->streams.at[i], err));
+        for (int64_t i = 0; i < run->view_count; i++)
+            if (run->views[i].is_in_pass)
+                SPIM_TRY(gather_film(team, rank, pass, &run->views[i].view, err));
     }
     renderer->has_lost_team = false;
     return SPIM_OK;
+}
+
+/* ---- The other ranks ---- */
+
+typedef struct {
+    spim_scene *scene;
+    spim_picture *picture;
+    float threshold;
+} ordered_view;
+
+typedef struct {
+    spim_team team;
+    spim_render_params params;
+    order order;
+    ordered_view *views;
+    spim_run run;
+} member;
+
+static spim_status receive_scene(const member *self, size_t bytes, spim_scene **out,
+                                 spim_error *err)
+{
+    char *json = calloc(bytes + 1, 1);
+    if (!json) return spim_fail_memory(err, "a scene");
+    spim_status status = hear(&self->team, 0, json, bytes, err);
+    if (!status) status = spim_scene_unpack(json, out, err);
+    free(json);
+    return status;
+}
+
+static spim_status receive_view(member *self, ordered_view *view, spim_error *err)
+{
+    spim_renderer *renderer = self->run.renderer;
+    const int channel = self->order.channel;
+    view_heading heading;
+    SPIM_TRY(hear(&self->team, 0, &heading, sizeof heading, err));
+    SPIM_TRY(receive_scene(self, heading.json_bytes, &view->scene, err));
+    SPIM_TRY(spim_picture_create(view->scene, &view->picture, err));
+    spim_figure *figure = &view->picture->figure;
+    SPIM_TRY(spim_renderer_describe(renderer, view->scene, (spim_progress){0}, &figure->desc, err));
+    if (channel >= figure->desc.channel_count ||
+        figure->desc.channels[channel].count != self->order.instances)
+        return spim_fail(err, SPIM_ERR_IO, "rank %d finds other inputs than rank 0",
+                         self->team.rank);
+
+    figure->desc.camera = heading.camera;
+    spim_channel_set_offset(&figure->desc.channels[channel], heading.offset);
+    memcpy(view->picture->windows[channel], heading.window, sizeof heading.window);
+    view->threshold = (float)heading.threshold;
+    SPIM_TRY(spim_figure_arrange(figure, true, false, &renderer->logger, err));
+    return spim_run_add(&self->run, view->picture, 0, err);
+}
+
+static spim_status plan_order(member *self, spim_error *err)
+{
+    spim_run *run = &self->run;
+    spim_plan_terms terms;
+    SPIM_TRY(spim_renderer_terms(run->renderer, &self->params, &terms, err));
+    terms.rank = self->team.rank;
+    terms.ranks = self->team.size;
+    SPIM_TRY(spim_plan_make(&terms, run->views->view.desc, &run->plan, err));
+    for (int64_t i = 1; i < run->view_count; i++)
+        spim_plan_join(&run->plan, run->views->view.desc, run->views[i].view.desc);
+    spim_streams_clear(&run->renderer->streams);
+    return spim_run_prepare(run, err);
+}
+
+static spim_status reply(const member *self, const spim_pass *pass, spim_error *err)
+{
+    const spim_run *run = &self->run;
+    const spim_channel_desc *channel = &run->views->view.desc->channels[pass->channel];
+    for (int i = channel->first; i < channel->first + channel->count; i++) {
+        const spim_stream_statistics *stream = &run->renderer->streams.at[i];
+        const spim_statistics *statistics = &stream->statistics;
+        const answer heading = {statistics->min, statistics->max, stream->traits,
+                                stream->has_seen_voxels, statistics->overflows};
+        SPIM_TRY(tell(&self->team, 0, &heading, sizeof heading, err));
+        SPIM_TRY(tell(&self->team, 0, statistics->peaks, peak_bytes(pass, statistics), err));
+    }
+    for (int i = 0; i < pass->view_count; i++) {
+        const spim_host_layers *host = &run->views[i].view.films[pass->channel].host;
+        SPIM_TRY(tell(&self->team, 0, host->data, layer_bytes(host), err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status carry_out(member *self, spim_error *err)
+{
+    spim_run *run = &self->run;
+    spim_pass pass = {self->order.channel, self->order.views, self->order.gathers_statistics};
+    SPIM_TRY(spim_render_params_read(&self->params,
+                                     SPIM_RENDER_PARAMS(.layers = self->order.layers), err));
+    SPIM_TRY(receive_view(self, self->views, err));
+    for (int i = 1; i < self->order.scenes; i++) SPIM_TRY(receive_view(self, &self->views[i], err));
+    SPIM_TRY(plan_order(self, err));
+    for (int i = 0; i < pass.view_count; i++) {
+        run->views[i].is_in_pass = true;
+        run->views[i].view.films[pass.channel].threshold = self->views[i].threshold;
+    }
+
+    spim_streams *streams = &run->renderer->streams;
+    const spim_channel_desc *channel = &run->views->view.desc->channels[pass.channel];
+    SPIM_TRY(spim_streams_open(streams, channel, pass.gathers_statistics, err));
+    for (int i = channel->first; i < channel->first + channel->count; i++)
+        SPIM_TRY(hear(&self->team, 0, &streams->at[i].assumed, sizeof(spim_traits), err));
+    SPIM_TRY(spim_run_pass(run, &pass, (spim_progress){0}, err));
+    return reply(self, &pass, err);
+}
+
+static spim_status take_order(member *self, spim_renderer *renderer, spim_error *err)
+{
+    self->views = calloc((size_t)self->order.scenes, sizeof *self->views);
+    if (!self->views) return spim_fail_memory(err, "the views");
+    self->run = (spim_run){renderer};
+    const spim_status status = carry_out(self, err);
+    spim_run_clear(&self->run);
+    for (int i = 0; i < self->order.scenes; i++) {
+        spim_picture_destroy(self->views[i].picture);
+        spim_scene_destroy(self->views[i].scene);
+    }
+    free(self->views);
+    return status;
+}
+
+spim_status spim_team_serve(spim_context *ctx, const spim_team *team, spim_error *err)
+{
+    member self;
+    spim_renderer *renderer;
+    SPIM_TRY(read_team(&self.team, team, false, err));
+    SPIM_TRY(spim_renderer_create(ctx, &renderer, err));
+    spim_status status;
+    do {
+        status = hear(&self.team, 0, &self.order, sizeof self.order, err);
+        if (!status && self.order.scenes) status = take_order(&self, renderer, err);
+    } while (!status && self.order.scenes);
+    spim_renderer_destroy(renderer);
+    return status;
 }

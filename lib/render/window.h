@@ -1,16 +1,8 @@
-/* Windows: from percentiles and open ends to two numbers. */
+/* Windows: from percentiles and open ends to two numbers. Every window is settled here. */
 #ifndef SPIM_RENDER_WINDOW_H
 #define SPIM_RENDER_WINDOW_H
 
-#include "scene/layout.h"
-#include "volume/volume.h"
-
-/* What is known of the voxels of one piece of a layout. */
-typedef struct {
-    const spim_survey *survey; /* NULL if the piece is empty */
-    spim_affine world_from_voxel;
-    uint64_t serial; /* changes with the survey */
-} spim_surveyed;
+#include "volume/selection.h"
 
 /* The last answer, since percentiles take longer than a frame on a GPU. Starts zeroed. */
 typedef struct {
@@ -18,17 +10,23 @@ typedef struct {
     double windows[SPIM_MAX_SHOWN][2];
 } spim_window_cache;
 
+static inline bool spim_window_needs_statistics(const spim_channel_desc *channel)
+{
+    return !spim_window_is_given(channel) && !channel->mode->window_from_film;
+}
+
+static inline bool spim_window_needs_film(const spim_channel_desc *channel)
+{
+    return !spim_window_is_given(channel) && channel->mode->window_from_film;
+}
+
 /* The windows that are given as numbers or come from the maximum along z. These do not depend on
  * the camera. */
-spim_status spim_windows_from_surveys(const spim_layout *layout, const spim_surveyed *surveys,
-                                      spim_window_cache *cache, double (*windows)[2],
-                                      spim_error *err);
-
-/* Every this many-th row and column of a survey counts, when it is one of `series`. */
-int64_t spim_survey_thinning(const spim_survey *survey, int series);
-
+spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_known *known,
+                                         spim_window_cache *cache, double (*windows)[2],
+                                         spim_error *err);
 /* The window of a channel by the percentiles of `values`, of which NaN is ignored. */
-void spim_window_from_values(const spim_shown *shown, const spim_survey *survey,
+void spim_window_from_values(const spim_channel_desc *channel, const spim_statistics *statistics,
                              const float *values, size_t count, double window[2]);
 
 #endif

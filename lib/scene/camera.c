@@ -18,7 +18,7 @@ static void turn(spim_vec *a, spim_vec *b, double degrees)
     *b = spim_vec_move(spim_vec_scale(*b, cosine), -sine, old_a);
 }
 
-static void start_from(spim_view view, spim_camera *camera)
+static void start_from(spim_view_plane view, spim_camera *camera)
 {
     static const spim_vec axes[][3] = {[SPIM_VIEW_XY] = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}},
                                        [SPIM_VIEW_XZ] = {{{1, 0, 0}}, {{0, 0, 1}}, {{0, -1, 0}}},
@@ -30,7 +30,7 @@ static void start_from(spim_view view, spim_camera *camera)
 
 static void orient(const spim_scene *scene, spim_camera *camera)
 {
-    start_from((spim_view)spim_scene_number(scene, SPIM_OPT_VIEW, 0), camera);
+    start_from((spim_view_plane)spim_scene_number(scene, SPIM_OPT_VIEW, 0), camera);
     turn(&camera->forward, &camera->right, spim_scene_number(scene, SPIM_OPT_AZIMUTH, 0));
     turn(&camera->forward, &camera->down, spim_scene_number(scene, SPIM_OPT_ELEVATION, 0));
     turn(&camera->right, &camera->down, spim_scene_number(scene, SPIM_OPT_ROLL, 0));
@@ -49,11 +49,11 @@ static double outline_along(const spim_camera *camera, spim_bounds box, spim_vec
 }
 
 /* `pixel` is NaN if it is not given. */
-static spim_status settle_size(const spim_scene *scene, const spim_layout *layout, double pixel,
+static spim_status settle_size(const spim_scene *scene, const spim_world *world, double pixel,
                                spim_camera *camera, spim_error *err)
 {
-    double across = outline_along(camera, layout->world.cropped, camera->right);
-    double down = outline_along(camera, layout->world.cropped, camera->down);
+    double across = outline_along(camera, world->cropped, camera->right);
+    double down = outline_along(camera, world->cropped, camera->down);
     double width, height;
     if (spim_scene_has(scene, SPIM_OPT_SIZE)) {
         width = spim_scene_number(scene, SPIM_OPT_SIZE, 0);
@@ -61,7 +61,7 @@ static spim_status settle_size(const spim_scene *scene, const spim_layout *layou
         if (isnan(pixel)) pixel = fmax(across / width, down / height);
     } else {
         if (isnan(pixel))
-            pixel = fmax(layout->world.finest_pixel, fmax(across, down) / LONGEST_AUTOMATIC_SIDE);
+            pixel = fmax(world->finest_pixel, fmax(across, down) / LONGEST_AUTOMATIC_SIDE);
         width = fmax(ceil(across / pixel - 1e-6), 1);
         height = fmax(ceil(down / pixel - 1e-6), 1);
     }
@@ -93,12 +93,12 @@ static spim_field field_about(const spim_camera *camera, spim_vec middle, double
     return field;
 }
 
-static spim_status use_options(const spim_scene *scene, const spim_layout *layout,
+static spim_status use_options(const spim_scene *scene, const spim_world *world,
                                spim_camera *camera, spim_error *err)
 {
     orient(scene, camera);
     bool has_pixel = spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE);
-    SPIM_TRY(settle_size(scene, layout,
+    SPIM_TRY(settle_size(scene, world,
                          has_pixel ? spim_scene_number(scene, SPIM_OPT_PIXEL_SIZE, 0) : NAN, camera,
                          err));
     double pixel = camera->unzoomed_pixel / spim_scene_number(scene, SPIM_OPT_ZOOM, 0);
@@ -132,12 +132,12 @@ static void warn_of_unused_options(const spim_scene *scene, spim_logger *logger)
     }
 }
 
-static void add_cuts(const spim_scene *scene, const spim_layout *layout, spim_camera *camera)
+static void add_cuts(const spim_scene *scene, const spim_world *world, spim_camera *camera)
 {
     /* A view that is turned in the world has no box of voxels that is the crop. */
-    for (int i = 0; i < 6 && layout->series > 1 && spim_scene_has(scene, SPIM_OPT_CROP); i++) {
+    for (int i = 0; i < 6 && world->series > 1 && spim_scene_has(scene, SPIM_OPT_CROP); i++) {
         spim_half_space *cut = &camera->cuts[camera->cut_count++];
-        const spim_bounds *kept = &layout->world.cropped;
+        const spim_bounds *kept = &world->cropped;
         *cut = (spim_half_space){.offset = i % 2 ? kept->high.at[i / 2] : -kept->low.at[i / 2]};
         cut->normal.at[i / 2] = i % 2 ? 1 : -1;
     }
@@ -149,10 +149,10 @@ static void add_cuts(const spim_scene *scene, const spim_layout *layout, spim_ca
                               spim_scene_number(scene, SPIM_OPT_CLIP, i + 3)};
 }
 
-spim_status spim_camera_build(const spim_scene *scene, const spim_layout *layout,
-                              spim_logger *logger, spim_camera *camera, spim_error *err)
+spim_status spim_camera_build(const spim_scene *scene, const spim_world *world, spim_logger *logger,
+                              spim_camera *camera, spim_error *err)
 {
-    *camera = (spim_camera){.center = spim_bounds_middle(layout->world.cropped), .facing = 1};
+    *camera = (spim_camera){.center = spim_bounds_middle(world->cropped), .facing = 1};
     bool has_modelview = spim_scene_has(scene, SPIM_OPT_MODELVIEW);
     if (has_modelview != spim_scene_has(scene, SPIM_OPT_PROJECTION))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
@@ -160,18 +160,18 @@ spim_status spim_camera_build(const spim_scene *scene, const spim_layout *layout
     if (has_modelview) {
         warn_of_unused_options(scene, logger);
         start_from(SPIM_VIEW_XY, camera);
-        SPIM_TRY(settle_size(scene, layout, NAN, camera, err));
-        SPIM_TRY(spim_camera_use_matrices(scene, layout, camera, err));
+        SPIM_TRY(settle_size(scene, world, NAN, camera, err));
+        SPIM_TRY(spim_camera_use_matrices(scene, world, camera, err));
     } else {
-        SPIM_TRY(use_options(scene, layout, camera, err));
+        SPIM_TRY(use_options(scene, world, camera, err));
     }
     if (!spim_scene_has(scene, SPIM_OPT_SIZE) && !spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE) &&
-        !has_modelview && camera->unzoomed_pixel > 1.000001 * layout->world.finest_pixel)
+        !has_modelview && camera->unzoomed_pixel > 1.000001 * world->finest_pixel)
         spim_log(logger, SPIM_LOG_WARNING,
                  "the picture is shrunk to %d pixels a side; --pixel-size %.9g gives a pixel for "
                  "each voxel",
-                 LONGEST_AUTOMATIC_SIDE, layout->world.finest_pixel);
-    add_cuts(scene, layout, camera);
+                 LONGEST_AUTOMATIC_SIDE, world->finest_pixel);
+    add_cuts(scene, world, camera);
     return SPIM_OK;
 }
 

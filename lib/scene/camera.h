@@ -2,7 +2,7 @@
 #ifndef SPIM_SCENE_CAMERA_H
 #define SPIM_SCENE_CAMERA_H
 
-#include "scene/layout.h"
+#include "scene/placement.h"
 
 /* A vector that is linear in the picture's coordinates. Pixel (u, v) spans [u, u + 1) and
  * [v, v + 1). */
@@ -36,11 +36,11 @@ typedef struct {
     int cut_count;
 } spim_camera;
 
-spim_status spim_camera_build(const spim_scene *scene, const spim_layout *layout,
-                              spim_logger *logger, spim_camera *camera, spim_error *err);
+spim_status spim_camera_build(const spim_scene *scene, const spim_world *world, spim_logger *logger,
+                              spim_camera *camera, spim_error *err);
 
 /* Takes over from the camera options, for a camera whose size and centre are set. */
-spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_layout *layout,
+spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_world *world,
                                      spim_camera *camera, spim_error *err);
 
 /* Matrices that give this camera, in the form of the options. */

@@ -77,15 +77,14 @@ static void aim_from_eye(const spim_affine *world_from_clip, const clip_row rows
     camera->origin = spim_camera_plane(camera, -camera->eye_depth);
 }
 
-spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_layout *layout,
+spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_world *world,
                                      spim_camera *camera, spim_error *err)
 {
     clip_row rows[4];
-    combine_matrices(scene, layout->world.whole, rows);
+    combine_matrices(scene, world->whole, rows);
     double w = row_at(rows[W], camera->center);
     camera->perspective =
-        spim_vec_length(rows[W].slope) * spim_bounds_longest_side(layout->world.whole) >
-        1e-9 * fabs(w);
+        spim_vec_length(rows[W].slope) * spim_bounds_longest_side(world->whole) > 1e-9 * fabs(w);
     if (!camera->perspective && w < 0) /* a matrix and its negative are the same projection */
         for (int row = 0; row < 4; row++)
             rows[row] = (clip_row){spim_vec_scale(rows[row].slope, -1), -rows[row].offset};
@@ -106,8 +105,7 @@ spim_status spim_camera_use_matrices(const spim_scene *scene, const spim_layout 
         spim_vec_across(spim_vec_scale(spread->per_v, camera->facing), camera->right));
 
     /* With the eye right at the centre, pixels have no size there; take it a voxel further on. */
-    double from_eye =
-        camera->perspective ? fmax(fabs(camera->eye_depth), layout->world.finest_pixel) : 1;
+    double from_eye = camera->perspective ? fmax(fabs(camera->eye_depth), world->finest_pixel) : 1;
     camera->pixel_size[0] = from_eye * spim_vec_length(spread->per_u);
     camera->pixel_size[1] = from_eye * spim_vec_length(spread->per_v);
 

@@ -16,13 +16,13 @@ static spim_clock stamped_clock(const spim_source *source, int64_t point)
     return clock;
 }
 
-spim_clock spim_clock_of(const spim_scene *scene, const spim_layout *layout)
+spim_clock spim_clock_of(const spim_scene *scene, const spim_render_desc *desc)
 {
     const int64_t point = (int64_t)spim_scene_number(scene, SPIM_OPT_TIME, 0);
     int64_t points = 1;
     const spim_source *timed = NULL;
-    for (int i = layout->input_count - 1; i >= 0; i--) {
-        const spim_source *input = layout->inputs[i];
+    for (int i = desc->input_count - 1; i >= 0; i--) {
+        const spim_source *input = desc->inputs[i];
         points = spim_max(points, input->info.shape.t);
         if (input->times ? point < input->info.shape.t : input->info.time_interval_s > 0)
             timed = input;

@@ -2,7 +2,7 @@
 #ifndef SPIM_SCENE_CLOCK_H
 #define SPIM_SCENE_CLOCK_H
 
-#include "scene/layout.h"
+#include "scene/desc.h"
 
 /* In seconds from the first time point; all NaN if nothing says. */
 typedef struct {
@@ -11,6 +11,6 @@ typedef struct {
     bool is_even;
 } spim_clock;
 
-spim_clock spim_clock_of(const spim_scene *scene, const spim_layout *layout);
+spim_clock spim_clock_of(const spim_scene *scene, const spim_render_desc *desc);
 
 #endif

@@ -2,7 +2,8 @@
 #ifndef SPIM_SCENE_LOOK_H
 #define SPIM_SCENE_LOOK_H
 
-#include "scene/layout.h"
+#include "scene/color.h"
+#include "scene/scene.h"
 
 /* Inverted, each channel is an ink: what the channels add up is the light that they absorb. */
 typedef struct {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "filter/step.h"
 #include "scene/color.h"
+#include "scene/mode.h"
 #include "scene/scale_bar.h"
 
 static spim_status check_size(const spim_value *value, spim_error *err)
@@ -231,7 +232,7 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
 
     [SPIM_OPT_MODE] = {
         {"mode", LOOK, "M[,...]", "What a ray computes", "max",
-         ONE_OF("max", "attenuated", "iso", "blend", "mean", "sum", "min", "depth", "slice"),
+         .type = SPIM_OPTION_CHOICE, .choices = spim_mode_names,
          .per_channel = true},
         .max_items = SPIM_MAX_SHOWN},
     [SPIM_OPT_WINDOW] = {

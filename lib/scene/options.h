@@ -71,19 +71,8 @@ typedef enum {
 } spim_option_id;
 
 /* These follow the order of their option's choices. */
-typedef enum {
-    SPIM_MODE_MAX,
-    SPIM_MODE_ATTENUATED,
-    SPIM_MODE_ISO,
-    SPIM_MODE_BLEND,
-    SPIM_MODE_MEAN,
-    SPIM_MODE_SUM,
-    SPIM_MODE_MIN,
-    SPIM_MODE_DEPTH,
-    SPIM_MODE_SLICE,
-    SPIM_MODE_FIRST_LABEL /* no choice; a channel of labels takes it unless it is sliced */
-} spim_mode;
-typedef enum { SPIM_VIEW_XY, SPIM_VIEW_XZ, SPIM_VIEW_ZY } spim_view;
+
+typedef enum { SPIM_VIEW_XY, SPIM_VIEW_XZ, SPIM_VIEW_ZY } spim_view_plane;
 typedef enum { SPIM_PANELS_NONE, SPIM_PANELS_ORTHO, SPIM_PANELS_CHANNELS } spim_panels;
 typedef enum { SPIM_INTERPOLATION_LINEAR, SPIM_INTERPOLATION_NEAREST } spim_interpolation;
 

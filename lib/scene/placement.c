@@ -187,7 +187,7 @@ spim_status spim_world_measure(const spim_scene *scene, const spim_sources *sour
                                spim_world *world, spim_error *err)
 {
     *world = (spim_world){spim_bounds_empty(), spim_bounds_empty(), INFINITY,
-                          spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)};
+                          spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE), sources->series};
     int count = sources->series * scene->input_count;
     for (int i = 0; i < count; i++) {
         const spim_source *source = sources->at[i];
@@ -244,8 +244,7 @@ void spim_placement_explain(const spim_scene *scene, const spim_sources *sources
     const spim_source *first = sources->at[0];
     for (int i = 0; i < scene->input_count && !spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE); i++)
         explain_voxel_size(sources->at[i], calibration_for(scene, sources, sources->at[i]), logger);
-    const spim_source *file = first;
-    while (file->input) file = file->input;
+    const spim_source *file = spim_source_unfiltered(first);
     if (spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE) && spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE))
         spim_log(logger, SPIM_LOG_NOTE,
                  spim_scene_resizes(scene, file)
@@ -261,4 +260,16 @@ void spim_placement_explain(const spim_scene *scene, const spim_sources *sources
         if (spim_scene_number(scene, SPIM_OPT_CROP, 2 * axis + 1) > (double)world->grid_shape[axis])
             spim_log(logger, SPIM_LOG_NOTE, "the crop ends at %c = %" PRId64 ", where '%s' does",
                      'x' + axis, world->grid_shape[axis], first->name);
+}
+
+spim_status spim_scene_settle_stored(spim_scene *scene, const spim_source *file, spim_error *err)
+{
+    if (spim_scene_yields(scene, SPIM_OPT_RAW))
+        SPIM_TRY(spim_scene_set(scene, "raw", file->opened_as.raw, err));
+    if (spim_scene_yields(scene, SPIM_OPT_TIME_INTERVAL) && !isnan(spim_source_time(file, 0)))
+        SPIM_TRY(spim_scene_set(scene, "time-interval", NULL, err));
+    if (!spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE)) return SPIM_OK;
+    if (!spim_scene_resizes(scene, file)) return spim_scene_set(scene, "voxel-size", NULL, err);
+    const spim_vec size = spim_scene_voxel_size(scene, file);
+    return spim_scene_set_numbers(scene, "voxel-size", size.at, 3, err);
 }

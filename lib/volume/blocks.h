@@ -3,9 +3,8 @@
 #ifndef SPIM_VOLUME_BLOCKS_H
 #define SPIM_VOLUME_BLOCKS_H
 
+#include "scene/mode.h"
 #include "source/source.h"
-
-typedef enum { SPIM_KEEP_MAX, SPIM_KEEP_MIN, SPIM_KEEP_MEAN } spim_keep;
 
 /* Blocks lie on multiples of the factors, counted from the source's first voxel, so that a crop
  * does not move them. */

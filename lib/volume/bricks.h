@@ -20,7 +20,7 @@ typedef struct {
 spim_status spim_bricks_plan(spim_bricks *bricks, const spim_device *device, spim_box blocks,
                              uint64_t allowance, spim_error *err);
 
-/* What to load for a brick. Its survey has a stride of 1. */
+/* What to load for a brick. Its statistics has a stride of 1. */
 spim_volume_spec spim_brick_spec(const spim_bricks *bricks, spim_box owned);
 
 /* The axis across which `blocks` is best cut into equal shares. */

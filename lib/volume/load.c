@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     loader *load;
     char *scratch;
-    spim_survey_band band;
+    spim_statistics_band band;
     spim_box column, slab_box, layer; /* in blocks */
     const spim_slab *slab;
 } worker;
@@ -75,8 +75,8 @@ static void plan(loader *load)
     int64_t source_rows = spim_min(rows * spec->factors[1], spim_box_side(spec->region.box, 1));
 
     load->row_at = reserve(load, (uint64_t)width_of(load) * sizeof(float));
-    load->band_at =
-        reserve(load, spim_survey_band_floats(&volume->survey, source_rows) * sizeof(float));
+    load->band_at = reserve(load, spim_statistics_band_floats(&volume->statistics, source_rows) *
+                                      sizeof(float));
     load->peaks_at =
         reserve(load, load->in_integers
                           ? (uint64_t)(source_rows * width_of(load) * volume->voxels.voxel_bytes)
@@ -137,7 +137,7 @@ static char *integer_peaks(const worker *self, int64_t y)
            (y - self->column.start[1]) * width_of(load) * load->volume->voxels.voxel_bytes;
 }
 
-static void survey_integers(worker *self, int64_t y, const void *voxels, float *row)
+static void gather_integers(worker *self, int64_t y, const void *voxels, float *row)
 {
     loader *load = self->load;
     unsigned least = spim_raise_integer_peaks(integer_peaks(self, y), voxels,
@@ -176,11 +176,11 @@ static spim_status load_tile(worker *self, spim_box box, spim_error *err)
         for (int64_t y = box.start[1]; y < box.stop[1]; y++) {
             const char *voxels = spim_block_row(block, y - box.start[1], z - box.start[2]);
             if (load->in_integers) {
-                survey_integers(self, y, voxels, row);
+                gather_integers(self, y, voxels, row);
                 continue;
             }
             spim_row_code(spec, (const int64_t[]){box.start[0], y, z}, voxels, row, width_of(load));
-            if (spim_survey_band_add(&self->band, y, row))
+            if (spim_statistics_band_add(&self->band, y, row))
                 self->band.overflows |=
                     spim_row_overflows(source->info.dtype, voxels, width_of(load));
             if (spim_is_reduced(spec->factors))
@@ -236,8 +236,9 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
     if (load->in_integers)
         memset(integer_peaks(&self, column.start[1]), 0,
                (size_t)(spim_box_side(column, 1) * width_of(load) * volume->voxels.voxel_bytes));
-    self.band = spim_survey_band_begin(
-        &volume->survey, spim_voxels_within(column, volume->spec.factors, volume->spec.region.box),
+    self.band = spim_statistics_band_begin(
+        &volume->statistics,
+        spim_voxels_within(column, volume->spec.factors, volume->spec.region.box),
         (float *)(self.scratch + load->band_at));
     spim_tiling slabs = spim_tiling_of(column, load->slab);
     for (int64_t i = 0; i < slabs.count; i++) {
@@ -251,11 +252,11 @@ static spim_status load_column(void *user, int64_t index, void *scratch, spim_er
     for (int64_t y = column.start[1]; y < column.stop[1] && load->in_integers; y++) {
         spim_row_to_float(volume->spec.source->info.dtype, integer_peaks(&self, y), row,
                           width_of(load));
-        spim_survey_band_add(&self.band, y, row);
+        spim_statistics_band_add(&self.band, y, row);
     }
-    spim_survey_merge(&volume->survey, &self.band,
-                      &load->band_locks[column.start[1] / load->layer[1] % BAND_LOCKS],
-                      &load->range_lock);
+    spim_statistics_merge(&volume->statistics, &self.band,
+                          &load->band_locks[column.start[1] / load->layer[1] % BAND_LOCKS],
+                          &load->range_lock);
     return SPIM_OK;
 }
 
@@ -265,7 +266,7 @@ static uint64_t largest_bytes(const loader *load, const int64_t sides[3])
     return spim_tiling_largest(&tiling) * (uint64_t)load->volume->voxels.voxel_bytes;
 }
 
-/* Deep columns merge their survey less often, but there must be enough for all cores. */
+/* Deep columns merge their statistics less often, but there must be enough for all cores. */
 static void share_out(loader *load)
 {
     const int64_t *layer = load->layer;
@@ -311,12 +312,13 @@ spim_status spim_volume_load(spim_volume *volume, spim_progress progress, spim_e
                    : dtype == SPIM_DTYPE_INT16 ? -INT16_MIN
                                                : 0;
     voxels->fine_steps = voxels->memory->is_image && voxels->voxel_bytes == 2;
-    SPIM_TRY(spim_survey_init(&volume->survey, volume->spec.region.box, err));
+    SPIM_TRY(spim_statistics_init(&volume->statistics, volume->spec.region.box, err));
     spim_status status = spim_source_has_steps(volume->spec.source)
                              ? spim_volume_load_filtered(volume, progress, err)
                              : load_from_host(volume, progress, err);
 
-    const spim_survey *survey = &volume->survey;
-    voxels->has_gaps = survey->has_gaps || survey->max > FLT_MAX / 4 || survey->min < -FLT_MAX / 4;
+    const spim_statistics *statistics = &volume->statistics;
+    voxels->has_gaps =
+        statistics->has_gaps || statistics->max > FLT_MAX / 4 || statistics->min < -FLT_MAX / 4;
     return status;
 }

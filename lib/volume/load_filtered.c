@@ -24,13 +24,14 @@ static spim_status raise_peaks(void *user, spim_box box, spim_block plane, spim_
 {
     (void)progress, (void)err;
     loader *load = user;
-    const spim_survey *survey = &load->volume->survey;
-    const int64_t stride = survey->stride, left = box.start[0] - survey->box.start[0];
+    const spim_statistics *statistics = &load->volume->statistics;
+    const int64_t stride = statistics->stride, left = box.start[0] - statistics->box.start[0];
     for (int64_t y = box.start[1]; y < box.stop[1]; y++) {
-        if ((y - survey->box.start[1]) % stride) continue;
+        if ((y - statistics->box.start[1]) % stride) continue;
         spim_row_to_float(load->dtype, spim_block_row(plane, y - box.start[1], 0), load->row,
                           spim_box_side(box, 0));
-        float *peaks = survey->peaks + (y - survey->box.start[1]) / stride * survey->width;
+        float *peaks =
+            statistics->peaks + (y - statistics->box.start[1]) / stride * statistics->width;
         for (int64_t x = spim_ceil_div(left, stride); x * stride < left + spim_box_side(box, 0);
              x++)
             if (load->row[x * stride - left] > peaks[x]) peaks[x] = load->row[x * stride - left];
@@ -66,20 +67,20 @@ static spim_status seek_infinity(void *user, spim_box box, spim_block plane, spi
                                  spim_error *err)
 {
     (void)progress, (void)err;
-    spim_survey *survey = user;
+    spim_statistics *statistics = user;
     for (int64_t y = 0; y < spim_box_side(box, 1); y++)
-        survey->overflows |= spim_row_overflows(SPIM_DTYPE_FLOAT32, spim_block_row(plane, y, 0),
-                                                spim_box_side(box, 0));
+        statistics->overflows |= spim_row_overflows(SPIM_DTYPE_FLOAT32, spim_block_row(plane, y, 0),
+                                                    spim_box_side(box, 0));
     return SPIM_OK;
 }
 
-static void check_overflow(spim_run *run, spim_survey *survey, spim_tile floats)
+static void check_overflow(spim_run *run, spim_statistics *statistics, spim_tile floats)
 {
     const int64_t columns[3] = {1, 1, SPIM_MAX_SIDE};
     for (int is_minimum = 0; is_minimum < 2; is_minimum++) {
         spim_tile plane =
             spim_tile_pool_extremes(run, floats, columns, is_minimum, SPIM_GAPS_SKIPPED);
-        spim_tile_read(run, plane, seek_infinity, survey);
+        spim_tile_read(run, plane, seek_infinity, statistics);
         spim_tile_drop(run, plane);
     }
 }
@@ -144,9 +145,9 @@ static void load_tile(spim_run *run, spim_box box, void *user)
     loader *load = user;
     spim_volume *volume = load->volume;
     spim_tile voxels = pull_voxels(run, load, box);
-    spim_tile_range(run, voxels, load->range, &volume->survey.has_gaps);
-    if (volume->survey.has_gaps && voxels.dtype == SPIM_DTYPE_FLOAT32)
-        check_overflow(run, &volume->survey, voxels);
+    spim_tile_range(run, voxels, load->range, &volume->statistics.has_gaps);
+    if (volume->statistics.has_gaps && voxels.dtype == SPIM_DTYPE_FLOAT32)
+        check_overflow(run, &volume->statistics, voxels);
     project(run, load, voxels, raise_peaks);
     spim_tile blocks = fold(run, &volume->spec, voxels);
     if (volume->voxels.fine_steps) project(run, load, blocks, seek_coarse_step);
@@ -166,7 +167,7 @@ spim_status spim_volume_load_filtered(spim_volume *volume, spim_progress progres
     load.node = node;
     spim_run_tiles(&run, node, volume->blocks, load_tile, &load);
     free(load.row);
-    volume->survey.min = (float)load.range[0];
-    volume->survey.max = (float)load.range[1];
+    volume->statistics.min = (float)load.range[0];
+    volume->statistics.max = (float)load.range[1];
     return spim_pipeline_finish(spec->source, &run, err);
 }

@@ -5,32 +5,27 @@
 
 #include "source/boxes.h"
 
-static spim_keep keep_for(const spim_shown *shown)
+spim_volume_spec spim_spec_for(const spim_render_desc *desc, const spim_instance *instance,
+                               const int64_t factors[3])
 {
-    spim_mode mode = shown->mode;
-    if (mode == SPIM_MODE_MIN) return SPIM_KEEP_MIN;
-    return spim_mode_is_extreme(mode) || mode == SPIM_MODE_ATTENUATED || shown->is_labels
-               ? SPIM_KEEP_MAX
-               : SPIM_KEEP_MEAN;
+    const spim_channel_desc *channel = &desc->channels[instance->channel];
+    return (spim_volume_spec){instance->source,
+                              instance->version,
+                              instance->region,
+                              {factors[0], factors[1], factors[2]},
+                              channel->keep,
+                              channel->is_labels,
+                              !channel->is_labels &&
+                                  spim_region_has_padding(instance->source, instance->region),
+                              channel->offset};
 }
 
-spim_volume_spec spim_spec_for(const spim_shown *shown, const int64_t factors[3])
-{
-    const spim_region *region = &shown->region;
-    const bool has_padding =
-        !shown->is_labels &&
-        spim_padding_meets(&shown->source->padding, region->time, region->channel, region->box);
-    return (spim_volume_spec){
-        shown->source,   shown->version,   shown->region, {factors[0], factors[1], factors[2]},
-        keep_for(shown), shown->is_labels, has_padding,   shown->offset};
-}
-
-uint64_t spim_reduction_bytes(const spim_device *device, const spim_layout *layout,
+uint64_t spim_reduction_bytes(const spim_device *device, const spim_render_desc *desc,
                               const int64_t factors[3])
 {
     uint64_t bytes = 0;
-    for (int c = 0; c < spim_layout_pieces(layout); c++) {
-        spim_volume_spec spec = spim_spec_for(&layout->channels[c], factors);
+    for (int c = 0; c < desc->instance_count; c++) {
+        spim_volume_spec spec = spim_spec_for(desc, &desc->instances[c], factors);
         if (!spim_box_is_empty(spec.region.box))
             bytes = spim_size_add(bytes, spim_volume_bytes(device, &spec));
     }
@@ -38,31 +33,30 @@ uint64_t spim_reduction_bytes(const spim_device *device, const spim_layout *layo
 }
 
 /* In blocks, of the channel that has most. */
-static int64_t longest_side(const spim_layout *layout, const int64_t factors[3], int axis)
+static int64_t longest_side(const spim_render_desc *desc, const int64_t factors[3], int axis)
 {
     int64_t longest = 0;
-    for (int c = 0; c < spim_layout_pieces(layout); c++) {
-        spim_box blocks = spim_blocks_covering(layout->channels[c].region.box, factors);
+    for (int c = 0; c < desc->instance_count; c++) {
+        spim_box blocks = spim_blocks_covering(desc->instances[c].region.box, factors);
         longest = spim_max(longest, spim_box_side(blocks, axis));
     }
     return longest;
 }
 
-static double block_size(const spim_layout *layout, const int64_t factors[3], int axis)
+static double block_size(const spim_render_desc *desc, const int64_t factors[3], int axis)
 {
-    return (double)factors[axis] *
-           spim_vec_length(layout->channels[0].world_from_voxel.column[axis]);
+    return (double)factors[axis] * spim_vec_length(desc->instances->world_from_voxel.column[axis]);
 }
 
 /* Among equals z goes first, which the default view shows least. -1 if nothing is left to reduce.
  */
-static int finest_axis(const spim_layout *layout, const int64_t factors[3])
+static int finest_axis(const spim_render_desc *desc, const int64_t factors[3])
 {
     int finest = -1;
     for (int axis = 2; axis >= 0; axis--)
-        if (longest_side(layout, factors, axis) > 1 &&
+        if (longest_side(desc, factors, axis) > 1 &&
             (finest < 0 ||
-             block_size(layout, factors, axis) < 0.999 * block_size(layout, factors, finest)))
+             block_size(desc, factors, axis) < 0.999 * block_size(desc, factors, finest)))
             finest = axis;
     return finest;
 }
@@ -72,46 +66,47 @@ static int64_t next_factor(int64_t factor)
     return factor + 1 + factor / 64;
 }
 
-spim_status spim_reduction_choose(const spim_device *device, const spim_layout *layout,
+spim_status spim_reduction_choose(const spim_device *device, const spim_render_desc *desc,
                                   uint64_t budget, int64_t factors[3], spim_error *err)
 {
     const int64_t least[3] = {factors[0], factors[1], factors[2]};
     for (int axis = 0; axis < 3; axis++)
-        while (longest_side(layout, factors, axis) > spim_voxels_longest_side(device, axis))
+        while (longest_side(desc, factors, axis) > spim_voxels_longest_side(device, axis))
             factors[axis] = next_factor(factors[axis]);
 
-    while (spim_reduction_bytes(device, layout, factors) > budget) {
-        int axis = finest_axis(layout, factors);
+    while (spim_reduction_bytes(device, desc, factors) > budget) {
+        int axis = finest_axis(desc, factors);
         if (axis < 0)
             return spim_fail(err, SPIM_ERR_MEMORY,
                              "%d channels do not fit the %s left on device '%s', however far they "
                              "are reduced; raise --device-memory",
-                             layout->count, spim_bytes_phrase(budget).text, device->facts.name);
+                             desc->channel_count, spim_bytes_phrase(budget).text,
+                             device->facts.name);
         factors[axis] = next_factor(factors[axis]);
     }
     /* The last step may have made earlier ones needless. */
     for (int axis = 0; axis < 3; axis++)
         while (factors[axis] > least[axis]) {
             factors[axis]--;
-            if (spim_reduction_bytes(device, layout, factors) <= budget) continue;
+            if (spim_reduction_bytes(device, desc, factors) <= budget) continue;
             factors[axis]++;
             break;
         }
     return SPIM_OK;
 }
 
-static spim_phrase reason_for(const spim_device *device, const spim_layout *layout, uint64_t budget,
-                              const int64_t asked[3])
+static spim_phrase reason_for(const spim_device *device, const spim_render_desc *desc,
+                              uint64_t budget, const int64_t asked[3])
 {
     spim_phrase reason;
     for (int axis = 0; axis < 3; axis++) {
         int64_t limit = spim_voxels_longest_side(device, axis);
-        if (longest_side(layout, asked, axis) <= limit) continue;
+        if (longest_side(desc, asked, axis) <= limit) continue;
         spim_format(reason.text, sizeof reason.text, "the device takes %" PRId64 " voxels along %c",
                     limit, 'x' + axis);
         return reason;
     }
-    uint64_t needed = spim_reduction_bytes(device, layout, asked);
+    uint64_t needed = spim_reduction_bytes(device, desc, asked);
     if (needed == UINT64_MAX)
         spim_format(reason.text, sizeof reason.text, "the device allocates at most %s at once",
                     spim_bytes_phrase(spim_size_min(device->facts.max_alloc_bytes, budget)).text);
@@ -122,21 +117,22 @@ static spim_phrase reason_for(const spim_device *device, const spim_layout *layo
     return reason;
 }
 
-void spim_reduction_announce(const spim_device *device, const spim_layout *layout, uint64_t budget,
-                             const int64_t asked[3], const int64_t factors[3], spim_logger *logger)
+void spim_reduction_announce(const spim_device *device, const spim_render_desc *desc,
+                             uint64_t budget, const int64_t factors[3], spim_logger *logger)
 {
+    const int64_t *asked = desc->reduce;
     static const char *const kept[] = {
         [SPIM_KEEP_MAX] = "maximum", [SPIM_KEEP_MIN] = "minimum", [SPIM_KEEP_MEAN] = "mean"};
     if (!spim_is_reduced(factors)) return;
     bool as_asked = memcmp(asked, factors, 3 * sizeof *factors) == 0;
-    for (int c = 0; c < layout->count; c++) {
-        const spim_shown *shown = &layout->channels[c];
+    for (int c = 0; c < desc->channel_count; c++) {
+        const spim_instance *shown = &desc->instances[desc->channels[c].first];
         spim_box blocks = spim_blocks_covering(shown->region.box, factors);
         spim_log(logger, as_asked ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
                  "'%s' is downsampled by %" PRId64 ",%" PRId64 ",%" PRId64 " to %" PRId64
                  " x %" PRId64 " x %" PRId64 " voxels, each block reduced to its %s: %s",
                  shown->source->name, factors[0], factors[1], factors[2], spim_box_side(blocks, 0),
-                 spim_box_side(blocks, 1), spim_box_side(blocks, 2), kept[keep_for(shown)],
-                 as_asked ? "as asked" : reason_for(device, layout, budget, asked).text);
+                 spim_box_side(blocks, 1), spim_box_side(blocks, 2), kept[desc->channels[c].keep],
+                 as_asked ? "as asked" : reason_for(device, desc, budget, asked).text);
     }
 }

@@ -107,7 +107,7 @@ void spim_volume_destroy(spim_volume *volume)
     if (!volume) return;
     spim_memory_destroy(volume->grid);
     spim_voxels_clear(&volume->voxels);
-    spim_survey_clear(&volume->survey);
+    spim_statistics_clear(&volume->statistics);
     spim_source_destroy(volume->spec.source);
     free(volume);
 }

@@ -4,7 +4,7 @@
 
 #include "compute/voxels.h"
 #include "volume/blocks.h"
-#include "volume/survey.h"
+#include "volume/statistics.h"
 
 /* What to make resident. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     uint64_t serial;       /* its owner's number for it */
     spim_box blocks;       /* which of the source's blocks the voxels are */
     spim_voxels voxels;
-    spim_survey survey;
+    spim_statistics statistics;
 
     /* The range grid, as kernels/range_grid.cl describes it. */
     spim_memory *grid;
@@ -39,6 +39,11 @@ static inline bool spim_specs_agree(const spim_volume_spec *a, const spim_volume
            a->region.channel == b->region.channel && a->offset == b->offset &&
            a->has_padding == b->has_padding &&
            memcmp(a->factors, b->factors, sizeof a->factors) == 0;
+}
+
+static inline bool spim_region_has_padding(const spim_source *source, spim_region region)
+{
+    return spim_padding_meets(&source->padding, region.time, region.channel, region.box);
 }
 
 static inline bool spim_is_reduced(const int64_t factors[3])
@@ -57,7 +62,7 @@ spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec
 bool spim_volume_reuse(spim_volume *volume, const spim_volume_spec *spec);
 void spim_volume_destroy(spim_volume *volume);
 
-/* Streams the source into the volume's voxels and survey. */
+/* Streams the source into the volume's voxels and statistics. */
 spim_status spim_volume_load(spim_volume *volume, spim_progress progress, spim_error *err);
 
 /* Builds the grid unless it already holds that kind of extreme. Samples may mix voxels that lie

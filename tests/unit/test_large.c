@@ -115,9 +115,9 @@ TEST(many_cameras_read_each_voxel_about_once)
         assert_ok(spim_scene_copy(self.scene, &scenes[i], &err));
     }
     size_t taken = 0;
-    assert_ok(spim_render_plain_many(self.renderer, (const spim_scene *const *)scenes, CAMERAS,
-                                     SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES), check_frame,
-                                     &taken, &err));
+    assert_ok(spim_render_many(self.renderer, (const spim_scene *const *)scenes, CAMERAS,
+                               SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES), check_frame, &taken,
+                               &err));
     assert_int_equal(taken, CAMERAS);
     assert_in_range(self.voxels_read, SIDE * SIDE * SIDE, SIDE * SIDE * SIDE * 11 / 10);
     for (int i = 0; i < CAMERAS; i++) spim_scene_destroy(scenes[i]);
@@ -226,7 +226,7 @@ TEST(loading_in_the_background_stops_and_is_taken_up_again)
     spim_error err;
     fixture self;
     begin(&self, (spim_axes){1, 1, 900, 600, 600}, 64 * SPIM_MIB);
-    spim_background *background = &self.renderer->residency.background;
+    spim_background *background = &self.renderer->cache.background;
     assert_ok(spim_scene_set(self.scene, "size", "64x64", &err));
     const spim_frame_info *info = render(&self, stop);
     assert_true(info->skips_voxels && info->loaded == 1);

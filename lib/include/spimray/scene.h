@@ -33,6 +33,9 @@ SPIM_API const spim_option *spim_option_at(int index);
 /* NULL if there is none of that name. */
 SPIM_API const spim_option *spim_option_find(const char *name);
 
+/* Whether an option, such as "iso", has an effect in a mode. */
+SPIM_API bool spim_mode_takes(const char *name, const char *option);
+
 /* The names of the colours, then those of the colour maps. NULL past the last. */
 SPIM_API const char *spim_color_name(int index);
 /* Stores `count` triples of red, green and blue from 0 to 1: what a channel in `color`, an item of

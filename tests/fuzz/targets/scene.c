@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "fuzz.h"
-#include "scene/camera.h"
+#include "scene/desc.h"
 
 spim_source *fuzz_specimen(void)
 {
@@ -57,10 +57,8 @@ void fuzz_require_round_trip(const spim_scene *scene)
     free(json);
 }
 
-static spim_status aim(const spim_scene *scene, const spim_layout *layout, spim_error *err)
+static void check_camera(spim_camera camera)
 {
-    spim_camera camera;
-    SPIM_TRY(spim_camera_build(scene, layout, &(spim_logger){0}, &camera, err));
     fuzz_say("picture %dx%d", camera.width, camera.height);
     const spim_vec origin = spim_field_at(&camera.origin, camera.width, camera.height);
     const spim_vec direction = spim_field_at(&camera.direction, camera.width, camera.height);
@@ -68,17 +66,17 @@ static spim_status aim(const spim_scene *scene, const spim_layout *layout, spim_
                  "a pixel has a ray", "");
     fuzz_require(camera.pixel_size[0] > 0 && isfinite(camera.pixel_size[0]), "a pixel has a size",
                  "");
-    return SPIM_OK;
 }
 
 spim_status fuzz_set_up_picture(spim_scene *scene, spim_source *source, spim_error *err)
 {
     spim_scene_clear_inputs(scene);
     FUZZ_SUCCEEDS(spim_scene_add_source(scene, source, err), err);
-    spim_layout layout;
-    spim_status status = spim_layout_build(scene, &(spim_sources){&source, 1}, &layout, err);
-    if (!status) status = aim(scene, &layout, err);
-    spim_layout_clear(&layout);
+    spim_render_desc desc;
+    spim_status status =
+        spim_desc_build(scene, &(spim_sources){&source, 1}, &(spim_logger){0}, &desc, err);
+    if (!status) check_camera(desc.camera);
+    spim_desc_clear(&desc);
     return status;
 }
 

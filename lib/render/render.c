@@ -1,0 +1,568 @@
+/* From scenes to frames. The steps stand in the order in which they are taken, and spim_task_run
+ * at the end strings them together:
+ *
+ *   1. resolve each scene into a picture, which has a description for each panel
+ *   2. plan a run of views that share their voxels
+ *   3. supply the voxels, or get ready to stream them
+ *   4. pass over the bricks of each channel whose film must be merged
+ *   5. develop each view: choose the windows that are still open, cast, composite
+ *   6. deliver each picture whose panels are all done
+ */
+#include "render/render.h"
+
+#include <stdlib.h>
+
+#include "base/growing.h"
+#include "render/composite.h"
+#include "render/team.h"
+#include "source/boxes.h"
+
+enum { MOST_VIEWS_OF_A_RUN = 1024 };
+
+typedef struct {
+    size_t scene;
+    int panel;
+} place;
+
+typedef struct {
+    spim_renderer *renderer;
+    const spim_task *task;
+    spim_picture **pictures; /* for each scene; NULL before it is resolved and once delivered */
+    place next;              /* the first view that is not developed */
+} queue;
+
+static spim_progress progress_of(const spim_render_params *params, const char *task)
+{
+    return spim_progress_begin(params->progress, params->progress_user, task);
+}
+
+/* ---- 1. Resolve ---- */
+
+static spim_status resolve(queue *self, size_t index, spim_error *err)
+{
+    if (self->pictures[index]) return SPIM_OK;
+    const spim_task *task = self->task;
+    SPIM_TRY(spim_picture_create(task->scenes[index], &self->pictures[index], err));
+    spim_figure *figure = &self->pictures[index]->figure;
+    SPIM_TRY(
+        spim_renderer_resolve(self->renderer, figure->scene, &task->params, &figure->desc, err));
+    if (task->derive) task->derive(task->user, &figure->desc);
+    return spim_figure_arrange(figure, task->derive || task->take_settled, task->params.layers,
+                               &self->renderer->logger, err);
+}
+
+static place after(const queue *self, place at)
+{
+    const bool is_last = at.panel + 1 == self->pictures[at.scene]->figure.cast_count;
+    return is_last ? (place){at.scene + 1, 0} : (place){at.scene, at.panel + 1};
+}
+
+/* ---- 2. Plan ---- */
+
+spim_status spim_run_add(spim_run *run, spim_picture *picture, int panel, spim_error *err)
+{
+    SPIM_TRY(SPIM_RESERVE(run->views, run->capacity, run->view_count, err));
+    const spim_panel *own = &picture->figure.panels[panel];
+    run->views[run->view_count++] =
+        (spim_run_view){picture, own, {&own->desc, own->desc.instances, picture->windows}};
+    return SPIM_OK;
+}
+
+/* Streaming is slow, so the next views share it, as far as the host has room for their films. */
+static spim_status join_followers(queue *self, spim_run *run, spim_error *err)
+{
+    const spim_render_desc *first = run->views->view.desc;
+    const uint64_t layers = self->task->params.layers, room = spim_merge_room(&run->plan);
+    uint64_t bytes = spim_merge_bytes(first, layers);
+    for (place at = after(self, self->next);
+         at.scene < self->task->count && run->view_count < MOST_VIEWS_OF_A_RUN;
+         at = after(self, at)) {
+        SPIM_TRY(resolve(self, at.scene, err));
+        const spim_render_desc *desc = &self->pictures[at.scene]->figure.panels[at.panel].desc;
+        bytes += spim_merge_bytes(desc, layers);
+        if (bytes > room || !spim_plan_join(&run->plan, first, desc)) break;
+        SPIM_TRY(spim_run_add(run, self->pictures[at.scene], at.panel, err));
+    }
+    return SPIM_OK;
+}
+
+static spim_status plan_run(queue *self, spim_run *run, spim_error *err)
+{
+    const spim_task *task = self->task;
+    spim_picture *picture = self->pictures[self->next.scene];
+    run->has_company = task->count > 1 || picture->figure.cast_count > 1;
+    run->only_settles = task->take_settled;
+    SPIM_TRY(spim_run_add(run, picture, self->next.panel, err));
+
+    spim_plan_terms terms;
+    SPIM_TRY(spim_renderer_terms(self->renderer, &task->params, &terms, err));
+    terms.starts_cold &= !run->has_company;
+    if (task->derive) terms.ranks = 0;
+    SPIM_TRY(spim_plan_make(&terms, run->views->view.desc, &run->plan, err));
+    return run->plan.streams ? join_followers(self, run, err) : SPIM_OK;
+}
+
+spim_status spim_run_prepare(spim_run *run, spim_error *err)
+{
+    const spim_render_desc *first = run->views->view.desc;
+    run->caster = spim_renderer_adopt(run->renderer, &run->plan, first);
+    for (spim_run_view *each = run->views; each < run->views + run->view_count; each++) {
+        spim_films *films =
+            run->view_count > 1 ? &each->own_films : &run->caster.framebuffer->films;
+        SPIM_TRY(spim_films_lay_out(films, each->view.desc, run->caster.params.layers, err));
+        each->view.films = films->at;
+    }
+    if (run->view_count > 1) spim_framebuffer_forget(run->caster.framebuffer);
+    SPIM_TRY(spim_supply_begin(&run->supply, first, run->plan.factors, err));
+    return run->plan.streams ? spim_streams_renew(&run->renderer->streams, first, &run->supply,
+                                                  &run->renderer->cache.serials, err)
+                             : SPIM_OK;
+}
+
+/* ---- 3. Supply ---- */
+
+static spim_status supply_voxels(spim_run *run, spim_error *err)
+{
+    const spim_plan *plan = &run->plan;
+    spim_view *view = &run->views->view;
+    const bool is_progressive =
+        !plan->streams && (plan->terms.params.flags & SPIM_RENDER_PROGRESSIVE);
+    run->voxel_bytes = plan->streams || is_progressive
+                           ? plan->for_voxels
+                           : spim_reduction_bytes(plan->terms.device, view->desc, plan->factors);
+    if (!is_progressive)
+        spim_reduction_announce(plan->terms.device, view->desc, plan->for_voxels, plan->factors,
+                                run->caster.logger);
+    if (plan->streams) return SPIM_OK;
+    SPIM_TRY(spim_renderer_load(run->renderer, plan, view->desc, &run->supply, err));
+    view->instances = run->supply.resident.instances;
+    return SPIM_OK;
+}
+
+static bool is_main(const spim_run_view *each)
+{
+    return each->panel == each->picture->figure.panels;
+}
+
+/* All panels of a picture have the windows of its main one. */
+static spim_status choose_windows(spim_run *run, spim_error *err)
+{
+    for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
+        if (is_main(each))
+            SPIM_TRY(spim_windows_from_statistics(each->view.desc, run->supply.known,
+                                                  &run->renderer->windows, each->view.windows,
+                                                  err));
+    return SPIM_OK;
+}
+
+/* ---- 4. Pass over the bricks ---- */
+
+static spim_status merge_brick(spim_run *run, const spim_pass *pass, const spim_brick *brick,
+                               spim_volume *volume, spim_progress progress, spim_error *err)
+{
+    int done = 0;
+    for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
+        if (each->is_in_pass)
+            SPIM_TRY(spim_merger_add(&each->merger, &run->caster, brick, volume,
+                                     spim_progress_share(progress, done++, pass->view_count), err));
+    return SPIM_OK;
+}
+
+static spim_volume_request request_for(const spim_run *run, const spim_brick *brick)
+{
+    const spim_render_desc *desc = run->views->view.desc;
+    spim_volume_request request = {
+        spim_spec_for(desc, &desc->instances[brick->instance], run->plan.factors)};
+    request.spec.region.box = brick->loaded;
+    return request;
+}
+
+/* The next brick loads while this one is cast. */
+static spim_status stream_brick(spim_run *run, const spim_pass *pass, const spim_brick *brick,
+                                spim_progress progress, spim_error *err)
+{
+    spim_brick_cache *cache = &run->renderer->cache;
+    spim_volume_request request = request_for(run, brick);
+    spim_volume *volume;
+    SPIM_TRY(spim_progress_report(progress, 0, err));
+    SPIM_TRY(spim_brick_cache_require(cache, &request, 1, spim_progress_share(progress, 0, 2),
+                                      &volume, err));
+    const bool has_next = brick + 1 < pass->bricks + pass->brick_count;
+    if (has_next) request = request_for(run, brick + 1);
+    spim_brick_cache_prefetch(cache, SPIM_FOR_NEXT, &request, has_next);
+
+    spim_stream_statistics *stream = &run->renderer->streams.at[brick->instance];
+    const spim_traits own = spim_traits_of(&volume->voxels);
+    spim_stream_statistics_add(stream, &volume->statistics, own);
+    spim_traits_set(&volume->voxels, (spim_traits){own.has_gaps || stream->assumed.has_gaps,
+                                                   stream->assumed.fine_steps});
+    spim_status status =
+        merge_brick(run, pass, brick, volume, spim_progress_share(progress, 1, 2), err);
+    spim_traits_set(&volume->voxels, own);
+    return status;
+}
+
+static spim_status take_bricks(spim_run *run, spim_pass *pass, spim_progress progress,
+                               spim_error *err)
+{
+    const spim_render_desc *descs[MOST_VIEWS_OF_A_RUN] = {run->views->view.desc};
+    for (int64_t i = 0, count = 0; i < run->view_count; i++)
+        if (run->views[i].is_in_pass) descs[count++] = run->views[i].view.desc;
+    SPIM_TRY(spim_plan_pass(&run->plan, descs, pass, err));
+    if (run->plan.streams)
+        spim_log(&run->caster.device->logger, SPIM_LOG_DEBUG, "streaming '%s' in %d bricks",
+                 descs[0]->instances[descs[0]->channels[pass->channel].first].source->name,
+                 (int)pass->brick_count);
+    for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
+        if (each->is_in_pass) SPIM_TRY(spim_merger_begin(&each->merger, &each->view, pass, err));
+
+    for (int64_t i = 0; i < pass->brick_count; i++) {
+        const spim_brick *brick = &pass->bricks[i];
+        const spim_progress own = spim_progress_share(progress, i, pass->brick_count);
+        SPIM_TRY(brick->is_whole
+                     ? merge_brick(run, pass, brick, run->supply.volumes[brick->instance], own, err)
+                     : stream_brick(run, pass, brick, own, err));
+    }
+    return SPIM_OK;
+}
+
+spim_status spim_run_pass(spim_run *run, spim_pass *pass, spim_progress progress, spim_error *err)
+{
+    const spim_status status = take_bricks(run, pass, progress, err);
+    if (run->plan.streams) spim_brick_cache_prefetch(&run->renderer->cache, SPIM_FOR_NEXT, NULL, 0);
+    for (int64_t i = 0; i < run->view_count; i++) spim_merger_clear(&run->views[i].merger);
+    free(pass->bricks);
+    pass->bricks = NULL;
+    return status;
+}
+
+static bool lacks_statistics(const spim_run *run, int channel)
+{
+    bool is_needed = false;
+    for (int64_t i = 0; i < run->view_count && run->plan.streams; i++)
+        is_needed |= is_main(&run->views[i]) &&
+                     spim_window_needs_statistics(&run->views[i].view.desc->channels[channel]);
+    return is_needed && !spim_streams_are_complete(&run->renderer->streams,
+                                                   &run->views->view.desc->channels[channel]);
+}
+
+static bool knows_windows(const spim_run *run)
+{
+    for (int c = 0; c < run->views->view.desc->channel_count; c++)
+        if (lacks_statistics(run, c)) return false;
+    return true;
+}
+
+/* Values up to this one may be skipped. Layers need all, and so does a window that is unknown. */
+static float threshold_of(const spim_run *run, const spim_view *view, int channel)
+{
+    const spim_render_params *params = &run->caster.params;
+    if (params->layers ||
+        !(spim_window_is_given(&view->desc->channels[channel]) || knows_windows(run)))
+        return -INFINITY;
+    return spim_skip_threshold(view, channel,
+                               run->has_company ||
+                                   (params->flags & (SPIM_RENDER_DRAFT | SPIM_RENDER_ONCE)));
+}
+
+/* Marks and counts the views whose films do not yet hold their rays. */
+static int enrol_views(spim_run *run, int channel, bool casts)
+{
+    int count = 0;
+    for (spim_run_view *each = run->views; each < run->views + run->view_count; each++) {
+        spim_film *film = &each->view.films[channel];
+        const float threshold = threshold_of(run, &each->view, channel);
+        each->is_in_pass =
+            casts &&
+            (!run->only_settles || spim_window_needs_film(&each->view.desc->channels[channel])) &&
+            (film->key != spim_merge_key(&run->caster, &each->view, channel, &run->supply) ||
+             film->threshold > threshold);
+        if (each->is_in_pass) film->threshold = threshold;
+        count += each->is_in_pass;
+    }
+    return count;
+}
+
+static spim_status stream_pass(spim_run *run, spim_pass *pass, spim_progress progress,
+                               spim_error *err)
+{
+    spim_renderer *renderer = run->renderer;
+    const spim_channel_desc *channel = &run->views->view.desc->channels[pass->channel];
+    renderer->windows.key = 0;
+    SPIM_TRY(spim_streams_open(&renderer->streams, channel, pass->gathers_statistics, err));
+    SPIM_TRY(run->plan.terms.ranks ? spim_team_pass(run, pass, progress, err)
+                                   : spim_run_pass(run, pass, progress, err));
+    if (pass->gathers_statistics) spim_streams_close(&renderer->streams, channel);
+    return SPIM_OK;
+}
+
+/* Without `casts`, it only gathers the statistics. A pass is repeated if the voxels prove unfit
+ * for the texture units. */
+static spim_status pass_over(spim_run *run, int channel, bool casts, spim_progress progress,
+                             spim_error *err)
+{
+    const spim_render_desc *desc = run->views->view.desc;
+    const spim_channel_desc *own = &desc->channels[channel];
+    for (;;) {
+        spim_pass pass = {channel, enrol_views(run, channel, casts),
+                          lacks_statistics(run, channel)};
+        if (!pass.view_count && !pass.gathers_statistics) return SPIM_OK;
+        SPIM_TRY((run->plan.streams ? stream_pass : spim_run_pass)(run, &pass, progress, err));
+        if (!run->plan.streams || !pass.view_count || run->caster.device->form != SPIM_FORM_IMAGE ||
+            spim_streams_were_as_assumed(&run->renderer->streams, own))
+            break;
+        spim_log(run->caster.logger, SPIM_LOG_NOTE,
+                 "'%s' is too faint or has gaps for the device's texture units; streaming it "
+                 "again without them",
+                 desc->instances[own->first].source->name);
+    }
+    for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
+        if (each->is_in_pass)
+            each->view.films[channel].key =
+                spim_merge_key(&run->caster, &each->view, channel, &run->supply);
+    return SPIM_OK;
+}
+
+/* A channel that is one resident volume needs no pass, and its film never leaves the device. */
+static spim_status merge_films(spim_run *run, spim_error *err)
+{
+    const spim_view *first = &run->views->view;
+    const int channels = first->desc->channel_count;
+    if (run->plan.statistics_first && !knows_windows(run)) {
+        const spim_progress progress = progress_of(&run->caster.params, "surveying");
+        spim_log(run->caster.logger, SPIM_LOG_NOTE,
+                 "the data is read twice, first for the automatic window; --window saves that");
+        for (int c = 0; c < channels; c++)
+            SPIM_TRY(pass_over(run, c, false, spim_progress_share(progress, c, channels), err));
+    }
+    SPIM_TRY(choose_windows(run, err));
+    const spim_progress progress =
+        progress_of(&run->caster.params, run->plan.streams ? "streaming" : "rendering");
+    for (int c = 0; c < channels; c++) {
+        const spim_channel_desc *own = &first->desc->channels[c];
+        if (own->count == 1 && run->supply.volumes[own->first]) {
+            spim_film_unmerge(&first->films[c]);
+            continue;
+        }
+        SPIM_TRY(pass_over(run, c, true, spim_progress_share(progress, c, channels), err));
+        if (run->plan.streams) SPIM_TRY(choose_windows(run, err));
+    }
+    return SPIM_OK;
+}
+
+/* ---- 5. Develop ---- */
+
+/* Has one tile of a film in the framebuffer. */
+static spim_status expose(spim_run *run, const spim_view *view, int channel, int64_t tile,
+                          int last_part, float threshold, spim_progress progress, spim_error *err)
+{
+    spim_caster *caster = &run->caster;
+    spim_volume *volume = run->supply.volumes[view->desc->channels[channel].first];
+    bool is_new = true;
+    SPIM_TRY(view->films[channel].host.data
+                 ? spim_film_upload(&view->films[channel], caster->framebuffer, tile, err)
+                 : spim_cast_tile(caster, view, channel, volume, tile, last_part, threshold,
+                                  progress, &is_new, err));
+    return is_new ? spim_occlude(caster, view, channel, tile, err) : SPIM_OK;
+}
+
+/* Such a window needs the channel's whole picture first. The framebuffer then still holds it,
+ * unless the picture has several tiles. */
+static spim_status window_from_film(spim_run *run, const spim_view *view, int channel,
+                                    spim_error *err)
+{
+    spim_framebuffer *framebuffer = run->caster.framebuffer;
+    const spim_progress progress = progress_of(&run->caster.params, "measuring");
+    const int64_t tiles = spim_framebuffer_tiles(framebuffer);
+    spim_host_layers values;
+    spim_status status = spim_host_layers_create(&view->desc->camera, 1, &values, err);
+    for (int64_t tile = 0; tile < tiles && !status; tile++) {
+        status = expose(run, view, channel, tile, run->caster.params.parts - 1, -INFINITY,
+                        spim_progress_share(progress, tile, tiles), err);
+        if (!status)
+            status = spim_framebuffer_download(framebuffer, SPIM_BUFFER_LAYERS,
+                                               view->films[channel].first_plane, tile, values.data,
+                                               values.row * sizeof(float), err);
+    }
+    const spim_channel_desc *own = &view->desc->channels[channel];
+    if (!status)
+        spim_window_from_values(own, run->supply.known[own->first].statistics, values.data,
+                                values.plane, view->windows[channel]);
+    spim_host_layers_clear(&values);
+    return status;
+}
+
+/* `pixels` has none if the panel gives only layers. */
+static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_bitmap pixels,
+                                 spim_error *err)
+{
+    spim_caster *caster = &run->caster;
+    const spim_view *view = &each->view;
+    const spim_progress progress = progress_of(&caster->params, "rendering");
+    const int64_t tiles = spim_framebuffer_tiles(caster->framebuffer);
+    const int channels = view->desc->channel_count;
+    for (int64_t tile = 0; tile < tiles; tile++) {
+        for (int c = 0; c < channels; c++) {
+            SPIM_TRY(expose(run, view, c, tile, caster->params.part, threshold_of(run, view, c),
+                            spim_progress_share(progress, tile * channels + c, tiles * channels),
+                            err));
+            SPIM_TRY(spim_picture_take_layers(each->picture, each->panel, c, &view->films[c],
+                                              caster->framebuffer, tile, err));
+        }
+        if (!pixels.pixels) continue;
+        SPIM_TRY(spim_composite(caster, view, tile, err));
+        SPIM_TRY(spim_framebuffer_download(caster->framebuffer, SPIM_BUFFER_PIXELS, 0, tile,
+                                           pixels.pixels, pixels.row_bytes, err));
+    }
+    return spim_progress_report(progress, 1, err);
+}
+
+static spim_status develop_panel(spim_run *run, const spim_run_view *each, spim_error *err)
+{
+    const spim_bitmap cell = spim_picture_cell(each->picture, each->panel);
+    if (!each->panel->is_painted)
+        return run->caster.params.layers ? develop_tiles(run, each, (spim_bitmap){0}, err)
+                                         : SPIM_OK;
+    if (each->panel->samples == 1) return develop_tiles(run, each, cell, err);
+
+    const spim_camera *camera = &each->view.desc->camera;
+    spim_bitmap fine;
+    SPIM_TRY(spim_bitmap_create(camera->width, camera->height, cell.bits, &fine, err));
+    spim_status status = develop_tiles(run, each, fine, err);
+    if (!status)
+        status =
+            spim_bitmap_shrink_from(cell, fine, progress_of(&run->caster.params, "smoothing"), err);
+    free(fine.pixels);
+    return status;
+}
+
+static spim_status develop(spim_run *run, const spim_run_view *each, spim_error *err)
+{
+    const spim_view *view = &each->view;
+    run->film_bytes = run->plan.for_films;
+    SPIM_TRY(spim_renderer_prepare_framebuffer(run->renderer, &run->caster, view->desc, err));
+    run->film_bytes = spim_renderer_film_bytes(run->renderer);
+    if (is_main(each)) {
+        for (int c = 0; c < view->desc->channel_count; c++)
+            if (spim_window_needs_film(&view->desc->channels[c]))
+                SPIM_TRY(window_from_film(run, view, c, err));
+        SPIM_TRY(
+            spim_picture_settle(each->picture, &run->plan, &run->supply, run->caster.logger, err));
+        if (run->only_settles) return SPIM_OK;
+        SPIM_TRY(spim_picture_begin_frame(each->picture, &run->caster, &run->supply, err));
+    }
+    SPIM_TRY(develop_panel(run, each, err));
+    SPIM_TRY(spim_stopwatch_stop(&run->caster.watch, run->caster.device, err));
+
+    /* Views that shared passes share their time. */
+    const double ms = run->caster.watch.ms / (double)(run->views + run->view_count - each);
+    run->caster.watch.ms -= ms;
+    spim_picture_add_cost(each->picture, ms);
+    return SPIM_OK;
+}
+
+/* ---- 6. Deliver ---- */
+
+static spim_status deliver(queue *self, size_t index, spim_error *err)
+{
+    const spim_task *task = self->task;
+    spim_picture *picture = self->pictures[index];
+    spim_frame *frame = NULL;
+    spim_status status = task->take_settled
+                             ? task->take_settled(task->user, index, picture->settled, err)
+                             : spim_picture_finish(picture, &self->renderer->logger, &frame, err);
+    spim_picture_destroy(picture);
+    self->pictures[index] = NULL;
+    return frame ? task->take_frame(task->user, index, frame, err) : status;
+}
+
+void spim_run_clear(spim_run *run)
+{
+    spim_stopwatch_stop(&run->caster.watch, run->caster.device, NULL);
+    for (int64_t i = 0; i < run->view_count; i++) spim_films_clear(&run->views[i].own_films);
+    free(run->views);
+    spim_supply_clear(&run->supply);
+}
+
+/* ---- All steps ---- */
+
+static spim_status render_run(queue *self, spim_run *run, spim_error *err)
+{
+
+    SPIM_TRY(resolve(self, self->next.scene, err));
+    SPIM_TRY(plan_run(self, run, err));
+    SPIM_TRY(spim_run_prepare(run, err));
+    SPIM_TRY(supply_voxels(run, err));
+    SPIM_TRY(merge_films(run, err));
+    for (int64_t i = 0; i < run->view_count; i++) {
+        SPIM_TRY(develop(run, &run->views[i], err));
+        spim_films_clear(&run->views[i].own_films);
+        self->next = after(self, self->next);
+        run->is_delivering = true;
+        if (!self->next.panel) SPIM_TRY(deliver(self, self->next.scene - 1, err));
+        run->is_delivering = false;
+    }
+    return SPIM_OK;
+}
+
+spim_status spim_task_run(spim_renderer *renderer, const spim_task *task, spim_error *err)
+{
+    queue self = {renderer, task, calloc(task->count + 1, sizeof(void *))};
+    spim_status status = self.pictures ? SPIM_OK : spim_fail_memory(err, "the pictures");
+    spim_retries retries = spim_retries_begin(renderer);
+    while (!status && self.next.scene < task->count) {
+        spim_run run = {renderer};
+        spim_error problem;
+        status = render_run(&self, &run, &problem);
+        const bool may_shrink =
+            !run.plan.terms.ranks && !run.supply.is_preview && !run.is_delivering;
+        const uint64_t planned = may_shrink ? run.voxel_bytes + run.film_bytes : 0;
+        spim_run_clear(&run);
+        status = spim_retries_judge(&retries, renderer, status, &problem, planned, err);
+    }
+    for (size_t i = 0; i < task->count && self.pictures; i++)
+        spim_picture_destroy(self.pictures[i]);
+    free(self.pictures);
+    return status;
+}
+
+static spim_status run_scenes(spim_renderer *renderer, spim_task task,
+                              const spim_render_params *params, spim_error *err)
+{
+    SPIM_REQUIRE(renderer, err);
+    SPIM_TRY(spim_render_params_read(&task.params, params, err));
+    return spim_task_run(renderer, &task, err);
+}
+
+spim_status spim_render_settle(spim_renderer *renderer, const spim_scene *const *scenes,
+                               size_t count, const spim_render_params *params, spim_settled_fn take,
+                               void *user, spim_error *err)
+{
+    return run_scenes(renderer, (spim_task){scenes, count, .take_settled = take, .user = user},
+                      params, err);
+}
+
+spim_status spim_render_many(spim_renderer *renderer, const spim_scene *const *scenes, size_t count,
+                             const spim_render_params *params, spim_frame_fn take, void *user,
+                             spim_error *err)
+{
+    SPIM_REQUIRE(take, err);
+    if (count) SPIM_REQUIRE(scenes, err);
+    return run_scenes(renderer, (spim_task){scenes, count, .take_frame = take, .user = user},
+                      params, err);
+}
+
+static spim_status keep_frame(void *out, size_t index, spim_frame *frame, spim_error *err)
+{
+    (void)index, (void)err;
+    *(spim_frame **)out = frame;
+    return SPIM_OK;
+}
+
+spim_status spim_render(spim_renderer *renderer, const spim_scene *scene,
+                        const spim_render_params *params, spim_frame **out, spim_error *err)
+{
+    SPIM_REQUIRE(out, err);
+    *out = NULL;
+    return spim_render_many(renderer, &scene, 1, params, keep_frame, out, err);
+}

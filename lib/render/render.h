@@ -1,0 +1,64 @@
+/* The making of frames, which render.c shows from scene to pixels. */
+#ifndef SPIM_RENDER_RENDER_H
+#define SPIM_RENDER_RENDER_H
+
+#include "render/frame.h"
+#include "render/merge.h"
+#include "render/renderer.h"
+
+/* Borrows a scene in which nothing is automatic any more: its windows, size and resolution. */
+typedef spim_status (*spim_settled_fn)(void *user, size_t index, const spim_scene *settled,
+                                       spim_error *err);
+
+/* Scenes to render, in order. It has one of the two callbacks. */
+typedef struct {
+    const spim_scene *const *scenes;
+    size_t count;
+    spim_render_params params; /* as spim_render_params_read leaves them */
+    spim_frame_fn take_frame;
+    spim_settled_fn take_settled; /* no frame is made, and only rays that a window needs are cast */
+    /* If set, it changes each description, which is then rendered bare and by this rank alone. */
+    void (*derive)(void *user, spim_render_desc *desc);
+    void *user;
+} spim_task;
+
+spim_status spim_task_run(spim_renderer *renderer, const spim_task *task, spim_error *err);
+
+/* A task with `take_settled`. `params` are as for spim_render. */
+spim_status spim_render_settle(spim_renderer *renderer, const spim_scene *const *scenes,
+                               size_t count, const spim_render_params *params, spim_settled_fn take,
+                               void *user, spim_error *err);
+
+/* One panel of a picture, while it is part of a run. */
+typedef struct {
+    spim_picture *picture;
+    const spim_panel *panel;
+    spim_view view;
+    spim_films own_films; /* in a run of several; one alone has the viewport's, which stay */
+    spim_merger merger;
+    bool is_in_pass;
+} spim_run_view;
+
+/* Views that follow each other and are made from the same voxels, which are read once for all. */
+typedef struct {
+    spim_renderer *renderer;
+    spim_plan plan;
+    spim_supply supply;
+    spim_caster caster;
+    spim_run_view *views;
+    int64_t view_count, capacity;
+    bool has_company;  /* other views come before or after each of these */
+    bool only_settles; /* as by `take_settled` */
+    bool is_delivering;
+    uint64_t voxel_bytes, film_bytes; /* what it has set out to take of the device's memory */
+} spim_run;
+
+/* These are the steps that the members of a team take too. A run starts zeroed, but for the
+ * renderer. */
+spim_status spim_run_add(spim_run *run, spim_picture *picture, int panel, spim_error *err);
+spim_status spim_run_prepare(spim_run *run, spim_error *err);
+/* This rank's share of a pass, for the views that are in it. */
+spim_status spim_run_pass(spim_run *run, spim_pass *pass, spim_progress progress, spim_error *err);
+void spim_run_clear(spim_run *run);
+
+#endif

@@ -1,0 +1,321 @@
+#include "scene/desc.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+
+typedef struct {
+    const spim_scene *scene;
+    const spim_sources *sources;
+    const spim_world *world;
+    int64_t channels; /* of all inputs */
+} inputs;
+
+static inputs inputs_of(const spim_scene *scene, const spim_sources *sources,
+                        const spim_world *world)
+{
+    inputs all = {scene, sources, world, 0};
+    for (int i = 0; i < scene->input_count; i++) all.channels += sources->at[i]->info.shape.c;
+    return all;
+}
+
+/* An input with one time point, such as a mask, stands beside every time point of the others. */
+static spim_status time_of(const inputs *all, const spim_source *source, int64_t *time,
+                           spim_error *err)
+{
+    int64_t longest = 1, count = source->info.shape.t;
+    for (int i = 0; i < all->scene->input_count; i++)
+        longest = spim_max(longest, all->sources->at[i]->info.shape.t);
+    *time =
+        count == 1 && longest > 1 ? 0 : (int64_t)spim_scene_number(all->scene, SPIM_OPT_TIME, 0);
+    if (*time < count) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "option 'time': '%s' has no time point %" PRId64 "; choose from 0 to %" PRId64,
+                     source->name, *time, count - 1);
+}
+
+static int input_of(const inputs *all, int64_t number, int64_t *channel)
+{
+    int input = 0;
+    for (*channel = number; *channel >= all->sources->at[input]->info.shape.c; input++)
+        *channel -= all->sources->at[input]->info.shape.c;
+    return input;
+}
+
+static spim_vec voxel_steps_of(const spim_source *source)
+{
+    const spim_affine map = spim_finest_from_level(spim_source_unfiltered(source));
+    return (spim_vec){{map.column[0].at[0], map.column[1].at[1], map.column[2].at[2]}};
+}
+
+/* `number` is -1 for the labels. */
+static spim_status locate(const inputs *all, int series, int64_t number, spim_instance *instance,
+                          spim_error *err)
+{
+    spim_source *source = all->sources->labels;
+    spim_region *region = &instance->region;
+    region->channel = 0;
+    if (number >= 0)
+        source =
+            all->sources
+                ->at[series * all->scene->input_count + input_of(all, number, &region->channel)];
+    instance->source = source;
+    instance->version = spim_source_version(source);
+    instance->voxel_steps = voxel_steps_of(source);
+    instance->is_skewed = spim_scene_has(all->scene, SPIM_OPT_DESKEW);
+    SPIM_TRY(time_of(all, source, &region->time, err));
+    instance->world_from_voxel =
+        spim_placement(all->scene, all->sources, source, region->time, region->channel);
+    region->box = region->channel < source->info.shape.c
+                      ? spim_crop_of(all->scene, all->world, source, &instance->world_from_voxel)
+                      : (spim_box){0};
+    return SPIM_OK;
+}
+
+spim_status spim_instance_find(const spim_scene *scene, const spim_sources *sources, int64_t number,
+                               spim_instance *instance, spim_error *err)
+{
+    spim_world world;
+    SPIM_TRY(spim_world_measure(scene, sources, &world, err));
+    inputs all = inputs_of(scene, sources, &world);
+    if (number >= 0 && number < all.channels) return locate(&all, 0, number, instance, err);
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "there is no channel %" PRId64 "; choose from 0 to %" PRId64, number,
+                     all.channels - 1);
+}
+
+static spim_status find_channel(const inputs *all, const char *word, int64_t *number,
+                                spim_error *err)
+{
+    double parsed;
+    if (spim_parse_number(word, &parsed) && parsed >= 0 && parsed < (double)all->channels &&
+        parsed == floor(parsed)) {
+        *number = (int64_t)parsed;
+        return SPIM_OK;
+    }
+    const char *names[32] = {0};
+    for (*number = 0; *number < all->channels; ++*number) {
+        int64_t channel;
+        const spim_source *source = all->sources->at[input_of(all, *number, &channel)];
+        if (spim_same_word(word, source->channels[channel].name)) return SPIM_OK;
+        if (*number + 1 < SPIM_COUNT(names)) names[*number] = source->channels[channel].name;
+    }
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "option 'channels': there is no channel '%s' among the numbers 0 to %" PRId64
+                     " or the names%s",
+                     word, all->channels - 1, spim_hint(word, names).text);
+}
+
+/* A list with an item for every channel of the inputs still works when fewer are shown. */
+static spim_status check_lists(const inputs *all, int shown, spim_error *err)
+{
+    for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++) {
+        int items = all->scene->values[id].count / spim_param_width(&spim_options[id]);
+        if (spim_options[id].option.per_channel && items > 1 && items != shown &&
+            items != all->channels)
+            return spim_fail(err, SPIM_ERR_ARGUMENT,
+                             "option '%s' has %d items for %d channel%s; give one for each, or one "
+                             "for all",
+                             spim_options[id].option.name, items, shown, shown == 1 ? "" : "s");
+    }
+    return SPIM_OK;
+}
+
+typedef struct {
+    int place, shown;
+    int64_t number;
+} channel_key;
+
+/* NULL if the option is left automatic. */
+static const spim_atom *item_for(const spim_scene *scene, spim_option_id id, channel_key key)
+{
+    const spim_value *value = &scene->values[id];
+    int64_t width = spim_param_width(&spim_options[id]), items = value->count / width;
+    if (items <= 1) return value->atoms;
+    return value->atoms + width * (items == key.shown ? key.place : key.number);
+}
+
+static spim_status read_look(const spim_scene *scene, channel_key key, spim_channel_desc *channel,
+                             spim_error *err)
+{
+    const spim_atom *window = item_for(scene, SPIM_OPT_WINDOW, key);
+    const spim_atom *iso = item_for(scene, SPIM_OPT_ISO, key);
+    const spim_atom *color = item_for(scene, SPIM_OPT_COLOR, key);
+    const spim_mode_row *mode = &spim_modes[(int)item_for(scene, SPIM_OPT_MODE, key)->number];
+    *channel = (spim_channel_desc){
+        .number = key.number,
+        .mode = mode,
+        .keep = mode->reduce_by,
+        .nearest =
+            spim_scene_number(scene, SPIM_OPT_INTERPOLATION, 0) == SPIM_INTERPOLATION_NEAREST,
+        .color = spim_default_color(key.place, key.shown),
+        .gamma = item_for(scene, SPIM_OPT_GAMMA, key)->number,
+        .iso = iso ? iso->number : NAN,
+        .density = mode->absorbs ? item_for(scene, mode->density, key)->number : 0};
+    for (int end = 0; end < 2; end++)
+        channel->window[end] = window ? window[end] : (spim_atom){.kind = SPIM_ATOM_OPEN};
+    return color ? spim_channel_color_parse(color->word, &channel->color, err) : SPIM_OK;
+}
+
+static const spim_channel *in_file(const spim_render_desc *desc, int channel)
+{
+    const spim_instance *first = &desc->instances[desc->channels[channel].first];
+    return &first->source->channels[first->region.channel];
+}
+
+static spim_status use_colors_of_files(spim_render_desc *desc, spim_error *err)
+{
+    for (int c = 0; c < desc->data_count; c++)
+        if (!in_file(desc, c)->info.color) return SPIM_OK;
+    for (int c = 0; c < desc->data_count; c++)
+        SPIM_TRY(
+            spim_channel_color_parse(in_file(desc, c)->info.color, &desc->channels[c].color, err));
+    return SPIM_OK;
+}
+
+/* Labels are names, not amounts: no mode may mix them, and they have no window. */
+static void look_like_labels(spim_channel_desc *channel)
+{
+    if (!channel->mode->is_plane) channel->mode = &spim_label_mode;
+    channel->keep = spim_label_mode.reduce_by;
+    channel->is_labels = channel->nearest = true;
+    channel->color.map = NULL;
+    channel->window[0] = (spim_atom){.number = 0};
+    channel->window[1] = (spim_atom){.number = 1};
+}
+
+static spim_status add_instances(const inputs *all, int place, spim_render_desc *desc,
+                                 spim_error *err)
+{
+    spim_channel_desc *channel = &desc->channels[place];
+    channel->first = desc->instance_count;
+    channel->count = channel->number < 0 ? 1 : all->sources->series;
+    for (int series = 0; series < channel->count; series++) {
+        spim_instance *instance = &desc->instances[desc->instance_count];
+        SPIM_TRY(locate(all, series, channel->number, instance, err));
+        instance->channel = place;
+        spim_source_hold(instance->source);
+        desc->instance_count++;
+    }
+    return SPIM_OK;
+}
+
+static spim_status make_room(const inputs *all, int64_t count, spim_render_desc *desc,
+                             spim_error *err)
+{
+    int64_t with_labels = count + (all->sources->labels != NULL);
+    if (count < 1 || with_labels > SPIM_MAX_SHOWN)
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "the inputs have %" PRId64 " channels, and a picture may show %d; pick "
+                         "some with --channels",
+                         with_labels, SPIM_MAX_SHOWN);
+    SPIM_TRY(check_lists(all, (int)count, err));
+    desc->channels = calloc((size_t)with_labels, sizeof *desc->channels);
+    desc->instances = calloc((size_t)(with_labels * all->sources->series), sizeof *desc->instances);
+    desc->inputs = calloc((size_t)all->scene->input_count, sizeof(void *));
+    if (!desc->channels || !desc->instances || !desc->inputs)
+        return spim_fail_memory(err, "the channels");
+    for (int i = 0; i < all->scene->input_count; i++)
+        desc->inputs[desc->input_count++] = spim_source_hold(all->sources->at[i]);
+    desc->data_count = (int)count;
+    desc->channel_count = (int)with_labels;
+    return SPIM_OK;
+}
+
+static spim_status choose_channels(const inputs *all, spim_render_desc *desc, spim_error *err)
+{
+    const spim_value *named = &all->scene->values[SPIM_OPT_CHANNELS];
+    bool every = !named->count || (named->count == 1 && spim_same_word(named->atoms->word, "all"));
+    SPIM_TRY(make_room(all, every ? all->channels : named->count, desc, err));
+    for (int place = 0; place < desc->data_count; place++) {
+        channel_key key = {place, desc->data_count, place};
+        if (!every) SPIM_TRY(find_channel(all, named->atoms[key.place].word, &key.number, err));
+        SPIM_TRY(read_look(all->scene, key, &desc->channels[place], err));
+        SPIM_TRY(add_instances(all, place, desc, err));
+    }
+    if (all->sources->labels) {
+        desc->channels[desc->data_count] = desc->channels[0];
+        desc->channels[desc->data_count].number = -1;
+        SPIM_TRY(add_instances(all, desc->data_count, desc, err));
+    }
+    if (desc->data_count > 1 && !spim_scene_has(all->scene, SPIM_OPT_COLOR))
+        SPIM_TRY(use_colors_of_files(desc, err));
+    for (int c = 0; c < desc->channel_count; c++) {
+        spim_channel_desc *channel = &desc->channels[c];
+        if (channel->number < 0 || in_file(desc, c)->is_labels) look_like_labels(channel);
+        if (channel->count > 1 && (channel->mode->absorbs || channel->mode->adds_up))
+            return spim_fail(err, SPIM_ERR_ARGUMENT,
+                             "option 'series': the mode %s cannot join tiles that may overlap; "
+                             "choose another mode, or one series",
+                             channel->mode->name);
+    }
+    return SPIM_OK;
+}
+
+static double number_or(const spim_scene *scene, spim_option_id id, int index, double otherwise)
+{
+    return spim_scene_has(scene, id) ? spim_scene_number(scene, id, index) : otherwise;
+}
+
+spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources,
+                            spim_logger *logger, spim_render_desc *desc, spim_error *err)
+{
+    *desc = (spim_render_desc){.only_channel = -1,
+                               .look = spim_look_of(scene),
+                               .bits = spim_scene_number(scene, SPIM_OPT_BITS, 0) == 0 ? 8 : 16,
+                               .smooth = (int)ceil(spim_scene_number(scene, SPIM_OPT_SMOOTH, 0)),
+                               .occlusion = spim_scene_number(scene, SPIM_OPT_OCCLUSION, 0) != 0,
+                               .label_opacity = number_or(scene, SPIM_OPT_LABEL_OPACITY, 0, NAN),
+                               .slab = number_or(scene, SPIM_OPT_SLAB, 0, INFINITY),
+                               .has_reduce = spim_scene_has(scene, SPIM_OPT_REDUCE),
+                               .has_level = spim_scene_has(scene, SPIM_OPT_LEVEL),
+                               .exact = spim_scene_number(scene, SPIM_OPT_EXACT, 0) != 0};
+    for (int axis = 0; axis < 3; axis++)
+        desc->reduce[axis] = (int64_t)number_or(scene, SPIM_OPT_REDUCE, axis, 1);
+    inputs all = inputs_of(scene, sources, &desc->world);
+    SPIM_TRY(spim_world_measure(scene, sources, &desc->world, err));
+    SPIM_TRY(choose_channels(&all, desc, err));
+    return spim_camera_build(scene, &desc->world, logger, &desc->camera, err);
+}
+
+const spim_source *spim_desc_source(const spim_render_desc *desc, int index)
+{
+    if (index < desc->input_count) return desc->inputs[index];
+    const bool has_labels = desc->channel_count > desc->data_count;
+    return has_labels && index == desc->input_count
+               ? desc->instances[desc->instance_count - 1].source
+               : NULL;
+}
+
+void spim_desc_clear(spim_render_desc *desc)
+{
+    for (int i = 0; i < desc->instance_count; i++) spim_source_destroy(desc->instances[i].source);
+    for (int i = 0; i < desc->input_count; i++) spim_source_destroy(desc->inputs[i]);
+    free(desc->inputs);
+    free(desc->instances);
+    free(desc->channels);
+    *desc = (spim_render_desc){0};
+}
+
+void spim_channel_set_offset(spim_channel_desc *channel, double offset)
+{
+    channel->offset = offset;
+    channel->iso -= offset;
+    for (int end = 0; end < 2; end++)
+        if (channel->window[end].kind == SPIM_ATOM_NUMBER) channel->window[end].number -= offset;
+}
+
+const spim_color *spim_channel_map(const spim_channel_desc *channel)
+{
+    if (channel->mode->shows == SPIM_SHOWS_SURFACE) return NULL;
+    if (channel->color.map) return &channel->color;
+    return channel->mode->shows == SPIM_SHOWS_DEPTH ? spim_default_depth_map() : NULL;
+}
+
+void spim_painted_depths(const spim_render_desc *desc, double depths[2])
+{
+    spim_camera_depth_range(&desc->camera, desc->world.cropped, depths);
+    depths[0] = fmax(depths[0], -desc->slab / 2);
+    depths[1] = fmin(depths[1], desc->slab / 2);
+}

@@ -1,0 +1,93 @@
+/* A render description: a scene applied to its open sources. It says which voxels are shown, where
+ * in the world, and how, and does not change once rendering begins. */
+#ifndef SPIM_SCENE_DESC_H
+#define SPIM_SCENE_DESC_H
+
+#include "scene/camera.h"
+#include "scene/look.h"
+#include "scene/mode.h"
+
+/* Voxels at a place in the world: one channel of one series at one time. */
+typedef struct {
+    spim_source *source; /* held */
+    uint64_t version;    /* of the source, when the instance was made */
+    spim_region region;  /* its box is the crop, and may be empty */
+    spim_affine world_from_voxel;
+    spim_vec voxel_steps; /* a voxel's sides, in voxels of the full resolution */
+    int channel;          /* of the description */
+    bool is_skewed;
+} spim_instance;
+
+typedef struct {
+    int64_t number;   /* counted across all inputs; -1 for the option `labels` */
+    int first, count; /* its instances */
+    const spim_mode_row *mode;
+    spim_keep keep;
+    bool is_labels, nearest;
+    double offset; /* subtracted from the voxels, and so from `window` and `iso` */
+    spim_atom window[2];
+    spim_color color;
+    double gamma;
+    double iso;     /* NaN: the middle of the window */
+    double density; /* K of a mode that absorbs */
+} spim_channel_desc;
+
+typedef struct {
+    spim_world world;
+    spim_camera camera;
+    /* The last may be that of the option `labels`, which the `data_count` of a frame leave out. */
+    spim_channel_desc *channels;
+    int channel_count, data_count;
+    int only_channel; /* the one that is painted; -1 for all */
+    spim_instance *instances;
+    int instance_count;
+    spim_source **inputs; /* held; those of the first series, whether shown or not */
+    int input_count;
+
+    spim_look look;
+    int bits, smooth;
+    bool occlusion;
+    double label_opacity; /* NaN: by what lies under them */
+    double slab;          /* infinite without one */
+    int64_t reduce[3];
+    bool has_reduce, has_level, exact;
+} spim_render_desc;
+
+/* The description needs clearing after a failure too. */
+spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources,
+                            spim_logger *logger, spim_render_desc *desc, spim_error *err);
+void spim_desc_clear(spim_render_desc *desc);
+
+/* A source for each set of files that it reads: the inputs, then the labels. NULL past the last. */
+const spim_source *spim_desc_source(const spim_render_desc *desc, int index);
+
+/* One channel of the first series, whether it is shown or not. Its source is borrowed. */
+spim_status spim_instance_find(const spim_scene *scene, const spim_sources *sources, int64_t number,
+                               spim_instance *instance, spim_error *err);
+
+static inline bool spim_window_is_given(const spim_channel_desc *channel)
+{
+    return channel->window[0].kind == SPIM_ATOM_NUMBER &&
+           channel->window[1].kind == SPIM_ATOM_NUMBER;
+}
+
+static inline double spim_iso_level(const spim_channel_desc *channel, const double window[2])
+{
+    return isnan(channel->iso) ? (window[0] + window[1]) / 2 : channel->iso;
+}
+
+static inline bool spim_channel_is_painted(const spim_render_desc *desc, int channel)
+{
+    return !desc->channels[channel].color.hidden &&
+           (desc->only_channel < 0 || desc->only_channel == channel);
+}
+
+/* For a channel that has none yet. */
+void spim_channel_set_offset(spim_channel_desc *channel, double offset);
+
+/* The colour map that a channel is painted with, or NULL. */
+const spim_color *spim_channel_map(const spim_channel_desc *channel);
+/* The depths that the ends of a map of depths stand for. */
+void spim_painted_depths(const spim_render_desc *desc, double depths[2]);
+
+#endif

@@ -1,0 +1,26 @@
+/* The sources that a renderer keeps open from one frame to the next. */
+#ifndef SPIM_SCENE_INPUTS_H
+#define SPIM_SCENE_INPUTS_H
+
+#include "base/log.h"
+#include "scene/desc.h"
+
+typedef struct {
+    spim_source *source;
+    uint64_t key; /* a hash of its path, how it was opened, and its filters */
+} spim_opened;
+
+/* Starts zeroed. */
+typedef struct {
+    spim_sources shown; /* borrowed from `opened` */
+    spim_opened *opened;
+    int opened_count;
+} spim_inputs;
+
+/* Opens what the scene needs and is not open yet, and closes the rest. After a failure the earlier
+ * sources stay, and with them their volumes. */
+spim_status spim_inputs_update(spim_inputs *inputs, spim_context *ctx, const spim_scene *scene,
+                               spim_progress progress, spim_error *err);
+void spim_inputs_clear(spim_inputs *inputs);
+
+#endif

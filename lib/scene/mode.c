@@ -1,0 +1,109 @@
+#include "scene/mode.h"
+
+#include "base/text.h"
+
+static spim_ray_result nearer(spim_ray_result a, spim_ray_result b, float black)
+{
+    (void)black;
+    return b.depth < a.depth ? b : a;
+}
+
+static spim_ray_result larger(spim_ray_result a, spim_ray_result b, float black)
+{
+    return a.value == b.value ? nearer(a, b, black) : b.value > a.value ? b : a;
+}
+
+static spim_ray_result smaller(spim_ray_result a, spim_ray_result b, float black)
+{
+    return a.value == b.value ? nearer(a, b, black) : b.value < a.value ? b : a;
+}
+
+static spim_ray_result added(spim_ray_result a, spim_ray_result b, float black)
+{
+    (void)black;
+    a.value += b.value;
+    return a;
+}
+
+/* The carry is the length that was covered. */
+static spim_ray_result averaged(spim_ray_result a, spim_ray_result b, float black)
+{
+    (void)black;
+    a.carry += b.carry;
+    a.value += (b.value - a.value) * (b.carry / a.carry);
+    return a;
+}
+
+/* In these two, light from behind is dimmed by what the front lets through, which is its carry. */
+static spim_ray_result attenuated(spim_ray_result front, spim_ray_result back, float black)
+{
+    const float more = front.carry * (back.value - black);
+    if (more > front.value - black) {
+        front.depth = back.depth;
+        front.value = black + more;
+    }
+    front.carry *= back.carry;
+    return front;
+}
+
+static spim_ray_result blended(spim_ray_result front, spim_ray_result back, float black)
+{
+    const float own = front.value - black, more = front.carry * (back.value - black);
+    if (more > 0) {
+        front.depth =
+            own > 0 ? front.depth + more / (own + more) * (back.depth - front.depth) : back.depth;
+        front.value += more;
+    }
+    front.carry *= back.carry;
+    return front;
+}
+
+enum { WITH_DEPTH = 2, WITH_CARRY = 3 };
+
+/* name, step, defines, merge; then what is not zero */
+/* clang-format off */
+#define MODES(ROW)                                                                               \
+    ROW("max", "mode_extreme.cl", "", larger, .reduce_by = SPIM_KEEP_MAX, .extreme = 1,          \
+        .has_depth = true, .skips = true)                                                        \
+    ROW("attenuated", "mode_absorb.cl", "-DBLENDS=0", attenuated, WITH_CARRY, SPIM_KEEP_MAX,     \
+        .density = SPIM_OPT_ATTENUATION, .absorbs = true, .has_depth = true, .skips = true)      \
+    ROW("iso", "mode_iso.cl", "", nearer, .shows = SPIM_SHOWS_SURFACE,                           \
+        .occlusion = "occlude_surface", .has_depth = true, .skips = true)                        \
+    ROW("blend", "mode_absorb.cl", "-DBLENDS=1", blended, WITH_CARRY,                            \
+        .occlusion = "shade_blend", .density = SPIM_OPT_OPACITY, .absorbs = true, .skips = true) \
+    ROW("mean", "mode_sum.cl", "-DAVERAGES=1", averaged, WITH_CARRY, .window_from_film = true)   \
+    ROW("sum", "mode_sum.cl", "-DAVERAGES=0", added, .window_from_film = true, .adds_up = true)  \
+    ROW("min", "mode_extreme.cl", "", smaller, .reduce_by = SPIM_KEEP_MIN, .extreme = -1,        \
+        .window_from_film = true, .has_depth = true, .skips = true)                              \
+    ROW("depth", "mode_extreme.cl", "", larger, .reduce_by = SPIM_KEEP_MAX, .extreme = 1,        \
+        .shows = SPIM_SHOWS_DEPTH, .has_depth = true, .skips = true)                             \
+    ROW("slice", "mode_slice.cl", "", larger, .window_from_film = true, .has_depth = true,       \
+        .is_plane = true)
+/* clang-format on */
+
+#define WHOLE_ROW(...) {__VA_ARGS__},
+#define NAME_ALONE(name, ...) name,
+
+const spim_mode_row spim_modes[] = {MODES(WHOLE_ROW)};
+const char *const spim_mode_names[] = {MODES(NAME_ALONE) NULL};
+
+const spim_mode_row spim_label_mode = {
+    "labels",      "mode_label.cl",   "",           nearer, WITH_DEPTH,
+    SPIM_KEEP_MAX, .has_depth = true, .skips = true};
+const spim_mode_row *const spim_pick_mode = spim_modes;
+
+bool spim_mode_takes(const char *name, const char *option)
+{
+    const spim_mode_row *mode = spim_modes, *end = spim_modes + SPIM_COUNT(spim_modes);
+    while (name && mode < end && !spim_same_word(name, mode->name)) mode++;
+    spim_option_id id;
+    if (!name || mode == end || !option || spim_option_lookup(option, &id, NULL)) return false;
+    switch (id) {
+    case SPIM_OPT_ATTENUATION:
+    case SPIM_OPT_OPACITY: return mode->density == id;
+    case SPIM_OPT_ISO:
+    case SPIM_OPT_SMOOTH: return mode->shows == SPIM_SHOWS_SURFACE;
+    case SPIM_OPT_OCCLUSION: return mode->occlusion;
+    default: return true;
+    }
+}
