@@ -1,5 +1,5 @@
 include(embed.cmake)
-file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
 spimray_embed(spim_kernel FILES ${kernels} TABLE compute/program_text.h)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
@@ -11,7 +11,7 @@ include(figure/dependencies.cmake)
 # Compiled once for both libraries. Linking it also gives the internal headers, which unit tests use.
 add_library(spimray_objects OBJECT ${sources} spim_kernel_files.c)
 set_target_properties(spimray_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(spimray_objects PUBLIC include . ${PROJECT_SOURCE_DIR}/kernels)
+target_include_directories(spimray_objects PUBLIC include . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(spimray_objects PRIVATE ${definitions})
 target_compile_options(spimray_objects PRIVATE -fno-trapping-math) # lets loops that test for NaN vectorise
 target_link_libraries(spimray_objects PUBLIC ${dependencies})

@@ -67,7 +67,7 @@ def test_every_kernel_runs_without_a_fault(tmp_path, render_once, monkeypatch):
             margin = 2 if name in PICTURES else 1e-3
             assert_allclose(results[name], 1.0 * expected[name], 1e-4, margin, err_msg=name)
 
-    source = "".join(path.read_text() for path in (ROOT / "kernels").glob("*.cl"))
+    source = "".join(path.read_text() for path in (ROOT / "kernels").rglob("*.cl"))
     for name, count in Counter(re.findall(r"\bkernel\b[^;{}]*?\bvoid\s+(\w+)\(", source)).items():
         devices = sum(name in kernels for kernels in launched.values())
         assert devices >= count, f"add a job that runs each '{name}' to support/kernel_tour.py"

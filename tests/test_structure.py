@@ -9,7 +9,7 @@ from support import option_reference
 from support.files import read_png
 from support.paths import BUILD, COMMAND, LIBRARY, ROOT
 
-LAYERS = "base compute source formats filter scene volume render figure job".split()
+LAYERS = "base math os compute source formats filter scene volume figure render job".split()
 
 
 def includes(folder):
@@ -34,7 +34,46 @@ def test_opencl_and_the_operating_system_each_stay_in_their_folder():
         assert path.parent.name == "compute" or not re.search(r"\bcl[A-Z]\w+\(", path.read_text())
     for path, name in includes("lib"):
         of_system = re.match(r"sys/|unistd|fcntl|pthread|sched|signal|time\.h", name)
-        assert path.parent.name == "base" or not of_system, path
+        assert path.parent.name == "os" or not of_system, path
+
+
+def sources(*folders):
+    for folder in folders:
+        for path in sorted((ROOT / folder).rglob("*")):
+            if path.suffix in (".c", ".h", ".cl"):
+                yield path.relative_to(ROOT).as_posix(), path.read_text()
+
+
+def test_the_renderer_stays_a_few_files():
+    assert len(list((ROOT / "lib/render").iterdir())) <= 28
+
+
+def test_a_plan_reads_no_voxel_and_calls_no_driver():
+    text = (ROOT / "lib/render/plan.c").read_text()
+    assert not re.search(r"->ops->|spim_(source_(read|fill)|memory_|buffer_|os_)|SPIM_LAUNCH", text)
+
+
+def test_a_mode_is_a_row_of_the_table_and_a_step_that_nothing_else_names():
+    table = (ROOT / "lib/scene/mode.c").read_text()
+    steps = {path.name for path in (ROOT / "kernels/render").glob("mode_*.cl")}
+    assert set(re.findall(r'"(mode_\w+\.cl)"', table)) == steps
+    names = "|".join(re.findall(r'ROW\("(\w+)"', table))
+    for path, text in sources("lib", "cli", "viewer", "kernels"):
+        assert not re.search(r"\b(SPIM_)?MODE_[A-Z]", text), path
+        if path != "lib/scene/mode.c":
+            assert not any(step in text for step in steps), path
+    for path, text in sources("lib/render", "lib/figure", "lib/volume"):
+        assert not re.search(rf'(strcmp|same_word)\(.*"({names})"|&spim_modes\[\d', text), path
+
+
+def test_rays_and_colours_come_from_the_description_and_not_the_scene():
+    for path, text in sources("lib/render", "lib/volume"):
+        assert path == "lib/render/frame.c" or "SPIM_OPT_" not in text, path
+
+
+def test_kernel_files_have_names_of_their_own():
+    names = [path.rsplit("/", 1)[1] for path, _ in sources("kernels")]
+    assert len(names) == len(set(names))
 
 
 def test_the_public_headers_and_the_command_see_nothing_internal():

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/mishap.h"
+#include "base/error_scope.h"
 #include "base/text.h"
 
 void spim_error_set(spim_error *err, spim_status status, const char *format, ...)
@@ -39,7 +39,7 @@ void spim_error_set_memory(spim_error *err, const char *what)
 {
     spim_error own;
     spim_error_set(&own, SPIM_ERR_MEMORY, "out of memory for %s", what);
-    spim_mishap_note(&own);
+    spim_error_scope_note(&own);
     if (err) *err = own;
 }
 
@@ -48,6 +48,6 @@ void spim_error_set_system(spim_error *err, const char *verb, const char *path)
     const int code = errno;
     spim_error own;
     spim_error_set(&own, SPIM_ERR_IO, "cannot %s '%s': %s", verb, path, strerror(code));
-    if (spim_is_mishap(code)) spim_mishap_note(&own);
+    if (spim_is_system_error(code)) spim_error_scope_note(&own);
     if (err) *err = own;
 }

@@ -11,7 +11,8 @@ void spim_error_set(spim_error *err, spim_status status, const char *format, ...
 /* Puts "context: " before the message that err holds, and replaces its status. */
 void spim_error_wrap(spim_error *err, spim_status status, const char *format, ...) SPIM_PRINTF(3);
 
-/* "out of memory for WHAT", and "cannot VERB 'PATH': " with errno's text. See also mishap.h. */
+/* "out of memory for WHAT", and "cannot VERB 'PATH': " with errno's text. See also error_scope.h.
+ */
 void spim_error_set_memory(spim_error *err, const char *what);
 void spim_error_set_system(spim_error *err, const char *verb, const char *path);
 

@@ -77,7 +77,7 @@ json_t *spim_json_appended(json_t *list, json_t *element)
 {
     if (json_array_append_new(list, element) == 0) return list;
     json_decref(list);
-    spim_error_set_memory(NULL, "JSON"); /* for a watch */
+    spim_error_set_memory(NULL, "JSON"); /* for an error scope */
     return NULL;
 }
 

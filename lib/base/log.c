@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/mishap.h"
+#include "base/error_scope.h"
 #include "base/text.h"
 
 static bool was_given_lately(spim_logger *logger, const char *message)
@@ -16,8 +16,8 @@ static bool was_given_lately(spim_logger *logger, const char *message)
 
 void spim_log(spim_logger *logger, spim_log_level level, const char *format, ...)
 {
-    /* What is said after a mishap may rest on it. */
-    if (!logger->callback || spim_mishap_is_pending()) return;
+    /* What is said after a system error may rest on it. */
+    if (!logger->callback || spim_error_scope_has_failed()) return;
     char message[8192]; /* room for a compiler's log */
     va_list args;
     va_start(args, format);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/settings.h"
 #include "base/text.h"
 
 enum { LONGEST_WORD = 4096, LONGEST_VERBATIM = 1 << 20 };
@@ -44,16 +45,10 @@ static spim_status push(spim_value *value, const spim_param *param, spim_atom at
 static spim_status check_number(const spim_param *param, double number, spim_error *err)
 {
     const spim_option *option = &param->option;
-    if (!isfinite(number))
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "%g is not a finite number", number);
-    if (option->type != SPIM_OPTION_NUMBER && number != floor(number))
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g is not a whole number", number);
     if (param->above_min && number <= 0)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g is not positive", number);
-    if (number < option->min || number > option->max)
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g is outside the range from %.15g to %.15g",
-                         number, option->min, option->max);
-    return SPIM_OK;
+    return spim_number_check(number, option->min, option->max, option->type != SPIM_OPTION_NUMBER,
+                             err);
 }
 
 static spim_status add_choice(spim_value *value, const spim_param *param, const char *text,

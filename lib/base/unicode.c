@@ -1,5 +1,7 @@
 #include "base/unicode.h"
 
+#include <iconv.h>
+
 #include "base/text.h"
 
 spim_status spim_skip_byte_order_mark(const char **text, spim_error *err)
@@ -16,8 +18,7 @@ static bool is_surrogate(uint32_t code)
     return code >> 11 == 0x1B;
 }
 
-/* Returns the bytes of the character that starts the text, or 0 if it is not valid. */
-static int decode(const char *text, uint32_t *code)
+int spim_utf8_decode(const char *text, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *next = (const unsigned char *)text;
@@ -35,7 +36,7 @@ static int decode(const char *text, uint32_t *code)
 int spim_utf8_length(const char *text)
 {
     uint32_t code;
-    return decode(text, &code);
+    return spim_utf8_decode(text, &code);
 }
 
 void spim_make_utf8(char *text)
@@ -44,28 +45,29 @@ void spim_make_utf8(char *text)
         if (!spim_utf8_length(text)) *text = '?';
 }
 
+/* Returns the bytes written. */
+static size_t convert(const char *to, void *out, size_t room, const char *from, const void *in,
+                      size_t bytes)
+{
+    iconv_t converter = iconv_open(to, from);
+    if ((intptr_t)converter == -1) {
+        spim_error_set_memory(NULL, "a text"); /* for an error scope */
+        return 0;
+    }
+    char *next = out;
+    iconv(converter, &(char *){(char *)in}, &bytes, &next, &room);
+    iconv_close(converter);
+    return (size_t)(next - (char *)out);
+}
+
 void spim_utf8_from_16(const unsigned char *units, size_t bytes, bool big_endian, char *text,
                        size_t room)
 {
-    const char *end = text + room;
-    for (size_t at = 0; at + 1 < bytes && end - text > 3; at += 2) {
-        uint32_t code = (uint32_t)units[at + !big_endian] << 8 | units[at + big_endian];
-        if (is_surrogate(code)) code = '?';
-        int more = (code >= 0x80) + (code >= 0x800);
-        *text++ = (char)(more ? 0xFF80U >> more | code >> 6 * more : code);
-        while (more--) *text++ = (char)(0x80 | (code >> 6 * more & 0x3F));
-    }
-    *text = '\0';
+    text[convert("UTF-8", text, room - 1, big_endian ? "UTF-16BE" : "UTF-16LE", units, bytes)] =
+        '\0';
 }
 
 size_t spim_utf16_from_8(const char *text, uint16_t *units)
 {
-    size_t count = 0;
-    while (*text) {
-        uint32_t code;
-        const int bytes = decode(text, &code);
-        units[count++] = bytes && code <= UINT16_MAX ? (uint16_t)code : '?';
-        text += spim_max(bytes, 1);
-    }
-    return count;
+    return convert("UTF-16LE", units, 2 * strlen(text), "UTF-8", text, strlen(text)) / 2;
 }

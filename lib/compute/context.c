@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/abi.h"
-#include "base/os.h"
 #include "compute/self_check.h"
+#include "os/system.h"
 
 enum { LEAST_MEMORY_CAP = 64 * 1024 };
 

@@ -2,8 +2,8 @@
 #ifndef SPIM_COMPUTE_CONTEXT_H
 #define SPIM_COMPUTE_CONTEXT_H
 
-#include "base/interrupt.h"
 #include "compute/device.h"
+#include "os/interrupt.h"
 #include "spimray/team.h"
 
 struct spim_context {

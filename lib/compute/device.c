@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "base/driver_guard.h"
-#include "base/os.h"
 #include "compute/kernel_cache.h"
 #include "compute/memory.h"
 #include "compute/program.h"
+#include "os/driver_guard.h"
+#include "os/system.h"
 
 void spim_device_report(spim_device *device, cl_int code, const char *action, spim_error *err)
 {

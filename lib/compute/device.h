@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "base/claim.h"
-#include "base/thread.h"
 #include "compute/inventory.h"
+#include "os/claim.h"
+#include "os/thread.h"
 
 typedef enum { SPIM_FORM_BUFFER, SPIM_FORM_IMAGE } spim_form;
 
@@ -33,8 +33,8 @@ typedef struct {
     uint64_t budget, used, peak;
     uint64_t reserve, used_of_reserve; /* see spim_memory_reserve */
     spim_host_block spare_blocks[4];
-    struct spim_memory *shelf; /* the longest unused first */
-    uint64_t shelved;          /* its part of `used` */
+    struct spim_memory *tile_cache; /* the longest unused first */
+    uint64_t cached_bytes;          /* its part of `used` */
 } spim_device;
 
 /* Does not run the self-check. `memory_cap` 0 means none. */

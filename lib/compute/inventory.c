@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/driver_guard.h"
-#include "base/os.h"
 #include "compute/kernel_cache.h"
+#include "os/driver_guard.h"
+#include "os/system.h"
 
 enum { MAX_PLATFORMS = 16, NO_DRIVER = -1001 /* the loader's error */ };
 

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/file.h"
-#include "base/names.h"
-#include "base/os.h"
-#include "base/path.h"
+#include "os/file.h"
+#include "os/names.h"
+#include "os/path.h"
+#include "os/system.h"
 
 enum { LARGE_KERNEL_BYTES = 1 << 20, DEEPEST_FOLDER = 5 };
 

@@ -3,9 +3,9 @@
 #ifndef SPIM_COMPUTE_KERNEL_CACHE_H
 #define SPIM_COMPUTE_KERNEL_CACHE_H
 
-#include "base/claim.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "os/claim.h"
 
 /* Before the drivers start, and under their guard: sends PoCL to a temporary folder if its own is
  * of no use. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/driver_guard.h"
 #include "compute/kernel_cache.h"
+#include "os/driver_guard.h"
 
 static bool type_matches(const char *declared, const char *given)
 {

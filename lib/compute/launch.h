@@ -4,9 +4,9 @@
 #ifndef SPIM_COMPUTE_LAUNCH_H
 #define SPIM_COMPUTE_LAUNCH_H
 
-#include "base/geometry.h"
 #include "compute/memory.h"
 #include "compute/program.h"
+#include "math/geometry.h"
 
 typedef struct {
     const char *type; /* its name in OpenCL C; "*" for any pointer */

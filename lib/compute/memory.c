@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-#include "base/os.h"
-#include "compute/shelf.h"
+#include "compute/tile_cache.h"
+#include "os/system.h"
 
 uint64_t spim_memory_room(spim_device *device)
 {
     spim_lock_take(&device->lock);
-    uint64_t room = device->budget - device->used + device->shelved;
+    uint64_t room = device->budget - device->used + device->cached_bytes;
     uint64_t kept = device->reserve - spim_size_min(device->used_of_reserve, device->reserve);
     spim_lock_give(&device->lock);
     return room - spim_size_min(kept, room);
@@ -37,7 +37,7 @@ static spim_status enter_in_ledger(spim_device *device, uint64_t bytes, bool of_
     if (!memory) return spim_fail_memory(err, "a buffer");
 
     spim_lock_take(&device->lock);
-    spim_shelf_make_room(device, bytes);
+    spim_tile_cache_make_room(device, bytes);
     uint64_t room = spim_size_min(device->budget - device->used, device->facts.max_alloc_bytes);
     if (bytes <= room) device->used += bytes;
     if (bytes <= room && of_reserve) device->used_of_reserve += bytes;
@@ -62,7 +62,8 @@ static spim_status keep_if_allocated(spim_memory **memory, cl_int code, spim_err
 {
     spim_status status = spim_device_result((*memory)->device, code, "allocate memory", err);
     if (status) {
-        spim_shelf_clear((*memory)->device, NULL); /* the device has less than the ledger says */
+        spim_tile_cache_clear((*memory)->device,
+                              NULL); /* the device has less than the ledger says */
         spim_memory_destroy(*memory);
         *memory = NULL;
     }

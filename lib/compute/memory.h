@@ -5,12 +5,12 @@
 
 #include "compute/device.h"
 
-/* Names memory on the shelf. `stamp` says what it holds. */
+/* Names memory in the tile cache. `stamp` says what it holds. */
 typedef struct {
     const void *owner;
     int64_t place;
     uint64_t stamp;
-} spim_shelf_tag;
+} spim_tile_tag;
 
 typedef struct spim_memory {
     spim_device *device;
@@ -18,11 +18,11 @@ typedef struct spim_memory {
     uint64_t bytes;
     void *pages; /* the host memory behind a CPU's buffer */
     bool is_image, is_of_reserve;
-    spim_shelf_tag tag;
-    struct spim_memory *next_on_shelf;
+    spim_tile_tag tag;
+    struct spim_memory *next_cached;
 } spim_memory;
 
-/* Bytes left in the budget, with those on the shelf and without those left in the reserve. */
+/* Bytes left in the budget, with those in the tile cache and without those left in the reserve. */
 uint64_t spim_memory_room(spim_device *device);
 /* The most that was ever in use. */
 uint64_t spim_memory_peak(spim_device *device);

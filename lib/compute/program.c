@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/driver_guard.h"
-#include "base/os.h"
 #include "compute/kernel_cache.h"
 #include "compute/program_text.h"
+#include "os/driver_guard.h"
+#include "os/system.h"
 
 struct spim_program {
     struct spim_program *next;

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* Pastes includes in, since a driver's compiler could only look for them on disk.
+/* Pastes includes in, since a driver's compiler could only look for them on disk. No two files of
+ * kernels/ have the same name, so their folders do not count.
  * NOLINTNEXTLINE(misc-no-recursion): as deep as our own files nest */
 static void paste_file(spim_builder *source, const char *name, size_t name_length)
 {
@@ -20,7 +21,9 @@ static void paste_file(spim_builder *source, const char *name, size_t name_lengt
     for (const char *line = (const char *)file->text; *line; number++) {
         size_t length = strcspn(line, "\n");
         if (spim_starts_with(line, include)) {
-            paste_file(source, line + strlen(include), strcspn(line + strlen(include), "\""));
+            const char *included = line + strlen(include);
+            while (included[strcspn(included, "/\"")] == '/') included = strchr(included, '/') + 1;
+            paste_file(source, included, strcspn(included, "\""));
             spim_builder_add(source, "#line %d \"%s\"\n", number + 1, file->name);
         } else {
             spim_builder_add(source, "%.*s\n", (int)length, line);

@@ -1,6 +1,6 @@
 #include "compute/upload.h"
 
-#include "base/os.h"
+#include "os/system.h"
 
 #define ALL_STAGES_BYTES (128 * SPIM_MIB)
 

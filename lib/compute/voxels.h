@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "compute/launch.h"
-#include "voxel_layout.h"
+#include "kernels/common/voxel_layout.h"
 
 typedef struct {
     spim_memory *memory;
@@ -40,11 +40,12 @@ spim_status spim_voxels_copy_in(spim_voxels *voxels, const spim_memory *buffer, 
 voxel_layout spim_voxels_layout(const spim_voxels *voxels, const int64_t origin[3]);
 
 /* How many rays a work item takes, whether the image's sampler interpolates, and the -D options of
- * kernels/sample.cl. */
+ * kernels/common/sample.cl. */
 int spim_voxels_lanes(const spim_device *device);
 bool spim_voxels_are_filtered(const spim_voxels *voxels, bool nearest);
 spim_phrase spim_voxels_defines(const spim_voxels *voxels, bool nearest);
-/* The work items for width x height rays, as packet_corner in kernels/lanes.cl places them. */
+/* The work items for width x height rays, as packet_corner in kernels/common/lanes.cl places them.
+ */
 spim_range spim_voxels_packets(const spim_voxels *voxels, int64_t width, int64_t height);
 
 #endif

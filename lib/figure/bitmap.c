@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/thread.h"
+#include "os/thread.h"
 
 static char *pixel_at(spim_bitmap bitmap, int64_t u, int64_t v)
 {

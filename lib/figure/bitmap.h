@@ -2,8 +2,8 @@
 #ifndef SPIM_FIGURE_BITMAP_H
 #define SPIM_FIGURE_BITMAP_H
 
-#include "base/geometry.h"
 #include "base/log.h"
+#include "math/geometry.h"
 
 /* RGBA pixels with straight alpha, borrowed. Whatever is drawn outside it is left out. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "figure/overlay.h"
-#include "scene/orientation.h"
+#include "scene/camera.h"
 
 /* Beside the main view lies the one from its side, and below it the one from underneath. */
 static spim_status turn_panel(spim_scene *scene, int cell, spim_error *err)

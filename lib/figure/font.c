@@ -8,6 +8,8 @@
 #include FT_OUTLINE_H
 #include FT_STROKER_H
 
+#include "base/unicode.h"
+
 enum { SUBPIXELS = 64, REPLACEMENT_CHARACTER = 0xFFFD };
 
 struct spim_font {
@@ -50,29 +52,23 @@ spim_status spim_font_close(spim_font *font, spim_logger *logger, spim_error *er
 
 /* Walks along a text, in the font's units. */
 typedef struct {
-    const unsigned char *next, *end;
+    const char *next, *end;
     FT_UInt glyph;
     FT_Pos place, advance; /* of that glyph */
 } cursor;
 
 static uint32_t take_character(cursor *at)
 {
-    uint32_t code = *at->next++;
-    if (code < 0x80) return code < ' ' ? ' ' : code;
-    int more = code >= 0xF0 ? 3 : code >= 0xE0 ? 2 : 1;
-    if (code < 0xC2 || code > 0xF4 || at->end - at->next < more) return REPLACEMENT_CHARACTER;
-    code &= 0x3FU >> more;
-    for (; more; more--) {
-        if ((*at->next & 0xC0) != 0x80) return REPLACEMENT_CHARACTER;
-        code = code << 6 | (*at->next++ & 0x3FU);
-    }
-    return code;
+    uint32_t code;
+    const int bytes = spim_utf8_decode(at->next, &code);
+    const bool is_valid = bytes && bytes <= at->end - at->next;
+    at->next += is_valid ? bytes : 1;
+    return !is_valid ? REPLACEMENT_CHARACTER : code < ' ' ? ' ' : code;
 }
 
 static cursor cursor_at(const char *text, size_t bytes)
 {
-    return (cursor){.next = (const unsigned char *)text,
-                    .end = (const unsigned char *)text + bytes};
+    return (cursor){text, text + bytes};
 }
 
 static bool step(spim_font *font, cursor *at)

@@ -5,7 +5,7 @@
 
 static double length_of(spim_overlay *overlay, double pixel)
 {
-    spim_bar_wish wish;
+    spim_bar_request wish;
     spim_scale_bar_parse(spim_scene_text(overlay->scene, SPIM_OPT_SCALE_BAR), &wish, NULL);
     if (wish.has_unit && !overlay->desc->world.calibrated)
         spim_log(overlay->logger, SPIM_LOG_WARNING,

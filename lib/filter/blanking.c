@@ -1,4 +1,4 @@
-/* Stages that no step spells: they only change what is padding, or what it holds. */
+/* A stage that no step spells: it only makes more of a source padding. */
 #include "filter/padding.h"
 #include "filter/stage.h"
 
@@ -11,15 +11,8 @@ static spim_node *with_more_padding(spim_build *build, spim_node *input, const s
     return spim_node_blanked(build, input, spim_padding_kept(build, list, input->size), 0);
 }
 
-static spim_node *with_gaps(spim_build *build, spim_node *input)
-{
-    spim_node *floats = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
-    return spim_node_without_padding(build, spim_node_blanked(build, floats, input->padding, NAN));
-}
-
-/* Without `more`, the padding becomes NaN. */
-static spim_status add_stage(spim_context *ctx, spim_source *source, const spim_padding *more,
-                             spim_source **out, spim_error *err)
+spim_status spim_source_add_padding(spim_context *ctx, spim_source *source,
+                                    const spim_padding *more, spim_source **out, spim_error *err)
 {
     *out = NULL;
     spim_source *before;
@@ -36,23 +29,10 @@ static spim_status add_stage(spim_context *ctx, spim_source *source, const spim_
         if (c && inputs[c] == inputs[c - 1])
             stage->results[c] = stage->results[c - 1];
         else
-            stage->results[c] =
-                more ? with_more_padding(&build, inputs[c], more) : with_gaps(&build, inputs[c]);
+            stage->results[c] = with_more_padding(&build, inputs[c], more);
         info.dtype = stage->results[c]->dtype;
     }
     if (!build.status) return spim_stage_source(stage, info, stage->before, out, err);
     spim_stage_destroy(stage);
     return build.status;
-}
-
-spim_status spim_source_blank_padding(spim_context *ctx, spim_source *source, spim_source **out,
-                                      spim_error *err)
-{
-    return add_stage(ctx, source, NULL, out, err);
-}
-
-spim_status spim_source_add_padding(spim_context *ctx, spim_source *source,
-                                    const spim_padding *more, spim_source **out, spim_error *err)
-{
-    return add_stage(ctx, source, more, out, err);
 }

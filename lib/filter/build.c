@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "compute/context.h"
-#include "compute/shelf.h"
+#include "compute/tile_cache.h"
 #include "source/stream.h"
 
 struct spim_allocation {
@@ -27,7 +27,7 @@ void *spim_build_allocate(spim_build *build, uint64_t bytes)
 void spim_parts_leave(const spim_parts *parts, spim_device *device)
 {
     for (const spim_node *node = parts->newest_node; node; node = node->older)
-        spim_shelf_clear(device, node);
+        spim_tile_cache_clear(device, node);
 }
 
 void spim_parts_clear(spim_parts *parts)
@@ -139,7 +139,10 @@ spim_source *spim_build_operand(spim_build *build, const char *key)
     for (int i = 0; params->operand_names && params->operand_names[i] && !*operand; i++)
         if (strcmp(params->operand_names[i], name) == 0)
             *operand = spim_source_hold(params->operands[i]);
-    if (!*operand) build->status = spim_source_open(build->ctx, name, NULL, operand, build->err);
+    const bool is_foreign = build->foreign_paths && spim_names_hold(build->foreign_paths, name);
+    if (!*operand)
+        build->status = spim_source_open(
+            build->ctx, name, SPIM_OPEN_PARAMS(.stays_local = is_foreign), operand, build->err);
     if (build->status) spim_error_wrap(build->err, build->status, "key '%s'", key);
     return *operand;
 }

@@ -17,7 +17,8 @@ struct spim_build {
     spim_context *ctx;
     const spim_step *step;
     const spim_filter_params *params;
-    const spim_source *source; /* the step's input */
+    const spim_names *foreign_paths; /* as in spim_step_context */
+    const spim_source *source;       /* the step's input */
     const char *title;
     spim_parts *parts;
     bool follows; /* it repeats a geometry step of other data, to keep the two aligned */
@@ -35,7 +36,8 @@ struct spim_build {
 
 /* Zeroed memory that lives as long as the step; NULL after a failure. */
 void *spim_build_allocate(spim_build *build, uint64_t bytes);
-/* Takes what the nodes have kept off a device's shelf. That must come before they are cleared. */
+/* Takes what the nodes have kept out of a device's tile cache. That must come before they are
+ * cleared. */
 void spim_parts_leave(const spim_parts *parts, spim_device *device);
 void spim_parts_clear(spim_parts *parts);
 

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
-#include "base/path.h"
 #include "compute/context.h"
+#include "os/file.h"
+#include "os/path.h"
 
 enum { LONGEST_CODE = 1 << 20 };
 

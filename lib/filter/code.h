@@ -1,4 +1,4 @@
-/* Users' OpenCL C, as functions for kernels/filter_code.cl. */
+/* Users' OpenCL C, as functions for kernels/filter/filter_code.cl. */
 #ifndef SPIM_FILTER_CODE_H
 #define SPIM_FILTER_CODE_H
 

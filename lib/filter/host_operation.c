@@ -38,7 +38,7 @@ static spim_status store(void *user, spim_box piece, spim_block voxels, spim_pro
     return SPIM_OK;
 }
 
-/* As in kernels/filter_voxels.cl. */
+/* As in kernels/filter/filter_voxels.cl. */
 static double operate(spim_operation how, double a, double b)
 {
     switch (how.operation) {

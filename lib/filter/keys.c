@@ -1,4 +1,4 @@
-/* Values as the bits and keys of a type, as kernels/filter_keys.cl has them. */
+/* Values as the bits and keys of a type, as kernels/filter/filter_keys.cl has them. */
 #include <float.h>
 
 #include "filter/work.h"

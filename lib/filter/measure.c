@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "filter/census.h"
 #include "filter/pipeline.h"
+#include "filter/tally.h"
 
 /* Turns voxel coordinates into lengths. */
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "compute/launch.h"
 #include "filter/runs.h"
-#include "filter_job.h"
+#include "kernels/filter/filter_job.h"
 #include "source/boxes.h"
 
 typedef struct spim_node spim_node;

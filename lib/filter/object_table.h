@@ -2,8 +2,8 @@
 #ifndef SPIM_FILTER_OBJECT_TABLE_H
 #define SPIM_FILTER_OBJECT_TABLE_H
 
-#include "base/geometry.h"
-#include "base/output.h"
+#include "math/geometry.h"
+#include "os/output.h"
 #include "spimray/filter.h"
 
 struct spim_object_table {

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "base/polytope.h"
 #include "filter/window.h"
+#include "math/polytope.h"
 
 bool spim_run_meets_padding(const spim_run *run, const spim_padding *padding, spim_box box)
 {

@@ -206,8 +206,9 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
     if (context->title)
         spim_format(stage->title.text, sizeof stage->title.text, "%s", context->title);
     const spim_phrase title = stage->title;
-    spim_build build = {stage->shop->ctx,  &stage->step,  &context->params, before,
-                        stage->title.text, &stage->parts, .follows = model, .err = err};
+    spim_build build = {stage->shop->ctx,       &stage->step,     &context->params,
+                        context->foreign_paths, before,           stage->title.text,
+                        &stage->parts,          .follows = model, .err = err};
     for (int axis = 0; axis < 3; axis++) {
         build.in_um[axis] = before->info.voxel_size_um[axis] > 0;
         build.sides[axis] = build.in_um[axis]

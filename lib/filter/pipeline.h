@@ -19,17 +19,15 @@ typedef struct {
     spim_source *const *inputs;
     int input_count, index;
     bool code_forbidden;
+    const spim_names *foreign_paths; /* NULL, or operands that must not lead to a host */
     const char *title; /* for messages, if the step is none of the user's; else NULL */
 } spim_step_context;
 
 spim_status spim_pipeline_add(spim_source *before, const char *step,
                               const spim_step_context *context, spim_source **out, spim_error *err);
 
-/* Any source's voxels as float32, with NaN in place of its padding; the result declares none. It
- * counts as a step, and goes on from the source's pipeline, if that has one. */
-spim_status spim_source_blank_padding(spim_context *ctx, spim_source *source, spim_source **out,
-                                      spim_error *err);
-/* The same voxels with more padding, likewise. */
+/* The same voxels with more padding. It counts as a step, and goes on from the source's pipeline,
+ * if that has one. */
 spim_status spim_source_add_padding(spim_context *ctx, spim_source *source,
                                     const spim_padding *more, spim_source **out, spim_error *err);
 

@@ -1,8 +1,8 @@
 /* Geometry that samples between voxels. */
-#include "base/deskew.h"
 #include "compute/context.h"
 #include "filter/geometry.h"
 #include "filter/padding.h"
+#include "math/deskew.h"
 
 typedef struct {
     spim_affine input_from_output; /* voxel i spans [i, i + 1) in both */

@@ -1,6 +1,6 @@
 /* A run computes boxes of one channel at one time point.
  *
- * Its tiles lie in one buffer, the arena. Each job is first *rehearsed*: the same code runs, but
+ * Its tiles lie in one buffer, the arena. Each job first has a *dry run*: the same code runs, but
  * only notes the memory and work that it would take. That tells how large the tiles may be.
  *
  * A failure sticks to the run, and makes all further calls do nothing. */
@@ -32,7 +32,7 @@ struct spim_run {
     spim_error error;
     bool is_blamed; /* the error names its step, or needs none */
 
-    bool is_rehearsal;
+    bool is_dry_run;
     uint64_t peak;
     double cost, planned_cost; /* in visits of a voxel */
     int64_t pulls;
@@ -47,7 +47,7 @@ struct spim_run {
 
 static inline bool spim_run_is_live(const spim_run *run)
 {
-    return !run->status && !run->is_rehearsal;
+    return !run->status && !run->is_dry_run;
 }
 
 /* Whether kernels take their GPU form. Forcing the image form does that on any device. */
@@ -71,7 +71,7 @@ spim_tile spim_pull(spim_run *run, const spim_node *node, spim_box box);
 spim_tile spim_tile_create(spim_run *run, spim_box box, spim_dtype dtype);
 /* Without room between its rows. */
 spim_tile spim_tile_create_dense(spim_run *run, spim_box box, spim_dtype dtype);
-/* A copy of host memory, for a kernel's TABLE. In a rehearsal, `data` is not read. */
+/* A copy of host memory, for a kernel's TABLE. In a dry run, `data` is not read. */
 spim_tile spim_tile_of_table(spim_run *run, const void *data, uint64_t bytes);
 void spim_tile_drop(spim_run *run, spim_tile tile);
 
@@ -109,7 +109,7 @@ void spim_run_tiles(spim_run *run, spim_node *node, spim_box box, spim_tile_job 
 /* What a node's study finds of the run's channel; NULL after a failure. */
 const spim_facts *spim_run_study(spim_run *run, spim_node *node);
 
-/* Puts a node's whole volume on the shelf, if that leaves ample room. */
+/* Puts a node's whole volume in the tile cache, if that leaves ample room. */
 void spim_run_keep(spim_run *run, spim_node *node);
 
 #endif

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/growing.h"
-#include "base/os.h"
-#include "base/thread.h"
+#include "os/system.h"
+#include "os/thread.h"
 
 enum { RUNS_PER_REPORT = 1 << 20, PAINTED_VOXELS = 1 << 18 };
 

@@ -1,12 +1,12 @@
 /* What must come before a job: studying the nodes that it builds on, and keeping their results. */
 #include <stdlib.h>
 
-#include "compute/shelf.h"
+#include "compute/tile_cache.h"
 #include "filter/work.h"
 
-static spim_shelf_tag tag_of(const spim_run *run, const spim_node *node)
+static spim_tile_tag tag_of(const spim_run *run, const spim_node *node)
 {
-    return (spim_shelf_tag){node, run->channel, run->stamp};
+    return (spim_tile_tag){node, run->channel, run->stamp};
 }
 
 /* Brings the facts of the run's channel to the front, and tells whether they are up to date. */
@@ -49,8 +49,8 @@ const spim_facts *spim_run_study(spim_run *run, spim_node *node)
     return run->status ? NULL : node->facts;
 }
 
-/* Takes from the shelf the kept volumes nearest to a node, and finds the earliest node before it
- * that must be studied or is worth keeping. */
+/* Takes from the tile cache the kept volumes nearest to a node, and finds the earliest node before
+ * it that must be studied or is worth keeping. */
 typedef struct {
     uint64_t serial;
     spim_node *kept, *pending;
@@ -63,7 +63,7 @@ static void walk_from(spim_run *run, spim_node *node, walk *found)
     node->last_walk = found->serial;
     uint64_t bytes, room = spim_memory_room(run->device);
     spim_tile whole = spim_tile_lay_out(run, spim_node_box(node), node->dtype, &bytes);
-    whole.memory = spim_shelf_take(run->device, tag_of(run, node), 0, room / 2);
+    whole.memory = spim_tile_cache_take(run->device, tag_of(run, node), 0, room / 2);
     if (whole.memory) {
         node->kept = whole;
         node->next_kept = found->kept;
@@ -82,7 +82,7 @@ static void walk_from(spim_run *run, spim_node *node, walk *found)
 static void put_back(const spim_run *run, spim_node *kept)
 {
     for (; kept; kept = kept->next_kept) {
-        spim_shelf_put(kept->kept.memory, tag_of(run, kept));
+        spim_tile_cache_put(kept->kept.memory, tag_of(run, kept));
         kept->kept = (spim_tile){0};
     }
 }
@@ -125,7 +125,7 @@ void spim_run_keep(spim_run *run, spim_node *node)
     spim_device *device = run->device;
     uint64_t bytes, room = spim_memory_room(device);
     keeping job = {node, spim_tile_lay_out(run, spim_node_box(node), node->dtype, &bytes)};
-    spim_memory *memory = spim_shelf_take(device, tag_of(run, node), 0, room);
+    spim_memory *memory = spim_tile_cache_take(device, tag_of(run, node), 0, room);
     if (!memory) {
         uint64_t most = spim_size_min(room / 4, device->facts.max_alloc_bytes / 2);
         if (bytes > most || bytes / spim_dtype_size(node->dtype) > INT32_MAX ||
@@ -135,7 +135,7 @@ void spim_run_keep(spim_run *run, spim_node *node)
         spim_run_tiles(run, node, job.whole.box, keep_tile, &job);
     }
     if (!run->status) {
-        spim_shelf_put(memory, tag_of(run, node));
+        spim_tile_cache_put(memory, tag_of(run, node));
         return;
     }
     spim_memory_destroy(memory);

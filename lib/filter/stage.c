@@ -3,21 +3,21 @@
 
 #include <stdlib.h>
 
-#include "base/thread.h"
 #include "compute/context.h"
-#include "compute/shelf.h"
+#include "compute/tile_cache.h"
+#include "os/thread.h"
 #include "source/stream.h"
 
 #define CHEAP_RESULTS (256 * SPIM_MIB)
 /* Boxes as deep and tall as this carry a usual halo at little cost. */
 enum { CHUNK_SIDE = 64, COPIED_BYTES = 1 << 20 };
 
-/* With NULL, the pipeline ends: its stages have left the shelf, and only the arena remains. */
+/* With NULL, the pipeline ends: its stages have left the tile cache, and only the arena remains. */
 static void move_to_device(spim_workshop *shop, spim_device *device)
 {
     spim_lock_take(&shop->device_lock);
     if (shop->device != device) {
-        if (shop->device) spim_shelf_clear(shop->device, device ? NULL : shop->device);
+        if (shop->device) spim_tile_cache_clear(shop->device, device ? NULL : shop->device);
         spim_device_release(shop->device);
         shop->device = device ? spim_device_hold(device) : NULL;
     }
@@ -70,7 +70,7 @@ static uint64_t keep_limit(const spim_source *source, spim_device *device, spim_
     /* A step may crop, and then less than all is computed of the steps before it. */
     uint64_t computed = spim_size_mul(spim_box_voxels(box), 2 * sizeof(double));
     if (!device->facts.shares_host_memory) return computed;
-    uint64_t left = CHEAP_RESULTS - spim_size_min(spim_shelf_bytes(device), CHEAP_RESULTS);
+    uint64_t left = CHEAP_RESULTS - spim_size_min(spim_tile_cache_bytes(device), CHEAP_RESULTS);
     return spim_size_min(computed, left / (uint64_t)(stage->number + 1));
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t serials;
 
     spim_lock device_lock;
-    spim_device *device; /* held; the one whose shelf has the pipeline's memory, or NULL */
+    spim_device *device; /* held; the one whose tile cache has the pipeline's memory, or NULL */
 } spim_workshop;
 
 typedef struct {

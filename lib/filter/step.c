@@ -33,55 +33,15 @@ static spim_status find_row(spim_step *step, spim_error *err)
     return SPIM_ERR_ARGUMENT;
 }
 
-static spim_phrase list_of(const char *const *names)
-{
-    spim_phrase list = {""};
-    size_t used = 0;
-    for (int i = 0; names[i] && used < sizeof list.text; i++)
-        used += spim_format(list.text + used, sizeof list.text - used, i ? ", %s" : "%s", names[i]);
-    return list;
-}
-
-static spim_status find_name(const char *what, const char *typed, const char *const *names,
-                             int *index, spim_error *err)
-{
-    for (*index = 0; names[*index]; ++*index)
-        if (spim_same_word(typed, names[*index])) return SPIM_OK;
-    const char *suggestion = spim_suggest(typed, names);
-    return spim_fail(err, SPIM_ERR_ARGUMENT, "unknown %s '%.60s'; %s%s%schoose from %s", what,
-                     typed, suggestion ? "did you mean '" : "", suggestion ? suggestion : "",
-                     suggestion ? "'? " : "", list_of(names).text);
-}
-
-static bool cut_unit(char *word)
-{
-    /* The last is the micro sign as Windows and Latin-1 have it. */
-    static const char *const spellings[] = {"um", "\u00B5m", "\u03BCm", "\xB5m"};
-    for (int i = 0; i < SPIM_COUNT(spellings); i++) {
-        char *unit = strstr(word, spellings[i]);
-        if (!unit || strcmp(unit, spellings[i]) != 0) continue;
-        *unit = '\0';
-        return true;
-    }
-    return false;
-}
-
 /* A key without limits takes NaN and infinity too. */
 static spim_status check_number(const spim_filter_key *key, double number, bool in_um,
                                 spim_error *err)
 {
     if (isinf(key->min)) return SPIM_OK;
-    if (!isfinite(number))
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "%g is not a finite number", number);
-    if (in_um && (number < 0 || (number == 0 && key->min > 0)))
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g µm is not a positive length", number);
-    if (in_um) return SPIM_OK;
-    if (number < key->min || number > key->max)
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g is outside the range from %.15g to %.15g",
-                         number, key->min, key->max);
-    if (key->type == SPIM_KEY_INTEGER && number != floor(number))
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g is not a whole number", number);
-    return SPIM_OK;
+    if (!in_um || !isfinite(number))
+        return spim_number_check(number, key->min, key->max, key->type == SPIM_KEY_INTEGER, err);
+    if (number > 0 || (number == 0 && key->min <= 0)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "%.15g µm is not a positive length", number);
 }
 
 /* A unit after the last number alone is that of all. */
@@ -93,7 +53,7 @@ static spim_status read_numbers(const spim_filter_key *key, spim_setting *settin
     int count = 0, units = 0;
     for (; rest && count < (key->per_axis ? 3 : 1); count++) {
         words[count] = spim_trim(spim_split(&rest, ','));
-        units += setting->in_um[count] = key->takes_um && cut_unit(words[count]);
+        units += setting->in_um[count] = key->takes_um && spim_cut_micrometres(words[count]);
     }
     setting->count = count;
     for (int i = 0; i < count; i++) {
@@ -118,7 +78,7 @@ static spim_status read_value(const spim_filter_key *key, spim_setting *setting,
         return spim_fail(err, SPIM_ERR_ARGUMENT, "it takes a file, as in %s=@%.60s", key->name,
                          text);
     int index = 0;
-    if (key->choices) SPIM_TRY(find_name("choice", text, key->choices, &index, err));
+    if (key->choices) SPIM_TRY(spim_name_find("choice", text, key->choices, &index, err));
     setting->numbers[0] = index;
     return SPIM_OK;
 }
@@ -132,7 +92,7 @@ static spim_status read_settings(spim_step *step, spim_error *err)
         step->settings[i] = (spim_setting){keys[i]->default_value, .numbers = {NAN}};
     }
     for (int i = 0, index; i < step->words.count; i++) {
-        SPIM_TRY(find_name("key", step->words.keys[i], names, &index, err));
+        SPIM_TRY(spim_name_find("key", step->words.keys[i], names, &index, err));
         if (step->settings[index].is_given)
             return spim_fail(err, SPIM_ERR_ARGUMENT, "key '%s' is given twice", names[index]);
         step->settings[index] = (spim_setting){step->words.values[i], true};
@@ -150,7 +110,7 @@ static spim_status read_settings(spim_step *step, spim_error *err)
 spim_status spim_step_read(const char *text, int number, spim_step *step, spim_error *err)
 {
     *step = (spim_step){0};
-    spim_status status = spim_step_split(text, &step->words, err);
+    spim_status status = spim_settings_split(text, true, &step->words, err);
     if (!status) status = find_row(step, err);
     if (!status) status = read_settings(step, err);
     if (!status) return SPIM_OK;

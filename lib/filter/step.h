@@ -64,7 +64,7 @@ typedef struct {
 
 struct spim_step {
     const spim_filter_row *row;
-    spim_step_words words;
+    spim_settings words;
     spim_setting settings[SPIM_MAX_KEYS];
 };
 

@@ -1,6 +1,6 @@
-/* Doing a job on a box in tiles: choosing their size by rehearsal, and finding their arena. */
+/* Doing a job on a box in tiles: choosing their size by dry runs, and finding their arena. */
 #include "base/text.h"
-#include "compute/shelf.h"
+#include "compute/tile_cache.h"
 #include "filter/run.h"
 #include "source/tiling.h"
 
@@ -24,7 +24,7 @@ static void do_tile(spim_run *run, const plan *self, const spim_tiling *tiles, i
 }
 
 /* Of every tile, or quickly, of one in the middle. */
-static void rehearse(spim_run *run, plan *self, bool every_tile)
+static void dry_run(spim_run *run, plan *self, bool every_tile)
 {
     spim_tiling tiles = spim_tiling_from_corner(self->box, self->sides);
     int64_t middle = 0;
@@ -49,7 +49,7 @@ static bool halve(spim_run *run, const plan *self, plan *best)
         if (self->sides[axis] == 1) continue;
         plan half = *self;
         half.sides[axis] = spim_ceil_div(self->sides[axis], 2);
-        rehearse(run, &half, false);
+        dry_run(run, &half, false);
         if (half.cost * 1.03 < best->cost) *best = half;
     }
     return best->cost < INFINITY;
@@ -77,9 +77,9 @@ static uint64_t comfortable_bytes(const spim_device *device)
 static void choose_tiles(spim_run *run, plan *self, uint64_t room)
 {
     for (int axis = 0; axis < 3; axis++) self->sides[axis] = spim_box_side(self->box, axis);
-    run->is_rehearsal = true;
+    run->is_dry_run = true;
     run->greed = 0;
-    rehearse(run, self, false);
+    dry_run(run, self, false);
     const double least_cost = self->cost;
     while (!run->status) {
         plan half;
@@ -87,14 +87,14 @@ static void choose_tiles(spim_run *run, plan *self, uint64_t room)
         bool is_small = fits && self->peak <= comfortable_bytes(run->device);
         bool can_halve = !is_small && halve(run, self, &half);
         if (!can_halve || (fits && half.cost > fair_overhead * least_cost)) {
-            if (fits) rehearse(run, self, true);
+            if (fits) dry_run(run, self, true);
             if (self->peak <= room) break;
             if (!halve(run, self, &half))
                 SPIM_RUN_TRY(run, fail_for_room(run, self->peak, room, &run->error));
         }
         if (!run->status) *self = half;
     }
-    run->is_rehearsal = false;
+    run->is_dry_run = false;
     run->is_blamed = run->status;
     if (!run->status && self->cost > wasteful_overhead * least_cost && run->greediest)
         spim_log(&run->device->logger, SPIM_LOG_DEBUG,
@@ -102,7 +102,7 @@ static void choose_tiles(spim_run *run, plan *self, uint64_t room)
                  run->greediest->title, self->cost / least_cost);
 }
 
-/* Pipelines pass one arena round, as the device's own on its shelf.
+/* Pipelines pass one arena round, as the device's own in its tile cache.
  *
  * Some room is left for an input that is filtered itself. A device may refuse what the budget
  * allows, and another thread may be quicker. */
@@ -116,7 +116,7 @@ static void take_arena(spim_run *run, plan *self)
         choose_tiles(run, self, spim_size_min(room, ceiling));
         if (run->status == SPIM_ERR_MEMORY && tries > 1) run->error = refusal; /* the real cause */
         if (run->status) return;
-        run->arena = spim_shelf_take(device, (spim_shelf_tag){run->device}, self->peak, room);
+        run->arena = spim_tile_cache_take(device, (spim_tile_tag){run->device}, self->peak, room);
         if (run->arena) return;
         spim_status status = spim_buffer_create(device, self->peak, &run->arena, &run->error);
         if (status != SPIM_ERR_MEMORY || tries == ATTEMPTS || device->failed) run->status = status;
@@ -137,6 +137,6 @@ void spim_run_in_arena(spim_run *run, spim_box box, spim_tile_job job, void *use
     spim_status finished =
         spim_stopwatch_stop(&run->watch, run->device, run->status ? NULL : &run->error);
     SPIM_RUN_TRY(run, finished);
-    spim_shelf_put(run->arena, (spim_shelf_tag){run->device});
+    spim_tile_cache_put(run->arena, (spim_tile_tag){run->device});
     run->arena = NULL;
 }

@@ -129,7 +129,7 @@ static spim_tile compute_by_chords(spim_run *run, const spim_node *node, spim_bo
                                        {SPIM_ARGS(2, 1 << (k - 1), 0)}});
     }
     /* The offsets lead from one tile into the others. */
-    if (run->is_rehearsal && run->peak / spim_dtype_size(node->dtype) > INT32_MAX)
+    if (run->is_dry_run && run->peak / spim_dtype_size(node->dtype) > INT32_MAX)
         run->peak = UINT64_MAX;
     window_tap *taps = new_taps(run, self->taps);
     if (taps) list_chords(&self->job.window, levels, taps, &(int){0});

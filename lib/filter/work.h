@@ -1,4 +1,5 @@
-/* Launching a filter's kernel over a tile. kernels/filter_lanes.cl says how items share the work.
+/* Launching a filter's kernel over a tile. kernels/filter/filter_lanes.cl says how items share the
+ * work.
  */
 #ifndef SPIM_FILTER_WORK_H
 #define SPIM_FILTER_WORK_H

@@ -2,8 +2,8 @@
 #ifndef SPIM_FORMATS_FORMAT_H
 #define SPIM_FORMATS_FORMAT_H
 
-#include "base/interrupt.h"
 #include "formats/common/cache.h"
+#include "os/interrupt.h"
 #include "source/source.h"
 
 enum { SPIM_PROBE_BYTES = 4096 };

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/mishap.h"
-#include "base/path.h"
-#include "base/privacy.h"
+#include "base/error_scope.h"
 #include "compute/context.h"
 #include "formats/format.h"
+#include "os/path.h"
+#include "os/privacy.h"
 #include "source/demo.h"
 
 bool spim_path_is_built_in(const char *path)
@@ -144,7 +144,7 @@ static spim_status open_part(spim_context *ctx, spim_shared_input *input, int se
     const spim_open_request request = {input->path, series, level, &ctx->logger, input};
     spim_source *source = NULL;
     spim_lock_take(&input->opening);
-    spim_status status = SPIM_WATCHED(input->row->open(&request, &source, err), err);
+    spim_status status = SPIM_IN_ERROR_SCOPE(input->row->open(&request, &source, err), err);
     spim_lock_give(&input->opening);
     if (!status) {
         input->container.holders++;
@@ -183,7 +183,8 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     if (!input) return spim_fail_memory(err, "an input");
 
     if (spim_path_is_built_in(path)) input->row = &demo;
-    spim_status status = input->row ? SPIM_OK : SPIM_WATCHED(spim_format_choose(input, err), err);
+    spim_status status =
+        input->row ? SPIM_OK : SPIM_IN_ERROR_SCOPE(spim_format_choose(input, err), err);
     if (!status) status = spim_names_add(&input->container.files, input->path, err);
     if (!status) status = open_part(ctx, input, p.series, p.level, out, err);
     if (!status) warn_of_idle_options(input, &ctx->logger);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/mishap.h"
+#include "base/error_scope.h"
 
 enum { LONGEST_READ_SIDE = 16384, ROWS_BETWEEN_REPORTS = 64 };
 
@@ -146,7 +146,7 @@ static spim_status read_text(const spim_file *file, const char *keyword, char **
 spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error *err)
 {
     *scene = NULL;
-    SPIM_TRY(SPIM_WATCHED(read_text(file, scene_keyword, scene, err), err));
+    SPIM_TRY(SPIM_IN_ERROR_SCOPE(read_text(file, scene_keyword, scene, err), err));
     if (*scene) return SPIM_OK;
     return spim_fail(
         err, SPIM_ERR_FORMAT,
@@ -157,7 +157,7 @@ spim_status spim_png_read_scene(const spim_file *file, char **scene, spim_error 
 spim_status spim_png_read_link(const spim_file *file, spim_phrase *link, spim_error *err)
 {
     char *text = NULL;
-    spim_status status = SPIM_WATCHED(read_text(file, link_keyword, &text, err), err);
+    spim_status status = SPIM_IN_ERROR_SCOPE(read_text(file, link_keyword, &text, err), err);
     spim_format(link->text, sizeof link->text, "%s", text ? text : "");
     free(text);
     return status;
@@ -220,5 +220,5 @@ static spim_status read_pixels(const char *path, spim_png_pixels *pixels, spim_e
 spim_status spim_png_read(const char *path, spim_png_pixels *pixels, spim_error *err)
 {
     *pixels = (spim_png_pixels){0};
-    return SPIM_WATCHED(read_pixels(path, pixels, err), err);
+    return SPIM_IN_ERROR_SCOPE(read_pixels(path, pixels, err), err);
 }

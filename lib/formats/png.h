@@ -2,10 +2,10 @@
 #ifndef SPIM_FORMATS_PNG_H
 #define SPIM_FORMATS_PNG_H
 
-#include "base/file.h"
 #include "base/log.h"
-#include "base/output.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/output.h"
 
 typedef struct {
     const void *rgba; /* dense rows of uint8_t or uint16_t */

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "base/error_scope.h"
 #include "base/json.h"
-#include "base/mishap.h"
-#include "base/output.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "formats/format.h"
 #include "formats/png.h"
 #include "formats/tiff_write.h"
+#include "os/file.h"
+#include "os/output.h"
+#include "os/path.h"
 
 #define LARGEST_ATTRIBUTES (64 * SPIM_MIB)
 
@@ -177,5 +177,5 @@ static spim_status check_volume(const char *path, bool overwrite, spim_error *er
 
 spim_status spim_replacing_check_volume(const char *path, bool overwrite, spim_error *err)
 {
-    return SPIM_WATCHED(check_volume(path, overwrite, err), err);
+    return SPIM_IN_ERROR_SCOPE(check_volume(path, overwrite, err), err);
 }

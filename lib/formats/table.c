@@ -1,11 +1,11 @@
 /* The formats that can be read, and the choice among them by an input's content. */
 #include <stdlib.h>
 
-#include "base/file.h"
-#include "base/path.h"
 #include "formats/common/store.h"
 #include "formats/format.h"
 #include "formats/png.h"
+#include "os/file.h"
+#include "os/path.h"
 
 static const spim_format_row *const formats[] = {
     &spim_format_tiff, &spim_format_hdf5, &spim_format_nrrd,

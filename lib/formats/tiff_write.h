@@ -2,7 +2,7 @@
 #ifndef SPIM_FORMATS_TIFF_WRITE_H
 #define SPIM_FORMATS_TIFF_WRITE_H
 
-#include "base/output.h"
+#include "os/output.h"
 
 typedef struct {
     const float *values; /* pages x height x width */

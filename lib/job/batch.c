@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/mishap.h"
-#include "base/names.h"
-#include "base/path.h"
+#include "base/error_scope.h"
 #include "base/text.h"
 #include "job/still.h"
+#include "os/names.h"
+#include "os/path.h"
 #include "render/render.h"
 #include "scene/scene.h"
 
@@ -217,9 +217,9 @@ static spim_status share_windows(batch *self, spim_error *err)
 
 static spim_status run(batch *self, const spim_scene *scene, spim_error *err)
 {
-    SPIM_TRY(SPIM_WATCHED(list_inputs(self, scene, err), err));
+    SPIM_TRY(SPIM_IN_ERROR_SCOPE(list_inputs(self, scene, err), err));
     SPIM_TRY(spim_scene_copy(scene, &self->scene, err));
-    SPIM_TRY(SPIM_WATCHED(check_outputs(self, err), err));
+    SPIM_TRY(SPIM_IN_ERROR_SCOPE(check_outputs(self, err), err));
     SPIM_TRY(share_windows(self, err));
     return for_each(self, "rendering", render, err);
 }

@@ -3,7 +3,7 @@
 
 #include "base/abi.h"
 #include "base/log.h"
-#include "base/os.h"
+#include "os/system.h"
 #include "scene/scene.h"
 #include "spimray/job.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/mishap.h"
+#include "base/error_scope.h"
 
 #include "compute/context.h"
 #include "formats/png.h"
@@ -42,7 +42,7 @@ static spim_status begin(encoding *self, const char *path, spim_png_pixels first
     spec->width = first.width;
     spec->height = first.height;
     spec->transparent = first.has_alpha && spim_video_keeps_alpha(spec->path);
-    SPIM_TRY(SPIM_WATCHED(find_background(path, spec->background), err));
+    SPIM_TRY(SPIM_IN_ERROR_SCOPE(find_background(path, spec->background), err));
     if (first.has_alpha && !spec->transparent)
         spim_log(&self->logger, SPIM_LOG_WARNING, "'%s' is opaque; .webm keeps transparency",
                  spec->path);
@@ -66,7 +66,7 @@ static spim_status add_frame(encoding *self, const char *path, spim_progress pro
         return status;
     }
     if (picture.has_alpha && !self->spec.transparent) make_opaque(picture, self->spec.background);
-    return spim_video_add(self->video, (spim_crew_item){0, picture.rgba, picture.rgba, free},
+    return spim_video_add(self->video, (spim_work_item){0, picture.rgba, picture.rgba, free},
                           progress, err);
 }
 

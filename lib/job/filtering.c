@@ -1,11 +1,11 @@
 /* A scene's pipeline to its files: the result, and the measurements of its objects. */
 #include "base/abi.h"
-#include "base/mishap.h"
-#include "base/path.h"
+#include "base/error_scope.h"
 #include "compute/context.h"
 #include "formats/replacing.h"
 #include "formats/write/writer.h"
 #include "job/shown.h"
+#include "os/path.h"
 #include "scene/scene_json.h"
 
 static spim_status check(const spim_scene *scene, const spim_filter_outputs *outputs,
@@ -42,13 +42,9 @@ static spim_status measure(spim_showing *shown, const spim_filter_outputs *outpu
 }
 
 /* The table is made first, since it may be refused, and gets its name last. */
-spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
-                                 const spim_filter_outputs *outputs, spim_error *err)
+static spim_status write_outputs(spim_context *ctx, const spim_scene *scene,
+                                 spim_filter_outputs own, spim_error *err)
 {
-    SPIM_REQUIRE(scene, err);
-    spim_filter_outputs own;
-    SPIM_TRY(spim_params_read(&own, sizeof own, outputs, err));
-    SPIM_TRY(SPIM_WATCHED(check(scene, &own, err), err));
     spim_showing shown = {ctx, scene};
     spim_source *result = NULL;
     spim_object_table *table = NULL;
@@ -69,5 +65,21 @@ spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
     spim_object_table_destroy(table);
     spim_source_destroy(result);
     spim_showing_close(&shown);
+    return status;
+}
+
+/* A stored scene's level is what its picture could afford, and no wish for coarser results. */
+spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
+                                 const spim_filter_outputs *outputs, spim_error *err)
+{
+    SPIM_REQUIRE(scene, err);
+    spim_filter_outputs own;
+    SPIM_TRY(spim_params_read(&own, sizeof own, outputs, err));
+    SPIM_TRY(SPIM_IN_ERROR_SCOPE(check(scene, &own, err), err));
+    spim_scene *copy;
+    SPIM_TRY(spim_scene_copy(scene, &copy, err));
+    if (scene->is_stored[SPIM_OPT_LEVEL]) spim_value_clear(&copy->values[SPIM_OPT_LEVEL]);
+    const spim_status status = write_outputs(ctx, copy, own, err);
+    spim_scene_destroy(copy);
     return status;
 }

@@ -13,11 +13,11 @@ static void blur(spim_value *value)
         value->atoms[i].number = spim_round_to_digits(value->atoms[i].number, 3);
 }
 
-static spim_status hash_of(const spim_storyboard *board, int64_t frame, const char *path,
+static spim_status hash_of(const spim_movie_plan *plan, int64_t frame, const char *path,
                            uint64_t *hash, spim_error *err)
 {
     spim_scene *scene;
-    SPIM_TRY(spim_storyboard_scene(board, frame, &scene, err));
+    SPIM_TRY(spim_movie_plan_scene(plan, frame, &scene, err));
     blur(&scene->values[SPIM_OPT_WINDOW]);
     blur(&scene->values[SPIM_OPT_ISO]);
     char *json;
@@ -28,12 +28,12 @@ static spim_status hash_of(const spim_storyboard *board, int64_t frame, const ch
     return status;
 }
 
-spim_status spim_frame_link_make(const spim_storyboard *board, int64_t frame, const char *path,
+spim_status spim_frame_link_make(const spim_movie_plan *plan, int64_t frame, const char *path,
                                  spim_frame_link *link, spim_error *err)
 {
     *link = (spim_frame_link){frame};
-    if (frame + 1 < board->frames) SPIM_TRY(hash_of(board, frame + 1, path, &link->next, err));
-    return hash_of(board, frame, path, &link->own, err);
+    if (frame + 1 < plan->frames) SPIM_TRY(hash_of(plan, frame + 1, path, &link->next, err));
+    return hash_of(plan, frame, path, &link->own, err);
 }
 
 spim_phrase spim_frame_link_text(spim_frame_link link)

@@ -4,7 +4,7 @@
 #define SPIM_JOB_FRAME_LINK_H
 
 #include "base/text.h"
-#include "job/storyboard.h"
+#include "job/movie_plan.h"
 
 typedef struct {
     int64_t number;     /* -1 in a PNG that is no frame of ours */
@@ -12,7 +12,7 @@ typedef struct {
 } spim_frame_link;
 
 /* For the frame that goes to `path`. */
-spim_status spim_frame_link_make(const spim_storyboard *board, int64_t frame, const char *path,
+spim_status spim_frame_link_make(const spim_movie_plan *plan, int64_t frame, const char *path,
                                  spim_frame_link *link, spim_error *err);
 spim_phrase spim_frame_link_text(spim_frame_link link);
 spim_status spim_frame_link_read(const char *path, spim_frame_link *link, spim_error *err);

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/mishap.h"
-#include "base/path.h"
+#include "base/error_scope.h"
 #include "job/frame_link.h"
 #include "job/frame_names.h"
+#include "os/path.h"
 
 #define REMEDY \
     "'spimray movie --resume' completes it, or a quoted glob joins the frames as they are"
@@ -130,7 +130,7 @@ static spim_status list_frames(const char *frames, spim_logger *logger, spim_nam
 spim_status spim_frames_list(const char *frames, spim_logger *logger, spim_names *paths,
                              spim_error *err)
 {
-    SPIM_TRY(SPIM_WATCHED(list_frames(frames, logger, paths, err), err));
+    SPIM_TRY(SPIM_IN_ERROR_SCOPE(list_frames(frames, logger, paths, err), err));
     if (!paths->count)
         return spim_fail(err, SPIM_ERR_IO,
                          "'%s' has no numbered PNGs; 'spimray movie -o frames/' writes them",

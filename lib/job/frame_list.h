@@ -3,7 +3,7 @@
 #define SPIM_JOB_FRAME_LIST_H
 
 #include "base/log.h"
-#include "base/names.h"
+#include "os/names.h"
 
 /* `frames` is as for spim_encode. The list needs clearing after a failure too. */
 spim_status spim_frames_list(const char *frames, spim_logger *logger, spim_names *paths,

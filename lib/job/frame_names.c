@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/path.h"
 #include "base/text.h"
+#include "os/path.h"
 
 /* The last %d or %0Nd in the file's name is the number. Any other % is part of the name. */
 bool spim_frame_names_parse(const char *text, spim_frame_names *names)

@@ -1,12 +1,12 @@
 /* Keyframes as a JSON list of objects, whose keys are "frame", "ease", "turn" and options. */
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/json.h"
-#include "base/output.h"
 #include "base/text.h"
 #include "formats/replacing.h"
 #include "job/keyframes.h"
+#include "os/file.h"
+#include "os/output.h"
 #include "scene/scene_json.h"
 
 #define LARGEST_FILE (64 * SPIM_MIB)

@@ -1,6 +1,6 @@
 /* The scene between keyframes. Each option moves from one keyframe that states it to the next. */
 #include "job/keyframes.h"
-#include "scene/orientation.h"
+#include "scene/camera.h"
 
 /* Where a frame lies between two values of an option. */
 typedef struct {

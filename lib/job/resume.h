@@ -2,13 +2,13 @@
 #ifndef SPIM_JOB_RESUME_H
 #define SPIM_JOB_RESUME_H
 
-#include "base/change.h"
 #include "job/frame_names.h"
-#include "job/storyboard.h"
+#include "job/movie_plan.h"
+#include "os/change.h"
 
 /* Starts zeroed, but for the first two, which are borrowed. */
 typedef struct {
-    const spim_storyboard *board;
+    const spim_movie_plan *plan;
     const spim_frame_names *names;
     spim_change inputs;
     int64_t kept, outdated;

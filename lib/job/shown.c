@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "base/deskew.h"
 #include "compute/context.h"
 #include "filter/channels.h"
 #include "filter/pipeline.h"
+#include "math/deskew.h"
 #include "scene/camera.h"
 #include "scene/open.h"
 
@@ -64,8 +64,7 @@ static spim_status find_cuts(spim_showing *self, spim_error *err)
                               spim_scene_number(scene, SPIM_OPT_CLIP, i + 3)};
     if (spim_scene_has(scene, SPIM_OPT_SLAB)) {
         spim_camera camera;
-        SPIM_TRY(spim_camera_build(scene, &(spim_layout){.series = 1, .world = self->world},
-                                   &self->ctx->logger, &camera, err));
+        SPIM_TRY(spim_camera_build(scene, &self->world, &self->ctx->logger, &camera, err));
         for (int side = -1; side <= 1; side += 2) {
             const spim_vec normal = spim_vec_scale(camera.forward, side);
             self->cuts[self->cut_count++] =
@@ -140,12 +139,6 @@ static spim_status pick_channels(const part *one, spim_source **source, spim_err
     return status;
 }
 
-static bool find_deskew(const spim_scene *scene, spim_deskew *deskew)
-{
-    const char *text = spim_scene_text(scene, SPIM_OPT_DESKEW);
-    return text && !spim_deskew_parse(text, deskew, NULL);
-}
-
 static bool states_step(const spim_deskew *deskew)
 {
     return !isnan(deskew->step) || !isnan(deskew->spacing);
@@ -162,7 +155,7 @@ static spim_status shape_part(const spim_showing *self, const part *one, spim_so
     if (!spim_box_equal(one->box, spim_source_box(one->source)))
         SPIM_TRY(add_step(self, "option 'crop'", step, source, err));
     spim_deskew deskew;
-    if (find_deskew(self->scene, &deskew)) {
+    if (spim_scene_deskew(self->scene, &deskew)) {
         size_t used = spim_format(step, sizeof step, "deskew:angle=%.17g:axis=%c", deskew.angle,
                                   'x' + deskew.axis);
         /* The option's step is that of a pyramid's finest level. */
@@ -209,7 +202,7 @@ static spim_status measure_part(const spim_showing *self, const part *one, spim_
 
     spim_measure_scope scope = {one->box, one->chosen, one->first_channel};
     spim_deskew deskew;
-    if (find_deskew(self->scene, &deskew)) {
+    if (spim_scene_deskew(self->scene, &deskew)) {
         scope.world_from_voxel = &one->world_from_voxel;
         scope.has_step = states_step(&deskew);
     }

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
+#include "base/error_scope.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "base/mishap.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "formats/png.h"
 #include "formats/replacing.h"
 #include "formats/tiff_write.h"
+#include "os/path.h"
 #include "render/renderer.h"
 #include "scene/scene_json.h"
 #include "source/files.h"
@@ -150,7 +150,7 @@ static spim_status check_names(const spim_scene *scene, const spim_outputs *outp
 spim_status spim_outputs_check_names(const spim_scene *scene, const spim_outputs *outputs,
                                      spim_error *err)
 {
-    return SPIM_WATCHED(check_names(scene, outputs, err), err);
+    return SPIM_IN_ERROR_SCOPE(check_names(scene, outputs, err), err);
 }
 
 spim_status spim_frame_save(const spim_frame *frame, const spim_outputs *outputs, spim_error *err)

@@ -2,7 +2,7 @@
 #ifndef SPIM_JOB_STILL_H
 #define SPIM_JOB_STILL_H
 
-#include "base/output.h"
+#include "os/output.h"
 #include "scene/desc.h"
 #include "spimray/job.h"
 

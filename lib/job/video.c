@@ -3,12 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/mishap.h"
-#include "base/os.h"
-#include "base/output.h"
-#include "base/path.h"
-#include "base/process.h"
+#include "base/error_scope.h"
 #include "formats/replacing.h"
+#include "os/output.h"
+#include "os/path.h"
+#include "os/process.h"
+#include "os/system.h"
 
 enum { DEFAULT_FPS = 24, MOST_FPS = 1000, MOST_WORDS = 64, WIDELY_PLAYED_PIXELS = 4096 * 2304 };
 #define LEAST_FPS 0.01
@@ -41,7 +41,7 @@ struct spim_video {
     spim_video_spec spec;
     spim_output output;
     spim_process *encoder;
-    spim_crew *feeder;
+    spim_work_queue *feeder;
 };
 
 static const container *container_of(const char *path)
@@ -87,7 +87,7 @@ spim_status spim_video_check(const char *path, double fps, spim_error *err)
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "option 'fps': %g is outside the range of %s, from %g to %g", fps,
                          kind->extension, LEAST_FPS, kind->most_fps);
-    SPIM_TRY(SPIM_WATCHED(find_program(path, err), err));
+    SPIM_TRY(SPIM_IN_ERROR_SCOPE(find_program(path, err), err));
     return spim_output_admit(path, SPIM_FILE_VIDEO, err);
 }
 
@@ -154,7 +154,7 @@ static spim_status start_encoder(spim_video *video, spim_logger *logger, spim_er
     return spim_process_start(words, &video->encoder, err);
 }
 
-static spim_status feed(void *user, spim_crew_item item, spim_error *err)
+static spim_status feed(void *user, spim_work_item item, spim_error *err)
 {
     spim_video *video = user;
     if (!spim_process_feed(video->encoder, item.data, frame_bytes(&video->spec), err))
@@ -175,8 +175,8 @@ spim_status spim_video_open(spim_video_spec spec, spim_logger *logger, spim_vide
     if (!status) status = spim_output_finish(&video->output, err);
     if (!status) status = start_encoder(video, logger, err);
     if (!status)
-        status = spim_crew_start((spim_crew_task){1, frame_bytes(&spec), feed, video},
-                                 &video->feeder, err);
+        status = spim_work_queue_start((spim_work_queue_task){1, frame_bytes(&spec), feed, video},
+                                       &video->feeder, err);
     if (status) {
         spim_video_close(video);
         *out = NULL;
@@ -204,16 +204,17 @@ static spim_status await_encoder(spim_video *video, spim_status status, spim_pro
                      cause);
 }
 
-spim_status spim_video_add(spim_video *video, spim_crew_item item, spim_progress progress,
+spim_status spim_video_add(spim_video *video, spim_work_item item, spim_progress progress,
                            spim_error *err)
 {
-    spim_status status = spim_crew_give(video->feeder, item, progress, err);
+    spim_status status = spim_work_queue_give(video->feeder, item, progress, err);
     return status ? await_encoder(video, status, progress, err) : SPIM_OK;
 }
 
 spim_status spim_video_finish(spim_video *video, spim_progress progress, spim_error *err)
 {
-    SPIM_TRY(await_encoder(video, spim_crew_finish(video->feeder, progress, err), progress, err));
+    SPIM_TRY(
+        await_encoder(video, spim_work_queue_finish(video->feeder, progress, err), progress, err));
     return spim_output_publish(&video->output, err);
 }
 
@@ -221,7 +222,7 @@ void spim_video_close(spim_video *video)
 {
     if (!video) return;
     spim_process_stop(video->encoder); /* first, as the feeder may be waiting for it */
-    spim_crew_destroy(video->feeder);
+    spim_work_queue_destroy(video->feeder);
     spim_process_destroy(video->encoder);
     spim_output_close(&video->output);
     free(video);

@@ -2,7 +2,7 @@
 #ifndef SPIM_JOB_VIDEO_H
 #define SPIM_JOB_VIDEO_H
 
-#include "base/crew.h"
+#include "os/work_queue.h"
 
 typedef struct spim_video spim_video;
 
@@ -23,7 +23,7 @@ spim_status spim_video_check(const char *path, double fps, spim_error *err);
 spim_status spim_video_open(spim_video_spec spec, spim_logger *logger, spim_video **out,
                             spim_error *err);
 /* The item's data is dense 8-bit RGBA. It is taken in any case. */
-spim_status spim_video_add(spim_video *video, spim_crew_item item, spim_progress progress,
+spim_status spim_video_add(spim_video *video, spim_work_item item, spim_progress progress,
                            spim_error *err);
 spim_status spim_video_finish(spim_video *video, spim_progress progress, spim_error *err);
 /* Leaves no file, unless the video was finished. */

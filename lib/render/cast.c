@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "base/deskew.h"
+#include "math/deskew.h"
 #include "render/sweep.h"
 #include "source/boxes.h"
 #include "source/tiling.h"

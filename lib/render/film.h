@@ -4,8 +4,8 @@
 #ifndef SPIM_RENDER_FILM_H
 #define SPIM_RENDER_FILM_H
 
-#include "color_job.h"
 #include "compute/memory.h"
+#include "kernels/render/color_job.h"
 #include "scene/desc.h"
 
 /* Planes in the order of kernels/render/cast_job.h. A pixel whose value is NaN holds nothing. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "label_code.h"
+#include "kernels/common/label_code.h"
 #include "scene/clock.h"
 #include "volume/coding.h"
 

@@ -1,7 +1,7 @@
 #include "render/merge.h"
 
-#include "base/os.h"
-#include "base/thread.h"
+#include "os/system.h"
+#include "os/thread.h"
 #include "scene/sight.h"
 #include "source/boxes.h"
 #include "source/tiling.h"

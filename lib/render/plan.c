@@ -1,7 +1,7 @@
 #include "render/plan.h"
 
-#include "base/deskew.h"
 #include "base/growing.h"
+#include "math/deskew.h"
 #include "render/film.h"
 #include "scene/sight.h"
 #include "source/boxes.h"

@@ -1,6 +1,6 @@
 #include "render/rays.h"
 
-#include "base/deskew.h"
+#include "math/deskew.h"
 #include "scene/sight.h"
 
 /* Voxel space starts at a multiple of this near the resident box, so that floats stay precise in

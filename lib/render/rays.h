@@ -3,7 +3,7 @@
 #ifndef SPIM_RENDER_RAYS_H
 #define SPIM_RENDER_RAYS_H
 
-#include "cast_job.h"
+#include "kernels/render/cast_job.h"
 #include "scene/desc.h"
 #include "volume/volume.h"
 
@@ -19,7 +19,7 @@ typedef struct {
     const spim_channel_desc *channel;
     spim_affine voxel_from_world, world_from_voxel;
     int64_t origin[3]; /* the source's block that lies at 0 */
-    spim_vec slant;    /* as in base/deskew.h; 0 unless the instance is deskewed */
+    spim_vec slant;    /* as in math/deskew.h; 0 unless the instance is deskewed */
     double back_depth; /* of the cropped box's farthest corner from the eye */
 } spim_voxel_space;
 

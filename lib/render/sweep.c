@@ -13,7 +13,7 @@ static bool is_zero(cl_float4 v)
     return v.s[0] == 0 && v.s[1] == 0 && v.s[2] == 0;
 }
 
-/* As make_steps in kernels/steps.cl chooses it. */
+/* As make_steps in kernels/render/steps.cl chooses it. */
 static int locked_axis(const cast_job *job)
 {
     float claims[3];

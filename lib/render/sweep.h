@@ -1,9 +1,9 @@
-/* When a CPU sweeps its rays, as kernels/sweep.cl describes, and the geometry of that. */
+/* When a CPU sweeps its rays, as kernels/render/sweep.cl describes, and the geometry of that. */
 #ifndef SPIM_RENDER_SWEEP_H
 #define SPIM_RENDER_SWEEP_H
 
+#include "kernels/render/sweep_job.h"
 #include "render/rays.h"
-#include "sweep_job.h"
 
 /* False if the rays must be cast one packet at a time. The two ways round differently, so the
  * answer must not depend on which brick, tile or part is cast. */

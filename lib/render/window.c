@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/percentile.h"
+#include "math/percentile.h"
 
 static const double automatic_percent[2] = {1, 99.9};
 

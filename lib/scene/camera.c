@@ -2,40 +2,32 @@
 
 enum { LONGEST_AUTOMATIC_SIDE = 4096 };
 
-/* a' = a cos + b sin, b' = b cos - a sin; exact at multiples of 90 degrees. */
-static void turn(spim_vec *a, spim_vec *b, double degrees)
+spim_orientation spim_orientation_of(const spim_scene *scene)
 {
-    int quarters;
-    double radians = remquo(degrees, 90, &quarters) * (SPIM_PI / 180);
-    double cosine = cos(radians), sine = sin(radians);
-    for (int i = 0; i < (quarters % 4 + 4) % 4; i++) {
-        double previous = cosine;
-        cosine = -sine;
-        sine = previous;
-    }
-    spim_vec old_a = *a;
-    *a = spim_vec_move(spim_vec_scale(old_a, cosine), sine, *b);
-    *b = spim_vec_move(spim_vec_scale(*b, cosine), -sine, old_a);
+    static const spim_orientation views[] = {
+        [SPIM_VIEW_XY] = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}},
+        [SPIM_VIEW_XZ] = {{{{1, 0, 0}}, {{0, 0, 1}}, {{0, -1, 0}}}},
+        [SPIM_VIEW_ZY] = {{{{0, 0, 1}}, {{0, 1, 0}}, {{-1, 0, 0}}}}};
+    return spim_orientation_turn_by(views[(int)spim_scene_number(scene, SPIM_OPT_VIEW, 0)],
+                                    (spim_angles){spim_scene_number(scene, SPIM_OPT_AZIMUTH, 0),
+                                                  spim_scene_number(scene, SPIM_OPT_ELEVATION, 0),
+                                                  spim_scene_number(scene, SPIM_OPT_ROLL, 0)});
 }
 
-static void start_from(spim_view_plane view, spim_camera *camera)
+spim_status spim_orientation_store(spim_orientation orientation, spim_scene *scene, spim_error *err)
 {
-    static const spim_vec axes[][3] = {[SPIM_VIEW_XY] = {{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}},
-                                       [SPIM_VIEW_XZ] = {{{1, 0, 0}}, {{0, 0, 1}}, {{0, -1, 0}}},
-                                       [SPIM_VIEW_ZY] = {{{0, 0, 1}}, {{0, 1, 0}}, {{-1, 0, 0}}}};
-    camera->right = axes[view][0];
-    camera->down = axes[view][1];
-    camera->forward = axes[view][2];
+    const spim_angles angles = spim_orientation_angles(orientation);
+    SPIM_TRY(spim_scene_set(scene, "view", "xy", err));
+    SPIM_TRY(spim_scene_set_numbers(scene, "azimuth", &angles.azimuth, 1, err));
+    SPIM_TRY(spim_scene_set_numbers(scene, "elevation", &angles.elevation, 1, err));
+    return spim_scene_set_numbers(scene, "roll", &angles.roll, 1, err);
 }
 
-static void orient(const spim_scene *scene, spim_camera *camera)
+static void orient(spim_camera *camera, spim_orientation orientation)
 {
-    start_from((spim_view_plane)spim_scene_number(scene, SPIM_OPT_VIEW, 0), camera);
-    turn(&camera->forward, &camera->right, spim_scene_number(scene, SPIM_OPT_AZIMUTH, 0));
-    turn(&camera->forward, &camera->down, spim_scene_number(scene, SPIM_OPT_ELEVATION, 0));
-    turn(&camera->right, &camera->down, spim_scene_number(scene, SPIM_OPT_ROLL, 0));
-    if (spim_scene_has(scene, SPIM_OPT_CENTER))
-        camera->center = spim_scene_vec(scene, SPIM_OPT_CENTER, 0);
+    camera->right = orientation.axis[SPIM_RIGHT];
+    camera->down = orientation.axis[SPIM_DOWN];
+    camera->forward = orientation.axis[SPIM_FORWARD];
 }
 
 static double outline_along(const spim_camera *camera, spim_bounds box, spim_vec axis)
@@ -96,7 +88,9 @@ static spim_field field_about(const spim_camera *camera, spim_vec middle, double
 static spim_status use_options(const spim_scene *scene, const spim_world *world,
                                spim_camera *camera, spim_error *err)
 {
-    orient(scene, camera);
+    orient(camera, spim_orientation_of(scene));
+    if (spim_scene_has(scene, SPIM_OPT_CENTER))
+        camera->center = spim_scene_vec(scene, SPIM_OPT_CENTER, 0);
     bool has_pixel = spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE);
     SPIM_TRY(settle_size(scene, world,
                          has_pixel ? spim_scene_number(scene, SPIM_OPT_PIXEL_SIZE, 0) : NAN, camera,
@@ -159,7 +153,7 @@ spim_status spim_camera_build(const spim_scene *scene, const spim_world *world, 
                          "options 'modelview' and 'projection' go together; give both or neither");
     if (has_modelview) {
         warn_of_unused_options(scene, logger);
-        start_from(SPIM_VIEW_XY, camera);
+        orient(camera, SPIM_UNTURNED);
         SPIM_TRY(settle_size(scene, world, NAN, camera, err));
         SPIM_TRY(spim_camera_use_matrices(scene, world, camera, err));
     } else {

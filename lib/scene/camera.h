@@ -2,6 +2,7 @@
 #ifndef SPIM_SCENE_CAMERA_H
 #define SPIM_SCENE_CAMERA_H
 
+#include "math/rotation.h"
 #include "scene/placement.h"
 
 /* A vector that is linear in the picture's coordinates. Pixel (u, v) spans [u, u + 1) and
@@ -61,5 +62,10 @@ void spim_camera_depth_range(const spim_camera *camera, spim_bounds box, double 
 spim_field spim_camera_plane(const spim_camera *camera, double depth);
 /* The picture coordinates of a point; false if it is not before the eye. */
 bool spim_camera_project(const spim_camera *camera, spim_vec point, double uv[2]);
+
+spim_orientation spim_orientation_of(const spim_scene *scene);
+/* Sets view, azimuth, elevation and roll. */
+spim_status spim_orientation_store(spim_orientation orientation, spim_scene *scene,
+                                   spim_error *err);
 
 #endif

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/path.h"
 #include "base/text.h"
+#include "os/path.h"
 #include "spimray/scene.h"
 
 enum { TOP = 255 };

@@ -2,9 +2,9 @@
  * with a row for each entry. */
 #include <stdlib.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "os/file.h"
 #include "scene/color.h"
 
 enum { HEADER_BYTES = 32, LARGEST_FILE = 1 << 16 };

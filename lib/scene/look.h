@@ -1,4 +1,5 @@
-/* How channels' colours meet the background, upright or inverted. kernels/color.cl follows it. */
+/* How channels' colours meet the background, upright or inverted. kernels/render/color.cl follows
+ * it. */
 #ifndef SPIM_SCENE_LOOK_H
 #define SPIM_SCENE_LOOK_H
 

@@ -77,7 +77,8 @@ spim_status spim_scene_add_step(const spim_scene *scene, int step, spim_source *
     spim_step_context context = {.inputs = inputs,
                                  .input_count = scene->input_count,
                                  .index = index,
-                                 .code_forbidden = scene->code_forbidden};
+                                 .code_forbidden = scene->code_forbidden,
+                                 .foreign_paths = &scene->foreign_paths};
     return spim_pipeline_add(before, scene->values[SPIM_OPT_FILTER].atoms[step].word, &context, out,
                              err);
 }

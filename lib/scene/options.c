@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/deskew.h"
 #include "base/text.h"
 #include "filter/step.h"
+#include "math/deskew.h"
 #include "scene/color.h"
 #include "scene/mode.h"
 #include "scene/scale_bar.h"
@@ -70,7 +70,7 @@ static char *move_color(const char *word, spim_path_mover move, void *user)
 
 static spim_status check_scale_bar(const spim_value *value, spim_error *err)
 {
-    spim_bar_wish wish;
+    spim_bar_request wish;
     return spim_scale_bar_parse(value->atoms[0].word, &wish, err);
 }
 

@@ -1,12 +1,12 @@
 /* A scene's filters as a file of one step a line. */
 #include <stdlib.h>
 
-#include "base/file.h"
-#include "base/output.h"
-#include "base/path.h"
 #include "base/unicode.h"
 #include "filter/step.h"
 #include "formats/replacing.h"
+#include "os/file.h"
+#include "os/output.h"
+#include "os/path.h"
 #include "scene/scene_json.h"
 
 enum { LONGEST_FILE = 4 << 20 };

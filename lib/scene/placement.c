@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/deskew.h"
+#include "math/deskew.h"
 #include "source/boxes.h"
 
 static bool is_calibrated(const spim_source *source)
@@ -102,7 +102,7 @@ static spim_affine upright(const spim_scene *scene, const spim_sources *sources,
     return spim_affine_compose(&stretch, &map);
 }
 
-static bool deskew_of(const spim_scene *scene, spim_deskew *deskew)
+bool spim_scene_deskew(const spim_scene *scene, spim_deskew *deskew)
 {
     const char *text = spim_scene_text(scene, SPIM_OPT_DESKEW);
     return text && !spim_deskew_parse(text, deskew, NULL);
@@ -113,7 +113,7 @@ static spim_affine world_from_finest(const spim_scene *scene, const spim_sources
 {
     spim_affine map = upright(scene, sources, source, time, channel);
     spim_deskew deskew;
-    if (!deskew_of(scene, &deskew)) return map;
+    if (!spim_scene_deskew(scene, &deskew)) return map;
     spim_affine leaning = spim_deskew_map(&deskew, sides_of(&map), finest_box(source).stop);
     if (sources->series > 1) leaning.shift = spim_vec_move(leaning.shift, 1, map.shift);
     return leaning;
@@ -253,7 +253,7 @@ void spim_placement_explain(const spim_scene *scene, const spim_sources *sources
                  file->name);
     spim_deskew deskew;
     spim_affine map = upright(scene, sources, first, 0, 0);
-    if (deskew_of(scene, &deskew))
+    if (spim_scene_deskew(scene, &deskew))
         spim_log(logger, SPIM_LOG_NOTE, "deskewing '%s': %s", first->name,
                  spim_deskew_phrase(&deskew, sides_of(&map), world->calibrated).text);
     for (int axis = 0; axis < 3 && spim_scene_has(scene, SPIM_OPT_CROP); axis++)

@@ -3,6 +3,7 @@
 #define SPIM_SCENE_PLACEMENT_H
 
 #include "base/log.h"
+#include "math/deskew.h"
 #include "scene/scene.h"
 #include "source/source.h"
 
@@ -49,6 +50,9 @@ bool spim_scene_resizes(const spim_scene *scene, const spim_source *source);
 spim_vec spim_scene_voxel_size(const spim_scene *scene, const spim_source *source);
 /* Replaces what the scene had stored for another file by what is used for this one. */
 spim_status spim_scene_settle_stored(spim_scene *scene, const spim_source *file, spim_error *err);
+
+/* False if the scene has none. */
+bool spim_scene_deskew(const spim_scene *scene, spim_deskew *deskew);
 
 /* From the voxels of a source that is a level of a pyramid to those of its finest level. */
 spim_affine spim_finest_from_level(const spim_source *source);

@@ -8,9 +8,9 @@ static const struct {
     double um;
 } units[] = {{"", 1}, {"nm", 1e-3}, {"um", 1}, {"µm", 1}, {"μm", 1}, {"mm", 1e3}, {"cm", 1e4}};
 
-spim_status spim_scale_bar_parse(const char *text, spim_bar_wish *wish, spim_error *err)
+spim_status spim_scale_bar_parse(const char *text, spim_bar_request *wish, spim_error *err)
 {
-    *wish = (spim_bar_wish){.wanted = text && !spim_same_word(text, "false")};
+    *wish = (spim_bar_request){.wanted = text && !spim_same_word(text, "false")};
     if (!text || !wish->wanted || spim_same_word(text, "true")) return SPIM_OK;
     char digits[64];
     int length = (int)strspn(text, "0123456789.eE+- ");

@@ -2,8 +2,8 @@
 #ifndef SPIM_SCENE_SCENE_H
 #define SPIM_SCENE_SCENE_H
 
-#include "base/geometry.h"
-#include "base/names.h"
+#include "math/geometry.h"
+#include "os/names.h"
 #include "scene/options.h"
 
 /* What stands for the path of an input in memory. */

@@ -1,7 +1,7 @@
 /* A scene as a command line. */
 #include <stdlib.h>
 
-#include "base/privacy.h"
+#include "os/privacy.h"
 #include "scene/scene.h"
 
 static char *without_secrets(const char *path, void *unused)

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error_scope.h"
 #include "base/json.h"
-#include "base/mishap.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "filter/step.h"
+#include "os/path.h"
 
 #include "formats/png.h"
 #include "formats/replacing.h"
@@ -93,8 +93,9 @@ spim_status spim_scene_json_for(const spim_scene *scene, const char *path, char 
 {
     *out = NULL;
     char *folder = spim_path_folder(path);
-    spim_status status = folder ? SPIM_WATCHED(spim_scene_to_json(scene, folder, out, err), err)
-                                : spim_fail_memory(err, "a path");
+    spim_status status = folder
+                             ? SPIM_IN_ERROR_SCOPE(spim_scene_to_json(scene, folder, out, err), err)
+                             : spim_fail_memory(err, "a path");
     if (status) {
         free(*out);
         *out = NULL;
@@ -308,7 +309,7 @@ static spim_status guard_inputs(const spim_scene *scene, const char *path, spim_
 spim_status spim_scene_guard_inputs(const spim_scene *scene, const char *path, spim_saving saving,
                                     spim_error *err)
 {
-    return SPIM_WATCHED(guard_inputs(scene, path, saving, err), err);
+    return SPIM_IN_ERROR_SCOPE(guard_inputs(scene, path, saving, err), err);
 }
 
 spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_error *err)

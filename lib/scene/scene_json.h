@@ -3,7 +3,7 @@
 #define SPIM_SCENE_SCENE_JSON_H
 
 #include "base/json.h"
-#include "base/output.h"
+#include "os/output.h"
 #include "scene/stored.h"
 
 /* The JSON for storing in the file at `path`. The caller frees *out. */

@@ -1,6 +1,6 @@
 #include "scene/sight.h"
 
-#include "base/polytope.h"
+#include "math/polytope.h"
 #include "source/boxes.h"
 
 _Static_assert(SPIM_MAX_CUTS + 6 <= SPIM_MAX_HALF_SPACES, "the cuts, the borders and a slice");

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/path.h"
-#include "base/privacy.h"
 #include "formats/format.h"
+#include "os/path.h"
+#include "os/privacy.h"
 
 static bool is_file(const char *path)
 {
@@ -115,9 +115,7 @@ void spim_scene_vouch_for(spim_scene *scene, const char *path)
 
 bool spim_scene_path_is_foreign(const spim_scene *scene, const char *path)
 {
-    for (int64_t i = 0; i < scene->foreign_paths.count; i++)
-        if (strcmp(scene->foreign_paths.items[i], path) == 0) return true;
-    return false;
+    return spim_names_hold(&scene->foreign_paths, path);
 }
 
 spim_status spim_scene_check_hosts(const spim_scene *scene, spim_error *err)

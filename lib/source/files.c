@@ -1,7 +1,7 @@
 #include "source/files.h"
 
-#include "base/mishap.h"
-#include "base/path.h"
+#include "base/error_scope.h"
+#include "os/path.h"
 
 static bool would_replace(const char *output, const char *input)
 {
@@ -36,7 +36,7 @@ static spim_status guard(const spim_source *source, const char *path, spim_error
 
 spim_status spim_source_guard(const spim_source *source, const char *path, spim_error *err)
 {
-    return SPIM_WATCHED(guard(source, path, err), err);
+    return SPIM_IN_ERROR_SCOPE(guard(source, path, err), err);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as operands are nested */

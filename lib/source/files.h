@@ -2,7 +2,7 @@
 #ifndef SPIM_SOURCE_FILES_H
 #define SPIM_SOURCE_FILES_H
 
-#include "base/change.h"
+#include "os/change.h"
 #include "source/source.h"
 
 /* Refuses an output that would replace or change something that the source reads. */

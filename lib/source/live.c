@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/os.h"
-#include "base/thread.h"
+#include "os/system.h"
+#include "os/thread.h"
 #include "source/given.h"
 #include "spimray/embed.h"
 

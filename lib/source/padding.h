@@ -4,7 +4,7 @@
 #define SPIM_SOURCE_PADDING_H
 
 #include "base/error.h"
-#include "base/geometry.h"
+#include "math/geometry.h"
 #include "spimray/source.h"
 
 enum { SPIM_PAD_SIDES = 6, SPIM_EVERY = -1 };

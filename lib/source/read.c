@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/thread.h"
+#include "os/thread.h"
 #include "source/dtype.h"
 #include "source/stream.h"
 #include "source/tiling.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/thread.h"
+#include "os/thread.h"
 #include "source/boxes.h"
 #include "source/given.h"
 #include "spimray/embed.h"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/privacy.h"
 #include "base/unicode.h"
+#include "os/privacy.h"
 
 static spim_status check_shape(const spim_source_info *info, spim_error *err)
 {

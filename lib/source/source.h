@@ -5,9 +5,9 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
-#include "base/geometry.h"
 #include "base/log.h"
-#include "base/names.h"
+#include "math/geometry.h"
+#include "os/names.h"
 #include "source/padding.h"
 
 #define SPIM_MAX_SIDE ((int64_t)1 << 22)

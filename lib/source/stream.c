@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/thread.h"
+#include "os/thread.h"
 #include "source/tiling.h"
 
 #define USUAL_BATCH (32 * SPIM_MIB)

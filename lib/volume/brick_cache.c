@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/os.h"
+#include "os/system.h"
 #include "source/boxes.h"
 
 typedef struct spim_resident {

@@ -3,7 +3,7 @@
 #ifndef SPIM_VOLUME_BRICK_CACHE_H
 #define SPIM_VOLUME_BRICK_CACHE_H
 
-#include "base/background.h"
+#include "os/background.h"
 #include "volume/volume.h"
 
 /* A volume whose box is empty needs nothing, and is served by NULL. */

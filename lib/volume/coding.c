@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "label_code.h"
+#include "kernels/common/label_code.h"
 #include "source/dtype.h"
 
 enum { RUN = 256, PROBES = 3 };

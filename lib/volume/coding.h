@@ -4,7 +4,7 @@
 
 #include "volume/volume.h"
 
-/* Of 32 bits, as kernels/label_code.h describes them. */
+/* Of 32 bits, as kernels/common/label_code.h describes them. */
 static inline bool spim_labels_are_coded(const spim_source *source, bool is_labels)
 {
     return is_labels &&

@@ -7,9 +7,9 @@
 #include <float.h>
 #include <stdlib.h>
 
-#include "base/os.h"
 #include "compute/upload.h"
 #include "filter/pipeline.h"
+#include "os/system.h"
 #include "source/dtype.h"
 #include "source/tiling.h"
 #include "volume/coding.h"

@@ -3,7 +3,7 @@
 #ifndef SPIM_VOLUME_STATISTICS_H
 #define SPIM_VOLUME_STATISTICS_H
 
-#include "base/thread.h"
+#include "os/thread.h"
 #include "source/source.h"
 
 enum { SPIM_MOST_PEAKS = 2048 * 2048 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "cast_job.h"
+#include "kernels/render/cast_job.h"
 
 /* 8- and 16-bit voxels keep their size on the device, unless they must hold NaN or fractions. */
 static int resident_voxel_bytes(const spim_volume_spec *spec)

@@ -25,7 +25,7 @@ typedef struct {
     spim_voxels voxels;
     spim_statistics statistics;
 
-    /* The range grid, as kernels/range_grid.cl describes it. */
+    /* The range grid, as kernels/render/range_grid.cl describes it. */
     spim_memory *grid;
     cl_int4 fine_cells, coarse_cells;
     enum { SPIM_GRID_EMPTY, SPIM_GRID_MAXIMA, SPIM_GRID_MINIMA } grid_holds;

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/os.h"
-#include "base/percentile.h"
 #include "filter/pipeline.h"
+#include "math/percentile.h"
+#include "os/system.h"
 
 enum { REPEATS = 5 };
 

@@ -91,7 +91,8 @@ SCENARIOS = {
     "to-ome-tiff": Scenario("convert slices -o out.ome.tif --overwrite", write_slices),
     "to-zarr": Scenario("convert in.tif -o out.ome.zarr --overwrite"),
     "to-npy": Scenario(
-        "convert in.zarr -o out.npy --overwrite", lambda: containers.write_zarr("in.zarr", VOLUME, (4, 12, 14))
+        "convert in.zarr -o out.npy --overwrite",
+        lambda: containers.write_zarr("in.zarr", VOLUME, (4, 12, 14)),
     ),
     "movie": Scenario(
         "movie in.tif --frames 2 --size 16x16 --resume -o frames/%d.png --report report.json",

@@ -221,7 +221,10 @@ def test_a_finished_movie_resumed_still_gives_its_report(movie):
 
 def test_frames_left_from_a_longer_movie_are_pointed_out(movie):
     movie("--frames", 3, "-o", "f/")
-    assert "0002.png' and any after it are left from a longer" in movie("--frames", 2, "-o", "f/").stderr
+    assert (
+        "0002.png' and any after it are left from a longer"
+        in movie("--frames", 2, "-o", "f/").stderr
+    )
 
 
 def test_an_interrupted_video_leaves_nothing(spimray, movie):

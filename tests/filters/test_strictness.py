@@ -34,5 +34,5 @@ def test_the_form_for_gpus_is_strict_opencl_c(file, options):
         source = "float user_code(SPACE const float *v, int n);" + source
     words = "-x cl -cl-std=CL1.2 -target spir64 -fsyntax-only -pedantic-errors -Werror"
     words += " -Xclang -finclude-default-header -D__OPENCL_VERSION__=120 -DLANES=4 -DLANE_STEP=32"
-    command = [compiler, *words.split(), *options.split(), "-I", ROOT / "kernels", "-"]
+    command = [compiler, *words.split(), *options.split(), "-I", ROOT / "kernels/filter", "-"]
     subprocess.run(command, input=source, text=True, check=True)

@@ -3,7 +3,7 @@
 #define SPIM_TESTS_FUZZ_H
 
 #include "base/error.h"
-#include "base/file.h"
+#include "os/file.h"
 #include "spimray.h"
 
 /* An input after its files have been written to the scratch folder, which is the current one. */

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/names.h"
 #include "base/text.h"
 #include "fuzz.h"
+#include "os/names.h"
 
 #define MARK "\n==> "
 enum { MOST_ENTRIES = 256 };

@@ -18,7 +18,7 @@ VIEWS = {
     "back across y": {"azimuth": 130, "elevation": -55},
     "all but straight": {"azimuth": 0.2},
     "many samples a plane": {"azimuth": 40, "elevation": 30, "voxel_size": (1, 1, 9)},
-    "several crews a tile": {"azimuth": 30, "elevation": 20, "roll": 30, "pixel_size": 0.45},
+    "several ray groups a tile": {"azimuth": 30, "elevation": 20, "roll": 30, "pixel_size": 0.45},
     "small tiles": {"azimuth": 110, "elevation": 20, "pixel_size": 0.08},
     "empty lanes": {"azimuth": 30, "elevation": 20, "pixel_size": 1.75},
 }

@@ -23,7 +23,10 @@ def test_a_scene_keeps_every_option_and_its_picture(spimray, name):
     spimray("render", *words, "--save-scene", "again.json")
     picture = name.replace(".json", ".png")
     assert_shows("again.png", picture)
-    stored, again = json.loads(Image.open(STORED / picture).text["spimray"]), read_json("again.json")
+    stored, again = (
+        json.loads(Image.open(STORED / picture).text["spimray"]),
+        read_json("again.json"),
+    )
     for key in stored.keys() - {"input", "filter"}:
         assert again[key] == stored[key], key
 

@@ -1,9 +1,9 @@
 /* Typed launches, the ledger, and failed builds. */
 #include "check.h"
 
-#include "color_job.h"
 #include "compute/context.h"
 #include "compute/launch.h"
+#include "kernels/render/color_job.h"
 
 static spim_error err;
 static spim_device *device;

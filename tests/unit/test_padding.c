@@ -3,6 +3,7 @@
 
 #include "check.h"
 #include "filter/pipeline.h"
+#include "source/dtype.h"
 
 enum { SIDE = 6, PLANE = SIDE * SIDE, VOXELS = SIDE * PLANE };
 
@@ -46,25 +47,26 @@ static int close_stack(void **state)
 /* The first voxel of each plane, with NaN for padding. `step` may be NULL. */
 static void assert_column(const stack *self, const char *step, int time, const float expected[SIDE])
 {
-    spim_source *filtered = NULL, *blanked;
+    spim_source *filtered = NULL;
     if (step)
         assert_int_equal(spim_source_filter(self->ctx, self->source, (const char *[]){step, NULL},
                                             NULL, &filtered, NULL),
                          SPIM_OK);
+    spim_source *source = step ? filtered : self->source;
+    const spim_axes shape = source->info.shape;
+    char stored[VOXELS * sizeof(double)];
     assert_int_equal(
-        spim_source_blank_padding(self->ctx, step ? filtered : self->source, &blanked, NULL),
-        SPIM_OK);
-    const spim_axes shape = blanked->info.shape;
-    float values[VOXELS];
-    assert_int_equal(
-        spim_source_read(blanked, SPIM_READ_PARAMS(.time = time), values, sizeof values, NULL),
+        spim_source_read(source, SPIM_READ_PARAMS(.time = time), stored, sizeof stored, NULL),
         SPIM_OK);
     for (int z = 0; z < shape.z && z < SIDE; z++) {
-        const float found = values[z * shape.y * shape.x];
-        assert_true(isnan(expected[z]) ? isnan(found) : fabsf(found - expected[z]) < 1e-4F);
+        double found;
+        spim_row_to_double(source->info.dtype,
+                           stored + (size_t)(z * shape.y * shape.x) *
+                                        spim_dtype_size(source->info.dtype),
+                           &found, 1);
+        spim_padding_blank(&source->padding, time, 0, (const int64_t[]){0, 0, z}, &found, 1);
+        assert_true(isnan(expected[z]) ? isnan(found) : fabs(found - expected[z]) < 1e-4);
     }
-    assert_int_equal(blanked->padding.count, 0);
-    spim_source_destroy(blanked);
     spim_source_destroy(filtered);
 }
 

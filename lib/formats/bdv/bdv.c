@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/path.h"
 #include "formats/common/missing.h"
 #include "formats/common/numbering.h"
+#include "os/path.h"
 
 enum { NO_ID = -1 };
 
@@ -113,9 +113,9 @@ static spim_status count_times(const spim_bdv_series *self, int64_t *count, spim
     return SPIM_OK;
 }
 
-/* The census is the caller's in any case. */
-static spim_status find_volumes(const spim_bdv_series *self, const char *path, spim_census *census,
-                                spim_error *err)
+/* `presence` is the caller's in any case. */
+static spim_status find_volumes(const spim_bdv_series *self, const char *path,
+                                spim_presence *presence, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
     int64_t times;
@@ -123,30 +123,30 @@ static spim_status find_volumes(const spim_bdv_series *self, const char *path, s
     if (times * self->channels > SPIM_BDV_MOST_VOLUMES)
         return spim_fail(err, SPIM_ERR_FORMAT, "a series of '%s' has more than %d volumes", path,
                          SPIM_BDV_MOST_VOLUMES);
-    SPIM_TRY(spim_census_begin(census, (spim_axes){times, self->channels, 1}, err));
+    SPIM_TRY(spim_presence_begin(presence, (spim_axes){times, self->channels, 1}, err));
     const bool looks = spim_tree_may_look_for(bdv->tree, times * bdv->setup_count);
     for (int64_t i = 0; i < times * self->channels; i++) {
         const int setup = self->setups[i % self->channels]->id,
                   time = bdv->times[i / self->channels];
-        census->present[i] = !is_declared_missing(bdv, setup, time);
-        if (census->present[i] && looks)
+        presence->present[i] = !is_declared_missing(bdv, setup, time);
+        if (presence->present[i] && looks)
             SPIM_TRY(spim_tree_has(bdv->tree, spim_bdv_volume_path(bdv->tree, setup, time, 0).text,
-                                   &census->present[i], err));
+                                   &presence->present[i], err));
     }
     return SPIM_OK;
 }
 
 /* Sizes come from the first volume that is there, since the XML's may be out of date. */
-static spim_status measure(const spim_bdv_series *self, const spim_census *census,
+static spim_status measure(const spim_bdv_series *self, const spim_presence *presence,
                            const spim_open_request *request, spim_level *levels, int *count,
                            spim_chunked *model, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
     int setup = -1, time = NO_ID;
-    for (int64_t t = 0; t < census->shape.t && time == NO_ID; t++)
+    for (int64_t t = 0; t < presence->shape.t && time == NO_ID; t++)
         for (int64_t c = 0; c < self->channels && time == NO_ID; c++) {
             setup = self->setups[c]->id;
-            if (*spim_census_at(census, t, c, 0)) time = bdv->times[t];
+            if (*spim_presence_at(presence, t, c, 0)) time = bdv->times[t];
         }
     if (time == NO_ID)
         return spim_fail(err, SPIM_ERR_FORMAT,
@@ -183,7 +183,7 @@ static spim_bdv_series *gather(const spim_bdv *bdv, const spim_open_request *req
 
 /* Takes the series. */
 static spim_status open_found(spim_bdv_series *self, const spim_open_request *request,
-                              spim_census *census, spim_source **out, spim_error *err)
+                              spim_presence *presence, spim_source **out, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
     spim_source_info info = {.name = request->path,
@@ -193,13 +193,13 @@ static spim_status open_found(spim_bdv_series *self, const spim_open_request *re
     spim_level levels[SPIM_MAX_LEVELS];
     spim_chunked model;
     int count = 0;
-    spim_status status = find_volumes(self, request->path, census, err);
-    if (!status) status = measure(self, census, request, levels, &count, &model, err);
+    spim_status status = find_volumes(self, request->path, presence, err);
+    if (!status) status = measure(self, presence, request, levels, &count, &model, err);
     if (status) {
         free(self);
         return status;
     }
-    info.shape.t = census->shape.t;
+    info.shape.t = presence->shape.t;
     spim_warn_cut_short(request, (spim_axes){bdv->time_count}, info.shape);
     for (int axis = 0; axis < 3; axis++)
         info.voxel_size_um[axis] =
@@ -210,7 +210,7 @@ static spim_status open_found(spim_bdv_series *self, const spim_open_request *re
 
     for (int64_t c = 0; c < self->channels; c++)
         spim_source_set_name(*out, c, self->setups[c]->name);
-    SPIM_TRY(spim_source_pad_missing(*out, census, "", request->logger, err));
+    SPIM_TRY(spim_source_pad_missing(*out, presence, "", request->logger, err));
     return spim_source_set_levels(*out, levels, count, request->level, err);
 }
 
@@ -220,9 +220,9 @@ static spim_status open_series(const spim_bdv *bdv, const spim_open_request *req
     SPIM_TRY(spim_check_series(request, bdv->series_count, err));
     spim_bdv_series *self = gather(bdv, request);
     if (!self) return spim_fail_memory(err, "a source");
-    spim_census census = {{0}};
-    spim_status status = open_found(self, request, &census, out, err);
-    free(census.present);
+    spim_presence presence = {{0}};
+    spim_status status = open_found(self, request, &presence, out, err);
+    free(presence.present);
     return status;
 }
 

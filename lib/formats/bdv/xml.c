@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/growing.h"
-#include "base/path.h"
 #include "formats/bdv/bdv.h"
 #include "formats/common/units.h"
+#include "os/path.h"
 
 static int id_in(const char *text)
 {

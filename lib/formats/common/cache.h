@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
-#include "base/file.h"
-#include "base/thread.h"
+#include "os/file.h"
+#include "os/thread.h"
 
 enum { SPIM_MAX_RANK = 8, SPIM_CACHE_SLOTS = 1024 };
 

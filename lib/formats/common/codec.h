@@ -2,7 +2,7 @@
 #ifndef SPIM_FORMATS_CODEC_H
 #define SPIM_FORMATS_CODEC_H
 
-#include "base/file.h"
+#include "os/file.h"
 
 enum { SPIM_MAX_CODECS = 8 };
 

@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/os.h"
-#include "base/thread.h"
 #include "formats/common/units.h"
+#include "os/system.h"
+#include "os/thread.h"
 
 enum { ATTEMPTS = 4, POLL_MS = 50 };
 static const double first_pause = 0.25, usual_timeout = 15; /* seconds */

@@ -5,19 +5,19 @@
 
 enum { MOST_NAMED = 6 };
 
-spim_status spim_census_begin(spim_census *census, spim_axes shape, spim_error *err)
+spim_status spim_presence_begin(spim_presence *presence, spim_axes shape, spim_error *err)
 {
     const uint64_t cells = spim_size_product((const int64_t[]){shape.t, shape.c, shape.z});
-    *census = (spim_census){shape, calloc(cells ? cells : 1, sizeof *census->present)};
-    return census->present ? SPIM_OK : spim_fail_memory(err, "the list of planes");
+    *presence = (spim_presence){shape, calloc(cells ? cells : 1, sizeof *presence->present)};
+    return presence->present ? SPIM_OK : spim_fail_memory(err, "the list of planes");
 }
 
 typedef struct {
     spim_source *source;
-    const spim_census *census;
-    spim_axes shape; /* of the part of the census that the source has */
+    const spim_presence *presence;
+    spim_axes shape; /* of the part of `presence` that the source has */
     bool *lacks;     /* by z, for the volumes in hand */
-    bool *padded;    /* the planes that have a pad, laid out as the census */
+    bool *padded;    /* the planes that have a pad, laid out as `presence` */
     spim_builder names;
     int64_t gaps;
 } search;
@@ -55,7 +55,7 @@ static bool mark(search *self, const int64_t times[2], const int64_t channels[2]
     bool is_new = false;
     for (int64_t t = times[0]; t < times[1]; t++)
         for (int64_t c = channels[0]; c < channels[1]; c++) {
-            bool *padded = spim_census_at(&(spim_census){self->shape, self->padded}, t, c, 0);
+            bool *padded = spim_presence_at(&(spim_presence){self->shape, self->padded}, t, c, 0);
             for (int64_t z = start; z < stop; z++) {
                 is_new |= !padded[z];
                 padded[z] = true;
@@ -76,7 +76,7 @@ static spim_status pad_volumes(search *self, int64_t time, int64_t channel, spim
     for (int64_t t = times[0]; t < times[1]; t++)
         for (int64_t c = channels[0]; c < channels[1]; c++)
             for (int64_t z = 0; z < depth; z++)
-                self->lacks[z] &= !*spim_census_at(self->census, t, c, z);
+                self->lacks[z] &= !*spim_presence_at(self->presence, t, c, z);
     for (int64_t start = 0, stop = 0; start < depth; start = ++stop) {
         while (stop < depth && self->lacks[stop]) stop++;
         if (start == stop || !mark(self, times, channels, start, stop)) continue;
@@ -103,16 +103,17 @@ static spim_status pad_all(search *self, spim_error *err)
                      self->source->name, SPIM_MAX_PADS, SPIM_MAX_PADS_OF_A_VOLUME);
 }
 
-spim_status spim_source_pad_missing(spim_source *source, const spim_census *census,
+spim_status spim_source_pad_missing(spim_source *source, const spim_presence *presence,
                                     const char *remark, spim_logger *logger, spim_error *err)
 {
     const spim_axes own = source->info.shape,
-                    shape = {own.t, own.c, spim_min(own.z, census->shape.z)};
-    if (!memchr(census->present, false, (size_t)(shape.t * census->shape.c * census->shape.z)))
+                    shape = {own.t, own.c, spim_min(own.z, presence->shape.z)};
+    if (!memchr(presence->present, false,
+                (size_t)(shape.t * presence->shape.c * presence->shape.z)))
         return SPIM_OK;
     bool *flags = calloc((size_t)((shape.t * shape.c + 1) * shape.z), sizeof *flags);
     if (!flags) return spim_fail_memory(err, "the list of planes");
-    search self = {source, census, shape, flags, flags + shape.z};
+    search self = {source, presence, shape, flags, flags + shape.z};
     spim_status status = pad_all(&self, err);
     free(flags);
     if (self.gaps > MOST_NAMED)

@@ -9,19 +9,19 @@
 typedef struct {
     spim_axes shape;
     bool *present; /* its owner frees it */
-} spim_census;
+} spim_presence;
 
 /* Nothing is present at first. */
-spim_status spim_census_begin(spim_census *census, spim_axes shape, spim_error *err);
+spim_status spim_presence_begin(spim_presence *presence, spim_axes shape, spim_error *err);
 
-static inline bool *spim_census_at(const spim_census *census, int64_t t, int64_t c, int64_t z)
+static inline bool *spim_presence_at(const spim_presence *presence, int64_t t, int64_t c, int64_t z)
 {
-    return &census->present[(t * census->shape.c + c) * census->shape.z + z];
+    return &presence->present[(t * presence->shape.c + c) * presence->shape.z + z];
 }
 
 /* Makes what is missing within the source's shape its padding, and names it in a warning that ends
  * with `remark`. */
-spim_status spim_source_pad_missing(spim_source *source, const spim_census *census,
+spim_status spim_source_pad_missing(spim_source *source, const spim_presence *presence,
                                     const char *remark, spim_logger *logger, spim_error *err);
 
 #endif

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "base/path.h"
 #include "formats/common/http.h"
+#include "os/path.h"
 
 struct spim_store {
     char *root;

@@ -4,10 +4,10 @@
 
 #include <jansson.h>
 
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/names.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/interrupt.h"
+#include "os/names.h"
 
 #define SPIM_LARGEST_METADATA (256 * SPIM_MIB)
 

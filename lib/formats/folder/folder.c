@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/path.h"
 #include "formats/common/record.h"
 #include "formats/folder/names.h"
 #include "formats/tiff/image.h"
+#include "os/path.h"
 
 enum { LAST_FILES_SCANNED = 8, LONGEST_NAME = 4096 };
 
@@ -265,7 +265,7 @@ static spim_status join(spim_tiff_set *set, spim_tiff_image *inner,
 {
     const spim_naming *naming = &set->folder->naming;
     SPIM_TRY(spim_check_series(request, naming->size[SPIM_BY_SERIES], err));
-    if (!inner->count) return spim_tiff_image_cut(inner, request, &(spim_census){{0}}, err);
+    if (!inner->count) return spim_tiff_image_cut(inner, request, &(spim_presence){{0}}, err);
     const spim_axes inside = extent_of(inner);
     *image =
         (spim_tiff_image){inner->info, .z_step_is_assumed = inner->z_step_is_assumed,

@@ -1,9 +1,9 @@
 /* NRRD, with its voxels after the header or in another file. It lists the fastest axis first. */
 #include <stdlib.h>
 
-#include "base/path.h"
 #include "formats/common/units.h"
 #include "formats/plain/plain.h"
+#include "os/path.h"
 
 #define LONGEST_HEADER (4 * SPIM_MIB)
 

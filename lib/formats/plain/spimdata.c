@@ -1,10 +1,10 @@
 /* spimagine's SpimData folder: an index with a line for each time point, and one file of uint16. */
 #include <stdlib.h>
 
-#include "base/path.h"
 #include "formats/common/store.h"
 #include "formats/common/units.h"
 #include "formats/plain/plain.h"
+#include "os/path.h"
 
 /* A line is "0 <tab> 0.0000 <tab> 1,X,Y,Z <tab> 0". */
 static bool parse_index(char *rest, spim_dims *dims)

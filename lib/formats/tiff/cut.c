@@ -9,30 +9,30 @@ enum { MOST_HOLES_FOR_A_PLANE = 64 };
 
 /* The planes that a whole time point has: those of any time point; or if there is only one, those
  * at any channel's depths. The others are gaps. */
-static spim_status find_usual(const spim_tiff_image *image, spim_axes shape, spim_census *usual,
+static spim_status find_usual(const spim_tiff_image *image, spim_axes shape, spim_presence *usual,
                               spim_error *err)
 {
-    SPIM_TRY(spim_census_begin(usual, (spim_axes){1, shape.c, shape.z}, err));
+    SPIM_TRY(spim_presence_begin(usual, (spim_axes){1, shape.c, shape.z}, err));
     for (const spim_tiff_plane *plane = image->planes; plane < image->planes + image->count;
          plane++)
-        *spim_census_at(usual, 0, shape.t > 1 ? plane->c : 0, plane->z) = true;
+        *spim_presence_at(usual, 0, shape.t > 1 ? plane->c : 0, plane->z) = true;
     for (int64_t c = 1; c < shape.c && shape.t == 1; c++)
-        memcpy(spim_census_at(usual, 0, c, 0), usual->present, (size_t)shape.z);
+        memcpy(spim_presence_at(usual, 0, c, 0), usual->present, (size_t)shape.z);
     return SPIM_OK;
 }
 
 /* Whether the last time point lacks usual planes, and only its last, with either z or the channel
  * running fastest. */
-static bool ends_early(const spim_census *all, const spim_census *usual, spim_axes shape)
+static bool ends_early(const spim_presence *all, const spim_presence *usual, spim_axes shape)
 {
     for (int z_is_fast = 0; z_is_fast < 2; z_is_fast++) {
         bool has_ended = false, goes_on = false;
         for (int64_t i = 0; i < shape.c * shape.z && !goes_on; i++) {
             const int64_t c = z_is_fast ? i / shape.z : i % shape.c,
                           z = z_is_fast ? i % shape.z : i / shape.c;
-            const bool is_present = *spim_census_at(all, shape.t - 1, c, z);
+            const bool is_present = *spim_presence_at(all, shape.t - 1, c, z);
             goes_on = is_present && has_ended;
-            has_ended |= !is_present && *spim_census_at(usual, 0, c, z);
+            has_ended |= !is_present && *spim_presence_at(usual, 0, c, z);
         }
         if (has_ended && !goes_on) return true;
     }
@@ -41,13 +41,13 @@ static bool ends_early(const spim_census *all, const spim_census *usual, spim_ax
 
 /* Gives up the last time point; or else, within the only one, the last plane or the last channel.
  */
-static spim_axes finished_part(const spim_census *all, const spim_census *usual)
+static spim_axes finished_part(const spim_presence *all, const spim_presence *usual)
 {
     const spim_axes extent = all->shape;
     if (!ends_early(all, usual, extent)) return extent;
     spim_axes shape = {extent.t - 1, extent.c, extent.z};
     for (; shape.t; shape.t--)
-        if (memchr(spim_census_at(all, shape.t - 1, 0, 0), true, (size_t)(shape.c * shape.z)))
+        if (memchr(spim_presence_at(all, shape.t - 1, 0, 0), true, (size_t)(shape.c * shape.z)))
             return shape;
     for (int choice = 0; choice < 2 && extent.t == 1; choice++) {
         shape = (spim_axes){1, extent.c - choice, extent.z - !choice};
@@ -57,7 +57,7 @@ static spim_axes finished_part(const spim_census *all, const spim_census *usual)
 }
 
 spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request *request,
-                                spim_census *census, spim_error *err)
+                                spim_presence *presence, spim_error *err)
 {
     spim_axes extent = {0};
     const spim_tiff_plane *planes = image->planes;
@@ -73,13 +73,13 @@ spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request 
                          " of the planes that it describes; its other files "
                          "must lie beside it, under their own names",
                          request->path, image->count);
-    SPIM_TRY(spim_census_begin(census, extent, err));
+    SPIM_TRY(spim_presence_begin(presence, extent, err));
     for (int64_t i = 0; i < image->count; i++)
-        *spim_census_at(census, planes[i].t, planes[i].c, planes[i].z) = true;
+        *spim_presence_at(presence, planes[i].t, planes[i].c, planes[i].z) = true;
 
-    spim_census usual;
+    spim_presence usual;
     SPIM_TRY(find_usual(image, extent, &usual, err));
-    const spim_axes shape = finished_part(census, &usual);
+    const spim_axes shape = finished_part(presence, &usual);
     free(usual.present);
     spim_warn_cut_short(request, image->info.shape, shape);
     image->info.shape = shape;

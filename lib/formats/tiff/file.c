@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/mishap.h"
+#include "base/error_scope.h"
 
 spim_tiff_file *spim_tiff_file_create(const char *path, bool stays_open, spim_interrupt interrupt)
 {
@@ -73,7 +73,7 @@ void spim_tiff_give_back(spim_tiff_lease *lease)
     spim_tiff_file *tiff = lease->owner;
     /* libtiff's state is uncertain after an error. */
     if (lease->handle && tiff->stays_open && !lease->handle->problem[0] &&
-        !spim_mishap_is_pending()) {
+        !spim_error_scope_has_failed()) {
         spim_lock_take(&tiff->lock);
         lease->handle->next = tiff->idle;
         tiff->idle = lease->handle;

@@ -2,12 +2,12 @@
 #ifndef SPIM_FORMATS_TIFF_FILE_H
 #define SPIM_FORMATS_TIFF_FILE_H
 
-#include "base/interrupt.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "formats/common/stored.h"
 #include "formats/tiff/handle.h"
 #include "formats/tiff/raw.h"
+#include "os/interrupt.h"
+#include "os/thread.h"
 #include "source/source.h"
 
 enum { SPIM_TIFF_MAX_KINDS = 256, SPIM_TIFF_MAX_PAGES = 1 << 24, SPIM_TIFF_THUMBNAIL = -1 };

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <tiffio.h>
 
-#include "base/file.h"
+#include "os/file.h"
 
 /* The most that libtiff may allocate at once, and so the largest compressed strip or tile. */
 #define SPIM_TIFF_LARGEST_CHUNK ((int64_t)2 << 30)

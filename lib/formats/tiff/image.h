@@ -95,10 +95,10 @@ json_t *spim_tiff_record(spim_tiff_file *tiff);
 void spim_micromanager_destroy(struct spim_micromanager *index);
 void spim_folder_destroy(struct spim_folder *self);
 
-/* cut.c: shortens the image's shape to the part that was finished, and says so. The census is the
+/* cut.c: shortens the image's shape to the part that was finished, and says so. `presence` is the
  * caller's in any case. */
 spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request *request,
-                                spim_census *census, spim_error *err);
+                                spim_presence *presence, spim_error *err);
 /* stack.c */
 spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request *request,
                                  spim_source **out, spim_error *err);

@@ -5,12 +5,12 @@
 
 #include "base/growing.h"
 #include "base/json.h"
-#include "base/path.h"
 #include "formats/common/store.h"
 #include "formats/common/stored.h"
 #include "formats/common/units.h"
 #include "formats/tiff/imagej.h"
 #include "formats/tiff/ome.h"
+#include "os/path.h"
 
 enum {
     INDEX_OFFSET_MARK = 54773648,

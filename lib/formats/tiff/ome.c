@@ -1,8 +1,8 @@
 /* OME-TIFF: XML that says which page of which file is which plane. */
 #include <stdlib.h>
 
-#include "base/path.h"
 #include "formats/tiff/ome.h"
+#include "os/path.h"
 
 enum { LAST_FILES_SCANNED = 8 };
 

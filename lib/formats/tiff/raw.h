@@ -2,7 +2,7 @@
 #ifndef SPIM_FORMATS_TIFF_RAW_H
 #define SPIM_FORMATS_TIFF_RAW_H
 
-#include "base/file.h"
+#include "os/file.h"
 
 enum { SPIM_TIFF_RAW_TAGS = 128, SPIM_TAG_LSM = 34412, SPIM_TAG_STK_PLANES = 33629 };
 

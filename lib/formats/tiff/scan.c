@@ -1,6 +1,6 @@
 /* Listing a file's pages, as far as they are whole. */
+#include "base/error_scope.h"
 #include "base/growing.h"
-#include "base/mishap.h"
 #include "formats/tiff/file.h"
 
 spim_status spim_tiff_add_page(spim_tiff_file *tiff, spim_tiff_page page,
@@ -118,7 +118,7 @@ spim_status spim_tiff_scan(spim_tiff_file *tiff, spim_error *err)
     if (!tiff->is_scanned) {
         spim_tiff_lease lease;
         status = spim_tiff_borrow(tiff, &lease, err);
-        if (!status) status = SPIM_WATCHED(scan_with(&lease, err), err);
+        if (!status) status = SPIM_IN_ERROR_SCOPE(scan_with(&lease, err), err);
         spim_tiff_give_back(&lease);
         tiff->is_scanned = !status;
     }

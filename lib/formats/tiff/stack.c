@@ -202,11 +202,11 @@ static spim_status annotate(const spim_tiff_image *image, spim_axes described, s
 }
 
 static spim_status open_stack(spim_tiff_image *image, const spim_open_request *request,
-                              spim_census *census, spim_source **out, spim_error *err)
+                              spim_presence *presence, spim_source **out, spim_error *err)
 {
     static const spim_source_ops ops = {stack_read, stack_close};
     const spim_axes promised = image->info.shape;
-    SPIM_TRY(spim_tiff_image_cut(image, request, census, err));
+    SPIM_TRY(spim_tiff_image_cut(image, request, presence, err));
     spim_tiff_file *last = image->planes[image->count - 1].file;
     if (last->is_scanned && last->is_cut && promised.t == image->info.shape.t &&
         promised.c == image->info.shape.c && promised.z == image->info.shape.z)
@@ -238,7 +238,7 @@ static spim_status open_stack(spim_tiff_image *image, const spim_open_request *r
     const spim_axes described = {promised.t, promised.c, promised.z, kinds[0].height,
                                  kinds[0].width};
     SPIM_TRY(annotate(image, described, request->logger, *out, err));
-    SPIM_TRY(spim_source_pad_missing(*out, census, image->gap_remark ? image->gap_remark : "",
+    SPIM_TRY(spim_source_pad_missing(*out, presence, image->gap_remark ? image->gap_remark : "",
                                      request->logger, err));
     return spim_source_set_levels(*out, levels, count, request->level, err);
 }
@@ -246,8 +246,8 @@ static spim_status open_stack(spim_tiff_image *image, const spim_open_request *r
 spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request *request,
                                  spim_source **out, spim_error *err)
 {
-    spim_census census = {{0}};
-    spim_status status = open_stack(image, request, &census, out, err);
-    free(census.present);
+    spim_presence presence = {{0}};
+    spim_status status = open_stack(image, request, &presence, out, err);
+    free(presence.present);
     return status;
 }

@@ -13,8 +13,8 @@ bool spim_hdf5_probe(const char head[SPIM_PROBE_BYTES])
 
 #include <errno.h>
 
+#include "base/error_scope.h"
 #include "base/json.h"
-#include "base/mishap.h"
 #include "formats/tree/hdf5_session.h"
 
 enum { LONGEST_TEXT = 4096, MOST_NUMBERS = 32 };
@@ -32,17 +32,18 @@ spim_hdf5_session spim_hdf5_enter(void)
     return session;
 }
 
-void spim_hdf5_note_mishap(void)
+void spim_hdf5_note_system_error(void)
 {
-    if (errno == ENOMEM || !spim_is_mishap(errno)) return; /* a watch looks for ENOMEM itself */
-    spim_error mishap;
-    spim_error_set(&mishap, SPIM_ERR_IO, "cannot read an HDF5 file: %s", strerror(errno));
-    spim_mishap_note(&mishap);
+    if (errno == ENOMEM || !spim_is_system_error(errno))
+        return; /* an error scope looks for ENOMEM itself */
+    spim_error problem;
+    spim_error_set(&problem, SPIM_ERR_IO, "cannot read an HDF5 file: %s", strerror(errno));
+    spim_error_scope_note(&problem);
 }
 
 void spim_hdf5_leave(spim_hdf5_session session)
 {
-    spim_hdf5_note_mishap();
+    spim_hdf5_note_system_error();
     H5Eclear2(H5E_DEFAULT);
     H5Eset_auto2(H5E_DEFAULT, session.printer, session.printer_user);
     spim_lock_give(&library_lock);

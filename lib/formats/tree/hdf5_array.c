@@ -74,7 +74,7 @@ static spim_status hdf5_fetch(const spim_chunked *base, const int64_t *index, sp
     /* Some versions report an absent chunk as an error; a plain read tells the two apart. */
     if (!array->decodes_here || H5Dget_chunk_storage_size(array->dataset, start, &bytes) < 0) {
         bytes = 0;
-        spim_hdf5_note_mishap();
+        spim_hdf5_note_system_error();
         status = read_decoded(array, start, out, err);
     } else if (bytes) {
         status = read_stored(array, start, bytes, &skipped, out, err);

@@ -15,9 +15,9 @@ typedef struct {
 spim_hdf5_session spim_hdf5_enter(void);
 void spim_hdf5_leave(spim_hdf5_session session);
 
-/* The library fails alike for what it cannot read and for what is not there. This tells a watch of
- * the former, and so does leaving. */
-void spim_hdf5_note_mishap(void);
+/* The library fails alike for what it cannot read and for what is not there. This tells an error
+ * scope of the former, and so does leaving. */
+void spim_hdf5_note_system_error(void);
 /* The deepest cause of the last call's failure. */
 spim_phrase spim_hdf5_reason(void);
 /* Negative if there is no such object. */

@@ -88,20 +88,20 @@ static spim_status count_volumes(spim_tree *tree, const spim_open_request *reque
     return SPIM_OK;
 }
 
-/* The census is the caller's in any case. `first` is the time and channel of a volume that is
+/* `presence` is the caller's in any case. `first` is the time and channel of a volume that is
  * there. */
 static spim_status find_volumes(spim_tree *tree, const spim_open_request *request,
-                                spim_census *census, spim_region *first, spim_error *err)
+                                spim_presence *presence, spim_region *first, spim_error *err)
 {
     spim_axes shape = {.z = 1};
     SPIM_TRY(count_volumes(tree, request, &shape, err));
     shape.c = spim_min(shape.c, SPIM_MAX_CHANNELS + 1);
-    SPIM_TRY(spim_census_begin(census, shape, err));
-    memset(census->present, true, (size_t)(shape.t * shape.c));
+    SPIM_TRY(spim_presence_begin(presence, shape, err));
+    memset(presence->present, true, (size_t)(shape.t * shape.c));
     for (int64_t i = shape.t * shape.c - 1;
          i >= 0 && spim_tree_may_look_for(tree, shape.t * shape.c); i--) {
-        SPIM_TRY(has_volume(tree, i / shape.c, i % shape.c, &census->present[i], err));
-        if (census->present[i]) *first = (spim_region){i / shape.c, i % shape.c};
+        SPIM_TRY(has_volume(tree, i / shape.c, i % shape.c, &presence->present[i], err));
+        if (presence->present[i]) *first = (spim_region){i / shape.c, i % shape.c};
     }
     return SPIM_OK;
 }
@@ -182,15 +182,15 @@ static void name_channels(spim_tree *tree, spim_source *source)
 }
 
 static spim_status open_image(spim_tree *tree, const spim_open_request *request,
-                              spim_census *census, spim_source **out, spim_error *err)
+                              spim_presence *presence, spim_source **out, spim_error *err)
 {
     int64_t count = 0, finest[3] = {0};
     SPIM_TRY(count_named(tree, "DataSet", "ResolutionLevel ", &count, err));
     count = spim_min(count, SPIM_MAX_LEVELS);
     SPIM_TRY(spim_check_level(request, count, err));
     spim_region first = {0};
-    SPIM_TRY(find_volumes(tree, request, census, &first, err));
-    spim_source_info info = {.name = request->path, .format = "imaris", .shape = census->shape};
+    SPIM_TRY(find_volumes(tree, request, presence, &first, err));
+    spim_source_info info = {.name = request->path, .format = "imaris", .shape = presence->shape};
 
     spim_level levels[SPIM_MAX_LEVELS];
     spim_chunked model = {0};
@@ -212,15 +212,15 @@ static spim_status open_image(spim_tree *tree, const spim_open_request *request,
                                    (spim_array_opener){open_volume, free, self}, out, err));
     name_channels(tree, *out);
     SPIM_TRY(read_times(tree, *out, err));
-    SPIM_TRY(spim_source_pad_missing(*out, census, "", request->logger, err));
+    SPIM_TRY(spim_source_pad_missing(*out, presence, "", request->logger, err));
     return spim_source_set_levels(*out, levels, (int)count, request->level, err);
 }
 
 spim_status spim_imaris_open(spim_tree *tree, const spim_open_request *request, spim_source **out,
                              spim_error *err)
 {
-    spim_census census = {{0}};
-    spim_status status = open_image(tree, request, &census, out, err);
-    free(census.present);
+    spim_presence presence = {{0}};
+    spim_status status = open_image(tree, request, &presence, out, err);
+    free(presence.present);
     return status;
 }

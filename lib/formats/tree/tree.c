@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/path.h"
+#include "os/path.h"
 
 spim_status spim_tree_open(spim_tree_starter start, const char *path, spim_cache *cache,
                            spim_interrupt interrupt, spim_tree **out, spim_error *err)

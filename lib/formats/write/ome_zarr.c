@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "base/output_folder.h"
-#include "base/thread.h"
 #include "formats/replacing.h"
 #include "formats/tree/tree.h"
 #include "formats/write/ome_zarr.h"
+#include "os/output_folder.h"
+#include "os/thread.h"
 #include "source/halved.h"
 #include "source/patches.h"
 

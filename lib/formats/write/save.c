@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "base/mishap.h"
-#include "base/path.h"
+#include "base/error_scope.h"
 #include "compute/context.h"
 #include "formats/replacing.h"
 #include "formats/write/writer.h"
+#include "os/path.h"
 #include "source/files.h"
 
 static const struct {
@@ -128,9 +128,9 @@ spim_status spim_source_save(spim_context *ctx, spim_source *source, const char 
         &ctx->logger, spim_progress_begin(p.progress, p.progress_user, "writing"),
         p.overwrite,  &annexes};
     spim_status status =
-        SPIM_WATCHED(spim_annexes_find(source, writers[row].write == spim_write_ome_zarr,
-                                       &ctx->logger, &annexes, err),
-                     err);
+        SPIM_IN_ERROR_SCOPE(spim_annexes_find(source, writers[row].write == spim_write_ome_zarr,
+                                              &ctx->logger, &annexes, err),
+                            err);
     if (!status) status = warn_of_losses(&job, writers[row].write == spim_write_npy, err);
     if (!status) status = writers[row].write(&job, err);
     spim_annexes_clear(&annexes);

@@ -3,8 +3,8 @@
 #define SPIM_FORMATS_WRITER_H
 
 #include "base/log.h"
-#include "base/output.h"
 #include "formats/tree/annexes.h"
+#include "os/output.h"
 #include "source/stream.h"
 
 typedef struct {

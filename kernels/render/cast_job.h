@@ -1,0 +1,60 @@
+/* What one launch of the ray caster needs. Positions are in voxel space. */
+#ifndef SPIM_KERNELS_CAST_JOB_H
+#define SPIM_KERNELS_CAST_JOB_H
+
+#include "../common/voxel_layout.h"
+
+/* Sides of the range grid's cells, in voxels. */
+#define FINE_CELL 4
+#define COARSE_CELL 32
+#define SEGMENTS (COARSE_CELL / FINE_CELL)
+/* For single rays, the coarse cells are wide ones, which overlap and begin this far apart. */
+#define WIDE_CELL_PITCH 8
+
+#define TOLERANCE (1.0f / 1024) /* voxels; well above the rounding of a position */
+
+/* The order of a channel's planes in a buffer of layers. */
+#define PLANE_VALUE 0
+#define PLANE_DEPTH 1
+#define PLANE_NORMAL 2
+#define PLANE_OCCLUSION 5
+/* In a mode without normals: what else the results of two stretches of a ray need, to be merged. */
+#define PLANE_CARRY PLANE_NORMAL
+
+typedef struct {
+    voxel_layout voxels;
+    SHARED(int4) fine_cells, coarse_cells; /* counts along x, y and z; the first one's index */
+
+    /* Ray (u, v) passes through origin + u * origin_u + v * origin_v; its direction likewise. */
+    SHARED(float4) origin, origin_u, origin_v;
+    SHARED(float4) direction, direction_u, direction_v;
+
+    SHARED(float4) preference; /* of each axis, for the one that samples are locked to */
+
+    SHARED(float4) box_low, box_high;
+    /* Points beyond these lie in a block of a reduced volume that a face cuts through. */
+    SHARED(float4) whole_low, whole_high;
+    /* A brick takes the samples between these walls; `is_brick` says whether there are any. */
+    SHARED(float4) own_low, own_high;
+    SHARED(float4) depth;          /* of point p: dot(depth.xyz, p) + depth.w */
+    SHARED(float4) measure[3];     /* columns of the map in which a mode measures lengths */
+    SHARED(float4) world_slope[3]; /* columns of the map from a gradient to the world's axes */
+
+    SHARED(int) first_u, first_v, width, height; /* the rays of this launch */
+    /* Rows come in runs with gaps between them; the first run lacks `run_phase` rows. */
+    SHARED(int) run_rows, run_phase, gap_rows;
+    SHARED(int) target, target_row, target_plane; /* offset and pitches in the layers, in floats */
+    SHARED(int) planes;                           /* how many of them to store */
+    SHARED(int) cuts;                             /* how many half-spaces limit the rays */
+    SHARED(int) is_brick;
+    SHARED(int) is_part; /* the stored voxels begin elsewhere than at 0, or not all may be read */
+    SHARED(int) smooth;  /* the radius of the gradient's stencil, in voxels */
+
+    SHARED(float) peak;      /* no sample passes it; negated for a minimum */
+    SHARED(float) threshold; /* results up to this one need not be told apart */
+    SHARED(float) iso;
+    SHARED(float) window_low, window_half; /* the low end, and half the width */
+    SHARED(float) density;                 /* K of `attenuated` and `blend` */
+} cast_job;
+
+#endif

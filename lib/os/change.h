@@ -1,0 +1,23 @@
+/* When files last changed, by the clock of their file system. */
+#ifndef SPIM_OS_CHANGE_H
+#define SPIM_OS_CHANGE_H
+
+#include "base/log.h"
+#include "base/text.h"
+
+/* Starts zeroed. */
+typedef struct {
+    int64_t time_ns;
+    spim_phrase path;
+} spim_change;
+
+/* These make `latest` the later of itself and the path's last change. Being moved into place is a
+ * change too. The first passes over a folder and the second takes in all that it holds.
+ * Both need an error scope (error_scope.h). */
+void spim_change_of_file(spim_change *latest, const char *path);
+spim_status spim_change_of_tree(spim_change *latest, const char *path, spim_progress progress,
+                                spim_error *err);
+
+bool spim_is_written_after(const char *path, const spim_change *change);
+
+#endif

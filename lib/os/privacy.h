@@ -1,0 +1,24 @@
+/* Pictures and logs are passed on, so they hold no secret of a URL and no path that names the user.
+ */
+#ifndef SPIM_OS_PRIVACY_H
+#define SPIM_OS_PRIVACY_H
+
+#include "base/text.h"
+#include "spimray/base.h"
+
+/* Takes user, password and query out of a URL, in place. Any other text stays. */
+void spim_url_strip_secrets(char *url);
+/* Its host and port. */
+spim_phrase spim_url_host(const char *url);
+
+bool spim_path_names_user(const char *path);
+
+/* These two give a text for the caller to free, or NULL if memory runs out. */
+
+/* An absolute path, with ~ for the home and $USER for a folder of the user's name. */
+char *spim_path_hiding_user(const char *path);
+/* The way back, for a path that otherwise starts from `folder`. Where a folder is really called so,
+ * it is meant. */
+char *spim_path_showing_user(const char *path, const char *folder);
+
+#endif
