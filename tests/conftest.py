@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from support.library import Renderer
-from support.paths import COMMAND, DATA, FAULTY_COMMAND
+from support.paths import BUILD, COMMAND, DATA, FAULTY_COMMAND
+
+os.environ["SPIMRAY_PREFIX"] = str(BUILD)
 
 
 def opened_renderer(form, **wishes):

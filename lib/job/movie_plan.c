@@ -158,6 +158,9 @@ static spim_status measure(const spim_movie_plan *plan, int64_t frame, double pi
     if (pixel > 0 && !spim_scene_has(scene, SPIM_OPT_PIXEL_SIZE))
         status = spim_scene_set_numbers(scene, "pixel-size", &pixel, 1, err);
     if (!status) status = spim_movie_plan_describe(plan, scene, &desc, err);
+    /* The frames' own sizes are given, so only this camera can tell what they lose. */
+    if (!status)
+        status = spim_camera_build(scene, &desc.world, &plan->renderer->logger, &desc.camera, err);
     if (!status) status = spim_grid_measure(scene, &desc, grid, err);
     spim_desc_clear(&desc);
     spim_scene_destroy(scene);

@@ -171,7 +171,7 @@ spim_status spim_merger_begin(spim_merger *self, const spim_view *view, const sp
     film->key = 0;
     spim_host_layers_clear(&film->host);
     for (int axis = 0; axis < 2; axis++)
-        if (mode->absorbs && pass->is_cut[axis])
+        if (mode->absorbs && pass->counts[axis] > 1)
             SPIM_TRY(
                 spim_host_layers_create(&view->desc->camera, planes, &self->partial[axis], err));
     return spim_host_layers_create(&view->desc->camera, planes, &film->host, err);

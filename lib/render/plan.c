@@ -208,7 +208,8 @@ static spim_status cut_into_bricks(const spim_plan *plan, cutting *self, spim_er
                            err));
         before = i;
     }
-    for (int axis = 0; axis < 2; axis++) pass->is_cut[axis] |= tiling->counts[axis] > 1;
+    for (int axis = 0; axis < 3; axis++)
+        pass->counts[axis] = spim_max(pass->counts[axis], tiling->counts[axis]);
     return SPIM_OK;
 }
 

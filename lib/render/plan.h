@@ -46,8 +46,8 @@ typedef struct {
     bool gathers_statistics; /* so it reads every voxel, and not only those in sight */
     spim_brick *bricks;      /* by instance, then with x running fastest; the caller frees them */
     int64_t brick_count, capacity;
-    bool is_cut[2];   /* there are several along x, and along y */
-    int sharing_axis; /* across which ranks share the last instance */
+    int64_t counts[3]; /* the most that any instance is cut into along each axis */
+    int sharing_axis;  /* across which ranks share the last instance */
 } spim_pass;
 
 /* Fills in a pass whose first three fields are set. There is one description even for no view. */

@@ -210,9 +210,10 @@ static spim_status take_bricks(spim_run *run, spim_pass *pass, spim_progress pro
         if (run->views[i].is_in_pass) descs[count++] = run->views[i].view.desc;
     SPIM_TRY(spim_plan_pass(&run->plan, descs, pass, err));
     if (run->plan.streams)
-        spim_log(&run->caster.device->logger, SPIM_LOG_DEBUG, "streaming '%s' in %d bricks",
+        spim_log(&run->caster.device->logger, SPIM_LOG_DEBUG,
+                 "streaming '%s' in %d x %d x %d bricks",
                  descs[0]->instances[descs[0]->channels[pass->channel].first].source->name,
-                 (int)pass->brick_count);
+                 (int)pass->counts[0], (int)pass->counts[1], (int)pass->counts[2]);
     for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
         if (each->is_in_pass) SPIM_TRY(spim_merger_begin(&each->merger, &each->view, pass, err));
 

@@ -181,6 +181,7 @@ spim_status spim_renderer_terms(spim_renderer *renderer, const spim_render_param
                                 spim_plan_terms *terms, spim_error *err)
 {
     SPIM_TRY(take_device(renderer, err));
+    renderer->refusals = renderer->device->refusals;
     const uint64_t resident = spim_brick_cache_bytes(&renderer->cache);
     /* Filters that run in the background take and give memory all the time. */
     if (!spim_background_is_busy(&renderer->cache.background)) {
@@ -271,7 +272,7 @@ spim_status spim_renderer_prepare_framebuffer(spim_renderer *renderer, const spi
 
 spim_retries spim_retries_begin(const spim_renderer *renderer)
 {
-    return (spim_retries){renderer->ceiling, renderer->device ? renderer->device->refusals : 0};
+    return (spim_retries){renderer->ceiling};
 }
 
 spim_status spim_retries_judge(spim_retries *retries, spim_renderer *renderer, spim_status status,
@@ -283,7 +284,7 @@ spim_status spim_retries_judge(spim_retries *retries, spim_renderer *renderer, s
     }
     if (status != SPIM_ERR_CANCELLED) release_framebuffers(renderer, NULL);
     const bool is_refused =
-        status == SPIM_ERR_MEMORY && planned && renderer->device->refusals != retries->refusals;
+        status == SPIM_ERR_MEMORY && planned && renderer->device->refusals != renderer->refusals;
     if (!is_refused || ++retries->count == MOST_TRIES) {
         renderer->ceiling = retries->first_ceiling;
         /* A ceiling that is too low is only the consequence. */
@@ -291,7 +292,7 @@ spim_status spim_retries_judge(spim_retries *retries, spim_renderer *renderer, s
         return spim_fail(err, status, "%s", problem->message);
     }
     if (!retries->first.status) retries->first = *problem;
-    retries->refusals = renderer->device->refusals;
+
     renderer->ceiling = planned / 8 * 5;
     spim_log(&renderer->logger, SPIM_LOG_WARNING,
              "device '%s' could not provide %s of memory; trying again within %s",

@@ -30,6 +30,7 @@ struct spim_renderer {
     spim_device *device;
     uint64_t ceiling; /* lowered when the device fails to give what the budget allowed */
     uint64_t budget;
+    unsigned refusals; /* the device's count when the present run was planned */
     spim_brick_cache cache;
     spim_selection playing; /* what the last frame showed, or was going to */
     spim_lod lod;
@@ -70,7 +71,7 @@ uint64_t spim_renderer_film_bytes(const spim_renderer *renderer);
  * memory is refused is planned again within less. */
 typedef struct {
     uint64_t first_ceiling;
-    unsigned refusals; /* the device's count before the run */
+
     int count;
     spim_error first;
 } spim_retries;

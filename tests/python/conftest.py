@@ -1,13 +1,7 @@
 """The package of the checkout, over the library of the build folder."""
 
-import os
-
 import numpy as np
 import pytest
-
-from support.paths import BUILD
-
-os.environ["SPIMRAY_PREFIX"] = str(BUILD)
 
 
 @pytest.fixture

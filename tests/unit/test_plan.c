@@ -180,3 +180,16 @@ TEST(another_camera_joins_a_streaming_plan_and_another_crop_does_not)
     spim_desc_clear(&cropped);
     end(&self);
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_volume_that_fits_is_one_whole_brick),
+        cmocka_unit_test(a_volume_that_does_not_fit_is_reduced_no_further_than_it_must_be),
+        cmocka_unit_test(exact_bricks_own_each_voxel_once_and_two_of_them_fit),
+        cmocka_unit_test(only_statistics_need_the_bricks_that_are_out_of_sight),
+        cmocka_unit_test(statistics_come_first_only_where_rays_need_an_automatic_window),
+        cmocka_unit_test(ranks_share_the_voxels_evenly_in_slabs_along_one_axis),
+        cmocka_unit_test(another_camera_joins_a_streaming_plan_and_another_crop_does_not)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <tiffio.h>
 
+#include "base/error_scope.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "formats/common/record.h"
@@ -130,8 +131,9 @@ spim_status spim_write_imagej(const spim_save_job *job, spim_error *err)
     spim_status status = description && blocks.data && blocks.lengths
                              ? SPIM_OK
                              : spim_fail_memory(err, "a TIFF's header");
+    if (!status) status = SPIM_IN_ERROR_SCOPE((fill_blocks(job->source, &blocks), SPIM_OK), err);
     if (!status) {
-        fill_blocks(job->source, &blocks);
+
         /* ImageJ looks for a lone channel's table in TIFF's own tag. */
         uint16_t map[TABLE_BYTES];
         const uint32_t rgb = spim_save_color(job->source, 0);
