@@ -34,6 +34,11 @@ static json_t *voxel_size_json(const double size[3])
     return json_pack("[o, o, o]", stated_json(size[0]), stated_json(size[1]), stated_json(size[2]));
 }
 
+static json_t *origin_json(const double origin[3])
+{
+    return isnan(origin[0]) ? json_null() : json_pack("[f, f, f]", origin[0], origin[1], origin[2]);
+}
+
 /* Whether the interval alone gives every time. */
 static bool has_even_times(const spim_source *source)
 {
@@ -79,10 +84,11 @@ static spim_status print_as_json(const description *file, spim_error *err)
     json_t *shape = json_pack("{s:I, s:I, s:I, s:I, s:I}", "t", (json_int_t)info->shape.t, "c",
                               (json_int_t)info->shape.c, "z", (json_int_t)info->shape.z, "y",
                               (json_int_t)info->shape.y, "x", (json_int_t)info->shape.x);
-    return cli_print_json(json_pack("{s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:i, s:i, s:o*}", "format",
-                                    info->format, "shape", shape, "dtype",
+    return cli_print_json(json_pack("{s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:i, s:i, s:o*}",
+                                    "format", info->format, "shape", shape, "dtype",
                                     spim_dtype_name(info->dtype), "voxel_size_um",
-                                    voxel_size_json(info->voxel_size_um), "time_interval_s",
+                                    voxel_size_json(info->voxel_size_um), "origin_um",
+                                    origin_json(info->origin_um), "time_interval_s",
                                     stated_json(info->time_interval_s), "times_s", times_json(file),
                                     "channels", channels, "levels", info->level_count, "series",
                                     info->series_count, "stats", stats),
@@ -135,6 +141,9 @@ static void print_as_text(const description *file)
                     (double)spim_dtype_size(info->dtype));
     printf(" a volume\n");
     print_voxel_size(info->voxel_size_um);
+    if (!isnan(info->origin_um[0]))
+        printf("  origin       %.10g, %.10g, %.10g µm\n", info->origin_um[0], info->origin_um[1],
+               info->origin_um[2]);
     print_times(file);
     if (info->series_count > 1) printf("  series       %d\n", info->series_count);
     if (info->level_count > 1) printf("  levels       %d\n", info->level_count);

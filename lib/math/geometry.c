@@ -20,6 +20,27 @@ spim_vec spim_affine_point(const spim_affine *map, spim_vec point)
     return spim_vec_move(map->shift, 1, spim_affine_direction(map, point));
 }
 
+spim_affine spim_affine_from_centres(spim_affine map)
+{
+    map.shift = spim_affine_point(&map, (spim_vec){{-0.5, -0.5, -0.5}});
+    return map;
+}
+
+spim_vec spim_affine_sides(const spim_affine *map)
+{
+    spim_vec sides;
+    for (int axis = 0; axis < 3; axis++) sides.at[axis] = spim_vec_length(map->column[axis]);
+    return sides;
+}
+
+bool spim_affine_equal(const spim_affine *a, const spim_affine *b)
+{
+    double apart = spim_vec_length(spim_vec_sub(a->shift, b->shift));
+    for (int axis = 0; axis < 3; axis++)
+        apart += spim_vec_length(spim_vec_sub(a->column[axis], b->column[axis]));
+    return apart == 0;
+}
+
 spim_affine spim_affine_compose(const spim_affine *second, const spim_affine *first)
 {
     spim_affine both = {.shift = spim_affine_point(second, first->shift)};

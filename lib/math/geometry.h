@@ -57,6 +57,16 @@ typedef struct {
 } spim_affine;
 
 spim_affine spim_affine_scaling(spim_vec factors);
+static inline spim_affine spim_affine_identity(void)
+{
+    return spim_affine_scaling((spim_vec){{1, 1, 1}});
+}
+
+/* From a map that takes whole indices to voxels' centres, to one that takes them to corners. */
+spim_affine spim_affine_from_centres(spim_affine map);
+/* The lengths of its columns. */
+spim_vec spim_affine_sides(const spim_affine *map);
+bool spim_affine_equal(const spim_affine *a, const spim_affine *b);
 spim_vec spim_affine_point(const spim_affine *map, spim_vec point);
 spim_vec spim_affine_direction(const spim_affine *map, spim_vec direction);
 /* The map that applies `first`, then `second`. */

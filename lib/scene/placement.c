@@ -5,17 +5,12 @@
 #include "math/deskew.h"
 #include "source/boxes.h"
 
-static bool is_calibrated(const spim_source *source)
-{
-    return source->info.voxel_size_um[0] > 0;
-}
-
 /* Channels of one specimen often lose their calibration in one of the files. */
 static const spim_source *calibration_for(const spim_scene *scene, const spim_sources *sources,
                                           const spim_source *source)
 {
-    for (int i = 0; i < scene->input_count && !is_calibrated(source); i++)
-        if (is_calibrated(sources->at[i])) return sources->at[i];
+    for (int i = 0; i < scene->input_count && !spim_source_is_calibrated(source); i++)
+        if (spim_source_is_calibrated(sources->at[i])) return sources->at[i];
     return source;
 }
 
@@ -196,7 +191,7 @@ spim_status spim_world_measure(const spim_scene *scene, const spim_sources *sour
             spim_bounds_join_mapped(world->whole, &map, spim_box_bounds(spim_source_box(source)));
         spim_vec sides = sides_of(&map);
         world->finest_pixel = fmin(world->finest_pixel, fmin(sides.at[0], sides.at[1]));
-        world->calibrated |= is_calibrated(source);
+        world->calibrated |= spim_source_is_calibrated(source);
     }
     choose_grid(scene, sources, world);
     for (int i = 0; i < count; i++) {
@@ -223,12 +218,12 @@ static void explain_voxel_size(const spim_source *source, const spim_source *mod
     if (model != source)
         spim_log(logger, SPIM_LOG_NOTE, "'%s' states no voxel size; taking that of '%s'",
                  source->name, model->name);
-    else if (!is_calibrated(source) && !are_cubes)
+    else if (!spim_source_is_calibrated(source) && !are_cubes)
         spim_log(
             logger, SPIM_LOG_NOTE,
             "'%s' states no unit of length; taking its voxels' proportions (--voxel-size sets it)",
             source->name);
-    else if (!is_calibrated(source))
+    else if (!spim_source_is_calibrated(source))
         spim_log(logger, SPIM_LOG_NOTE,
                  "'%s' states no voxel size; taking voxels as cubes (--voxel-size sets it)",
                  source->name);

@@ -36,8 +36,20 @@ static spim_status take_times(spim_source *source, const double *times_s, spim_e
     return status;
 }
 
+static spim_status take_origin(spim_source *source, const double *origin_um, spim_error *err)
+{
+    const spim_vec corner = {{origin_um[0], origin_um[1], origin_um[2]}};
+    if (!(spim_vec_length(corner) <= 1e15))
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "the origin of '%s' is not within 1e15 µm of 0; give one that is, or none",
+                         source->name);
+    spim_source_set_origin(source, corner);
+    return SPIM_OK;
+}
+
 static spim_status annotate(spim_source *source, const spim_array *about, spim_error *err)
 {
+    if (about->origin_um) SPIM_TRY(take_origin(source, about->origin_um, err));
     for (int64_t c = 0; c < source->info.shape.c; c++) {
         if (about->channel_names) spim_source_set_name(source, c, about->channel_names[c]);
         if (about->channel_colors) spim_source_set_color(source, c, about->channel_colors[c]);

@@ -84,8 +84,6 @@ spim_status spim_source_set_levels(spim_source *source, const spim_level *levels
     const spim_affine finest_from_voxel = finest_from(&levels[level]);
     for (int axis = 0; axis < 3; axis++)
         source->info.voxel_size_um[axis] *= levels[level].factor[axis];
-    source->world_from_voxel = spim_affine_compose(&source->world_from_voxel, &finest_from_voxel);
-    for (int64_t i = 0; source->placements && i < source->info.shape.t * source->info.shape.c; i++)
-        source->placements[i] = spim_affine_compose(&source->placements[i], &finest_from_voxel);
+    spim_source_remap(source, NULL, &finest_from_voxel);
     return level ? coarsen_padding(source, &levels[level], err) : SPIM_OK;
 }

@@ -64,8 +64,9 @@ spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops
         ops->close(state);
         return status ? status : spim_fail_memory(err, "a source");
     }
-    *source =
-        (spim_source){.info = info, .ops = ops, .state = state, .chunk = {1, 1, 1}, .holders = 1};
+    *source = (spim_source){
+        .info = info, .ops = ops, .state = state, .chunk = {1, 1, 1}, .unit = 1, .holders = 1};
+    for (int axis = 0; axis < 3; axis++) source->info.origin_um[axis] = NAN;
     source->info.name = source->name = spim_text_copy(info.name);
     source->info.level_count = (int)spim_max(info.level_count, 1);
     source->info.series_count = (int)spim_max(info.series_count, 1);
@@ -130,6 +131,9 @@ spim_status spim_source_inherit(spim_source *source, const spim_source *like, sp
         if (channel->info.color) channel->info.color = channel->color;
     }
     source->world_from_voxel = like->world_from_voxel;
+    source->position = like->position;
+    source->unit = like->unit;
+    memcpy(source->info.origin_um, like->info.origin_um, sizeof like->info.origin_um);
     source->placements = duplicate(like->placements, times * channels * sizeof *like->placements);
     source->times = duplicate(like->times, times * sizeof *like->times);
     if ((like->placements && !source->placements) || (like->times && !source->times))
@@ -197,12 +201,6 @@ spim_vec spim_source_sides(const spim_source *source)
                              ? source->info.voxel_size_um[axis]
                              : spim_vec_length(source->world_from_voxel.column[axis]);
     return sides;
-}
-
-spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel)
-{
-    return source->placements ? source->placements[time * source->info.shape.c + channel]
-                              : source->world_from_voxel;
 }
 
 const spim_source_info *spim_source_describe(const spim_source *source)

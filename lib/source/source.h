@@ -59,6 +59,13 @@ typedef struct spim_container {
     void (*destroy)(struct spim_container *self);
 } spim_container;
 
+/* What the shift of a source's world_from_voxel means. */
+typedef enum {
+    SPIM_POSITION_NONE,     /* nothing: it is 0, or where its format puts what states no place */
+    SPIM_POSITION_RELATIVE, /* it counts from the corner of an original that has no position */
+    SPIM_POSITION_STATED    /* it is on the stage, or in whatever frame the file has */
+} spim_position;
+
 struct spim_source {
     spim_source_info info;
     const spim_source_ops *ops;
@@ -68,8 +75,13 @@ struct spim_source {
     spim_open_params opened_as;
     spim_channel *channels;
     int64_t chunk[3]; /* boxes on this grid are read without waste */
-    /* Voxel (i, j, k) spans [i, i + 1) and so on. Sizes that are not stated are guessed here. */
+    /* Voxel (i, j, k) spans [i, i + 1) and so on. Sizes that are not stated are guessed here. The
+     * world is the file's own: a scene moves its zero. See "Stating a position" below. */
     spim_affine world_from_voxel;
+    spim_position position;
+    /* Without a voxel size, the world counts in pixels, each this long in the file's nameless unit.
+     * Otherwise 1. */
+    double unit;
     /* NULL, or a map for each time point and channel; see spim_source_placement. Owned. */
     spim_affine *placements;
     /* NULL, or the seconds at which each time point was taken, on any clock; see spim_source_time.
@@ -113,6 +125,28 @@ static inline bool spim_channel_has_window(const spim_channel *channel)
 void spim_source_set_proportions(spim_source *source, spim_vec sides);
 /* A voxel's sides: the stated ones, and the others as they are taken. */
 spim_vec spim_source_sides(const spim_source *source);
+
+/* Stating a position. A reader calls one of these for level 0, before spim_source_set_levels, and
+ * none if its file says nothing. It passes the file's own numbers, for each series its own, and
+ * subtracts nothing. Numbers that are not finite change nothing. They keep info.origin_um true. */
+
+/* A stage position: where the outer corner of voxel 0 lies. The axes stay as they are. */
+void spim_source_set_origin(spim_source *source, spim_vec corner_um);
+/* A whole map, which may mirror, turn or shear, and includes the voxel size. It is in µm, or in any
+ * one unit if the source has no voxel size. With SPIM_POSITION_NONE it gives only the orientation.
+ * spim_affine_from_centres converts one that puts voxels' centres on whole indices. */
+void spim_source_place(spim_source *source, spim_affine world_from_voxel, spim_position position);
+/* The same for one volume that lies apart from the others, after the position of all is set. */
+spim_status spim_source_place_volume(spim_source *source, int64_t time, int64_t channel,
+                                     spim_affine world_from_voxel, spim_error *err);
+/* Replaces each of its maps m by world_from_world ∘ m ∘ voxel_from_voxel; NULL changes nothing. */
+void spim_source_remap(spim_source *source, const spim_affine *world_from_world,
+                       const spim_affine *voxel_from_voxel);
+
+static inline bool spim_source_is_calibrated(const spim_source *source)
+{
+    return source->info.voxel_size_um[0] > 0;
+}
 
 /* A level of which only the size is known. */
 spim_level spim_level_of_size(const int64_t finest[3], const int64_t size[3]);

@@ -61,6 +61,7 @@ typedef struct {
     const char *const *channel_names;
     const uint32_t *channel_colors; /* 0xRRGGBB */
     const double *times_s;          /* on any clock; they may not fall */
+    const double *origin_um;        /* NULL, or x, y, z of the outer corner of voxel 0; copied */
 } spim_array;
 #define SPIM_ARRAY(...) SPIM_PARAMS(spim_array, __VA_ARGS__)
 
@@ -83,6 +84,7 @@ typedef struct {
     double voxel_size_um[3];       /* 0 for an axis whose size is not stated */
     int level_count, series_count; /* how many the file holds */
     double time_interval_s;        /* between time points; 0 if it is not stated */
+    double origin_um[3]; /* where the outer corner of voxel 0 lies; NaN if that is not stated */
 } spim_source_info;
 
 typedef struct {

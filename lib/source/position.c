@@ -1,0 +1,89 @@
+/* Where a source lies in the world of its file. */
+#include <stdlib.h>
+
+#include "source/source.h"
+
+static bool is_finite(spim_vec v)
+{
+    return isfinite(spim_vec_length(v));
+}
+
+/* Without a voxel size, the origin is known while the map, which counts in pixels, cannot hold it.
+ */
+static void note_origin(spim_source *source)
+{
+    if (!source->position || !spim_source_is_calibrated(source)) return;
+    for (int axis = 0; axis < 3; axis++) /* less the noise of half voxels and units */
+        source->info.origin_um[axis] =
+            round(source->world_from_voxel.shift.at[axis] * 1e9) / 1e9 + 0.0;
+}
+
+void spim_source_set_origin(spim_source *source, spim_vec corner_um)
+{
+    if (!is_finite(corner_um)) return;
+    memcpy(source->info.origin_um, corner_um.at, sizeof corner_um.at);
+    if (!spim_source_is_calibrated(source)) return;
+    source->world_from_voxel.shift = corner_um;
+    source->position = SPIM_POSITION_STATED;
+    note_origin(source);
+}
+
+static bool is_usable(const spim_affine *map)
+{
+    return spim_affine_invert(map, &(spim_affine){0}) && is_finite(map->shift);
+}
+
+static spim_affine in_own_unit(const spim_source *source, spim_affine map)
+{
+    for (int row = 0; row < 3; row++) {
+        for (int axis = 0; axis < 3; axis++) map.column[axis].at[row] /= source->unit;
+        map.shift.at[row] /= source->unit;
+    }
+    return map;
+}
+
+void spim_source_place(spim_source *source, spim_affine world_from_voxel, spim_position position)
+{
+    if (!is_usable(&world_from_voxel)) return;
+    const double *size_um = source->info.voxel_size_um;
+    if (size_um[0] + size_um[1] + size_um[2] == 0)
+        source->unit = spim_vec_length(world_from_voxel.column[0]);
+    source->world_from_voxel = in_own_unit(source, world_from_voxel);
+    source->position = position;
+    for (int axis = 0; axis < 3; axis++) source->info.origin_um[axis] = NAN;
+    note_origin(source);
+}
+
+spim_status spim_source_place_volume(spim_source *source, int64_t time, int64_t channel,
+                                     spim_affine world_from_voxel, spim_error *err)
+{
+    const spim_affine map = in_own_unit(source, world_from_voxel);
+    const int64_t volumes = source->info.shape.t * source->info.shape.c;
+    if (!is_usable(&map)) return SPIM_OK;
+    if (!source->placements) {
+        if (spim_affine_equal(&map, &source->world_from_voxel)) return SPIM_OK;
+        source->placements = malloc((size_t)volumes * sizeof *source->placements);
+        if (!source->placements) return spim_fail_memory(err, "the places of the volumes");
+        for (int64_t i = 0; i < volumes; i++) source->placements[i] = source->world_from_voxel;
+    }
+    source->placements[time * source->info.shape.c + channel] = map;
+    return SPIM_OK;
+}
+
+void spim_source_remap(spim_source *source, const spim_affine *world_from_world,
+                       const spim_affine *voxel_from_voxel)
+{
+    const int64_t volumes = source->placements ? source->info.shape.t * source->info.shape.c : 0;
+    for (int64_t i = -1; i < volumes; i++) {
+        spim_affine *map = i < 0 ? &source->world_from_voxel : &source->placements[i];
+        if (voxel_from_voxel) *map = spim_affine_compose(map, voxel_from_voxel);
+        if (world_from_world) *map = spim_affine_compose(world_from_world, map);
+    }
+    note_origin(source);
+}
+
+spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel)
+{
+    return source->placements ? source->placements[time * source->info.shape.c + channel]
+                              : source->world_from_voxel;
+}
