@@ -78,7 +78,7 @@ spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_la
     if (samples > 1) warn_of_averaged_spots(figure, logger);
 
     const int cells = figure->grid.count, fine = samples > 1 ? cells : 0;
-    figure->panels = malloc((size_t)(cells + fine) * sizeof *figure->panels);
+    figure->panels = malloc((size_t)(2 * cells + fine) * sizeof *figure->panels);
     if (!figure->panels) return spim_fail_memory(err, "a figure");
     SPIM_TRY(add_panel(figure, 0, 1, !fine, err));
     for (int i = 0; i < fine; i++) SPIM_TRY(add_panel(figure, i, samples, true, err));
@@ -87,8 +87,40 @@ spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_la
     return SPIM_OK;
 }
 
+/* The results of the other modes do go by the window. */
+static bool sheds_offset(const spim_channel_desc *channel)
+{
+    return channel->offset != 0 && !channel->mode->absorbs &&
+           channel->mode->shows != SPIM_SHOWS_SURFACE;
+}
+
+spim_status spim_figure_add_value_panels(spim_figure *figure, spim_error *err)
+{
+    const spim_render_desc *desc = &figure->desc;
+    bool is_needed = false;
+    for (int c = 0; c < desc->channel_count; c++) is_needed |= sheds_offset(&desc->channels[c]);
+    if (!is_needed) return SPIM_OK;
+    spim_channel_desc *plain = figure->plain_channels =
+        malloc((size_t)desc->channel_count * sizeof *plain);
+    if (!plain) return spim_fail_memory(err, "a figure");
+    for (int c = 0; c < desc->channel_count; c++) {
+        plain[c] = desc->channels[c];
+        if (sheds_offset(&plain[c])) plain[c].offset = 0;
+    }
+    for (int i = 0; i < figure->panel_count; i++) {
+        if (figure->panels[i].samples > 1) continue;
+        spim_panel *again = &figure->panels[figure->cast_count++];
+        *again = (spim_panel){figure->panels[i].desc, figure->panels[i].cell, 1,
+                              .gives_only_values = true};
+        again->desc.channels = plain;
+    }
+    return SPIM_OK;
+}
+
 void spim_figure_clear(spim_figure *figure)
 {
+    free(figure->plain_channels);
+    figure->plain_channels = NULL;
     spim_desc_clear(&figure->desc);
     free(figure->panels);
     figure->panels = NULL;

@@ -11,6 +11,7 @@ typedef struct {
     int cell;              /* of the grid */
     int samples;           /* its camera has this many pixels for each of the cell's, each way */
     bool is_painted;       /* false if a finer one gives the cell's pixels */
+    bool gives_only_values;
 } spim_panel;
 
 /* Starts zeroed, but for the scene, which is borrowed, and the description. */
@@ -18,15 +19,20 @@ typedef struct {
     const spim_scene *scene;
     spim_render_desc desc;
     spim_grid grid;
-    /* The main one comes first. Of `panel_count`, the first `cast_count` need rays. */
+    /* The main one comes first. Those up to `panel_count` are drawn, and up to `cast_count` cast.
+     */
     spim_panel *panels;
     int panel_count, cast_count;
+    spim_channel_desc *plain_channels; /* of the panels that give only values */
 } spim_figure;
 
 /* With `is_bare`, it is the description alone, whatever the scene says of panels, supersampling
  * and overlays. */
 spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_layers,
                                 spim_logger *logger, spim_error *err);
+/* An offset rounds the voxels that lie far from it, and the window must not change the values
+ * layer. So where a channel has one, this adds panels that cast that layer again without. */
+spim_status spim_figure_add_value_panels(spim_figure *figure, spim_error *err);
 void spim_figure_clear(spim_figure *figure);
 
 /* These come before and after the panels are painted. `windows` are in the data's units. */

@@ -269,8 +269,9 @@ spim_status spim_picture_take_layers(spim_picture *picture, const spim_panel *pa
     if (panel->samples > 1 || channel >= panel->desc.data_count) return SPIM_OK;
     const spim_rect cell = spim_grid_panel(&picture->figure.grid, panel->cell);
     const size_t width = (size_t)picture->frame->info.width;
-    const int64_t count =
-        panel->desc.channels[channel].mode->has_depth ? spim_min(film->planes, PLANE_OCCLUSION) : 1;
+    const bool has_more =
+        panel->desc.channels[channel].mode->has_depth && !panel->gives_only_values;
+    const int64_t count = has_more ? spim_min(film->planes, PLANE_OCCLUSION) : 1;
     for (int plane = 0; plane < count; plane++) {
         float *host = plane_of(picture->frame, channel, plane);
         if (host)
@@ -287,7 +288,7 @@ void spim_picture_add_cost(spim_picture *picture, double kernel_ms)
     picture->frame->info.peak_device_bytes = spim_memory_peak(picture->frame->device);
 }
 
-/* Gives the values layer the data's own numbers. */
+/* Gives the values layer the data's own numbers. `desc` is that of the last panel to fill it. */
 static void decode_values(const spim_render_desc *desc, spim_frame *frame, spim_logger *logger)
 {
     const size_t count = pixels_of(frame);
@@ -314,7 +315,7 @@ spim_status spim_picture_finish(spim_picture *picture, spim_logger *logger, spim
                                 spim_error *err)
 {
     spim_frame *frame = picture->frame;
-    decode_values(&picture->figure.desc, frame, logger);
+    decode_values(&picture->figure.panels[picture->figure.cast_count - 1].desc, frame, logger);
     SPIM_TRY(
         spim_figure_draw_overlays(&picture->figure, frame->windows, bitmap_of(frame), logger, err));
     frame->scene = picture->settled;

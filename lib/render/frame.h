@@ -26,8 +26,9 @@ struct spim_frame {
 
 typedef struct {
     spim_figure figure;
-    double windows[SPIM_MAX_SHOWN][2]; /* less each channel's offset */
-    spim_scene *settled;               /* its scene, with all that was automatic filled in */
+    double windows[SPIM_MAX_SHOWN][2];     /* less each channel's offset */
+    double percentiles[SPIM_MAX_SHOWN][2]; /* the same, as found and before any falling back */
+    spim_scene *settled;                   /* its scene, with all that was automatic filled in */
     spim_frame *frame;
 } spim_picture;
 

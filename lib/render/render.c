@@ -29,6 +29,7 @@ typedef struct {
     const spim_task *task;
     spim_picture **pictures; /* for each scene; NULL before it is resolved and once delivered */
     place next;              /* the first view that is not developed */
+    int attempt;             /* at the offsets of that view's picture; see codings.h */
 } queue;
 
 static spim_progress progress_of(const spim_render_params *params, const char *task)
@@ -47,8 +48,21 @@ static spim_status resolve(queue *self, size_t index, spim_error *err)
     SPIM_TRY(
         spim_renderer_resolve(self->renderer, figure->scene, &task->params, &figure->desc, err));
     if (task->derive) task->derive(task->user, &figure->desc);
-    return spim_figure_arrange(figure, task->derive || task->take_settled, task->params.layers,
-                               &self->renderer->logger, err);
+    spim_codings_apply(&self->renderer->codings, &task->params, &figure->desc);
+    const bool is_bare = task->derive || task->take_settled;
+    SPIM_TRY(
+        spim_figure_arrange(figure, is_bare, task->params.layers, &self->renderer->logger, err));
+    const bool needs_true_values = (task->params.layers & SPIM_LAYER_VALUES) && !is_bare &&
+                                   !(task->params.flags & SPIM_RENDER_PROGRESSIVE);
+    return needs_true_values ? spim_figure_add_value_panels(figure, err) : SPIM_OK;
+}
+
+static void drop_pictures(queue *self)
+{
+    for (size_t i = 0; i < self->task->count; i++) {
+        spim_picture_destroy(self->pictures[i]);
+        self->pictures[i] = NULL;
+    }
 }
 
 static place after(const queue *self, place at)
@@ -151,7 +165,7 @@ static spim_status choose_windows(spim_run *run, spim_error *err)
         if (is_main(each))
             SPIM_TRY(spim_windows_from_statistics(each->view.desc, run->supply.known,
                                                   &run->renderer->windows, each->view.windows,
-                                                  err));
+                                                  each->picture->percentiles, err));
     return SPIM_OK;
 }
 
@@ -369,9 +383,10 @@ static spim_status expose(spim_run *run, const spim_view *view, int channel, int
 
 /* Such a window needs the channel's whole picture first. The framebuffer then still holds it,
  * unless the picture has several tiles. */
-static spim_status window_from_film(spim_run *run, const spim_view *view, int channel,
+static spim_status window_from_film(spim_run *run, const spim_run_view *each, int channel,
                                     spim_error *err)
 {
+    const spim_view *view = &each->view;
     spim_framebuffer *framebuffer = run->caster.framebuffer;
     const spim_progress progress = progress_of(&run->caster.params, "measuring");
     const int64_t tiles = spim_framebuffer_tiles(framebuffer);
@@ -388,7 +403,8 @@ static spim_status window_from_film(spim_run *run, const spim_view *view, int ch
     const spim_channel_desc *own = &view->desc->channels[channel];
     if (!status)
         spim_window_from_values(own, run->supply.known[own->first].statistics, values.data,
-                                values.plane, view->windows[channel]);
+                                values.plane, view->windows[channel],
+                                each->picture->percentiles[channel]);
     spim_host_layers_clear(&values);
     return status;
 }
@@ -437,16 +453,22 @@ static spim_status develop_panel(spim_run *run, const spim_run_view *each, spim_
     return status;
 }
 
+/* Gets the framebuffer ready, and chooses the windows that need rays. */
+static spim_status begin_view(spim_run *run, const spim_run_view *each, spim_error *err)
+{
+    const spim_render_desc *desc = each->view.desc;
+    run->film_bytes = run->plan.for_films;
+    SPIM_TRY(spim_renderer_prepare_framebuffer(run->renderer, &run->caster, desc, err));
+    run->film_bytes = spim_renderer_film_bytes(run->renderer);
+    for (int c = 0; c < desc->channel_count && is_main(each); c++)
+        if (spim_window_needs_film(&desc->channels[c]))
+            SPIM_TRY(window_from_film(run, each, c, err));
+    return SPIM_OK;
+}
+
 static spim_status develop(spim_run *run, const spim_run_view *each, spim_error *err)
 {
-    const spim_view *view = &each->view;
-    run->film_bytes = run->plan.for_films;
-    SPIM_TRY(spim_renderer_prepare_framebuffer(run->renderer, &run->caster, view->desc, err));
-    run->film_bytes = spim_renderer_film_bytes(run->renderer);
     if (is_main(each)) {
-        for (int c = 0; c < view->desc->channel_count; c++)
-            if (spim_window_needs_film(&view->desc->channels[c]))
-                SPIM_TRY(window_from_film(run, view, c, err));
         SPIM_TRY(
             spim_picture_settle(each->picture, &run->plan, &run->supply, run->caster.logger, err));
         if (run->only_settles) return SPIM_OK;
@@ -489,15 +511,23 @@ void spim_run_clear(spim_run *run)
 
 static spim_status render_run(queue *self, spim_run *run, spim_error *err)
 {
-
     SPIM_TRY(resolve(self, self->next.scene, err));
     SPIM_TRY(plan_run(self, run, err));
     SPIM_TRY(spim_run_prepare(run, err));
     SPIM_TRY(supply_voxels(run, err));
     SPIM_TRY(merge_films(run, err));
     for (int64_t i = 0; i < run->view_count; i++) {
-        SPIM_TRY(develop(run, &run->views[i], err));
-        spim_films_clear(&run->views[i].own_films);
+        spim_run_view *each = &run->views[i];
+        SPIM_TRY(begin_view(run, each, err));
+        if (is_main(each) && !spim_codings_settle(&self->renderer->codings, &run->caster.params,
+                                                  each->picture, &run->supply, self->attempt)) {
+            self->attempt++;
+            drop_pictures(self);
+            return SPIM_OK;
+        }
+        self->attempt = 0;
+        SPIM_TRY(develop(run, each, err));
+        spim_films_clear(&each->own_films);
         self->next = after(self, self->next);
         run->is_delivering = true;
         if (!self->next.panel) SPIM_TRY(deliver(self, self->next.scene - 1, err));
@@ -521,8 +551,7 @@ spim_status spim_task_run(spim_renderer *renderer, const spim_task *task, spim_e
         spim_run_clear(&run);
         status = spim_retries_judge(&retries, renderer, status, &problem, planned, err);
     }
-    for (size_t i = 0; i < task->count && self.pictures; i++)
-        spim_picture_destroy(self.pictures[i]);
+    if (self.pictures) drop_pictures(&self);
     free(self.pictures);
     return status;
 }

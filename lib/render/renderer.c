@@ -4,8 +4,6 @@
 
 #include "base/abi.h"
 #include "compute/context.h"
-#include "source/boxes.h"
-#include "volume/coding.h"
 
 enum { MOST_TRIES = 8, MOST_PREFETCHED_TIMES = 256 };
 
@@ -58,8 +56,7 @@ void spim_renderer_reset(spim_renderer *renderer)
     for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_films_clear(&renderer->framebuffers[i].films);
     spim_lod_clear(&renderer->lod);
     spim_inputs_clear(&renderer->inputs);
-    for (int i = 0; i < SPIM_MAX_SHOWN; i++) spim_source_destroy(renderer->codings[i].source);
-    memset(renderer->codings, 0, sizeof renderer->codings);
+    spim_codings_clear(&renderer->codings);
     renderer->ceiling = UINT64_MAX;
 }
 
@@ -108,52 +105,6 @@ spim_status spim_renderer_describe(spim_renderer *renderer, const spim_scene *sc
     return describe(renderer, scene, progress, &(spim_logger){0}, desc, err);
 }
 
-static bool is_coding_of(const spim_channel_coding *coding, const spim_instance *instance)
-{
-    return coding->source == instance->source && coding->version == instance->version &&
-           coding->channel == instance->region.channel;
-}
-
-/* The offset outlasts a change of crop or time, which thus loads nothing anew. */
-static spim_status choose_coding(spim_channel_coding *coding, spim_channel_desc *channel,
-                                 const spim_instance *first, spim_error *err)
-{
-    if (!is_coding_of(coding, first)) {
-        spim_source_destroy(coding->source);
-        *coding = (spim_channel_coding){spim_source_hold(first->source), first->version,
-                                        first->region.channel, NAN};
-    }
-    coding->keep = channel->keep;
-    coding->subtracts = !channel->is_labels && !channel->mode->adds_up;
-    if (coding->subtracts && isnan(coding->offset) && !spim_box_is_empty(first->region.box)) {
-        double offset;
-        SPIM_TRY(spim_offset_of(first->source, first->region, &offset, err));
-        coding->offset = offset;
-    }
-    return SPIM_OK;
-}
-
-static spim_status code_channel(spim_renderer *renderer, bool is_main, spim_render_desc *desc,
-                                int place, spim_error *err)
-{
-    spim_channel_desc *channel = &desc->channels[place];
-    const spim_instance *first = &desc->instances[channel->first];
-    spim_channel_coding *coding = NULL;
-    for (int i = 0; i < SPIM_MAX_SHOWN && !is_main && !coding; i++)
-        if (is_coding_of(&renderer->codings[i], first)) coding = &renderer->codings[i];
-    spim_channel_coding aside = {0};
-    spim_status status = SPIM_OK;
-    if (!coding) {
-        coding = is_main ? &renderer->codings[place] : &aside;
-        status = choose_coding(coding, channel, first, err);
-    }
-    if (!channel->is_labels) channel->keep = coding->keep;
-    if (coding->subtracts && !channel->mode->adds_up && !isnan(coding->offset))
-        spim_channel_set_offset(channel, coding->offset);
-    spim_source_destroy(aside.source);
-    return status;
-}
-
 spim_status spim_renderer_resolve(spim_renderer *renderer, const spim_scene *scene,
                                   const spim_render_params *params, spim_render_desc *desc,
                                   spim_error *err)
@@ -161,8 +112,6 @@ spim_status spim_renderer_resolve(spim_renderer *renderer, const spim_scene *sce
     SPIM_TRY(describe(renderer, scene,
                       spim_progress_begin(params->progress, params->progress_user, "opening"),
                       &renderer->logger, desc, err));
-    for (int c = 0; c < desc->channel_count; c++)
-        SPIM_TRY(code_channel(renderer, !params->viewport, desc, c, err));
     /* Notes come only once the render can start, so that a failure stands alone. */
     SPIM_TRY(take_device(renderer, err));
     spim_placement_explain(scene, &renderer->inputs.shown, &desc->world, &renderer->logger);

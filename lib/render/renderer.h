@@ -3,6 +3,7 @@
 #define SPIM_RENDER_RENDERER_H
 
 #include "render/cast.h"
+#include "render/codings.h"
 #include "render/window.h"
 #include "scene/inputs.h"
 #include "volume/lod.h"
@@ -10,16 +11,6 @@
 
 /* One more than callers have, for the single pixels of picks. */
 enum { SPIM_VIEWPORTS = SPIM_MAX_VIEWPORTS + 1 };
-
-/* How the main viewport has a channel's voxels, so that the others can use the same ones. */
-typedef struct {
-    spim_source *source; /* held */
-    uint64_t version;
-    int64_t channel;
-    double offset; /* NaN until it is needed */
-    bool subtracts;
-    spim_keep keep;
-} spim_channel_coding;
 
 struct spim_renderer {
     spim_context *ctx;
@@ -38,7 +29,7 @@ struct spim_renderer {
 
     spim_framebuffer framebuffers[SPIM_VIEWPORTS];
     spim_window_cache windows;
-    spim_channel_coding codings[SPIM_MAX_SHOWN];
+    spim_codings codings;
 };
 
 /* Fills in the defaults, and checks the rest. */
@@ -49,7 +40,7 @@ spim_status spim_render_params_read(spim_render_params *own, const spim_render_p
  * clearing after a failure too. */
 spim_status spim_renderer_describe(spim_renderer *renderer, const spim_scene *scene,
                                    spim_progress progress, spim_render_desc *desc, spim_error *err);
-/* The same for a scene that is about to be rendered: with notes, a device, and offsets. */
+/* The same for a scene that is about to be rendered: with notes and a device. */
 spim_status spim_renderer_resolve(spim_renderer *renderer, const spim_scene *scene,
                                   const spim_render_params *params, spim_render_desc *desc,
                                   spim_error *err);

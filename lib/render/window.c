@@ -35,11 +35,11 @@ static void fall_back(double window[2], const spim_channel_desc *channel, double
 /* A few bright structures can leave the tissue around them all but black. Tissue here is a median
  * that stands well above the dark level, and at a fiftieth of the window or more. The high end then
  * comes down until the median shows at an eighth, or 1% of the picture saturates. */
-static void lift_dim_tissue(double window[2], const float *values, size_t count)
+static void lift_dim_tissue(double window[2], double offset, const float *values, size_t count)
 {
     double median = spim_percentile(values, count, 50), rise = median - window[0];
     double width = window[1] - window[0];
-    if (rise > 3 * fabs(window[0]) && rise >= width / 50 && rise < width / 16)
+    if (rise > 3 * fabs(window[0] + offset) && rise >= width / 50 && rise < width / 16)
         window[1] = fmax(window[0] + 8 * rise, spim_percentile(values, count, 99));
 }
 
@@ -49,15 +49,17 @@ static bool is_automatic(const spim_channel_desc *channel)
 }
 
 void spim_window_from_values(const spim_channel_desc *channel, const spim_statistics *statistics,
-                             const float *values, size_t count, double window[2])
+                             const float *values, size_t count, double window[2],
+                             double percentiles[2])
 {
     for (int end = 0; end < 2; end++) {
         spim_atom asked = channel->window[end];
         if (asked.kind == SPIM_ATOM_OPEN) asked.number = automatic_percent[end];
-        window[end] = asked.kind == SPIM_ATOM_NUMBER ? asked.number
-                                                     : spim_percentile(values, count, asked.number);
+        window[end] = percentiles[end] = asked.kind == SPIM_ATOM_NUMBER
+                                             ? asked.number
+                                             : spim_percentile(values, count, asked.number);
     }
-    if (is_automatic(channel)) lift_dim_tissue(window, values, count);
+    if (is_automatic(channel)) lift_dim_tissue(window, channel->offset, values, count);
 
     /* Where the ends meet: the full range, of the result and then of the volume. */
     if (!(window[0] < window[1]) && channel->mode->window_from_film)
@@ -69,9 +71,10 @@ void spim_window_from_values(const spim_channel_desc *channel, const spim_statis
     /* All is one value. It shows as full, unless it is 0 or the given low end hides it. */
     bool low_is_given = channel->window[0].kind == SPIM_ATOM_NUMBER;
     double value = low_is_given ? window[0] : window[1];
-    if (!isfinite(value)) value = 0;
-    double width = value == 0 ? 1 : fabs(value);
-    bool upwards = low_is_given || (value == 0 && channel->window[1].kind != SPIM_ATOM_NUMBER);
+    if (!isfinite(value)) value = -channel->offset;
+    const bool is_zero = value == -channel->offset;
+    double width = is_zero ? 1 : fabs(value + channel->offset);
+    bool upwards = low_is_given || (is_zero && channel->window[1].kind != SPIM_ATOM_NUMBER);
     fall_back(window, channel, upwards ? value : value - width, upwards ? value + width : value);
     tidy(window, channel);
 }
@@ -172,7 +175,7 @@ static spim_status join_instances(const spim_channel_desc *channel, const spim_k
 }
 
 static spim_status window_of(const spim_channel_desc *channel, const spim_known *known,
-                             double window[2], spim_error *err)
+                             double window[2], double percentiles[2], spim_error *err)
 {
     const spim_statistics *statistics = known[channel->first].statistics;
     spim_statistics joined = {0};
@@ -181,23 +184,26 @@ static spim_status window_of(const spim_channel_desc *channel, const spim_known 
         statistics = &joined;
     }
     int64_t count = channel->mode->window_from_film ? 0 : statistics->width * statistics->height;
-    spim_window_from_values(channel, statistics, statistics->peaks, (size_t)count, window);
+    spim_window_from_values(channel, statistics, statistics->peaks, (size_t)count, window,
+                            percentiles);
     spim_statistics_clear(&joined);
     return SPIM_OK;
 }
 
 spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_known *known,
                                          spim_window_cache *cache, double (*windows)[2],
-                                         spim_error *err)
+                                         double (*percentiles)[2], spim_error *err)
 {
     uint64_t key = key_of(desc, known);
     if (key != cache->key) {
         cache->key = 0;
         for (int c = 0; c < desc->channel_count; c++)
-            SPIM_TRY(window_of(&desc->channels[c], known, cache->windows[c], err));
+            SPIM_TRY(window_of(&desc->channels[c], known, cache->windows[c], cache->percentiles[c],
+                               err));
         SPIM_TRY(leave_headroom(desc, known, cache->windows, err));
         cache->key = key;
     }
     memcpy(windows, cache->windows, (size_t)desc->channel_count * sizeof *windows);
+    memcpy(percentiles, cache->percentiles, (size_t)desc->channel_count * sizeof *percentiles);
     return SPIM_OK;
 }

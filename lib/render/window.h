@@ -7,7 +7,7 @@
 /* The last answer, since percentiles take longer than a frame on a GPU. Starts zeroed. */
 typedef struct {
     uint64_t key;
-    double windows[SPIM_MAX_SHOWN][2];
+    double windows[SPIM_MAX_SHOWN][2], percentiles[SPIM_MAX_SHOWN][2];
 } spim_window_cache;
 
 static inline bool spim_window_needs_statistics(const spim_channel_desc *channel)
@@ -24,9 +24,11 @@ static inline bool spim_window_needs_film(const spim_channel_desc *channel)
  * the camera. */
 spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_known *known,
                                          spim_window_cache *cache, double (*windows)[2],
-                                         spim_error *err);
-/* The window of a channel by the percentiles of `values`, of which NaN is ignored. */
+                                         double (*percentiles)[2], spim_error *err);
+/* The window of a channel by the percentiles of `values`, of which NaN is ignored.
+ * `percentiles` gets its ends as they are found, before any is moved. */
 void spim_window_from_values(const spim_channel_desc *channel, const spim_statistics *statistics,
-                             const float *values, size_t count, double window[2]);
+                             const float *values, size_t count, double window[2],
+                             double percentiles[2]);
 
 #endif

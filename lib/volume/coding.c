@@ -5,10 +5,7 @@
 #include "kernels/common/label_code.h"
 #include "source/dtype.h"
 
-enum { RUN = 256, PROBES = 3 };
-
-/* Floats have 256 to 512 steps across a range that is this share of its values. */
-#define NARROW_RANGE 0x1p-15
+enum { RUN = 256 };
 
 float spim_label_of_code(float code)
 {
@@ -16,45 +13,16 @@ float spim_label_of_code(float code)
     return ldexpf(code, -((ilogbf(code) - ilogbf(LAST_PLAIN_LABEL)) / LABEL_ORDERS * LABEL_ORDERS));
 }
 
-static spim_status widen_by_row(const spim_source *source, spim_region row, double range[2],
-                                spim_error *err)
+double spim_offset_for(spim_dtype dtype, double low, double high)
 {
-    double stored[RUN], values[RUN];
-    const int64_t count = spim_box_side(row.box, 0);
-    SPIM_TRY(source->ops->read(
-        source, row, spim_block_dense(stored, row.box, spim_dtype_size(source->info.dtype)), err));
-    spim_row_to_double(source->info.dtype, stored, values, count);
-    spim_padding_blank(&source->padding, row.time, row.channel, row.box.start, values, count);
-    for (int64_t x = 0; x < count; x++) {
-        if (!(fabs(values[x]) <= FLT_MAX)) continue;
-        range[0] = fmin(range[0], values[x]);
-        range[1] = fmax(range[1], values[x]);
-    }
-    return SPIM_OK;
-}
-
-spim_status spim_offset_of(const spim_source *source, spim_region region, double *offset,
-                           spim_error *err)
-{
-    const spim_dtype dtype = source->info.dtype;
-    *offset = 0;
-    if (spim_dtype_size(dtype) < sizeof(float) || dtype == SPIM_DTYPE_FLOAT32) return SPIM_OK;
-    double range[2] = {INFINITY, -INFINITY};
-    for (int probe = 1; probe <= PROBES; probe++) {
-        spim_region row = region;
-        for (int axis = 0; axis < 3; axis++) {
-            const int64_t side = spim_box_side(region.box, axis),
-                          taken = axis ? 1 : spim_min(side, RUN);
-            row.box.start[axis] += (side - taken) * probe / (PROBES + 1);
-            row.box.stop[axis] = row.box.start[axis] + taken;
-        }
-        SPIM_TRY(widen_by_row(source, row, range, err));
-    }
-    const double size = fabs(range[0]), width = range[1] - range[0];
     const bool has_more_digits =
-        size > 1 / FLT_EPSILON || (dtype == SPIM_DTYPE_FLOAT64 && width > 0);
-    if (width >= 0 && width < NARROW_RANGE * size && has_more_digits) *offset = (float)range[0];
-    return SPIM_OK;
+        dtype == SPIM_DTYPE_FLOAT64 ||
+        ((dtype == SPIM_DTYPE_UINT32 || dtype == SPIM_DTYPE_INT32) && fabs(low) > 1 / FLT_EPSILON);
+    if (!has_more_digits || !spim_is_narrow(low, high)) return 0;
+    if (low == high) return low;
+    /* A grid of 64 to 1024 widths, so that a window which is dragged seldom loads anything. */
+    const double grid = exp2(4 * floor(logb(high - low) / 4) + 10);
+    return round(low / grid) * grid;
 }
 
 static void subtract_offset(const spim_volume_spec *spec, const char *row, float *floats,

@@ -14,10 +14,15 @@ static inline bool spim_labels_are_coded(const spim_source *source, bool is_labe
 /* The nearest float to the label's number. */
 float spim_label_of_code(float code);
 
-/* What to subtract from data that varies only in digits which a float lacks; mostly 0. It is judged
- * from a few rows, so that bricks and ranks agree before they load anything. */
-spim_status spim_offset_of(const spim_source *source, spim_region region, double *offset,
-                           spim_error *err);
+/* Whether floats have less than 256 to 512 steps between two values. */
+static inline bool spim_is_narrow(double a, double b)
+{
+    return fabs(b - a) < 0x1p-15 * fmax(fabs(a), fabs(b));
+}
+
+/* What to subtract from voxels with more digits than a float, so that they show in a narrow window.
+ * It is 0 for any other. */
+double spim_offset_for(spim_dtype dtype, double low, double high);
 
 /* The row that starts at the voxel `start`, as the spec has it. What is no data becomes NaN. */
 void spim_row_code(const spim_volume_spec *spec, const int64_t start[3], const void *row,

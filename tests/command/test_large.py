@@ -110,6 +110,14 @@ def test_ranks_give_the_resident_picture_in_every_mode(spimray, mpirun, stack, r
     assert done.stderr.count("states no voxel size") == 1
 
 
+def test_ranks_agree_on_the_offset_of_a_narrow_automatic_window(spimray, mpirun, stack):
+    np.save("in.npy", 1e9 + stack * 1e-4)
+    mpirun(2, "render", "in.npy", "--window", "0%:100%", "-o", "all.png")
+    peaks = stack.max(0).astype(float)
+    expected = 255 * (peaks - peaks.min()) / np.ptp(peaks)
+    assert np.abs(read_png("all.png")[..., 0] - expected).max() < 0.6
+
+
 def test_more_ranks_than_voxels_and_the_scene_replays_alone(spimray, mpirun):
     files.write_stack("in.tif", phantoms.noise((2, 2, 2)))
     mpirun(3, "render", "in.tif", "-o", "all.png", "--values", "v.tif")

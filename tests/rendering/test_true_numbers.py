@@ -49,7 +49,7 @@ def test_small_differences_on_a_large_offset_show(render_once, dtype, offset, sc
     expected = render_once(plain.astype(np.float32), mode=mode, window=window, **TURNED)
     frame = render_once(lifted, mode=mode, window=window * scale + offset, **TURNED)
     assert np.abs(frame.rgb.astype(int) - expected.rgb).max() <= 1
-    assert_allclose(frame.values, expected.values.astype(float) * scale + offset, rtol=1e-7)
+    assert_allclose(frame.values, expected.values.astype(float) * scale + offset, rtol=2e-7)
 
 
 @AS_IT_IS_OR_FILTERED

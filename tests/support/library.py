@@ -187,7 +187,7 @@ class Renderer:
         for source, _ in earlier.values():
             api.spim_source_destroy(source)
 
-    def __call__(self, *inputs, layers=VALUES, part=0, parts=1, flags=0, **options):
+    def __call__(self, *inputs, layers=VALUES, part=0, parts=1, viewport=0, flags=0, **options):
         self.messages.clear()
         self.keep_sources(inputs)
         scene, frame = create("spim_scene_create"), None
@@ -199,7 +199,9 @@ class Renderer:
                     call("spim_scene_add_source", scene, self.sources.get(id(item), [item])[0])
             for name, value in options.items():
                 set_option(scene, name, value)
-            wishes = params(RenderParams, layers=layers, part=part, parts=parts, flags=flags)
+            wishes = params(
+                RenderParams, layers=layers, part=part, parts=parts, viewport=viewport, flags=flags
+            )
             frame = create("spim_render", self.renderer, scene, wishes)
             return copy_frame(frame)
         finally:
