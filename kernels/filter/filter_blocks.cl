@@ -27,6 +27,7 @@ kernel void pool_moments(FILTER_ARGUMENTS, int4 sides, int moment)
         cells result = 0;
         for (int pass = 0; pass <= (moment == MOMENT_STD); pass++) {
             tally all = {(cells)0, (cells)0, (cells)0};
+            cells room = 0;
             for (int from_z = low.z; from_z < high.z; from_z++)
                 for (int from_y = low.y; from_y < high.y; from_y++)
                     for (int i = 0; i < sides.x; i++) {
@@ -38,10 +39,13 @@ kernel void pool_moments(FILTER_ARGUMENTS, int4 sides, int moment)
                         if (frame.other_type)
                             counts &=
                                 TO(int, gather_uchar(ROW(other, from_y, from_z), columns)) != 0;
-                        if (moment == MOMENT_VALID_MEAN) counts &= TO(int, IS_FINITE(value));
+                        if (moment == MOMENT_VALID_SHARE) room += where(counts, 1, 0);
+                        if (moment == MOMENT_VALID_MEAN || moment == MOMENT_VALID_SHARE)
+                            counts &= TO(int, IS_FINITE(value));
                         add_to(&all, pass ? (value - result) * (value - result) : value, counts);
                     }
             result = moment == MOMENT_SUM ? all.sum : all.sum / all.count;
+            if (moment == MOMENT_VALID_SHARE) result *= all.count / room;
         }
         store_cells(ROW(out, y, z), x, frame.stop.x, moment == MOMENT_STD ? sqrt(result) : result);
     }

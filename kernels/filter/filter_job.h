@@ -26,7 +26,15 @@ enum {
 };
 
 /* The excess is the mean less the voxel itself. */
-enum { MOMENT_SUM, MOMENT_MEAN, MOMENT_VALID_MEAN, MOMENT_EXCESS, MOMENT_VARIANCE, MOMENT_STD };
+enum {
+    MOMENT_SUM,
+    MOMENT_MEAN,
+    MOMENT_VALID_MEAN,
+    MOMENT_VALID_SHARE,
+    MOMENT_EXCESS,
+    MOMENT_VARIANCE,
+    MOMENT_STD
+};
 
 /* Voxel (x, y, z) is element x of the row that starts at byte start + y * row + z * plane. */
 typedef struct {

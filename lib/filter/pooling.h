@@ -7,7 +7,8 @@
 
 spim_tile spim_tile_pool_extremes(spim_run *run, spim_tile voxels, const int64_t sides[3],
                                   bool is_minimum, spim_gap_rule gaps);
-/* MOMENT_SUM, _MEAN, _VALID_MEAN (of the finite voxels) or _STD, in their real type. */
+/* MOMENT_SUM, _MEAN, _STD, _VALID_MEAN (of the finite voxels) or _VALID_SHARE (their sum over the
+ * count of all), in their real type. */
 spim_tile spim_tile_pool_moments(spim_run *run, spim_tile voxels, const int64_t sides[3],
                                  int moment);
 

@@ -72,7 +72,8 @@ enum { WITH_DEPTH = 2, WITH_CARRY = 3 };
     ROW("blend", "mode_absorb.cl", "-DBLENDS=1", blended, WITH_CARRY,                            \
         .occlusion = "shade_blend", .density = SPIM_OPT_OPACITY, .absorbs = true, .skips = true) \
     ROW("mean", "mode_sum.cl", "-DAVERAGES=1", averaged, WITH_CARRY, .window_from_film = true)   \
-    ROW("sum", "mode_sum.cl", "-DAVERAGES=0", added, .window_from_film = true, .adds_up = true)  \
+    ROW("sum", "mode_sum.cl", "-DAVERAGES=0", added, .reduce_by = SPIM_KEEP_TOTAL,               \
+        .window_from_film = true, .adds_up = true)                                               \
     ROW("min", "mode_extreme.cl", "", smaller, .reduce_by = SPIM_KEEP_MIN, .extreme = -1,        \
         .window_from_film = true, .has_depth = true, .skips = true)                              \
     ROW("depth", "mode_extreme.cl", "", larger, .reduce_by = SPIM_KEEP_MAX, .extreme = 1,        \

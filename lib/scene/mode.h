@@ -5,8 +5,14 @@
 
 #include "scene/options.h"
 
-/* What a block of a downsampled volume keeps. */
-typedef enum { SPIM_KEEP_MEAN, SPIM_KEEP_MAX, SPIM_KEEP_MIN } spim_keep;
+/* What a block of a downsampled volume keeps. Its total is held as a mean in which NaN counts as 0.
+ */
+typedef enum { SPIM_KEEP_MEAN, SPIM_KEEP_MAX, SPIM_KEEP_MIN, SPIM_KEEP_TOTAL } spim_keep;
+
+static inline bool spim_keep_is_extreme(spim_keep keep)
+{
+    return keep == SPIM_KEEP_MAX || keep == SPIM_KEEP_MIN;
+}
 
 /* What a ray's result is shown as. */
 typedef enum { SPIM_SHOWS_BRIGHTNESS, SPIM_SHOWS_DEPTH, SPIM_SHOWS_SURFACE } spim_showing;

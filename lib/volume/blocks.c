@@ -24,7 +24,7 @@ spim_box spim_voxels_within(spim_box blocks, const int64_t factors[3], spim_box 
  * negated for a minimum. */
 uint64_t spim_block_fold_bytes(spim_keep keep, int64_t columns)
 {
-    return (uint64_t)columns * (keep == SPIM_KEEP_MEAN ? 2 * sizeof(double) : sizeof(float));
+    return (uint64_t)columns * (spim_keep_is_extreme(keep) ? sizeof(float) : 2 * sizeof(double));
 }
 
 static float sign_of(spim_keep keep)
@@ -34,7 +34,7 @@ static float sign_of(spim_keep keep)
 
 void spim_block_fold_begin(spim_block_fold fold)
 {
-    if (fold.keep == SPIM_KEEP_MEAN)
+    if (!spim_keep_is_extreme(fold.keep))
         memset(fold.memory, 0, spim_block_fold_bytes(fold.keep, fold.columns));
     else
         for (int64_t x = 0; x < fold.columns; x++) ((float *)fold.memory)[x] = -INFINITY;
@@ -59,7 +59,7 @@ SPIM_WIDE_LOOP static void add_to_peaks(float *restrict peaks, const float *rest
 
 void spim_block_fold_add(spim_block_fold fold, const float *row)
 {
-    if (fold.keep == SPIM_KEEP_MEAN)
+    if (!spim_keep_is_extreme(fold.keep))
         add_to_sums(fold.memory, (double *)fold.memory + fold.columns, row, fold.columns);
     else
         add_to_peaks(fold.memory, row, sign_of(fold.keep), fold.columns);
@@ -73,7 +73,9 @@ static float mean_of(spim_block_fold fold, int64_t from, int64_t to)
         sum += sums[x];
         count += counts[x];
     }
-    return count > 0 ? (float)(sum / count) : NAN;
+    if (count == 0) return NAN;
+    return (float)(sum /
+                   (fold.keep == SPIM_KEEP_TOTAL ? (double)(fold.rows * (to - from)) : count));
 }
 
 static float extreme_of(spim_block_fold fold, int64_t from, int64_t to)
@@ -88,7 +90,6 @@ void spim_block_fold_end(spim_block_fold fold, int64_t factor, float *blocks)
 {
     for (int64_t start = -(fold.first_x % factor); start < fold.columns; start += factor) {
         int64_t from = spim_max(start, 0), to = spim_min(start + factor, fold.columns);
-        *blocks++ =
-            fold.keep == SPIM_KEEP_MEAN ? mean_of(fold, from, to) : extreme_of(fold, from, to);
+        *blocks++ = (spim_keep_is_extreme(fold.keep) ? extreme_of : mean_of)(fold, from, to);
     }
 }

@@ -1,5 +1,5 @@
-/* Downsampling: folds rows of voxels into blocks, each of which keeps its maximum, minimum or
- * mean. NaN is left out, and a block of nothing else is NaN. */
+/* Downsampling: folds rows of voxels into blocks, each of which keeps its maximum, minimum,
+ * mean or total. NaN is left out, and a block of nothing else is NaN. */
 #ifndef SPIM_VOLUME_BLOCKS_H
 #define SPIM_VOLUME_BLOCKS_H
 
@@ -15,6 +15,7 @@ spim_box spim_voxels_within(spim_box blocks, const int64_t factors[3], spim_box 
 typedef struct {
     spim_keep keep;
     int64_t first_x, columns;
+    int64_t rows; /* that are folded into it */
     void *memory;
 } spim_block_fold;
 

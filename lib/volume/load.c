@@ -154,7 +154,10 @@ static spim_block_fold fold_at(const worker *self, int64_t y, int64_t z)
     int64_t index =
         (z - self->layer.start[2]) * spim_box_side(self->layer, 1) + y - self->layer.start[1];
     uint64_t bytes = spim_block_fold_bytes(spec->keep, width_of(self->load));
+    const spim_box voxels = spim_voxels_within((spim_box){{0, y, z}, {0, y + 1, z + 1}},
+                                               spec->factors, spec->region.box);
     return (spim_block_fold){spec->keep, spec->region.box.start[0], width_of(self->load),
+                             spim_box_side(voxels, 1) * spim_box_side(voxels, 2),
                              self->scratch + self->load->folds_at + (uint64_t)index * bytes};
 }
 

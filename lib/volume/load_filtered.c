@@ -111,10 +111,11 @@ static spim_tile pull_voxels(spim_run *run, const loader *load, spim_box blocks)
 static spim_tile fold(spim_run *run, const spim_volume_spec *spec, spim_tile voxels)
 {
     if (!spim_is_reduced(spec->factors)) return voxels;
-    spim_tile blocks = spec->keep == SPIM_KEEP_MEAN
-                           ? spim_tile_pool_moments(run, voxels, spec->factors, MOMENT_VALID_MEAN)
-                           : spim_tile_pool_extremes(run, voxels, spec->factors,
-                                                     spec->keep == SPIM_KEEP_MIN, SPIM_FINITE_ONLY);
+    const int moment = spec->keep == SPIM_KEEP_TOTAL ? MOMENT_VALID_SHARE : MOMENT_VALID_MEAN;
+    spim_tile blocks = spim_keep_is_extreme(spec->keep)
+                           ? spim_tile_pool_extremes(run, voxels, spec->factors,
+                                                     spec->keep == SPIM_KEEP_MIN, SPIM_FINITE_ONLY)
+                           : spim_tile_pool_moments(run, voxels, spec->factors, moment);
     spim_tile_drop(run, voxels);
     return blocks;
 }

@@ -121,8 +121,10 @@ void spim_reduction_announce(const spim_device *device, const spim_render_desc *
                              uint64_t budget, const int64_t factors[3], spim_logger *logger)
 {
     const int64_t *asked = desc->reduce;
-    static const char *const kept[] = {
-        [SPIM_KEEP_MAX] = "maximum", [SPIM_KEEP_MIN] = "minimum", [SPIM_KEEP_MEAN] = "mean"};
+    static const char *const kept[] = {[SPIM_KEEP_MAX] = "maximum",
+                                       [SPIM_KEEP_MIN] = "minimum",
+                                       [SPIM_KEEP_MEAN] = "mean",
+                                       [SPIM_KEEP_TOTAL] = "total"};
     if (!spim_is_reduced(factors)) return;
     bool as_asked = memcmp(asked, factors, 3 * sizeof *factors) == 0;
     for (int c = 0; c < desc->channel_count; c++) {

@@ -7,7 +7,7 @@
 /* 8- and 16-bit voxels keep their size on the device, unless they must hold NaN or fractions. */
 static int resident_voxel_bytes(const spim_volume_spec *spec)
 {
-    const bool holds_means = spec->keep == SPIM_KEEP_MEAN && spim_is_reduced(spec->factors);
+    const bool holds_means = !spim_keep_is_extreme(spec->keep) && spim_is_reduced(spec->factors);
     if (holds_means || spec->has_padding) return sizeof(float);
     return (int)spim_size_min(spim_dtype_size(spec->source->info.dtype), sizeof(float));
 }

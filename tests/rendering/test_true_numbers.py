@@ -31,6 +31,17 @@ def test_blocks_hold_their_means_unrounded(render, dtype, more):
     assert_allclose(frame.values, counts.sum(0).reshape(8, 2, 12, 2).mean((1, 3)), rtol=1e-5)
 
 
+@pytest.mark.parametrize("more", [{}, {"filter": "flip:axis=z"}, {"exact": "true"}])
+def test_blocks_with_gaps_keep_the_total_of_their_data(new_renderer, more):
+    rng = np.random.default_rng(6)
+    volume = np.where(rng.random((43, 48, 64)) < 0.3, np.nan, rng.random((43, 48, 64)))
+    volume[9:16] = np.nan
+    render = new_renderer(memory=64 << 10 if "exact" in more else 0)
+    frame = render(volume, mode="sum", reduce=(2, 2, 4), pixel_size=2, **more)
+    expected = np.nansum(volume, 0).reshape(24, 2, 32, 2).mean((1, 3))
+    assert_allclose(frame.values, expected, rtol=1e-5)
+
+
 def test_a_level_of_a_pyramid_sums_in_steps_of_the_full_resolution(spimray):
     files.write_hyperstack("in.tif", np.full((16, 16, 16), 10, np.uint16), pixel=2)
     spimray("convert", "in.tif", "-o", "in.ome.zarr")
