@@ -40,7 +40,7 @@ def test_opencl_and_the_operating_system_each_stay_in_their_folder():
 def sources(*folders):
     for folder in folders:
         for path in sorted((ROOT / folder).rglob("*")):
-            if path.suffix in (".c", ".h", ".cl"):
+            if path.suffix in (".c", ".cpp", ".h", ".cl"):
                 yield path.relative_to(ROOT).as_posix(), path.read_text()
 
 
@@ -64,6 +64,16 @@ def test_a_mode_is_a_row_of_the_table_and_a_step_that_nothing_else_names():
             assert not any(step in text for step in steps), path
     for path, text in sources("lib/render", "lib/figure", "lib/volume"):
         assert not re.search(rf'(strcmp|same_word)\(.*"({names})"|&spim_modes\[\d', text), path
+
+
+def test_the_viewer_asks_the_library_about_modes_and_names_one_only_to_choose_it():
+    modes = set(re.findall(r'ROW\("(\w+)"', (ROOT / "lib/scene/mode.c").read_text()))
+    also_options = {"iso"}
+    for path, text in sources("viewer"):
+        text = re.sub(r'spim_scene_set\(\w+, "mode", "\w+"', "", text)
+        for statement in re.split("[;{}]", text):
+            named = modes & set(re.findall(r'"(\w+)"', statement))
+            assert named <= (set() if "mode" in statement else also_options), (path, statement)
 
 
 def test_rays_and_colours_come_from_the_description_and_not_the_scene():

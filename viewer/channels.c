@@ -108,9 +108,14 @@ double channel_number(const app *a, int channel, const char *option)
     return strtod(setting_of(a, channel, spim_option_find(option)).text, NULL);
 }
 
-bool channel_is_in_mode(const app *a, int channel, const char *mode)
+bool channel_takes(const app *a, int channel, const char *option)
 {
-    return strcmp(channel_item(a, channel, "mode").text, mode) == 0;
+    return spim_mode_takes(channel_item(a, channel, "mode").text, option);
+}
+
+bool channel_has(const app *a, int channel, spim_mode_trait trait)
+{
+    return spim_mode_has(channel_item(a, channel, "mode").text, trait);
 }
 
 static bool read_window(const char *item, double ends[2])
@@ -126,8 +131,7 @@ static bool read_window(const char *item, double ends[2])
 static phrase window_key(const app *a, int channel)
 {
     phrase mode = channel_item(a, channel, "mode");
-    const char *kind =
-        is_among(mode.text, WORDS("mean", "sum", "min", "slice")) ? mode.text : "peak";
+    const char *kind = spim_mode_has(mode.text, SPIM_TRAIT_OWN_WINDOW) ? mode.text : "";
     return phrase_of("%" PRIx64 " %d %s %.99s", pipeline_dataset_hash(a), channel, kind,
                      channel_item(a, channel, "window").text);
 }
@@ -215,12 +219,12 @@ void channel_show(app *a, int channel, bool shown)
     json_decref(own);
 }
 
-/* A sum has other units than the voxels, so no window carries over to it or from it. */
+/* No window carries over to other units. */
 void channel_set_mode(app *a, int channel, const char *mode)
 {
     for (int place = 0, each; (each = channel_at(a, place)) >= 0; place++)
-        if ((channel < 0 || each == channel) &&
-            channel_is_in_mode(a, each, "sum") != (strcmp(mode, "sum") == 0))
+        if ((channel < 0 || each == channel) && channel_has(a, each, SPIM_TRAIT_VOXEL_UNITS) !=
+                                                    spim_mode_has(mode, SPIM_TRAIT_VOXEL_UNITS))
             channel_set(a, each, "window", ":");
     if (channel < 0)
         app_set(a, "mode", mode);
@@ -267,7 +271,8 @@ void channels_window_slices(const app *a, spim_scene *scene)
     for (int place = 0, each; (each = channel_at(a, place)) >= 0; place++) {
         double ends[2];
         channel_window(a, each, ends);
-        bool differs = is_among(channel_item(a, each, "mode").text, WORDS("sum", "mean", "min"));
+        bool differs = channel_has(a, each, SPIM_TRAIT_OWN_WINDOW) &&
+                       !channel_has(a, each, SPIM_TRAIT_ONE_PLANE);
         append_item(&list, differs ? ":" : phrase_of("%.17g:%.17g", ends[0], ends[1]).text);
     }
     if (list) spim_scene_set(scene, "window", list, NULL);

@@ -15,7 +15,9 @@ phrase channel_item(const app *a, int channel, const char *option);
 phrase channel_color(const app *a, int channel);
 void channel_window(const app *a, int channel, double ends[2]);
 double channel_number(const app *a, int channel, const char *option);
-bool channel_is_in_mode(const app *a, int channel, const char *mode);
+/* Whether the option has an effect in the channel's mode, and whether that has the trait. */
+bool channel_takes(const app *a, int channel, const char *option);
+bool channel_has(const app *a, int channel, spim_mode_trait trait);
 
 void channel_set(app *a, int channel, const char *option, const char *item);
 /* A hidden channel keeps its settings for when it returns. */

@@ -93,12 +93,31 @@ const spim_mode_row spim_label_mode = {
     SPIM_KEEP_MAX, .has_depth = true, .skips = true};
 const spim_mode_row *const spim_pick_mode = spim_modes;
 
+static const spim_mode_row *mode_named(const char *name)
+{
+    for (int i = 0; name && i < SPIM_COUNT(spim_modes); i++)
+        if (spim_same_word(name, spim_modes[i].name)) return &spim_modes[i];
+    return NULL;
+}
+
+bool spim_mode_has(const char *name, spim_mode_trait trait)
+{
+    const spim_mode_row *mode = mode_named(name);
+    if (!mode) return false;
+    switch (trait) {
+    case SPIM_TRAIT_VOXEL_UNITS: return !mode->adds_up;
+    case SPIM_TRAIT_OWN_WINDOW: return mode->window_from_film;
+    case SPIM_TRAIT_SKIPS_BLACK: return mode->skips && (mode->extreme > 0 || mode->absorbs);
+    case SPIM_TRAIT_ONE_PLANE: return mode->is_plane;
+    }
+    return false;
+}
+
 bool spim_mode_takes(const char *name, const char *option)
 {
-    const spim_mode_row *mode = spim_modes, *end = spim_modes + SPIM_COUNT(spim_modes);
-    while (name && mode < end && !spim_same_word(name, mode->name)) mode++;
+    const spim_mode_row *mode = mode_named(name);
     spim_option_id id;
-    if (!name || mode == end || !option || spim_option_lookup(option, &id, NULL)) return false;
+    if (!mode || !option || spim_option_lookup(option, &id, NULL)) return false;
     switch (id) {
     case SPIM_OPT_ATTENUATION:
     case SPIM_OPT_OPACITY: return mode->density == id;

@@ -38,11 +38,11 @@ static void show_settings(app *a, int channel)
                                          spim_option_find("mode")->choices, UI_REST);
         if (mode) channel_set_mode(a, channel, mode);
     }
-    if (channel_is_in_mode(a, channel, "iso"))
+    if (channel_takes(a, channel, "iso"))
         show_slider(a, channel, "iso", histogram_span(a, channel));
-    if (channel_is_in_mode(a, channel, "attenuated"))
+    if (channel_takes(a, channel, "attenuation"))
         show_slider(a, channel, "attenuation", (span){0.2, 200, .logarithmic = true});
-    if (channel_is_in_mode(a, channel, "blend"))
+    if (channel_takes(a, channel, "opacity"))
         show_slider(a, channel, "opacity", (span){2, 5000, .logarithmic = true});
 }
 

@@ -12,7 +12,7 @@ span histogram_span(app *a, int channel)
     double ends[2];
     channel_window(a, channel, ends);
     const histogram *h = questions_histogram(a, channel);
-    if (!h || channel_is_in_mode(a, channel, "sum"))
+    if (!h || !channel_has(a, channel, SPIM_TRAIT_VOXEL_UNITS))
         return (span){fmin(ends[0], 0), ends[1] + (ends[1] - ends[0]) / 2};
     span range = {fmin(h->low, ends[0]), fmax(h->high, ends[1])};
     while (range.max - range.min > 6 * (ends[1] - range.min))
@@ -89,7 +89,7 @@ void histogram_show(app *a, int channel)
     span range = touch.held && !touch.pressed ? held_span : histogram_span(a, channel);
     double values[HANDLES] = {[ISO] = channel_number(a, channel, "iso")};
     channel_window(a, channel, values);
-    handle count = channel_is_in_mode(a, channel, "iso") ? HANDLES : ISO;
+    handle count = channel_takes(a, channel, "iso") ? HANDLES : ISO;
 
     double width = range.max - range.min;
     double pointed = range.min + width * SDL_clamp((ui_pointer().x - plot.x) / plot.width, 0, 1);
@@ -111,7 +111,7 @@ void histogram_show(app *a, int channel)
     float left = x_of(plot, range, values[LOW]), right = x_of(plot, range, values[HIGH]);
     ui_draw_box((ui_rect){touch.rect.x, plot.y, touch.rect.width, PLOT_HEIGHT + STRIP_HEIGHT},
                 UI_BACKDROP, 4);
-    if (h && !channel_is_in_mode(a, channel, "sum"))
+    if (h && channel_has(a, channel, SPIM_TRAIT_VOXEL_UNITS))
         draw_counts(h, plot, range, values, color_named(color.text));
     color_draw((ui_rect){left, plot.y + PLOT_HEIGHT, right - left, STRIP_HEIGHT}, color.text);
     ui_draw_box((ui_rect){right, plot.y + PLOT_HEIGHT, plot.x + plot.width - right, STRIP_HEIGHT},

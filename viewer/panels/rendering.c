@@ -2,10 +2,10 @@
 #include "channels.h"
 #include "panels/panels.h"
 
-static bool any_is_in_mode(const app *a, const char *mode)
+static bool any_takes(const app *a, const char *option)
 {
     for (int place = 0; channel_at(a, place) >= 0; place++)
-        if (channel_is_in_mode(a, channel_at(a, place), mode)) return true;
+        if (channel_takes(a, channel_at(a, place), option)) return true;
     return false;
 }
 
@@ -17,6 +17,6 @@ void rendering_panel(app *a)
                                      spim_option_find("mode")->choices, UI_REST);
     if (mode) channel_set_mode(a, -1, mode);
     control_option(a, "interpolation");
-    if (any_is_in_mode(a, "iso")) control_slider(a, "smooth", (span){0, 8});
-    if (any_is_in_mode(a, "iso") || any_is_in_mode(a, "blend")) control_option(a, "occlusion");
+    if (any_takes(a, "smooth")) control_slider(a, "smooth", (span){0, 8});
+    if (any_takes(a, "occlusion")) control_option(a, "occlusion");
 }

@@ -64,9 +64,7 @@ static void lift_windows(spim_scene *scene)
     int gamma_count = option_numbers(scene, "gamma", gammas, MOST);
     if (!count || count > MOST || gamma_count > MOST) return;
     for (int i = 0; spim_scene_word(scene, "mode", i); i++)
-        if (!is_among(spim_scene_word(scene, "mode", i),
-                      WORDS("max", "attenuated", "blend", "depth")))
-            return;
+        if (!spim_mode_has(spim_scene_word(scene, "mode", i), SPIM_TRAIT_SKIPS_BLACK)) return;
     for (int i = 0; i < gamma_count; i++) gamma = fmin(gamma, gammas[i]);
     for (int i = 0; i < count; i++)
         ends[i][0] += pow(unseen_brightness, 1 / fmin(gamma, 1)) * (ends[i][1] - ends[i][0]);

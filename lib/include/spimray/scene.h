@@ -36,6 +36,17 @@ SPIM_API const spim_option *spim_option_find(const char *name);
 /* Whether an option, such as "iso", has an effect in a mode. */
 SPIM_API bool spim_mode_takes(const char *name, const char *option);
 
+/* New traits go last. */
+typedef enum {
+    SPIM_TRAIT_VOXEL_UNITS, /* its window is in the voxels' units, as that of a sum is not */
+    SPIM_TRAIT_OWN_WINDOW,  /* its automatic window comes from its result, and not the volume */
+    SPIM_TRAIT_SKIPS_BLACK, /* its rays pass over what lies below the window */
+    SPIM_TRAIT_ONE_PLANE    /* it shows the voxels of one plane */
+} spim_mode_trait;
+
+/* False for a name that is no mode. */
+SPIM_API bool spim_mode_has(const char *name, spim_mode_trait trait);
+
 /* The names of the colours, then those of the colour maps. NULL past the last. */
 SPIM_API const char *spim_color_name(int index);
 /* Stores `count` triples of red, green and blue from 0 to 1: what a channel in `color`, an item of
