@@ -13,8 +13,7 @@ typedef struct {
     app *app;
     trace *trace;
     double last_frame, last_motion;
-    bool moved;  /* since the last frame of the interface */
-    bool edited; /* by the user, since the last step of the history */
+    bool moved; /* since the last frame of the interface */
     char *dropped[MOST_DROPPED];
     int dropped_count;
     bool dropped_too_many;
@@ -32,14 +31,6 @@ static void run_interface(loop *l)
     l->moved = false;
 }
 
-/* A whole drag, a run of the wheel, or a spell of playback is one step. */
-static void record_history(loop *l)
-{
-    if (app_in_gesture(l->app) || (motion_is_on(l->app) && !l->edited)) return;
-    app_record(l->app);
-    l->edited = false;
-}
-
 /* Each file would be a channel, so a great many are surely slices or time points. */
 static void take_drop(loop *l, const SDL_DropEvent *drop)
 {
@@ -50,13 +41,13 @@ static void take_drop(loop *l, const SDL_DropEvent *drop)
         SDL_free(drop->file);
     if (drop->type != SDL_DROPCOMPLETE || !l->dropped_count) return;
     if (l->dropped_too_many)
-        messages_add(&l->app->messages, MESSAGE_ERROR,
+        messages_add(&l->app->session->messages, MESSAGE_ERROR,
                      phrase_of("files that are dropped together become channels, and may be %d at "
                                "most; for slices or time points, drop their folder",
                                MOST_DROPPED)
                          .text);
     else
-        app_open(l->app, (const char *const *)l->dropped, l->dropped_count);
+        session_open(l->app->session, (const char *const *)l->dropped, l->dropped_count);
     while (l->dropped_count) SDL_free(l->dropped[--l->dropped_count]);
     l->dropped_too_many = false;
 }
@@ -65,14 +56,16 @@ static void take_drop(loop *l, const SDL_DropEvent *drop)
 static void take_stroke(loop *l, const SDL_Event *event)
 {
     app *a = l->app;
+    session *s = a->session;
     if (l->moved) run_interface(l);
-    record_history(l);
-    uint64_t before = scene_hash(a->doc.scene);
+    session_checkpoint(s);
+    uint64_t before = scene_hash(s->doc.scene);
     l->trace->marks += event->type == SDL_KEYUP && event->key.keysym.sym == SDLK_PAUSE;
     input_key(a, event);
     ui_feed(event, a->window.points_per_unit);
+    s->is_held = ui_is_held();
     for (int i = 0; i < SETTLING_FRAMES; i++) run_interface(l);
-    l->edited |= scene_hash(a->doc.scene) != before || event->type == SDL_MOUSEBUTTONUP;
+    s->edited |= scene_hash(s->doc.scene) != before || event->type == SDL_MOUSEBUTTONUP;
 }
 
 static void take_event(loop *l, const SDL_Event *event)
@@ -102,39 +95,30 @@ static void take_event(loop *l, const SDL_Event *event)
 
 static void name_window(const app *a)
 {
-    const char *input = spim_scene_input(a->doc.scene, 0);
-    phrase title = input ? phrase_of("%s — spimray", app_stem(a).text) : phrase_of("spimray");
+    const char *input = spim_scene_input(a->session->doc.scene, 0);
+    phrase title =
+        input ? phrase_of("%s — spimray", session_stem(a->session).text) : phrase_of("spimray");
     if (strcmp(title.text, SDL_GetWindowTitle(a->window.sdl)) != 0)
         SDL_SetWindowTitle(a->window.sdl, title.text);
-}
-
-static double earlier(double due, double other, double since)
-{
-    return other > since && other < due ? other : due;
 }
 
 /* Returns when the next round is due, if no event comes. */
 static double run_round(loop *l)
 {
     app *a = l->app;
-    double start = seconds_now(), due = messages_expire(&a->messages);
+    session *s = a->session;
     window_measure(&a->window);
-    panes_receive(a);
-    questions_exchange(a);
-    due = fmin(due, motion_step(a));
-    for (int i = 0; i < (ui_is_held() ? 1 : SETTLING_FRAMES); i++) {
-        record_history(l);
+    session_receive(s);
+    for (int i = 0; i < (s->is_held ? 1 : SETTLING_FRAMES); i++) {
+        session_checkpoint(s);
         run_interface(l);
     }
-    panes_ask(a);
+    session_send(s);
     name_window(a);
     l->trace->paints += window_present(&a->window);
-    /* The disk may take a while, which a drag would feel. */
-    if (!app_in_gesture(a)) due = fmin(due, recovery_step(&a->recovery, seconds_now()));
-    trace_write(l->trace, a);
-    due = earlier(due, l->last_motion + tooltip_delay, start);
-    due = earlier(due, worker_progress(a->worker).next_change, start);
-    return earlier(due, a->gesture_ends, start);
+    const double due = session_rest(s), tooltip = l->last_motion + tooltip_delay;
+    trace_write(l->trace, s);
+    return tooltip > s->round_began ? fmin(due, tooltip) : due;
 }
 
 void loop_run(app *a, trace *t)
@@ -147,7 +131,6 @@ void loop_run(app *a, trace *t)
             SDL_WaitEventTimeout(&event, isinf(wait) ? -1 : (int)fmax(ceil(1e3 * wait), 0));
         for (; waiting && !a->quitting; waiting = SDL_PollEvent(&event)) take_event(&l, &event);
     }
-    app_record(a);
-    recovery_step(&a->recovery, INFINITY);
+
     while (l.dropped_count) SDL_free(l.dropped[--l.dropped_count]);
 }

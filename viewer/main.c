@@ -68,37 +68,16 @@ static spim_status check_folder_of(const char *path, spim_error *err)
     return err->status = SPIM_ERR_IO;
 }
 
-static spim_status save_scene(const app *a, const char *path, spim_error *err)
+static spim_status save_scene(const session *s, const char *path, spim_error *err)
 {
-    if (!spim_scene_input(a->doc.scene, 0)) {
+    if (!spim_scene_input(s->doc.scene, 0)) {
         cli_log(NULL, SPIM_LOG_WARNING, "no volume is open, so no scene is saved");
         return SPIM_OK;
     }
-    spim_scene *scene = output_scene(a, 1);
+    spim_scene *scene = output_scene(s, 1);
     spim_status status = spim_scene_save(scene, path, err);
     spim_scene_destroy(scene);
     return status;
-}
-
-/* Takes over the document. */
-static spim_status show(app *a, spim_context *ctx, document doc, const char *scene_path,
-                        spim_error *err)
-{
-    trace t;
-    trace_open(&t, &a->window);
-    ui_create();
-    if (t.file) ui_watch(trace_control, &t);
-    cli_terminal_listen(messages_listen, &a->messages);
-    spim_status status = app_start(a, ctx, doc, err);
-    if (!status) run_until_quit(a, &t);
-    if (!status && scene_path) status = save_scene(a, scene_path, err);
-    app_clear(a);
-    cli_terminal_listen(NULL, NULL);
-    ui_destroy();
-    trace_close(&t);
-    if (status || !interrupted) return status;
-    *err = (spim_error){SPIM_ERR_CANCELLED, "interrupted"};
-    return err->status;
 }
 
 /* A saved picture or scene may stand in the place of the volume. */
@@ -108,16 +87,41 @@ static bool has_scene_for_input(const cli_arguments *arguments)
            !cli_value(arguments, "scene");
 }
 
-/* The flags speak for the scene that comes with them, or else for those that are opened later. The
- * user's own steps replace those of a scene. */
-static document first_document(app *a, const cli_arguments *arguments, spim_scene *scene)
+/* Takes over the scene. The flags speak for the scene that comes with them, or else for those that
+ * are opened later. The user's own steps replace those of a scene. */
+static spim_status start_session(const cli_arguments *arguments, spim_context *ctx,
+                                 spim_scene *scene, session **out, spim_error *err)
 {
-    unsigned given = (cli_value(arguments, "allow-code") ? LEAVE_FOR_CODE : 0) |
-                     (cli_value(arguments, "allow-network") ? LEAVE_FOR_HOSTS : 0);
+    const unsigned flags = (cli_value(arguments, "allow-code") ? LEAVE_FOR_CODE : 0) |
+                           (cli_value(arguments, "allow-network") ? LEAVE_FOR_HOSTS : 0);
     const bool is_stored = cli_value(arguments, "scene") || has_scene_for_input(arguments);
-    a->leave = is_stored ? 0 : given;
+    unsigned given = is_stored ? flags : LEAVE_FOR_ALL;
     if (cli_value(arguments, "filter") || cli_value(arguments, "pipeline")) given |= LEAVE_FOR_CODE;
-    return consent_document(scene, is_stored ? given : LEAVE_FOR_ALL);
+    spim_status status =
+        session_create(ctx, consent_document(scene, given), window_wake, NULL, out, err);
+    (*out)->leave = is_stored ? 0 : flags;
+    return status;
+}
+
+/* Takes over the scene. */
+static spim_status show(app *a, const cli_arguments *arguments, spim_context *ctx,
+                        spim_scene *scene, spim_error *err)
+{
+    const char *scene_path = cli_value(arguments, "save-scene");
+    trace t;
+    trace_open(&t, &a->window);
+    if (t.file) ui_watch(trace_control, &t);
+    spim_status status = start_session(arguments, ctx, scene, &a->session, err);
+    cli_terminal_listen(messages_listen, &a->session->messages);
+    if (!status) run_until_quit(a, &t);
+    if (!status && scene_path) status = save_scene(a->session, scene_path, err);
+    session_destroy(a->session);
+    cli_terminal_listen(NULL, NULL);
+    chooser_clear(&a->chooser);
+    trace_close(&t);
+    if (status || !interrupted) return status;
+    *err = (spim_error){SPIM_ERR_CANCELLED, "interrupted"};
+    return err->status;
 }
 
 static spim_status read_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err)
@@ -136,26 +140,25 @@ static spim_status read_scene(const cli_arguments *arguments, spim_scene **out, 
 static spim_status view(const cli_arguments *arguments, spim_context *ctx, spim_error *err)
 {
     const char *scene_path = cli_value(arguments, "save-scene");
-    app *a = must(calloc(1, sizeof *a));
+    app a = {.filters.open_step = -1};
     float scale;
     spim_scene *scene = NULL;
     spim_status status = read_scale(cli_value(arguments, "ui-scale"), &scale, err);
     if (!status && scene_path) status = check_folder_of(scene_path, err);
     if (!status) status = read_scene(arguments, &scene, err);
-    if (!status) status = window_open(&a->window, scale, err);
+    if (!status) status = window_open(&a.window, scale, err);
     if (status)
         spim_scene_destroy(scene);
     else
-        status = show(a, ctx, first_document(a, arguments, scene), scene_path, err);
-    window_close(&a->window);
-    free(a);
+        status = show(&a, arguments, ctx, scene, err);
+    window_close(&a.window);
     return status;
 }
 
 int main(int argc, char **argv)
 {
-    cli_command command = cli_view;
-    command.run = view;
+    cli_command own = cli_view;
+    own.run = view;
     spim_error err;
-    return cli_exit_status(cli_run(&command, argc - 1, argv + 1, &err), &err);
+    return cli_exit_status(cli_run(&own, argc - 1, argv + 1, &err), &err);
 }

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "panels/panels.h"
-#include "pipeline.h"
+#include "session/pipeline.h"
 
 void trace_open(trace *t, const window *w)
 {
@@ -39,21 +38,21 @@ static json_t *scene_json(const spim_scene *scene)
     return json;
 }
 
-static json_t *message_list(app *a)
+static json_t *message_list(session *s)
 {
-    messages now = messages_snapshot(&a->messages);
+    messages now = messages_snapshot(&s->messages);
     json_t *list = json_array();
     for (int i = 0; i < now.count; i++) json_array_append_new(list, json_string(now.list[i].text));
-    if (pipeline_has_failed(a)) json_array_append_new(list, json_string(a->filters.error.message));
-    if (app_awaits_leave(a) && a->request.is_taken_back)
-        json_array_append_new(list, json_string(a->request.error.message));
+    if (pipeline_has_failed(s)) json_array_append_new(list, json_string(s->filters.error.message));
+    if (session_awaits_leave(s) && s->consent.is_taken_back)
+        json_array_append_new(list, json_string(s->consent.error.message));
     return list;
 }
 
-static json_t *pane_list(const app *a)
+static json_t *pane_list(const session *s)
 {
     json_t *list = json_array();
-    for (const pane *p = a->panes; p < a->panes + PANE_COUNT; p++) {
+    for (const pane *p = s->panes; p < s->panes + PANE_COUNT; p++) {
         const spim_frame_info *info = spim_frame_describe(p->shown.frame);
         if (info && p->size[0])
             json_array_append_new(list,
@@ -65,22 +64,22 @@ static json_t *pane_list(const app *a)
     return list;
 }
 
-void trace_write(trace *t, app *a)
+void trace_write(trace *t, session *s)
 {
     if (!t->file) return;
-    bool at_rest =
-        panes_are_final(a) && worker_is_idle(a->worker) && !app_in_gesture(a) && !motion_is_on(a);
     json_t *state = must(json_pack(
         "{s:[ii], s:I, s:I, s:b, s:s, s:o*, s:o*, s:o, s:o*, s:o, s:o}", "size",
-        a->window.pixels[0], a->window.pixels[1], "marks", (json_int_t)t->marks, "paints",
-        (json_int_t)t->paints, "at_rest", at_rest, "task", worker_progress(a->worker).task,
-        "pointer", json_string(status_of_pointer(a).text), "status",
-        json_string(status_of_picture(a).text), "messages", message_list(a), "scene",
-        scene_json(a->doc.scene), "panes", pane_list(a), "controls", json_deep_copy(t->controls)));
-    json_object_set_new(state, "clock", json_string(facts_time(&a->facts).text));
-    json_object_set_new(state, "unsaved", json_boolean(a->recovery.is_unsaved));
+        t->window->pixels[0], t->window->pixels[1], "marks", (json_int_t)t->marks, "paints",
+        (json_int_t)t->paints, "at_rest", session_is_at_rest(s), "task",
+        worker_progress(s->worker).task, "pointer", json_string(status_of_pointer(s).text),
+        "status", json_string(status_of_picture(s).text), "messages", message_list(s), "scene",
+        scene_json(s->doc.scene), "panes", pane_list(s), "controls", json_deep_copy(t->controls)));
+    json_object_set_new(state, "clock", json_string(facts_time(&s->facts).text));
+    json_object_set_new(state, "unsaved", json_boolean(s->recovery.is_unsaved));
     if (!json_equal(state, t->last)) {
-        json_object_set_new(state, "time", json_real(seconds_now()));
+        json_object_set_new(
+            state, "time",
+            json_real((double)SDL_GetPerformanceCounter() / (double)SDL_GetPerformanceFrequency()));
         json_dumpf(state, t->file, JSON_COMPACT);
         (void)fputc('\n', t->file);
         (void)fflush(t->file);

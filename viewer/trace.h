@@ -19,6 +19,6 @@ void trace_open(trace *t, const window *w);
 void trace_close(trace *t);
 /* For ui_create, with the trace as `user`. */
 void trace_control(void *user, const char *name, ui_rect rect);
-void trace_write(trace *t, app *a);
+void trace_write(trace *t, session *s);
 
 #endif

@@ -1,19 +1,27 @@
-/* The context, and a frame from its start to its triangles. */
+/* The context, and a frame from its start to the screen. */
 #include "imgui/shim.h"
 
-static_assert(sizeof(ui_vertex) == sizeof(ImDrawVert) && sizeof(ImDrawIdx) == 2, "");
+#include <cmath>
+#include <initializer_list>
 
-void ui_create()
+bool ui_create(SDL_Window *window, SDL_GLContext gl)
 {
     ImGui::CreateContext();
     apply_theme(ImGui::GetStyle());
     ImGuiIO &io = ImGui::GetIO();
     io.IniFilename = io.LogFilename = nullptr;
     io.ConfigInputTextCursorBlink = false; /* an idle window draws nothing */
-    connect_clipboard(io);
+    return ImGui_ImplSDL2_InitForOpenGL(window, gl) &&
+           ImGui_ImplOpenGL3_Init("#version 330 core") && ImGui_ImplOpenGL3_CreateDeviceObjects();
 }
 
-void ui_destroy() { ImGui::DestroyContext(); }
+void ui_destroy()
+{
+    if (!ImGui::GetCurrentContext()) return;
+    if (ImGui::GetIO().BackendRendererUserData) ImGui_ImplOpenGL3_Shutdown();
+    ImGui_ImplSDL2_Shutdown();
+    ImGui::DestroyContext();
+}
 
 void ui_frame_begin(ui_point size, double elapsed, bool pointer_rests)
 {
@@ -32,20 +40,39 @@ void ui_frame_end()
     input.escaped = false;
 }
 
-void ui_each_batch(void (*visit)(void *user, const ui_batch *batch), void *user)
+template <typename T> static void digest(uint64_t &hash, const T *items, int count)
+{
+    for (size_t at = 0; at < static_cast<size_t>(count) * sizeof(T); at += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, reinterpret_cast<const char *>(items) + at, sizeof word);
+        hash = (hash ^ hash >> 29 ^ word) * 0x9E3779B97F4A7C15u;
+    }
+}
+
+uint64_t ui_frame_hash()
 {
     const ImDrawData *data = ImGui::GetDrawData();
+    uint64_t hash = 1;
     for (int i = 0; i < data->CmdListsCount; i++) {
         const ImDrawList *list = data->CmdLists[i];
-        for (const ImDrawCmd &command : list->CmdBuffer) {
-            const ImVec4 &clip = command.ClipRect;
-            const ui_batch batch = {reinterpret_cast<const ui_vertex *>(list->VtxBuffer.Data),
-                                    list->IdxBuffer.Data + command.IdxOffset,
-                                    list->VtxBuffer.Size,
-                                    static_cast<int>(command.ElemCount),
-                                    {clip.x, clip.y, clip.z - clip.x, clip.w - clip.y},
-                                    static_cast<unsigned>((uintptr_t)command.GetTexID())};
-            if (batch.index_count) visit(user, &batch);
+        digest(hash, list->VtxBuffer.Data, list->VtxBuffer.Size);
+        for (const ImDrawCmd &command : list->CmdBuffer) digest(hash, &command.ClipRect, 1);
+    }
+    return hash;
+}
+
+/* The back end gets pixels. It would round points down, and so lose a row of a picture. */
+void ui_frame_paint(const int size[2], float scale)
+{
+    ImDrawData *data = ImGui::GetDrawData();
+    data->DisplaySize = {static_cast<float>(size[0]), static_cast<float>(size[1])};
+    for (int i = 0; i < data->CmdListsCount; i++) {
+        for (ImDrawVert &vertex : data->CmdLists[i]->VtxBuffer)
+            vertex.pos = {vertex.pos.x * scale, vertex.pos.y * scale};
+        for (ImDrawCmd &command : data->CmdLists[i]->CmdBuffer) {
+            ImVec4 &clip = command.ClipRect;
+            for (float *edge : {&clip.x, &clip.y, &clip.z, &clip.w}) *edge = roundf(*edge * scale);
         }
     }
+    ImGui_ImplOpenGL3_RenderDrawData(data);
 }

@@ -5,6 +5,13 @@
 
 #include <imgui.h>
 
+#include <backends/imgui_impl_opengl3.h>
+#if __has_include(<backends/imgui_impl_sdl2.h>)
+#include <backends/imgui_impl_sdl2.h>
+#else
+#include <backends/imgui_impl_sdl.h>
+#endif
+
 #include "ui/ui.h"
 
 constexpr float font_size = 15;
@@ -17,7 +24,6 @@ struct input_state {
 inline input_state input;
 
 void apply_theme(ImGuiStyle &style);
-void connect_clipboard(ImGuiIO &io);
 
 inline ImVec2 vec(ui_point point) { return {point.x, point.y}; }
 inline ImVec2 low(ui_rect rect) { return {rect.x, rect.y}; }

@@ -51,7 +51,7 @@ static void add_font(ImFontAtlas &atlas, const char *path, float pixels)
         atlas.AddFontDefault(&config);
 }
 
-ui_atlas ui_load_fonts(const char *regular, const char *bold, float scale)
+void ui_load_fonts(const char *regular, const char *bold, float scale)
 {
     ImGuiIO &io = ImGui::GetIO();
     io.Fonts->Clear();
@@ -60,11 +60,8 @@ ui_atlas ui_load_fonts(const char *regular, const char *bold, float scale)
     add_font(*io.Fonts, regular, font_size * scale);
     add_font(*io.Fonts, bold, font_size * scale);
     add_font(*io.Fonts, regular, 2 * font_size * scale);
-    ui_atlas atlas;
-    unsigned char *rgba;
-    io.Fonts->GetTexDataAsRGBA32(&rgba, &atlas.width, &atlas.height);
-    atlas.rgba = rgba;
-    return atlas;
+    ImGui_ImplOpenGL3_DestroyFontsTexture();
+    ImGui_ImplOpenGL3_CreateFontsTexture();
 }
 
 void ui_font_begin(ui_font font) { ImGui::PushFont(ImGui::GetIO().Fonts->Fonts[font]); }

@@ -1,6 +1,6 @@
 /* The choice of a channel's colour or colour map. */
-#include "channels.h"
 #include "panels/panels.h"
+#include "session/channels.h"
 
 enum { SAMPLES = 32, POPUP_WIDTH = 300 };
 
@@ -52,7 +52,7 @@ static bool show_swatch(const char *name, float width, bool chosen)
     return touch.clicked;
 }
 
-static void show_choices(app *a, int channel, const char *present)
+static void show_choices(session *s, int channel, const char *present)
 {
     float width = widget_share(2);
     for (int i = 0, count = 0; spim_color_name(i); i++) {
@@ -61,23 +61,23 @@ static void show_choices(app *a, int channel, const char *present)
             continue;
         if (count++ % 2) ui_same_line(UI_GAP);
         if (!show_swatch(name, width, strcmp(name, present) == 0)) continue;
-        channel_set(a, channel, "color", name);
+        channel_set(s, channel, "color", name);
         ui_popup_close();
     }
     widget_rule();
     float rgb[3];
     memcpy(rgb, samples_of(present) + 3 * (size_t)(SAMPLES - 1), sizeof rgb);
     if (ui_color_picker("##Picker", rgb, width))
-        channel_set(a, channel, "color", phrase_of("#%06x", packed(rgb) >> 8).text);
+        channel_set(s, channel, "color", phrase_of("#%06x", packed(rgb) >> 8).text);
     ui_same_line(UI_GAP);
     ui_edit edit = ui_field("##Color name", present, "#rrggbb", UI_REST, 1);
     ui_tooltip("A name, #rrggbb, or the path of an ImageJ .lut file");
-    if (edit.done && *edit.text) channel_set(a, channel, "color", edit.text);
+    if (edit.done && *edit.text) channel_set(s, channel, "color", edit.text);
 }
 
-void color_choice(app *a, int channel, float width)
+void color_choice(session *s, int channel, float width)
 {
-    phrase present = channel_color(a, channel);
+    phrase present = channel_color(s, channel);
     ui_touch touch = ui_area("color", width, UI_ROW_HEIGHT);
     ui_tooltip("The colour or colour map");
     ui_rect rect = touch.rect;
@@ -85,6 +85,6 @@ void color_choice(app *a, int channel, float width)
     color_draw((ui_rect){rect.x + 4, rect.y + 4, rect.width - 8, rect.height - 8}, present.text);
     if (touch.clicked) ui_popup_open("colors");
     if (!ui_popup_begin("colors", POPUP_WIDTH, false)) return;
-    show_choices(a, channel, present.text);
+    show_choices(s, channel, present.text);
     ui_popup_end();
 }

@@ -1,28 +1,15 @@
 /* The crop, the slab and a clipping plane. */
-#include "camera.h"
 #include "panels/panels.h"
+#include "session/camera.h"
 
 enum { MOST_CLIP_NUMBERS = 1024 };
 
-static void store_crop(app *a, double ends[3][2])
-{
-    bool whole = true;
-    for (int axis = 0; axis < 3; axis++) {
-        double side = (double)a->facts.shape[axis];
-        ends[axis][0] = fmin(fmax(round(ends[axis][0]), 0), side - 1);
-        ends[axis][1] = fmin(fmax(round(ends[axis][1]), ends[axis][0] + 1), side);
-        whole &= ends[axis][0] == 0 && ends[axis][1] == side;
-    }
-    camera_pin_center(a);
-    app_set_numbers(a, "crop", (double *)ends, whole ? 0 : 6);
-}
-
-static void show_crop(app *a)
+static void show_crop(session *s)
 {
     double ends[3][2] = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}};
-    bool cropped = option_numbers(a->doc.scene, "crop", (double *)ends, 6), changed = false;
+    bool cropped = option_numbers(s->doc.scene, "crop", (double *)ends, 6), changed = false;
     for (int axis = 0; axis < 3; axis++) {
-        double side = (double)a->facts.shape[axis];
+        double side = (double)s->facts.shape[axis];
         ends[axis][0] = fmax(ends[axis][0], 0);
         ends[axis][1] = fmin(ends[axis][1], side);
         phrase name = phrase_of("%c", 'x' + axis);
@@ -32,60 +19,60 @@ static void show_crop(app *a)
         changed |= widget_range(phrase_of("crop %s", name.text).text, ends[axis],
                                 (span){0, side, .whole = true});
     }
-    if (changed) store_crop(a, ends);
+    if (changed) camera_crop(s, ends);
     float width = widget_share(2);
     if (widget_button("Frame the crop", width, false, "Centre the cropped box, and fit it"))
-        camera_refit(a);
+        camera_refit(s);
     ui_same_line(UI_GAP);
     ui_disable_begin(!cropped);
-    if (widget_button("Uncrop", width, false, NULL)) app_set(a, "crop", NULL);
+    if (widget_button("Uncrop", width, false, NULL)) session_set(s, "crop", NULL);
     ui_disable_end();
 }
 
 /* Returns whether the option is on. */
-static bool show_switch(app *a, const char *label, const char *name, bool *switched)
+static bool show_switch(session *s, const char *label, const char *name, bool *switched)
 {
-    bool on = option_is_set(a->doc.scene, name);
+    bool on = option_is_set(s->doc.scene, name);
     *switched = ui_checkbox(label, &on);
     ui_tooltip(spim_option_find(name)->summary);
-    if (*switched && !on) app_set(a, name, NULL);
+    if (*switched && !on) session_set(s, name, NULL);
     return on;
 }
 
-static void show_slab(app *a)
+static void show_slab(session *s)
 {
     bool changed;
-    if (!show_switch(a, "Slab", "slab", &changed)) return;
-    vec size = bounds_size(a->facts.whole), forward = a->facts.axes.forward;
+    if (!show_switch(s, "Slab", "slab", &changed)) return;
+    vec size = bounds_size(s->facts.whole), forward = s->facts.axes.forward;
     double longest = sqrt(vec_dot(size, size)), depths[2];
     double thickness =
-        changed ? round_within(longest / 12, longest / 100) : option_number(a->doc.scene, "slab");
-    widget_label("Thickness", app_unit(a));
+        changed ? round_within(longest / 12, longest / 100) : option_number(s->doc.scene, "slab");
+    widget_label("Thickness", session_unit(s));
     changed |= widget_slider("slab", &thickness,
-                             (span){fmin(a->facts.voxel_size[0], longest / 2), longest, true});
-    if (changed) app_set_numbers(a, "slab", &thickness, 1);
+                             (span){fmin(s->facts.voxel_size[0], longest / 2), longest, true});
+    if (changed) session_set_numbers(s, "slab", &thickness, 1);
 
-    vec center = camera_center(a), middle = bounds_middle(a->facts.cropped);
-    bounds_range(a->facts.cropped, forward, depths);
+    vec center = camera_center(s), middle = bounds_middle(s->facts.cropped);
+    bounds_range(s->facts.cropped, forward, depths);
     double reach = (depths[1] - depths[0]) / 2,
            before = vec_dot(vec_move(center, -1, middle), forward);
     double depth = round_within(before, reach / 500);
     widget_label("Depth", "Moves the centre, and so the slab, along the line of sight");
     if (widget_slider("slab depth", &depth, (span){-reach, reach}))
-        camera_center_on(a, vec_move(center, depth - before, forward));
+        camera_center_on(s, vec_move(center, depth - before, forward));
 }
 
 /* Sets the normal, and keeps the plane's point that is nearest to the box's middle. */
-static void aim_plane(const app *a, double plane[4], vec normal)
+static void aim_plane(const session *s, double plane[4], vec normal)
 {
-    vec middle = bounds_middle(a->facts.cropped), old = vec_of(plane), point = middle;
+    vec middle = bounds_middle(s->facts.cropped), old = vec_of(plane), point = middle;
     if (vec_dot(old, old) > 0)
         point = vec_move(middle, (plane[3] - vec_dot(old, middle)) / vec_dot(old, old), old);
     for (int axis = 0; axis < 3; axis++) plane[axis] = round_within(normal.at[axis], 2e-4);
-    plane[3] = round_within(vec_dot(vec_of(plane), point), a->facts.voxel_size[0] / 10);
+    plane[3] = round_within(vec_dot(vec_of(plane), point), s->facts.voxel_size[0] / 10);
 }
 
-static bool show_normals(const app *a, double plane[4])
+static bool show_normals(const session *s, double plane[4])
 {
     widget_label("Across", "The axis that the plane lies across");
     float width = widget_share(5) - 8;
@@ -94,14 +81,14 @@ static bool show_normals(const app *a, double plane[4])
         bool chosen = plane[(axis + 1) % 3] == 0 && plane[(axis + 2) % 3] == 0;
         if (widget_button(phrase_of("%c##clip %c", 'x' + axis, 'x' + axis).text, width, chosen,
                           NULL)) {
-            aim_plane(a, plane, (vec){{axis == 0, axis == 1, axis == 2}});
+            aim_plane(s, plane, (vec){{axis == 0, axis == 1, axis == 2}});
             changed = true;
         }
         ui_same_line(UI_GAP);
     }
     width = widget_share(2);
     if (widget_button("View", width, false, "Cut away what is in front, as seen now")) {
-        aim_plane(a, plane, vec_move((vec){0}, -1, a->facts.axes.forward));
+        aim_plane(s, plane, vec_move((vec){0}, -1, s->facts.axes.forward));
         changed = true;
     }
     ui_same_line(UI_GAP);
@@ -111,26 +98,26 @@ static bool show_normals(const app *a, double plane[4])
 }
 
 /* Further planes of a stored scene stay as they are. */
-static void show_clip(app *a)
+static void show_clip(session *s)
 {
     bool changed;
-    if (!show_switch(a, "Clipping plane", "clip", &changed)) return;
+    if (!show_switch(s, "Clipping plane", "clip", &changed)) return;
     double planes[MOST_CLIP_NUMBERS] = {0}, range[2];
-    int count = option_numbers(a->doc.scene, "clip", planes, MOST_CLIP_NUMBERS);
-    if (!count) aim_plane(a, planes, vec_move((vec){0}, -1, a->facts.axes.forward));
-    changed |= show_normals(a, planes);
+    int count = option_numbers(s->doc.scene, "clip", planes, MOST_CLIP_NUMBERS);
+    if (!count) aim_plane(s, planes, vec_move((vec){0}, -1, s->facts.axes.forward));
+    changed |= show_normals(s, planes);
     /* Across an axis, the position is the coordinate, whichever side is kept. */
     double sign = planes[0] + planes[1] + planes[2] < 0 ? -1 : 1, position = sign * planes[3];
-    bounds_range(a->facts.cropped, vec_move((vec){0}, sign, vec_of(planes)), range);
-    widget_label("Position", app_unit(a));
+    bounds_range(s->facts.cropped, vec_move((vec){0}, sign, vec_of(planes)), range);
+    widget_label("Position", session_unit(s));
     changed |= widget_slider("clip", &position, (span){range[0], range[1]});
     planes[3] = sign * position + 0.0;
-    if (changed) app_set_numbers(a, "clip", planes, SDL_clamp(count, 4, MOST_CLIP_NUMBERS));
+    if (changed) session_set_numbers(s, "clip", planes, SDL_clamp(count, 4, MOST_CLIP_NUMBERS));
 }
 
-void cuts_panel(app *a)
+void cuts_panel(session *s)
 {
-    show_crop(a);
-    show_slab(a);
-    show_clip(a);
+    show_crop(s);
+    show_slab(s);
+    show_clip(s);
 }

@@ -1,6 +1,6 @@
 /* The pipeline: its steps, the menu that adds one, and what can be saved of it. */
 #include "panels/panels.h"
-#include "pipeline.h"
+#include "session/pipeline.h"
 
 enum { MENU_WIDTH = 330, MENU_HEIGHT = 360 };
 
@@ -77,7 +77,7 @@ static bool show_parameters(app *a, json_t *steps, json_t *step)
     json_t *before = json_incref(json_array_get(step, 0));
     if (is_valid) json_array_set_new(step, 0, json_string_nocheck(changed));
     if (is_valid && !accepted) {
-        pipeline_draft(a, steps);
+        pipeline_draft(a->session, steps);
         json_array_set(step, 0, before);
     }
     json_decref(before);
@@ -120,8 +120,9 @@ static bool show_header(app *a, json_t *steps, int index, bool failed)
 
 static bool show_steps(app *a, json_t *steps)
 {
+    session *s = a->session;
     bool changed = false;
-    int failed = pipeline_failed_step(a), count_on = 0;
+    int failed = pipeline_failed_step(s), count_on = 0;
     for (int i = 0; i < (int)json_array_size(steps) && !changed; i++) {
         json_t *step = json_array_get(steps, (size_t)i);
         ui_group_begin(phrase_of("Step %d", i + 1).text);
@@ -129,56 +130,57 @@ static bool show_steps(app *a, json_t *steps)
         if (!changed && i == a->filters.open_step) changed = show_parameters(a, steps, step);
         ui_group_end();
     }
-    if (!pipeline_has_failed(a)) return changed;
-    ui_paragraph(UI_ERROR, a->filters.error.message);
+    if (!pipeline_has_failed(s)) return changed;
+    ui_paragraph(UI_ERROR, s->filters.error.message);
     if (widget_button("Try again", 0, false, "The last pipeline that worked is on show"))
-        a->filters.error.status = SPIM_OK;
+        s->filters.error.status = SPIM_OK;
     return changed;
 }
 
-static void load_pipeline(app *a, const char *path)
+static void load_pipeline(session *s, const char *path)
 {
     spim_error err;
-    app_check(a, spim_scene_load_pipeline(a->doc.scene, path, &err), &err);
+    session_check(s, spim_scene_load_pipeline(s->doc.scene, path, &err), &err);
 }
 
-static void save_pipeline(app *a, const char *path)
+static void save_pipeline(session *s, const char *path)
 {
     spim_error err;
-    if (app_check(a, spim_scene_save_pipeline(a->doc.scene, path, &err), &err))
-        app_note(a, phrase_of("Saved %s", path).text);
+    if (session_check(s, spim_scene_save_pipeline(s->doc.scene, path, &err), &err))
+        session_note(s, phrase_of("Saved %s", path).text);
 }
 
 static void show_files(app *a)
 {
+    const session *s = a->session;
     float width = widget_share(2);
     if (widget_button("Load pipeline…##Load pipeline", width, false, "Add the steps of a file"))
         app_choose(a, "Load a pipeline", NULL, load_pipeline);
-    ui_disable_begin(!option_is_set(a->doc.scene, "filter"));
+    ui_disable_begin(!option_is_set(s->doc.scene, "filter"));
     ui_same_line(UI_GAP);
     if (widget_button("Save pipeline…##Save pipeline", width, false, "For --pipeline"))
         app_choose(a, "Save the pipeline", "pipeline.txt", save_pipeline);
     ui_disable_end();
     /* While the pipeline fails, it is not what is on show. */
-    ui_disable_begin(pipeline_has_failed(a));
+    ui_disable_begin(pipeline_has_failed(s));
     if (widget_button("Export result…##Export result", width, false,
                       "The voxels on show, for all time points and at full resolution"))
         app_choose(a, "Export the result as .tif, .ome.tif, .ome.zarr or .npy",
-                   phrase_of("%s-filtered.tif", app_stem(a).text).text, output_volume);
+                   phrase_of("%s-filtered.tif", session_stem(s).text).text, output_volume);
     ui_disable_end();
-    ui_disable_begin(pipeline_has_failed(a) || (!option_is_set(a->doc.scene, "filter") &&
-                                                !option_is_set(a->doc.scene, "labels")));
+    ui_disable_begin(pipeline_has_failed(s) || (!option_is_set(s->doc.scene, "filter") &&
+                                                !option_is_set(s->doc.scene, "labels")));
     ui_same_line(UI_GAP);
     if (widget_button("Measure labels…##Measure", width, false,
                       "A table of each label's size, place and intensity"))
-        app_choose(a, "Save the measurements", phrase_of("%s.csv", app_stem(a).text).text,
+        app_choose(a, "Save the measurements", phrase_of("%s.csv", session_stem(s).text).text,
                    output_measurements);
     ui_disable_end();
 }
 
 void filters_panel(app *a)
 {
-    json_t *steps = pipeline_steps(a);
+    json_t *steps = pipeline_steps(a->session);
     if (!json_array_size(steps))
         ui_paragraph(UI_DIM, "Denoise, subtract background or segment. Steps run from the top "
                              "down, and the file stays as it is.");
@@ -188,7 +190,7 @@ void filters_panel(app *a)
         open_step(a, (int)json_array_size(steps));
         json_array_append_new(steps, json_pack("[sb]", added, true));
     }
-    if (changed || added) pipeline_store(a, steps);
+    if (changed || added) pipeline_store(a->session, steps);
     json_decref(steps);
     show_files(a);
 }

@@ -11,23 +11,37 @@ static ui_color with_alpha(ui_color color, unsigned alpha)
     return (color & 0xFFFFFF00) | alpha;
 }
 
+typedef struct {
+    const pane *pane;
+    ui_rect rect;
+} canvas;
+
+static bool project(const canvas *p, vec point, ui_point *out)
+{
+    pane_place place;
+    if (!pane_project(p->pane, point, &place)) return false;
+    *out = (ui_point){p->rect.x + p->rect.width * (float)place.across,
+                      p->rect.y + p->rect.height * (float)place.down};
+    return true;
+}
+
 /* In perspective, a line may pass the eye; halving finds the part before it. */
-static void draw_line(const pane *p, vec from, vec to, ui_color color)
+static void draw_line(const canvas *p, vec from, vec to, ui_color color)
 {
     ui_point ends[2];
-    bool seen[2] = {pane_project(p, from, &ends[0]), pane_project(p, to, &ends[1])};
+    bool seen[2] = {project(p, from, &ends[0]), project(p, to, &ends[1])};
     if (!seen[0] && !seen[1]) return;
     vec inner = seen[0] ? from : to, outer = seen[0] ? to : from;
     ui_point *end = &ends[seen[0]];
     *end = seen[0] && seen[1] ? *end : ends[!seen[0]];
     for (int i = 0; i < 8 && seen[0] != seen[1]; i++) {
         vec middle = bounds_middle((bounds){inner, outer});
-        *(pane_project(p, middle, end) ? &inner : &outer) = middle;
+        *(project(p, middle, end) ? &inner : &outer) = middle;
     }
     ui_draw_line(ends[0], ends[1], color, 1);
 }
 
-static void draw_box(const pane *p, bounds box, bool bright)
+static void draw_box(const canvas *p, bounds box, bool bright)
 {
     for (int corner = 0; corner < 8; corner++)
         for (int axis = 0; axis < 3; axis++)
@@ -37,7 +51,7 @@ static void draw_box(const pane *p, bounds box, bool bright)
 }
 
 /* Where the plane n . p = offset meets each face of the box. */
-static void draw_plane(const pane *p, bounds box, vec normal, double offset)
+static void draw_plane(const canvas *p, bounds box, vec normal, double offset)
 {
     for (int face = 0; face < 6; face++) {
         int axis = face / 2, base = face % 2 << axis, found = 0;
@@ -55,24 +69,25 @@ static void draw_plane(const pane *p, bounds box, vec normal, double offset)
     }
 }
 
-void guides_draw_cuts(const app *a, const pane *p)
+void guides_draw_cuts(const session *s, ui_rect rect)
 {
-    const spim_scene *scene = spim_frame_scene(p->shown.frame);
-    if (option_is_set(scene, "crop")) draw_box(p, a->facts.whole, false);
-    draw_box(p, a->facts.cropped, true);
+    const canvas *p = &(canvas){&s->panes[PANE_3D], rect};
+    const spim_scene *scene = spim_frame_scene(s->facts.frame);
+    if (option_is_set(scene, "crop")) draw_box(p, s->facts.whole, false);
+    draw_box(p, s->facts.cropped, true);
     double clip[4];
     if (option_numbers(scene, "clip", clip, 4))
-        draw_plane(p, a->facts.cropped, vec_of(clip), clip[3]);
+        draw_plane(p, s->facts.cropped, vec_of(clip), clip[3]);
 }
 
 /* Three lines through the cursor, which leave the voxel itself in view. */
-void guides_draw_cursor(const app *a, const pane *p)
+void guides_draw_cursor(const session *s, int index, ui_rect rect)
 {
-    vec cursor = slice_cursor(a);
-    double gap = 5 * a->window.scale * spim_frame_describe(p->shown.frame)->pixel_size[0] *
-                 spim_frame_describe(p->shown.frame)->width / p->size[0];
-    int index = (int)(p - a->panes);
-    ui_clip_begin(p->rect);
+    const canvas *p = &(canvas){&s->panes[index], rect};
+    const spim_frame_info *info = spim_frame_describe(p->pane->shown.frame);
+    vec cursor = slice_cursor(s);
+    double gap = 5 * info->pixel_size[0] * info->width / rect.width;
+    ui_clip_begin(rect);
     for (int axis = 0; axis < 3; axis++) {
         if (index != PANE_3D && axis == slice_axis(index)) continue;
         /* In a slice, a line has the colour of the slice that it stands for. */
@@ -80,7 +95,7 @@ void guides_draw_cursor(const app *a, const pane *p)
         for (int side = -1; side <= 1; side += 2) {
             vec from = cursor, to = cursor;
             from.at[axis] += side * gap;
-            to.at[axis] = (side < 0 ? a->facts.cropped.low : a->facts.cropped.high).at[axis];
+            to.at[axis] = (side < 0 ? s->facts.cropped.low : s->facts.cropped.high).at[axis];
             if (side * (to.at[axis] - from.at[axis]) > 0)
                 draw_line(p, from, to, with_alpha(color, 0x90));
         }

@@ -3,21 +3,21 @@
 
 enum { COLUMN_WIDTH = 370, KEYS_WIDTH = 116, LINE_HEIGHT = 22 };
 
-static const binding mouse[] = {
-    {"Drag", "Turn the specimen"},
-    {"Right drag", "Pan; also middle, or with Shift"},
-    {"Wheel", "Zoom toward the pointer"},
-    {"Double click", "Centre on the voxel"},
-    {"Drag in a slice", "Move the other slices"},
-    {"Wheel in a slice", "Step through the planes"},
+static const command mouse[] = {
+    {.label = "Drag", "Turn the specimen"},
+    {.label = "Right drag", "Pan; also middle, or with Shift"},
+    {.label = "Wheel", "Zoom toward the pointer"},
+    {.label = "Double click", "Centre on the voxel"},
+    {.label = "Drag in a slice", "Move the other slices"},
+    {.label = "Wheel in a slice", "Step through the planes"},
 };
 
-static const binding *row_at(int index)
+static const command *row_at(int index)
 {
     int mice = (int)SDL_arraysize(mouse);
     if (index < mice) return &mouse[index];
-    for (int i = 0; binding_at(i); i++)
-        if (binding_at(i)->keys && index-- == mice) return binding_at(i);
+    for (const command *c = session_commands(); c->name; c++)
+        if (c->label && index-- == mice) return c;
     return NULL;
 }
 
@@ -42,7 +42,7 @@ void help_show(app *a)
     for (int i = 0; i < count; i++) {
         int left = i / rows * COLUMN_WIDTH, top = i % rows * LINE_HEIGHT + 4;
         ui_point at = {room.x + (float)left, room.y + (float)top};
-        ui_draw_text(at, UI_ACCENT, row_at(i)->keys);
+        ui_draw_text(at, UI_ACCENT, row_at(i)->label);
         ui_draw_text((ui_point){at.x + KEYS_WIDTH, at.y}, UI_TEXT, row_at(i)->summary);
     }
     ui_space(size.x, size.y);

@@ -1,18 +1,18 @@
 /* A channel's histogram on a logarithmic scale, under the curve of its window and gamma. */
-#include "channels.h"
 #include "panels/panels.h"
+#include "session/channels.h"
 
 enum { PLOT_HEIGHT = 58, STRIP_HEIGHT = 8, INSET = 5, CURVE_STEPS = 16, COLUMN_WIDTH = 2 };
 
 typedef enum { LOW, HIGH, ISO, HANDLES } handle;
 
 /* A few hot voxels must not squeeze the window into a corner. */
-span histogram_span(app *a, int channel)
+span histogram_span(session *s, int channel)
 {
     double ends[2];
-    channel_window(a, channel, ends);
-    const histogram *h = questions_histogram(a, channel);
-    if (!h || !channel_has(a, channel, SPIM_TRAIT_VOXEL_UNITS))
+    channel_window(s, channel, ends);
+    const histogram *h = questions_histogram(s, channel);
+    if (!h || !channel_has(s, channel, SPIM_TRAIT_VOXEL_UNITS))
         return (span){fmin(ends[0], 0), ends[1] + (ends[1] - ends[0]) / 2};
     span range = {fmin(h->low, ends[0]), fmax(h->high, ends[1])};
     while (range.max - range.min > 6 * (ends[1] - range.min))
@@ -69,27 +69,27 @@ static void draw_handle(ui_rect plot, float x, ui_color color)
     ui_draw_box((ui_rect){x - 4, plot.y + plot.height - 4, 8, STRIP_HEIGHT + 6}, color, 3);
 }
 
-static void drag(app *a, int channel, handle which, double values[HANDLES], double value,
+static void drag(session *s, int channel, handle which, double values[HANDLES], double value,
                  double gap)
 {
     if (which == ISO) {
-        channel_set(a, channel, "iso", phrase_of("%.9g", value).text);
+        channel_set(s, channel, "iso", phrase_of("%.9g", value).text);
         return;
     }
     values[which] = which == LOW ? fmin(value, values[HIGH] - gap) : fmax(value, values[LOW] + gap);
-    channel_set(a, channel, "window", phrase_of("%.9g:%.9g", values[LOW], values[HIGH]).text);
+    channel_set(s, channel, "window", phrase_of("%.9g:%.9g", values[LOW], values[HIGH]).text);
 }
 
-void histogram_show(app *a, int channel)
+void histogram_show(session *s, int channel)
 {
     static handle held;    /* the pointer holds one at a time, */
     static span held_span; /* and the axis stays put meanwhile */
     ui_touch touch = ui_area("histogram", ui_room().width, PLOT_HEIGHT + STRIP_HEIGHT + 2);
     ui_rect plot = {touch.rect.x + INSET, touch.rect.y, touch.rect.width - 2 * INSET, PLOT_HEIGHT};
-    span range = touch.held && !touch.pressed ? held_span : histogram_span(a, channel);
-    double values[HANDLES] = {[ISO] = channel_number(a, channel, "iso")};
-    channel_window(a, channel, values);
-    handle count = channel_takes(a, channel, "iso") ? HANDLES : ISO;
+    span range = touch.held && !touch.pressed ? held_span : histogram_span(s, channel);
+    double values[HANDLES] = {[ISO] = channel_number(s, channel, "iso")};
+    channel_window(s, channel, values);
+    handle count = channel_takes(s, channel, "iso") ? HANDLES : ISO;
 
     double width = range.max - range.min;
     double pointed = range.min + width * SDL_clamp((ui_pointer().x - plot.x) / plot.width, 0, 1);
@@ -103,20 +103,20 @@ void histogram_show(app *a, int channel)
             if (fabs(values[each] - pointed) < fabs(values[held] - pointed)) held = each;
     }
     if (touch.held && touch.drag.x != 0)
-        drag(a, channel, held, values, round_within(pointed, width / 400),
+        drag(s, channel, held, values, round_within(pointed, width / 400),
              round_within(width / 200, width / 400));
 
-    phrase color = channel_color(a, channel);
-    const histogram *h = questions_histogram(a, channel);
+    phrase color = channel_color(s, channel);
+    const histogram *h = questions_histogram(s, channel);
     float left = x_of(plot, range, values[LOW]), right = x_of(plot, range, values[HIGH]);
     ui_draw_box((ui_rect){touch.rect.x, plot.y, touch.rect.width, PLOT_HEIGHT + STRIP_HEIGHT},
                 UI_BACKDROP, 4);
-    if (h && channel_has(a, channel, SPIM_TRAIT_VOXEL_UNITS))
+    if (h && channel_has(s, channel, SPIM_TRAIT_VOXEL_UNITS))
         draw_counts(h, plot, range, values, color_named(color.text));
     color_draw((ui_rect){left, plot.y + PLOT_HEIGHT, right - left, STRIP_HEIGHT}, color.text);
     ui_draw_box((ui_rect){right, plot.y + PLOT_HEIGHT, plot.x + plot.width - right, STRIP_HEIGHT},
                 color_named(color.text), 0);
-    draw_curve(plot, left, right, channel_number(a, channel, "gamma"));
+    draw_curve(plot, left, right, channel_number(s, channel, "gamma"));
     for (handle each = LOW; each < count; each++)
         draw_handle(plot, x_of(plot, range, values[each]), each == ISO ? UI_WARNING : UI_TEXT);
 }

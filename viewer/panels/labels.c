@@ -1,14 +1,15 @@
 /* A label volume over the data. */
 #include "panels/panels.h"
 
-static void use_labels(app *a, const char *path)
+static void use_labels(session *s, const char *path)
 {
-    app_set(a, "labels", path);
+    session_set(s, "labels", path);
 }
 
 void labels_panel(app *a)
 {
-    const char *path = spim_scene_word(a->doc.scene, "labels", 0);
+    session *s = a->session;
+    const char *path = spim_scene_word(s->doc.scene, "labels", 0);
     if (!path) {
         if (widget_button("Open a label volume…##Open labels", ui_room().width, false,
                           spim_option_find("labels")->summary))
@@ -18,6 +19,6 @@ void labels_panel(app *a)
     ui_rect row = ui_room();
     ui_text(UI_TEXT, phrase_fitted(path, row.width - ICON_WIDTH - UI_GAP).text);
     ui_move_to((ui_point){row.x + row.width - ICON_WIDTH, row.y});
-    if (widget_flat("✕##Close labels", ICON_WIDTH, false, NULL)) app_set(a, "labels", NULL);
-    control_slider(a, "label-opacity", (span){0, 1});
+    if (widget_flat("✕##Close labels", ICON_WIDTH, false, NULL)) session_set(s, "labels", NULL);
+    control_slider(s, "label-opacity", (span){0, 1});
 }

@@ -1,6 +1,6 @@
 /* Where the parts of the window go. */
 #include "panels/panels.h"
-#include "pipeline.h"
+#include "session/pipeline.h"
 
 enum { TOOLBAR_HEIGHT = 40, STATUS_HEIGHT = 28, TIMELINE_HEIGHT = 38, SIDEBAR_WIDTH = 332 };
 enum { NARROWEST_BESIDE_SLICES = 520 };
@@ -22,10 +22,11 @@ static ui_rect cut(ui_rect *rest, side where, float size)
 
 static void show_volume(app *a, ui_rect *rest)
 {
-    bool has_slices = !a->slices_hidden && a->facts.shape[2] != 1;
+    session *s = a->session;
+    bool has_slices = !a->slices_hidden && s->facts.shape[2] != 1;
     if (!a->panels_hidden) {
         sidebar_show(a, cut(rest, LEFT, SIDEBAR_WIDTH));
-        if (a->facts.times > 1) timeline_show(a, cut(rest, BOTTOM, TIMELINE_HEIGHT));
+        if (s->facts.times > 1) timeline_show(s, cut(rest, BOTTOM, TIMELINE_HEIGHT));
         if (has_slices && rest->width >= NARROWEST_BESIDE_SLICES)
             slices_show(a, cut(rest, RIGHT, roundf(rest->width * 0.26f)));
     }
@@ -34,29 +35,34 @@ static void show_volume(app *a, ui_rect *rest)
 
 void layout_show(app *a)
 {
+    session *s = a->session;
+    if (a->filters.failures != s->filters.failures) a->tab = TAB_FILTERS;
+    a->filters.failures = s->filters.failures;
     ui_rect rest = {0, 0, a->window.points.x, a->window.points.y};
-    a->pointed.pane = -1;
+    s->pointed.pane = -1;
     a->filters.is_drafting = false;
-    for (int i = PANE_3D + 1; i < PANE_COUNT; i++) a->panes[i].size[0] = a->panes[i].size[1] = 0;
+    for (int i = PANE_3D + 1; i < PANE_COUNT; i++) s->panes[i].size[0] = s->panes[i].size[1] = 0;
     ui_rect status = {0};
     if (!a->panels_hidden) {
         toolbar_show(a, cut(&rest, TOP, TOOLBAR_HEIGHT));
         status = cut(&rest, BOTTOM, STATUS_HEIGHT);
     }
-    if (spim_scene_input(a->doc.scene, 0))
+    if (spim_scene_input(s->doc.scene, 0))
         show_volume(a, &rest);
     else
         welcome_show(a, rest);
-    if (!a->panels_hidden) status_show(a, status);
-    if (!a->filters.is_drafting) pipeline_draft(a, NULL);
-    if (!a->panels_hidden) offers_show(a, rest);
-    request_show(a, rest);
-    progress_show(a, rest);
-    message_box_show(a, rest);
+    if (!a->panels_hidden) status_show(s, status);
+    if (!a->filters.is_drafting) pipeline_draft(s, NULL);
+    if (!a->panels_hidden) offers_show(s, rest);
+    consent_box_show(s, rest);
+    progress_show(s, rest);
+    message_box_show(s, rest);
     if (a->help_shown) help_show(a);
 
     ui_region_begin("Dialogs", (ui_rect){-2, -2, 1, 1}, (ui_point){0}, UI_REGION_FIXED);
     const char *path = chooser_show(&a->chooser, a->window.points);
-    if (path) a->on_chosen(a, path);
+    s->may_replace = a->chooser.replaces;
+    if (path) a->on_chosen(s, path);
     ui_region_end();
+    s->wants_histograms = !a->panels_hidden && a->tab == TAB_DISPLAY;
 }

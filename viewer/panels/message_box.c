@@ -1,13 +1,13 @@
 /* The notes and errors, at the top of the picture. */
 #include "panels/panels.h"
 
-void message_box_show(app *a, ui_rect over)
+void message_box_show(session *s, ui_rect over)
 {
     static const ui_color colors[] = {[MESSAGE_NOTE] = UI_TEXT,
                                       [MESSAGE_WARNING] = UI_WARNING,
                                       [MESSAGE_REFUSAL] = UI_ERROR,
                                       [MESSAGE_ERROR] = UI_ERROR};
-    messages now = messages_snapshot(&a->messages);
+    messages now = messages_snapshot(&s->messages);
     if (!now.count) return;
     float width = 0;
     bool stays = false;
@@ -21,6 +21,6 @@ void message_box_show(app *a, ui_rect over)
         (ui_rect){roundf(over.x + (over.width - width) / 2), over.y + UI_PADDING, width},
         (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
     for (int i = 0; i < now.count; i++) ui_paragraph(colors[now.list[i].kind], now.list[i].text);
-    if (stays && widget_button("Dismiss", 0, false, "Esc")) messages_dismiss(&a->messages);
+    if (stays && widget_button("Dismiss", 0, false, "Esc")) messages_dismiss(&s->messages);
     ui_region_end();
 }

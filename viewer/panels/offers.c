@@ -22,34 +22,34 @@ static phrase summary_of(const store_entry *offer)
 }
 
 /* Returns whether it was answered, which changes the list. */
-static bool show_offer(app *a, int index)
+static bool show_offer(session *s, int index)
 {
     ui_group_begin(phrase_of("Offer %d", index + 1).text);
     const ui_rect row = ui_room();
     const float room = row.width - 2 * (BUTTON_WIDTH + UI_GAP);
-    ui_text(UI_TEXT, phrase_fitted(summary_of(&a->recovery.offers[index]).text, room).text);
+    ui_text(UI_TEXT, phrase_fitted(summary_of(&s->recovery.offers[index]).text, room).text);
     ui_move_to((ui_point){row.x + room + UI_GAP, row.y});
     const bool restores = widget_button("Restore", BUTTON_WIDTH, true, "Go on from there");
     ui_same_line(UI_GAP);
     /* The second click of a double one would hit the offer that has moved into its place. */
     const bool discards = widget_button("Discard", BUTTON_WIDTH, false, "Delete it for good") &&
-                          seconds_now() >= a->gesture_ends;
-    if (discards) app_extend_gesture(a);
+                          seconds_now() >= s->gesture_ends;
+    if (discards) session_extend_gesture(s);
     ui_group_end();
-    if (restores) app_restore(a, index);
-    if (discards) recovery_discard(&a->recovery, index);
+    if (restores) session_restore(s, index);
+    if (discards) recovery_discard(&s->recovery, index);
     return restores || discards;
 }
 
 /* They wait for a picture, which shows that the input may be read. */
-void offers_show(app *a, ui_rect over)
+void offers_show(session *s, ui_rect over)
 {
-    const int count = a->recovery.offer_count;
-    const unsigned theirs = a->recovery.noted.sitting;
-    if (!count || a->good.sitting != theirs || a->doc.sitting != theirs) return;
+    const int count = s->recovery.offer_count;
+    const unsigned theirs = s->recovery.noted.sitting;
+    if (!count || s->good.sitting != theirs || s->doc.sitting != theirs) return;
     const float width = fminf(WIDTH, over.width - 2 * UI_PADDING);
     const float height = (float)(count + 1) * (UI_ROW_HEIGHT + UI_GAP) + 14;
-    const float below = worker_progress(a->worker).task[0] ? ABOVE_PROGRESS : UI_PADDING;
+    const float below = worker_progress(s->worker).task[0] ? ABOVE_PROGRESS : UI_PADDING;
     ui_region_begin("Offers",
                     (ui_rect){roundf(over.x + (over.width - width) / 2),
                               over.y + over.height - below - height, width},
@@ -58,7 +58,7 @@ void offers_show(app *a, ui_rect over)
     ui_text(UI_DIM, phrase_fitted("Your earlier work on this volume", row.width - ICON_WIDTH).text);
     ui_move_to((ui_point){row.x + row.width - ICON_WIDTH, row.y});
     bool answered = widget_flat("✕##Not now", ICON_WIDTH, false, "Not now; ask at the next start");
-    if (answered) recovery_postpone(&a->recovery);
-    for (int i = 0; i < count && !answered; i++) answered = show_offer(a, i);
+    if (answered) recovery_postpone(&s->recovery);
+    for (int i = 0; i < count && !answered; i++) answered = show_offer(s, i);
     ui_region_end();
 }

@@ -1,5 +1,5 @@
 /* The parts of the window, one file each. A panel edits the document and nothing else: undo and
- * rendering follow from that. */
+ * rendering follow from that. It takes the app only if it needs the window. */
 #ifndef VIEWER_PANELS_PANELS_H
 #define VIEWER_PANELS_PANELS_H
 
@@ -12,27 +12,27 @@ void toolbar_show(app *a, ui_rect rect);
 void sidebar_show(app *a, ui_rect rect);
 void picture_show(app *a, ui_rect rect);
 void slices_show(app *a, ui_rect rect);
-void timeline_show(app *a, ui_rect rect);
-void status_show(app *a, ui_rect rect);
-void progress_show(app *a, ui_rect over);
-void message_box_show(app *a, ui_rect over);
-void offers_show(app *a, ui_rect over);
-void request_show(app *a, ui_rect over);
 void welcome_show(app *a, ui_rect rect);
 void help_show(app *a);
+void timeline_show(session *s, ui_rect rect);
+void status_show(session *s, ui_rect rect);
+void progress_show(session *s, ui_rect over);
+void message_box_show(session *s, ui_rect over);
+void offers_show(session *s, ui_rect over);
+void consent_box_show(session *s, ui_rect over);
 
-/* The sections of the sidebar. */
-void channels_panel(app *a);
-void rendering_panel(app *a);
-void volume_panel(app *a);
-void reading_panel(app *a);
-void cuts_panel(app *a);
-void camera_panel(app *a);
+/* The sections of the sidebar. The last three open the file chooser. */
+void channels_panel(session *s);
+void rendering_panel(session *s);
+void volume_panel(session *s);
+void reading_panel(session *s);
+void cuts_panel(session *s);
+void camera_panel(session *s);
+void overlays_panel(session *s);
+void screenshot_panel(session *s);
+void keyframes_panel(session *s);
 void filters_panel(app *a);
 void labels_panel(app *a);
-void overlays_panel(app *a);
-void screenshot_panel(app *a);
-void keyframes_panel(app *a);
 void movie_panel(app *a);
 
 /* controls.c: rows made from the option table. Each returns whether the option changed. */
@@ -40,25 +40,19 @@ void movie_panel(app *a);
 /* The option's name, with its summary as the tooltip. */
 void control_label(const char *name);
 /* A switch, a menu or a field, as suits the option's type. */
-bool control_option(app *a, const char *name);
-bool control_slider(app *a, const char *name, span range);
+bool control_option(session *s, const char *name);
+bool control_slider(session *s, const char *name, span range);
 /* Three numbers, which read `automatic` while the option is left automatic. */
-bool control_triple(app *a, const char *name, const double automatic[3]);
+bool control_triple(session *s, const char *name, const double automatic[3]);
 /* Every option of a group in the table. */
-void control_group(app *a, const char *group);
-
-/* status.c */
-
-phrase status_of_pointer(const app *a);
-/* How the picture falls short of full quality; empty if it does not. */
-phrase status_of_picture(const app *a);
+void control_group(session *s, const char *group);
 
 /* histogram.c */
 
 /* The channel's histogram, with handles for its window and its iso level. */
-void histogram_show(app *a, int channel);
+void histogram_show(session *s, int channel);
 /* The values that the channel's controls span. */
-span histogram_span(app *a, int channel);
+span histogram_span(session *s, int channel);
 
 /* colors.c */
 
@@ -67,13 +61,13 @@ ui_color color_named(const char *name);
 /* Fills a rectangle with what the colour shows across its window. */
 void color_draw(ui_rect rect, const char *name);
 /* A swatch that opens the choice of the channel's colour. */
-void color_choice(app *a, int channel, float width);
+void color_choice(session *s, int channel, float width);
 
 /* guides.c: lines over a pane's picture. */
 
 /* The whole box, the crop and the clipping plane. */
-void guides_draw_cuts(const app *a, const pane *p);
-void guides_draw_cursor(const app *a, const pane *p);
+void guides_draw_cuts(const session *s, ui_rect rect);
+void guides_draw_cursor(const session *s, int index, ui_rect rect);
 ui_color axis_color(int axis);
 
 /* filter_keys.c */

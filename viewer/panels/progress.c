@@ -1,9 +1,9 @@
 /* Long work, with its Cancel button. */
 #include "panels/panels.h"
 
-void progress_show(app *a, ui_rect over)
+void progress_show(session *s, ui_rect over)
 {
-    progress now = worker_progress(a->worker);
+    progress now = worker_progress(s->worker);
     if (!now.task[0]) return;
     const float width = fminf(380, over.width - 8), button_width = 70;
     ui_region_begin(
@@ -14,6 +14,6 @@ void progress_show(app *a, ui_rect over)
     ui_same_line(UI_PADDING);
     widget_progress(now.fraction, fmaxf(ui_room().width - button_width - UI_PADDING, 8));
     ui_same_line(UI_PADDING);
-    if (widget_button("Cancel##Cancel work", button_width, false, "Esc")) worker_cancel(a->worker);
+    if (widget_button("Cancel##Cancel work", button_width, false, "Esc")) worker_cancel(s->worker);
     ui_region_end();
 }

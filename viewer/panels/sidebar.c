@@ -9,14 +9,21 @@ static const char *const tab_names[TAB_COUNT] = {"Display", "Geometry", "Filters
 static const struct {
     tab tab;
     const char *title;
-    void (*show)(app *a);
+    void (*show)(session *s);
+    void (*show_in_window)(app *a); /* instead */
 } sections[] = {
-    {TAB_DISPLAY, "Rendering", rendering_panel}, {TAB_DISPLAY, "Channels", channels_panel},
-    {TAB_GEOMETRY, "Cuts", cuts_panel},          {TAB_GEOMETRY, "Volume", volume_panel},
-    {TAB_GEOMETRY, "Camera", camera_panel},      {TAB_GEOMETRY, "File", reading_panel},
-    {TAB_FILTERS, "Pipeline", filters_panel},    {TAB_FILTERS, "Labels", labels_panel},
-    {TAB_FIGURE, "Overlays", overlays_panel},    {TAB_FIGURE, "Picture", screenshot_panel},
-    {TAB_MOVIE, "Keyframes", keyframes_panel},   {TAB_MOVIE, "Export", movie_panel},
+    {TAB_DISPLAY, "Rendering", rendering_panel},
+    {TAB_DISPLAY, "Channels", channels_panel},
+    {TAB_GEOMETRY, "Cuts", cuts_panel},
+    {TAB_GEOMETRY, "Volume", volume_panel},
+    {TAB_GEOMETRY, "Camera", camera_panel},
+    {TAB_GEOMETRY, "File", reading_panel},
+    {TAB_FILTERS, "Pipeline", NULL, filters_panel},
+    {TAB_FILTERS, "Labels", NULL, labels_panel},
+    {TAB_FIGURE, "Overlays", overlays_panel},
+    {TAB_FIGURE, "Picture", screenshot_panel},
+    {TAB_MOVIE, "Keyframes", keyframes_panel},
+    {TAB_MOVIE, "Export", NULL, movie_panel},
 };
 
 _Static_assert(SDL_arraysize(sections) <= sizeof(app){0}.folded, "each section can be folded");
@@ -49,11 +56,12 @@ void sidebar_show(app *a, ui_rect rect)
     rect.height -= TABS_HEIGHT;
     ui_region_begin(tab_names[a->tab], rect, (ui_point){UI_PADDING, UI_GAP}, UI_REGION_SCROLLS);
     bool first = true;
-    for (size_t i = 0; i < SDL_arraysize(sections) && app_knows_data(a); i++) {
+    for (size_t i = 0; i < SDL_arraysize(sections) && session_knows_data(a->session); i++) {
         if (sections[i].tab != a->tab) continue;
         if (!first) widget_rule();
         first = false;
-        if (widget_section(sections[i].title, &a->folded[i])) sections[i].show(a);
+        if (!widget_section(sections[i].title, &a->folded[i])) continue;
+        sections[i].show ? sections[i].show(a->session) : sections[i].show_in_window(a);
     }
     ui_region_end();
 }

@@ -1,18 +1,18 @@
-#include "camera.h"
+
 #include "panels/panels.h"
 
 static const char help_label[] = "Keys";
 
-static bool tool(const char *label, bool chosen, bool usable, const char *help)
+static void tool(app *a, const char *label, const char *name, bool chosen, bool usable,
+                 const char *help)
 {
     /* In a narrow window the last tools go, but not the list of their keys. */
     float reserved = strcmp(label, help_label) == 0 ? 0 : ui_text_size(help_label).x + 40;
-    if (ui_text_size(label).x + reserved > ui_room().width) return false;
+    if (ui_text_size(label).x + reserved > ui_room().width) return;
     ui_disable_begin(!usable);
-    bool pressed = widget_flat(label, 0, chosen, help);
+    if (widget_flat(label, 0, chosen, help)) app_command(a, name);
     ui_disable_end();
     ui_same_line(2);
-    return pressed;
 }
 
 static void divider(void)
@@ -33,42 +33,39 @@ static bool looks_along(const spim_scene *scene, const char *view)
 
 static void show_camera_tools(app *a, bool usable)
 {
+    const spim_scene *scene = a->session->doc.scene;
     const char *const *views = spim_option_find("view")->choices;
     for (int i = 0; views[i]; i++)
-        if (tool(views[i], usable && looks_along(a->doc.scene, views[i]), usable,
-                 phrase_of("Look at the %s plane (%d)", views[i], i + 1).text))
-            camera_view_along(a, views[i]);
-    if (tool("Reset", false, usable, "Frame the whole volume again (R)")) camera_reset(a);
+        tool(a, views[i], phrase_of("view-%s", views[i]).text,
+             usable && looks_along(scene, views[i]), usable,
+             phrase_of("Look at the %s plane (%d)", views[i], i + 1).text);
+    tool(a, "Reset", "reset", false, usable, "Frame the whole volume again (R)");
     divider();
-    if (tool("Perspective", option_number(a->doc.scene, "perspective") > 0, usable,
-             "Show near things larger (P)"))
-        camera_toggle_perspective(a);
-    if (tool("Rotate", a->spinning, usable, "Rotate automatically (A)")) motion_toggle_spin(a);
-    if (tool("Slices", usable && !a->slices_hidden, usable, "The orthogonal slices (O)"))
-        a->slices_hidden = !a->slices_hidden;
+    tool(a, "Perspective", "perspective", option_number(scene, "perspective") > 0, usable,
+         "Show near things larger (P)");
+    tool(a, "Rotate", "rotate", a->session->spinning, usable, "Rotate automatically (A)");
+    tool(a, "Slices", "slices", usable && !a->slices_hidden, usable, "The orthogonal slices (O)");
 }
 
 void toolbar_show(app *a, ui_rect rect)
 {
-    bool usable = app_knows_data(a);
+    const history *past = &a->session->history;
+    bool usable = session_knows_data(a->session);
     ui_region_begin("Toolbar", rect, (ui_point){4, 8}, UI_REGION_FIXED);
-    if (tool("Open…##Open", false, true, "Open a file or folder, or drop it here (Ctrl+O)"))
-        action_open(a);
-    if (tool("Save picture", false, usable, "A PNG with its scene, in the current folder (S)"))
-        output_screenshot(a);
-    if (tool("Copy command", false, usable, "The command that renders this picture (Ctrl+C)"))
-        clipboard_copy_command(a);
+    tool(a, "Open…##Open", "open", false, true, "Open a file or folder, or drop it here (Ctrl+O)");
+    tool(a, "Save picture", "save-picture", false, usable,
+         "A PNG with its scene, in the current folder (S)");
+    tool(a, "Copy command", "copy-command", false, usable,
+         "The command that renders this picture (Ctrl+C)");
     divider();
-    if (tool("Undo", false, a->history.present > 0, "Ctrl+Z")) app_undo(a, -1);
-    if (tool("Redo", false, a->history.present + 1 < a->history.count, "Ctrl+Shift+Z"))
-        app_undo(a, 1);
+    tool(a, "Undo", "undo", false, past->present > 0, "Ctrl+Z");
+    tool(a, "Redo", "redo", false, past->present + 1 < past->count, "Ctrl+Shift+Z");
     divider();
     show_camera_tools(a, usable);
     float room = ui_room().width - ui_text_size(help_label).x - 20;
     if (room > 0) ui_space(room, 1);
     if (room > 0) ui_same_line(0);
-    if (tool(help_label, a->help_shown, true, "What the mouse and the keys do (?)"))
-        a->help_shown = !a->help_shown;
+    tool(a, help_label, "help", a->help_shown, true, "What the mouse and the keys do (?)");
     ui_draw_box((ui_rect){rect.x, rect.y + rect.height - 1, rect.width, 1}, UI_FIELD, 0);
     ui_region_end();
 }

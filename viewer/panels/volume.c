@@ -1,8 +1,8 @@
 /* How the voxels lie in the world: their size, and the deskewing of a stage scan. */
 #include <stdlib.h>
 
-#include "camera.h"
 #include "panels/panels.h"
+#include "session/camera.h"
 
 static const double usual_angle = 30;
 
@@ -25,12 +25,12 @@ static bool show_step(const char **key, double *step)
     return widget_number("deskew step", step, UI_REST) || chosen;
 }
 
-static bool show_deskew(app *a)
+static bool show_deskew(session *s)
 {
-    phrase setting = option_phrase(a->doc.scene, "deskew");
-    bool on = option_is_set(a->doc.scene, "deskew"), changed = ui_checkbox("Deskew", &on);
+    phrase setting = option_phrase(s->doc.scene, "deskew");
+    bool on = option_is_set(s->doc.scene, "deskew"), changed = ui_checkbox("Deskew", &on);
     ui_tooltip(spim_option_find("deskew")->summary);
-    if (!on) return changed && app_set(a, "deskew", NULL);
+    if (!on) return changed && session_set(s, "deskew", NULL);
 
     const char *key = value_of(setting.text, "spacing") ? "spacing" : "step";
     const char *angle_text = value_of(setting.text, "angle"),
@@ -48,36 +48,36 @@ static bool show_deskew(app *a)
     ui_same_line(UI_GAP);
     bool reversed =
         widget_button("Reverse", ui_room().width, step < 0, "The stage travelled the other way");
-    if (reversed) step = isnan(step) ? -a->facts.voxel_size[2] : -step;
+    if (reversed) step = isnan(step) ? -s->facts.voxel_size[2] : -step;
     changed |= show_step(&key, &step) || chosen || reversed;
-    if (changed && isnan(step) && strcmp(key, "spacing") == 0) step = a->facts.voxel_size[2];
+    if (changed && isnan(step) && strcmp(key, "spacing") == 0) step = s->facts.voxel_size[2];
     phrase travel = isnan(step) ? (phrase){0} : phrase_of(":%s=%.9g", key, step);
     return changed &&
-           app_set(
-               a, "deskew",
+           session_set(
+               s, "deskew",
                phrase_of("angle=%.9g:axis=%s%s", angle, chosen ? chosen : axis, travel.text).text);
 }
 
-void volume_panel(app *a)
+void volume_panel(session *s)
 {
-    bool changed = control_triple(a, "voxel-size", a->facts.voxel_size);
-    if (option_is_set(a->doc.scene, "voxel-size")) {
+    bool changed = control_triple(s, "voxel-size", s->facts.voxel_size);
+    if (option_is_set(s->doc.scene, "voxel-size")) {
         widget_label("", NULL);
         if (widget_button("As in the file", ui_room().width, false, NULL))
-            changed = app_set(a, "voxel-size", NULL);
-    } else if (!a->facts.calibrated) {
+            changed = session_set(s, "voxel-size", NULL);
+    } else if (!s->facts.calibrated) {
         ui_paragraph(UI_WARNING, "The file states no voxel size. Enter it in µm.");
     }
-    changed |= show_deskew(a);
+    changed |= show_deskew(s);
     if (!changed) return;
-    camera_refit(a);
-    a->cursor_is_set = false;
+    camera_refit(s);
+    s->cursor_is_set = false;
 }
 
-void reading_panel(app *a)
+void reading_panel(session *s)
 {
-    if (control_option(a, "series")) camera_refit(a);
-    control_option(a, "level");
-    control_option(a, "reduce");
-    control_group(a, "Reading");
+    if (control_option(s, "series")) camera_refit(s);
+    control_option(s, "level");
+    control_option(s, "reduce");
+    control_group(s, "Reading");
 }

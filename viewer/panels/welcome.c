@@ -18,9 +18,9 @@ void welcome_show(app *a, ui_rect rect)
     ui_font_end();
     draw_centred(rect, middle - 32, UI_DIM, "Drop a stack, a folder or a saved picture here");
     ui_move_to((ui_point){roundf(rect.x + rect.width / 2) - button_width - UI_GAP, middle + 8});
-    if (widget_button("Open…##Open a file", button_width, false, NULL)) action_open(a);
+    if (widget_button("Open…##Open a file", button_width, false, NULL)) app_command(a, "open");
     ui_same_line(2 * UI_GAP);
     if (widget_button("Show the demo", button_width, true, "A made-up fly embryo"))
-        app_open_one(a, "demo:");
+        session_open_one(a->session, "demo:");
     ui_region_end();
 }

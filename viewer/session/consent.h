@@ -3,7 +3,7 @@
 #ifndef VIEWER_SESSION_CONSENT_H
 #define VIEWER_SESSION_CONSENT_H
 
-#include "document.h"
+#include "session/document.h"
 
 typedef enum { LEAVE_FOR_CODE = 1, LEAVE_FOR_HOSTS = 2, LEAVE_FOR_ALL = 3 } leave;
 

@@ -2,7 +2,7 @@
 #ifndef VIEWER_SESSION_RECORD_H
 #define VIEWER_SESSION_RECORD_H
 
-#include "document.h"
+#include "session/document.h"
 
 /* The caller releases these two. */
 json_t *record_of(const document *doc);

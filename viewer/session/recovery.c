@@ -68,7 +68,8 @@ static void complain(recovery *r, int problem)
                    r->store.folder[0] ? r->store.folder : "~/.local/state/spimray",
                    strerror(problem));
     spim_redact(message, sizeof message);
-    r->log(NULL, SPIM_LOG_WARNING, message);
+    messages_add(r->messages, MESSAGE_WARNING, message);
+    (void)fprintf(stderr, "spimray: warning: %s\n", message);
 }
 
 static void save(recovery *r)
@@ -96,9 +97,9 @@ static void leave_sitting(recovery *r)
     store_release(&r->store);
 }
 
-void recovery_start(recovery *r, spim_log_fn log)
+void recovery_start(recovery *r, messages *m)
 {
-    *r = (recovery){.log = log};
+    *r = (recovery){.messages = m};
     store_open(&r->store);
 }
 

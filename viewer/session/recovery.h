@@ -5,7 +5,8 @@
 #ifndef VIEWER_SESSION_RECOVERY_H
 #define VIEWER_SESSION_RECOVERY_H
 
-#include "document.h"
+#include "session/document.h"
+#include "session/messages.h"
 #include "session/store.h"
 
 enum { MOST_OFFERS = 3 };
@@ -19,7 +20,7 @@ typedef struct {
 
 typedef struct {
     store store;
-    spim_log_fn log;
+    messages *messages;
     sitting *sittings; /* number n is at n - 1 */
     unsigned sitting_count;
     document noted;
@@ -29,8 +30,8 @@ typedef struct {
     int offer_count;
 } recovery;
 
-/* `log` hears if the work cannot be kept. */
-void recovery_start(recovery *r, spim_log_fn log);
+/* `m` and the terminal hear if the work cannot be kept. */
+void recovery_start(recovery *r, messages *m);
 /* Saves what is still unsaved. */
 void recovery_end(recovery *r);
 

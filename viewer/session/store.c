@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "must.h"
+#include "session/must.h"
 
 /* Of each kind. */
 enum { MOST_FOR_AN_INPUT = 10, MOST_IN_ALL = 200 };

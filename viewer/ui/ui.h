@@ -37,36 +37,20 @@ enum { UI_ROW_HEIGHT = 24, UI_GAP = 6, UI_PADDING = 12 };
 
 /* Frames */
 
-typedef struct {
-    const uint8_t *rgba;
-    int width, height;
-} ui_atlas;
-
-typedef struct {
-    float x, y, u, v;
-    uint8_t rgba[4];
-} ui_vertex;
-
-/* Triangles with one texture. Texture 0 is the atlas. */
-typedef struct {
-    const ui_vertex *vertices;
-    const uint16_t *indices;
-    int vertex_count, index_count;
-    ui_rect clip;
-    unsigned texture;
-} ui_batch;
-
-void ui_create(void);
+/* The OpenGL context stays current from the one to the other. Destroy even after a failure. */
+bool ui_create(SDL_Window *window, SDL_GLContext gl);
 void ui_destroy(void);
 /* `watch` hears of each visible control, named by its groups and its label. */
 void ui_watch(void (*watch)(void *user, const char *name, ui_rect rect), void *user);
-/* A path may be NULL for the built-in font. The atlas is valid until the next call. */
-ui_atlas ui_load_fonts(const char *regular, const char *bold, float scale);
+/* A path may be NULL for the built-in font. */
+void ui_load_fonts(const char *regular, const char *bold, float scale);
 void ui_feed(const SDL_Event *event, float points_per_unit);
 /* `elapsed` is the seconds since the last frame. Tooltips show while the pointer rests. */
 void ui_frame_begin(ui_point size, double elapsed, bool pointer_rests);
 void ui_frame_end(void);
-void ui_each_batch(void (*visit)(void *user, const ui_batch *batch), void *user);
+/* Of the last frame's triangles; and their drawing on `size` pixels, at most once. */
+uint64_t ui_frame_hash(void);
+void ui_frame_paint(const int size[2], float scale);
 
 /* Input */
 

@@ -5,6 +5,25 @@
 
 static const float knob_radius = 6, track_height = 4;
 
+static bool continues_character(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+phrase phrase_fitted(const char *text, float width)
+{
+    phrase result = phrase_of("%s", text);
+    int length = (int)strlen(text);
+    for (int kept = SDL_min(length, 400) / 2; kept >= 0 && ui_text_size(result.text).x > width;
+         kept--) {
+        int head = kept, tail = length - kept;
+        while (head > 0 && continues_character(text[head])) head--;
+        while (continues_character(text[tail])) tail++;
+        result = phrase_of("%.*s…%s", head, text, text + tail);
+    }
+    return result;
+}
+
 bool widget_section(const char *title, bool *folded)
 {
     ui_touch touch = ui_area(title, ui_room().width, UI_ROW_HEIGHT + 4);

@@ -2,7 +2,7 @@
 #ifndef VIEWER_UI_WIDGETS_H
 #define VIEWER_UI_WIDGETS_H
 
-#include "ui/phrase.h"
+#include "session/phrase.h"
 #include "ui/ui.h"
 
 enum { LABEL_WIDTH = 98, NUMBER_WIDTH = 62, ICON_WIDTH = UI_ROW_HEIGHT };
@@ -15,6 +15,8 @@ typedef struct {
     bool logarithmic, whole;
 } span;
 
+/* Cut in the middle to fit `width`. */
+phrase phrase_fitted(const char *text, float width);
 /* A title that folds what follows. Returns whether that shows. */
 bool widget_section(const char *title, bool *folded);
 /* The left column of a row. `help` may be NULL. */

@@ -1,5 +1,6 @@
 #include "ui/window.h"
 
+#include <epoxy/gl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,11 +81,17 @@ spim_status window_open(window *w, float scale, spim_error *err)
     }
     SDL_SetWindowMinimumSize(w->sdl, LEAST_WIDTH, LEAST_HEIGHT);
     SDL_GL_SetSwapInterval(1);
-    return painter_create(&w->painter, err);
+    glDisable(GL_DITHER);
+    /* The panels have no background of their own: in software, clearing is the cheapest fill. */
+    glClearColor((UI_PANEL >> 24) / 255.0f, (UI_PANEL >> 16 & 0xFF) / 255.0f,
+                 (UI_PANEL >> 8 & 0xFF) / 255.0f, 1);
+    return ui_create(w->sdl, w->gl) ? SPIM_OK
+                                    : fail_display("libGL does not load, which libgl1 has", err);
 }
 
 void window_close(window *w)
 {
+    ui_destroy();
     if (w->gl) SDL_GL_DeleteContext(w->gl);
     if (w->sdl) SDL_DestroyWindow(w->sdl);
     SDL_Quit();
@@ -106,14 +113,6 @@ static const char *find_font(const char *name, char path[256])
     return NULL;
 }
 
-static void load_fonts(window *w)
-{
-    char regular[256], bold[256];
-    ui_atlas atlas = ui_load_fonts(find_font("DejaVuSans.ttf", regular),
-                                   find_font("DejaVuSans-Bold.ttf", bold), w->scale);
-    texture_fill(&w->painter.atlas, atlas.rgba, atlas.width, atlas.height, 8);
-}
-
 void window_measure(window *w)
 {
     int units, before[2] = {w->pixels[0], w->pixels[1]};
@@ -123,47 +122,45 @@ void window_measure(window *w)
     float units_per_point = desktop_scale(w, SDL_max(SDL_GetWindowDisplayIndex(w->sdl), 0));
     float scale = fmaxf(roundf(8 * pixels_per_unit * units_per_point) / 8, 0.5f);
     if (scale != w->scale) {
+        char regular[256], bold[256];
+        ui_load_fonts(find_font("DejaVuSans.ttf", regular), find_font("DejaVuSans-Bold.ttf", bold),
+                      scale);
         w->scale = scale;
-        load_fonts(w);
     }
     w->points_per_unit = pixels_per_unit / scale;
     w->points = (ui_point){(float)w->pixels[0] / scale, (float)w->pixels[1] / scale};
     w->damaged |= before[0] != w->pixels[0] || before[1] != w->pixels[1];
 }
 
-typedef struct {
-    uint64_t hash;
-    const ui_vertex *seen;
-} digest;
-
-static void digest_words(digest *d, const void *data, size_t bytes)
-{
-    for (size_t at = 0; at + sizeof(uint32_t) <= bytes; at += sizeof(uint32_t)) {
-        uint32_t word;
-        memcpy(&word, (const char *)data + at, sizeof word);
-        d->hash = (d->hash ^ d->hash >> 29 ^ word) * 0x9E3779B97F4A7C15u;
-    }
-}
-
-static void digest_batch(void *user, const ui_batch *batch)
-{
-    digest *d = user;
-    if (batch->vertices != d->seen)
-        digest_words(d, d->seen = batch->vertices, (size_t)batch->vertex_count * sizeof(ui_vertex));
-    digest_words(d, &batch->clip, sizeof batch->clip);
-    digest_words(d, &batch->texture, sizeof batch->texture);
-}
-
 bool window_present(window *w)
 {
-    digest d = {1};
-    ui_each_batch(digest_batch, &d);
-    if (d.hash == w->painted && !w->damaged) return false;
-    w->painted = d.hash;
+    const uint64_t hash = ui_frame_hash();
+    if (hash == w->painted && !w->damaged) return false;
+    w->painted = hash;
     w->damaged = false;
-    painter_paint(&w->painter, w->pixels, w->scale);
+    glClear(GL_COLOR_BUFFER_BIT);
+    ui_frame_paint(w->pixels, w->scale);
     SDL_GL_SwapWindow(w->sdl);
     return true;
+}
+
+void window_fill_texture(window *w, texture *t, const spim_frame *frame)
+{
+    const spim_frame_info *info = spim_frame_describe(frame);
+    const GLenum type = info->bits == 16 ? GL_UNSIGNED_SHORT : GL_UNSIGNED_BYTE;
+    const void *pixels = spim_frame_pixels(frame);
+    w->damaged = true;
+    if (!t->name) glGenTextures(1, &t->name);
+    glBindTexture(GL_TEXTURE_2D, t->name);
+    if (info->width == t->width && info->height == t->height) {
+        glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, t->width, t->height, GL_RGBA, type, pixels);
+        return;
+    }
+    *t = (texture){t->name, info->width, info->height};
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, t->width, t->height, 0, GL_RGBA, type, pixels);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
 }
 
 void window_toggle_full_screen(window *w)
@@ -180,12 +177,8 @@ ui_rect window_snap(const window *w, ui_rect rect)
     return (ui_rect){left / w->scale, top / w->scale, width / w->scale, height / w->scale};
 }
 
-double seconds_now(void)
+void window_wake(void *unused)
 {
-    return (double)SDL_GetPerformanceCounter() / (double)SDL_GetPerformanceFrequency();
-}
-
-void window_wake(void)
-{
+    (void)unused;
     SDL_PushEvent(&(SDL_Event){.type = SDL_USEREVENT});
 }

@@ -2,12 +2,19 @@
 #ifndef VIEWER_UI_WINDOW_H
 #define VIEWER_UI_WINDOW_H
 
-#include "ui/painter.h"
+#include <spimray.h>
+
+#include "ui/ui.h"
+
+typedef struct {
+    unsigned name;
+    int width, height;
+} texture;
 
 typedef struct {
     SDL_Window *sdl;
     SDL_GLContext gl;
-    painter painter;
+
     float asked_scale; /* 0: the display's */
     float scale;       /* pixels per point */
     float points_per_unit;
@@ -25,14 +32,13 @@ void window_close(window *w);
 void window_measure(window *w);
 /* Shows the last frame of the interface. Returns false if the screen already did. */
 bool window_present(window *w);
+void window_fill_texture(window *w, texture *t, const spim_frame *frame);
 void window_toggle_full_screen(window *w);
 
 /* The nearest rectangle whose edges lie between pixels. */
 ui_rect window_snap(const window *w, ui_rect rect);
 
-/* A monotonic clock. */
-double seconds_now(void);
 /* Ends the wait for an event. Any thread may call it. */
-void window_wake(void);
+void window_wake(void *unused);
 
 #endif

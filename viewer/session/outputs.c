@@ -1,0 +1,131 @@
+/* The files that the viewer writes. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "session/session.h"
+
+spim_scene *output_scene(const session *s, int scale)
+{
+    const pane *p = &s->panes[PANE_3D];
+    spim_scene *scene = panes_scene(s, p->size);
+    for (int i = 0; spim_option_at(i); i++)
+        if (panes_leave_out(spim_option_at(i)))
+            option_copy(s->doc.scene, scene, spim_option_at(i)->name);
+    spim_scene_set_numbers(scene, "size", (double[]){scale * p->size[0], scale * p->size[1]}, 2,
+                           NULL);
+    /* Panels share the picture, so the library fits each of them. */
+    if (strcmp(spim_scene_word(scene, "panels", 0), "none") != 0)
+        spim_scene_set(scene, "pixel-size", NULL, NULL);
+    option_scale(scene, "pixel-size", 1.0 / scale);
+    option_scale(scene, "font-size", scale);
+    return scene;
+}
+
+char *output_free_name(const char *stem, int length, const char *ending)
+{
+    for (int number = 1;; number++) {
+        char *name;
+        struct stat found;
+        if (asprintf(&name, "%.*s%s%s", length, stem,
+                     number > 1 ? phrase_of("-%d", number).text : "", ending) < 0)
+            name = NULL;
+        if (lstat(must(name), &found) != 0) return name;
+        free(name);
+    }
+}
+
+static task *task_for(task_fn run, spim_scene *scene, const char *path)
+{
+    task *t = must(calloc(1, sizeof *t));
+    t->run = run;
+    t->scene = scene;
+    t->path = must(strdup(path));
+    return t;
+}
+
+/* The name is chosen only now, since an earlier screenshot may still have been on its way. */
+static spim_status save_picture(task *t, spim_context *ctx, spim_renderer *renderer,
+                                spim_error *err)
+{
+    (void)ctx;
+    char *stem = t->path;
+    t->path = output_free_name(stem, (int)strlen(stem), ".png");
+    free(stem);
+    return spim_render_to_files(renderer, t->scene,
+                                SPIM_OUTPUTS(.picture = t->path, .progress = t->progress,
+                                             .progress_user = t->progress_user),
+                                err);
+}
+
+bool output_scale_fits(const session *s, int scale)
+{
+    const int *size = s->panes[PANE_3D].size;
+    spim_scene *trial;
+    bool fits = !spim_scene_create(&trial, NULL) &&
+                !spim_scene_set_numbers(trial, "size", (double[]){scale * size[0], scale * size[1]},
+                                        2, NULL);
+    spim_scene_destroy(trial);
+    return fits;
+}
+
+void output_screenshot(session *s)
+{
+    while (s->screenshot_scale > 1 && !output_scale_fits(s, s->screenshot_scale))
+        s->screenshot_scale /= 2;
+    task *t = task_for(save_picture, output_scene(s, s->screenshot_scale), session_stem(s).text);
+    t->outlasts_quit = true;
+    worker_add_task(s->worker, t);
+}
+
+static spim_status save_volume(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err)
+{
+    (void)renderer;
+    return spim_filter_to_files(ctx, t->scene,
+                                SPIM_FILTER_OUTPUTS(.result = t->path, .progress = t->progress,
+                                                    .progress_user = t->progress_user,
+                                                    .overwrite = t->overwrite),
+                                err);
+}
+
+void output_volume(session *s, const char *path)
+{
+    task *t = task_for(save_volume, scene_copy(s->doc.scene), path);
+    t->overwrite = s->may_replace;
+    worker_add_task(s->worker, t);
+}
+
+static spim_status save_measurements(task *t, spim_context *ctx, spim_renderer *renderer,
+                                     spim_error *err)
+{
+    (void)renderer;
+    return spim_filter_to_files(ctx, t->scene,
+                                SPIM_FILTER_OUTPUTS(.measurements = t->path,
+                                                    .progress = t->progress,
+                                                    .progress_user = t->progress_user),
+                                err);
+}
+
+void output_measurements(session *s, const char *path)
+{
+    worker_add_task(s->worker, task_for(save_measurements, scene_copy(s->doc.scene), path));
+}
+
+static spim_status save_movie(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err)
+{
+    (void)ctx;
+    t->movie.output = t->path;
+    t->movie.keyframes = t->keys;
+    t->movie.progress = t->progress;
+    t->movie.progress_user = t->progress_user;
+    return spim_render_movie(renderer, t->scene, &t->movie, err);
+}
+
+void output_movie(session *s, const char *path, spim_scene *scene, spim_movie_params params,
+                  spim_keyframes *keys)
+{
+    task *t = task_for(save_movie, scene, path);
+    t->movie = params;
+    t->keys = keys;
+    worker_add_task(s->worker, t);
+}

@@ -1,0 +1,79 @@
+/* The thread that opens, loads, casts and saves, so that the front end never waits. */
+#ifndef VIEWER_SESSION_WORKER_WORKER_H
+#define VIEWER_SESSION_WORKER_WORKER_H
+
+#include "session/messages.h"
+#include "session/worker/scheduler.h"
+
+typedef struct worker worker;
+
+enum { MOST_AHEAD = 3 };
+
+/* What the panes should show. A newer request replaces one that has not begun. */
+typedef struct {
+    spim_scene *scenes[PANE_COUNT]; /* NULL for a pane that is hidden */
+    uint64_t keys[PANE_COUNT];
+    int64_t ahead[MOST_AHEAD]; /* the time points that will be wanted next */
+    size_t ahead_count;
+    unsigned reloads;   /* when it changes, the files are read anew */
+    bool stops_loading; /* the pictures make do with the voxels that have loaded */
+    double seconds;     /* that a picture may take; a draft comes first if it would take longer */
+    bool moving;        /* more requests will follow at once, so refining can wait */
+} request;
+
+/* Small questions about the last request's scenes. Of each kind, only the newest is answered. */
+typedef enum { ASK_CENTER, ASK_POINTED, ASK_HISTOGRAM, ASK_KINDS } question_kind;
+
+typedef struct {
+    uint64_t key; /* the asker's own */
+    int pane;
+    pane_place place;
+    int channels; /* how many are shown, if the voxel of each is wanted; else 0 */
+    spim_frame_channel_info channel;
+    /* The answer, but for the histogram's channel. */
+    spim_pick pick, each[MOST_PICKED];
+    histogram histogram;
+} question;
+
+/* Work that ends in a file. It runs on the worker's renderer, which holds the volume. */
+typedef struct task task;
+typedef spim_status (*task_fn)(task *t, spim_context *ctx, spim_renderer *renderer,
+                               spim_error *err);
+
+struct task {
+    task *next;
+    task_fn run;
+    bool outlasts_quit, overwrite;
+    spim_scene *scene;
+    char *path;
+    spim_movie_params movie;
+    spim_keyframes *keys;
+    spim_progress_fn progress; /* the worker sets these two */
+    void *progress_user;
+};
+
+typedef struct {
+    char task[32]; /* empty unless the work has lasted long enough to show */
+    double fraction;
+    double next_change; /* when it will have */
+} progress;
+
+/* Stop it even after a failure. */
+spim_status worker_start(spim_context *ctx, messages *m, worker **out, spim_error *err);
+void worker_stop(worker *w);
+
+/* These two take over the scenes and the task. */
+void worker_request(worker *w, request r);
+void worker_add_task(worker *w, task *t);
+void worker_ask(worker *w, question_kind kind, const question *q);
+/* The request's moves have ended. */
+void worker_rest(worker *w);
+void worker_cancel(worker *w);
+
+/* Each returns false if there is nothing new. The caller destroys the picture's frame. */
+bool worker_take_picture(worker *w, int pane, picture *out);
+bool worker_take_answer(worker *w, question_kind kind, question *out);
+progress worker_progress(worker *w);
+bool worker_is_idle(worker *w);
+
+#endif
