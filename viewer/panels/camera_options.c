@@ -75,7 +75,8 @@ void camera_panel(session *s)
     show_slider(s, "roll", (span){-180, 180});
     show_slider(s, "zoom", (span){0.25, 32, .logarithmic = true});
     show_slider(s, "perspective", (span){0, 90});
-    vec center = option_is_set(s->doc.scene, "modelview") ? s->facts.middle : camera_center(s);
+    world_point center =
+        option_is_set(s->doc.scene, "modelview") ? s->facts.middle : camera_center(s);
     if (control_triple(s, "center", center.at)) camera_pin(s);
     show_matrix(s, 0, "modelview");
     show_matrix(s, 1, "projection");

@@ -43,8 +43,7 @@ static void show_slab(session *s)
 {
     bool changed;
     if (!show_switch(s, "Slab", "slab", &changed)) return;
-    vec size = bounds_size(s->facts.whole), forward = s->facts.axes.forward;
-    double longest = sqrt(vec_dot(size, size)), depths[2];
+    const double longest = bounds_diagonal(s->facts.whole);
     double thickness =
         changed ? round_within(longest / 12, longest / 100) : option_number(s->doc.scene, "slab");
     widget_label("Thickness", session_unit(s));
@@ -52,24 +51,27 @@ static void show_slab(session *s)
                              (span){fmin(s->facts.voxel_size[0], longest / 2), longest, true});
     if (changed) session_set_numbers(s, "slab", &thickness, 1);
 
-    vec center = camera_center(s), middle = bounds_middle(s->facts.cropped);
-    bounds_range(s->facts.cropped, forward, depths);
-    double reach = (depths[1] - depths[0]) / 2,
-           before = vec_dot(vec_move(center, -1, middle), forward);
+    const world_point center = camera_center(s);
+    const vec3s forward = s->facts.forward;
+    const double reach = bounds_reach(s->facts.cropped, forward);
+    const double before =
+        glms_vec3_dot(point_offset(bounds_middle(s->facts.cropped), center), forward);
     double depth = round_within(before, reach / 500);
     widget_label("Depth", "Moves the centre, and so the slab, along the line of sight");
     if (widget_slider("slab depth", &depth, (span){-reach, reach}))
-        camera_center_on(s, vec_move(center, depth - before, forward));
+        camera_center_on(s, point_moved(center, depth - before, forward));
 }
 
 /* Sets the normal, and keeps the plane's point that is nearest to the box's middle. */
-static void aim_plane(const session *s, double plane[4], vec normal)
+static void aim_plane(const session *s, double plane[4], vec3s normal)
 {
-    vec middle = bounds_middle(s->facts.cropped), old = vec_of(plane), point = middle;
-    if (vec_dot(old, old) > 0)
-        point = vec_move(middle, (plane[3] - vec_dot(old, middle)) / vec_dot(old, old), old);
-    for (int axis = 0; axis < 3; axis++) plane[axis] = round_within(normal.at[axis], 2e-4);
-    plane[3] = round_within(vec_dot(vec_of(plane), point), s->facts.voxel_size[0] / 10);
+    world_point point = bounds_middle(s->facts.cropped);
+    const double square = point_along(point_of(plane), plane);
+    if (square > 0)
+        point = point_moved(point, (plane[3] - point_along(point, plane)) / square,
+                            direction_of(plane));
+    for (int axis = 0; axis < 3; axis++) plane[axis] = round_within(normal.raw[axis], 2e-4);
+    plane[3] = round_within(point_along(point, plane), s->facts.voxel_size[0] / 10);
 }
 
 static bool show_normals(const session *s, double plane[4])
@@ -81,14 +83,14 @@ static bool show_normals(const session *s, double plane[4])
         bool chosen = plane[(axis + 1) % 3] == 0 && plane[(axis + 2) % 3] == 0;
         if (widget_button(phrase_of("%c##clip %c", 'x' + axis, 'x' + axis).text, width, chosen,
                           NULL)) {
-            aim_plane(s, plane, (vec){{axis == 0, axis == 1, axis == 2}});
+            aim_plane(s, plane, (vec3s[]){GLMS_XUP, GLMS_YUP, GLMS_ZUP}[axis]);
             changed = true;
         }
         ui_same_line(UI_GAP);
     }
     width = widget_share(2);
     if (widget_button("View", width, false, "Cut away what is in front, as seen now")) {
-        aim_plane(s, plane, vec_move((vec){0}, -1, s->facts.axes.forward));
+        aim_plane(s, plane, glms_vec3_negate(s->facts.forward));
         changed = true;
     }
     ui_same_line(UI_GAP);
@@ -102,15 +104,20 @@ static void show_clip(session *s)
 {
     bool changed;
     if (!show_switch(s, "Clipping plane", "clip", &changed)) return;
-    double planes[MOST_CLIP_NUMBERS] = {0}, range[2];
+    double planes[MOST_CLIP_NUMBERS] = {0};
     int count = option_numbers(s->doc.scene, "clip", planes, MOST_CLIP_NUMBERS);
-    if (!count) aim_plane(s, planes, vec_move((vec){0}, -1, s->facts.axes.forward));
+    if (!count) aim_plane(s, planes, glms_vec3_negate(s->facts.forward));
     changed |= show_normals(s, planes);
     /* Across an axis, the position is the coordinate, whichever side is kept. */
     double sign = planes[0] + planes[1] + planes[2] < 0 ? -1 : 1, position = sign * planes[3];
-    bounds_range(s->facts.cropped, vec_move((vec){0}, sign, vec_of(planes)), range);
+    span range = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        const double low = sign * planes[axis] * s->facts.cropped.low.at[axis];
+        const double high = sign * planes[axis] * s->facts.cropped.high.at[axis];
+        range = (span){range.min + fmin(low, high), range.max + fmax(low, high)};
+    }
     widget_label("Position", session_unit(s));
-    changed |= widget_slider("clip", &position, (span){range[0], range[1]});
+    changed |= widget_slider("clip", &position, range);
     planes[3] = sign * position + 0.0;
     if (changed) session_set_numbers(s, "clip", planes, SDL_clamp(count, 4, MOST_CLIP_NUMBERS));
 }

@@ -1,24 +1,26 @@
 #include "session/camera.h"
 
+#include "session/trackball.h"
+
 static const double filled_share = 0.9; /* of the picture, by the fitted box */
 static const double usual_perspective = 30;
 
-vec camera_center(const session *s)
+world_point camera_center(const session *s)
 {
-    vec center = bounds_middle(s->facts.cropped);
+    world_point center = bounds_middle(s->facts.cropped);
     option_numbers(s->doc.scene, "center", center.at, 3);
     return center;
 }
 
 static double pixel_to_fit_box(const session *s, const int size[2])
 {
-    axes view = axes_of(s->doc.scene);
+    const vec3s aside = point_offset(bounds_middle(s->facts.cropped), camera_center(s));
     double pixel = 0;
     for (int i = 0; i < 2; i++) {
-        vec along = i ? view.down : view.right;
-        double range[2], middle = vec_dot(camera_center(s), along);
-        bounds_range(s->facts.cropped, along, range);
-        pixel = fmax(pixel, 2 * fmax(range[1] - middle, middle - range[0]) / size[i]);
+        const vec3s along = trackball_to_world(s->doc.scene, i ? GLMS_YUP : GLMS_XUP);
+        const double reach =
+            bounds_reach(s->facts.cropped, along) + fabsf(glms_vec3_dot(aside, along));
+        pixel = fmax(pixel, 2 * reach / size[i]);
     }
     return round_within(pixel / filled_share, pixel / 1000);
 }
@@ -85,7 +87,7 @@ static void leave_matrices(session *s)
     if (!session_knows_data(s)) return;
     session_set(s, "zoom", NULL);
     session_set_numbers(s, "perspective", &(double){round_within(s->facts.perspective, 0.02)}, 1);
-    axes_store(s->facts.axes, s->doc.scene);
+    trackball_aim(s->doc.scene, s->facts.forward, s->facts.right);
     set_field(s, s->facts.field_height / s->panes[PANE_3D].size[1]);
     session_set_numbers(s, "center", s->facts.middle.at, 3);
 }
@@ -117,10 +119,10 @@ void camera_crop(session *s, double ends[3][2])
 void camera_turn(session *s, double right_degrees, double down_degrees)
 {
     camera_pin(s);
-    axes_store(axes_turned(axes_of(s->doc.scene), right_degrees, down_degrees), s->doc.scene);
+    trackball_turn(s->doc.scene, right_degrees, down_degrees);
 }
 
-void camera_center_on(session *s, vec point)
+void camera_center_on(session *s, world_point point)
 {
     camera_pin(s);
     for (int axis = 0; axis < 3; axis++)
@@ -131,10 +133,8 @@ void camera_center_on(session *s, vec point)
 void camera_pan(session *s, double right, double down)
 {
     camera_pin(s);
-    axes view = axes_of(s->doc.scene);
-    double pixel = pixel_on_show(s);
-    camera_center_on(s, vec_move(vec_move(camera_center(s), -right * pixel, view.right),
-                                 -down * pixel, view.down));
+    const vec3s way = trackball_to_world(s->doc.scene, direction_of((double[]){right, down, 0}));
+    camera_center_on(s, point_moved(camera_center(s), -pixel_on_show(s), way));
 }
 
 void camera_zoom(session *s, double factor, double anchor_right, double anchor_down)

@@ -13,14 +13,14 @@ void camera_fit(const session *s, spim_scene *scene, const int size[2]);
 void camera_pin(session *s);
 /* Crops to the voxels nearest to these ends, and keeps the centre from following. */
 void camera_crop(session *s, double ends[3][2]);
-vec camera_center(const session *s);
+world_point camera_center(const session *s);
 
 /* The specimen's near side follows the hand. */
 void camera_turn(session *s, double right_degrees, double down_degrees);
 /* In pixels of the picture; the anchor is counted from its middle. */
 void camera_pan(session *s, double right, double down);
 void camera_zoom(session *s, double factor, double anchor_right, double anchor_down);
-void camera_center_on(session *s, vec point);
+void camera_center_on(session *s, world_point point);
 void camera_view_along(session *s, const char *view);
 /* Frames the box again, from the same side. */
 void camera_refit(session *s);

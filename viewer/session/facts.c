@@ -4,10 +4,10 @@
 
 #include "session/hashes.h"
 
-vec frame_point(const spim_frame *frame, double across, double down, double depth)
+world_point frame_point(const spim_frame *frame, double across, double down, double depth)
 {
     const spim_frame_info *info = spim_frame_describe(frame);
-    vec point;
+    world_point point;
     spim_frame_unproject(frame, (double[]){across * info->width, down * info->height, depth},
                          point.at);
     return point;
@@ -15,8 +15,8 @@ vec frame_point(const spim_frame *frame, double across, double down, double dept
 
 static double height_at(const spim_frame *frame, double depth)
 {
-    vec side = vec_move(frame_point(frame, 0.5, 1, depth), -1, frame_point(frame, 0.5, 0, depth));
-    return sqrt(vec_dot(side, side));
+    return bounds_diagonal(
+        (bounds){frame_point(frame, 0.5, 0, depth), frame_point(frame, 0.5, 1, depth)});
 }
 
 facts facts_of(const spim_frame *frame)
@@ -29,13 +29,14 @@ facts facts_of(const spim_frame *frame)
                .times = g->shape.t,
                .voxel_size = {g->voxel_size[0], g->voxel_size[1], g->voxel_size[2]},
                .calibrated = spim_frame_describe(frame)->calibrated,
-               .whole = {vec_of(g->whole_low), vec_of(g->whole_high)},
-               .cropped = {vec_of(g->crop_low), vec_of(g->crop_high)},
-               .axes = {vec_of(g->right), vec_of(g->down), vec_of(g->forward)},
+               .whole = {point_of(g->whole_low), point_of(g->whole_high)},
+               .cropped = {point_of(g->crop_low), point_of(g->crop_high)},
+               .right = direction_of(g->right),
+               .forward = direction_of(g->forward),
                .middle = frame_point(frame, 0.5, 0.5, 0),
                .field_height = height_at(frame, 0)};
     double growth = height_at(frame, f.field_height) / f.field_height - 1;
-    if (g->perspective && growth > 0) f.perspective = 2 * atan(growth / 2) / RADIANS_PER_DEGREE;
+    if (g->perspective && growth > 0) f.perspective = atan(growth / 2) * 360 / M_PI;
     memcpy(f.matrices[0], g->modelview, sizeof g->modelview);
     memcpy(f.matrices[1], g->projection, sizeof g->projection);
     return f;

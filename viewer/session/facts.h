@@ -2,8 +2,10 @@
 #ifndef VIEWER_SESSION_FACTS_H
 #define VIEWER_SESSION_FACTS_H
 
-#include "session/geometry.h"
+#include <spimray.h>
+
 #include "session/phrase.h"
+#include "session/world.h"
 
 typedef struct {
     const spim_frame *frame; /* borrowed; NULL before the first */
@@ -13,14 +15,14 @@ typedef struct {
     double voxel_size[3];
     bool calibrated;
     bounds whole, cropped;
-    axes axes;
-    vec middle; /* of the picture, in the plane through the centre */
+    vec3s right, forward;
+    world_point middle; /* of the picture, in the plane through the centre */
     double perspective, field_height;
     double matrices[2][16]; /* modelview and projection */
 } facts;
 
 /* `across` and `down` run from 0 to 1. */
-vec frame_point(const spim_frame *frame, double across, double down, double depth);
+world_point frame_point(const spim_frame *frame, double across, double down, double depth);
 facts facts_of(const spim_frame *frame);
 const spim_frame_channel_info *facts_channel(const facts *f, int channel);
 /* The channel's colour in that frame, by its name if it has one. */

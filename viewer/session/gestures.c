@@ -30,9 +30,9 @@ static void steer_camera(session *s, const gesture *g)
 static void steer_slices(session *s, int index, const gesture *g)
 {
     const int along = slice_axis(index);
-    vec cursor = slice_cursor(s);
+    world_point cursor = slice_cursor(s);
     if (g->held && g->primary) {
-        vec point = pane_unproject(&s->panes[index], g->at);
+        world_point point = pane_unproject(&s->panes[index], g->at);
         point.at[along] = cursor.at[along];
         slice_move_cursor(s, point);
     }

@@ -46,8 +46,7 @@ int64_t keyframes_last_frame(const spim_keyframes *keys)
 /* At zoom 1, the picture's height spans the box's diagonal. */
 static void set_plain_field(const session *s, spim_scene *scene, const int size[2])
 {
-    vec box = bounds_size(s->facts.whole);
-    double pixel = sqrt(vec_dot(box, box)) / size[1];
+    double pixel = bounds_diagonal(s->facts.whole) / size[1];
     spim_scene_set_numbers(scene, "pixel-size", &(double){round_within(pixel, pixel / 1e5)}, 1,
                            NULL);
     spim_scene_set_numbers(scene, "size", (double[]){size[0], size[1]}, 2, NULL);
@@ -74,7 +73,7 @@ void keyframes_take_view(session *s, int64_t frame)
 {
     camera_pin(s);
     spim_scene *scene = keyframes_movie_scene(s, s->panes[PANE_3D].size);
-    vec center = camera_center(s);
+    world_point center = camera_center(s);
     spim_scene_set_numbers(scene, "center", center.at, 3, NULL);
     const int64_t *shape = s->facts.shape;
     if (!option_is_set(scene, "crop"))

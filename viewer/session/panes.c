@@ -184,7 +184,7 @@ pane_place pane_cover(const pane *p)
     return fills ? (pane_place){1, 1} : cover;
 }
 
-bool pane_project(const pane *p, vec point, pane_place *place)
+bool pane_project(const pane *p, world_point point, pane_place *place)
 {
     const spim_frame_info *info = spim_frame_describe(p->shown.frame);
     const pane_place cover = pane_cover(p);
@@ -195,7 +195,7 @@ bool pane_project(const pane *p, vec point, pane_place *place)
     return true;
 }
 
-vec pane_unproject(const pane *p, pane_place place)
+world_point pane_unproject(const pane *p, pane_place place)
 {
     const pane_place cover = pane_cover(p);
     return frame_point(p->shown.frame, 0.5 + (place.across - 0.5) / cover.across,

@@ -65,8 +65,8 @@ void questions_exchange(session *s)
     }
     if (worker_take_answer(s->worker, ASK_HISTOGRAM, &q)) keep_histogram(s, &q.histogram);
     if (worker_take_answer(s->worker, ASK_CENTER, &q) && q.pick.found && session_knows_data(s)) {
-        camera_center_on(s, vec_of(q.pick.point));
-        slice_move_cursor(s, vec_of(q.pick.point));
+        camera_center_on(s, point_of(q.pick.point));
+        slice_move_cursor(s, point_of(q.pick.point));
     }
     ask_for_histogram(s);
 }

@@ -57,7 +57,7 @@ typedef struct {
     histogram **histograms; /* by channel; some are NULL */
     int histogram_count;
     bool counting;
-    vec cursor; /* where the slices cross */
+    world_point cursor; /* where the slices cross */
     bool cursor_is_set;
     struct {
         int pane; /* under the pointer; the front end sets -1 when that leaves */
@@ -184,8 +184,8 @@ void panes_stop_loading(session *s, bool stop);
 /* How much of the pane its picture covers, about the middle: all, except just after a resize. */
 pane_place pane_cover(const pane *p);
 /* Between the pane and the world, for the picture on show. */
-bool pane_project(const pane *p, vec point, pane_place *place);
-vec pane_unproject(const pane *p, pane_place place);
+bool pane_project(const pane *p, world_point point, pane_place *place);
+world_point pane_unproject(const pane *p, pane_place place);
 
 /* questions.c */
 
@@ -208,8 +208,8 @@ phrase status_of_picture(const session *s);
 void slice_scene(const session *s, int index, spim_scene *scene);
 /* The axis that a slice pane looks along. */
 int slice_axis(int index);
-vec slice_cursor(const session *s);
-void slice_move_cursor(session *s, vec point);
+world_point slice_cursor(const session *s);
+void slice_move_cursor(session *s, world_point point);
 
 /* motion.c */
 

@@ -15,7 +15,7 @@ int slice_axis(int index)
 }
 
 /* The middle of the nearest voxel in the cropped box. */
-static vec snapped(const session *s, vec point)
+static world_point snapped(const session *s, world_point point)
 {
     for (int axis = 0; axis < 3; axis++) {
         double side = s->facts.voxel_size[axis], low = s->facts.cropped.low.at[axis];
@@ -26,12 +26,12 @@ static vec snapped(const session *s, vec point)
     return point;
 }
 
-vec slice_cursor(const session *s)
+world_point slice_cursor(const session *s)
 {
     return snapped(s, s->cursor_is_set ? s->cursor : bounds_middle(s->facts.cropped));
 }
 
-void slice_move_cursor(session *s, vec point)
+void slice_move_cursor(session *s, world_point point)
 {
     s->cursor = snapped(s, point);
     s->cursor_is_set = true;
@@ -39,8 +39,9 @@ void slice_move_cursor(session *s, vec point)
 
 static double shared_pixel(const session *s, const int size[2])
 {
-    vec box = bounds_size(s->facts.cropped);
-    double fit = fmax(fmax(box.at[0], box.at[2]) / size[0], fmax(box.at[1], box.at[2]) / size[1]);
+    const bounds box = s->facts.cropped;
+    double fit = fmax(fmax(bounds_side(box, 0), bounds_side(box, 2)) / size[0],
+                      fmax(bounds_side(box, 1), bounds_side(box, 2)) / size[1]);
     return fit / 0.94 / fmax(option_number(s->doc.scene, "zoom"), 1);
 }
 
@@ -48,7 +49,7 @@ static double shared_pixel(const session *s, const int size[2])
 static double middle_along(const session *s, int axis, double field)
 {
     double middle = bounds_middle(s->facts.cropped).at[axis];
-    double play = fmax(bounds_size(s->facts.cropped).at[axis] - 0.94 * field, 0) / 2;
+    double play = fmax(bounds_side(s->facts.cropped, axis) - 0.94 * field, 0) / 2;
     return fmin(fmax(camera_center(s).at[axis], middle - play), middle + play);
 }
 
@@ -56,7 +57,7 @@ void slice_scene(const session *s, int index, spim_scene *scene)
 {
     const int *size = s->panes[index].size;
     double pixel = shared_pixel(s, s->panes[PANE_XY].size);
-    vec center = slice_cursor(s);
+    world_point center = slice_cursor(s);
     center.at[planes[index].across] = middle_along(s, planes[index].across, pixel * size[0]);
     center.at[planes[index].down] = middle_along(s, planes[index].down, pixel * size[1]);
     scene_clear_view(scene);
