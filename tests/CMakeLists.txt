@@ -9,6 +9,12 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+if(TARGET spimray_session)
+  add_executable(test_session viewer/test_session.c)
+  target_link_libraries(test_session PRIVATE spimray_session PkgConfig::CMOCKA)
+  add_test(NAME test_session COMMAND test_session)
+endif()
+
 add_executable(embed support/embed.c)
 target_link_libraries(embed PRIVATE spimray_static)
 

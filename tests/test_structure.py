@@ -10,6 +10,7 @@ from support.files import read_png
 from support.paths import BUILD, COMMAND, LIBRARY, ROOT
 
 LAYERS = "base math os compute source formats filter scene volume figure render job".split()
+SESSION = BUILD / "lib" / "libspimray_session.a"
 
 
 def includes(folder):
@@ -91,6 +92,21 @@ def test_the_public_headers_and_the_command_see_nothing_internal():
         assert not re.match(r"CL/|tiff|png|jansson", name), path
     for path, name in (*includes("lib/include"), *includes("cli"), *includes("viewer")):
         assert name.split("/")[0] not in LAYERS, path
+
+
+def test_the_viewers_session_includes_nothing_of_a_front_end():
+    front_ends = {path.name for name in ("viewer", "cli") for path in (ROOT / name).iterdir()}
+    for path, name in includes("viewer/session"):
+        assert not re.search(r"(?i)sdl|imgui|epoxy|\be?gl\b|x11|\.\.", name), path
+        assert name.split("/")[0] not in front_ends - {"session"}, path
+
+
+@pytest.mark.skipif(not SESSION.exists(), reason="the viewer is left out")
+def test_sessions_share_no_variable():
+    symbols = subprocess.check_output(["objdump", "--syms", SESSION], text=True)
+    variables = re.findall(r" O (\S+)\s+\w+ (?:\.hidden )?(?!__)(\w\S*)", symbols)
+    assert variables
+    assert [name for part, name in variables if not re.search(r"\.ro(data)?\b", part)] == []
 
 
 def test_exactly_the_declared_functions_are_exported():

@@ -2,15 +2,15 @@
 #ifndef VIEWER_APP_H
 #define VIEWER_APP_H
 
-#include "session/session.h"
+#include "trace.h"
 #include "ui/chooser.h"
-#include "ui/window.h"
 
 typedef enum { TAB_DISPLAY, TAB_GEOMETRY, TAB_FILTERS, TAB_FIGURE, TAB_MOVIE, TAB_COUNT } tab;
 
 typedef struct {
     session *session;
     window window;
+    trace trace;
     texture textures[PANE_COUNT];
     long uploaded[PANE_COUNT]; /* each pane's count when its texture was filled */
     bool quitting, panels_hidden, slices_hidden, help_shown;
@@ -25,6 +25,9 @@ typedef struct {
     chooser chooser;
     void (*on_chosen)(session *s, const char *path);
 } app;
+
+/* Runs until the user quits. */
+void loop_run(app *a);
 
 /* input.c */
 

@@ -1,7 +1,4 @@
-#include "loop.h"
-
-#include <stdlib.h>
-
+/* The event loop. It sleeps until an event comes or something is due. */
 #include "panels/panels.h"
 
 static const double tooltip_delay = 0.45; /* seconds */
@@ -11,7 +8,6 @@ enum { SETTLING_FRAMES = 3, MOST_DROPPED = 64 };
 
 typedef struct {
     app *app;
-    trace *trace;
     double last_frame, last_motion;
     bool moved; /* since the last frame of the interface */
     char *dropped[MOST_DROPPED];
@@ -23,7 +19,7 @@ static void run_interface(loop *l)
 {
     app *a = l->app;
     double now = seconds_now();
-    json_object_clear(l->trace->controls);
+    json_object_clear(a->trace.controls);
     ui_frame_begin(a->window.points, now - l->last_frame, now >= l->last_motion + tooltip_delay);
     layout_show(a);
     ui_frame_end();
@@ -60,7 +56,7 @@ static void take_stroke(loop *l, const SDL_Event *event)
     if (l->moved) run_interface(l);
     session_checkpoint(s);
     uint64_t before = scene_hash(s->doc.scene);
-    l->trace->marks += event->type == SDL_KEYUP && event->key.keysym.sym == SDLK_PAUSE;
+    a->trace.marks += event->type == SDL_KEYUP && event->key.keysym.sym == SDLK_PAUSE;
     input_key(a, event);
     ui_feed(event, a->window.points_per_unit);
     s->is_held = ui_is_held();
@@ -115,15 +111,15 @@ static double run_round(loop *l)
     }
     session_send(s);
     name_window(a);
-    l->trace->paints += window_present(&a->window);
+    a->trace.paints += window_present(&a->window);
     const double due = session_rest(s), tooltip = l->last_motion + tooltip_delay;
-    trace_write(l->trace, s);
+    trace_write(&a->trace, s);
     return tooltip > s->round_began ? fmin(due, tooltip) : due;
 }
 
-void loop_run(app *a, trace *t)
+void loop_run(app *a)
 {
-    loop l = {.app = a, .trace = t};
+    loop l = {.app = a};
     while (!a->quitting) {
         double wait = run_round(&l) - seconds_now();
         SDL_Event event;

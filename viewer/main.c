@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "app.h"
 #include "cli.h"
-#include "loop.h"
 
 static sem_t signalled;
 static atomic_bool interrupted; /* any thread may get the signal, or ask */
@@ -28,7 +28,7 @@ static int forward_signal(void *unused)
     return 0;
 }
 
-static void run_until_quit(app *a, trace *t)
+static void run_until_quit(app *a)
 {
     sem_init(&signalled, 0, 0);
     SDL_Thread *forwarder = SDL_CreateThread(forward_signal, "signals", NULL);
@@ -42,7 +42,7 @@ static void run_until_quit(app *a, trace *t)
     if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
     if (!cli_progress(NULL, "starting", 0)) interrupted = true;
-    if (!interrupted) loop_run(a, t);
+    if (!interrupted) loop_run(a);
     SDL_HideWindow(a->window.sdl);
     sem_post(&signalled);
     SDL_WaitThread(forwarder, NULL);
@@ -63,9 +63,8 @@ static spim_status check_folder_of(const char *path, spim_error *err)
     bool writable = access(dirname(copy), W_OK | X_OK) == 0;
     free(copy);
     if (writable) return SPIM_OK;
-    (void)snprintf(err->message, sizeof err->message,
-                   "cannot write '%s': its folder is missing or read-only; name another", path);
-    return err->status = SPIM_ERR_IO;
+    return cli_fail(err, SPIM_ERR_IO,
+                    "cannot write '%s': its folder is missing or read-only; name another", path);
 }
 
 static spim_status save_scene(const session *s, const char *path, spim_error *err)
@@ -108,20 +107,16 @@ static spim_status show(app *a, const cli_arguments *arguments, spim_context *ct
                         spim_scene *scene, spim_error *err)
 {
     const char *scene_path = cli_value(arguments, "save-scene");
-    trace t;
-    trace_open(&t, &a->window);
-    if (t.file) ui_watch(trace_control, &t);
+    trace_open(&a->trace, &a->window);
     spim_status status = start_session(arguments, ctx, scene, &a->session, err);
     cli_terminal_listen(messages_listen, &a->session->messages);
-    if (!status) run_until_quit(a, &t);
+    if (!status) run_until_quit(a);
     if (!status && scene_path) status = save_scene(a->session, scene_path, err);
     session_destroy(a->session);
     cli_terminal_listen(NULL, NULL);
     chooser_clear(&a->chooser);
-    trace_close(&t);
-    if (status || !interrupted) return status;
-    *err = (spim_error){SPIM_ERR_CANCELLED, "interrupted"};
-    return err->status;
+    trace_close(&a->trace);
+    return status || !interrupted ? status : cli_fail(err, SPIM_ERR_CANCELLED, "interrupted");
 }
 
 static spim_status read_scene(const cli_arguments *arguments, spim_scene **out, spim_error *err)
@@ -157,6 +152,10 @@ static spim_status view(const cli_arguments *arguments, spim_context *ctx, spim_
 
 int main(int argc, char **argv)
 {
+    /* `spimray view` leaves its own mark, which must not pass for a second start of the viewer. */
+    if (!getenv("SPIMRAY_VIEW_RESTARTED") && !setenv("SPIMRAY_VIEW_RESTARTED", "1", 1))
+        unsetenv("SPIMRAY_RESTARTED");
+    cli_restart_after_crash(argv);
     cli_command own = cli_view;
     own.run = view;
     spim_error err;

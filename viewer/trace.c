@@ -1,24 +1,8 @@
 #include "trace.h"
 
-#include <stdlib.h>
-
 #include "session/pipeline.h"
 
-void trace_open(trace *t, const window *w)
-{
-    const char *path = getenv("SPIMRAY_VIEW_TRACE");
-    *t = (trace){.file = path && *path ? fopen(path, "ae") : NULL, .window = w};
-    if (t->file) t->controls = must(json_object());
-}
-
-void trace_close(trace *t)
-{
-    if (t->file) (void)fclose(t->file);
-    json_decref(t->controls);
-    json_decref(t->last);
-}
-
-void trace_control(void *user, const char *name, ui_rect rect)
+static void note_control(void *user, const char *name, ui_rect rect)
 {
     trace *t = user;
     rect = window_snap(t->window, rect);
@@ -27,6 +11,22 @@ void trace_control(void *user, const char *name, ui_rect rect)
                         json_pack("[iiii]", (int)lroundf(rect.x * scale),
                                   (int)lroundf(rect.y * scale), (int)lroundf(rect.width * scale),
                                   (int)lroundf(rect.height * scale)));
+}
+
+void trace_open(trace *t, const window *w)
+{
+    const char *path = getenv("SPIMRAY_VIEW_TRACE");
+    *t = (trace){.file = path && *path ? fopen(path, "ae") : NULL, .window = w};
+    if (!t->file) return;
+    t->controls = must(json_object());
+    ui_watch(note_control, t);
+}
+
+void trace_close(trace *t)
+{
+    if (t->file) (void)fclose(t->file);
+    json_decref(t->controls);
+    json_decref(t->last);
 }
 
 static json_t *scene_json(const spim_scene *scene)

@@ -3,9 +3,8 @@
 #ifndef VIEWER_TRACE_H
 #define VIEWER_TRACE_H
 
-#include <stdio.h>
-
-#include "app.h"
+#include "session/session.h"
+#include "ui/window.h"
 
 typedef struct {
     FILE *file; /* NULL: off */
@@ -17,8 +16,6 @@ typedef struct {
 
 void trace_open(trace *t, const window *w);
 void trace_close(trace *t);
-/* For ui_create, with the trace as `user`. */
-void trace_control(void *user, const char *name, ui_rect rect);
 void trace_write(trace *t, session *s);
 
 #endif

@@ -12,7 +12,7 @@ import tifffile
 
 from support.files import read_json, read_png, write_sparse_stack, write_stack
 from support.paths import COMMAND
-from support.viewer import PATIENCE
+from support.viewer import PATIENCE, wait_for
 
 
 def test_screen_screenshot_command_and_saved_scene_all_give_the_same_pixels(view, beads, spimray):
@@ -193,3 +193,23 @@ def test_the_time_is_the_planes_own_and_a_reused_scene_yields_to_the_file(view, 
     for shown in "2.5 s", "1:02:05":
         viewer.keys("Right")
         assert viewer.rest()["clock"] == shown
+
+
+def test_a_damaged_kernel_cache_mends_itself(screen, beads, spimray, devices):
+    """The viewer starts again, in a new window, so only its trace is followed."""
+    if not any(device["platform"].startswith("Portable Computing") for device in devices):
+        pytest.skip("PoCL is not installed")
+    env = {"POCL_CACHE_DIR": "cache", "SPIMRAY_VIEW_TRACE": "trace"}
+    spimray("devices", "--device", "cpu", env=env)
+    for path in Path("cache").rglob("*.so"):
+        os.truncate(path, path.stat().st_size // 2)
+    trace = Path("trace")
+    trace.touch()
+    env = {**screen.env, **env, "XDG_STATE_HOME": str(spimray.folder)}
+    with subprocess.Popen([COMMAND, "view", "beads.tif", "--device", "cpu"], env=env) as viewer:
+        try:
+            wait_for(lambda: viewer.poll() or b'"final":true' in trace.read_bytes(), "a picture")
+            viewer.terminate()
+            assert viewer.wait(PATIENCE) == 130
+        finally:
+            viewer.kill()

@@ -20,10 +20,7 @@ void consent_box_show(session *s, ui_rect over)
     const document *doc = s->consent.is_taken_back ? &s->consent.doc : &s->doc;
     json_t *list = consent_list(doc, s->consent.wanted, &s->consent.error);
     const float width = fminf(WIDTH, over.width - 2 * UI_PADDING);
-    ui_region_begin("Request",
-                    (ui_rect){roundf(over.x + (over.width - width) / 2),
-                              roundf(over.y + over.height / 5), width},
-                    (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
+    widget_box_begin("Request", over, roundf(over.y + over.height / 5), width);
     ui_group_begin("Request");
     ui_paragraph(UI_TEXT, is_code ? "This scene holds code. Run it only if you trust it:"
                                   : "This scene reads from the network. It would connect to:");

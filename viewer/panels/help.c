@@ -4,12 +4,12 @@
 enum { COLUMN_WIDTH = 370, KEYS_WIDTH = 116, LINE_HEIGHT = 22 };
 
 static const command mouse[] = {
-    {.label = "Drag", "Turn the specimen"},
-    {.label = "Right drag", "Pan; also middle, or with Shift"},
-    {.label = "Wheel", "Zoom toward the pointer"},
-    {.label = "Double click", "Centre on the voxel"},
-    {.label = "Drag in a slice", "Move the other slices"},
-    {.label = "Wheel in a slice", "Step through the planes"},
+    {.keys = {"Drag"}, "Turn the specimen"},
+    {.keys = {"Right drag"}, "Pan; also middle, or with Shift"},
+    {.keys = {"Wheel"}, "Zoom toward the pointer"},
+    {.keys = {"Double click"}, "Centre on the voxel"},
+    {.keys = {"Drag in a slice"}, "Move the other slices"},
+    {.keys = {"Wheel in a slice"}, "Step through the planes"},
 };
 
 static const command *row_at(int index)
@@ -17,7 +17,7 @@ static const command *row_at(int index)
     int mice = (int)SDL_arraysize(mouse);
     if (index < mice) return &mouse[index];
     for (const command *c = session_commands(); c->name; c++)
-        if (c->label && index-- == mice) return c;
+        if (c->summary && index-- == mice) return c;
     return NULL;
 }
 
@@ -42,7 +42,7 @@ void help_show(app *a)
     for (int i = 0; i < count; i++) {
         int left = i / rows * COLUMN_WIDTH, top = i % rows * LINE_HEIGHT + 4;
         ui_point at = {room.x + (float)left, room.y + (float)top};
-        ui_draw_text(at, UI_ACCENT, row_at(i)->label);
+        ui_draw_text(at, UI_ACCENT, row_at(i)->label ? row_at(i)->label : row_at(i)->keys[0]);
         ui_draw_text((ui_point){at.x + KEYS_WIDTH, at.y}, UI_TEXT, row_at(i)->summary);
     }
     ui_space(size.x, size.y);

@@ -16,10 +16,7 @@ void message_box_show(session *s, ui_rect over)
         stays |= now.list[i].kind != MESSAGE_NOTE;
     }
     width = fminf(width, fminf(560, over.width - 2 * UI_PADDING));
-    ui_region_begin(
-        "Messages",
-        (ui_rect){roundf(over.x + (over.width - width) / 2), over.y + UI_PADDING, width},
-        (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
+    widget_box_begin("Messages", over, over.y + UI_PADDING, width);
     for (int i = 0; i < now.count; i++) ui_paragraph(colors[now.list[i].kind], now.list[i].text);
     if (stays && widget_button("Dismiss", 0, false, "Esc")) messages_dismiss(&s->messages);
     ui_region_end();

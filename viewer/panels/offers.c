@@ -50,10 +50,7 @@ void offers_show(session *s, ui_rect over)
     const float width = fminf(WIDTH, over.width - 2 * UI_PADDING);
     const float height = (float)(count + 1) * (UI_ROW_HEIGHT + UI_GAP) + 14;
     const float below = worker_progress(s->worker).task[0] ? ABOVE_PROGRESS : UI_PADDING;
-    ui_region_begin("Offers",
-                    (ui_rect){roundf(over.x + (over.width - width) / 2),
-                              over.y + over.height - below - height, width},
-                    (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
+    widget_box_begin("Offers", over, over.y + over.height - below - height, width);
     const ui_rect row = ui_room();
     ui_text(UI_DIM, phrase_fitted("Your earlier work on this volume", row.width - ICON_WIDTH).text);
     ui_move_to((ui_point){row.x + row.width - ICON_WIDTH, row.y});

@@ -6,10 +6,7 @@ void progress_show(session *s, ui_rect over)
     progress now = worker_progress(s->worker);
     if (!now.task[0]) return;
     const float width = fminf(380, over.width - 8), button_width = 70;
-    ui_region_begin(
-        "Progress",
-        (ui_rect){roundf(over.x + (over.width - width) / 2), over.y + over.height - 56, width},
-        (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
+    widget_box_begin("Progress", over, over.y + over.height - 56, width);
     ui_text(UI_TEXT, phrase_title(now.task).text);
     ui_same_line(UI_PADDING);
     widget_progress(now.fraction, fmaxf(ui_room().width - button_width - UI_PADDING, 8));

@@ -61,10 +61,9 @@ void camera_fit(const session *s, spim_scene *scene, const int size[2])
     if (has_matrices(s))
         fit_projection(s, scene, size);
     else if (session_knows_data(s) || option_is_set(scene, "pixel-size"))
-        spim_scene_set_numbers(scene, "pixel-size", &(double){pixel_for(s, size)}, 1, NULL);
+        option_set_number(scene, "pixel-size", pixel_for(s, size));
     else /* the box is not known yet, so the library fits it */
-        spim_scene_set_numbers(scene, "zoom",
-                               &(double){filled_share * option_number(scene, "zoom")}, 1, NULL);
+        option_set_number(scene, "zoom", filled_share * option_number(scene, "zoom"));
 }
 
 static void set_field(session *s, double pixel)

@@ -2,19 +2,9 @@
 #include "session/camera.h"
 #include "session/channels.h"
 
-static void view_xy(session *s)
+static void look_along(session *s, int view)
 {
-    camera_view_along(s, "xy");
-}
-
-static void view_xz(session *s)
-{
-    camera_view_along(s, "xz");
-}
-
-static void view_zy(session *s)
-{
-    camera_view_along(s, "zy");
+    camera_view_along(s, spim_option_find("view")->choices[view]);
 }
 
 static void next_mode(session *s)
@@ -24,26 +14,10 @@ static void next_mode(session *s)
     channel_set_mode(s, -1, mode[1] ? mode[1] : modes[0]);
 }
 
-static void time_back(session *s)
+static void step_time(session *s, int steps)
 {
     s->playing = false;
-    motion_step_time(s, -1);
-}
-
-static void time_on(session *s)
-{
-    s->playing = false;
-    motion_step_time(s, 1);
-}
-
-static void undo(session *s)
-{
-    session_undo(s, -1);
-}
-
-static void redo(session *s)
-{
-    session_undo(s, 1);
+    motion_step_time(s, steps);
 }
 
 /* One thing at a time, so that closing a message does not cancel an export. */
@@ -57,27 +31,27 @@ static void cancel(session *s)
 }
 
 static const command commands[] = {
-    {"view-xy", view_xy, NEEDS_INPUT, {"1"}, "1  2  3", "The xy, xz and zy views"},
-    {"view-xz", view_xz, NEEDS_INPUT, {"2"}},
-    {"view-zy", view_zy, NEEDS_INPUT, {"3"}},
-    {"reset", camera_reset, NEEDS_INPUT, {"R"}, "R", "Reset the camera"},
-    {"perspective", camera_toggle_perspective, NEEDS_INPUT, {"P"}, "P", "Perspective"},
-    {"rotate", motion_toggle_spin, NEEDS_DATA, {"A"}, "A", "Rotate automatically"},
-    {"next-mode", next_mode, NEEDS_INPUT, {"M"}, "M", "The next mode"},
-    {"play", motion_toggle_play, NEEDS_DATA, {"Space"}, "Space", "Play or pause"},
-    {"time-back", time_back, NEEDS_DATA, {"Left"}, "←  →", "Step through time", .repeats = true},
-    {"time-on", time_on, NEEDS_DATA, {"Right"}, .repeats = true},
-    {"undo", undo, NEEDS_NOTHING, {"Ctrl+Z"}, "Ctrl+Z", "Undo"},
-    {"redo", redo, NEEDS_NOTHING, {"Ctrl+Shift+Z", "Ctrl+Y"}, "Ctrl+Shift+Z", "Redo"},
-    {"open", NULL, NEEDS_NOTHING, {"Ctrl+O"}, "Ctrl+O", "Open"},
-    {"save-picture", NULL, NEEDS_INPUT, {"S", "Ctrl+S"}, "S", "Save a PNG in the current folder"},
-    {"copy-command", NULL, NEEDS_INPUT, {"Ctrl+C"}, "Ctrl+C", "Copy the command for this picture"},
-    {"slices", NULL, NEEDS_NOTHING, {"O"}, "O", "The orthogonal slices"},
-    {"panels", NULL, NEEDS_NOTHING, {"Tab"}, "Tab", "Hide the panels"},
-    {"full-screen", NULL, NEEDS_NOTHING, {"F"}, "F", "Full screen"},
-    {"cancel", cancel, NEEDS_NOTHING, {"Escape"}, "Esc", "Cancel, or dismiss a message"},
-    {"help", NULL, NEEDS_NOTHING, {"F1"}, "?", "This list"},
-    {"quit", NULL, NEEDS_NOTHING, {"Q", "Ctrl+Q"}, "Q", "Quit"},
+    {"view-xy", NEEDS_INPUT, {"1"}, "The xy, xz and zy views", NULL, look_along, 0, "1  2  3"},
+    {"view-xz", NEEDS_INPUT, {"2"}, NULL, NULL, look_along, 1},
+    {"view-zy", NEEDS_INPUT, {"3"}, NULL, NULL, look_along, 2},
+    {"reset", NEEDS_INPUT, {"R"}, "Reset the camera", camera_reset},
+    {"perspective", NEEDS_INPUT, {"P"}, "Perspective", camera_toggle_perspective},
+    {"rotate", NEEDS_DATA, {"A"}, "Rotate automatically", motion_toggle_spin},
+    {"next-mode", NEEDS_INPUT, {"M"}, "The next mode", next_mode},
+    {"play", NEEDS_DATA, {"Space"}, "Play or pause", motion_toggle_play},
+    {"time-back", NEEDS_DATA, {"Left"}, "Step through time", NULL, step_time, -1, "←  →", true},
+    {"time-on", NEEDS_DATA, {"Right"}, NULL, NULL, step_time, 1, .repeats = true},
+    {"undo", NEEDS_NOTHING, {"Ctrl+Z"}, "Undo", NULL, session_undo, -1},
+    {"redo", NEEDS_NOTHING, {"Ctrl+Shift+Z", "Ctrl+Y"}, "Redo", NULL, session_undo, 1},
+    {"open", NEEDS_NOTHING, {"Ctrl+O"}, "Open"},
+    {"save-picture", NEEDS_INPUT, {"S", "Ctrl+S"}, "Save a PNG in the current folder"},
+    {"copy-command", NEEDS_INPUT, {"Ctrl+C"}, "Copy the command for this picture"},
+    {"slices", NEEDS_NOTHING, {"O"}, "The orthogonal slices"},
+    {"panels", NEEDS_NOTHING, {"Tab"}, "Hide the panels"},
+    {"full-screen", NEEDS_NOTHING, {"F"}, "Full screen"},
+    {"cancel", NEEDS_NOTHING, {"Escape"}, "Cancel, or dismiss a message", cancel, .label = "Esc"},
+    {"help", NEEDS_NOTHING, {"F1"}, "This list", .label = "?"},
+    {"quit", NEEDS_NOTHING, {"Q", "Ctrl+Q"}, "Quit"},
     {0},
 };
 
@@ -104,6 +78,7 @@ bool session_command(session *s, const char *name)
         return false;
     const uint64_t before = scene_hash(s->doc.scene);
     if (c->act) c->act(s);
+    if (c->act_by) c->act_by(s, c->amount);
     s->edited |= scene_hash(s->doc.scene) != before;
     return true;
 }

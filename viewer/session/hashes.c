@@ -28,52 +28,29 @@ uint64_t inputs_hash(const spim_scene *scene)
     return hash;
 }
 
-/* The first thing that an option decides. It bears on all later ones too. */
-typedef enum { DATASET, VOXELS, RAYS, WINDOW, COLORS } stage;
-
 static stage stage_of(const spim_option *option)
 {
     const char *name = option->name;
     if (strcmp(option->group, "Reading") == 0 || is_among(name, WORDS("series", "filter")))
-        return DATASET;
-    if (is_among(name, WORDS("time", "crop", "level"))) return VOXELS;
+        return STAGE_DATASET;
+    if (is_among(name, WORDS("time", "crop", "level"))) return STAGE_VOXELS;
     if (strcmp(option->group, "Overlays") == 0 ||
         is_among(name, WORDS("color", "gamma", "background", "invert", "label-opacity")))
-        return COLORS;
-    return strcmp(name, "window") == 0 ? WINDOW : RAYS;
+        return STAGE_COLORS;
+    return strcmp(name, "window") == 0 ? STAGE_WINDOW : STAGE_RAYS;
 }
 
-static uint64_t hash_up_to(const spim_scene *scene, stage last)
+uint64_t hash_up_to(const spim_scene *scene, stage last)
 {
     uint64_t hash = inputs_hash(scene);
     const spim_option *option;
     for (int i = 0; (option = spim_option_at(i)); i++)
-        if (last == COLORS || stage_of(option) <= last)
+        if (last == STAGE_COLORS || stage_of(option) <= last)
             hash = (hash ^ hash >> 31 ^ option_hash(scene, option->name)) * 0x100000001B3u;
     return hash;
 }
 
-uint64_t dataset_hash(const spim_scene *scene)
-{
-    return hash_up_to(scene, DATASET);
-}
-
-uint64_t voxels_hash(const spim_scene *scene)
-{
-    return hash_up_to(scene, VOXELS);
-}
-
-uint64_t rays_hash(const spim_scene *scene)
-{
-    return hash_up_to(scene, RAYS);
-}
-
-uint64_t rays_and_window_hash(const spim_scene *scene)
-{
-    return hash_up_to(scene, WINDOW);
-}
-
 uint64_t scene_hash(const spim_scene *scene)
 {
-    return hash_up_to(scene, COLORS);
+    return hash_up_to(scene, STAGE_COLORS);
 }

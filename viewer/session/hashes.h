@@ -9,14 +9,17 @@ uint64_t hash_text(uint64_t hash, const char *text);
 uint64_t option_hash(const spim_scene *scene, const char *name);
 uint64_t inputs_hash(const spim_scene *scene);
 
-/* Each of these covers more than the one before. */
+/* The first thing that an option decides. It bears on all later ones too. */
+typedef enum {
+    STAGE_DATASET, /* the inputs, how they are read, and their filters */
+    STAGE_VOXELS,  /* the time point, the crop and the level */
+    STAGE_RAYS,
+    STAGE_WINDOW,
+    STAGE_COLORS
+} stage;
 
-/* The inputs, how they are read, and their filters. */
-uint64_t dataset_hash(const spim_scene *scene);
-/* The time point, the crop and the level too. */
-uint64_t voxels_hash(const spim_scene *scene);
-uint64_t rays_hash(const spim_scene *scene);
-uint64_t rays_and_window_hash(const spim_scene *scene);
+uint64_t hash_up_to(const spim_scene *scene, stage last);
+/* Of all stages. */
 uint64_t scene_hash(const spim_scene *scene);
 
 #endif

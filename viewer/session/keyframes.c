@@ -47,8 +47,7 @@ int64_t keyframes_last_frame(const spim_keyframes *keys)
 static void set_plain_field(const session *s, spim_scene *scene, const int size[2])
 {
     double pixel = bounds_diagonal(s->facts.whole) / size[1];
-    spim_scene_set_numbers(scene, "pixel-size", &(double){round_within(pixel, pixel / 1e5)}, 1,
-                           NULL);
+    option_set_number(scene, "pixel-size", round_within(pixel, pixel / 1e5));
     spim_scene_set_numbers(scene, "size", (double[]){size[0], size[1]}, 2, NULL);
 }
 
@@ -64,7 +63,7 @@ spim_scene *keyframes_movie_scene(const session *s, const int size[2])
     double pixel = option_number(scene, "pixel-size") / option_number(scene, "zoom");
     set_plain_field(s, scene, own);
     double zoom = option_number(scene, "pixel-size") / pixel;
-    spim_scene_set_numbers(scene, "zoom", &(double){round_within(zoom, zoom / 1e4)}, 1, NULL);
+    option_set_number(scene, "zoom", round_within(zoom, zoom / 1e4));
     set_plain_field(s, scene, size);
     return scene;
 }

@@ -52,11 +52,16 @@ phrase option_phrase(const spim_scene *scene, const char *name)
     return result;
 }
 
+void option_set_number(spim_scene *scene, const char *name, double number)
+{
+    spim_scene_set_numbers(scene, name, &number, 1, NULL);
+}
+
 void option_scale(spim_scene *scene, const char *name, double factor)
 {
     const spim_option *option = spim_option_find(name);
     double value = fmin(fmax(option_number(scene, name) * factor, option->min), option->max);
-    if (option_is_set(scene, name)) spim_scene_set_numbers(scene, name, &value, 1, NULL);
+    if (option_is_set(scene, name)) option_set_number(scene, name, value);
 }
 
 void option_copy(const spim_scene *from, spim_scene *to, const char *name)

@@ -23,6 +23,8 @@ phrase option_phrase(const spim_scene *scene, const char *name);
 /* Multiplies a number, unless it is left automatic. */
 void option_scale(spim_scene *scene, const char *name, double factor);
 void option_copy(const spim_scene *from, spim_scene *to, const char *name);
+void option_set_number(spim_scene *scene, const char *name, double number);
+
 /* Restores the camera, the overlays, and all cuts but the crop. */
 void scene_clear_view(spim_scene *scene);
 

@@ -1,6 +1,4 @@
 /* The files that the viewer writes. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "session/session.h"
@@ -35,24 +33,13 @@ char *output_free_name(const char *stem, int length, const char *ending)
     }
 }
 
-static task *task_for(task_fn run, spim_scene *scene, const char *path)
-{
-    task *t = must(calloc(1, sizeof *t));
-    t->run = run;
-    t->scene = scene;
-    t->path = must(strdup(path));
-    return t;
-}
-
 /* The name is chosen only now, since an earlier screenshot may still have been on its way. */
-static spim_status save_picture(task *t, spim_context *ctx, spim_renderer *renderer,
-                                spim_error *err)
+static spim_status save_picture(task *t, spim_error *err)
 {
-    (void)ctx;
     char *stem = t->path;
     t->path = output_free_name(stem, (int)strlen(stem), ".png");
     free(stem);
-    return spim_render_to_files(renderer, t->scene,
+    return spim_render_to_files(t->renderer, t->scene,
                                 SPIM_OUTPUTS(.picture = t->path, .progress = t->progress,
                                              .progress_user = t->progress_user),
                                 err);
@@ -73,59 +60,44 @@ void output_screenshot(session *s)
 {
     while (s->screenshot_scale > 1 && !output_scale_fits(s, s->screenshot_scale))
         s->screenshot_scale /= 2;
-    task *t = task_for(save_picture, output_scene(s, s->screenshot_scale), session_stem(s).text);
-    t->outlasts_quit = true;
-    worker_add_task(s->worker, t);
+    worker_add_task(
+        s->worker, session_stem(s).text,
+        (task){save_picture, output_scene(s, s->screenshot_scale), .outlasts_quit = true});
 }
 
-static spim_status save_volume(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err)
+static spim_status save_filtered(task *t, spim_error *err)
 {
-    (void)renderer;
-    return spim_filter_to_files(ctx, t->scene,
-                                SPIM_FILTER_OUTPUTS(.result = t->path, .progress = t->progress,
-                                                    .progress_user = t->progress_user,
-                                                    .overwrite = t->overwrite),
-                                err);
+    return spim_filter_to_files(
+        t->ctx, t->scene,
+        SPIM_FILTER_OUTPUTS(.result = t->is_table ? NULL : t->path,
+                            .measurements = t->is_table ? t->path : NULL, .progress = t->progress,
+                            .progress_user = t->progress_user, .overwrite = t->overwrite),
+        err);
 }
 
 void output_volume(session *s, const char *path)
 {
-    task *t = task_for(save_volume, scene_copy(s->doc.scene), path);
-    t->overwrite = s->may_replace;
-    worker_add_task(s->worker, t);
-}
-
-static spim_status save_measurements(task *t, spim_context *ctx, spim_renderer *renderer,
-                                     spim_error *err)
-{
-    (void)renderer;
-    return spim_filter_to_files(ctx, t->scene,
-                                SPIM_FILTER_OUTPUTS(.measurements = t->path,
-                                                    .progress = t->progress,
-                                                    .progress_user = t->progress_user),
-                                err);
+    worker_add_task(s->worker, path,
+                    (task){save_filtered, scene_copy(s->doc.scene), .overwrite = s->may_replace});
 }
 
 void output_measurements(session *s, const char *path)
 {
-    worker_add_task(s->worker, task_for(save_measurements, scene_copy(s->doc.scene), path));
+    worker_add_task(s->worker, path,
+                    (task){save_filtered, scene_copy(s->doc.scene), .is_table = true});
 }
 
-static spim_status save_movie(task *t, spim_context *ctx, spim_renderer *renderer, spim_error *err)
+static spim_status save_movie(task *t, spim_error *err)
 {
-    (void)ctx;
     t->movie.output = t->path;
     t->movie.keyframes = t->keys;
     t->movie.progress = t->progress;
     t->movie.progress_user = t->progress_user;
-    return spim_render_movie(renderer, t->scene, &t->movie, err);
+    return spim_render_movie(t->renderer, t->scene, &t->movie, err);
 }
 
 void output_movie(session *s, const char *path, spim_scene *scene, spim_movie_params params,
                   spim_keyframes *keys)
 {
-    task *t = task_for(save_movie, scene, path);
-    t->movie = params;
-    t->keys = keys;
-    worker_add_task(s->worker, t);
+    worker_add_task(s->worker, path, (task){save_movie, scene, .movie = params, .keys = keys});
 }

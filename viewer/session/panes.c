@@ -26,7 +26,7 @@ spim_scene *panes_scene(const session *s, const int size[2])
 
 static uint64_t loading_hash(const session *s)
 {
-    uint64_t hash = voxels_hash(s->doc.scene) + s->reloads;
+    uint64_t hash = hash_up_to(s->doc.scene, STAGE_VOXELS) + s->reloads;
     for (const char *const *name = WORDS("channels", "labels", "reduce", "mode"); *name; name++)
         hash += option_hash(s->doc.scene, *name);
     return hash;

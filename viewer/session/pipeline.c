@@ -113,7 +113,7 @@ void pipeline_fall_back(const session *s, spim_scene *scene)
 uint64_t pipeline_dataset_hash(const session *s)
 {
     bool falls_back = pipeline_has_failed(s) && session_knows_data(s);
-    return dataset_hash(falls_back ? spim_frame_scene(s->facts.frame) : s->doc.scene);
+    return hash_up_to(falls_back ? spim_frame_scene(s->facts.frame) : s->doc.scene, STAGE_DATASET);
 }
 
 void pipeline_check_windows(session *s)

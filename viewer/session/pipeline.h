@@ -17,7 +17,7 @@ bool pipeline_has_failed(const session *s);
 bool pipeline_take_failure(session *s, const spim_error *error);
 /* Gives a copy of the document's scene the pipeline that is to be shown. */
 void pipeline_fall_back(const session *s, spim_scene *scene);
-/* The dataset_hash of that scene. */
+/* The hash of that scene's dataset. */
 uint64_t pipeline_dataset_hash(const session *s);
 /* After an edit, drops a window that leaves the result all but black, as it would a mask. */
 void pipeline_check_windows(session *s);

@@ -20,7 +20,9 @@ void questions_point(session *s, int index, pane_place place, question_kind kind
 const histogram *questions_histogram(const session *s, int channel)
 {
     const histogram *h = channel < s->histogram_count ? s->histograms[channel] : NULL;
-    return h && h->bins && h->dataset == dataset_hash(spim_frame_scene(s->facts.frame)) ? h : NULL;
+    return h && h->bins && h->dataset == hash_up_to(spim_frame_scene(s->facts.frame), STAGE_DATASET)
+               ? h
+               : NULL;
 }
 
 static void keep_histogram(session *s, const histogram *h)
@@ -44,13 +46,13 @@ static void ask_for_histogram(session *s)
         const spim_frame_channel_info *about = facts_channel(&s->facts, channel);
         const histogram *h = channel < s->histogram_count ? s->histograms[channel] : NULL;
         bool is_final = s->panes[PANE_3D].shown.final && !s->stopped;
-        uint64_t key = voxels_hash(scene) + 2 * (uint64_t)s->reloads + is_final;
+        uint64_t key = hash_up_to(scene, STAGE_VOXELS) + 2 * (uint64_t)s->reloads + is_final;
         if (about->is_labels || (h && (h->key == key || (h->key == key + 1)))) continue;
-        worker_ask(
-            s->worker, ASK_HISTOGRAM,
-            &(question){
-                .channel = *about,
-                .histogram = {.channel = channel, .key = key, .dataset = dataset_hash(scene)}});
+        worker_ask(s->worker, ASK_HISTOGRAM,
+                   &(question){.channel = *about,
+                               .histogram = {.channel = channel,
+                                             .key = key,
+                                             .dataset = hash_up_to(scene, STAGE_DATASET)}});
         s->counting = true;
         return;
     }

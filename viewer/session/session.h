@@ -138,10 +138,14 @@ phrase session_stem(const session *s);
 
 typedef struct {
     const char *name;
-    void (*act)(session *s); /* NULL if it is the front end's to do */
     enum { NEEDS_NOTHING, NEEDS_INPUT, NEEDS_DATA } needs;
-    const char *keys[3];         /* Shift counts only with Ctrl */
-    const char *label, *summary; /* for the help; NULL if another row speaks for it */
+    const char *keys[3]; /* Shift counts only with Ctrl */
+    const char *summary; /* for the help; NULL if another row speaks for it */
+    /* A command with neither of these is the front end's to do. */
+    void (*act)(session *s);
+    void (*act_by)(session *s, int amount);
+    int amount;
+    const char *label; /* in the help, if not its first key */
     bool repeats;
 } command;
 

@@ -65,6 +65,6 @@ void slice_scene(const session *s, int index, spim_scene *scene)
     spim_scene_set(scene, "mode", "slice", NULL);
     spim_scene_set(scene, "view", planes[index].view, NULL);
     spim_scene_set_numbers(scene, "center", center.at, 3, NULL);
-    spim_scene_set_numbers(scene, "pixel-size", &pixel, 1, NULL);
+    option_set_number(scene, "pixel-size", pixel);
     spim_scene_set_numbers(scene, "size", (double[]){size[0], size[1]}, 2, NULL);
 }

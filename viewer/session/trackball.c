@@ -45,7 +45,7 @@ static vec3s seen_by(versors q, vec3s vector)
 static double store_angle(spim_scene *scene, const char *name, float sine, float cosine)
 {
     double degrees = round_within(glm_deg(atan2f(sine, cosine)), 0.02);
-    spim_scene_set_numbers(scene, name, &degrees, 1, NULL);
+    option_set_number(scene, name, degrees);
     return degrees;
 }
 

@@ -24,6 +24,12 @@ phrase phrase_fitted(const char *text, float width)
     return result;
 }
 
+void widget_box_begin(const char *name, ui_rect over, float y, float width)
+{
+    ui_region_begin(name, (ui_rect){roundf(over.x + (over.width - width) / 2), y, width},
+                    (ui_point){UI_PADDING, 10}, UI_REGION_FLOATS);
+}
+
 bool widget_section(const char *title, bool *folded)
 {
     ui_touch touch = ui_area(title, ui_room().width, UI_ROW_HEIGHT + 4);

@@ -17,6 +17,8 @@ typedef struct {
 
 /* Cut in the middle to fit `width`. */
 phrase phrase_fitted(const char *text, float width);
+/* A floating region, centred across `over`, with its top at `y`. End it with ui_region_end. */
+void widget_box_begin(const char *name, ui_rect over, float y, float width);
 /* A title that folds what follows. Returns whether that shows. */
 bool widget_section(const char *title, bool *folded);
 /* The left column of a row. `help` may be NULL. */

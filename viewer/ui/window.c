@@ -6,14 +6,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli.h"
+#include "session/phrase.h"
+
 enum { FIRST_WIDTH = 1280, FIRST_HEIGHT = 800, LEAST_WIDTH = 480, LEAST_HEIGHT = 320 };
 
 static spim_status fail_display(const char *cause, spim_error *err)
 {
-    (void)snprintf(err->message, sizeof err->message,
-                   "cannot open a window: %s; 'spimray render IN -o picture.png' needs no display",
-                   cause);
-    return err->status = SPIM_ERR_DEVICE;
+    return cli_fail(err, SPIM_ERR_DEVICE,
+                    "cannot open a window: %s; 'spimray render IN -o picture.png' needs no display",
+                    cause);
 }
 
 static bool is_set(const char *variable)
@@ -35,9 +37,7 @@ static spim_status start_video(spim_error *err)
     SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
     SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
     if (SDL_Init(SDL_INIT_VIDEO) == 0) return SPIM_OK;
-    char cause[256];
-    (void)snprintf(cause, sizeof cause, "the display does not answer (%s)", SDL_GetError());
-    return fail_display(cause, err);
+    return fail_display(phrase_of("the display does not answer (%s)", SDL_GetError()).text, err);
 }
 
 /* X11 counts windows in pixels, and leaves scaling to each program. */
@@ -73,12 +73,10 @@ spim_status window_open(window *w, float scale, spim_error *err)
     if (start_video(err)) return err->status;
     w->sdl = create(w);
     if (w->sdl) w->gl = SDL_GL_CreateContext(w->sdl);
-    if (!w->gl) {
-        char cause[256];
-        (void)snprintf(cause, sizeof cause, "OpenGL 3.3 is missing (%s), which libgl1-mesa-dri has",
-                       SDL_GetError());
-        return fail_display(cause, err);
-    }
+    if (!w->gl)
+        return fail_display(
+            phrase_of("OpenGL 3.3 is missing (%s), which libgl1-mesa-dri has", SDL_GetError()).text,
+            err);
     SDL_SetWindowMinimumSize(w->sdl, LEAST_WIDTH, LEAST_HEIGHT);
     SDL_GL_SetSwapInterval(1);
     glDisable(GL_DITHER);

@@ -23,8 +23,8 @@ void scheduler_reset(scheduler *s)
 
 change scheduler_change(const scheduler *s, const spim_scene *scene)
 {
-    if (s->cast[CHANGE_COLORS] == rays_and_window_hash(scene)) return CHANGE_COLORS;
-    return s->cast[CHANGE_WINDOW] == rays_hash(scene) ? CHANGE_WINDOW : CHANGE_RAYS;
+    if (s->cast[CHANGE_COLORS] == hash_up_to(scene, STAGE_WINDOW)) return CHANGE_COLORS;
+    return s->cast[CHANGE_WINDOW] == hash_up_to(scene, STAGE_RAYS) ? CHANGE_WINDOW : CHANGE_RAYS;
 }
 
 bool scheduler_wants_draft(const scheduler *s, const spim_scene *scene, double seconds)
@@ -86,12 +86,12 @@ picture scheduler_draft(scheduler *s, const spim_scene *scene, double seconds)
     spim_render_params params = params_for(s, PANE_3D);
     params.flags |= SPIM_RENDER_DRAFT;
     /* Once the voxels are chosen, a draft leaves the full picture's rays alone. */
-    if (s->voxels == voxels_hash(scene)) params.viewport = VIEWPORT_ASIDE;
+    if (s->voxels == hash_up_to(scene, STAGE_VOXELS)) params.viewport = VIEWPORT_ASIDE;
     picture p = render(s, draft, params, &taken);
     spim_scene_destroy(draft);
 
     if (params.viewport == PANE_3D) scheduler_forget(s);
-    s->voxels = p.frame ? voxels_hash(scene) : 0;
+    s->voxels = p.frame ? hash_up_to(scene, STAGE_VOXELS) : 0;
     /* A size that stays put spares the eye a shimmer. */
     if (p.frame && (taken > 1.25 * aim || taken < 0.7 * aim))
         s->draft_scale *= fmin(fmax(sqrt(aim / taken), 0.6), 1.25);
@@ -104,7 +104,7 @@ picture scheduler_render(scheduler *s, int pane, const spim_scene *scene)
     change kind = scheduler_change(s, scene);
     picture p = render(s, scene, params_for(s, pane), &seconds);
     if (pane != PANE_3D) return p;
-    s->voxels = p.frame ? voxels_hash(scene) : 0;
+    s->voxels = p.frame ? hash_up_to(scene, STAGE_VOXELS) : 0;
     bool has_cast = p.frame && spim_frame_describe(p.frame)->kernel_ms > 0;
     if (!p.frame)
         s->seconds[kind] = fmax(s->seconds[kind], seconds);
@@ -116,8 +116,8 @@ picture scheduler_render(scheduler *s, int pane, const spim_scene *scene)
         s->draft_scale = 1;
         s->draft_seconds = seconds;
     }
-    s->cast[CHANGE_COLORS] = p.frame ? rays_and_window_hash(scene) : 0;
-    s->cast[CHANGE_WINDOW] = p.frame ? rays_hash(scene) : 0;
+    s->cast[CHANGE_COLORS] = p.frame ? hash_up_to(scene, STAGE_WINDOW) : 0;
+    s->cast[CHANGE_WINDOW] = p.frame ? hash_up_to(scene, STAGE_RAYS) : 0;
     return p;
 }
 

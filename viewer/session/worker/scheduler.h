@@ -45,7 +45,7 @@ typedef struct {
     double casting_since;              /* the callback sets it; 0 while loading */
     uint64_t cast[CHANGE_RAYS];        /* what the renderer's rays are good for */
     double seconds[CHANGE_KINDS];      /* that a full picture took */
-    uint64_t voxels;                   /* the voxels_hash of the last picture */
+    uint64_t voxels;                   /* the hash of the last picture's voxels */
     double draft_scale, draft_seconds; /* of the pane's sides, and what that should take */
 } scheduler;
 

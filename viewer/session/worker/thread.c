@@ -158,12 +158,14 @@ static void run_task(worker *w)
         task_destroy(t);
         return;
     }
+    t->ctx = w->ctx;
+    t->renderer = w->scheduler.renderer;
     t->progress = worker_report;
     t->progress_user = w;
     w->outlasts_quit = t->outlasts_quit;
     begin(w, AT_TASK);
     spim_error err;
-    spim_status status = t->run(t, w->ctx, w->scheduler.renderer, &err);
+    spim_status status = t->run(t, &err);
     if (status && status != SPIM_ERR_CANCELLED)
         messages_add(w->messages, MESSAGE_ERROR, err.message);
     else

@@ -73,7 +73,7 @@ void worker_stop(worker *w)
 
 void worker_request(worker *w, request r)
 {
-    uint64_t voxels = r.scenes[PANE_3D] ? voxels_hash(r.scenes[PANE_3D]) : 0;
+    uint64_t voxels = r.scenes[PANE_3D] ? hash_up_to(r.scenes[PANE_3D], STAGE_VOXELS) : 0;
     pthread_mutex_lock(&w->lock);
     request_clear(&w->waiting);
     w->waiting = r;
@@ -83,12 +83,13 @@ void worker_request(worker *w, request r)
     unlock_and_tell(w);
 }
 
-void worker_add_task(worker *w, task *t)
+void worker_add_task(worker *w, const char *path, task t)
 {
+    t.path = must(strdup(path));
     pthread_mutex_lock(&w->lock);
     task **last = &w->tasks;
     while (*last) last = &(*last)->next;
-    *last = t;
+    *last = memcpy(must(malloc(sizeof t)), &t, sizeof t);
     unlock_and_tell(w);
 }
 

@@ -36,21 +36,20 @@ typedef struct {
 } question;
 
 /* Work that ends in a file. It runs on the worker's renderer, which holds the volume. */
-typedef struct task task;
-typedef spim_status (*task_fn)(task *t, spim_context *ctx, spim_renderer *renderer,
-                               spim_error *err);
-
-struct task {
-    task *next;
-    task_fn run;
-    bool outlasts_quit, overwrite;
+typedef struct task {
+    spim_status (*run)(struct task *t, spim_error *err);
     spim_scene *scene;
-    char *path;
+    bool outlasts_quit, overwrite, is_table;
     spim_movie_params movie;
     spim_keyframes *keys;
-    spim_progress_fn progress; /* the worker sets these two */
+    /* The worker sets the rest. */
+    struct task *next;
+    char *path;
+    spim_context *ctx;
+    spim_renderer *renderer;
+    spim_progress_fn progress;
     void *progress_user;
-};
+} task;
 
 typedef struct {
     char task[32]; /* empty unless the work has lasted long enough to show */
@@ -62,9 +61,9 @@ typedef struct {
 spim_status worker_start(spim_context *ctx, messages *m, worker **out, spim_error *err);
 void worker_stop(worker *w);
 
-/* These two take over the scenes and the task. */
+/* These two take over the scenes and the keyframes. */
 void worker_request(worker *w, request r);
-void worker_add_task(worker *w, task *t);
+void worker_add_task(worker *w, const char *path, task t);
 void worker_ask(worker *w, question_kind kind, const question *q);
 /* The request's moves have ended. */
 void worker_rest(worker *w);
