@@ -125,20 +125,23 @@ TEST(quarter_turns_are_stored_exactly_from_any_view_and_over_the_poles)
     session *s = open_demo(&f, 16);
     for (int view = 0; view < 3; view++) {
         assert_true(session_command(s, views[view]));
-        spim_frame_geometry_info was = *spim_frame_geometry(rest(&f));
-        for (const char *move = "DRDDLURRULLDRUUL"; *move; move++) {
+        spim_frame_geometry_info axes = *spim_frame_geometry(rest(&f));
+        for (const char *move = "DRDDLURRULLDRUULD"; *move; move++) {
             const int right = (*move == 'R') - (*move == 'L'),
                       down = (*move == 'D') - (*move == 'U');
             turn(s, 90 * right, 90 * down);
             for (const char *const *name = WORDS("azimuth", "elevation", "roll"); *name; name++)
                 assert_true(fmod(option_number(s->doc.scene, *name), 90) == 0);
-            const spim_frame_geometry_info *now = spim_frame_geometry(rest(&f));
+            double *side = right ? axes.right : axes.down;
             for (int i = 0; i < 3; i++) {
-                assert_true(now->forward[i] == right * was.right[i] + down * was.down[i]);
-                assert_true(now->right[i] == (right ? -right * was.forward[i] : was.right[i]));
+                const double forward = axes.forward[i];
+                axes.forward[i] = (right + down) * side[i];
+                side[i] = -(right + down) * forward;
             }
-            was = *now;
         }
+        const spim_frame_geometry_info *shown = spim_frame_geometry(rest(&f));
+        for (int i = 0; i < 3; i++)
+            assert_true(shown->forward[i] == axes.forward[i] && shown->right[i] == axes.right[i]);
     }
     session_destroy(s);
 }
