@@ -1,5 +1,8 @@
 """The panels' controls, the slices, the status line and playback."""
 
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -124,3 +127,16 @@ def test_playback_shows_each_time_point_in_turn_with_one_window_and_is_one_undo(
     assert viewer.shown["time"] == 2
     viewer.keys("question")
     viewer.click("Close help")
+
+
+def test_a_field_takes_shortcuts_by_their_letter_in_any_layout(view, beads, screen):
+    if not shutil.which("setxkbmap"):
+        pytest.skip("this needs setxkbmap")
+    subprocess.run(["setxkbmap", "fr"], env=screen.env, check=True)  # A is where Q would be
+    try:
+        viewer = view("beads.tif", "--text", "old")
+        viewer.click("Figure", "text value")
+        viewer.keys("End", "ctrl+a", "ctrl+c", "End", "ctrl+v", "KP_Enter")
+        assert viewer.scene["text"] == "oldold"
+    finally:
+        subprocess.run(["setxkbmap", "us"], env=screen.env, check=True)
