@@ -6,25 +6,36 @@
 
 typedef struct {
     int64_t factor[3];
+    int level;
     const bool *picks; /* by channel */
+    int64_t picked[3]; /* which of a block's voxels */
 } halving;
 
 /* Rows of doubles, as wide as the finer box. */
 typedef struct {
     double *read, *folded, *counts;
     int64_t width;
-    bool keeps_maxima;
+    bool picks;
     spim_padding fine_padding, padding; /* within the two boxes */
 } rows;
 
-SPIM_WIDE_LOOP static void fold_row(bool keeps_maxima, const double *restrict row,
-                                    double *restrict folded, double *restrict counts, int64_t width)
+SPIM_WIDE_LOOP static void add_row(const double *restrict row, double *restrict folded,
+                                   double *restrict counts, int64_t width)
 {
     for (int64_t x = 0; x < width; x++) {
         const bool is_number = row[x] == row[x];
-        const double larger = row[x] > folded[x] ? row[x] : folded[x];
-        folded[x] = keeps_maxima ? larger : folded[x] + (is_number ? row[x] : 0);
+        folded[x] += is_number ? row[x] : 0;
         counts[x] += is_number;
+    }
+}
+
+/* Another row stands in where the wanted one has no data. */
+static void pick_from_row(const rows *work, bool is_wanted)
+{
+    for (int64_t x = 0; x < work->width; x++) {
+        if (isnan(work->read[x]) || (!is_wanted && work->counts[x] > 0)) continue;
+        work->folded[x] = work->read[x];
+        work->counts[x] = 1;
     }
 }
 
@@ -35,8 +46,21 @@ static void finish_row(const halving *self, const rows *work, int64_t count)
                       right = spim_min(left + self->factor[0], work->width) - 1;
         const double a = work->folded[left], b = work->folded[right],
                      n = work->counts[left] + work->counts[right];
-        work->read[x] = n == 0 ? NAN : (work->keeps_maxima ? (a > b ? a : b) : (a + b) / n);
+        const bool takes_right =
+            self->picked[0] ? work->counts[right] > 0 : work->counts[left] == 0;
+        work->read[x] = n == 0 ? NAN : (work->picks ? (takes_right ? b : a) : (a + b) / n);
     }
+}
+
+/* Rounding to the nearest would lose dim counts, and more of them at each level. So a mean goes up
+ * as often as its fraction says. The voxel's place decides when, so that all boxes agree. */
+static void dither(const halving *self, spim_region region, int64_t y, int64_t z, double *means)
+{
+    const int64_t *start = region.box.start,
+                  place[] = {start[1] + y, start[2] + z, region.channel, region.time, self->level};
+    const uint32_t golden = 2654435769U, seed = (uint32_t)(spim_hash(0, place, sizeof place) >> 32);
+    for (int64_t x = 0; x < spim_box_side(region.box, 0); x++)
+        means[x] = floor(means[x] + ((seed + (uint32_t)(start[0] + x) * golden) >> 16) * 0x1p-16);
 }
 
 /* Padding reads as 0, and so does any block without data in a type that has no NaN. */
@@ -62,8 +86,7 @@ static void halve(const spim_source *source, spim_box fine, spim_block from, spi
     const int64_t *factor = self->factor, count = spim_box_side(region.box, 0);
     for (int64_t z = 0; z < spim_box_side(region.box, 2); z++)
         for (int64_t y = 0; y < spim_box_side(region.box, 1); y++) {
-            for (int64_t x = 0; x < work->width; x++)
-                work->folded[x] = work->keeps_maxima ? -INFINITY : 0;
+            memset(work->folded, 0, (size_t)work->width * sizeof(double));
             memset(work->counts, 0, (size_t)work->width * sizeof(double));
             for (int64_t k = z * factor[2];
                  k < spim_min((z + 1) * factor[2], spim_box_side(fine, 2)); k++)
@@ -74,10 +97,14 @@ static void halve(const spim_source *source, spim_box fine, spim_block from, spi
                                        work->width);
                     spim_padding_blank(&work->fine_padding, region.time, region.channel, start,
                                        work->read, work->width);
-                    fold_row(work->keeps_maxima, work->read, work->folded, work->counts,
-                             work->width);
+                    if (work->picks)
+                        pick_from_row(work, j % factor[1] == self->picked[1] &&
+                                                k % factor[2] == self->picked[2]);
+                    else
+                        add_row(work->read, work->folded, work->counts, work->width);
                 }
             finish_row(self, work, count);
+            if (source->info.dtype < SPIM_DTYPE_FLOAT32) dither(self, region, y, z, work->read);
             clear_padding(source, region, y, z, work);
             spim_row_from_double(source->info.dtype, work->read, spim_block_row(into, y, z), count);
         }
@@ -122,7 +149,7 @@ spim_status spim_source_halved(const spim_source *finer, const spim_source *fine
     static const spim_source_ops ops = {read_halved, free};
     halving *self = malloc(sizeof *self);
     if (!self) return spim_fail_memory(err, "a source");
-    self->picks = picks;
+    *self = (halving){.level = level, picks};
     const int64_t *size = levels[level].size;
     spim_source_info info = finest->info;
     info.shape = (spim_axes){info.shape.t, info.shape.c, size[2], size[1], size[0]};
@@ -130,6 +157,9 @@ spim_status spim_source_halved(const spim_source *finer, const spim_source *fine
     (*out)->input = finer;
     for (int axis = 0; axis < 3; axis++) {
         self->factor[axis] = size[axis] < spim_source_box(finer).stop[axis] ? 2 : 1;
+        /* The later and the earlier by turns, which keeps a pick near the middle of all that it
+         * stands for. */
+        self->picked[axis] = self->factor[axis] == 2 && ilogb(levels[level].factor[axis]) % 2;
         (*out)->chunk[axis] = spim_ceil_div(finer->chunk[axis], self->factor[axis]);
     }
     SPIM_TRY(spim_source_inherit(*out, finest, err));

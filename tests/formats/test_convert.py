@@ -121,8 +121,12 @@ def test_zarr_and_ome_zarr_read_the_pyramid(spimray, zarr_peer):
                 found[f"arr_{level - 1}"], (scales[level] / scales[level - 1]).astype(int)
             )
             with warnings.catch_warnings(action="ignore"):
-                expected = (np.nanmax if dtype == "bool" else np.nanmean)(blocks, -1)
-            assert_allclose(found[f"arr_{level}"], expected, atol=0.5)
+                expected = np.nanmean(blocks, -1)
+            assert_allclose(
+                found[f"arr_{level}"],
+                expected,
+                atol=0.9 if "int" in dtype or dtype == "bool" else 0.5,
+            )
         assert max(found[f"arr_{len(scales) - 1}"].shape) <= 64
 
 

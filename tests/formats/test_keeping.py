@@ -229,7 +229,8 @@ def test_being_labels_survives_for_each_channel(spimray, marks, ending):
     assert ("image-label" in files.read_json("c.zarr/.zattrs")) == all(marks)
     blocks = DATA[0, :, :2].reshape(2, 2, 3, 2, 4, 2)
     for c, level in enumerate(Source("c.zarr", level=1).read()[0, :, 0]):
-        assert_allclose(level, (np.max if marks[c] else np.mean)(blocks[c], (0, 2, 4)), atol=0.5)
+        expected = blocks[c, 1, :, 1, :, 1] if marks[c] else blocks[c].mean((0, 2, 4))
+        assert_allclose(level, expected, atol=0.9)
 
 
 def volumes_of_integers():
@@ -251,9 +252,20 @@ def volumes_of_integers():
 @pytest.mark.parametrize(("volume", "is_picked"), list(volumes_of_integers()))
 def test_a_pyramid_picks_in_patches_and_averages_in_images(spimray, volume, is_picked):
     np.save("a.npy", volume := volume.astype("u2"))
+    assert ("picked" in spimray("convert", "a.npy", "-o", "a.zarr").stderr) == is_picked
+    blocks = volume.reshape(4, 2, 48, 2, 48, 2)
+    expected = blocks[:, 1, :, 1, :, 1] if is_picked else blocks.mean((1, 3, 5))
+    assert_allclose(Source("a.zarr", level=1).read()[0, 0], expected, atol=0.9)
+
+
+@pytest.mark.parametrize(("rate", "repeat"), [(0.02, 1), (0.3, 1), (100, 2)])
+def test_every_level_keeps_the_mean(spimray, rate, repeat):
+    counts = np.random.default_rng(1).poisson(rate, (32 // repeat, 512 // repeat, 512 // repeat))
+    np.save("a.npy", np.kron(counts, np.ones((repeat,) * 3, int)).astype("u2"))
     spimray("convert", "a.npy", "-o", "a.zarr")
-    expected = (np.max if is_picked else np.mean)(volume.reshape(4, 2, 48, 2, 48, 2), (1, 3, 5))
-    assert_allclose(Source("a.zarr", level=1).read()[0, 0], expected, atol=0.5)
+    for level in (1, 2, 3):
+        voxels = Source("a.zarr", level=level).read()
+        assert abs(voxels.mean() - counts.mean()) < 4 * np.sqrt(rate / voxels.size)
 
 
 def write_with_labels():

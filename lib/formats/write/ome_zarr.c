@@ -183,6 +183,21 @@ static spim_status write_coarser(zarr_writer *self, spim_progress progress, spim
     return status;
 }
 
+/* A mean of labels would be another label. */
+static bool wants_picks(const zarr_writer *self, int64_t channel)
+{
+    const spim_source *source = self->pyramid.source;
+    const spim_patches *patches = &self->patches[channel];
+    if (source->channels[channel].is_labels || source->info.dtype == SPIM_DTYPE_BOOL) return true;
+    if (!spim_patches_are_labels(patches, source->info.dtype)) return false;
+    if (patches->steps)
+        spim_log(self->job->logger, patches->value_count > 2 ? SPIM_LOG_WARNING : SPIM_LOG_NOTE,
+                 "channel %d of '%s' looks like labels or a mask, so its pyramid holds picked "
+                 "voxels, not means",
+                 (int)channel, source->name);
+    return true;
+}
+
 static spim_status write_levels(zarr_writer *self, spim_progress whole, spim_error *err)
 {
     const spim_zarr_pyramid *pyramid = &self->pyramid;
@@ -198,10 +213,8 @@ static spim_status write_levels(zarr_writer *self, spim_progress whole, spim_err
                        (double)spim_size_product(pyramid->levels[self->level].size) / all;
         SPIM_TRY(self->level ? write_coarser(self, progress, err)
                              : write_level(self, source, progress, err));
-        /* A mean of labels would be another label. */
         for (int64_t c = 0; !self->level && c < source->info.shape.c; c++)
-            pyramid->picks[c] = source->channels[c].is_labels ||
-                                spim_patches_are_labels(&self->patches[c], source->info.dtype);
+            pyramid->picks[c] = wants_picks(self, c);
     }
     return SPIM_OK;
 }

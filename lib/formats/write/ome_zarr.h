@@ -9,7 +9,7 @@ typedef struct {
     const spim_label_image *as_labels; /* NULL for the store's own image */
     spim_level levels[SPIM_MAX_LEVELS];
     int count;
-    bool *picks; /* by channel: its levels hold maxima, not means */
+    bool *picks; /* by channel: its levels hold picked voxels, not means */
 } spim_zarr_pyramid;
 
 /* ome_zarr_attributes.c: the text of its .zattrs, for the caller to free. `finest` is level 0 as it

@@ -48,7 +48,7 @@ static json_t *pyramid_json(const spim_zarr_pyramid *self)
     for (int i = 0; i < self->count; i++)
         datasets = spim_json_appended(datasets, dataset_json(self, i));
     return json_pack("{s:s, s:s, s:s, s:o, s:o}", "version", "0.4", "name", "image", "type",
-                     memchr(self->picks, false, (size_t)info->shape.c) ? "mean" : "max", "axes",
+                     memchr(self->picks, false, (size_t)info->shape.c) ? "mean" : "nearest", "axes",
                      axes, "datasets", datasets);
 }
 
