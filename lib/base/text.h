@@ -53,4 +53,15 @@ void spim_builder_add(spim_builder *builder, const char *format, ...) SPIM_PRINT
 /* Hands the text to the caller; NULL if memory ran out. */
 char *spim_builder_finish(spim_builder *builder);
 
+static inline bool spim_is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+/* Bytes beyond ASCII count as letters. */
+static inline bool spim_is_letter(char letter)
+{
+    return ((letter | 32) >= 'a' && (letter | 32) <= 'z') || (unsigned char)letter > 127;
+}
+
 #endif

@@ -24,15 +24,34 @@ static bool is_png(const head *start)
     return spim_png_probe((const unsigned char *)start->bytes, start->count);
 }
 
-static bool is_text(const head *start)
+static const char *past_blanks(const char *text)
 {
-    return strlen(start->bytes) == start->count;
+    return text + strspn(text, " \t\r\n");
 }
 
-static bool is_json(const head *start)
+/* Whether the text opens with `bracket`, and has a number under a key, which is given with its
+ * quotes. */
+static bool has_number(const head *start, char bracket, const char *key)
 {
-    const char first = start->bytes[strspn(start->bytes, " \t\r\n")];
-    return is_text(start) && (first == '{' || first == '[');
+    const char *at = *past_blanks(start->bytes) == bracket ? strstr(start->bytes, key) : NULL;
+    if (at) at = past_blanks(at + strlen(key));
+    return at && *at == ':' && spim_is_digit(*past_blanks(at + 1));
+}
+
+static bool is_scene(const head *start)
+{
+    return has_number(start, '{', "\"spimray\"");
+}
+
+static bool is_report(const head *start)
+{
+    return has_number(start, '{', "\"peak_device_bytes\"");
+}
+
+static bool is_keyframes(const head *start)
+{
+    const char *list = past_blanks(start->bytes);
+    return has_number(start, '[', "\"frame\"") || (*list == '[' && *past_blanks(list + 1) == ']');
 }
 
 static bool is_table(const head *start)
@@ -50,7 +69,8 @@ static bool is_layer(const head *start)
     return spim_tiff_holds_layer(start->bytes, start->count);
 }
 
-/* A file is of a kind by its content, or, since a damaged one may be written again, by its name. */
+/* A file is of a kind by its content, or, since a damaged one may be written again, by its name.
+ * But .json and .txt tell no kind, and are the endings of a microscope's metadata too. */
 static const struct {
     const char *name;
     bool (*probe)(const head *start);
@@ -59,9 +79,11 @@ static const struct {
     [SPIM_FILE_PICTURE] = {"picture", is_png, {".png"}},
     [SPIM_FILE_LAYER] = {"layer", is_layer},
     [SPIM_FILE_VIDEO] = {"video", NULL, {".mp4", ".webm", ".gif"}},
-    [SPIM_FILE_JSON] = {"JSON file", is_json, {".json"}},
+    [SPIM_FILE_SCENE] = {"scene", is_scene},
+    [SPIM_FILE_REPORT] = {"report", is_report},
+    [SPIM_FILE_KEYFRAMES] = {"list of keyframes", is_keyframes},
     [SPIM_FILE_TABLE] = {"table", is_table, {".csv"}},
-    [SPIM_FILE_PIPELINE] = {"pipeline", is_pipeline, {".txt", ".pipeline"}},
+    [SPIM_FILE_PIPELINE] = {"pipeline", is_pipeline, {".pipeline"}},
 };
 
 static spim_status read_head(const char *path, head *start, spim_error *err)

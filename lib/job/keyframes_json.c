@@ -157,7 +157,7 @@ spim_status spim_keyframes_to_json(const spim_keyframes *keyframes, char **out, 
 spim_status spim_keyframes_save(const spim_keyframes *keyframes, const char *path, spim_error *err)
 {
     SPIM_REQUIRE(path, err);
-    SPIM_TRY(spim_output_admit(path, SPIM_FILE_JSON, err));
+    SPIM_TRY(spim_output_admit(path, SPIM_FILE_KEYFRAMES, err));
     char *json;
     SPIM_TRY(spim_keyframes_to_json(keyframes, &json, err));
     spim_output output;

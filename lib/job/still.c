@@ -97,8 +97,8 @@ static const output_row rows[SPIM_OUTPUT_KINDS] = {
     {"values", offsetof(spim_outputs, values), SPIM_FILE_LAYER, SPIM_LAYER_VALUES, write_layer},
     {"depth", offsetof(spim_outputs, depth), SPIM_FILE_LAYER, SPIM_LAYER_DEPTH, write_layer},
     {"normals", offsetof(spim_outputs, normals), SPIM_FILE_LAYER, SPIM_LAYER_NORMALS, write_layer},
-    {"report", offsetof(spim_outputs, report), SPIM_FILE_JSON, 0, write_report},
-    {"scene", offsetof(spim_outputs, scene), SPIM_FILE_JSON, 0, write_scene},
+    {"report", offsetof(spim_outputs, report), SPIM_FILE_REPORT, 0, write_report},
+    {"scene", offsetof(spim_outputs, scene), SPIM_FILE_SCENE, 0, write_scene},
 };
 
 static const char *path_of(const spim_outputs *outputs, int row)

@@ -317,7 +317,7 @@ spim_status spim_scene_save(const spim_scene *scene, const char *path, spim_erro
     SPIM_REQUIRE(scene, err);
     SPIM_REQUIRE(path, err);
     SPIM_TRY(spim_scene_guard_inputs(scene, path, SPIM_SAVES_SCENE, err));
-    SPIM_TRY(spim_output_admit(path, SPIM_FILE_JSON, err));
+    SPIM_TRY(spim_output_admit(path, SPIM_FILE_SCENE, err));
     spim_output output;
     spim_status status = spim_output_open(&output, path, err);
     if (!status) status = spim_scene_write(scene, &output, err);

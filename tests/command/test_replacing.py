@@ -87,6 +87,8 @@ def test_a_small_output_replaces_only_its_own_kind(spimray, kind):
         "stack": Path("in.tif").read_bytes(),
         "bare_voxels": VOLUME.tobytes(),
         "notes": b"embryo 3 drifted\n",
+        "settings": b"[camera]\nexposure = 20\n",
+        "metadata": b'{"Summary": {"frame": 1}}',
     }
     tifffile.imwrite("flat", VOLUME[0].astype(np.float32), imagej=True)
     for name, content in others.items():
@@ -111,6 +113,15 @@ def test_a_small_output_replaces_only_its_own_kind(spimray, kind):
 def test_a_volume_under_another_ending_is_still_a_volume(spimray, name, words):
     shutil.copy("in.tif", name)
     assert_refused(spimray, *words, name, saying="holds a volume")
+
+
+def test_json_replaces_no_json_of_another_kind(spimray):
+    spimray("render", "in.tif", "--report", "report.json", "--save-scene", "scene.json")
+    Path("keyframes.json").write_text('[{"frame": 0, "azimuth": 3}]')
+    Path("stage.json").write_text('{"x_um": 100}')
+    for kind in ("report", "scene"):
+        for other in {"report", "scene", "keyframes", "stage"} - {kind}:
+            assert_refused(spimray, *SMALL_OUTPUTS[kind], f"{other}.json", saying=f"only a {kind}")
 
 
 def test_a_frame_replaces_no_volume(spimray):

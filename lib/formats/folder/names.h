@@ -62,15 +62,4 @@ spim_status spim_naming_rank(spim_naming *naming, const spim_open_request *reque
                              spim_error *err);
 void spim_naming_clear(spim_naming *naming);
 
-static inline bool spim_is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
-/* Bytes beyond ASCII count as letters. */
-static inline bool spim_is_letter(char letter)
-{
-    return ((letter | 32) >= 'a' && (letter | 32) <= 'z') || (unsigned char)letter > 127;
-}
-
 #endif
