@@ -15,12 +15,35 @@ static const char *closing_brace(const char *open)
     return NULL;
 }
 
-/* The first colon outside braces, or the text's end. NULL if the braces do not pair up. */
+/* A colon is a URL's own, unless a key follows it that is no part of a password. */
+static bool ends_url(const char *colon, bool is_past_host)
+{
+    const char *after = colon + 1 + strspn(colon + 1, "abcdefghijklmnopqrstuvwxyz-_ ");
+    return (!*after || *after == '=') && (is_past_host || after[strcspn(after, "@/")] != '@');
+}
+
+/* The first colon outside braces and URLs, or the text's end. NULL if the braces do not pair up. */
 static const char *field_end(const char *text)
 {
-    for (; *text && *text != ':'; text++)
+    for (const char *host = NULL; *text; text++) {
         if (*text == '}' || (*text == '{' && !(text = closing_brace(text)))) return NULL;
+        if (*text != ':') continue;
+        if (spim_starts_with(text, "://"))
+            host = text + strlen("://");
+        else if (!host || ends_url(text, memchr(host, '/', (size_t)(text - host))))
+            break;
+    }
     return text;
+}
+
+spim_phrase spim_excerpt(const char *typed)
+{
+    char whole[8192];
+    spim_format(whole, sizeof whole, "%s", typed);
+    spim_redact(whole, sizeof whole);
+    spim_phrase excerpt;
+    spim_format(excerpt.text, sizeof excerpt.text, "%.80s", whole);
+    return excerpt;
 }
 
 static char *cut_field(char **rest)
@@ -54,7 +77,8 @@ spim_status spim_settings_split(const char *text, bool is_named, spim_settings *
     *settings = (spim_settings){.text = spim_text_copy(text), .name = ""};
     if (!settings->text) return spim_fail_memory(err, "the settings");
     if (!spim_braces_pair_up(text))
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "the braces of '%.80s' do not pair up", text);
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "the braces of '%s' do not pair up",
+                         spim_excerpt(text).text);
     char *rest = settings->text;
     if (is_named) settings->name = cut_field(&rest);
     while (rest) {
@@ -63,8 +87,8 @@ spim_status spim_settings_split(const char *text, bool is_named, spim_settings *
         const char *key = spim_trim(spim_split(&value, '='));
         if (!value || !spim_braces_pair_up(value))
             return spim_fail(err, SPIM_ERR_ARGUMENT,
-                             "'%.80s' is not key=value; a value that holds ':' goes in braces",
-                             key);
+                             "'%s' is not key=value; a value that holds ':' goes in braces",
+                             spim_excerpt(key).text);
         if (settings->count == SPIM_MAX_KEYS)
             return spim_fail(err, SPIM_ERR_ARGUMENT, "more than %d keys are given", SPIM_MAX_KEYS);
         settings->keys[settings->count] = key;
@@ -88,9 +112,9 @@ spim_status spim_name_find(const char *what, const char *typed, const char *cons
     for (*index = 0; names[*index]; ++*index)
         if (spim_same_word(typed, names[*index])) return SPIM_OK;
     const char *suggestion = spim_suggest(typed, names);
-    return spim_fail(err, SPIM_ERR_ARGUMENT, "unknown %s '%.60s'; %s%s%schoose from %s", what,
-                     typed, suggestion ? "did you mean '" : "", suggestion ? suggestion : "",
-                     suggestion ? "'? " : "", list_of(names).text);
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "unknown %s '%s'; %s%s%schoose from %s", what,
+                     spim_excerpt(typed).text, suggestion ? "did you mean '" : "",
+                     suggestion ? suggestion : "", suggestion ? "'? " : "", list_of(names).text);
 }
 
 bool spim_cut_micrometres(char *word)

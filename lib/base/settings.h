@@ -1,8 +1,10 @@
-/* Settings as people type them: "key=value:key={value}". A value in braces may hold colons. */
+/* Settings as people type them: "key=value:key={value}". A value in braces may hold colons, and so
+ * may a URL. */
 #ifndef SPIM_BASE_SETTINGS_H
 #define SPIM_BASE_SETTINGS_H
 
 #include "base/error.h"
+#include "base/text.h"
 
 enum { SPIM_MAX_KEYS = 20 };
 
@@ -18,6 +20,9 @@ typedef struct {
 spim_status spim_settings_split(const char *text, bool is_named, spim_settings *settings,
                                 spim_error *err);
 bool spim_braces_pair_up(const char *text);
+
+/* The start of what was typed, for a message. A URL that was cut first would keep its password. */
+spim_phrase spim_excerpt(const char *typed);
 
 /* Finds what was typed among NULL-ended names, in any letter case. `what` names their kind. */
 spim_status spim_name_find(const char *what, const char *typed, const char *const *names,

@@ -7,9 +7,10 @@ spim_phrase spim_step_title(const char *name, int number)
 {
     spim_phrase title;
     if (number)
-        spim_format(title.text, sizeof title.text, "filter step %d (%.60s)", number, name);
+        spim_format(title.text, sizeof title.text, "filter step %d (%s)", number,
+                    spim_excerpt(name).text);
     else
-        spim_format(title.text, sizeof title.text, "filter '%.60s'", name);
+        spim_format(title.text, sizeof title.text, "filter '%s'", spim_excerpt(name).text);
     return title;
 }
 
@@ -61,7 +62,8 @@ static spim_status read_numbers(const spim_filter_key *key, spim_setting *settin
         setting->numbers[i] = NAN;
         if (!*words[i] && count > 1 && !rest) continue;
         if (rest || !fits || !spim_parse_number(words[i], &setting->numbers[i]))
-            return spim_fail(err, SPIM_ERR_ARGUMENT, "'%.60s' is not %s", setting->text, syntax);
+            return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' is not %s",
+                             spim_excerpt(setting->text).text, syntax);
         SPIM_TRY(check_number(key, setting->numbers[i], setting->in_um[i], err));
     }
     return SPIM_OK;
@@ -75,8 +77,8 @@ static spim_status read_value(const spim_filter_key *key, spim_setting *setting,
     if (key->type == SPIM_KEY_INTEGER || key->type == SPIM_KEY_NUMBER)
         return read_numbers(key, setting, err);
     if (key->type == SPIM_KEY_ARRAY && *text != '@')
-        return spim_fail(err, SPIM_ERR_ARGUMENT, "it takes a file, as in %s=@%.60s", key->name,
-                         text);
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "it takes a file, as in %s=@%s", key->name,
+                         spim_excerpt(text).text);
     int index = 0;
     if (key->choices) SPIM_TRY(spim_name_find("choice", text, key->choices, &index, err));
     setting->numbers[0] = index;

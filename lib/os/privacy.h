@@ -11,11 +11,12 @@ void spim_url_strip_secrets(char *url);
 /* Its host and port. */
 spim_phrase spim_url_host(const char *url);
 
+/* Whether a whole part of it is the user's name, or the home's. */
 bool spim_path_names_user(const char *path);
 
 /* These two give a text for the caller to free, or NULL if memory runs out. */
 
-/* An absolute path, with ~ for the home and $USER for a folder of the user's name. */
+/* With ~ for the home, and a mark such as $USER for the name. */
 char *spim_path_hiding_user(const char *path);
 /* The way back, for a path that otherwise starts from `folder`. Where a folder is really called so,
  * it is meant. */

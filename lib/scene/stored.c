@@ -35,7 +35,7 @@ char *spim_path_as_stored(const char *path, void *folder)
     if (way && absolute && *path == '/' && (!has_place || lie_apart(absolute, way)))
         stored = spim_path_hiding_user(spim_path_names_user(absolute) ? absolute : path);
     else if (way && absolute)
-        stored = spim_path_names_user(way) ? spim_path_hiding_user(absolute) : spim_text_copy(way);
+        stored = spim_path_hiding_user(spim_path_names_user(way) ? absolute : way);
     free(absolute);
     free(way);
     return stored;

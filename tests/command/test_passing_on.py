@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -46,6 +47,20 @@ def test_a_scene_does_not_name_its_user_and_still_finds_its_files(ada, folder, a
     assert "/ada" not in ada("info", folder / "absent.tif", status=1).stderr
 
 
+@pytest.mark.parametrize("user", ["ada", "", "u1815"])
+@pytest.mark.parametrize("name", ["ada/in.tif", "ada_data/in.tif", "metadata/2024-ada.tif"])
+def test_nor_within_a_longer_name_or_whatever_the_account_is_called(ada, user, name):
+    ada.env |= {"USER": user, "LOGNAME": ""}
+    Path("scratch", name).parent.mkdir(exist_ok=True)
+    stack = files.write_stack(f"scratch/{name}", VOLUME)
+    said = ada("render", stack, "--save-scene", "outbox/a.json").stderr
+    stored = Path("outbox/a.json").read_text()
+    assert not re.search("(?<![a-z])ada", stored + said)
+    assert ("metadata" in stored) == ("metadata" in name)
+    ada("render", "--scene", "outbox/a.json", "--values", "v.tif")
+    assert_array_equal(tifffile.imread("v.tif"), VOLUME.max(0))
+
+
 def test_a_project_moves_as_a_whole_though_its_paths_were_absolute(spimray):
     Path("project/figures").mkdir(parents=True)
     stack = files.write_stack(Path("project/in.tif").resolve(), VOLUME)
@@ -86,6 +101,23 @@ def test_no_secret_of_an_address_is_stored_or_printed(spimray, store):
     said += spimray("info", url.replace("in.zarr", "x" * 1500), status=1).stderr
     said += json.dumps(scene_in("a.png")) + Path("a.json").read_text()
     assert store in said and not any(secret in said for secret in ("ada:", "s3cr", "5ig"))
+
+
+@pytest.mark.parametrize("secret", ["s3cr", "ada:s3cr", "ada:pw=s3cr", "s3cr" * 40])
+def test_an_operands_address_needs_no_braces(spimray, store, secret):
+    url = store.replace("://", f"://{secret}@") + "?until=12:30&signature=s3cr"
+    words = "render", "in.tif", "--values", "v.tif", "--save-scene", "a.json", "-f"
+    said = spimray(*words, f"math:with=@{url}:expr={{v+w}}").stderr + Path("a.json").read_text()
+    assert_array_equal(tifffile.imread("v.tif"), 2.0 * VOLUME.max(0))
+    for slip in (
+        f"math:@{url}",
+        f"math:with={{@{url}",
+        f"math:with={url}",
+        f"mean:size={url}",
+        url,
+    ):
+        said += spimray(*words, slip, status=2).stderr
+    assert store in said and "s3cr" not in said
 
 
 @pytest.mark.parametrize("key", ["input", "labels", "filter"])
