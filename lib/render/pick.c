@@ -118,7 +118,7 @@ spim_status spim_renderer_pick(spim_renderer *renderer, const spim_scene *scene,
     SPIM_REQUIRE(renderer, err);
     SPIM_REQUIRE(scene, err);
     picking self = {{u, v}};
-    spim_task task = {&scene, 1, .take_frame = take_pixel, .derive = narrow_to_pixel,
+    spim_task task = {&scene, 1, .take_frame = take_pixel, .adjust_desc = narrow_to_pixel,
                       .user = &self};
     SPIM_TRY(spim_render_params_read(&task.params, params, err));
     task.params.layers = SPIM_LAYER_VALUES | SPIM_LAYER_DEPTH;

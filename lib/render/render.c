@@ -7,6 +7,10 @@
  *   4. pass over the bricks of each channel whose film must be merged
  *   5. develop each view: choose the windows that are still open, cast, composite
  *   6. deliver each picture whose panels are all done
+ *
+ * No step asks which mode a channel has. They go by its row, `channel->mode`: casting builds the
+ * row's kernel (cast.c), merging calls its `merge` (merge.c), and its flags say what a window
+ * needs.
  */
 #include "render/render.h"
 
@@ -47,9 +51,9 @@ static spim_status resolve(queue *self, size_t index, spim_error *err)
     spim_figure *figure = &self->pictures[index]->figure;
     SPIM_TRY(
         spim_renderer_resolve(self->renderer, figure->scene, &task->params, &figure->desc, err));
-    if (task->derive) task->derive(task->user, &figure->desc);
+    if (task->adjust_desc) task->adjust_desc(task->user, &figure->desc);
     spim_codings_apply(&self->renderer->codings, &task->params, &figure->desc);
-    const bool is_bare = task->derive || task->take_settled;
+    const bool is_bare = task->adjust_desc || task->take_settled;
     SPIM_TRY(
         spim_figure_arrange(figure, is_bare, task->params.layers, &self->renderer->logger, err));
     const bool needs_true_values = (task->params.layers & SPIM_LAYER_VALUES) && !is_bare &&
@@ -111,7 +115,7 @@ static spim_status plan_run(queue *self, spim_run *run, spim_error *err)
     spim_plan_terms terms;
     SPIM_TRY(spim_renderer_terms(self->renderer, &task->params, &terms, err));
     terms.starts_cold &= !run->has_company;
-    if (task->derive) terms.ranks = 0;
+    if (task->adjust_desc) terms.ranks = 0;
     SPIM_TRY(spim_plan_make(&terms, run->views->view.desc, &run->plan, err));
     return run->plan.streams ? join_followers(self, run, err) : SPIM_OK;
 }
@@ -206,10 +210,13 @@ static spim_status stream_brick(spim_run *run, const spim_pass *pass, const spim
     spim_brick_cache_prefetch(cache, SPIM_FOR_NEXT, &request, has_next);
 
     spim_stream_statistics *stream = &run->renderer->streams.at[brick->instance];
-    const spim_traits own = spim_traits_of(&volume->voxels);
+    /* Gaps or faint steps anywhere keep texture units from interpolating. Each brick is cast by
+     * what is assumed of the whole volume, so that all round alike; make_pass checks that
+     * afterwards. */
+    const spim_texture_traits own = spim_traits_of(&volume->voxels);
     spim_stream_statistics_add(stream, &volume->statistics, own);
-    spim_traits_set(&volume->voxels, (spim_traits){own.has_gaps || stream->assumed.has_gaps,
-                                                   stream->assumed.fine_steps});
+    spim_traits_set(&volume->voxels, (spim_texture_traits){own.has_gaps || stream->assumed.has_gaps,
+                                                           stream->assumed.fine_steps});
     spim_status status =
         merge_brick(run, pass, brick, volume, spim_progress_share(progress, 1, 2), err);
     spim_traits_set(&volume->voxels, own);
@@ -292,8 +299,10 @@ static int enrol_views(spim_run *run, int channel, bool casts)
             (!run->only_settles || spim_window_needs_film(&each->view.desc->channels[channel])) &&
             (film->key != spim_merge_key(&run->caster, &each->view, channel, &run->supply) ||
              film->threshold > threshold);
-        if (each->is_in_pass) film->threshold = threshold;
-        count += each->is_in_pass;
+        if (!each->is_in_pass) continue;
+        film->key = 0; /* until the pass is complete */
+        film->threshold = threshold;
+        count++;
     }
     return count;
 }
@@ -313,7 +322,7 @@ static spim_status stream_pass(spim_run *run, spim_pass *pass, spim_progress pro
 
 /* Without `casts`, it only gathers the statistics. A pass is repeated if the voxels prove unfit
  * for the texture units. */
-static spim_status pass_over(spim_run *run, int channel, bool casts, spim_progress progress,
+static spim_status make_pass(spim_run *run, int channel, bool casts, spim_progress progress,
                              spim_error *err)
 {
     const spim_render_desc *desc = run->views->view.desc;
@@ -348,7 +357,7 @@ static spim_status merge_films(spim_run *run, spim_error *err)
         spim_log(run->caster.logger, SPIM_LOG_NOTE,
                  "the data is read twice, first for the automatic window; --window saves that");
         for (int c = 0; c < channels; c++)
-            SPIM_TRY(pass_over(run, c, false, spim_progress_share(progress, c, channels), err));
+            SPIM_TRY(make_pass(run, c, false, spim_progress_share(progress, c, channels), err));
     }
     SPIM_TRY(choose_windows(run, err));
     const spim_progress progress =
@@ -359,7 +368,7 @@ static spim_status merge_films(spim_run *run, spim_error *err)
             spim_film_unmerge(&first->films[c]);
             continue;
         }
-        SPIM_TRY(pass_over(run, c, true, spim_progress_share(progress, c, channels), err));
+        SPIM_TRY(make_pass(run, c, true, spim_progress_share(progress, c, channels), err));
         if (run->plan.streams) SPIM_TRY(choose_windows(run, err));
     }
     return SPIM_OK;
@@ -367,18 +376,20 @@ static spim_status merge_films(spim_run *run, spim_error *err)
 
 /* ---- 5. Develop ---- */
 
-/* Has one tile of a film in the framebuffer. */
-static spim_status expose(spim_run *run, const spim_view *view, int channel, int64_t tile,
+/* Has a screen tile of a film in the framebuffer: a merged film is uploaded, any other is cast. A
+ * viewer asks for the rows in `parts` interleaved shares, so rays are cast up to `last_part`. New
+ * rays then get their ambient occlusion, if that option is on. */
+static spim_status expose(spim_run *run, const spim_view *view, int channel, int64_t screen_tile,
                           int last_part, float threshold, spim_progress progress, spim_error *err)
 {
     spim_caster *caster = &run->caster;
     spim_volume *volume = run->supply.volumes[view->desc->channels[channel].first];
     bool is_new = true;
     SPIM_TRY(view->films[channel].host.data
-                 ? spim_film_upload(&view->films[channel], caster->framebuffer, tile, err)
-                 : spim_cast_tile(caster, view, channel, volume, tile, last_part, threshold,
+                 ? spim_film_upload(&view->films[channel], caster->framebuffer, screen_tile, err)
+                 : spim_cast_tile(caster, view, channel, volume, screen_tile, last_part, threshold,
                                   progress, &is_new, err));
-    return is_new ? spim_occlude(caster, view, channel, tile, err) : SPIM_OK;
+    return is_new ? spim_occlude(caster, view, channel, screen_tile, err) : SPIM_OK;
 }
 
 /* Such a window needs the channel's whole picture first. The framebuffer then still holds it,
@@ -389,16 +400,16 @@ static spim_status window_from_film(spim_run *run, const spim_run_view *each, in
     const spim_view *view = &each->view;
     spim_framebuffer *framebuffer = run->caster.framebuffer;
     const spim_progress progress = progress_of(&run->caster.params, "measuring");
-    const int64_t tiles = spim_framebuffer_tiles(framebuffer);
+    const int64_t screen_tiles = spim_framebuffer_tiles(framebuffer);
     spim_host_layers values;
     spim_status status = spim_host_layers_create(&view->desc->camera, 1, &values, err);
-    for (int64_t tile = 0; tile < tiles && !status; tile++) {
-        status = expose(run, view, channel, tile, run->caster.params.parts - 1, -INFINITY,
-                        spim_progress_share(progress, tile, tiles), err);
+    for (int64_t screen_tile = 0; screen_tile < screen_tiles && !status; screen_tile++) {
+        status = expose(run, view, channel, screen_tile, run->caster.params.parts - 1, -INFINITY,
+                        spim_progress_share(progress, screen_tile, screen_tiles), err);
         if (!status)
             status = spim_framebuffer_download(framebuffer, SPIM_BUFFER_LAYERS,
-                                               view->films[channel].first_plane, tile, values.data,
-                                               values.row * sizeof(float), err);
+                                               view->films[channel].first_plane, screen_tile,
+                                               values.data, values.row * sizeof(float), err);
     }
     const spim_channel_desc *own = &view->desc->channels[channel];
     if (!status)
@@ -416,19 +427,20 @@ static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_
     spim_caster *caster = &run->caster;
     const spim_view *view = &each->view;
     const spim_progress progress = progress_of(&caster->params, "rendering");
-    const int64_t tiles = spim_framebuffer_tiles(caster->framebuffer);
+    const int64_t screen_tiles = spim_framebuffer_tiles(caster->framebuffer);
     const int channels = view->desc->channel_count;
-    for (int64_t tile = 0; tile < tiles; tile++) {
+    for (int64_t screen_tile = 0; screen_tile < screen_tiles; screen_tile++) {
         for (int c = 0; c < channels; c++) {
-            SPIM_TRY(expose(run, view, c, tile, caster->params.part, threshold_of(run, view, c),
-                            spim_progress_share(progress, tile * channels + c, tiles * channels),
-                            err));
+            SPIM_TRY(expose(
+                run, view, c, screen_tile, caster->params.part, threshold_of(run, view, c),
+                spim_progress_share(progress, screen_tile * channels + c, screen_tiles * channels),
+                err));
             SPIM_TRY(spim_picture_take_layers(each->picture, each->panel, c, &view->films[c],
-                                              caster->framebuffer, tile, err));
+                                              caster->framebuffer, screen_tile, err));
         }
         if (!pixels.pixels) continue;
-        SPIM_TRY(spim_composite(caster, view, tile, err));
-        SPIM_TRY(spim_framebuffer_download(caster->framebuffer, SPIM_BUFFER_PIXELS, 0, tile,
+        SPIM_TRY(spim_composite(caster, view, screen_tile, err));
+        SPIM_TRY(spim_framebuffer_download(caster->framebuffer, SPIM_BUFFER_PIXELS, 0, screen_tile,
                                            pixels.pixels, pixels.row_bytes, err));
     }
     return spim_progress_report(progress, 1, err);
@@ -457,9 +469,9 @@ static spim_status develop_panel(spim_run *run, const spim_run_view *each, spim_
 static spim_status begin_view(spim_run *run, const spim_run_view *each, spim_error *err)
 {
     const spim_render_desc *desc = each->view.desc;
-    run->film_bytes = run->plan.for_films;
+    run->film_bytes = run->plan.for_films; /* if the device refuses, it may have needed all that */
     SPIM_TRY(spim_renderer_prepare_framebuffer(run->renderer, &run->caster, desc, err));
-    run->film_bytes = spim_renderer_film_bytes(run->renderer);
+    run->film_bytes = spim_renderer_film_bytes(run->renderer); /* what it really took */
     for (int c = 0; c < desc->channel_count && is_main(each); c++)
         if (spim_window_needs_film(&desc->channels[c]))
             SPIM_TRY(window_from_film(run, each, c, err));
@@ -521,7 +533,7 @@ static spim_status render_run(queue *self, spim_run *run, spim_error *err)
         SPIM_TRY(begin_view(run, each, err));
         if (is_main(each) && !spim_codings_settle(&self->renderer->codings, &run->caster.params,
                                                   each->picture, &run->supply, self->attempt)) {
-            self->attempt++;
+            self->attempt++; /* the window calls for another offset, and so for a new run */
             drop_pictures(self);
             return SPIM_OK;
         }

@@ -17,8 +17,9 @@ typedef struct {
     spim_render_params params; /* as spim_render_params_read leaves them */
     spim_frame_fn take_frame;
     spim_settled_fn take_settled; /* no frame is made, and only rays that a window needs are cast */
-    /* If set, it changes each description, which is then rendered bare and by this rank alone. */
-    void (*derive)(void *user, spim_render_desc *desc);
+    /* If set, it changes each description, as a pick narrows the camera to one pixel. That is then
+     * rendered without panels and overlays, and by this rank alone. */
+    void (*adjust_desc)(void *user, spim_render_desc *desc);
     void *user;
 } spim_task;
 
@@ -44,13 +45,14 @@ typedef struct {
     spim_renderer *renderer;
     spim_plan plan;
     spim_supply supply;
-    spim_caster caster;
+    spim_caster caster; /* the device, framebuffer and parameters that rays are cast with */
     spim_run_view *views;
     int64_t view_count, capacity;
-    bool has_company;  /* other views come before or after each of these */
+    bool has_company;  /* the task has other views too, so none keeps its films for a later frame */
     bool only_settles; /* as by `take_settled` */
     bool is_delivering;
-    uint64_t voxel_bytes, film_bytes; /* what it has set out to take of the device's memory */
+    uint64_t voxel_bytes,
+        film_bytes; /* of device memory; if that is refused, the retry gets less */
 } spim_run;
 
 /* These are the steps that the members of a team take too. A run starts zeroed, but for the

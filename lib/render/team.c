@@ -24,7 +24,7 @@ typedef struct {
 /* For each instance, before its peaks. The films come after the last. */
 typedef struct {
     float min, max;
-    spim_traits traits;
+    spim_texture_traits traits;
     bool has_seen_voxels, overflows;
 } answer;
 
@@ -121,7 +121,8 @@ static spim_status send_order(const spim_team *team, const spim_run *run, const 
         if (pass->view_count ? run->views[i].is_in_pass : i == 0)
             SPIM_TRY(send_view(team, &run->views[i], pass->channel, err));
     for (int i = channel->first; i < channel->first + channel->count; i++)
-        SPIM_TRY(tell_all(team, &run->renderer->streams.at[i].assumed, sizeof(spim_traits), err));
+        SPIM_TRY(tell_all(team, &run->renderer->streams.at[i].assumed, sizeof(spim_texture_traits),
+                          err));
     return SPIM_OK;
 }
 
@@ -278,7 +279,7 @@ static spim_status carry_out(member *self, spim_error *err)
     const spim_channel_desc *channel = &run->views->view.desc->channels[pass.channel];
     SPIM_TRY(spim_streams_open(streams, channel, pass.gathers_statistics, err));
     for (int i = channel->first; i < channel->first + channel->count; i++)
-        SPIM_TRY(hear(&self->team, 0, &streams->at[i].assumed, sizeof(spim_traits), err));
+        SPIM_TRY(hear(&self->team, 0, &streams->at[i].assumed, sizeof(spim_texture_traits), err));
     SPIM_TRY(spim_run_pass(run, &pass, (spim_progress){0}, err));
     return reply(self, &pass, err);
 }

@@ -6,7 +6,7 @@
 #include "volume/reduction.h"
 
 void spim_stream_statistics_add(spim_stream_statistics *stream, const spim_statistics *part,
-                                spim_traits traits)
+                                spim_texture_traits traits)
 {
     spim_statistics *all = &stream->statistics;
     if (all->peaks && part->peaks && !stream->is_complete) spim_statistics_add_peaks(all, part);

@@ -9,14 +9,14 @@
  * or they would round differently. */
 typedef struct {
     bool has_gaps, fine_steps;
-} spim_traits;
+} spim_texture_traits;
 
-static inline spim_traits spim_traits_of(const spim_voxels *voxels)
+static inline spim_texture_traits spim_traits_of(const spim_voxels *voxels)
 {
-    return (spim_traits){voxels->has_gaps, voxels->fine_steps};
+    return (spim_texture_traits){voxels->has_gaps, voxels->fine_steps};
 }
 
-static inline void spim_traits_set(spim_voxels *voxels, spim_traits traits)
+static inline void spim_traits_set(spim_voxels *voxels, spim_texture_traits traits)
 {
     voxels->has_gaps = traits.has_gaps;
     voxels->fine_steps = traits.fine_steps;
@@ -29,13 +29,13 @@ typedef struct {
     spim_statistics statistics; /* its peaks are there only while or after all voxels are seen */
     bool is_complete;
     bool has_seen_voxels;
-    spim_traits traits;  /* of the voxels seen so far */
-    spim_traits assumed; /* by the rays of the present pass */
+    spim_texture_traits traits;  /* of the voxels seen so far */
+    spim_texture_traits assumed; /* by the rays of the present pass */
 } spim_stream_statistics;
 
 /* `part` is as for spim_statistics_add_peaks. */
 void spim_stream_statistics_add(spim_stream_statistics *stream, const spim_statistics *part,
-                                spim_traits traits);
+                                spim_texture_traits traits);
 
 /* For each instance of the description that was last streamed. Starts zeroed. */
 typedef struct {
