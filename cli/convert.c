@@ -1,17 +1,6 @@
 /* spimray convert */
 #include "cli.h"
 
-static void warn_of_other_series(const cli_arguments *arguments, const spim_source *source)
-{
-    const spim_source_info *info = spim_source_describe(source);
-    char message[128];
-    if (info->series_count == 1 || cli_value(arguments, "series")) return;
-    (void)snprintf(message, sizeof message,
-                   "only the first of the %d series is written; --series picks another",
-                   info->series_count);
-    cli_log(NULL, SPIM_LOG_WARNING, message);
-}
-
 static spim_status convert(const cli_arguments *arguments, spim_context *ctx, spim_error *err)
 {
     const char *output = cli_value(arguments, "output");
@@ -30,7 +19,7 @@ static spim_status convert(const cli_arguments *arguments, spim_context *ctx, sp
             SPIM_SAVE_PARAMS(.progress = cli_progress,
                              .overwrite = cli_value(arguments, "overwrite") != NULL),
             err);
-    if (!status) warn_of_other_series(arguments, source);
+
     spim_source_destroy(source);
     spim_scene_destroy(scene);
     return status;
@@ -44,8 +33,8 @@ const cli_command cli_convert = {
     .flags = {{"output", "OUT", "A .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid) or .npy",
                'o'},
               CLI_OVERWRITE_FLAG},
-    .scene_options = (const char *const[]){"series", "level", "voxel-size", "filter", "pattern",
-                                           "input-axes", "dataset", "raw", NULL},
+    .scene_options = (const char *const[]){"series", "level", "voxel-size", "translate", "filter",
+                                           "pattern", "input-axes", "dataset", "raw", NULL},
     .uses_device = true,
     .run = convert,
 };

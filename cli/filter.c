@@ -34,9 +34,9 @@ const cli_command cli_filter = {
               CLI_OVERWRITE_FLAG,
               {"measure", "OUT.csv", "Each label's size, centroid and intensities", 0},
               {"scene", "FILE", "Take what a JSON scene or a PNG shows", 0}},
-    .scene_options =
-        (const char *const[]){"series", "channels", "level", "voxel-size", "crop", "deskew",
-                              "labels", "filter", "pattern", "input-axes", "dataset", "raw", NULL},
+    .scene_options = (const char *const[]){"series", "channels", "level", "voxel-size", "translate",
+                                           "placement", "crop", "deskew", "labels", "filter",
+                                           "pattern", "input-axes", "dataset", "raw", NULL},
     .uses_device = true,
     .run = filter,
 };

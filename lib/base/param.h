@@ -34,7 +34,8 @@ typedef char *(*spim_path_mover)(const char *path, void *user);
 typedef struct spim_param {
     spim_option option;
     int width;      /* atoms in an item; 0 means 1 */
-    char joint;     /* between an item's atoms; 0 means a comma, as between items */
+    char joint;     /* between an item's atoms; 0 means as between items */
+    char parting;   /* between items; 0 means a comma */
     int min_items;  /* 0 means 1 */
     int max_items;  /* 0 means min_items */
     bool above_min; /* option.min itself is refused */

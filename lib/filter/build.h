@@ -25,6 +25,11 @@ struct spim_build {
     /* Of a voxel, and whether they are in µm. A geometry step changes them to its result's. */
     double sides[3];
     bool in_um[3];
+    /* What it makes of the voxels' coordinates. A result that is turned or mirrored lies upright
+     * from `corner` on, in voxels of the input. */
+    spim_affine input_from_output;
+    spim_vec corner;
+    bool cuts;        /* the result is only a part of the input */
     bool keeps_scale; /* starts as the row has it */
     spim_status status;
     spim_error *err;

@@ -50,6 +50,7 @@ spim_node *spim_node_moved(spim_build *build, spim_node *input, spim_move move)
         build->sides[axis] = before.sides[move.from[axis]] * fabs(step);
         build->in_um[axis] = before.in_um[move.from[axis]];
     }
+    build->input_from_output = spim_affine_compose(&build->input_from_output, &map);
     node.padding = spim_padding_sampled(build, input, &map, node.size, false);
     return spim_node_add(build, input, node, &move, sizeof move);
 }
@@ -103,6 +104,7 @@ static spim_node *crop(spim_build *build, spim_node *input)
                             'x' + axis, (int)input->size[axis]);
         else
             move.size[axis] = spim_ceil_div(end - move.start[axis], move.step[axis]);
+        build->cuts |= move.size[axis] < input->size[axis];
     }
     return spim_node_moved(build, input, move);
 }

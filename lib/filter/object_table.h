@@ -15,13 +15,14 @@ struct spim_object_table {
 
 /* What is measured of a volume, and how it is placed. */
 typedef struct {
-    spim_box box;          /* its faces count as the border */
+    spim_box box;          /* of the intensities, or all 0; its faces count as the border */
     const bool *channels;  /* whether each one is wanted; NULL for all */
     int64_t first_channel; /* the number that channel 0 has in the table */
-    /* NULL for the intensities' own. Its columns are in µm where theirs are, and with `has_step`
-     * that of z is too. */
+    /* NULL for the intensities' own, from their corner. Its columns are in µm where theirs are, and
+     * with `has_step` that of z is too. */
     const spim_affine *world_from_voxel;
     bool has_step;
+    const spim_affine *labels_from_voxel; /* NULL if the two sources must say */
 } spim_measure_scope;
 
 /* spim_source_measure, for part of a volume. *table may be NULL, or have objects already; the
@@ -29,6 +30,10 @@ typedef struct {
 spim_status spim_measure_into(spim_source *labels, const spim_measure_params *params,
                               const spim_measure_scope *scope, spim_object_table **table,
                               spim_error *err);
+
+/* The failure for labels of which nothing says where they lie. */
+spim_status spim_refuse_unplaced(const spim_source *labels, const spim_source *data,
+                                 spim_error *err);
 
 /* spim_object_table_save into a zeroed output, which the caller publishes and closes. */
 spim_status spim_object_table_write(const spim_object_table *table, const char *path,

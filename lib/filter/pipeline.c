@@ -159,11 +159,29 @@ static void build_channels(spim_build *build, const spim_step_context *context, 
     }
 }
 
-static void stretch(spim_affine *map, const spim_build *before, const spim_build *after)
+/* A step that turns or mirrors does so to the specimen, so the result's axes run as the input's.
+ * One that names its channels is meant to move those against the others. */
+static void place_result(spim_source *result, const spim_build *before, const spim_build *after)
 {
-    for (int axis = 0; axis < 3; axis++)
-        map->column[axis] =
-            spim_vec_scale(map->column[axis], after->sides[axis] / before->sides[axis]);
+    const spim_affine *taken_from = &after->input_from_output, same = spim_affine_identity();
+    spim_affine lies_at = *taken_from;
+    if (!spim_affine_is_upright(taken_from)) {
+        lies_at = (spim_affine){.shift = after->corner};
+        for (int axis = 0; axis < 3; axis++)
+            lies_at.column[axis].at[axis] = after->sides[axis] / before->sides[axis];
+    }
+    spim_descent *descent = &result->descent;
+    descent->has_moved |= after->cuts || !spim_affine_equal(taken_from, &same);
+    if (spim_step_has(after->step, "channels")) taken_from = &lies_at;
+    descent->taken_from = spim_affine_compose(&descent->taken_from, taken_from);
+    descent->lies_at = spim_affine_compose(&descent->lies_at, &lies_at);
+    if (after->cuts && !after->follows && !result->position && !isnan(result->info.origin_um[0]))
+        spim_log(
+            &after->ctx->logger, SPIM_LOG_WARNING,
+            "%s: without a voxel size, the stage position of '%s' is lost (--voxel-size sets it)",
+            after->title, result->name);
+    if (after->cuts) spim_source_count_from_corner(result);
+    spim_source_remap(result, NULL, &lies_at);
 }
 
 /* Takes the stage. */
@@ -181,9 +199,7 @@ static spim_status publish(spim_stage *stage, const spim_build *before, const sp
     for (int64_t c = 0; c < info.shape.c && !after->keeps_scale; c++)
         if (stage->chosen[c])
             memset((*out)->channels[c].window, 0, sizeof(*out)->channels[c].window);
-    stretch(&(*out)->world_from_voxel, before, after);
-    for (int64_t i = 0; (*out)->placements && i < info.shape.t * info.shape.c; i++)
-        stretch(&(*out)->placements[i], before, after);
+    place_result(*out, before, after);
     return SPIM_OK;
 }
 
@@ -206,9 +222,16 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
     if (context->title)
         spim_format(stage->title.text, sizeof stage->title.text, "%s", context->title);
     const spim_phrase title = stage->title;
-    spim_build build = {stage->shop->ctx,       &stage->step,     &context->params,
-                        context->foreign_paths, before,           stage->title.text,
-                        &stage->parts,          .follows = model, .err = err};
+    spim_build build = {stage->shop->ctx,
+                        &stage->step,
+                        &context->params,
+                        context->foreign_paths,
+                        before,
+                        stage->title.text,
+                        &stage->parts,
+                        .follows = model,
+                        .input_from_output = spim_affine_identity(),
+                        .err = err};
     for (int axis = 0; axis < 3; axis++) {
         build.in_um[axis] = before->info.voxel_size_um[axis] > 0;
         build.sides[axis] = build.in_um[axis]
@@ -249,7 +272,7 @@ spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bo
         SPIM_TRY(begin(stage->shop->ctx, data, are_labels, out, err));
         memcpy((*out)->info.voxel_size_um, model->info.voxel_size_um,
                sizeof model->info.voxel_size_um);
-        (*out)->world_from_voxel = model->world_from_voxel;
+        spim_source_move_to(*out, &model->world_from_voxel, model->position);
         return SPIM_OK;
     }
     SPIM_TRY(spim_pipeline_follow(stage->before, data, are_labels, out, err));

@@ -87,6 +87,8 @@ static spim_node *binned(spim_build *build, spim_node *input, const double sides
         state.sides[axis] = spim_min((int64_t)sides[axis], input->size[axis]);
         node.size[axis] = spim_ceil_div(input->size[axis], state.sides[axis]);
         build->sides[axis] *= (double)state.sides[axis];
+        spim_vec *column = &build->input_from_output.column[axis];
+        *column = spim_vec_scale(*column, (double)state.sides[axis]);
     }
     build->keeps_scale = state.reduction <= MEAN;
     node.padding = spim_padding_pooled(build, input, state.sides, node.size);

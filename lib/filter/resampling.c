@@ -119,6 +119,7 @@ static spim_node *resampled(spim_build *build, spim_node *input, sampling how, c
                         farthest);
     if (build->status) return input;
 
+    build->input_from_output = how.input_from_output;
     const spim_padding padding =
         spim_padding_sampled(build, input, &how.input_from_output, node.size, how.border.mode);
     int64_t reach[3];
@@ -228,6 +229,22 @@ static spim_status check_deskew(const spim_step *step, spim_error *err)
     return spim_deskew_check(&geometry, err);
 }
 
+/* A part of a scan lies where the whole has it, whose box keeps its corner. */
+static spim_vec deskewed_corner(const spim_source *part, const spim_affine *leaning, spim_vec sides)
+{
+    const spim_descent *descent = &part->descent;
+    if (!part->position || !spim_affine_equal(&descent->taken_from, &descent->lies_at))
+        return (spim_vec){{0}};
+    spim_affine part_from_data;
+    spim_affine_invert(&descent->lies_at, &part_from_data);
+    const spim_bounds whole = spim_bounds_join_mapped(
+        spim_bounds_empty(), &part_from_data, spim_box_bounds(spim_source_box(descent->data)));
+    spim_vec corner = spim_bounds_join_mapped(spim_bounds_empty(), leaning, whole).low;
+    for (int axis = 0; axis < 3; axis++)
+        corner.at[axis] = whole.low.at[axis] - corner.at[axis] / sides.at[axis];
+    return corner;
+}
+
 static spim_node *deskew(spim_build *build, spim_node *input)
 {
     const spim_deskew geometry = deskew_of(build->step);
@@ -245,6 +262,7 @@ static spim_node *deskew(spim_build *build, spim_node *input)
     if (!spim_affine_invert(&world_from_input, &input_from_world))
         spim_build_fail(build, "the planes would all lie in one; check the angle and the step");
     if (build->status) return input;
+    build->corner = deskewed_corner(build->source, &world_from_input, sides);
     spim_bounds world = spim_bounds_join_mapped(spim_bounds_empty(), &world_from_input,
                                                 spim_box_bounds(spim_node_box(input)));
     double size[3];

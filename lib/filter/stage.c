@@ -223,6 +223,9 @@ static spim_status take_after(spim_source *source, const spim_source *like, spim
     const spim_stage *stage = source->state;
     source->input = like;
     source->operand = stage->parts.operand;
+    source->descent = stage->before
+                          ? like->descent
+                          : (spim_descent){like, spim_affine_identity(), spim_affine_identity()};
 
     for (int axis = 0; axis < 3; axis++)
         source->chunk[axis] = stage->before && axis ? spim_round_up(CHUNK_SIDE, like->chunk[axis])

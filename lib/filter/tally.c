@@ -157,13 +157,13 @@ static spim_status list_objects(const counting *all, spim_object_table *table, s
     return SPIM_OK;
 }
 
-spim_status spim_objects_count(spim_object_table *table, spim_region labels,
-                               spim_region intensities, spim_progress progress, spim_error *err)
+spim_status spim_objects_count(spim_object_table *table, spim_source *const sources[2],
+                               spim_region labels, spim_region intensities, spim_progress progress,
+                               spim_error *err)
 {
-    counting all = {.sources = {table->labels, table->intensities},
-                    .regions = {labels, intensities}};
+    counting all = {.sources = {sources[0], sources[1]}, .regions = {labels, intensities}};
     const int64_t *size = labels.box.stop;
-    const int64_t depth = spim_min(table->intensities->chunk[2], size[2]);
+    const int64_t depth = spim_min(sources[1]->chunk[2], size[2]);
     const int64_t rows = spim_clamp(BATCH_VOXELS / (size[0] * depth), 1, size[1]);
     const int64_t planes = spim_max(BATCH_VOXELS / (size[0] * rows * depth), 1) * depth;
     const spim_tiling batches =

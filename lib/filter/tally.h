@@ -7,7 +7,8 @@
 
 /* Both regions have the same box. Adds the labels' objects to the table, in no order, with their
  * centroids in voxel coordinates and without their time, channel and lengths. */
-spim_status spim_objects_count(spim_object_table *table, spim_region labels,
-                               spim_region intensities, spim_progress progress, spim_error *err);
+spim_status spim_objects_count(spim_object_table *table, spim_source *const sources[2],
+                               spim_region labels, spim_region intensities, spim_progress progress,
+                               spim_error *err);
 
 #endif

@@ -68,9 +68,7 @@ static spim_status count_times(spim_movie_plan *plan, spim_error *err)
     SPIM_TRY(spim_scene_set(plan->scene, "time", NULL, err));
     spim_render_desc desc;
     spim_status status = spim_movie_plan_describe(plan, plan->scene, &desc, err);
-    int64_t available = 1;
-    for (int i = 0; i < desc.input_count && !status; i++)
-        available = spim_max(available, desc.inputs[i]->info.shape.t);
+    const int64_t available = desc.time_count;
     spim_desc_clear(&desc);
     return status ? status : choose_times(plan, available, err);
 }

@@ -24,7 +24,7 @@ static part part_of(spim_showing *self, int index)
     for (int i = 0; i < index; i++) one.first_channel += self->inputs[i]->info.shape.c;
     one.chosen = self->chosen + one.first_channel;
     one.world_from_voxel =
-        spim_placement(self->scene, &(spim_sources){self->inputs, 1}, one.source, 0, 0);
+        spim_placement(self->scene, &(spim_sources){self->inputs, 1}, index, 0, 0);
     one.box = spim_crop_of(self->scene, &self->world, one.source, &one.world_from_voxel);
     for (int64_t c = 0; c < one.source->info.shape.c && !spim_box_is_empty(one.box); c++)
         one.chosen_count += one.chosen[c];
@@ -95,14 +95,14 @@ void spim_showing_close(spim_showing *self)
 
 /* These three replace a source that the caller holds. */
 
-static spim_status cut(const spim_showing *self, const part *one, spim_source **source,
-                       spim_error *err)
+static spim_status cut(const spim_showing *self, const spim_affine *world_from_voxel,
+                       spim_source **source, spim_error *err)
 {
     if (!self->cut_count) return SPIM_OK;
     spim_padding hidden = {0};
     spim_status status = SPIM_OK;
     for (int i = 0; i < self->cut_count && !status; i++) {
-        const spim_half_space kept = spim_half_space_before(&one->world_from_voxel, self->cuts[i]);
+        const spim_half_space kept = spim_half_space_before(world_from_voxel, self->cuts[i]);
         /* A centre on the plane is kept. */
         const double margin = 1e-6 * spim_vec_length(kept.normal);
         if (margin == 0 && kept.offset >= 0) continue;
@@ -149,7 +149,7 @@ static spim_status shape_part(const spim_showing *self, const part *one, spim_so
 {
     char step[160];
     const int64_t *start = one->box.start, *stop = one->box.stop;
-    SPIM_TRY(cut(self, one, source, err));
+    SPIM_TRY(cut(self, &one->world_from_voxel, source, err));
     spim_format(step, sizeof step, "crop:start=%d,%d,%d:stop=%d,%d,%d", (int)start[0],
                 (int)start[1], (int)start[2], (int)stop[0], (int)stop[1], (int)stop[2]);
     if (!spim_box_equal(one->box, spim_source_box(one->source)))
@@ -191,21 +191,30 @@ static spim_status measure_part(const spim_showing *self, const part *one, spim_
                                 spim_progress progress, spim_object_table **table, spim_error *err)
 {
     spim_measure_params params = {.progress = progress.callback, .progress_user = progress.user};
-    spim_source *labels = stored ? NULL : spim_source_hold(one->source);
-    spim_status status = stored ? spim_labels_align(one->source, stored, &labels, err) : SPIM_OK;
-    if (!status && stored && spim_source_has_steps(one->source))
+    spim_source *labels = spim_source_hold(stored ? stored : one->source);
+    const spim_affine world_from_labels =
+        stored
+            ? spim_placement(self->scene, &(spim_sources){(spim_source **)self->inputs, 1, stored},
+                             SPIM_THE_LABELS, 0, 0)
+            : one->world_from_voxel;
+    const spim_affine labels_from_voxel =
+        spim_affine_between(&world_from_labels, &one->world_from_voxel);
+    spim_status status = SPIM_OK;
+    if (stored && spim_source_has_steps(one->source))
         status = spim_pipeline_follow(one->source, spim_pipeline_data(one->source), false,
                                       &params.intensities, err);
     else if (stored)
         params.intensities = spim_source_hold(one->source);
-    if (!status) status = cut(self, one, &labels, err);
+    if (!status) status = cut(self, &world_from_labels, &labels, err);
 
-    spim_measure_scope scope = {one->box, one->chosen, one->first_channel};
+    spim_measure_scope scope = {one->box, one->chosen, one->first_channel,
+                                .labels_from_voxel = &labels_from_voxel};
     spim_deskew deskew;
-    if (spim_scene_deskew(self->scene, &deskew)) {
+    const bool is_skewed = spim_scene_deskew(self->scene, &deskew);
+    scope.has_step = is_skewed && states_step(&deskew);
+    /* Otherwise the lengths are those that the labels know. */
+    if (is_skewed || spim_source_is_calibrated(one->source) || !spim_source_is_calibrated(labels))
         scope.world_from_voxel = &one->world_from_voxel;
-        scope.has_step = states_step(&deskew);
-    }
     if (!status) status = spim_measure_into(labels, &params, &scope, table, err);
     spim_source_destroy(params.intensities);
     spim_source_destroy(labels);
@@ -215,13 +224,21 @@ static spim_status measure_part(const spim_showing *self, const part *one, spim_
 static spim_status open_labels(const spim_showing *self, spim_source **out, spim_error *err)
 {
     const char *path = spim_scene_text(self->scene, SPIM_OPT_LABELS);
-    spim_source *file = *out = NULL;
+    spim_source *file = NULL, *marked = *out = NULL;
     if (!path) return SPIM_OK;
     SPIM_TRY(spim_input_open(self->ctx, self->scene,
                              &(spim_input){(char *)path, self->scene->labels}, NULL, &file, err));
-    spim_status status = spim_source_mark_labels(file, &self->ctx->logger, out, err);
+    spim_status status = spim_source_mark_labels(file, &self->ctx->logger, &marked, err);
+    if (!status) status = spim_labels_align(self->inputs[0], marked, out, err);
+    spim_source_destroy(marked);
     spim_source_destroy(file);
-    return status;
+    if (status) return status;
+
+    const spim_sources sources = {(spim_source **)self->inputs, 1, *out};
+    if (spim_placement_fit(self->scene, &sources, SPIM_THE_LABELS) == SPIM_FIT_NONE)
+        return spim_refuse_unplaced(*out, self->inputs[0], err);
+    spim_placement_warn(self->scene, &sources, &self->ctx->logger);
+    return SPIM_OK;
 }
 
 static bool shows_labels(const part *one)

@@ -33,6 +33,14 @@ spim_vec spim_affine_sides(const spim_affine *map)
     return sides;
 }
 
+bool spim_affine_is_upright(const spim_affine *map)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (!(map->column[axis].at[axis] >= spim_vec_length(map->column[axis]) * (1 - 1e-12)))
+            return false;
+    return true;
+}
+
 bool spim_affine_equal(const spim_affine *a, const spim_affine *b)
 {
     double apart = spim_vec_length(spim_vec_sub(a->shift, b->shift));

@@ -66,6 +66,8 @@ static inline spim_affine spim_affine_identity(void)
 spim_affine spim_affine_from_centres(spim_affine map);
 /* The lengths of its columns. */
 spim_vec spim_affine_sides(const spim_affine *map);
+/* Whether it only stretches each axis, by a positive factor, and shifts. */
+bool spim_affine_is_upright(const spim_affine *map);
 bool spim_affine_equal(const spim_affine *a, const spim_affine *b);
 spim_vec spim_affine_point(const spim_affine *map, spim_vec point);
 spim_vec spim_affine_direction(const spim_affine *map, spim_vec direction);

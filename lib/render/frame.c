@@ -93,11 +93,12 @@ static void note_geometry(const spim_scene *scene, const spim_render_desc *desc,
 {
     const spim_camera *camera = &desc->camera;
     const spim_world *world = &desc->world;
-    *geometry = (spim_frame_geometry_info){
-        .perspective = camera->perspective,
-        .shape = {0, 0, world->grid_shape[2], world->grid_shape[1], world->grid_shape[0]},
-        .time = (int64_t)spim_scene_number(scene, SPIM_OPT_TIME, 0),
-        .time_s = spim_clock_of(scene, desc).now};
+    *geometry =
+        (spim_frame_geometry_info){.perspective = camera->perspective,
+                                   .shape = {desc->time_count, 0, world->grid_shape[2],
+                                             world->grid_shape[1], world->grid_shape[0]},
+                                   .time = (int64_t)spim_scene_number(scene, SPIM_OPT_TIME, 0),
+                                   .time_s = spim_clock_of(scene, desc).now};
     store(geometry->right, camera->right);
     store(geometry->down, camera->down);
     store(geometry->forward, camera->forward);
@@ -111,7 +112,7 @@ static void note_geometry(const spim_scene *scene, const spim_render_desc *desc,
         geometry->voxel_size[axis] = spim_vec_length(world->world_from_grid.column[axis]);
     for (int i = 0; i < desc->input_count; i++) {
         const spim_source_info *info = &desc->inputs[i]->info;
-        geometry->shape.t = spim_max(geometry->shape.t, info->shape.t);
+
         geometry->shape.c += info->shape.c;
         if (geometry->time_interval_s == 0) geometry->time_interval_s = info->time_interval_s;
     }

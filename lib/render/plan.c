@@ -183,8 +183,8 @@ static spim_status cut_into_bricks(const spim_plan *plan, cutting *self, spim_er
     const spim_render_desc *first = self->descs[0];
     self->bricks.whole = spim_spec_for(first, &first->instances[self->instance], plan->factors);
     for (int view = 0; view < pass->view_count; view++) widen_halo(self, self->descs[view]);
-    spim_box blocks =
-        wanted_of(self, spim_blocks_covering(self->bricks.whole.region.box, plan->factors));
+    spim_box blocks = wanted_of(
+        self, spim_blocks_covering(self->bricks.whole.region.box, self->bricks.whole.factors));
     if (plan->terms.ranks && !spim_box_is_empty(blocks))
         blocks = share_of_rank(&plan->terms, self, blocks);
     if (spim_box_is_empty(blocks)) return SPIM_OK;

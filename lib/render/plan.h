@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     spim_plan_terms terms;
     uint64_t for_films, for_voxels; /* the shares of the budget */
-    int64_t factors[3];
-    bool streams;          /* in bricks, instead of being resident all at once */
+    int64_t factors[3];             /* of the finest instance; spim_spec_for gives each one's own */
+    bool streams;                   /* in bricks, instead of being resident all at once */
     bool statistics_first; /* its rays need windows that only a pass over all voxels gives */
 } spim_plan;
 

@@ -4,6 +4,7 @@
 
 #include "base/abi.h"
 #include "compute/context.h"
+#include "scene/clock.h"
 
 enum { MOST_TRIES = 8, MOST_PREFETCHED_TIMES = 256 };
 
@@ -115,6 +116,7 @@ spim_status spim_renderer_resolve(spim_renderer *renderer, const spim_scene *sce
     /* Notes come only once the render can start, so that a failure stands alone. */
     SPIM_TRY(take_device(renderer, err));
     spim_placement_explain(scene, &renderer->inputs.shown, &desc->world, &renderer->logger);
+    spim_clock_explain(scene, desc, &renderer->logger);
     return SPIM_OK;
 }
 
@@ -193,10 +195,12 @@ void spim_renderer_prefetch(spim_renderer *renderer, const int64_t *times, size_
     for (size_t i = 0; i < count && requests; i++)
         for (const spim_volume_request *now = playing->requests;
              now < playing->requests + playing->count; now++) {
-            if (times[i] < 0 || times[i] >= now->spec.source->info.shape.t) continue;
+            const int64_t time = spim_time_shown(renderer->inputs.lead, times[i], now->spec.source,
+                                                 now->spec.is_labels);
+            if (times[i] < 0 || time >= now->spec.source->info.shape.t) continue;
             requests[wanted] = *now;
             spim_volume_spec *spec = &requests[wanted++].spec;
-            spec->region.time = times[i];
+            spec->region.time = time;
             spec->has_padding =
                 !spec->is_labels && spim_region_has_padding(spec->source, spec->region);
         }

@@ -4,31 +4,37 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "scene/clock.h"
 
 typedef struct {
     const spim_scene *scene;
     const spim_sources *sources;
     const spim_world *world;
     int64_t channels; /* of all inputs */
+    int64_t longest;  /* their most time points */
 } inputs;
 
 static inputs inputs_of(const spim_scene *scene, const spim_sources *sources,
                         const spim_world *world)
 {
     inputs all = {scene, sources, world, 0};
-    for (int i = 0; i < scene->input_count; i++) all.channels += sources->at[i]->info.shape.c;
+    for (int i = 0; i < scene->input_count; i++) {
+        all.channels += sources->at[i]->info.shape.c;
+        all.longest = spim_max(all.longest, sources->at[i]->info.shape.t);
+    }
     return all;
 }
 
 /* An input with one time point, such as a mask, stands beside every time point of the others. */
-static spim_status time_of(const inputs *all, const spim_source *source, int64_t *time,
-                           spim_error *err)
+static spim_status time_of(const inputs *all, const spim_source *source, bool is_labels,
+                           int64_t *time, spim_error *err)
 {
-    int64_t longest = 1, count = source->info.shape.t;
-    for (int i = 0; i < all->scene->input_count; i++)
-        longest = spim_max(longest, all->sources->at[i]->info.shape.t);
-    *time =
-        count == 1 && longest > 1 ? 0 : (int64_t)spim_scene_number(all->scene, SPIM_OPT_TIME, 0);
+    const int64_t count = source->info.shape.t;
+    *time = count == 1 && all->longest > 1
+                ? 0
+                : spim_time_shown(spim_clock_lead(all->scene, all->sources),
+                                  (int64_t)spim_scene_number(all->scene, SPIM_OPT_TIME, 0), source,
+                                  is_labels);
     if (*time < count) return SPIM_OK;
     return spim_fail(err, SPIM_ERR_ARGUMENT,
                      "option 'time': '%s' has no time point %" PRId64 "; choose from 0 to %" PRId64,
@@ -53,20 +59,18 @@ static spim_vec voxel_steps_of(const spim_source *source)
 static spim_status locate(const inputs *all, int series, int64_t number, spim_instance *instance,
                           spim_error *err)
 {
-    spim_source *source = all->sources->labels;
     spim_region *region = &instance->region;
     region->channel = 0;
-    if (number >= 0)
-        source =
-            all->sources
-                ->at[series * all->scene->input_count + input_of(all, number, &region->channel)];
-    instance->source = source;
+    const int index =
+        number < 0 ? SPIM_THE_LABELS
+                   : series * all->scene->input_count + input_of(all, number, &region->channel);
+    spim_source *source = instance->source = spim_sources_at(all->sources, index);
     instance->version = spim_source_version(source);
     instance->voxel_steps = voxel_steps_of(source);
     instance->is_skewed = spim_scene_has(all->scene, SPIM_OPT_DESKEW);
-    SPIM_TRY(time_of(all, source, &region->time, err));
+    SPIM_TRY(time_of(all, source, number < 0, &region->time, err));
     instance->world_from_voxel =
-        spim_placement(all->scene, all->sources, source, region->time, region->channel);
+        spim_placement(all->scene, all->sources, index, region->time, region->channel);
     region->box = region->channel < source->info.shape.c
                       ? spim_crop_of(all->scene, all->world, source, &instance->world_from_voxel)
                       : (spim_box){0};
@@ -253,6 +257,21 @@ static spim_status choose_channels(const inputs *all, spim_render_desc *desc, sp
     return SPIM_OK;
 }
 
+spim_vec spim_desc_compare_voxels(spim_render_desc *desc)
+{
+    spim_instance *const end = desc->instances + desc->instance_count;
+    spim_vec finest = spim_affine_sides(&desc->instances->world_from_voxel);
+    for (spim_instance *each = desc->instances; each < end; each++) {
+        each->coarseness =
+            desc->reduces_alike ? finest : spim_affine_sides(&each->world_from_voxel);
+        for (int axis = 0; axis < 3; axis++)
+            finest.at[axis] = fmin(finest.at[axis], each->coarseness.at[axis]);
+    }
+    for (spim_instance *each = desc->instances; each < end; each++)
+        for (int axis = 0; axis < 3; axis++) each->coarseness.at[axis] /= finest.at[axis];
+    return finest;
+}
+
 static double number_or(const spim_scene *scene, spim_option_id id, int index, double otherwise)
 {
     return spim_scene_has(scene, id) ? spim_scene_number(scene, id, index) : otherwise;
@@ -270,12 +289,16 @@ spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources
                                .slab = number_or(scene, SPIM_OPT_SLAB, 0, INFINITY),
                                .has_reduce = spim_scene_has(scene, SPIM_OPT_REDUCE),
                                .has_level = spim_scene_has(scene, SPIM_OPT_LEVEL),
-                               .exact = spim_scene_number(scene, SPIM_OPT_EXACT, 0) != 0};
+                               .exact = spim_scene_number(scene, SPIM_OPT_EXACT, 0) != 0,
+                               .lead = spim_clock_lead(scene, sources),
+                               .reduces_alike = spim_scene_places_separately(scene)};
     for (int axis = 0; axis < 3; axis++)
         desc->reduce[axis] = (int64_t)number_or(scene, SPIM_OPT_REDUCE, axis, 1);
     inputs all = inputs_of(scene, sources, &desc->world);
     SPIM_TRY(spim_world_measure(scene, sources, &desc->world, err));
     SPIM_TRY(choose_channels(&all, desc, err));
+    desc->time_count = desc->lead ? desc->lead->info.shape.t : all.longest;
+    spim_desc_compare_voxels(desc);
     return spim_camera_build(scene, &desc->world, logger, &desc->camera, err);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     spim_region region;  /* its box is the crop, and may be empty */
     spim_affine world_from_voxel;
     spim_vec voxel_steps; /* a voxel's sides, in voxels of the full resolution */
+    spim_vec coarseness;  /* the same, in those of the description's finest instance */
     int channel;          /* of the description */
     bool is_skewed;
 } spim_instance;
@@ -43,6 +44,8 @@ typedef struct {
     int instance_count;
     spim_source **inputs; /* held; those of the first series, whether shown or not */
     int input_count;
+    const spim_source *lead; /* among them; see spim_clock_lead */
+    int64_t time_count;
 
     spim_look look;
     int bits, smooth;
@@ -51,11 +54,14 @@ typedef struct {
     double slab;          /* infinite without one */
     int64_t reduce[3];
     bool has_reduce, has_level, exact;
+    bool reduces_alike; /* all instances by the same factors, however coarse they are */
 } spim_render_desc;
 
 /* The description needs clearing after a failure too. */
 spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources,
                             spim_logger *logger, spim_render_desc *desc, spim_error *err);
+/* Sets the instances' coarseness, and gives the finest sides among them. */
+spim_vec spim_desc_compare_voxels(spim_render_desc *desc);
 void spim_desc_clear(spim_render_desc *desc);
 
 /* A source for each set of files that it reads: the inputs, then the labels. NULL past the last. */

@@ -4,6 +4,7 @@
 
 #include "filter/pipeline.h"
 #include "formats/format.h"
+#include "scene/clock.h"
 #include "scene/open.h"
 
 typedef struct {
@@ -72,7 +73,7 @@ static spim_status filter_one(opening *self, const spim_scene *scene, spim_sourc
 {
     const spim_value *steps = &scene->values[SPIM_OPT_FILTER];
     const spim_value *size = &scene->values[SPIM_OPT_VOXEL_SIZE];
-    const int facts[] = {index, scene->code_forbidden, spim_scene_shows_all_series(scene),
+    const int facts[] = {index, scene->code_forbidden, spim_scene_places_separately(scene),
                          spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE)};
     uint64_t key = spim_hash(0, facts, sizeof facts);
     for (int i = 0; i < scene->input_count; i++) key = key_after(key, inputs[i]);
@@ -81,7 +82,7 @@ static spim_status filter_one(opening *self, const spim_scene *scene, spim_sourc
 
     spim_source **source;
     SPIM_TRY(enter(self, key, &source, err));
-    if (!*source) SPIM_TRY(spim_scene_begin_steps(self->ctx, scene, inputs[index], source, err));
+    if (!*source) SPIM_TRY(spim_scene_begin_steps(self->ctx, scene, inputs, index, source, err));
     *out = *source;
     spim_pipeline_keep(*out, SPIM_KEEP_CHEAP_RESULTS);
     for (int step = 0; step < steps->count; step++) {
@@ -149,6 +150,7 @@ spim_status spim_inputs_update(spim_inputs *inputs, spim_context *ctx, const spi
     opening self = {.ctx = ctx, .scene = scene, .before = inputs};
     spim_status status = open_all(&self, scene, progress, err);
     if (!status && spim_scene_has(scene, SPIM_OPT_FILTER)) status = filter_all(&self, scene, err);
+    if (!status) self.now.lead = spim_clock_lead(scene, &self.now.shown);
     spim_inputs_clear(status ? &self.now : inputs);
     if (!status) *inputs = self.now;
     return status;

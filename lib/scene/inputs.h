@@ -12,7 +12,8 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    spim_sources shown; /* borrowed from `opened` */
+    spim_sources shown;      /* borrowed from `opened` */
+    const spim_source *lead; /* among them; see spim_clock_lead */
     spim_opened *opened;
     int opened_count;
 } spim_inputs;

@@ -1,10 +1,9 @@
 #include "scene/open.h"
 
-#include <stdlib.h>
-
 #include "filter/pipeline.h"
 #include "scene/placement.h"
 #include "scene/stored.h"
+#include "source/boxes.h"
 
 spim_open_params spim_scene_open_params(const spim_scene *scene)
 {
@@ -35,38 +34,32 @@ spim_status spim_input_open(spim_context *ctx, const spim_scene *scene, const sp
         described.raw = NULL;
         if (!spim_source_open(ctx, input->path, &described, out, NULL)) return SPIM_OK;
     }
-    return spim_source_open(ctx, input->path, &own, out, err);
+    SPIM_TRY(spim_source_open(ctx, input->path, &own, out, err));
+    (*out)->series_was_chosen = scene->series_was_chosen;
+    return SPIM_OK;
 }
 
-/* The option speaks of the finest level. Several series keep their places. */
-static void resize_voxels(const spim_scene *scene, const spim_source *data, spim_source *source)
+/* The sides are those of the finest level. */
+static void resize_voxels(spim_source *source, const spim_source *data, spim_vec sides)
 {
-    const spim_affine finest_from_level = spim_finest_from_level(data);
-    const spim_affine world_from_finest = spim_affine_scaling(spim_scene_voxel_size(scene, data));
-    const spim_affine wanted = spim_affine_compose(&world_from_finest, &finest_from_level);
-    spim_vec factors;
-    for (int axis = 0; axis < 3; axis++) {
-        source->info.voxel_size_um[axis] = wanted.column[axis].at[axis];
-        factors.at[axis] =
-            wanted.column[axis].at[axis] / spim_vec_length(data->world_from_voxel.column[axis]);
-    }
-    if (!spim_scene_shows_all_series(scene)) {
-        source->world_from_voxel = wanted;
-        free(source->placements);
-        source->placements = NULL;
-        return;
-    }
-    const spim_affine stretch = spim_affine_scaling(factors);
-    source->world_from_voxel = spim_affine_compose(&stretch, &source->world_from_voxel);
-    for (int64_t i = 0; source->placements && i < source->info.shape.t * source->info.shape.c; i++)
-        source->placements[i] = spim_affine_compose(&stretch, &source->placements[i]);
+    spim_pose pose = spim_pose_of(data);
+    spim_pose_resize(&pose, sides);
+    const spim_affine finest_from_level = spim_finest_from_level(data),
+                      map = spim_affine_compose(&pose.map, &finest_from_level);
+    for (int axis = 0; axis < 3; axis++)
+        source->info.voxel_size_um[axis] = sides.at[axis] * finest_from_level.column[axis].at[axis];
+    source->unit = 1;
+    spim_source_move_to(source, &map, pose.position);
 }
 
-spim_status spim_scene_begin_steps(spim_context *ctx, const spim_scene *scene, spim_source *data,
-                                   spim_source **out, spim_error *err)
+spim_status spim_scene_begin_steps(spim_context *ctx, const spim_scene *scene,
+                                   spim_source *const *inputs, int index, spim_source **out,
+                                   spim_error *err)
 {
+    spim_source *data = inputs[index];
     SPIM_TRY(spim_pipeline_begin(ctx, data, out, err));
-    if (spim_scene_resizes(scene, data)) resize_voxels(scene, data, *out);
+    if (spim_scene_resizes(scene, data))
+        resize_voxels(*out, data, spim_scene_voxel_size(scene, inputs[0], data));
     return SPIM_OK;
 }
 
@@ -93,6 +86,14 @@ spim_status spim_labels_align(const spim_source *filtered, spim_source *labels, 
     return SPIM_OK;
 }
 
+static void translate(spim_source *source, spim_vec way)
+{
+    spim_affine motion = spim_affine_identity();
+    motion.shift = way;
+    spim_source_count_from_corner(source);
+    spim_source_remap(source, &motion, NULL);
+}
+
 static spim_status open_filtered(spim_context *ctx, const spim_scene *scene, int index,
                                  spim_source **inputs, spim_source **out, spim_error *err)
 {
@@ -100,13 +101,15 @@ static spim_status open_filtered(spim_context *ctx, const spim_scene *scene, int
     const spim_open_params params = spim_scene_open_params(scene);
     /* A step's channels are counted across all inputs. */
     for (int i = 0; i < scene->input_count; i++)
-        if (i == index || steps)
+        if (i == index || steps || (!i && spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)))
             SPIM_TRY(spim_input_open(ctx, scene, &scene->inputs[i], &params, &inputs[i], err));
-    if (!steps && !spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)) {
+    const bool translates = spim_scene_has(scene, SPIM_OPT_TRANSLATE);
+    if (!steps && !translates && !spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)) {
         *out = spim_source_hold(inputs[index]);
         return SPIM_OK;
     }
-    spim_status status = spim_scene_begin_steps(ctx, scene, inputs[index], out, err);
+    spim_status status = spim_scene_begin_steps(ctx, scene, inputs, index, out, err);
+    if (!status && translates) translate(*out, spim_translation_of(scene, index));
     for (int step = 0; step < steps && !status; step++) {
         spim_source *before = *out;
         status = spim_scene_add_step(scene, step, inputs, index, before, out, err);
@@ -127,6 +130,7 @@ spim_status spim_scene_open(spim_context *ctx, const spim_scene *scene, int inde
     if (spim_scene_shows_all_series(scene))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "option 'series': only a picture can take all; give a number");
+    SPIM_TRY(spim_translation_check(scene, err));
     spim_source *inputs[SPIM_MAX_SHOWN] = {0};
     spim_status status = open_filtered(ctx, scene, index, inputs, out, err);
     for (int i = 0; i < scene->input_count; i++) spim_source_destroy(inputs[i]);

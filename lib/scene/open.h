@@ -11,9 +11,10 @@ spim_open_params spim_scene_open_params(const spim_scene *scene);
 spim_status spim_input_open(spim_context *ctx, const spim_scene *scene, const spim_input *input,
                             const spim_open_params *params, spim_source **out, spim_error *err);
 
-/* The start of an input's pipeline, with the scene's voxel size. */
-spim_status spim_scene_begin_steps(spim_context *ctx, const spim_scene *scene, spim_source *data,
-                                   spim_source **out, spim_error *err);
+/* The start of the pipeline of the index-th of `inputs`, with the scene's voxel size. */
+spim_status spim_scene_begin_steps(spim_context *ctx, const spim_scene *scene,
+                                   spim_source *const *inputs, int index, spim_source **out,
+                                   spim_error *err);
 /* One of the scene's steps for the index-th of `inputs`, which are all of its inputs. */
 spim_status spim_scene_add_step(const spim_scene *scene, int step, spim_source *const *inputs,
                                 int index, spim_source *before, spim_source **out, spim_error *err);

@@ -142,6 +142,15 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         {"voxel-size", DATA, "dx,dy,dz", "The voxel size in µm, instead of the file's", NULL,
          REAL(1e-9, 1e9)},
         .width = 3, .above_min = true},
+    [SPIM_OPT_TRANSLATE] = {
+        {"translate", DATA, "x,y,z[;...]",
+         "Move the inputs, in µm: a triple for each, and if you like one more for the labels", NULL,
+         .type = SPIM_OPTION_NUMBER, .min = -1e15, .max = 1e15},
+        .width = 3, .joint = ',', .parting = ';', .max_items = SPIM_MAX_SHOWN + 1},
+    [SPIM_OPT_PLACEMENT] = {
+        {"placement", DATA, "KIND",
+         "Lay the inputs where and when their files say, or each as if it were alone", "shared",
+         ONE_OF("shared", "separate")}},
     [SPIM_OPT_DESKEW] = {
         {"deskew", DATA, "angle=A:axis=y:step=S",
          "Straighten a stage-scanned stack; S is the stage's travel per plane in µm, dz by default",
@@ -162,7 +171,8 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
 
     [SPIM_OPT_PATTERN] = {
         {"pattern", READING, "PATTERN",
-         "Where time, channel and z stand in a folder's file names, as in ch{c}_stack{t}", NULL,
+         "Where time, channel and z stand in a folder's file names, as in ch{c}_stack{t}; "
+         "{t:order} ignores gaps", NULL,
          .type = SPIM_OPTION_TEXT},
         .verbatim = true},
     [SPIM_OPT_INPUT_AXES] = {

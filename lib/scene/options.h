@@ -20,6 +20,8 @@ typedef enum {
     SPIM_OPT_REDUCE,
     SPIM_OPT_EXACT,
     SPIM_OPT_VOXEL_SIZE,
+    SPIM_OPT_TRANSLATE,
+    SPIM_OPT_PLACEMENT,
     SPIM_OPT_DESKEW,
     SPIM_OPT_INTERPOLATION,
     SPIM_OPT_LABELS,
@@ -73,6 +75,7 @@ typedef enum {
 /* These follow the order of their option's choices. */
 
 typedef enum { SPIM_VIEW_XY, SPIM_VIEW_XZ, SPIM_VIEW_ZY } spim_view_plane;
+typedef enum { SPIM_PLACEMENT_SHARED, SPIM_PLACEMENT_SEPARATE } spim_placement_kind;
 typedef enum { SPIM_PANELS_NONE, SPIM_PANELS_ORTHO, SPIM_PANELS_CHANNELS } spim_panels;
 typedef enum { SPIM_INTERPOLATION_LINEAR, SPIM_INTERPOLATION_NEAREST } spim_interpolation;
 

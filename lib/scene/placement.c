@@ -2,100 +2,7 @@
 
 #include <inttypes.h>
 
-#include "math/deskew.h"
 #include "source/boxes.h"
-
-/* Channels of one specimen often lose their calibration in one of the files. */
-static const spim_source *calibration_for(const spim_scene *scene, const spim_sources *sources,
-                                          const spim_source *source)
-{
-    for (int i = 0; i < scene->input_count && !spim_source_is_calibrated(source); i++)
-        if (spim_source_is_calibrated(sources->at[i])) return sources->at[i];
-    return source;
-}
-
-static spim_vec sides_of(const spim_affine *map)
-{
-    spim_vec sides;
-    for (int axis = 0; axis < 3; axis++) sides.at[axis] = spim_vec_length(map->column[axis]);
-    return sides;
-}
-
-static const spim_level *level_of(const spim_source *source)
-{
-    return &source->levels[source->info.level_count > 1 ? source->opened_as.level : 0];
-}
-
-spim_affine spim_finest_from_level(const spim_source *source)
-{
-    const spim_level *level = level_of(source);
-    spim_affine map = spim_affine_scaling((spim_vec){{1, 1, 1}});
-    for (int axis = 0; axis < 3 && level != source->levels; axis++) {
-        map.column[axis].at[axis] = level->factor[axis];
-        map.shift.at[axis] = level->shift[axis];
-    }
-    return map;
-}
-
-bool spim_scene_resizes(const spim_scene *scene, const spim_source *source)
-{
-    const double *stated = source->info.voxel_size_um;
-    return spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE) &&
-           !(spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE) &&
-             stated[0] * stated[1] * stated[2] > 0);
-}
-
-spim_vec spim_scene_voxel_size(const spim_scene *scene, const spim_source *source)
-{
-    spim_vec size = spim_scene_vec(scene, SPIM_OPT_VOXEL_SIZE, 0);
-    for (int axis = 0; axis < 3 && spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE); axis++)
-        if (source->info.voxel_size_um[axis] > 0)
-            size.at[axis] = source->info.voxel_size_um[axis] / level_of(source)->factor[axis];
-    return size;
-}
-
-static spim_box finest_box(const spim_source *source)
-{
-    spim_box box = spim_source_box(source);
-    if (level_of(source) != source->levels) memcpy(box.stop, source->levels->size, sizeof box.stop);
-    return box;
-}
-
-/* The options speak of the finest level, so that a level changes nothing but the resolution. */
-static spim_affine stated_map(const spim_source *source, int64_t time, int64_t channel)
-{
-    spim_affine own = spim_source_placement(source, time, channel);
-    spim_affine finest_from_level = spim_finest_from_level(source), level_from_finest;
-    spim_affine_invert(&finest_from_level, &level_from_finest);
-    return spim_affine_compose(&own, &level_from_finest);
-}
-
-/* Labels with the shape of the data are its labels, whatever voxel size their file states. */
-static const spim_source *model_for(const spim_scene *scene, const spim_sources *sources,
-                                    const spim_source *source)
-{
-    if (source == sources->labels && spim_box_equal(finest_box(source), finest_box(sources->at[0])))
-        source = sources->at[0];
-    return calibration_for(scene, sources, source);
-}
-
-static spim_affine upright(const spim_scene *scene, const spim_sources *sources,
-                           const spim_source *source, int64_t time, int64_t channel)
-{
-    const spim_source *model = model_for(scene, sources, source);
-    spim_affine map = stated_map(model, spim_min(time, model->info.shape.t - 1),
-                                 spim_min(channel, model->info.shape.c - 1));
-    /* A pipeline has applied the voxel size already, and may have changed it since. */
-    if (!spim_scene_resizes(scene, model) || model->input) return map;
-    spim_vec size = spim_scene_voxel_size(scene, model);
-    if (sources->series == 1) return spim_affine_scaling(size);
-
-    /* Tiles keep their places: the world stretches until the first has that size. */
-    spim_affine first = stated_map(sources->at[0], 0, 0);
-    for (int axis = 0; axis < 3; axis++) size.at[axis] /= sides_of(&first).at[axis];
-    spim_affine stretch = spim_affine_scaling(size);
-    return spim_affine_compose(&stretch, &map);
-}
 
 bool spim_scene_deskew(const spim_scene *scene, spim_deskew *deskew)
 {
@@ -103,23 +10,187 @@ bool spim_scene_deskew(const spim_scene *scene, spim_deskew *deskew)
     return text && !spim_deskew_parse(text, deskew, NULL);
 }
 
-static spim_affine world_from_finest(const spim_scene *scene, const spim_sources *sources,
-                                     const spim_source *source, int64_t time, int64_t channel)
+static int translation_count(const spim_scene *scene)
 {
-    spim_affine map = upright(scene, sources, source, time, channel);
-    spim_deskew deskew;
-    if (!spim_scene_deskew(scene, &deskew)) return map;
-    spim_affine leaning = spim_deskew_map(&deskew, sides_of(&map), finest_box(source).stop);
-    if (sources->series > 1) leaning.shift = spim_vec_move(leaning.shift, 1, map.shift);
-    return leaning;
+    return scene->values[SPIM_OPT_TRANSLATE].count / 3;
 }
 
-spim_affine spim_placement(const spim_scene *scene, const spim_sources *sources,
-                           const spim_source *source, int64_t time, int64_t channel)
+spim_status spim_translation_check(const spim_scene *scene, spim_error *err)
 {
-    spim_affine world = world_from_finest(scene, sources, source, time, channel);
-    spim_affine finest_from_level = spim_finest_from_level(source);
+    const int count = translation_count(scene), inputs = scene->input_count;
+    if (!count || count == inputs || count == inputs + spim_scene_has(scene, SPIM_OPT_LABELS))
+        return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "option 'translate' has %d triple%s for %d input%s; give one for each, joined "
+                     "by ';', and 0,0,0 for those that stay",
+                     count, count == 1 ? "" : "s", inputs, inputs == 1 ? "" : "s");
+}
+
+/* Labels without a triple of their own go with the first input. */
+spim_vec spim_translation_of(const spim_scene *scene, int input)
+{
+    const int count = translation_count(scene);
+    if (input == SPIM_THE_LABELS) input = count > scene->input_count ? scene->input_count : 0;
+    return input < count ? spim_scene_vec(scene, SPIM_OPT_TRANSLATE, 3 * input) : (spim_vec){{0}};
+}
+
+/* One of the sources. Its grid is its finest level, or the voxels that its filters give. */
+typedef struct {
+    const spim_source *source;
+    spim_pose pose;                  /* of what it was before the filters; */
+    spim_affine taken_from, lies_at; /* from its grid to those voxels, as in spim_descent */
+    bool has_moved;
+} member;
+
+static member member_at(const spim_scene *scene, const spim_sources *sources, int index)
+{
+    const spim_source *source = spim_sources_at(sources, index),
+                      *given = spim_given_source(scene, sources, index);
+    member self = {source, .taken_from = spim_affine_identity(), .lies_at = spim_affine_identity()};
+    if (!spim_scene_places_separately(scene)) self.pose = spim_layout_pose(scene, sources, index);
+    if (source == given) return self;
+    const spim_affine finest_from_level = spim_finest_from_level(given);
+    spim_descent descent = source->descent;
+    if (!descent.data) descent = (spim_descent){given, self.lies_at, self.lies_at};
+    if (spim_scene_places_separately(scene)) descent.lies_at.shift = (spim_vec){{0}};
+    self.taken_from = spim_affine_compose(&finest_from_level, &descent.taken_from);
+    self.lies_at = spim_affine_compose(&finest_from_level, &descent.lies_at);
+    self.has_moved = descent.has_moved;
+    return self;
+}
+
+static spim_vec corner_of(const spim_affine *map, const spim_source *source)
+{
+    return spim_bounds_join_mapped(spim_bounds_empty(), map,
+                                   spim_box_bounds(spim_finest_box(source)))
+        .low;
+}
+
+/* A deskewed box starts at `corner`. */
+static spim_affine deskewed(const spim_scene *scene, spim_affine map, const spim_source *source,
+                            spim_vec corner)
+{
+    spim_deskew deskew;
+    if (!spim_scene_deskew(scene, &deskew)) return map;
+    map = spim_deskew_map(&deskew, spim_affine_sides(&map), spim_finest_box(source).stop);
+    map.shift = spim_vec_move(map.shift, 1, corner);
+    return map;
+}
+
+static spim_affine in_its_own_box(const spim_scene *scene, const member *self)
+{
+    const spim_affine map = spim_affine_compose(&self->pose.map, &self->lies_at);
+    return deskewed(scene, map, self->source, corner_of(&map, self->source));
+}
+
+/* Labels that have not gone through the filters may have been made of their result. */
+static bool fit_the_result(const member *labels, const member *head, spim_affine *grid_from_labels)
+{
+    if (!head->has_moved || labels->has_moved) return false;
+    spim_pose result = head->pose;
+    result.map = spim_affine_compose(&result.map, &head->lies_at);
+    result.size = spim_box_bounds(spim_source_box(head->source)).high;
+    result.sides = spim_affine_sides(&result.map);
+    *grid_from_labels = spim_affine_identity();
+    if (spim_poses_have_one_shape(&labels->pose, &result)) return true;
+    for (int axis = 0; axis < 3; axis++)
+        grid_from_labels->column[axis].at[axis] =
+            labels->pose.sides.at[axis] / result.sides.at[axis];
+    return spim_poses_have_one_extent(&labels->pose, &result) &&
+           !spim_poses_have_one_extent(&labels->pose, &head->pose);
+}
+
+/* Filters and the deskew move each source within its own box. But one that is a part of its series'
+ * first input, or holds that, stays on it. */
+static spim_affine beside_head(const spim_scene *scene, const member *own, const member *head)
+{
+    const spim_affine head_map = in_its_own_box(scene, head);
+    spim_affine grid_from_own;
+    if (own->pose.is_labels && fit_the_result(own, head, &grid_from_own))
+        return spim_affine_compose(&head_map, &grid_from_own);
+    const bool moves = head->has_moved || own->has_moved || spim_scene_has(scene, SPIM_OPT_DESKEW);
+    if (!moves || spim_poses_have_one_shape(&own->pose, &head->pose) ||
+        !(spim_pose_holds(&head->pose, &own->pose) || spim_pose_holds(&own->pose, &head->pose)))
+        return in_its_own_box(scene, own);
+    const spim_affine to = spim_affine_compose(&head->pose.map, &head->taken_from),
+                      from = spim_affine_compose(&own->pose.map, &own->taken_from);
+    grid_from_own = spim_affine_between(&to, &from);
+    return spim_affine_compose(&head_map, &grid_from_own);
+}
+
+/* Moves a map in the world as the source's own is moved for one of its volumes. */
+static spim_affine registered(spim_affine map, const spim_affine *world_from_grid,
+                              const spim_source *source, spim_region volume)
+{
+    const spim_affine finest_from_level = spim_finest_from_level(source),
+                      own = spim_source_placement(
+                          source, spim_min(volume.time, source->info.shape.t - 1),
+                          spim_min(volume.channel, source->info.shape.c - 1));
+    if (spim_affine_equal(&own, &source->world_from_voxel)) return map;
+    const spim_affine world_from_voxel = spim_affine_compose(world_from_grid, &finest_from_level),
+                      drift = spim_affine_between(&source->world_from_voxel, &own),
+                      moved = spim_affine_compose(&world_from_voxel, &drift);
+    map = spim_affine_between(&world_from_voxel, &map);
+    return spim_affine_compose(&moved, &map);
+}
+
+static spim_affine in_one_world(const spim_scene *scene, const spim_sources *sources, int index,
+                                spim_region volume)
+{
+    const int start = index < 0 ? 0 : index - index % scene->input_count;
+    const member first = member_at(scene, sources, 0),
+                 head = start ? member_at(scene, sources, start) : first,
+                 own = index == start ? head : member_at(scene, sources, index);
+    const spim_affine first_map = in_its_own_box(scene, &first),
+                      head_map = in_its_own_box(scene, &head);
+    spim_affine map = index == start ? head_map : beside_head(scene, &own, &head);
+    if (own.source->placements)
+        map = registered(map, &map, own.source, volume);
+    else if (own.pose.fit && spim_poses_have_one_extent(&own.pose, &head.pose))
+        map = registered(map, &head_map, head.source, (spim_region){volume.time});
+    map.shift = spim_vec_sub(map.shift, corner_of(&first_map, first.source));
+    return map;
+}
+
+static spim_affine separately(const spim_scene *scene, const spim_sources *sources, int index,
+                              spim_region volume)
+{
+    int model;
+    const spim_affine stated = spim_layout_separate(scene, sources, index, volume, &model);
+    if (index >= 0 && spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)) model = index;
+    const member like = member_at(scene, sources, model);
+    const spim_affine map = spim_affine_compose(&stated, &like.lies_at);
+    return deskewed(scene, map, spim_sources_at(sources, index),
+                    sources->series > 1 ? map.shift : (spim_vec){{0}});
+}
+
+/* The options speak of the finest level, so that a level changes nothing but the resolution. */
+static spim_affine world_from_grid(const spim_scene *scene, const spim_sources *sources, int index,
+                                   spim_region volume)
+{
+    spim_affine map = (spim_scene_places_separately(scene) ? separately : in_one_world)(
+        scene, sources, index, volume);
+    map.shift = spim_vec_move(
+        map.shift, 1, spim_translation_of(scene, index < 0 ? index : index % scene->input_count));
+    return map;
+}
+
+spim_affine spim_placement(const spim_scene *scene, const spim_sources *sources, int index,
+                           int64_t time, int64_t channel)
+{
+    const spim_affine world = world_from_grid(scene, sources, index, (spim_region){time, channel}),
+                      finest_from_level = spim_finest_from_level(spim_sources_at(sources, index));
     return spim_affine_compose(&world, &finest_from_level);
+}
+
+spim_fit spim_placement_fit(const spim_scene *scene, const spim_sources *sources, int index)
+{
+    if (spim_scene_places_separately(scene)) return SPIM_FIT_STATED;
+    const member own = member_at(scene, sources, index), first = member_at(scene, sources, 0);
+    if (own.pose.is_labels && fit_the_result(&own, &first, &(spim_affine){0}))
+        return SPIM_FIT_COINCIDES;
+    const bool is_by_hand = translation_count(scene) > (index < 0 ? scene->input_count : 0);
+    return own.pose.fit == SPIM_FIT_NONE && is_by_hand ? SPIM_FIT_STATED : own.pose.fit;
 }
 
 static spim_bounds crop_in_grid(const spim_scene *scene)
@@ -151,10 +222,10 @@ spim_box spim_crop_of(const spim_scene *scene, const spim_world *world, const sp
 
 static void choose_grid(const spim_scene *scene, const spim_sources *sources, spim_world *world)
 {
-    world->world_from_grid = world_from_finest(scene, sources, sources->at[0], 0, 0);
-    memcpy(world->grid_shape, finest_box(sources->at[0]).stop, sizeof world->grid_shape);
+    world->world_from_grid = world_from_grid(scene, sources, 0, (spim_region){0});
+    memcpy(world->grid_shape, spim_finest_box(sources->at[0]).stop, sizeof world->grid_shape);
     if (sources->series == 1) return;
-    spim_vec sides = sides_of(&world->world_from_grid);
+    spim_vec sides = spim_affine_sides(&world->world_from_grid);
     world->world_from_grid = spim_affine_scaling(sides);
     world->world_from_grid.shift = world->whole.low;
     for (int axis = 0; axis < 3; axis++)
@@ -177,29 +248,40 @@ static spim_status fail_empty_crop(const spim_scene *scene, const spim_sources *
                      sources->at[0]->name);
 }
 
+/* Those whose place may be their own. */
+static int64_t placed_channels(const spim_scene *scene, const spim_source *source)
+{
+    return source->placements && !spim_scene_places_separately(scene) ? source->info.shape.c : 1;
+}
+
 /* Hidden channels count too, and time does not, so that neither moves the camera. */
 spim_status spim_world_measure(const spim_scene *scene, const spim_sources *sources,
                                spim_world *world, spim_error *err)
 {
     *world = (spim_world){spim_bounds_empty(), spim_bounds_empty(), INFINITY,
                           spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE), sources->series};
+    SPIM_TRY(spim_translation_check(scene, err));
     int count = sources->series * scene->input_count;
     for (int i = 0; i < count; i++) {
         const spim_source *source = sources->at[i];
-        spim_affine map = spim_placement(scene, sources, source, 0, 0);
-        world->whole =
-            spim_bounds_join_mapped(world->whole, &map, spim_box_bounds(spim_source_box(source)));
-        spim_vec sides = sides_of(&map);
-        world->finest_pixel = fmin(world->finest_pixel, fmin(sides.at[0], sides.at[1]));
+        for (int64_t c = 0; c < placed_channels(scene, source); c++) {
+            spim_affine map = spim_placement(scene, sources, i, 0, c);
+            world->whole = spim_bounds_join_mapped(world->whole, &map,
+                                                   spim_box_bounds(spim_source_box(source)));
+            spim_vec sides = spim_affine_sides(&map);
+            world->finest_pixel = fmin(world->finest_pixel, fmin(sides.at[0], sides.at[1]));
+        }
         world->calibrated |= spim_source_is_calibrated(source);
     }
     choose_grid(scene, sources, world);
-    for (int i = 0; i < count; i++) {
-        spim_affine map = spim_placement(scene, sources, sources->at[i], 0, 0);
-        spim_box box = spim_crop_of(scene, world, sources->at[i], &map);
-        if (!spim_box_is_empty(box))
-            world->cropped = spim_bounds_join_mapped(world->cropped, &map, spim_box_bounds(box));
-    }
+    for (int i = 0; i < count; i++)
+        for (int64_t c = 0; c < placed_channels(scene, sources->at[i]); c++) {
+            spim_affine map = spim_placement(scene, sources, i, 0, c);
+            spim_box box = spim_crop_of(scene, world, sources->at[i], &map);
+            if (!spim_box_is_empty(box))
+                world->cropped =
+                    spim_bounds_join_mapped(world->cropped, &map, spim_box_bounds(box));
+        }
     if (spim_bounds_are_empty(world->cropped)) return fail_empty_crop(scene, sources, world, err);
     if (sources->series > 1 && spim_scene_has(scene, SPIM_OPT_CROP))
         world->cropped = spim_bounds_meet(
@@ -208,63 +290,94 @@ spim_status spim_world_measure(const spim_scene *scene, const spim_sources *sour
     return SPIM_OK;
 }
 
-static void explain_voxel_size(const spim_source *source, const spim_source *model,
-                               spim_logger *logger)
+static spim_bounds bounds_at(const spim_scene *scene, const spim_sources *sources, int index)
 {
-    const spim_affine map = stated_map(source, 0, 0);
-    const spim_vec sides = sides_of(&map);
-    bool are_cubes =
-        fabs(sides.at[1] / sides.at[0] - 1) + fabs(sides.at[2] / sides.at[0] - 1) < 1e-6;
-    if (model != source)
-        spim_log(logger, SPIM_LOG_NOTE, "'%s' states no voxel size; taking that of '%s'",
-                 source->name, model->name);
-    else if (!spim_source_is_calibrated(source) && !are_cubes)
+    const spim_affine map = spim_placement(scene, sources, index, 0, 0);
+    return spim_bounds_join_mapped(
+        spim_bounds_empty(), &map,
+        spim_box_bounds(spim_source_box(spim_sources_at(sources, index))));
+}
+
+static void warn_of_guess(const spim_scene *scene, const spim_sources *sources, int index,
+                          spim_logger *logger)
+{
+    const spim_source *own = spim_given_source(scene, sources, index);
+    const spim_pose pose = spim_layout_pose(scene, sources, index);
+    const double *size = pose.size.at, *sides = pose.sides.at;
+    const spim_fit fit = spim_placement_fit(scene, sources, index);
+    if (fit == SPIM_FIT_BINNED)
         spim_log(
-            logger, SPIM_LOG_NOTE,
-            "'%s' states no unit of length; taking its voxels' proportions (--voxel-size sets it)",
-            source->name);
-    else if (!spim_source_is_calibrated(source))
-        spim_log(logger, SPIM_LOG_NOTE,
-                 "'%s' states no voxel size; taking voxels as cubes (--voxel-size sets it)",
-                 source->name);
-    else if (source->info.voxel_size_um[2] == 0 && source->info.shape.z > 1)
-        spim_log(logger, SPIM_LOG_NOTE,
-                 "'%s' states no z step; taking the pixel size, %g µm (--voxel-size sets it)",
-                 source->name, source->info.voxel_size_um[0]);
+            logger, SPIM_LOG_WARNING,
+            "'%s' differs in size, with %g x %g x %g voxels; taking it to cover the same field, "
+            "with voxels of %g x %g x %g ('spimray convert --voxel-size' states others)",
+            own->name, size[0], size[1], size[2], sides[0], sides[1], sides[2]);
+    if (fit == SPIM_FIT_NONE)
+        spim_log(logger, SPIM_LOG_WARNING,
+                 "'%s' states no position, and its extent differs from that of '%s'; laying it at "
+                 "that one's corner (--translate moves it)",
+                 own->name, sources->at[0]->name);
+}
+
+/* Tiles may leave gaps. What lies further off than that was likely not meant to be one specimen. */
+static void warn_of_distance(const spim_scene *scene, const spim_sources *sources, int index,
+                             spim_bounds *around, spim_logger *logger)
+{
+    const spim_bounds own = bounds_at(scene, sources, index), both = spim_bounds_meet(own, *around);
+    double gap = 0;
+    for (int axis = 0; axis < 3; axis++) gap = fmax(gap, both.low.at[axis] - both.high.at[axis]);
+    if (gap >
+        (index < 0 ? 0 : fmax(spim_bounds_longest_side(own), spim_bounds_longest_side(*around))))
+        spim_log(
+            logger, SPIM_LOG_WARNING,
+            "by its stated position, '%s' lies %g away from '%s' (--placement separate ignores "
+            "positions)",
+            spim_sources_at(sources, index)->name, gap, sources->at[0]->name);
+    *around = spim_bounds_join(spim_bounds_join(*around, own.low), own.high);
+}
+
+static bool tiles_lie_apart(const spim_scene *scene, const spim_sources *sources)
+{
+    const spim_affine first = spim_placement(scene, sources, 0, 0, 0);
+    for (int series = 1; series < sources->series; series++) {
+        const spim_affine own = spim_placement(scene, sources, series * scene->input_count, 0, 0);
+        if (!spim_affine_equal(&own, &first)) return true;
+    }
+    return false;
+}
+
+void spim_placement_warn(const spim_scene *scene, const spim_sources *sources, spim_logger *logger)
+{
+    if (sources->series > 1 && !tiles_lie_apart(scene, sources))
+        spim_log(
+            logger, SPIM_LOG_WARNING,
+            "the %d series of '%s' state no positions, or the same, so they lie on top of each "
+            "other; give the tiles as inputs with --translate, or choose one --series",
+            sources->series, sources->at[0]->name);
+    if (spim_scene_places_separately(scene)) return;
+    spim_bounds around = bounds_at(scene, sources, 0);
+    for (int i = 0; i < scene->input_count + (sources->labels != NULL); i++) {
+        const int index = i < scene->input_count ? i : SPIM_THE_LABELS;
+        warn_of_guess(scene, sources, index, logger);
+        if (sources->series == 1 && !translation_count(scene))
+            warn_of_distance(scene, sources, index, &around, logger);
+    }
 }
 
 void spim_placement_explain(const spim_scene *scene, const spim_sources *sources,
                             const spim_world *world, spim_logger *logger)
 {
     const spim_source *first = sources->at[0];
-    for (int i = 0; i < scene->input_count && !spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE); i++)
-        explain_voxel_size(sources->at[i], calibration_for(scene, sources, sources->at[i]), logger);
-    const spim_source *file = spim_source_unfiltered(first);
-    if (spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE) && spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE))
-        spim_log(logger, SPIM_LOG_NOTE,
-                 spim_scene_resizes(scene, file)
-                     ? "taking the scene's voxel size where '%s' states none"
-                     : "'%s' keeps its own voxel size, not the scene's",
-                 file->name);
+    spim_layout_explain_sizes(scene, sources, logger);
+    spim_placement_warn(scene, sources, logger);
     spim_deskew deskew;
-    spim_affine map = upright(scene, sources, first, 0, 0);
-    if (spim_scene_deskew(scene, &deskew))
+    if (spim_scene_deskew(scene, &deskew)) {
+
+        const spim_affine map = world_from_grid(scene, sources, 0, (spim_region){0});
         spim_log(logger, SPIM_LOG_NOTE, "deskewing '%s': %s", first->name,
-                 spim_deskew_phrase(&deskew, sides_of(&map), world->calibrated).text);
+                 spim_deskew_phrase(&deskew, spim_affine_sides(&map), world->calibrated).text);
+    }
     for (int axis = 0; axis < 3 && spim_scene_has(scene, SPIM_OPT_CROP); axis++)
         if (spim_scene_number(scene, SPIM_OPT_CROP, 2 * axis + 1) > (double)world->grid_shape[axis])
             spim_log(logger, SPIM_LOG_NOTE, "the crop ends at %c = %" PRId64 ", where '%s' does",
                      'x' + axis, world->grid_shape[axis], first->name);
-}
-
-spim_status spim_scene_settle_stored(spim_scene *scene, const spim_source *file, spim_error *err)
-{
-    if (spim_scene_yields(scene, SPIM_OPT_RAW))
-        SPIM_TRY(spim_scene_set(scene, "raw", file->opened_as.raw, err));
-    if (spim_scene_yields(scene, SPIM_OPT_TIME_INTERVAL) && !isnan(spim_source_time(file, 0)))
-        SPIM_TRY(spim_scene_set(scene, "time-interval", NULL, err));
-    if (!spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE)) return SPIM_OK;
-    if (!spim_scene_resizes(scene, file)) return spim_scene_set(scene, "voxel-size", NULL, err);
-    const spim_vec size = spim_scene_voxel_size(scene, file);
-    return spim_scene_set_numbers(scene, "voxel-size", size.at, 3, err);
 }

@@ -2,17 +2,8 @@
 #ifndef SPIM_SCENE_PLACEMENT_H
 #define SPIM_SCENE_PLACEMENT_H
 
-#include "base/log.h"
 #include "math/deskew.h"
-#include "scene/scene.h"
-#include "source/source.h"
-
-/* A scene's open sources. */
-typedef struct {
-    spim_source **at; /* input i of the s-th series on show is at[s * input_count + i] */
-    int series;
-    spim_source *labels; /* or NULL */
-} spim_sources;
+#include "scene/layout.h"
 
 typedef struct {
     spim_bounds whole, cropped; /* the boxes around all sources */
@@ -43,30 +34,26 @@ static inline bool spim_source_may_be_averaged(const spim_source *source)
     return source->opened_as.level > 0 && !source->levels_keep_maxima;
 }
 
-/* Whether the option voxel-size has a say on a source, and the size that it then has at its finest
- * level. A size that was stored for another file gives only the axes that this one does not state.
- */
-bool spim_scene_resizes(const spim_scene *scene, const spim_source *source);
-spim_vec spim_scene_voxel_size(const spim_scene *scene, const spim_source *source);
-/* Replaces what the scene had stored for another file by what is used for this one. */
-spim_status spim_scene_settle_stored(spim_scene *scene, const spim_source *file, spim_error *err);
-
 /* False if the scene has none. */
 bool spim_scene_deskew(const spim_scene *scene, spim_deskew *deskew);
 
-/* From the voxels of a source that is a level of a pyramid to those of its finest level. */
-spim_affine spim_finest_from_level(const spim_source *source);
+/* What the option translate adds to an input, or to the labels. */
+spim_status spim_translation_check(const spim_scene *scene, spim_error *err);
+spim_vec spim_translation_of(const spim_scene *scene, int input);
 
-/* The map from one of the sources to the world. */
-spim_affine spim_placement(const spim_scene *scene, const spim_sources *sources,
-                           const spim_source *source, int64_t time, int64_t channel);
+/* The map from one of the sources to the world, whose zero is the first input's corner. */
+spim_affine spim_placement(const spim_scene *scene, const spim_sources *sources, int index,
+                           int64_t time, int64_t channel);
+/* How it came by that place. */
+spim_fit spim_placement_fit(const spim_scene *scene, const spim_sources *sources, int index);
 
 /* What the crop leaves of a source; it may be empty. */
 spim_box spim_crop_of(const spim_scene *scene, const spim_world *world, const spim_source *source,
                       const spim_affine *world_from_voxel);
 
-/* Says what is assumed: voxel sizes that are not stated, a scan's geometry, a crop that ends early.
- */
+/* Warns of places that are guessed, and of those that look wrong. */
+void spim_placement_warn(const spim_scene *scene, const spim_sources *sources, spim_logger *logger);
+/* The same, and says what is assumed: voxel sizes, a scan's geometry, a crop that ends early. */
 void spim_placement_explain(const spim_scene *scene, const spim_sources *sources,
                             const spim_world *world, spim_logger *logger);
 

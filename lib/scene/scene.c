@@ -22,9 +22,11 @@ static spim_status restore_default(spim_scene *scene, spim_option_id id, spim_er
     const char *text = spim_options[id].option.default_value;
     spim_value value = {0};
     if (text)
-        return spim_scene_store(scene, id, &value,
-                                spim_value_add_text(&value, &spim_options[id], text, err), err);
-    clear_value(scene, id);
+        SPIM_TRY(spim_scene_store(scene, id, &value,
+                                  spim_value_add_text(&value, &spim_options[id], text, err), err));
+    else
+        clear_value(scene, id);
+    scene->series_was_chosen &= id != SPIM_OPT_SERIES;
     return SPIM_OK;
 }
 
@@ -59,7 +61,7 @@ static spim_status add_input(spim_scene *scene, const char *path, spim_source *s
     return SPIM_OK;
 }
 
-/* A stored resolution was chosen for the stored inputs. */
+/* A stored resolution and placement were chosen for the stored inputs. */
 static spim_status name_input(spim_scene *scene, const char *path, spim_source *source,
                               spim_error *err)
 {
@@ -69,12 +71,14 @@ static spim_status name_input(spim_scene *scene, const char *path, spim_source *
     scene->has_new_input = true;
     if (scene->is_stored[SPIM_OPT_REDUCE]) clear_value(scene, SPIM_OPT_REDUCE);
     if (scene->is_stored[SPIM_OPT_LEVEL]) clear_value(scene, SPIM_OPT_LEVEL);
-    return SPIM_OK;
+    return scene->is_stored[SPIM_OPT_PLACEMENT] ? restore_default(scene, SPIM_OPT_PLACEMENT, err)
+                                                : SPIM_OK;
 }
 
 static spim_status copy_history(const spim_scene *scene, spim_scene *copy, spim_error *err)
 {
     copy->code_forbidden = scene->code_forbidden;
+    copy->series_was_chosen = scene->series_was_chosen;
     copy->has_new_input = scene->has_new_input;
     memcpy(copy->is_stored, scene->is_stored, sizeof copy->is_stored);
     if (scene->origin && !(copy->origin = spim_text_copy(scene->origin)))
@@ -164,6 +168,7 @@ spim_status spim_scene_store(spim_scene *scene, spim_option_id id, spim_value *v
     }
     clear_value(scene, id);
     scene->values[id] = *value;
+    scene->series_was_chosen |= id == SPIM_OPT_SERIES;
     if (id == SPIM_OPT_LABELS) spim_scene_vouch_for(scene, value->atoms->word);
     return SPIM_OK;
 }

@@ -166,6 +166,15 @@ static spim_status read_entry(spim_scene *scene, const char *key, const json_t *
     return spim_scene_set_json(scene, key, json, err);
 }
 
+/* Version 0.1 knew no positions. It wrote all its defaults, which a hand would not. */
+static bool was_stored_without_positions(const json_t *root)
+{
+    static const char *const defaults[] = {"series", "interpolation", "attenuation", "supersample"};
+    for (int i = 0; i < SPIM_COUNT(defaults); i++)
+        if (!json_object_get(root, defaults[i])) return false;
+    return !json_object_get(root, "placement");
+}
+
 static spim_status read_root(spim_scene *scene, json_t *root, const char *folder, spim_error *err)
 {
     double version = json_number_value(json_object_get(root, "spimray"));
@@ -178,6 +187,8 @@ static spim_status read_root(spim_scene *scene, json_t *root, const char *folder
         return spim_fail(err, SPIM_ERR_FORMAT,
                          "it is no object with the entry \"spimray\": %d, a number without quotes",
                          FORMAT_VERSION);
+    if (was_stored_without_positions(root))
+        SPIM_TRY(spim_scene_set(scene, "placement", "separate", err));
     const char *key;
     json_t *json;
     json_object_foreach (root, key, json) {

@@ -24,7 +24,7 @@ spim_level spim_level_of_size(const int64_t finest[3], const int64_t size[3])
     return level;
 }
 
-static spim_affine finest_from(const spim_level *level)
+spim_affine spim_level_map(const spim_level *level)
 {
     spim_affine map = {0};
     for (int axis = 0; axis < 3; axis++) {
@@ -32,6 +32,24 @@ static spim_affine finest_from(const spim_level *level)
         map.shift.at[axis] = level->shift[axis];
     }
     return map;
+}
+
+static bool is_coarser_level(const spim_source *source)
+{
+    return source->info.level_count > 1 && source->opened_as.level > 0;
+}
+
+spim_affine spim_finest_from_level(const spim_source *source)
+{
+    return is_coarser_level(source) ? spim_level_map(&source->levels[source->opened_as.level])
+                                    : spim_affine_identity();
+}
+
+spim_box spim_finest_box(const spim_source *source)
+{
+    spim_box box = spim_source_box(source);
+    if (is_coarser_level(source)) memcpy(box.stop, source->levels->size, sizeof box.stop);
+    return box;
 }
 
 /* A level's voxel is padding if its whole block is, so each side moves in to the block's farthest
@@ -52,7 +70,7 @@ static bool coarsen(spim_pad *pad, const spim_level *finest, const spim_level *l
         }
         if (ends >> axis & 1 && !(gains && spim_pad_cut(pad, axis, start, true))) return false;
     }
-    const spim_affine map = finest_from(level);
+    const spim_affine map = spim_level_map(level);
     *pad = spim_pad_before(&map, *pad);
     return true;
 }
@@ -81,7 +99,7 @@ spim_status spim_source_set_levels(spim_source *source, const spim_level *levels
 {
     memcpy(source->levels, levels, (size_t)count * sizeof *levels);
     source->info.level_count = count;
-    const spim_affine finest_from_voxel = finest_from(&levels[level]);
+    const spim_affine finest_from_voxel = spim_level_map(&levels[level]);
     for (int axis = 0; axis < 3; axis++)
         source->info.voxel_size_um[axis] *= levels[level].factor[axis];
     spim_source_remap(source, NULL, &finest_from_voxel);

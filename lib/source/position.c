@@ -82,6 +82,37 @@ void spim_source_remap(spim_source *source, const spim_affine *world_from_world,
     note_origin(source);
 }
 
+void spim_source_move_to(spim_source *source, const spim_affine *world_from_voxel,
+                         spim_position position)
+{
+    spim_affine back;
+    spim_affine_invert(&source->world_from_voxel, &back);
+    const spim_affine motion = spim_affine_compose(world_from_voxel, &back);
+    spim_source_remap(source, &motion, NULL);
+    source->world_from_voxel = *world_from_voxel;
+    source->position = position;
+    for (int axis = 0; axis < 3 && position; axis++) source->info.origin_um[axis] = NAN;
+    note_origin(source);
+}
+
+void spim_source_count_from_corner(spim_source *source)
+{
+    spim_affine map = source->world_from_voxel;
+    map.shift = (spim_vec){{0}};
+    if (!source->position) spim_source_move_to(source, &map, SPIM_POSITION_RELATIVE);
+}
+
+bool spim_source_is_aligned(const spim_source *source)
+{
+    const spim_vec sides = spim_source_sides(source);
+    for (int axis = 0; axis < 3; axis++) {
+        spim_vec rest = source->world_from_voxel.column[axis];
+        rest.at[axis] = fabs(rest.at[axis]) - sides.at[axis];
+        if (spim_vec_length(rest) > 1e-9 * sides.at[axis]) return false;
+    }
+    return true;
+}
+
 spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel)
 {
     return source->placements ? source->placements[time * source->info.shape.c + channel]

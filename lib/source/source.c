@@ -64,8 +64,14 @@ spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops
         ops->close(state);
         return status ? status : spim_fail_memory(err, "a source");
     }
-    *source = (spim_source){
-        .info = info, .ops = ops, .state = state, .chunk = {1, 1, 1}, .unit = 1, .holders = 1};
+    *source = (spim_source){.info = info,
+                            .ops = ops,
+                            .state = state,
+                            .chunk = {1, 1, 1},
+                            .unit = 1,
+                            .series_zero = {{NAN}},
+                            .start_s = NAN,
+                            .holders = 1};
     for (int axis = 0; axis < 3; axis++) source->info.origin_um[axis] = NAN;
     source->info.name = source->name = spim_text_copy(info.name);
     source->info.level_count = (int)spim_max(info.level_count, 1);
@@ -133,6 +139,8 @@ spim_status spim_source_inherit(spim_source *source, const spim_source *like, sp
     source->world_from_voxel = like->world_from_voxel;
     source->position = like->position;
     source->unit = like->unit;
+    source->series_zero = like->series_zero;
+    source->start_s = like->start_s;
     memcpy(source->info.origin_um, like->info.origin_um, sizeof like->info.origin_um);
     source->placements = duplicate(like->placements, times * channels * sizeof *like->placements);
     source->times = duplicate(like->times, times * sizeof *like->times);
@@ -186,10 +194,13 @@ void spim_source_set_proportions(spim_source *source, spim_vec sides)
     double unit = 1 / sides.at[0];
     for (int axis = 2; axis >= 0; axis--)
         if (size_um[axis] > 0) unit = size_um[axis] / sides.at[axis];
+    if (size_um[0] + size_um[1] + size_um[2] == 0 && fabs(log10(unit)) < 9)
+        source->unit = sides.at[0];
     for (int axis = 0; axis < 3; axis++) {
+        double *own = &source->world_from_voxel.column[axis].at[axis];
         const double ratio = sides.at[axis] / sides.at[0];
         if (size_um[axis] == 0 && ratio > 1e-6 && ratio < 1e6 && isnormal(unit * sides.at[axis]))
-            source->world_from_voxel.column[axis].at[axis] = fabs(unit * sides.at[axis]);
+            *own = copysign(unit * sides.at[axis], *own);
     }
 }
 

@@ -66,6 +66,14 @@ typedef enum {
     SPIM_POSITION_STATED    /* it is on the stage, or in whatever frame the file has */
 } spim_position;
 
+/* How the result of a pipeline comes of the data that it began with. Both maps go from its voxels
+ * to the data's, and differ once a step has turned or mirrored the specimen within its box. */
+typedef struct {
+    const spim_source *data; /* borrowed; NULL for any other source */
+    spim_affine taken_from, lies_at;
+    bool has_moved; /* some voxel has another index than in the data */
+} spim_descent;
+
 struct spim_source {
     spim_source_info info;
     const spim_source_ops *ops;
@@ -73,6 +81,7 @@ struct spim_source {
     char *name;
     char *path; /* NULL for a source in memory */
     spim_open_params opened_as;
+    bool series_was_chosen; /* even if it is 0 */
     spim_channel *channels;
     int64_t chunk[3]; /* boxes on this grid are read without waste */
     /* Voxel (i, j, k) spans [i, i + 1) and so on. Sizes that are not stated are guessed here. The
@@ -82,11 +91,15 @@ struct spim_source {
     /* Without a voxel size, the world counts in pixels, each this long in the file's nameless unit.
      * Otherwise 1. */
     double unit;
+    /* For the option placement=separate: the point of the world that this file's series count from.
+     * NaN for each one's own corner. */
+    spim_vec series_zero;
     /* NULL, or a map for each time point and channel; see spim_source_placement. Owned. */
     spim_affine *placements;
     /* NULL, or the seconds at which each time point was taken, on any clock; see spim_source_time.
      * Owned. */
     double *times;
+    double start_s; /* of time point 0 on that clock, even without `times`; NaN without stamps */
     spim_padding padding;
     /* All info.level_count of them. The source itself is levels[opened_as.level]. */
     spim_level levels[SPIM_MAX_LEVELS];
@@ -94,6 +107,7 @@ struct spim_source {
     spim_container *container;  /* held; NULL for a source in memory */
     const spim_source *input;   /* the source that this one is computed from, or NULL; borrowed */
     const spim_source *operand; /* a second one, likewise */
+    spim_descent descent;
     atomic_int holders;
     _Atomic uint64_t version; /* counts changes of the voxels */
 };
@@ -143,6 +157,14 @@ spim_status spim_source_place_volume(spim_source *source, int64_t time, int64_t 
 void spim_source_remap(spim_source *source, const spim_affine *world_from_world,
                        const spim_affine *voxel_from_voxel);
 
+/* Gives it another map, which those of its other volumes follow. */
+void spim_source_move_to(spim_source *source, const spim_affine *world_from_voxel,
+                         spim_position position);
+/* Gives a source without a position the relative one of 0, before it is cut or moved. */
+void spim_source_count_from_corner(spim_source *source);
+/* Whether each axis runs along the world's own, forwards or back, and is as long as its side. */
+bool spim_source_is_aligned(const spim_source *source);
+
 static inline bool spim_source_is_calibrated(const spim_source *source)
 {
     return source->info.voxel_size_um[0] > 0;
@@ -157,6 +179,11 @@ spim_status spim_source_set_levels(spim_source *source, const spim_level *levels
 
 /* world_from_voxel, unless the file registers its time points or channels one by one. */
 spim_affine spim_source_placement(const spim_source *source, int64_t time, int64_t channel);
+
+/* From the voxels of a level, or of a source that is one, to those of the finest. */
+spim_affine spim_level_map(const spim_level *level);
+spim_affine spim_finest_from_level(const spim_source *source);
+spim_box spim_finest_box(const spim_source *source);
 
 void spim_container_release(spim_container *container);
 

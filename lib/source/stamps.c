@@ -48,9 +48,43 @@ static void settle(spim_source *source, double *times)
     }
     if (is_even || (is_steady && source->info.time_interval_s == 0))
         source->info.time_interval_s = spim_round_to_digits(step, 9);
+    source->start_s = times[0];
     free(source->times);
     source->times = is_even ? NULL : times;
     if (is_even) free(times);
+}
+
+/* Stamps count as they stand if they can be of one clock, and else from each one's start. */
+static double head_start(const spim_source *lead, const spim_source *other)
+{
+    const double apart = other->start_s - lead->start_s;
+    return apart <= spim_source_time(lead, lead->info.shape.t - 1) &&
+                   -apart <= spim_source_time(other, other->info.shape.t - 1)
+               ? apart
+               : 0;
+}
+
+int64_t spim_time_beside(const spim_source *lead, int64_t time, const spim_source *other)
+{
+    int64_t low = 0, high = other->info.shape.t - 1;
+    const double now = spim_source_time(lead, time) - head_start(lead, other);
+    if (other == lead || isnan(now) || isnan(spim_source_time(other, 0)))
+        return spim_min(time, high);
+    while (low < high) {
+        const int64_t middle = (low + high) / 2;
+        const double before = spim_source_time(other, middle),
+                     after = spim_source_time(other, middle + 1);
+        if (now - before > (after - before) * (0.5 + 1e-9))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int64_t spim_time_of_labels(const spim_source *data, int64_t time, const spim_source *labels)
+{
+    return labels->info.shape.t == data->info.shape.t ? time : spim_time_beside(data, time, labels);
 }
 
 spim_status spim_source_set_times(spim_source *source, const spim_stamps *stamps, spim_error *err)

@@ -23,4 +23,10 @@ spim_status spim_stamps_add(spim_stamps *stamps, int64_t time, double seconds, s
  * only if none is stated and all steps are near it. Stamps that fall or stand still are ignored. */
 spim_status spim_source_set_times(spim_source *source, const spim_stamps *stamps, spim_error *err);
 
+/* The time point of `other` that is nearest in time to one of `lead`, the earlier of two. Where
+ * either has no clock, it is the nearest in number. */
+int64_t spim_time_beside(const spim_source *lead, int64_t time, const spim_source *other);
+/* The same, but labels with as many time points as the data are theirs, whatever they state. */
+int64_t spim_time_of_labels(const spim_source *data, int64_t time, const spim_source *labels);
+
 #endif

@@ -171,11 +171,14 @@ spim_status spim_lod_level_make(const spim_lod_maker *maker, const spim_box *box
         status = place_instance(maker, instance, level, share, err);
     }
     int64_t factors[3] = {own->reduce[0], own->reduce[1], own->reduce[2]};
+    const spim_vec finest = status ? (spim_vec){{0}} : spim_desc_compare_voxels(&other);
     if (!status) status = spim_reduction_choose(maker->device, &other, allowance, factors, err);
+    /* The finest instance may be another at this level: one without a pyramid. */
     for (int axis = 0; axis < 3 && !status; axis++)
-        out->coarseness[axis] = (double)factors[axis] *
-                                spim_vec_length(other.instances->world_from_voxel.column[axis]) /
-                                spim_vec_length(own->instances->world_from_voxel.column[axis]);
+        out->coarseness[axis] =
+            fmax((double)factors[axis] * finest.at[axis] * own->instances->coarseness.at[axis],
+                 spim_vec_length(other.instances->world_from_voxel.column[axis])) /
+            spim_vec_length(own->instances->world_from_voxel.column[axis]);
     if (!status) status = spim_selection_make(&other, factors, &out->selection, err);
     free(other.instances);
     return status;

@@ -16,7 +16,7 @@ void spim_lod_sources_prune(spim_lod_sources *sources, const spim_render_desc *d
 /* Starts zeroed. */
 typedef struct {
     spim_selection selection;
-    double coarseness[3]; /* a voxel's sides, in voxels of the description's first instance */
+    double coarseness[3]; /* a voxel's sides, in the description's finest voxels */
     bool is_whole;        /* it is the description's own sources and boxes */
     bool skips_voxels;
     spim_box *covered; /* for each instance, in its own voxels */

@@ -5,6 +5,12 @@
 
 #include "source/boxes.h"
 
+/* The margin is for voxels that differ only by a registration's rounding. */
+static int64_t own_factor(const spim_instance *instance, const int64_t factors[3], int axis)
+{
+    return spim_max((int64_t)((double)factors[axis] / instance->coarseness.at[axis] + 0.25), 1);
+}
+
 spim_volume_spec spim_spec_for(const spim_render_desc *desc, const spim_instance *instance,
                                const int64_t factors[3])
 {
@@ -12,7 +18,8 @@ spim_volume_spec spim_spec_for(const spim_render_desc *desc, const spim_instance
     return (spim_volume_spec){instance->source,
                               instance->version,
                               instance->region,
-                              {factors[0], factors[1], factors[2]},
+                              {own_factor(instance, factors, 0), own_factor(instance, factors, 1),
+                               own_factor(instance, factors, 2)},
                               channel->keep,
                               channel->is_labels,
                               !channel->is_labels &&
@@ -37,7 +44,10 @@ static int64_t longest_side(const spim_render_desc *desc, const int64_t factors[
 {
     int64_t longest = 0;
     for (int c = 0; c < desc->instance_count; c++) {
-        spim_box blocks = spim_blocks_covering(desc->instances[c].region.box, factors);
+        const spim_instance *each = &desc->instances[c];
+        int64_t own[3] = {1, 1, 1};
+        own[axis] = own_factor(each, factors, axis);
+        spim_box blocks = spim_blocks_covering(each->region.box, own);
         longest = spim_max(longest, spim_box_side(blocks, axis));
     }
     return longest;
@@ -45,7 +55,9 @@ static int64_t longest_side(const spim_render_desc *desc, const int64_t factors[
 
 static double block_size(const spim_render_desc *desc, const int64_t factors[3], int axis)
 {
-    return (double)factors[axis] * spim_vec_length(desc->instances->world_from_voxel.column[axis]);
+    const spim_instance *first = desc->instances;
+    return (double)factors[axis] * spim_vec_length(first->world_from_voxel.column[axis]) /
+           first->coarseness.at[axis];
 }
 
 /* Among equals z goes first, which the default view shows least. -1 if nothing is left to reduce.
@@ -129,12 +141,15 @@ void spim_reduction_announce(const spim_device *device, const spim_render_desc *
     bool as_asked = memcmp(asked, factors, 3 * sizeof *factors) == 0;
     for (int c = 0; c < desc->channel_count; c++) {
         const spim_instance *shown = &desc->instances[desc->channels[c].first];
-        spim_box blocks = spim_blocks_covering(shown->region.box, factors);
+        const spim_volume_spec spec = spim_spec_for(desc, shown, factors);
+        if (!spim_is_reduced(spec.factors)) continue;
+        spim_box blocks = spim_blocks_covering(shown->region.box, spec.factors);
         spim_log(logger, as_asked ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
                  "'%s' is downsampled by %" PRId64 ",%" PRId64 ",%" PRId64 " to %" PRId64
                  " x %" PRId64 " x %" PRId64 " voxels, each block reduced to its %s: %s",
-                 shown->source->name, factors[0], factors[1], factors[2], spim_box_side(blocks, 0),
-                 spim_box_side(blocks, 1), spim_box_side(blocks, 2), kept[desc->channels[c].keep],
+                 shown->source->name, spec.factors[0], spec.factors[1], spec.factors[2],
+                 spim_box_side(blocks, 0), spim_box_side(blocks, 1), spim_box_side(blocks, 2),
+                 kept[desc->channels[c].keep],
                  as_asked ? "as asked" : reason_for(device, desc, budget, asked).text);
     }
 }

@@ -160,11 +160,16 @@ def test_a_registration_places_its_view(render_once, unit):
     xml = bdv_xml(
         "a.h5", [{"angle": 0, "channel": 0}, {"angle": 1, "channel": 0}], "0-1", registrations
     )
-    for (time, series), affines in registrations.items():
-        point = np.array([10.5, 4.5, 2])
-        for affine in reversed(affines):
+
+    def registered(point, time, series):
+        for affine in reversed(registrations[time, series]):
             point = np.dot(affine, [*point, 1])
-        expected = point * 0.5 / unit + (0.25, 0.25, 1)
+        return point * 0.5 / unit
+
+    for time, series in registrations:
+        ends = [registered(end, 0, series) for end in ([-0.5] * 3, [15.5, 11.5, 5.5])]
+        assert_allclose(Source(xml, series=series).origin, ends[0])
+        expected = registered([10.5, 4.5, 2], time, series) - np.min(ends, axis=0)
         for level in (0, 1):
             found = lit_point(render_once, xml, time=time, series=series, level=level)
             assert_allclose(found, expected, atol=0.05)

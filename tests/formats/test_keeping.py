@@ -290,7 +290,9 @@ def test_label_images_come_along(spimray, zarr_peer, stretch):
         source = assert_reads("b.ome.zarr", labels[name], dataset=f"labels/{name}")
         about = files.read_json(f"b.ome.zarr/labels/{name}/.zattrs")
         steps = about["multiscales"][0]["datasets"][0]["coordinateTransformations"]
-        found = steps[0]["scale"][2:], steps[1]["translation"][2:]
+        image = files.read_json("b.ome.zarr/.zattrs")["multiscales"][0]["datasets"][0]
+        start = image["coordinateTransformations"][1]["translation"]
+        found = steps[0]["scale"][2:], np.subtract(steps[1]["translation"], start)[2:]
         assert_allclose(found, np.multiply(stretch, [scale, shift]))
         assert repr(about["image-label"]["colors"]) == repr(LABEL_COLORS)  # 1 is not 1.0
         assert source.levels == Source("b.ome.zarr").levels
@@ -309,6 +311,8 @@ def test_what_stays_behind_is_named_in_one_warning(spimray):
         (line,) = re.findall("warning: .*", spimray("convert", "a.zarr", *words).stderr)
         assert "'labels/cells'" in line and "'labels/nuclei'" in line
     assert not Path("c.zarr/labels").exists()
+    spimray("convert", "a.zarr", "-f", "median:size=3", "-o", "d.zarr")
+    assert files.read_json("d.zarr/labels/.zattrs")["labels"] == ["cells", "nuclei"]
 
 
 def test_npy_states_its_losses_if_it_has_any(spimray):
@@ -324,6 +328,10 @@ def test_one_series_of_several_is_a_warning_unless_it_is_chosen(spimray):
     write_lsm("a.lsm", phantoms.noise((3, 1, 2, 1, 6, 8)))
     assert "warning: only the first of the 3" in spimray("convert", "a.lsm", "-o", "a.tif").stderr
     assert "warning" not in spimray("convert", "a.lsm", "--series", 0, "-o", "b.tif").stderr
+    assert (
+        "only the first of the 3"
+        in spimray("filter", "a.lsm", "-f", "invert", "-o", "c.tif").stderr
+    )
 
 
 @pytest.mark.parametrize("ending", [*ENDINGS, "npy"])

@@ -95,7 +95,8 @@ def test_series_and_levels_lie_in_one_world(render_once):
     assert (source.series, source.levels, source.voxel_size) == (2, 2, (1, 1, 2))
     for level in (0, 1):
         found = lit_point(render_once, "a.ome.tif", series=1, level=level)
-        assert_allclose(found, (24.5, 2.5, 3), atol=0.05)
+        assert_allclose(found, (4.5, 2.5, 3), atol=0.05)
+        assert Source("a.ome.tif", series=1, level=level).origin == (1020, 0, 0)
 
 
 @pytest.mark.parametrize("master", ["set/all.companion.ome", "set/t0.ome.tif"])

@@ -160,7 +160,8 @@ def test_the_fields_of_a_plate_are_series_in_one_world(render_once):
             f"p.zarr/{path}", [spot + 0], SPACE, [([1, 1, 1], [0, 100, 500 + 10 * index])]
         )
     assert assert_reads("p.zarr", spot, series=2).series == 3
-    assert_allclose(lit_point(render_once, "p.zarr", series=2), (22.5, 2.5, 2.5), atol=0.05)
+    values = render_once(str(Path("p.zarr").absolute()), series="all").values
+    assert np.argwhere(values == 100).tolist() == [[2, 2], [2, 12], [2, 22]]
 
 
 def test_among_several_arrays_the_user_chooses():

@@ -1,6 +1,7 @@
 """What version 0.1.0 stored, in v1/, opens whole. Its pictures are the expected values."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from PIL import Image
 
 from support.files import read_json, read_png
+from support.placed import write_placed_inputs
 
 STORED = Path(__file__).parent / "v1"
 
@@ -42,3 +44,12 @@ def test_keyframes_give_their_frames(spimray):
     spimray("movie", STORED / "in.tif", *words, "-o", "frames/")
     assert len(list(Path("frames").iterdir())) == 5
     assert_shows("frames/0002.png", "keyframe_2.png")
+
+
+@pytest.mark.parametrize("name", ["view", "views", "tile", "tiles", "two_inputs", "mirrored"])
+def test_a_scene_from_before_positions_keeps_its_coordinates(spimray, name):
+    write_placed_inputs()
+    shutil.copy(STORED / f"placed/{name}.png", "0.png")
+    for turn in range(2):
+        spimray("render", "--scene", f"{turn}.png", "-o", f"{turn + 1}.png")
+        assert_shows(f"{turn + 1}.png", f"placed/{name}.png")

@@ -31,6 +31,7 @@ Info = struct(
     levels=c.c_int,
     series=c.c_int,
     interval=c.c_double,
+    origin=c.c_double * 3,
 )
 Stats = struct(size=c.c_size_t, min=c.c_double, max=c.c_double, sum=c.c_double)
 time_of = c.CFUNCTYPE(c.c_double, c.c_void_p, c.c_int64)(("spim_source_time", api))
@@ -54,7 +55,7 @@ class Source:
         self.said, self.format = "\n".join(messages), info.format.decode()
         self.shape, self.dtype = tuple(info.shape), np.dtype(DTYPES[info.dtype - 1])
         self.voxel_size, self.interval = tuple(info.voxel_size), info.interval
-        self.levels, self.series = info.levels, info.series
+        self.levels, self.series, self.origin = info.levels, info.series, tuple(info.origin)
         channels = [channel_at(self.handle, i).contents for i in range(self.shape[1])]
         self.names = [name.decode() for name, _ in channels]
         self.colors = [color and color.decode() for _, color in channels]

@@ -52,7 +52,7 @@ def lzw(plane):
     return stream.getvalue()[page.dataoffsets[0] :][: page.databytecounts[0]]
 
 
-def write_lsm(path, data, compressed=False, stamps=()):
+def write_lsm(path, data, compressed=False, stamps=(), places=()):
     """`data` is position, T, Z, C, Y, X. Voxels are 0.25 x 0.5 x 2 µm, and 7.5 s apart."""
     positions, times, depth, channels, height, width = data.shape
     tiff = Tiff()
@@ -69,6 +69,9 @@ def write_lsm(path, data, compressed=False, stamps=()):
     if stamps:
         listed = struct.pack(f"<2I{len(stamps)}d", 8 + 8 * len(stamps), len(stamps), *stamps)
         struct.pack_into("<I", block, 132, tiff.add(listed))
+    if places:  # x, y, z in metres
+        listed = struct.pack(f"<I{3 * len(places)}d", len(places), *np.ravel(places))
+        struct.pack_into("<I", block, 376, tiff.add(listed))
     more = {34412: (1, len(block), tiff.add(block)), 284: (SHORT, 1, 2)}
     if channels > 1:  # behind an offset, even when the values would fit
         more[258] = (SHORT, channels, tiff.add(np.full(3, data.itemsize * 8, "<u2").tobytes()))

@@ -26,6 +26,20 @@ static void release(void *state)
     free(bdv);
 }
 
+/* They have one size, or one is binned and covers the same. */
+static bool show_one_view(const spim_bdv_setup *a, const spim_bdv_setup *b)
+{
+    bool is_same = a->view == b->view;
+    for (int axis = 0; axis < 3 && is_same; axis++) {
+        const double left = a->voxel_size[axis], right = b->voxel_size[axis];
+        is_same = a->size[axis] == b->size[axis] ||
+                  (a->unit_um == b->unit_um && fmin(left, right) >= 1e-9 &&
+                   fmax(left, right) <= fmin(SPIM_BDV_MOST_BINNING * fmin(left, right), 1e9) &&
+                   fabs(a->size[axis] * left - b->size[axis] * right) < 0.999 * fmax(left, right));
+    }
+    return is_same;
+}
+
 /* A setup joins the first series of its view that lacks its channel. */
 static spim_status group_setups(spim_bdv *bdv, const char *path, spim_error *err)
 {
@@ -36,14 +50,14 @@ static spim_status group_setups(spim_bdv *bdv, const char *path, spim_error *err
     for (spim_bdv_setup *setup = bdv->setups; setup < bdv->setups + bdv->setup_count; setup++) {
         int latest = -1, taken = -1;
         for (const spim_bdv_setup *other = bdv->setups; other < setup; other++) {
-            if (other->view != setup->view) continue;
+            if (other->view != setup->view || !show_one_view(other, setup)) continue;
             latest = (int)spim_max(latest, other->series);
             if (other->channel == setup->channel) taken = (int)spim_max(taken, other->series);
         }
         setup->series = latest == taken ? bdv->series_count++ : latest;
         for (const spim_bdv_setup *other = bdv->setups; other < setup; other++)
             if (other->view == setup->view && other->series > taken &&
-                other->series < setup->series)
+                other->series < setup->series && show_one_view(other, setup))
                 setup->series = other->series;
     }
     return SPIM_OK;
@@ -90,9 +104,13 @@ static spim_status open_volume(void *user, int64_t time, int64_t channel, spim_c
                                spim_error *err)
 {
     const spim_bdv_series *self = user;
-    const int setup = self->setups[channel]->id, id = self->bdv->times[time];
+    return spim_bdv_volume(self->bdv->tree, self->at[channel].setup->id, self->bdv->times[time],
+                           self->at[channel].level, out, err);
+}
 
-    return spim_bdv_volume(self->bdv->tree, setup, id, self->level, out, err);
+static spim_vec steps_of(void *user, int64_t channel)
+{
+    return ((const spim_bdv_series *)user)->at[channel].steps;
 }
 
 /* Up to the last time point that has the last channel that it should have. */
@@ -102,11 +120,11 @@ static spim_status count_times(const spim_bdv_series *self, int64_t *count, spim
     for (*count = bdv->time_count; *count > 1; --*count) {
         const int time = bdv->times[*count - 1];
         int64_t c = self->channels - 1;
-        while (c >= 0 && is_declared_missing(bdv, self->setups[c]->id, time)) c--;
+        while (c >= 0 && is_declared_missing(bdv, self->at[c].setup->id, time)) c--;
         bool is_finished = time != NO_ID;
         if (c >= 0)
             SPIM_TRY(spim_tree_has(
-                bdv->tree, spim_bdv_volume_path(bdv->tree, self->setups[c]->id, time, 0).text,
+                bdv->tree, spim_bdv_volume_path(bdv->tree, self->at[c].setup->id, time, 0).text,
                 &is_finished, err));
         if (is_finished) break;
     }
@@ -126,7 +144,7 @@ static spim_status find_volumes(const spim_bdv_series *self, const char *path,
     SPIM_TRY(spim_presence_begin(presence, (spim_axes){times, self->channels, 1}, err));
     const bool looks = spim_tree_may_look_for(bdv->tree, times * bdv->setup_count);
     for (int64_t i = 0; i < times * self->channels; i++) {
-        const int setup = self->setups[i % self->channels]->id,
+        const int setup = self->at[i % self->channels].setup->id,
                   time = bdv->times[i / self->channels];
         presence->present[i] = !is_declared_missing(bdv, setup, time);
         if (presence->present[i] && looks)
@@ -136,7 +154,13 @@ static spim_status find_volumes(const spim_bdv_series *self, const char *path,
     return SPIM_OK;
 }
 
-/* Sizes come from the first volume that is there, since the XML's may be out of date. */
+static double voxels_of(const spim_bdv_setup *setup)
+{
+    return setup->size[0] * setup->size[1] * setup->size[2];
+}
+
+/* Sizes come from the first volume that is there and not binned, since the XML's may be out of
+ * date. */
 static spim_status measure(const spim_bdv_series *self, const spim_presence *presence,
                            const spim_open_request *request, spim_level *levels, int *count,
                            spim_chunked *model, spim_error *err)
@@ -145,8 +169,10 @@ static spim_status measure(const spim_bdv_series *self, const spim_presence *pre
     int setup = -1, time = NO_ID;
     for (int64_t t = 0; t < presence->shape.t && time == NO_ID; t++)
         for (int64_t c = 0; c < self->channels && time == NO_ID; c++) {
-            setup = self->setups[c]->id;
-            if (*spim_presence_at(presence, t, c, 0)) time = bdv->times[t];
+            setup = self->at[c].setup->id;
+            if (*spim_presence_at(presence, t, c, 0) &&
+                voxels_of(self->at[c].setup) == voxels_of(self->finest))
+                time = bdv->times[t];
         }
     if (time == NO_ID)
         return spim_fail(err, SPIM_ERR_FORMAT,
@@ -167,17 +193,46 @@ static spim_status measure(const spim_bdv_series *self, const spim_presence *pre
     return SPIM_OK;
 }
 
+/* Each setup has a pyramid of its own, and gives its coarsest level that is no coarser than the
+ * source, or else its finest. */
+static spim_status choose_levels(spim_bdv_series *self, const spim_level *wanted, spim_error *err)
+{
+    for (int64_t c = 0; c < self->channels; c++) {
+        const spim_vec binning = spim_bdv_binning(self, self->at[c].setup);
+        spim_level own[SPIM_MAX_LEVELS] = {{.factor = {1, 1, 1}}};
+        int count = 1;
+        if (self->at[c].level)
+            SPIM_TRY(
+                spim_bdv_read_levels(self->bdv->tree, self->at[c].setup->id, own, &count, err));
+        else
+            own[0] = *wanted;
+        double *steps = self->at[c].steps.at;
+        for (self->at[c].level = (int)spim_min(self->at[c].level, count - 1);;
+             self->at[c].level--) {
+            for (int axis = 0; axis < 3; axis++)
+                steps[axis] =
+                    wanted->factor[axis] / (binning.at[axis] * own[self->at[c].level].factor[axis]);
+            if (!self->at[c].level || fmin(fmin(steps[0], steps[1]), steps[2]) >= 1) break;
+        }
+    }
+    return SPIM_OK;
+}
+
 /* NULL if memory runs out. */
 static spim_bdv_series *gather(const spim_bdv *bdv, const spim_open_request *request)
 {
     int64_t channels = 0;
     for (int64_t i = 0; i < bdv->setup_count; i++)
         channels += bdv->setups[i].series == request->series;
-    spim_bdv_series *self = malloc(sizeof *self + (size_t)channels * sizeof(void *));
+    spim_bdv_series *self = malloc(sizeof *self + (size_t)channels * sizeof *self->at);
     if (!self) return NULL;
-    *self = (spim_bdv_series){bdv, request->level};
-    for (const spim_bdv_setup *setup = bdv->setups; self->channels < channels; setup++)
-        if (setup->series == request->series) self->setups[self->channels++] = setup;
+    *self = (spim_bdv_series){bdv};
+    for (const spim_bdv_setup *setup = bdv->setups; self->channels < channels; setup++) {
+        if (setup->series != request->series) continue;
+        self->at[self->channels].setup = setup;
+        self->at[self->channels++].level = request->level;
+        if (!self->finest || voxels_of(setup) > voxels_of(self->finest)) self->finest = setup;
+    }
     return self;
 }
 
@@ -195,6 +250,7 @@ static spim_status open_found(spim_bdv_series *self, const spim_open_request *re
     int count = 0;
     spim_status status = find_volumes(self, request->path, presence, err);
     if (!status) status = measure(self, presence, request, levels, &count, &model, err);
+    if (!status) status = choose_levels(self, &levels[request->level], err);
     if (status) {
         free(self);
         return status;
@@ -203,13 +259,19 @@ static spim_status open_found(spim_bdv_series *self, const spim_open_request *re
     spim_warn_cut_short(request, (spim_axes){bdv->time_count}, info.shape);
     for (int axis = 0; axis < 3; axis++)
         info.voxel_size_um[axis] =
-            spim_round_to_digits(self->setups[0]->voxel_size[axis] * self->setups[0]->unit_um, 15);
+            spim_round_to_digits(self->finest->voxel_size[axis] * self->finest->unit_um, 15);
     SPIM_TRY(spim_array_set_source(info, levels[request->level].size, &model,
-                                   (spim_array_opener){open_volume, free, self}, out, err));
+                                   (spim_array_opener){open_volume, free, self, steps_of}, out,
+                                   err));
     SPIM_TRY(spim_bdv_place(self, *out, err));
 
-    for (int64_t c = 0; c < self->channels; c++)
-        spim_source_set_name(*out, c, self->setups[c]->name);
+    for (int64_t c = 0; c < self->channels; c++) {
+        spim_source_set_name(*out, c, self->at[c].setup->name);
+        if (voxels_of(self->at[c].setup) < voxels_of(self->finest))
+            spim_log(request->logger, SPIM_LOG_NOTE,
+                     "channel %d of '%s' is binned; repeating its voxels on the others' grid",
+                     (int)c, request->path);
+    }
     SPIM_TRY(spim_source_pad_missing(*out, presence, "", request->logger, err));
     return spim_source_set_levels(*out, levels, count, request->level, err);
 }

@@ -7,15 +7,16 @@
 enum {
     SPIM_BDV_MOST_SETUPS = 1 << 15,
     SPIM_BDV_MOST_TIMES = 1 << 17,
-    SPIM_BDV_MOST_VOLUMES = 1 << 20
+    SPIM_BDV_MOST_VOLUMES = 1 << 20,
+    SPIM_BDV_MOST_BINNING = 16
 };
 
 /* One channel of one tile, angle and illumination. */
 typedef struct {
     int id, channel, series;
-    uint64_t view; /* a hash of its size and of all its attributes but the channel */
+    uint64_t view; /* a hash of all its attributes but the channel */
     char name[128];
-    double voxel_size[3], unit_um; /* 0: not stated */
+    double size[3], voxel_size[3], unit_um; /* 0: not stated */
 } spim_bdv_setup;
 
 typedef struct {
@@ -35,11 +36,17 @@ typedef struct {
 
 typedef struct {
     const spim_bdv *bdv;
-    int level;
+    const spim_bdv_setup *finest; /* whose grid all channels are read on */
     int64_t channels;
-    const spim_bdv_setup *setups[];
+    struct {
+        const spim_bdv_setup *setup;
+        int level;      /* of its own pyramid */
+        spim_vec steps; /* of the source's voxels, in those of that level */
+    } at[];
 } spim_bdv_series;
 
+/* The sides of a setup's voxels, in those of the finest. */
+spim_vec spim_bdv_binning(const spim_bdv_series *self, const spim_bdv_setup *setup);
 /* Gives a source of that series the placements of its finest level. */
 spim_status spim_bdv_place(const spim_bdv_series *self, spim_source *source, spim_error *err);
 

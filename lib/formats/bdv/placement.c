@@ -1,5 +1,4 @@
 /* From registrations to places in the world. */
-#include <stdlib.h>
 
 #include "formats/bdv/bdv.h"
 
@@ -23,55 +22,54 @@ static spim_affine registration_of(const spim_bdv *bdv, const spim_bdv_setup *se
 }
 
 /* Registrations count in the voxel size's unit, or, from BigStitcher, in the shortest side of any
- * voxel. The first setup tells which. Its voxels' corner becomes the origin, if it is not moved. */
-static spim_affine world_from_registered(const spim_bdv *bdv)
+ * voxel. The first setup tells which. */
+static double registered_unit(const spim_bdv *bdv)
 {
     const spim_bdv_setup *first = bdv->setups;
-    const spim_affine map = registration_of(bdv, first, 0);
     double shortest = INFINITY;
     for (int64_t i = 0; i < 3 * bdv->setup_count; i++)
         shortest = fmin(shortest, voxel_of(&bdv->setups[i / 3]).at[i % 3]);
-    const double length = spim_vec_length(map.column[0]), ratio = voxel_of(first).at[0] / length;
-    double unit = first->unit_um * (fabs(log(ratio / shortest)) < fabs(log(ratio)) ? shortest : 1);
-    if (!(unit > 0)) unit = bdv->view_count ? 1 : 1 / length;
-
-    spim_affine world = spim_affine_scaling((spim_vec){{unit, unit, unit}});
-    for (int axis = 0; axis < 3; axis++)
-        world.shift.at[axis] = unit * spim_vec_length(map.column[axis]) / 2;
-    return world;
+    const double length = spim_vec_length(registration_of(bdv, first, 0).column[0]),
+                 ratio = voxel_of(first).at[0] / length,
+                 unit = first->unit_um *
+                        (fabs(log(ratio / shortest)) < fabs(log(ratio)) ? shortest : 1);
+    if (unit > 0) return unit;
+    return bdv->view_count ? 1 : 1 / length;
 }
 
-static spim_affine placement_of(const spim_bdv_series *self, const spim_affine *world,
-                                int64_t index)
+spim_vec spim_bdv_binning(const spim_bdv_series *self, const spim_bdv_setup *setup)
 {
+    spim_vec factors = {{1, 1, 1}};
+    for (int axis = 0; axis < 3; axis++)
+        if (setup->size[axis] != self->finest->size[axis])
+            factors.at[axis] = voxel_of(setup).at[axis] / voxel_of(self->finest).at[axis];
+    return factors;
+}
+
+static spim_affine placement_of(const spim_bdv_series *self, double unit, int64_t index)
+{
+    const spim_bdv_setup *setup = self->at[index % self->channels].setup;
     spim_affine map =
-        registration_of(self->bdv, self->setups[index % self->channels], index / self->channels);
-    map.shift = spim_affine_point(&map, (spim_vec){{-0.5, -0.5, -0.5}});
-    return spim_affine_compose(world, &map);
-}
-
-static bool same_place(const spim_affine *a, const spim_affine *b)
-{
-    double apart = spim_vec_length(spim_vec_sub(a->shift, b->shift));
+        spim_affine_from_centres(registration_of(self->bdv, setup, index / self->channels));
     for (int axis = 0; axis < 3; axis++)
-        apart += spim_vec_length(spim_vec_sub(a->column[axis], b->column[axis]));
-    return apart == 0;
+        map.column[axis] =
+            spim_vec_scale(map.column[axis], unit / spim_bdv_binning(self, setup).at[axis]);
+    map.shift = spim_vec_scale(map.shift, unit);
+    return map;
 }
 
 spim_status spim_bdv_place(const spim_bdv_series *self, spim_source *source, spim_error *err)
 {
-    const spim_affine world = world_from_registered(self->bdv);
-    const int64_t volumes = source->info.shape.t * self->channels;
-
-    source->world_from_voxel = placement_of(self, &world, 0);
-    bool differ = false;
-    for (int64_t i = 1; i < volumes && !differ; i++) {
-        const spim_affine own = placement_of(self, &world, i);
-        differ = !same_place(&own, &source->world_from_voxel);
-    }
-    if (!differ) return SPIM_OK;
-    source->placements = malloc((size_t)volumes * sizeof *source->placements);
-    if (!source->placements) return spim_fail_memory(err, "the registrations");
-    for (int64_t i = 0; i < volumes; i++) source->placements[i] = placement_of(self, &world, i);
+    const spim_bdv *bdv = self->bdv;
+    const double unit = registered_unit(bdv);
+    const spim_affine first = registration_of(bdv, bdv->setups, 0);
+    source->series_zero = spim_vec_scale(spim_affine_sides(&first), -unit / 2);
+    /* Views of several pixel sizes share the registrations' unit, even if that has no name. */
+    source->world_from_voxel = placement_of(self, unit, 0);
+    source->position = bdv->view_count ? SPIM_POSITION_STATED : SPIM_POSITION_NONE;
+    spim_source_remap(source, NULL, NULL);
+    for (int64_t i = 1; i < source->info.shape.t * self->channels; i++)
+        SPIM_TRY(spim_source_place_volume(source, i / self->channels, i % self->channels,
+                                          placement_of(self, unit, i), err));
     return SPIM_OK;
 }

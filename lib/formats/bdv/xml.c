@@ -37,10 +37,10 @@ static spim_status read_setups(const spim_xml *setups, spim_bdv *bdv, spim_error
         const spim_xml *voxel = spim_xml_child(element, "voxelSize");
         const spim_xml *attributes = spim_xml_child(element, "attributes");
         const int id = id_in(spim_xml_child_text(element, "id"));
-        *setup =
-            (spim_bdv_setup){id, id, .view = hash_text(0, spim_xml_child_text(element, "size")),
-                             .unit_um = spim_micrometres_in(spim_xml_child_text(voxel, "unit"))};
+        *setup = (spim_bdv_setup){
+            id, id, .unit_um = spim_micrometres_in(spim_xml_child_text(voxel, "unit"))};
         spim_numbers_in(spim_xml_child_text(voxel, "size"), ',', setup->voxel_size, 3);
+        spim_numbers_in(spim_xml_child_text(element, "size"), ',', setup->size, 3);
         for (const spim_xml *each = attributes ? attributes->children : NULL; each;
              each = each->next)
             if (strcmp(each->name, "channel") == 0)
@@ -80,6 +80,10 @@ static spim_status read_times(const spim_xml *times, const char *path, spim_bdv 
                          spim_stated_number(spim_xml_child_text(times, "last"), 0), 1, err);
     SPIM_XML_EACH (id, times, "id")
         SPIM_TRY(add_times(bdv, path, id_in(id->text), id_in(id->text), 1, err));
+    SPIM_XML_EACH (point, times, "Timepoint") {
+        const int id = id_in(spim_xml_child_text(point, "id"));
+        SPIM_TRY(add_times(bdv, path, id, id, 1, err));
+    }
     for (const char *next = spim_xml_child_text(times, "integerpattern"); next && *next;) {
         const size_t length = strcspn(next, ",;");
         char item[64];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/common/chunked.h"
+#include "source/regridded.h"
 
 enum { KEPT_OPEN = 2 };
 
@@ -33,12 +34,22 @@ static void close_idle(array_set *set, int kept)
     }
 }
 
-static spim_status check_fit(const spim_source *source, const spim_chunked *array, spim_error *err)
+static spim_vec steps_of(const array_set *set, int64_t channel)
+{
+    return set->opener.steps ? set->opener.steps(set->opener.user, channel) : (spim_vec){{1, 1, 1}};
+}
+
+static spim_status check_fit(const spim_source *source, int64_t channel, const spim_chunked *array,
+                             spim_error *err)
 {
     const spim_axes *shape = &source->info.shape, own = spim_dims_shape(&array->dims);
-    if (own.x >= shape->x && own.y >= shape->y && own.z >= shape->z &&
-        spim_stored_dtype(array->type) == source->info.dtype)
-        return SPIM_OK;
+    const spim_vec steps = steps_of(source->state, channel);
+    const int64_t sides[] = {own.x, own.y, own.z}, wanted[] = {shape->x, shape->y, shape->z};
+    bool fits = spim_stored_dtype(array->type) == source->info.dtype;
+    for (int axis = 0; axis < 3; axis++) /* binning may drop a last, partial block */
+        fits &=
+            sides[axis] > 0 && (double)(sides[axis] + 1) > (double)wanted[axis] * steps.at[axis];
+    if (fits) return SPIM_OK;
     return spim_fail(
         err, SPIM_ERR_FORMAT,
         "'%s' has %" PRId64 " x %" PRId64 " x %" PRId64 " voxels of %s, unlike the first "
@@ -68,7 +79,7 @@ static spim_status take(const spim_source *source, spim_region region, open_arra
             is_missing(source, region)
                 ? SPIM_OK
                 : set->opener.open(set->opener.user, region.time, region.channel, &array, err);
-        if (!status && array) status = check_fit(source, array, err);
+        if (!status && array) status = check_fit(source, region.channel, array, err);
         if (!status && !(entry = malloc(sizeof *entry))) status = spim_fail_memory(err, "an array");
         if (status) {
             spim_chunked_close(array);
@@ -83,6 +94,29 @@ static spim_status take(const spim_source *source, spim_region region, open_arra
     return SPIM_OK;
 }
 
+static spim_status read_array(const void *array, spim_region region, spim_block into,
+                              spim_error *err)
+{
+    return spim_chunked_read(array, region, into, err);
+}
+
+static spim_status read_volume(const spim_source *source, const spim_chunked *array,
+                               spim_region region, spim_block into, spim_error *err)
+{
+    const spim_axes own = spim_dims_shape(&array->dims);
+    const spim_sampler sampler = {read_array,
+                                  array,
+                                  {.stop = {own.x, own.y, own.z}},
+                                  spim_dtype_size(source->info.dtype),
+                                  spim_affine_scaling(steps_of(source->state, region.channel)),
+                                  .holds_faces = true};
+    const spim_affine same = spim_affine_identity();
+    region.time = region.channel = 0;
+    return spim_affine_equal(&sampler.own_from_wanted, &same)
+               ? spim_chunked_read(array, region, into, err)
+               : spim_sample_nearest(&sampler, region, into, err);
+}
+
 static spim_status read_set(const spim_source *source, spim_region region, spim_block into,
                             spim_error *err)
 {
@@ -93,9 +127,8 @@ static spim_status read_set(const spim_source *source, spim_region region, spim_
     spim_lock_give(&set->lock);
     if (status) return status;
 
-    region.time = region.channel = 0;
     if (entry->array)
-        status = spim_chunked_read(entry->array, region, into, err);
+        status = read_volume(source, entry->array, region, into, err);
     else
         spim_block_clear(into, region.box, spim_dtype_size(source->info.dtype));
     spim_lock_take(&set->lock);

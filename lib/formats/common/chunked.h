@@ -49,6 +49,9 @@ typedef struct {
                         spim_error *err);
     void (*close)(void *user);
     void *user;
+    /* NULL, or the sides of the source's voxels in those of a channel's arrays, which are then
+     * sampled at the nearest. */
+    spim_vec (*steps)(void *user, int64_t channel);
 } spim_array_opener;
 
 /* Takes the opener, even when it fails. `size` is x, y, z, and arrays may be padded beyond it. The

@@ -49,6 +49,37 @@ static spim_status take_times(const json_t *times, spim_source *source, spim_err
     return status;
 }
 
+static spim_vec triple_in(const json_t *list)
+{
+    return (spim_vec){{number_at(list, 0), number_at(list, 1), number_at(list, 2)}};
+}
+
+static spim_affine map_in(const json_t *rows)
+{
+    spim_affine map;
+    for (size_t k = 0; k < 12; k++)
+        (k % 4 < 3 ? &map.column[k % 4] : &map.shift)->at[k / 4] = number_at(rows, k);
+    return map;
+}
+
+static spim_status take_place(const json_t *record, spim_source *source, spim_error *err)
+{
+    const json_t *maps = json_object_get(record, "placements");
+    const spim_axes shape = source->info.shape;
+    if (!maps)
+        spim_source_set_proportions(source, triple_in(json_object_get(record, "proportions")));
+    for (int kind = 0; kind < SPIM_COUNT(spim_record_positions); kind++)
+        if (strcmp(spim_json_word(record, "position"), spim_record_positions[kind]) == 0)
+            spim_source_place(source, map_in(json_array_get(maps, 0)), kind);
+    if (!spim_source_is_calibrated(source))
+        spim_source_set_origin(source, triple_in(json_object_get(record, "origin_um")));
+    for (int64_t i = 1;
+         json_array_size(maps) == (size_t)(shape.t * shape.c) && i < shape.t * shape.c; i++)
+        SPIM_TRY(spim_source_place_volume(source, i / shape.c, i % shape.c,
+                                          map_in(json_array_get(maps, (size_t)i)), err));
+    return SPIM_OK;
+}
+
 static bool read_index(const json_t *about, const char *key, int64_t *index)
 {
     const json_t *value = json_object_get(about, key);
@@ -124,10 +155,11 @@ spim_status spim_record_apply(const json_t *record, spim_axes start, spim_axes h
     for (int64_t c = 0; c < held.c && start.c + c < all.c; c++)
         take_channel(json_array_get(json_object_get(record, "channels"), (size_t)c), source,
                      start.c + c);
-    const json_t *sides = json_object_get(record, "proportions"),
-                 *pads = json_object_get(record, "padding");
-    spim_source_set_proportions(
-        source, (spim_vec){{number_at(sides, 0), number_at(sides, 1), number_at(sides, 2)}});
+    const json_t *pads = json_object_get(record, "padding");
+    if (held.t >= all.t && held.c >= all.c && held.z >= all.z)
+        SPIM_TRY(take_place(record, source, err));
+    if (!start.t && json_is_number(json_object_get(record, "start_s")))
+        source->start_s = json_number_value(json_object_get(record, "start_s"));
     if (held.t >= all.t) SPIM_TRY(take_times(json_object_get(record, "times"), source, err));
     for (size_t i = 0; i < json_array_size(pads); i++)
         SPIM_TRY(take_pad(json_array_get(pads, i), start, held, source, err));

@@ -2,6 +2,8 @@
 
 #include "formats/common/record.h"
 
+const char *const spim_record_positions[3] = {"none", "relative", "stated"};
+
 static void add_numbers(spim_builder *text, const double *numbers, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
@@ -49,6 +51,40 @@ static void add_pad(spim_builder *text, const spim_pad *pad)
     spim_builder_add(text, "]}");
 }
 
+/* Whether a format's own fields say it all. */
+static bool is_plainly_placed(const spim_source *source, int parts)
+{
+    for (int axis = 0; axis < 3 && parts & SPIM_RECORD_MIRRORS; axis++)
+        if (source->world_from_voxel.column[axis].at[axis] < 0) return false;
+    const double *size_um = source->info.voxel_size_um;
+    return spim_source_is_aligned(source) && !source->placements &&
+           (!source->position ||
+            (source->position == SPIM_POSITION_STATED && size_um[0] * size_um[1] * size_um[2] > 0));
+}
+
+static void add_place(spim_builder *text, const spim_source *source, int parts)
+{
+    const spim_axes shape = source->info.shape;
+    const bool is_plain = is_plainly_placed(source, parts);
+    if (source->position || !is_plain)
+        spim_builder_add(text, ",\"position\":\"%s\"", spim_record_positions[source->position]);
+    if (!source->position && !isnan(source->info.origin_um[0])) {
+        spim_builder_add(text, ",\"origin_um\":");
+        add_numbers(text, source->info.origin_um, 3);
+    }
+    if (is_plain) return;
+    const bool has_each = source->placements && shape.t * shape.c <= SPIM_RECORD_MOST_PLACEMENTS;
+    for (int64_t i = 0; i < (has_each ? shape.t * shape.c : 1); i++) {
+        const spim_affine map = spim_source_placement(source, i / shape.c, i % shape.c);
+        double rows[12];
+        for (int k = 0; k < 12; k++)
+            rows[k] = source->unit * (k % 4 < 3 ? map.column[k % 4] : map.shift).at[k / 4];
+        spim_builder_add(text, "%s", i ? "," : ",\"placements\":[");
+        add_numbers(text, rows, 12);
+    }
+    spim_builder_add(text, "]");
+}
+
 void spim_record_write(const spim_source *source, int parts, spim_builder *text)
 {
     const spim_axes shape = source->info.shape;
@@ -62,14 +98,17 @@ void spim_record_write(const spim_source *source, int parts, spim_builder *text)
     }
     spim_builder_add(text, "]");
     if (size_um[0] == 0 || size_um[1] == 0 || size_um[2] == 0) {
-        const spim_vec sides = spim_source_sides(source);
+        const spim_vec sides = spim_vec_scale(spim_source_sides(source), source->unit);
         spim_builder_add(text, ",\"proportions\":");
         add_numbers(text, sides.at, 3);
     }
+    add_place(text, source, parts);
     if (parts & SPIM_RECORD_TIMES && source->times) {
         spim_builder_add(text, ",\"times\":");
         add_numbers(text, source->times, shape.t);
     }
+    if (!source->times && !isnan(source->start_s))
+        spim_builder_add(text, ",\"start_s\":%.17g", source->start_s);
     const int64_t pads = spim_padding_fits_a_file(&source->padding) ? source->padding.count : 0;
     for (int64_t i = 0; i < pads; i++) {
         spim_builder_add(text, "%s", i ? "," : ",\"padding\":[");

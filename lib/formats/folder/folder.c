@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/common/record.h"
-#include "formats/folder/names.h"
+#include "formats/folder/places.h"
 #include "formats/tiff/image.h"
 #include "os/path.h"
 
@@ -12,8 +12,9 @@ enum { LAST_FILES_SCANNED = 8, LONGEST_NAME = 4096 };
 typedef struct spim_folder {
     spim_names paths;
     spim_naming naming;
-    bool as_plain;   /* the files' own metadata describes something else than this folder */
-    bool is_one_set; /* the first file describes them all */
+    bool as_plain;        /* the files' own metadata describes something else than this folder */
+    bool shares_metadata; /* so no file tells where it lies itself */
+    bool is_one_set;      /* the first file describes them all */
 } folder;
 
 void spim_folder_destroy(folder *self)
@@ -174,7 +175,7 @@ static spim_status survey(spim_tiff_set *set, const spim_open_request *request,
         return SPIM_OK;
     }
     if (inner->spans_files) {
-        self->as_plain = true;
+        self->as_plain = self->shares_metadata = true;
         spim_tiff_image_clear(inner);
         SPIM_TRY(describe_first(set, request, 0, &first, inner, err));
     }
@@ -334,6 +335,8 @@ static spim_status folder_open(const spim_open_request *request, spim_source **o
     if (!status) status = spim_tiff_stack_open(is_one_set ? &inner : &image, request, out, err);
     if (!status && !is_one_set && inner.record)
         status = apply_records(set, extent_of(&inner), request->series, *out, err);
+    if (!status && !is_one_set && !set->folder->shares_metadata)
+        status = spim_folder_place(&set->folder->naming, extent_of(&inner), request, *out, err);
     spim_tiff_image_clear(&image);
     spim_tiff_image_clear(&inner);
     return status;

@@ -17,6 +17,11 @@ typedef enum {
     UNITS,
     DIRECTIONS,
     SPACE_UNITS,
+    ORIGIN,
+    MINS,
+    MAXS,
+    CENTERS,
+    CENTERINGS,
     DATA_FILE,
     LINE_SKIP,
     BYTE_SKIP,
@@ -32,8 +37,9 @@ typedef struct {
 static void take_field(header *self, char *line)
 {
     static const char *const names[FIELDS] = {
-        "type",  "sizes",           "encoding",   "endian",   "kinds",    "spacings",
-        "units", "spacedirections", "spaceunits", "datafile", "lineskip", "byteskip"};
+        "type",    "sizes",           "encoding",   "endian",      "kinds",    "spacings",
+        "units",   "spacedirections", "spaceunits", "spaceorigin", "axismins", "axismaxs",
+        "centers", "centerings",      "datafile",   "lineskip",    "byteskip"};
     char *value = line, *name = spim_split(&value, ':'), *to = name;
     for (const char *from = name; *from; from++)
         if (*from != ' ') *to++ = *from;
@@ -113,23 +119,76 @@ static spim_status read_dims(const header *self, const spim_open_request *reques
     return spim_dims_settle(dims, request, err);
 }
 
-/* The step along an axis as the file states it, and its unit in micrometres or seconds. */
-static double step_of(const header *self, const spim_dims *dims, char letter, double *unit)
+/* An axis as the file states it. */
+typedef struct {
+    spim_vec direction; /* 0 if it has only a step */
+    double step;        /* with its sign; 0 if it is not stated */
+    double start;       /* of its first cell; NaN likewise */
+    double unit;        /* in micrometres or seconds */
+} course;
+
+static double number_for(const header *self, field name, int axis)
 {
-    *unit = 0;
-    if (spim_dims_find(dims, letter) < 0) return 0;
-    const int axis = dims->rank - 1 - spim_dims_find(dims, letter);
-    spim_vec direction = {{0}};
-    spim_numbers_in(item_at(self->fields[DIRECTIONS], axis).text, '.', direction.at, 3);
+    return spim_stated_number(item_at(self->fields[name], axis).text, NAN);
+}
+
+static course course_of(const header *self, const spim_dims *dims, char letter)
+{
+    course own = {.start = NAN};
+    const int dim = spim_dims_find(dims, letter), axis = dims->rank - 1 - dim;
+    if (dim < 0) return own;
+    spim_numbers_in(item_at(self->fields[DIRECTIONS], axis).text, '.', own.direction.at, 3);
     int main_axis = 0;
     for (int i = 1; i < 3; i++)
-        if (fabs(direction.at[i]) > fabs(direction.at[main_axis])) main_axis = i;
-    const bool is_directed = spim_vec_length(direction) > 0;
+        if (fabs(own.direction.at[i]) > fabs(own.direction.at[main_axis])) main_axis = i;
     spim_phrase name = item_at(self->fields[UNITS], axis);
     if (!*name.text && letter != 'T') name = item_at(self->fields[SPACE_UNITS], main_axis);
-    *unit = letter == 'T' ? spim_seconds_in(name.text) : spim_micrometres_in(name.text);
-    return is_directed ? spim_vec_length(direction)
-                       : fabs(spim_stated_number(item_at(self->fields[SPACINGS], axis).text, 0));
+    own.unit = letter == 'T' ? spim_seconds_in(name.text) : spim_micrometres_in(name.text);
+
+    const field centring = self->fields[CENTERS] ? CENTERS : CENTERINGS;
+    const bool has_nodes = spim_same_word(item_at(self->fields[centring], axis).text, "node");
+    const double least = number_for(self, MINS, axis),
+                 steps[] = {spim_vec_length(own.direction), number_for(self, SPACINGS, axis),
+                            (number_for(self, MAXS, axis) - least) /
+                                (double)(dims->size[dim] - has_nodes)};
+    for (int i = 0; i < SPIM_COUNT(steps) && own.step == 0; i++)
+        if (isfinite(steps[i])) own.step = steps[i];
+    own.start = least - has_nodes * own.step / 2;
+    return own;
+}
+
+/* The world's axes are the file's, whatever part of a patient it says that they point to. */
+static void place(const header *self, const course courses[3], spim_source *source)
+{
+    const bool is_calibrated = spim_source_is_calibrated(source);
+    /* Steps without a unit still give the proportions. */
+    if (!is_calibrated)
+        spim_source_set_proportions(
+            source, (spim_vec){{fabs(courses[0].step), fabs(courses[1].step),
+                                fabs(courses[2].step != 0 ? courses[2].step : courses[0].step)}});
+    const spim_vec sides = spim_vec_scale(spim_source_sides(source), source->unit);
+    spim_affine map = spim_affine_scaling(sides);
+    spim_vec centre = {{0}};
+    const bool has_origin = spim_numbers_in(self->fields[ORIGIN], '.', centre.at, 3) > 0;
+    bool has_start = false;
+    for (int axis = 0; axis < 3; axis++) {
+        const course *own = &courses[axis];
+        double unit = spim_micrometres_in(item_at(self->fields[SPACE_UNITS], axis).text);
+        if (unit == 0) unit = own->unit;
+        if (!is_calibrated) unit = 1;
+        if (spim_vec_length(own->direction) > 0)
+            map.column[axis] = spim_vec_scale(spim_vec_unit(own->direction), sides.at[axis]);
+        else
+            map.column[axis].at[axis] = copysign(sides.at[axis], own->step);
+        has_start |= !isnan(own->start);
+        map.shift.at[axis] =
+            unit * (has_origin || isnan(own->start) ? centre.at[axis] : own->start);
+    }
+    if (courses[2].step == 0 && spim_vec_length(courses[0].direction) > 0)
+        map.column[2] = spim_vec_scale(spim_vec_unit(spim_vec_cross(map.column[0], map.column[1])),
+                                       sides.at[2]);
+    spim_source_place(source, has_origin ? spim_affine_from_centres(map) : map,
+                      has_origin || has_start ? SPIM_POSITION_STATED : SPIM_POSITION_NONE);
 }
 
 /* Moves the array's offset past the lines and bytes that the header says to skip. */
@@ -191,17 +250,16 @@ static spim_status open_described(const header *self, spim_plain_array *array,
 {
     SPIM_TRY(describe(self, request, array, err));
     spim_source_info info = {.format = "nrrd"};
-    double steps[3], unit;
+    course courses[3];
     for (int axis = 0; axis < 3; axis++) {
-        steps[axis] = step_of(self, &array->dims, (char)('X' + axis), &unit);
-        info.voxel_size_um[axis] = spim_round_to_digits(steps[axis] * unit, 15);
+        courses[axis] = course_of(self, &array->dims, (char)('X' + axis));
+        info.voxel_size_um[axis] =
+            spim_round_to_digits(fabs(courses[axis].step) * courses[axis].unit, 15);
     }
-    info.time_interval_s = step_of(self, &array->dims, 'T', &unit);
-    info.time_interval_s *= unit;
+    const course time = course_of(self, &array->dims, 'T');
+    info.time_interval_s = fabs(time.step) * time.unit;
     SPIM_TRY(spim_plain_source(info, array, request, out, err));
-    /* Steps without a unit still give the proportions. */
-    if (info.voxel_size_um[0] == 0)
-        spim_source_set_proportions(*out, (spim_vec){{steps[0], steps[1], steps[2]}});
+    place(self, courses, *out);
     return SPIM_OK;
 }
 

@@ -25,7 +25,12 @@ typedef struct {
     spim_channel *channels; /* an empty name or colour is not stated */
     int64_t count, capacity, channel_count, channel_capacity;
     bool pages_are_offsets, spans_files, z_step_is_assumed;
-    spim_vec origin_um, proportions;
+    spim_vec proportions;
+    /* Of voxel 0's outer corner: in µm, or as ImageJ has it, in voxels. */
+    enum { SPIM_NO_ORIGIN, SPIM_ORIGIN_IN_UM, SPIM_ORIGIN_IN_VOXELS } origin_kind;
+    spim_vec origin;
+    bool shares_zero;     /* with the other images of its OME-XML, */
+    spim_vec series_zero; /* which is the origin of the first */
     spim_stamps stamps;
     json_t *record;
     const char *gap_remark; /* for the warning of missing planes, or NULL; borrowed */
@@ -100,6 +105,8 @@ void spim_folder_destroy(struct spim_folder *self);
 spim_status spim_tiff_image_cut(spim_tiff_image *image, const spim_open_request *request,
                                 spim_presence *presence, spim_error *err);
 /* stack.c */
+/* For a source that has the image's voxel size. */
+void spim_tiff_image_place(const spim_tiff_image *image, spim_source *source);
 spim_status spim_tiff_stack_open(spim_tiff_image *image, const spim_open_request *request,
                                  spim_source **out, spim_error *err);
 

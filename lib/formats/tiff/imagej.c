@@ -55,6 +55,10 @@ spim_imagej spim_imagej_parse(const char *description)
     for (int axis = 0; axis < 3; axis++) {
         spim_phrase unit = entry(description, keys[axis]);
         imagej.unit_um[axis] = *unit.text ? spim_micrometres_in(unit.text) : imagej.unit_um[0];
+        const spim_phrase origin =
+            entry(description, (const char *[]){"xorigin", "yorigin", "zorigin"}[axis]);
+        imagej.has_origin |= *origin.text != '\0';
+        imagej.origin.at[axis] = spim_stated_number(origin.text, 0);
     }
     return imagej;
 }

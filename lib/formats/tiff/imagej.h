@@ -11,6 +11,8 @@ typedef struct {
     double spacing, interval_s; /* 0 if it is not stated */
     double window[2];           /* of the channel that was on show */
     double unit_um[3];          /* the unit of each axis; 0 for none, or one that is no length */
+    bool has_origin;
+    spim_vec origin; /* where 0 lies, in voxels */
 } spim_imagej;
 
 spim_imagej spim_imagej_parse(const char *description);

@@ -16,7 +16,9 @@ enum {
     TIME_INTERVAL = 112,
     TIME_STAMPS = 132,
     POSITIONS = 264,
-    TILES = 268
+    TILES = 268,
+    TILE_PLACES = 336,
+    POSITION_PLACES = 376
 };
 
 static uint64_t block_of(const spim_raw_directory *first)
@@ -135,6 +137,22 @@ static int64_t count_at(const spim_file *file, uint64_t block, uint64_t field)
                : 1;
 }
 
+/* Adds an entry of a table, which is a count and triples in metres. */
+static void add_place(const spim_file *file, uint64_t block, uint64_t field, int64_t index,
+                      spim_tiff_image *image)
+{
+    const uint64_t table = field + 4 <= spim_raw_word(file, block + BLOCK_SIZE)
+                               ? spim_raw_word(file, block + field)
+                               : 0;
+    if (!table || index >= spim_raw_word(file, table)) return;
+    for (int axis = 0; axis < 3; axis++)
+        image->origin.at[axis] +=
+            1e6 * spim_raw_double(file, table + 4 + 8 * (uint64_t)(3 * index + axis));
+    /* A lone stack has zeros there. */
+    if (image->info.series_count > 1 || spim_vec_length(image->origin) > 0)
+        image->origin_kind = SPIM_ORIGIN_IN_UM;
+}
+
 spim_status spim_describe_lsm(const spim_tiff_look *look, spim_tiff_image *image, spim_error *err)
 {
     enum { LINE_SCANS = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 5 | 1 << 7 | 1 << 8 | 1 << 9 | 1 << 10 };
@@ -163,6 +181,9 @@ spim_status spim_describe_lsm(const spim_tiff_look *look, spim_tiff_image *image
     for (int axis = 0; axis < 3; axis++)
         image->info.voxel_size_um[axis] = spim_round_to_digits(
             1e6 * spim_raw_double(file, block + VOXEL_SIZE + 8 * (uint64_t)axis), 15);
+    const int64_t positions = count_at(file, block, POSITIONS);
+    add_place(file, block, POSITION_PLACES, look->request->series % positions, image);
+    add_place(file, block, TILE_PLACES, look->request->series / positions, image);
     SPIM_TRY(spim_tiff_image_fill(image, tiff, 0, &order, look->request->series * each, err));
     SPIM_TRY(read_stamps(file, spim_raw_word(file, block + TIME_STAMPS), look->request->series,
                          image, err));

@@ -29,16 +29,32 @@ static double quantity(const spim_xml *element, const char *prefix, int suffix, 
            (is_usual ? 1 : (is_time ? spim_seconds_in(unit) : spim_micrometres_in(unit)));
 }
 
-static spim_vec position_of(const spim_xml *image)
+/* The lowest of those that have a position; they may be listed in any order. */
+static const spim_xml *first_placed_plane(const spim_xml *image)
 {
-    const spim_xml *plane = spim_xml_child(spim_xml_child(image, "Pixels"), "Plane");
-    const bool by_plane = spim_xml_attribute(plane, "PositionX");
-    spim_vec position;
+    const spim_xml *first = NULL;
+    SPIM_XML_EACH (plane, spim_xml_child(image, "Pixels"), "Plane") {
+        if (!spim_xml_attribute(plane, "PositionX") && !spim_xml_attribute(plane, "PositionY") &&
+            !spim_xml_attribute(plane, "PositionZ"))
+            continue;
+        if (!first || spim_ome_count(plane, "TheZ", 0) < spim_ome_count(first, "TheZ", 0))
+            first = plane;
+        if (!spim_ome_count(first, "TheZ", 0)) break;
+    }
+    return first;
+}
+
+/* False if it states none. Some writers give each plane only its height in the stack. */
+static bool read_position(const spim_xml *image, spim_vec *position)
+{
+    const spim_xml *plane = first_placed_plane(image), *label = spim_xml_child(image, "StageLabel");
+    const bool by_plane =
+                   spim_xml_attribute(plane, "PositionX") || spim_xml_attribute(plane, "PositionY"),
+               by_label = spim_xml_attribute(label, "X") || spim_xml_attribute(label, "Y");
     for (int axis = 0; axis < 3; axis++)
-        position.at[axis] =
-            by_plane ? quantity(plane, "Position", 'X' + axis, false)
-                     : quantity(spim_xml_child(image, "StageLabel"), "", 'X' + axis, false);
-    return position;
+        position->at[axis] = by_plane || !by_label ? quantity(plane, "Position", 'X' + axis, false)
+                                                   : quantity(label, "", 'X' + axis, false);
+    return by_plane || by_label || position->at[2] != 0;
 }
 
 spim_status spim_ome_read_stamps(const spim_xml *ome, int64_t index, spim_stamps *stamps,
@@ -89,7 +105,9 @@ spim_status spim_ome_annotate(const spim_xml *ome, int64_t index, spim_tiff_imag
     const double interval = quantity(pixels, "TimeIncrement", 0, true);
     if (interval > 0) image->info.time_interval_s = interval;
     SPIM_TRY(spim_ome_read_stamps(ome, index, &image->stamps, err));
-    image->origin_um = spim_vec_sub(position_of(own), position_of(spim_ome_image(ome, 0)));
+    if (read_position(own, &image->origin)) image->origin_kind = SPIM_ORIGIN_IN_UM;
+    image->shares_zero =
+        read_position(spim_ome_image(ome, 0), &image->series_zero) || image->origin_kind;
 
     static const char *const colors[] = {"red", "green", "blue"};
     const int64_t samples = spim_ome_samples(pixels);

@@ -177,6 +177,20 @@ static stack *create_stack(const spim_tiff_image *image, spim_tiff_kind kind, in
     return self;
 }
 
+void spim_tiff_image_place(const spim_tiff_image *image, spim_source *source)
+{
+    spim_source_set_proportions(source, image->proportions);
+    if (!(spim_vec_length(image->origin) < 1e9)) return;
+    if (image->shares_zero && spim_source_is_calibrated(source))
+        source->series_zero = image->series_zero;
+    if (image->origin_kind == SPIM_ORIGIN_IN_UM) spim_source_set_origin(source, image->origin);
+    if (image->origin_kind != SPIM_ORIGIN_IN_VOXELS) return;
+    spim_affine moved = spim_affine_identity();
+    moved.shift = image->origin;
+    source->position = SPIM_POSITION_STATED;
+    spim_source_remap(source, NULL, &moved);
+}
+
 /* `described` is the shape of level 0, as the metadata promises it. */
 static spim_status annotate(const spim_tiff_image *image, spim_axes described, spim_logger *logger,
                             spim_source *source, spim_error *err)
@@ -188,15 +202,13 @@ static spim_status annotate(const spim_tiff_image *image, spim_axes described, s
         if (*channel->color)
             spim_source_set_color(source, c, (uint32_t)strtoul(channel->color, NULL, 16));
     }
-    if (source->info.voxel_size_um[0] > 0 && spim_vec_length(image->origin_um) < 1e9)
-        source->world_from_voxel.shift = image->origin_um;
+    spim_tiff_image_place(image, source);
     /* ImageJ leaves out a step of 1, which is a usual one only in µm. */
     if (image->z_step_is_assumed && source->info.shape.z > 1)
         spim_log(
             logger, source->info.voxel_size_um[2] == 1 ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
             "'%s' states no z step; taking one unit, %g µm, as ImageJ does (--voxel-size sets it)",
             source->name, source->info.voxel_size_um[2]);
-    spim_source_set_proportions(source, image->proportions);
     SPIM_TRY(spim_source_set_times(source, &image->stamps, err));
     return spim_record_apply(image->record, (spim_axes){0}, described, source, err);
 }

@@ -44,6 +44,10 @@ void spim_tiff_calibrate(TIFF *tiff, const spim_imagej *imagej, const spim_open_
     image->z_step_is_assumed = size[0] > 0 && imagej->spacing == 0 && imagej->unit_um[2] > 0;
     size[2] = spim_round_to_digits(
         (image->z_step_is_assumed ? 1 : imagej->spacing) * imagej->unit_um[2], 15);
+    if (imagej->has_origin) {
+        image->origin_kind = SPIM_ORIGIN_IN_VOXELS;
+        image->origin = spim_vec_scale(imagej->origin, -1);
+    }
     if (imagej->present && size[0] == 0 && size[2] == 0)
         image->proportions =
             (spim_vec){{pixel_side(tiff, 0), pixel_side(tiff, 1),

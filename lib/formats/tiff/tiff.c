@@ -34,7 +34,7 @@ spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as
     if (image->info.series_count <= 1 && !image->spans_files)
         image->record = spim_tiff_record(tiff);
     if (!as_plain) return SPIM_OK;
-    /* The voxel size holds, whatever becomes of the axes. */
+    /* The voxel size and the position hold, whatever becomes of the axes. */
     spim_open_request quiet = *request;
     quiet.logger = &(spim_logger){0};
     spim_tiff_image own = {0};
@@ -42,6 +42,8 @@ spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as
     for (int axis = 0; axis < 3; axis++)
         if (own.info.voxel_size_um[axis] > 0)
             image->info.voxel_size_um[axis] = own.info.voxel_size_um[axis];
+    image->origin_kind = own.origin_kind;
+    image->origin = own.origin;
     spim_tiff_image_clear(&own);
     return SPIM_OK;
 }

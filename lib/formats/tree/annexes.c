@@ -5,7 +5,7 @@
 #include "base/growing.h"
 
 #include "formats/tree/image.h"
-#include "source/boxes.h"
+#include "source/pose.h"
 
 enum { MOST_LABEL_IMAGES = 256 };
 
@@ -38,30 +38,32 @@ static spim_status leave(const search *self, const char *kind, const char *name,
 /* Whether each voxel lies where the store's level 0 has it. */
 static bool keeps_places(const spim_source *source)
 {
-    const spim_source *stored = source->input ? source->input : source;
-    return !stored->input && !stored->opened_as.level && !stored->opened_as.input_axes;
+    for (; source->input; source = source->input)
+        if (source->descent.has_moved) return false;
+    return !source->opened_as.level && !source->opened_as.input_axes;
 }
 
-/* Labels on the image's grid take its voxel size, which may have been given anew. Others need one
- * of their own, and are stretched alike. */
+/* Labels stay on the image's voxels, whose size and place may have been given anew. */
 static bool fit_to_image(const search *self, spim_label_image *found)
 {
     spim_source *labels = found->source;
-    const spim_source *image = self->source, *stored = self->stored;
-    const spim_vec own = spim_source_sides(labels), before = spim_source_sides(stored),
-                   now = spim_source_sides(image);
-    const bool are_calibrated =
-        labels->info.voxel_size_um[0] > 0 && stored->info.voxel_size_um[0] > 0;
-    if (!are_calibrated && !spim_box_equal(spim_source_box(labels), spim_source_box(stored)))
-        return false;
-    for (int axis = 0; axis < 3; axis++) {
-        const double stretch = now.at[axis] / before.at[axis],
-                     side = are_calibrated ? own.at[axis] * stretch : now.at[axis];
-        labels->world_from_voxel.column[axis].at[axis] = side;
-        if (are_calibrated)
-            found->offset.at[axis] =
-                labels->world_from_voxel.shift.at[axis] * stretch + (side - now.at[axis]) / 2;
-        labels->info.voxel_size_um[axis] = image->info.voxel_size_um[axis] > 0 ? side : 0;
+    const spim_source *image = found->image = self->source;
+    const spim_pose stored = spim_pose_of(self->stored), own = spim_pose_of_labels(labels, &stored);
+    if (own.fit >= SPIM_FIT_BINNED) return false;
+    const bool is_same = spim_affine_equal(&own.map, &stored.map);
+    const spim_affine image_from_own = spim_affine_between(&stored.map, &own.map),
+                      map = is_same
+                                ? image->world_from_voxel
+                                : spim_affine_compose(&image->world_from_voxel, &image_from_own);
+    for (int axis = 0; axis < 3; axis++)
+        labels->info.voxel_size_um[axis] =
+            image->info.voxel_size_um[axis] * (own.sides.at[axis] / stored.sides.at[axis]);
+    labels->unit = image->unit;
+    spim_source_move_to(labels, &map, image->position);
+    if (!image->position && !(is_same && spim_poses_have_one_shape(&own, &stored))) {
+        spim_affine relative = map;
+        relative.shift = spim_vec_sub(map.shift, image->world_from_voxel.shift);
+        spim_source_move_to(labels, &relative, SPIM_POSITION_RELATIVE);
     }
     for (int64_t c = 0; c < labels->info.shape.c; c++) labels->channels[c].is_labels = true;
     return true;
@@ -79,7 +81,7 @@ static spim_status open_labels(const search *self, const char *path, spim_label_
     spim_status status = spim_ome_zarr_read(self->tree, path, attributes, self->label, err);
     if (!status)
         status =
-            spim_tree_image_open(self->tree, self->label, self->image, &request, &out->source, err);
+            spim_tree_image_open(self->tree, self->label, self->label, &request, &out->source, err);
     out->about = json_incref(spim_ome_zarr_member(attributes, "image-label"));
     json_decref(attributes);
     return status;

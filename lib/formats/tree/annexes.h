@@ -9,8 +9,8 @@
 typedef struct {
     char *name;
     spim_source *source;
-    spim_vec offset; /* of its first voxel's centre from the image's */
-    json_t *about;   /* its "image-label", or NULL */
+    const spim_source *image; /* that it lies on; borrowed */
+    json_t *about;            /* its "image-label", or NULL */
 } spim_label_image;
 
 /* Starts zeroed. It must be cleared before the source that it was found for is destroyed. */

@@ -1,5 +1,5 @@
-/* The conventions by which Fiji, ilastik, xarray, Neuroglancer and the N5 tools note axes and voxel
- * sizes on arrays that are not OME-Zarr. */
+/* The conventions by which Fiji, ilastik, xarray, Neuroglancer, COSEM and the N5 tools note axes,
+ * voxel sizes and positions on arrays that are not OME-Zarr. */
 #include "base/json.h"
 #include "formats/common/units.h"
 #include "formats/tree/image.h"
@@ -16,6 +16,20 @@ static void take_sizes(const json_t *sizes, const json_t *units, const char *usu
         if (!*unit) unit = usual_unit;
         image->levels[0].scale[dim] = json_number_value(json_array_get(sizes, (size_t)i));
         image->unit[dim] = spim_micrometres_in(unit) + spim_seconds_in(unit);
+    }
+}
+
+/* For the sizes that are taken. `part` of a voxel lies between that place and its centre. */
+static void take_place(const json_t *place, double part, bool fastest_first, int rank,
+                       spim_tree_image *image)
+{
+    spim_tree_level *finest = image->levels;
+    const int count = (int)spim_size_min(json_array_size(place), (size_t)rank);
+    for (int i = 0; i < count; i++) {
+        const int dim = fastest_first ? rank - 1 - i : rank - count + i;
+        finest->translation[dim] =
+            json_number_value(json_array_get(place, (size_t)i)) + part * finest->scale[dim];
+        image->has_position |= finest->scale[dim] != 0;
     }
 }
 
@@ -37,9 +51,14 @@ static void annotate(const spim_tree *tree, const json_t *attributes, int rank,
     const json_t *units = json_object_get(attributes, "units");
     take_sizes(json_object_get(attributes, "resolution"),
                units ? units : json_object_get(attributes, "unit"), "", is_n5, rank, image);
+    take_place(json_object_get(attributes, "offset"), 0.5, is_n5, rank, image);
     take_sizes(json_is_object(pixel) ? json_object_get(pixel, "dimensions") : pixel,
                json_object_get(pixel, "unit"), "", true, rank, image);
     take_sizes(json_object_get(attributes, "element_size_um"), NULL, "um", false, rank, image);
+    const json_t *cosem = json_object_get(attributes, "transform");
+    take_sizes(json_object_get(cosem, "scale"), json_object_get(cosem, "units"), "", false, rank,
+               image);
+    take_place(json_object_get(cosem, "translate"), 0, false, rank, image);
 
     const char *word = spim_json_word(attributes, "axes");
     for (int dim = 0; strlen(word) == (size_t)rank && dim < rank; dim++)

@@ -18,13 +18,13 @@ static spim_level level_of(const spim_tree_image *image, int index, const spim_d
     for (int axis = 0; axis < 3; axis++) {
         const char letter = (char)('X' + axis);
         double step = pick(dims, base->scale, letter);
-        double factor = step > 0 ? pick(dims, stated->scale, letter) / step : 0;
+        double factor = step != 0 ? pick(dims, stated->scale, letter) / step : 0;
         if (!(factor > 0) || fabs((double)full[axis] / factor - (double)level.size[axis]) > 1.5)
             continue;
         double moved =
             pick(dims, stated->translation, letter) - pick(dims, base->translation, letter);
         level.factor[axis] = factor;
-        if (fabs(moved) < 2 * factor * step && moved != 0)
+        if (fabs(moved / step) < 2 * factor && moved != 0)
             level.shift[axis] = round((moved / step - (factor - 1) / 2) * 1e6) / 1e6;
     }
     return level;
@@ -62,25 +62,34 @@ static spim_status measure_levels(spim_tree *tree, const spim_tree_image *image,
     return SPIM_OK;
 }
 
+static double corner_of(const spim_tree_image *image, const spim_dims *dims, char letter)
+{
+    return pick(dims, image->levels[0].translation, letter) -
+           pick(dims, image->levels[0].scale, letter) / 2;
+}
+
 /* A scale without a unit still gives the proportions. */
 static void place(const spim_tree_image *image, const spim_tree_image *first, const spim_dims *dims,
                   spim_source *source)
 {
-    const double pixel = pick(dims, image->levels[0].scale, 'X');
+    const double pixel = fabs(pick(dims, image->levels[0].scale, 'X'));
+    const bool has_unit = pick(dims, image->unit, 'X') > 0 || pick(dims, image->unit, 'Z') > 0;
+    spim_affine map = source->world_from_voxel;
+    spim_vec zero = {{0}};
     for (int axis = 0; axis < 3; axis++) {
         const char letter = (char)('X' + axis);
         double unit = pick(dims, image->unit, letter),
                scale = pick(dims, image->levels[0].scale, letter);
+        if (!has_unit && pixel > 0) map.column[axis].at[axis] = pixel;
         if (!(unit > 0) && pick(dims, image->unit, 'X') > 0) continue;
-        if (!(unit > 0)) unit = pick(dims, image->unit, 'Z');
-        if (!(unit > 0)) unit = 1 / pixel;
-        if (!(scale * unit >= 1e-9 && scale * unit <= 1e9)) continue;
-        source->world_from_voxel.column[axis].at[axis] = scale * unit;
-        source->world_from_voxel.shift.at[axis] =
-            unit * (pick(dims, image->levels[0].translation, letter) - scale / 2 -
-                    (pick(dims, first->levels[0].translation, letter) -
-                     pick(dims, first->levels[0].scale, letter) / 2));
+        if (!(unit > 0)) unit = has_unit ? pick(dims, image->unit, 'Z') : 1;
+        if (!(fabs(scale * unit) >= 1e-9 && fabs(scale * unit) <= 1e9)) continue;
+        map.column[axis].at[axis] = scale * unit;
+        map.shift.at[axis] = unit * corner_of(image, dims, letter);
+        zero.at[axis] = unit * corner_of(first, dims, letter);
     }
+    spim_source_place(source, map, image->has_position ? SPIM_POSITION_STATED : SPIM_POSITION_NONE);
+    if (first != image) source->series_zero = spim_vec_scale(zero, 1 / source->unit);
 }
 
 spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
@@ -109,9 +118,10 @@ spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
                              .time_interval_s =
                                  pick(&dims, scale, 'T') * pick(&dims, image->unit, 'T')};
     for (int axis = 0; axis < 3; axis++)
-        info.voxel_size_um[axis] = spim_round_to_digits(
-            pick(&dims, scale, (char)('X' + axis)) * pick(&dims, image->unit, (char)('X' + axis)),
-            15);
+        info.voxel_size_um[axis] =
+            spim_round_to_digits(fabs(pick(&dims, scale, (char)('X' + axis))) *
+                                     pick(&dims, image->unit, (char)('X' + axis)),
+                                 15);
     SPIM_TRY(spim_chunked_source(info, array, out, err));
     place(image, first, &dims, *out);
     (*out)->levels_keep_maxima = image->keeps_maxima;

@@ -17,11 +17,11 @@ typedef struct {
     spim_tree_level levels[SPIM_MAX_LEVELS];
     char letters[SPIM_MAX_RANK + 1];
     double unit[SPIM_MAX_RANK]; /* in micrometres or seconds; 0 for none */
-    bool keeps_maxima;
+    bool has_position, keeps_maxima;
     const json_t *attributes; /* of an OME-Zarr image, else NULL; borrowed */
 } spim_tree_image;
 
-/* `first` is the first series, whose corner is the world's origin; it may be `image` itself. */
+/* `first` is the first series; it may be `image` itself. */
 spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
                                  const spim_tree_image *first, const spim_open_request *request,
                                  spim_source **out, spim_error *err);

@@ -144,17 +144,21 @@ static spim_status read_times(spim_tree *tree, spim_source *source, spim_error *
     return status;
 }
 
+/* The extents run from corner to corner. */
 static spim_status calibrate(spim_tree *tree, const int64_t size[3], spim_source_info *info,
-                             spim_error *err)
+                             spim_affine *map, spim_error *err)
 {
     json_t *about;
     SPIM_TRY(spim_tree_attributes(tree, "DataSetInfo/Image", &about, err));
-    const char *unit = spim_json_word(about, "Unit");
+    const char *name = spim_json_word(about, "Unit");
+    const double unit = *name ? spim_micrometres_in(name) : 1;
     for (int axis = 0; axis < 3; axis++) {
-        double extent =
-            number_in(about, "ExtMax", '0' + axis) - number_in(about, "ExtMin", '0' + axis);
-        info->voxel_size_um[axis] = spim_round_to_digits(
-            fabs(extent) * (*unit ? spim_micrometres_in(unit) : 1) / (double)size[axis], 12);
+        const double low = number_in(about, "ExtMin", '0' + axis),
+                     extent = number_in(about, "ExtMax", '0' + axis) - low;
+        info->voxel_size_um[axis] =
+            spim_round_to_digits(fabs(extent) * unit / (double)size[axis], 12);
+        map->column[axis].at[axis] = extent;
+        map->shift.at[axis] = low * unit;
     }
     json_decref(about);
     return SPIM_OK;
@@ -204,12 +208,17 @@ static spim_status open_image(spim_tree *tree, const spim_open_request *request,
         if (!level) memcpy(finest, size, sizeof size);
         levels[level] = spim_level_of_size(finest, size);
     }
-    SPIM_TRY(calibrate(tree, finest, &info, err));
+    spim_affine map = {0};
+    SPIM_TRY(calibrate(tree, finest, &info, &map, err));
     imaris *self = malloc(sizeof *self);
     if (!self) return spim_fail_memory(err, "a source");
     *self = (imaris){tree, request->level};
     SPIM_TRY(spim_array_set_source(info, levels[request->level].size, &model,
                                    (spim_array_opener){open_volume, free, self}, out, err));
+    for (int axis = 0; axis < 3; axis++)
+        map.column[axis].at[axis] =
+            copysign(spim_source_sides(*out).at[axis], map.column[axis].at[axis]);
+    if (spim_source_is_calibrated(*out)) spim_source_place(*out, map, SPIM_POSITION_STATED);
     name_channels(tree, *out);
     SPIM_TRY(read_times(tree, *out, err));
     SPIM_TRY(spim_source_pad_missing(*out, presence, "", request->logger, err));

@@ -19,12 +19,15 @@ bool spim_ome_zarr_is_image(const json_t *attributes)
                            "datasets");
 }
 
-static void transform(const json_t *holder, spim_tree_level *level)
+/* Returns whether there is a translation. */
+static bool transform(const json_t *holder, spim_tree_level *level)
 {
+    bool moves = false;
     const json_t *steps = json_object_get(holder, "coordinateTransformations");
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *scale = json_object_get(json_array_get(steps, i), "scale");
         const json_t *move = json_object_get(json_array_get(steps, i), "translation");
+        moves |= json_array_size(move) > 0;
         for (size_t dim = 0; dim < SPIM_MAX_RANK; dim++) {
             level->translation[dim] += json_number_value(json_array_get(move, dim));
             if (dim >= json_array_size(scale)) continue;
@@ -33,6 +36,19 @@ static void transform(const json_t *holder, spim_tree_level *level)
             level->translation[dim] *= factor;
         }
     }
+    return moves;
+}
+
+/* Our writer gives an image that has no position a translation of zeros. */
+static bool has_made_up_position(const json_t *attributes, const json_t *pyramid,
+                                 const spim_tree_level *finest)
+{
+    for (int dim = 0; dim < SPIM_MAX_RANK; dim++)
+        if (finest->translation[dim] != 0) return false;
+    const char *type = spim_json_word(pyramid, "type");
+    return strcmp(spim_json_word(pyramid, "name"), "image") == 0 &&
+           (strcmp(type, "mean") == 0 || strcmp(type, "max") == 0) &&
+           !json_object_get(json_object_get(attributes, "spimray"), "position");
 }
 
 /* An axis of any name is known by its type. Those of space then run z, y, x. */
@@ -67,8 +83,9 @@ spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const js
     for (int i = 0; i < image->count; i++) {
         const json_t *dataset = json_array_get(datasets, (size_t)i);
         image->levels[i].path = spim_key_in(path, "%s", spim_json_word(dataset, "path"));
-        transform(dataset, &image->levels[i]);
-        transform(pyramid, &image->levels[i]);
+        const bool moves = transform(dataset, &image->levels[i]);
+        if ((transform(pyramid, &image->levels[i]) || moves) && !i)
+            image->has_position = !has_made_up_position(attributes, pyramid, image->levels);
     }
     return SPIM_OK;
 }

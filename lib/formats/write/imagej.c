@@ -42,12 +42,19 @@ static void describe(const spim_source *source, spim_builder *text)
             spim_builder_add(text, "%sunit=%s\n", (const char *[]){"", "y", "z"}[axis],
                              size_um[axis] > 0 ? "micron" : "pixel");
     if (sizes.at[2] > 0) spim_builder_add(text, "spacing=%.15g\n", sizes.at[2]);
+    /* Where 0 lies, in voxels. */
+    for (int axis = 0; axis < 3 && source->position; axis++)
+        spim_builder_add(text, "%corigin=%.15g\n", 'x' + axis,
+                         0 - source->world_from_voxel.shift.at[axis] /
+                                 spim_source_sides(source).at[axis]);
     if (info->time_interval_s > 0)
         spim_builder_add(text, "finterval=%.15g\n", info->time_interval_s);
     if (shape->c == 1 && spim_channel_has_window(source->channels))
         spim_builder_add(text, "min=%.15g\nmax=%.15g\n", window[0], window[1]);
     spim_builder_add(text, "%s", &SPIM_RECORD_IN_IMAGEJ[1]);
-    spim_record_write(source, SPIM_RECORD_TIMES | SPIM_RECORD_WINDOWS | SPIM_RECORD_LOOKS, text);
+    spim_record_write(
+        source, SPIM_RECORD_TIMES | SPIM_RECORD_WINDOWS | SPIM_RECORD_LOOKS | SPIM_RECORD_MIRRORS,
+        text);
     spim_builder_add(text, "\n");
 }
 

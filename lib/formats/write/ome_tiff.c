@@ -32,6 +32,21 @@ static void add_channel(spim_builder *xml, const spim_channel *channel, int64_t 
     spim_builder_add(xml, "\"/>");
 }
 
+/* The first of a time point, if there is anything to say of it. */
+static void add_plane(spim_builder *xml, const spim_source *source, int64_t time)
+{
+    const double *origin_um = source->info.origin_um;
+    const bool has_origin = !isnan(origin_um[0]) && !time;
+    if (!source->times && !has_origin) return;
+    spim_builder_add(xml, "<Plane TheZ=\"0\" TheT=\"%" PRId64 "\" TheC=\"0\"", time);
+    if (source->times)
+        spim_builder_add(xml, " DeltaT=\"%.15g\" DeltaTUnit=\"s\"", source->times[time]);
+    for (int axis = 0; axis < 3 && has_origin; axis++)
+        spim_builder_add(xml, " Position%c=\"%.15g\" Position%cUnit=\"&#181;m\"", 'X' + axis,
+                         origin_um[axis], 'X' + axis);
+    spim_builder_add(xml, "/>");
+}
+
 static char *description_of(const spim_source *source)
 {
     const spim_source_info *info = &source->info;
@@ -57,16 +72,12 @@ static char *description_of(const spim_source *source)
     for (int64_t c = 0; c < shape->c; c++) add_channel(&xml, &source->channels[c], c);
     spim_builder_add(&xml, "<TiffData IFD=\"0\" PlaneCount=\"%" PRId64 "\"/>",
                      shape->t * shape->c * shape->z);
-    for (int64_t t = 0; source->times && t < shape->t; t++)
-        spim_builder_add(&xml,
-                         "<Plane TheZ=\"0\" TheT=\"%" PRId64
-                         "\" TheC=\"0\" DeltaT=\"%.15g\" DeltaTUnit=\"s\"/>",
-                         t, source->times[t]);
+    for (int64_t t = 0; t < (source->times ? shape->t : 1); t++) add_plane(&xml, source, t);
     spim_builder_add(
         &xml,
         "</Pixels><AnnotationRef ID=\"Annotation:0\"/></Image><StructuredAnnotations>"
         "<MapAnnotation ID=\"Annotation:0\" Namespace=\"spimray\"><Value>" SPIM_RECORD_IN_OME);
-    spim_record_write(source, SPIM_RECORD_WINDOWS, &xml);
+    spim_record_write(source, SPIM_RECORD_WINDOWS | SPIM_RECORD_MIRRORS, &xml);
     spim_builder_add(&xml, "</M></Value></MapAnnotation></StructuredAnnotations></OME>");
     return spim_builder_finish(&xml);
 }

@@ -7,18 +7,33 @@
 #include "formats/common/store.h"
 #include "formats/write/ome_zarr.h"
 
-/* Without a pixel size, lengths have no unit and are the voxels' proportions. Labels keep their
- * place in the image, whose first voxel's centre is 0. */
+/* The centre of voxel 0. Other programs put that of an image without a position at 0, so what is
+ * cut from such an image counts from there. */
+static spim_vec translation_of(const spim_zarr_pyramid *self)
+{
+    const spim_source *source = self->source;
+    const spim_vec half = {{0.5, 0.5, 0.5}},
+                   centre = spim_affine_point(&source->world_from_voxel, half);
+    if (source->position == SPIM_POSITION_STATED) return centre;
+    if (!source->position) return (spim_vec){{0}};
+    const spim_source *image = self->as_labels ? self->as_labels->image : source;
+    return spim_vec_sub(centre, spim_affine_direction(&image->world_from_voxel, half));
+}
+
+/* Without a pixel size, lengths have no unit. A turn is only in the record. */
 static json_t *dataset_json(const spim_zarr_pyramid *self, int index)
 {
-    const double interval = self->source->info.time_interval_s,
-                 *factor = self->levels[index].factor;
-    const spim_vec sides = spim_source_sides(self->source);
+    const spim_source *source = self->source;
+    const double interval = source->info.time_interval_s, *factor = self->levels[index].factor,
+                 unit = source->position ? source->unit : 1;
+    const spim_vec sides = spim_source_sides(source), start = translation_of(self);
     double scale[3], shift[3];
     for (int axis = 0; axis < 3; axis++) {
-        scale[axis] = sides.at[axis] * factor[axis];
-        shift[axis] = sides.at[axis] * (factor[axis] - 1) / 2 +
-                      (self->as_labels ? self->as_labels->offset.at[axis] : 0);
+        const bool runs_back =
+            spim_source_is_aligned(source) && source->world_from_voxel.column[axis].at[axis] < 0;
+        const double step = (runs_back ? -unit : unit) * sides.at[axis];
+        scale[axis] = step * factor[axis];
+        shift[axis] = step * (factor[axis] - 1) / 2 + unit * start.at[axis];
     }
     return json_pack("{s:s, s:[{s:s, s:[f, f, f, f, f]}, {s:s, s:[f, f, f, f, f]}]}", "path",
                      spim_key_in("", "%d", index).text, "coordinateTransformations", "type",

@@ -5,6 +5,7 @@
 #include "base/abi.h"
 #include "base/error_scope.h"
 #include "compute/context.h"
+#include "formats/common/record.h"
 #include "formats/replacing.h"
 #include "formats/write/writer.h"
 #include "os/path.h"
@@ -16,14 +17,6 @@ static const struct {
 } writers[] = {{".ome.tif", spim_write_ome_tiff}, {".ome.tiff", spim_write_ome_tiff},
                {".tif", spim_write_imagej},       {".tiff", spim_write_imagej},
                {".zarr", spim_write_ome_zarr},    {".npy", spim_write_npy}};
-
-static bool is_upright(const spim_affine *map)
-{
-    for (int axis = 0; axis < 3; axis++)
-        if (map->column[axis].at[axis] < spim_vec_length(map->column[axis]) * (1 - 1e-9))
-            return false;
-    return true;
-}
 
 uint32_t spim_save_color(const spim_source *source, int64_t channel)
 {
@@ -38,6 +31,12 @@ static void add_loss(spim_builder *losses, bool is_lost, const char *what)
     if (is_lost) spim_builder_add(losses, "%s%s", losses->length ? ", " : "", what);
 }
 
+static bool is_mirrored(const spim_source *source)
+{
+    const spim_vec *column = source->world_from_voxel.column;
+    return column[0].at[0] < 0 || column[1].at[1] < 0 || column[2].at[2] < 0;
+}
+
 /* All that a file of bare voxels drops. */
 static void list_metadata(const spim_source *source, spim_builder *losses)
 {
@@ -47,6 +46,8 @@ static void list_metadata(const spim_source *source, spim_builder *losses)
     add_loss(losses, has_size, "the voxel size");
     add_loss(losses, !has_size && (sides.at[1] != sides.at[0] || sides.at[2] != sides.at[0]),
              "the voxels' proportions");
+    add_loss(losses, source->position || !isnan(source->info.origin_um[0]), "the position");
+    add_loss(losses, !spim_source_is_aligned(source) || is_mirrored(source), "the orientation");
     add_loss(losses, source->times, "the time stamps");
     add_loss(losses, !source->times && source->info.shape.t > 1 && source->info.time_interval_s > 0,
              "the time interval");
@@ -73,8 +74,10 @@ static spim_status warn_of_losses(const spim_save_job *job, bool is_bare, spim_e
     add_loss(&losses,
              is_bare ? source->padding.count > 0 : !spim_padding_fits_a_file(&source->padding),
              "which voxels are padding");
-    add_loss(&losses, source->placements || !is_upright(&source->world_from_voxel),
-             "the registration (the voxels are as they are stored)");
+    add_loss(&losses,
+             source->placements && (is_bare || source->info.shape.t * source->info.shape.c >
+                                                   SPIM_RECORD_MOST_PLACEMENTS),
+             "the registration of each channel and time point");
     for (int64_t i = 0; i < spim_min(others->count, MOST_NAMED); i++)
         add_loss(&losses, true, others->items[i]);
     if (others->count > MOST_NAMED)
@@ -86,6 +89,24 @@ static spim_status warn_of_losses(const spim_save_job *job, bool is_bare, spim_e
                  job->path, source->name, list);
     free(list);
     return SPIM_OK;
+}
+
+static void say_what_others_miss(const spim_save_job *job, bool holds_mirrors)
+{
+    const spim_source *source = job->source;
+    if (source->placements || !spim_source_is_aligned(source) ||
+        (is_mirrored(source) && !holds_mirrors))
+        spim_log(job->logger, SPIM_LOG_WARNING,
+                 "the format of '%s' has no field for the registration of '%s': spimray reads it "
+                 "back, but other programs show the voxels as they are stored",
+                 job->path, source->name);
+}
+
+/* Of the file that it is computed from. */
+static bool is_an_unasked_first_series(const spim_source *source)
+{
+    while (source->input) source = source->input;
+    return source->info.series_count > 1 && !source->opened_as.series && !source->series_was_chosen;
 }
 
 static int row_for(const char *path)
@@ -133,6 +154,12 @@ spim_status spim_source_save(spim_context *ctx, spim_source *source, const char 
                             err);
     if (!status) status = warn_of_losses(&job, writers[row].write == spim_write_npy, err);
     if (!status) status = writers[row].write(&job, err);
+    if (!status && writers[row].write != spim_write_npy)
+        say_what_others_miss(&job, writers[row].write == spim_write_ome_zarr);
+    if (!status && is_an_unasked_first_series(source))
+        spim_log(&ctx->logger, SPIM_LOG_WARNING,
+                 "only the first of the %d series is written; --series picks another",
+                 source->info.series_count);
     spim_annexes_clear(&annexes);
     return status;
 }

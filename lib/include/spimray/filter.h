@@ -90,8 +90,9 @@ typedef struct spim_object_table spim_object_table;
 
 typedef struct {
     size_t struct_size;
-    /* Of the labels' size. NULL: the data that the labels' pipeline began with, after only its
-     * geometry steps. Labels with one time point, or one channel that is labels, serve all. */
+    /* The labels lie on them by their shape, extent or position. NULL: the data that the labels'
+     * pipeline began with, after only its geometry steps. Labels with one time point, or one
+     * channel that is labels, serve all. */
     spim_source *intensities;
     spim_progress_fn progress;
     void *progress_user;

@@ -5,7 +5,7 @@ import ctypes as c
 import enum
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from . import _library
 from ._axes import AXES, axes_of, is_picture
 from ._calls import Handle, Task, all_cancelled, encoded
-from ._coordinates import Coordinates, Spacing
+from ._coordinates import Coordinates, Spacing, corner, voxel_size
 from ._errors import ArgumentError
 from ._library import CONSTANTS, decoded, listed, spim
 from ._numbering import Numbering
@@ -143,7 +143,14 @@ def _annotations(given: Coordinates, samples: int) -> dict[str, Any]:
 class Voxels:
     """An array that the library can read, for as long as this object lives."""
 
-    def __init__(self, data: Any, axes: str | None, spacing: Spacing, use: Use) -> None:
+    def __init__(
+        self,
+        data: Any,
+        axes: str | None,
+        spacing: Spacing,
+        use: Use,
+        origin: Sequence[float] | None = None,
+    ) -> None:
         self.given = as_array(data)
         self.array = _unwrapped(self.given)
         self.axes = axes_of(self.given, axes, use == Use.LABELS)
@@ -154,7 +161,12 @@ class Voxels:
             _by_axis(self.axes, self.array.shape, 1),
             Coordinates(self.given, self.axes),
         )
-        self._fields = {"shape": shape, "voxel_size_um": coordinates.voxel_size(spacing)}
+        sizes = coordinates.voxel_size(spacing)
+        self._fields: dict[str, Any] = {"shape": shape, "voxel_size_um": sizes}
+        if origin is not None:
+            self._fields["origin_um"] = (c.c_double * 3)(*corner(origin))
+        elif sizes[0] and not any(voxel_size(spacing)):
+            self._fields["origin_um"] = (c.c_double * 3)(*coordinates.origin(sizes))
         self._fields |= _annotations(coordinates, shape.c * self.is_picture)
         self._put_to(use)
 

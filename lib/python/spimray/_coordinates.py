@@ -1,4 +1,4 @@
-"""Voxel sizes, times and channel names: from `spacing`, and from xarray's coordinates."""
+"""Voxel sizes, origins, times and channel names: from `spacing`, and from xarray's coordinates."""
 
 import math
 from collections.abc import Sequence
@@ -59,6 +59,17 @@ def voxel_size(spacing: Spacing) -> tuple[float, ...]:
     if not 1 <= len(sizes) <= 3 or not all(0 < size < math.inf for size in sizes):
         raise ArgumentError(f"spacing={spacing!r} is not (dz, dy, dx), each positive and in µm")
     return (*sizes, 0.0) if len(sizes) == 2 else tuple((sizes * 3)[:3])
+
+
+def corner(origin: Sequence[float]) -> tuple[float, ...]:
+    """x, y, z, from (z, y, x) or (y, x)."""
+    try:
+        places = np.asarray(origin, float)
+    except (TypeError, ValueError):
+        places = np.empty(0)
+    if places.shape not in ((2,), (3,)) or not np.isfinite(places).all():
+        raise ArgumentError(f"origin={origin!r} is not (z, y, x) in µm")
+    return (*places[::-1].tolist(), 0.0)[:3]
 
 
 def lacks_dz(spacing: Spacing) -> bool:
@@ -139,6 +150,17 @@ class Coordinates:
             )
             return given
         return steps
+
+    def origin(self, sizes: Sequence[float]) -> tuple[float, ...]:
+        """x, y, z of the lowest corner of voxels of these sizes, whose centres they give."""
+        lowest = [self._lowest(axis) for axis in "XYZ"]
+        return tuple(place - size / 2 for place, size in zip(lowest, sizes))
+
+    def _lowest(self, axis: str) -> float:
+        along = self._along.get(axis)
+        if along is None or along.dtype.kind not in "iuf" or not np.isfinite(along.values).all():
+            return 0.0
+        return float(along.values.min()) * (self._factor(axis, _MICROMETRES) or 0)
 
     def seconds(self) -> NDArray[np.float64] | None:
         along = self._along.get("T")

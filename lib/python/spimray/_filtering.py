@@ -66,6 +66,9 @@ OBJECT = np.dtype(
         ("mean", float),
         ("max", float),
         ("touches_border", bool),
+        ("volume_um3", float),
+        ("centroid_um", float, 3),
+        ("centroid_voxels", float, 3),
     ]
 )
 
@@ -96,7 +99,9 @@ def _objects(table: Handle, labels: Source) -> NDArray[np.void]:
     fields = {name: OBJECT[name] for name in OBJECT.names or ()}
     fields["label"] = np.dtype(np.int64 if is_signed else np.uint64)
     objects: NDArray[np.void] = found.astype(list(fields.items()))
-    objects["label"], objects["centroid"] = numbers, found["centroid"][:, ::-1]
+    objects["label"] = numbers
+    for name in ("centroid", "centroid_um", "centroid_voxels"):
+        objects[name] = found[name][:, ::-1]
     objects.sort(order=["time", "channel", "label"])
     return objects
 
@@ -112,8 +117,9 @@ def measure(
     """A structured array with a row for each label but 0.
 
     Its fields are time, channel, label, voxels, volume, centroid (z, y, x), mean, max and
-    touches_border. Lengths are in µm, or in voxels if no spacing is known. Without `intensities`,
-    mean and max are those of the unfiltered data for labels from `Source.filter`, and else NaN.
+    touches_border. Lengths are in µm, or in voxels if no spacing is known; volume_um3, centroid_um
+    and centroid_voxels keep to their unit, or are NaN. Without `intensities`, mean and max are
+    those of the unfiltered data for labels from `Source.filter`, and else NaN.
     """
     if intensities is None:
         sources = [as_source(labels, axes, spacing, Use.LABELS)]

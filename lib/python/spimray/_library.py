@@ -69,6 +69,7 @@ _ANNOTATIONS = {
     "channel_names": Texts,
     "channel_colors": c.POINTER(c.c_uint32),
     "times_s": c.POINTER(Real),
+    "origin_um": c.POINTER(Real),
 }
 
 # fmt: off
@@ -88,7 +89,8 @@ Reader = _params(
     voxel_size_um=Real * 3, chunk=Long * 3, dtype=Int,
     is_thread_safe=c.c_bool, name=Text, **_ANNOTATIONS)
 SourceInfo = _struct(
-    "spim_source_info", name=Text, format=Text, shape=Axes, dtype=Int, voxel_size_um=Real * 3)
+    "spim_source_info", name=Text, format=Text, shape=Axes, dtype=Int, voxel_size_um=Real * 3,
+    level_count=Int, series_count=Int, time_interval_s=Real, origin_um=Real * 3)
 ChannelInfo = _struct("spim_channel_info", name=Text)
 ReadParams = _params("spim_read_params", time=Long, channel=Long, box=Box, **_PROGRESS)
 SaveParams = _params("spim_save_params", **_PROGRESS, overwrite=c.c_int64)
@@ -106,7 +108,8 @@ FilterParams = _params("spim_filter_params", operand_names=Texts, operands=c.POI
 MeasureParams = _params("spim_measure_params", intensities=Pointer, **_PROGRESS)
 Object = _struct(
     "spim_object", time=Long, channel=Long, label=Long, voxels=Long, volume=Real,
-    centroid=Real * 3, mean=Real, max=Real, touches_border=c.c_bool)
+    centroid=Real * 3, mean=Real, max=Real, touches_border=c.c_bool, volume_um3=Real,
+    centroid_um=Real * 3, centroid_voxels=Real * 3)
 
 RenderParams = _params(
     "spim_render_params", **_PROGRESS, layers=c.c_uint64, part=Int, parts=Int, viewport=Int,

@@ -110,6 +110,9 @@ def _sequence(option: Any, values: Any) -> str:
     if syntax.startswith("nx,ny,nz"):
         planes = values if is_sequence(values[0]) else [values]
         return ",".join(joined([*plane[2::-1], *plane[3:]]) for plane in planes)
+    if syntax.startswith("x,y,z[;"):
+        triples = values if is_sequence(values[0]) else [values]
+        return ";".join(joined(triple[::-1]) for triple in triples)
     if syntax.endswith("z") or syntax == "WxH":
         return joined(values[::-1], "x" if syntax == "WxH" else ",")
     if option.repeatable:

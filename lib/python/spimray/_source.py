@@ -4,7 +4,7 @@ import ctypes as c
 import functools
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,8 +32,9 @@ class Source:
     """A volume that is read only where it is sliced, rendered or saved.
 
     `data` is a path or an array. An array is borrowed, not copied; its axes are YX or ZYX unless
-    `axes` or the array names them. `spacing` is (dz, dy, dx) in µm, instead of the data's own. A
-    path takes the options that choose what is read, such as `series` and `level`.
+    `axes` or the array names them. `spacing` is (dz, dy, dx) in µm, instead of the data's own. An
+    array's `origin` is the (z, y, x) of its first voxel's outer corner, in µm. A path takes the
+    options that choose what is read, such as `series` and `level`.
     """
 
     def __init__(
@@ -42,8 +43,11 @@ class Source:
         *,
         axes: str | None = None,
         spacing: Spacing = None,
+        origin: Sequence[float] | None = None,
         **options: Any,
     ) -> None:
+        if is_path(data) and origin is not None:
+            raise ArgumentError("origin= is for arrays; translate= moves a file")
         if is_path(data):
             self._open(data, {"input_axes": axes, "voxel_size": spacing, **options})
         elif isinstance(data, Source):
@@ -51,7 +55,7 @@ class Source:
         elif options:
             raise ArgumentError(f"option '{next(iter(options))}' is for files, not for arrays")
         else:
-            self._borrow(Voxels(data, axes, spacing, Use.ANY))
+            self._borrow(Voxels(data, axes, spacing, Use.ANY, origin))
 
     def _begin(self, uses_device: bool = False) -> None:
         self._context, self._uses_device = context(None, None), uses_device
@@ -93,6 +97,10 @@ class Source:
         dx, dy, dz = (size or None for size in info.voxel_size_um)
         #: (dz, dy, dx) in µm; None for a size that is not stated.
         self.spacing: tuple[float | None, ...] = (None if self._lacks_dz else dz, dy, dx)
+        #: (z, y, x) of the first voxel's outer corner in µm; None if that is not stated.
+        self.origin: tuple[float, ...] | None = (
+            None if math.isnan(info.origin_um[0]) else tuple(info.origin_um)[::-1]
+        )
         self.name = decoded(info.name)
         channels = listed(lambda i: spim.source_channel(handle, c.c_int64(i)))
         #: The channels' names.
