@@ -21,7 +21,7 @@ static int most_items(const spim_param *param)
 
 static char parting_of(const spim_param *param)
 {
-    return param->parting ? param->parting : ',';
+    return (char)(param->parting ? param->parting : ',');
 }
 
 static spim_status fail_syntax(const spim_param *param, spim_error *err)
@@ -201,7 +201,7 @@ static spim_status add_items(spim_value *value, const spim_param *param, const c
     if (by_spaces) spim_make_one_line(copy);
     spim_status status = SPIM_OK;
     for (char *rest = copy; rest && !status;) {
-        char *item = spim_split(&rest, by_spaces ? ' ' : parting_of(param));
+        char *item = spim_split(&rest, (char)(by_spaces ? ' ' : parting_of(param)));
         if (*item || !by_spaces) status = add_item(value, param, item, err);
     }
     free(copy);
@@ -231,7 +231,7 @@ char *spim_value_text(const spim_value *value, const spim_param *param)
     if (!value->count) spim_builder_add(&text, "auto");
     for (int i = 0; i < value->count; i++) {
         const spim_atom *atom = &value->atoms[i];
-        char between = param->verbatim ? '\n' : parting_of(param);
+        char between = (char)(param->verbatim ? '\n' : parting_of(param));
         if (param->joint && i % param->width) between = param->joint;
         if (i) spim_builder_add(&text, "%c", between);
         if (atom->kind == SPIM_ATOM_WORD)

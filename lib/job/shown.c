@@ -205,7 +205,6 @@ static spim_status measure_part(const spim_showing *self, const part *one, spim_
                                       &params.intensities, err);
     else if (stored)
         params.intensities = spim_source_hold(one->source);
-    if (!status) status = cut(self, &world_from_labels, &labels, err);
 
     spim_measure_scope scope = {one->box, one->chosen, one->first_channel,
                                 .labels_from_voxel = &labels_from_voxel};
@@ -215,6 +214,7 @@ static spim_status measure_part(const spim_showing *self, const part *one, spim_
     /* Otherwise the lengths are those that the labels know. */
     if (is_skewed || spim_source_is_calibrated(one->source) || !spim_source_is_calibrated(labels))
         scope.world_from_voxel = &one->world_from_voxel;
+    if (!status) status = cut(self, &world_from_labels, &labels, err);
     if (!status) status = spim_measure_into(labels, &params, &scope, table, err);
     spim_source_destroy(params.intensities);
     spim_source_destroy(labels);

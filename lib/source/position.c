@@ -3,11 +3,6 @@
 
 #include "source/source.h"
 
-static bool is_finite(spim_vec v)
-{
-    return isfinite(spim_vec_length(v));
-}
-
 /* Without a voxel size, the origin is known while the map, which counts in pixels, cannot hold it.
  */
 static void note_origin(spim_source *source)
@@ -20,7 +15,7 @@ static void note_origin(spim_source *source)
 
 void spim_source_set_origin(spim_source *source, spim_vec corner_um)
 {
-    if (!is_finite(corner_um)) return;
+    if (!isfinite(spim_vec_length(corner_um))) return;
     memcpy(source->info.origin_um, corner_um.at, sizeof corner_um.at);
     if (!spim_source_is_calibrated(source)) return;
     source->world_from_voxel.shift = corner_um;
@@ -28,9 +23,10 @@ void spim_source_set_origin(spim_source *source, spim_vec corner_um)
     note_origin(source);
 }
 
+/* One that lies out of reach is kept, so that opening refuses it. */
 static bool is_usable(const spim_affine *map)
 {
-    return spim_affine_invert(map, &(spim_affine){0}) && is_finite(map->shift);
+    return spim_affine_invert(map, &(spim_affine){0}) && !isnan(spim_vec_length(map->shift));
 }
 
 static spim_affine in_own_unit(const spim_source *source, spim_affine map)

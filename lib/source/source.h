@@ -142,7 +142,7 @@ spim_vec spim_source_sides(const spim_source *source);
 
 /* Stating a position. A reader calls one of these for level 0, before spim_source_set_levels, and
  * none if its file says nothing. It passes the file's own numbers, for each series its own, and
- * subtracts nothing. Numbers that are not finite change nothing. They keep info.origin_um true. */
+ * subtracts nothing. NaN, or a singular map, changes nothing. They keep info.origin_um true. */
 
 /* A stage position: where the outer corner of voxel 0 lies. The axes stay as they are. */
 void spim_source_set_origin(spim_source *source, spim_vec corner_um);

@@ -68,7 +68,7 @@ static spim_status take_place(const json_t *record, spim_source *source, spim_er
     const spim_axes shape = source->info.shape;
     if (!maps)
         spim_source_set_proportions(source, triple_in(json_object_get(record, "proportions")));
-    for (int kind = 0; kind < SPIM_COUNT(spim_record_positions); kind++)
+    for (spim_position kind = 0; kind <= SPIM_POSITION_STATED; kind++)
         if (strcmp(spim_json_word(record, "position"), spim_record_positions[kind]) == 0)
             spim_source_place(source, map_in(json_array_get(maps, 0)), kind);
     if (!spim_source_is_calibrated(source))
