@@ -1,4 +1,4 @@
-/* Scenes as JSON, alone or inside a PNG. docs/scenes.md has the format. */
+/* Scenes as JSON, alone or inside a PNG. docs/options.md has the format. */
 #ifndef SPIM_SCENE_SCENE_JSON_H
 #define SPIM_SCENE_SCENE_JSON_H
 

@@ -38,7 +38,7 @@ def test_the_readmes_program_builds_with_pkg_config(build_and_run, blocks, tmp_p
 
 @pytest.mark.parametrize("language, compiler", [("c", "cc -std=c11"), ("cpp", "c++ -std=c++11")])
 def test_the_manuals_programs_print_what_they_say(build_and_run, blocks, language, compiler):
-    programs = blocks("docs/embedding.md", language)
+    programs = blocks("docs/c.md", language)
     assert programs
     for code in programs:
         claimed = re.findall(r"prints: (.*?)(?: \*/)?$", code, re.M)
@@ -47,7 +47,7 @@ def test_the_manuals_programs_print_what_they_say(build_and_run, blocks, languag
 
 
 def test_the_manuals_cmake_project_finds_the_package(run, prefix, blocks, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(blocks("docs/embedding.md", "cmake")[0])
+    (tmp_path / "CMakeLists.txt").write_text(blocks("docs/c.md", "cmake")[0])
     (tmp_path / "embed.c").write_text(blocks("README.md", "c")[0])
     run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
     run("cmake", "--build", "build", cwd=tmp_path)
@@ -56,7 +56,7 @@ def test_the_manuals_cmake_project_finds_the_package(run, prefix, blocks, tmp_pa
 
 
 def test_add_subdirectory_works_with_every_option_off(run, blocks, tmp_path):
-    project = blocks("docs/embedding.md", "cmake")[0]
+    project = blocks("docs/c.md", "cmake")[0]
     project = re.sub(r"find_package\(.*\)", f'add_subdirectory("{ROOT}" spimray)', project)
     (tmp_path / "CMakeLists.txt").write_text(project)
     (tmp_path / "embed.c").write_text(blocks("README.md", "c")[0])

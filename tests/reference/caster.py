@@ -1,4 +1,4 @@
-"""A slow, plain ray caster in float64, written from docs/geometry.md and sharing nothing with the
+"""A slow, plain ray caster in float64, written from docs/rendering.md and sharing nothing with the
 library. It takes many small, even steps, so it approaches the continuous definitions."""
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The reference caster's rays, sampled at the very places that docs/geometry.md names, so that even
+"""The reference caster's rays, sampled at the very places that docs/rendering.md names, so that even
 noise can be compared pixel by pixel. It is in float64, and skips nothing.
 
 Rounding decides on which side of a face or a threshold a sample falls. `lean`, from -1 to 1,

@@ -1,4 +1,4 @@
-"""The promises of docs/geometry.md, in both sampling forms."""
+"""The promises of docs/rendering.md, in both sampling forms."""
 
 import numpy as np
 import pytest

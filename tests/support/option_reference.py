@@ -6,7 +6,7 @@ import itertools
 from support.library import api, struct
 from support.paths import ROOT
 
-MARKER = "<!-- The rest is written by ./dev docs. -->\n"
+MARKER = "<!-- The tables below are written by ./dev docs. -->\n"
 
 Option = struct(
     **dict.fromkeys(("name", "group", "syntax", "summary", "default"), c.c_char_p),
@@ -44,7 +44,7 @@ def updated(page):
     for group, members in itertools.groupby(options, lambda option: option.group.decode()):
         text += f"\n## {group}\n\n| option | meaning | default |\n| --- | --- | --- |\n"
         text += "".join(map(row, members))
-    return text
+    return text + page[page.index("\n## Scenes\n") :]
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* The camera's orientation, as docs/geometry.md derives it from the options. In the camera's own
+/* The camera's orientation, as docs/rendering.md derives it from the options. In the camera's own
  * space, x is right, y is down and z is forward. */
 #ifndef VIEWER_SESSION_TRACKBALL_H
 #define VIEWER_SESSION_TRACKBALL_H
