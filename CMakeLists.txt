@@ -4,6 +4,7 @@ project(spimray VERSION 0.1.0 DESCRIPTION "Ray casting of microscopy volumes" LA
 option(SPIMRAY_VIEWER "Build the viewer, which needs SDL2, libepoxy and Dear ImGui" ON)
 option(SPIMRAY_HDF5 "Read BigDataViewer, Imaris and other HDF5 files" ON)
 option(SPIMRAY_HTTP "Read stores over HTTP and HTTPS, with libcurl" ON)
+option(SPIMRAY_JPEG_XR "Read CZI files that are compressed with JPEG XR, with libjxr" ON)
 option(SPIMRAY_MPI "Build spimray-mpi, which needs Open MPI" ON)
 option(SPIMRAY_TESTS "Build the tests and the benchmark's peer" OFF)
 option(SPIMRAY_WERROR "Treat compiler warnings as errors" OFF)

@@ -30,7 +30,7 @@ const cli_command cli_filter = {
     .summary = "Filter all channels and time points at full resolution, and measure objects",
     .example = "spimray filter stack.tif -f gaussian:sigma=2 -f otsu -f label -o labels.tif "
                "--measure nuclei.csv",
-    .flags = {{"output", "OUT", "A .tif (ImageJ), .ome.tif, .ome.zarr or .npy", 'o'},
+    .flags = {{"output", "OUT", "A .tif (ImageJ), .ome.tif, .ome.zarr, .nii[.gz] or .npy", 'o'},
               CLI_OVERWRITE_FLAG,
               {"measure", "OUT.csv", "Each label's size, centroid and intensities", 0},
               {"scene", "FILE", "Take what a JSON scene or a PNG shows", 0}},

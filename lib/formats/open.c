@@ -64,6 +64,14 @@ void spim_warn_cut_short(const spim_open_request *request, spim_axes promised, s
                  request->path, parts);
 }
 
+spim_status spim_input_begin_state(spim_shared_input *input, size_t bytes,
+                                   void (*release)(void *state), spim_error *err)
+{
+    input->state = calloc(1, bytes);
+    input->release = release;
+    return input->state ? SPIM_OK : spim_fail_memory(err, "an input");
+}
+
 static void destroy_input(spim_container *container)
 {
     spim_shared_input *input = (spim_shared_input *)container;

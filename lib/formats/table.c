@@ -7,41 +7,62 @@
 #include "os/file.h"
 #include "os/path.h"
 
-static const spim_format_row *const formats[] = {
-    &spim_format_tiff, &spim_format_hdf5, &spim_format_nrrd,
-    &spim_format_npy,  &spim_format_bdv,  &spim_format_ome_companion,
-    &spim_format_zarr, &spim_format_n5,   &spim_format_spimdata};
+/* A server is asked for markers in this order. An NDTiff is a TIFF too, and the last two have no
+ * signature. */
+static const spim_format_row *const formats[] = {&spim_format_zarr,     &spim_format_n5,
+                                                 &spim_format_spimdata, &spim_format_ndtiff,
+                                                 &spim_format_tiff,     &spim_format_hdf5,
+                                                 &spim_format_nrrd,     &spim_format_npy,
+                                                 &spim_format_bdv,      &spim_format_ome_companion,
+                                                 &spim_format_czi,      &spim_format_nd2,
+                                                 &spim_format_lif,      &spim_format_nifti,
+                                                 &spim_format_mrc,      &spim_format_klb};
 
 #define MAGIC(text) text, sizeof(text) - 1
 
-/* Formats that are only recognised. */
+/* Formats that are only recognised, by their start if they have one, or by their name. */
 static const struct {
-    const char *name, *magic;
+    const char *name, *ending, *magic;
     size_t length;
-    const char *ending;
-} foreign[] = {{"Zeiss CZI", MAGIC("ZISRAWFILE"), ".czi"},
-               {"Nikon ND2", MAGIC("\xDA\xCE\xBE\x0A"), ".nd2"},
-               {"Leica LIF", MAGIC("\x70\0\0\0"), ".lif"},
-               {"Olympus OIR", MAGIC("OLYMPUSRAWFORMAT"), ".oir"},
-               {"Olympus OIB or Zeiss ZVI", MAGIC("\xD0\xCF\x11\xE0"), ".oib"},
-               {"Hamamatsu DCIMG", MAGIC("DCIMG"), ".dcimg"}};
+} foreign[] = {{"JPEG 2000, or an ND2 of version 1", ".jp2", MAGIC("\0\0\0\x0CjP  ")},
+               {"Leica LOF", ".lof", MAGIC("\x70\0\0\0")},
+               {"Leica XLEF", ".xlef"},
+               {"Olympus OIR", ".oir", MAGIC("OLYMPUSRAWFORMAT")},
+               {"Olympus OIB or Zeiss ZVI", ".oib", MAGIC("\xD0\xCF\x11\xE0")},
+               {"Olympus OIF", ".oif"},
+               {"Hamamatsu DCIMG", ".dcimg", MAGIC("DCIMG")},
+               {"3i SlideBook", ".sld"},
+               {"3i SlideBook", ".sldy"},
+               {"Image Cytometry Standard", ".ics"},
+               {"DICOM", ".dcm"},
+               {"Analyze", ".hdr"}};
+
+static bool starts_as_foreign(const char *head, int row)
+{
+    return foreign[row].magic && memcmp(head, foreign[row].magic, foreign[row].length) == 0;
+}
 
 static spim_status refuse_file(const char *path, const char *head, spim_error *err)
 {
+    static const char *const endings[] = {".czi",    ".nd2", ".lif", ".klb", ".nii",
+                                          ".nii.gz", ".mrc", ".dv",  ".zip"};
     for (int i = 0; i < SPIM_COUNT(foreign); i++)
-        if (memcmp(head, foreign[i].magic, foreign[i].length) == 0 ||
-            spim_path_ends_with(path, foreign[i].ending))
+        if (starts_as_foreign(head, i) || spim_path_ends_with(path, foreign[i].ending))
             return spim_fail(err, SPIM_ERR_FORMAT,
-                             "'%s' is a %s file, which spimray does not read; convert it with "
-                             "Bio-Formats: 'bfconvert IN OUT.ome.tif', 'bioformats2raw IN "
-                             "OUT.ome.zarr', or Fiji's importer",
+                             "'%s' is %s, which spimray does not read; " SPIM_BFCONVERT
+                             ", from Bio-Formats",
                              path, foreign[i].name);
+    for (int i = 0; i < SPIM_COUNT(endings); i++)
+        if (spim_path_ends_with(path, endings[i]))
+            return spim_fail(err, SPIM_ERR_FORMAT,
+                             "'%s' is damaged or misnamed: it does not start as a %s file does",
+                             path, endings[i]);
     bool may_be_scene =
         spim_png_probe((const unsigned char *)head, SPIM_PROBE_BYTES) || head[0] == '{';
     return spim_fail(err, SPIM_ERR_FORMAT,
-                     "'%s' is not a TIFF, HDF5, BigDataViewer, NRRD or NumPy file; %s", path,
+                     "'%s' is not a TIFF, nor of another format that spimray reads; %s", path,
                      may_be_scene ? "if it holds a scene, open it with --scene"
-                                  : "describe bare voxels with --raw, or convert it with Fiji");
+                                  : "describe bare voxels with --raw, or " SPIM_BFCONVERT);
 }
 
 static const spim_format_row *row_for_head(const char *head)
@@ -62,7 +83,7 @@ static bool is_marker(const char *path)
 bool spim_format_recognises(const char *path, const char head[SPIM_PROBE_BYTES])
 {
     for (int i = 0; i < SPIM_COUNT(foreign); i++)
-        if (memcmp(head, foreign[i].magic, foreign[i].length) == 0) return true;
+        if (starts_as_foreign(head, i)) return true;
     return row_for_head(head) || is_marker(path);
 }
 

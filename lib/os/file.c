@@ -79,6 +79,8 @@ spim_status spim_file_read(const spim_file *file, uint64_t offset, void *into, s
 
 spim_status spim_file_read_rows(const spim_file *file, spim_rows rows, void *into, spim_error *err)
 {
+    if (rows.pitch == rows.length && rows.host_pitch == rows.length)
+        return spim_file_read(file, rows.offset, into, rows.count * rows.length, err);
     struct iovec pieces[256];
     for (size_t row = 0; row < rows.count;) {
         /* Rows that follow each other in the file take one system call between them. */

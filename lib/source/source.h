@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "math/deskew.h"
 #include "math/geometry.h"
 #include "os/names.h"
 #include "source/padding.h"
@@ -50,6 +51,13 @@ typedef struct {
     int64_t size[3]; /* x, y, z */
     double factor[3], shift[3];
 } spim_level;
+
+/* What a file says of its stage scan, whose planes it holds as they were taken. The angle is 0 if
+ * it says nothing. Without a step or spacing, the voxel size in z is the stage's step. */
+typedef struct {
+    spim_deskew deskew;
+    bool is_confirmed; /* its direction; if not, the specimen may come out mirrored */
+} spim_stated_skew;
 
 /* What the series and levels of one file share. */
 typedef struct spim_container {
@@ -100,6 +108,7 @@ struct spim_source {
      * Owned. */
     double *times;
     double start_s; /* of time point 0 on that clock, even without `times`; NaN without stamps */
+    spim_stated_skew skew; /* not inherited */
     spim_padding padding;
     /* All info.level_count of them. The source itself is levels[opened_as.level]. */
     spim_level levels[SPIM_MAX_LEVELS];

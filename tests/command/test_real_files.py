@@ -25,6 +25,18 @@ def test_every_file_gives_its_shape_type_voxel_size_and_sums(spimray, data):
         assert info["voxel_size_um"] == pytest.approx(truth["voxel_size_um"], 1e-5), entry["open"]
 
 
+def test_the_microscope_makers_files_give_theirs(spimray, data):
+    entries = read_json(data / "vendor/MANIFEST.json")
+    entries = [entry for entry in entries if entry["truth"]["t0"]]  # sidecars have no voxels
+    assert len(entries) >= 28
+    for entry in entries:
+        info, truth = spimray.json("info", data / entry["open"], "--stats"), entry["truth"]
+        assert (info["shape"], info["dtype"]) == (truth["shape"], truth["dtype"]), entry["open"]
+        for found, expected in zip(info["stats"], truth["t0"], strict=True):
+            assert found == pytest.approx(expected, 1e-9), entry["open"]
+        assert info["voxel_size_um"] == pytest.approx(truth["voxel_size_um"], 1e-6), entry["open"]
+
+
 def test_the_kidney_looks_the_same_from_tiff_and_from_bigdataviewer(spimray, data):
     for index, path in enumerate(
         ["volumes/kidney_mesospim_3ch.tif", "formats/bdv_kidney/kidney.xml"]

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 
@@ -9,13 +10,14 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from support import containers, files, phantoms
+from support import containers, czi, files, nd2, phantoms, vendor_files
 from support.paths import COMMAND
 
 STACK = np.stack([phantoms.blobs((6, 12, 14), seed, width=2) for seed in (1, 2)], 1)  # ZCYX
 VOLUME = STACK[:, 0]
 STILL = "-o out.png --values values.tif --report report.json"
 HOST, DEVICE = ("memory", "read", "write"), ("device-memory", "device-resources", "device-lost")
+READING = ("memory", "read")
 CPU = {"SPIMRAY_DEVICE": "cpu"}
 
 
@@ -54,6 +56,37 @@ def write_nrrd():
         "NRRD0004\ntype: uint16\ndimension: 3\nsizes: 14 12 6\nendian: little\nencoding: gzip\n\n"
     )
     containers.put("in.nrrd", header.encode() + gzip.compress(VOLUME.tobytes()))
+
+
+def write_czi():
+    xml = czi.document(dimensions='<Channels><Channel Name="GFP"/></Channels>')
+    czi.write("in", czi.planes(VOLUME.reshape(3, 1, 2, 12, 14), "hi-lo"), xml, stamps=[0, 1, 5])
+
+
+def write_nd2():
+    loops, planes = [nd2.z_loop(6, dZStep=2.0)], [{"sDescription": name} for name in "ab"]
+    nd2.write(
+        "in", list(np.moveaxis(STACK, 1, -1)), loops, "packed", planes=planes, windows=[(1, 9)]
+    )
+
+
+def write_lif():
+    vendor_files.write_lif("in", [vendor_files.lif_image(STACK, "ZCYX", {"X": 1e-6})])
+
+
+def write_ndtiff():
+    planes = [({"z": z, "channel": "ab"[c]}, STACK[z, c], {}) for z, c in np.ndindex(2, 2)]
+    vendor_files.write_ndtiff("in", planes, {"PixelSize_um": 0.5}, per_file=2)
+
+
+def write_nifti():
+    write_czi()
+    subprocess.run([COMMAND, "convert", "in", "-o", "in.nii.gz"], check=True)
+
+
+def write_zip():
+    containers.write_zarr("in.zarr", VOLUME, (4, 12, 14))
+    shutil.make_archive("in", "zip", "in.zarr")
 
 
 def write_imaris():
@@ -109,6 +142,12 @@ SCENARIOS = {
         lambda: containers.write_n5("in.n5/raw", VOLUME, (4, 12, 14)),
     ),
     "from-nrrd": Scenario("convert in.nrrd -o out.npy --overwrite", write_nrrd),
+    "from-czi": Scenario("convert in -o out.nii.gz --overwrite", write_czi),
+    "from-nd2": Scenario("convert in -o out.nii --overwrite", write_nd2),
+    "from-lif": Scenario("convert in -o out.ome.tif --overwrite", write_lif, READING),
+    "from-ndtiff": Scenario("convert in -o out.ome.tif --overwrite", write_ndtiff, READING),
+    "from-nifti": Scenario("convert in.nii.gz -o out.ome.tif --overwrite", write_nifti, READING),
+    "from-zip": Scenario("convert in.zip -o out.npy --overwrite", write_zip, READING),
     # HDF5 dates its errors, and without TZ the C library takes new memory for each date.
     "from-imaris": Scenario(
         "convert in.ims -o out.ome.tif --overwrite",

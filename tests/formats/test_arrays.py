@@ -162,12 +162,12 @@ def test_spimdata():
 
 @pytest.mark.parametrize(
     ("magic", "name"),
-    [(b"ZISRAWFILE", "CZI"), (b"\xda\xce\xbe\x0a", "ND2"), (b"\x70\0\0\0\x10\0\0\0\x2a", "LIF")],
+    [(b"DCIMG", "DCIMG"), (b"OLYMPUSRAWFORMAT", "OIR"), (b"\0\0\0\x0cjP  ", "ND2 of version 1")],
 )
 def test_a_format_that_is_not_read_is_named_with_the_way_to_convert_it(spimray, magic, name):
     Path("a.dat").write_bytes(magic + bytes(100))
     spimray.fails(
-        "info", "a.dat", saying=f"{name} file, which spimray does not read; convert it with"
+        "info", "a.dat", saying=f"{name}, which spimray does not read; convert it with 'bfconvert"
     )
 
 

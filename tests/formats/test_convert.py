@@ -153,7 +153,7 @@ def test_outputs_that_cannot_be_written(spimray):
     np.save("in.npy", DATA[0, 0])
     put("notes.zarr/thesis.txt", b"years of work")
     spimray.fails("convert", "in.npy", "-o", "notes.zarr", saying="thesis.txt", status=2)
-    spimray.fails("convert", "in.npy", "-o", "out.png", saying=".ome.zarr or .npy", status=2)
+    spimray.fails("convert", "in.npy", "-o", "out.png", saying=".nii.gz or .npy", status=2)
     spimray.fails("convert", "in.npy", saying="no output", status=2)
     for ending in ENDINGS:
         spimray.fails("convert", "in.npy", "-o", f"no/out.{ending}", saying="folder does not exist")

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import containers, files, phantoms, vendor_tiffs
+from support import containers, czi, files, nd2, phantoms, vendor_files, vendor_tiffs
 from support.library import LibraryError
 from support.sources import Source
 
@@ -63,6 +63,18 @@ def write(kind, stores):
         case "nrrd":
             text = b"NRRD0004\ntype: ushort\nsizes: 4 4 8\nencoding: gz\nspacings: 1 1 2\n"
             Path("in").write_bytes(text + b"line skip: 0\nbyte skip: 0\n\n" + gzip.compress(pages))
+        case "czi":
+            czi.write("in", czi.planes(DATA, "hi-lo"), stamps=[0, 1])
+        case "nd2":
+            nd2.write("in", list(pages[..., None]), [nd2.time_loop(4), nd2.z_loop(2)])
+        case "lif":
+            vendor_files.write_lif("in", [vendor_files.lif_image(DATA, "MCZYX")])
+        case "klb":
+            vendor_files.write_klb("in", DATA, (1, 1, 2, 4, 4), 2)
+        case "deltavision":
+            vendor_files.write_deltavision("in", DATA, "CTZ", [0, 1], [525, 632])
+        case "ndtiff":
+            vendor_files.write_ndtiff("in", [({"z": z}, pages[z], {}) for z in range(8)], {})
         case "npy":
             np.save("in.npy", np.asfortranarray(DATA))
             return "in.npy"
@@ -83,10 +95,11 @@ def mutated(content, rng):
 
 
 TIFFS = "imagej shaped ome scanimage lsm lzw stk micromanager folder"
+MAKERS = "czi nd2 lif klb deltavision ndtiff"
 
 
 @pytest.mark.parametrize(
-    "kind", f"{TIFFS} zarr v3-sharded-end v3-transposed v2-LZ4 bdv n5 nrrd npy".split()
+    "kind", f"{TIFFS} {MAKERS} zarr v3-sharded-end v3-transposed v2-LZ4 bdv n5 nrrd npy".split()
 )
 def test_a_changed_file_is_read_or_refused(kind, peer_stores):
     path, rng = write(kind, peer_stores), random.Random(kind)

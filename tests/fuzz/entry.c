@@ -45,12 +45,13 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     } targets[] = {{"source", fuzz_source},
                    {"scene", fuzz_scene},
                    {"keyframes", fuzz_keyframes},
-                   {"filters", fuzz_filters}};
+                   {"filters", fuzz_filters},
+                   {"luxendo", fuzz_luxendo}};
     (void)argc, (void)argv;
     const char *name = getenv("SPIMRAY_FUZZ");
     for (int i = 0; name && i < SPIM_COUNT(targets); i++)
         if (strcmp(name, targets[i].name) == 0) target = targets[i].run;
-    fuzz_require(target, "SPIMRAY_FUZZ is source, scene, keyframes or filters", "");
+    fuzz_require(target, "SPIMRAY_FUZZ is source, scene, keyframes, filters or luxendo", "");
     fuzz_enter_scratch();
     return 0;
 }

@@ -78,4 +78,14 @@ WRAP(spim_status, spim_context_device, spim_context *ctx, void **out, spim_error
     *out = NULL;
     return spim_fail(err, SPIM_ERR_DEVICE, "a target has no device");
 }
+
+/* libjxr is known to crash, which is why it has a process of its own. */
+WRAP(spim_status, spim_isolation_run, void *isolation, spim_bytes setting, spim_bytes input,
+     spim_bytes output, bool *done, spim_error *err)
+{
+    (void)isolation, (void)setting, (void)input, (void)err;
+    memset(output.data, 0, output.size);
+    *done = true;
+    return SPIM_OK;
+}
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -12,6 +12,8 @@ from support.sources import TEXTS, Source
 
 LARGEST_SEED = 24_000
 TEXT_TAGS = (270, 305, 51123)  # description, software and Micro-Manager's
+# Each of these targets gets what tests/formats/test_NAME.py opens. The others go by signs.
+OWN_TESTS = "czi nd2 lif klb ndtiff nifti mrc zip".split()
 SIGNS = {
     "bdv": [b"<SpimData", b"setup0/"],
     "ome": [b"<OME"],
@@ -51,7 +53,9 @@ def files_for(path):
         with path.open("rb") as file:
             content = file.read(LARGEST_SEED)
         links = (b"<SpimData", b"FileName", b"data file", b"datafile", b"Prefix", b"zarr_format")
-        if not any(link in content for link in links):
+        if path.name == "run.czi" or path.suffix == ".hdr":
+            return sorted(path.parent.glob(f"{path.stem}*"))
+        if path.suffix == ".zip" or not any(link in content for link in links):
             return [path]
     return sorted(p for p in (path if path.is_dir() else path.parent).rglob("*") if p.is_file())
 
@@ -65,10 +69,11 @@ def record(path, options, seeds):
     lines = {"path": path.name, **{key: options[key] for key in TEXTS if key in options}}
     seed = os.fsencode("\n".join(f"{key}={value}" for key, value in lines.items()))
     seed += b"".join(packed(file, file.relative_to(path.parent)) for file in files)
-    for target, signs in SIGNS.items():
-        if any(sign in seed for sign in signs):
-            keep(seed, seeds / target)
-            return
+    test = os.environ.get("PYTEST_CURRENT_TEST", "")
+    targets = [name for name in OWN_TESTS if f"/test_{name}.py" in test]
+    targets += [name for name, signs in SIGNS.items() if any(sign in seed for sign in signs)]
+    if targets:
+        keep(seed, seeds / targets[0])
 
 
 def pytest_configure():

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from fuzz import seeds
+from fuzz.recorder import OWN_TESTS
 from support.paths import BUILD
 
 FOLDER = BUILD / "fuzz"
@@ -26,6 +27,8 @@ TARGETS = {
     "n5": ("source", ["formats/tree/n5.c", "formats/tree/formats.c", "formats/common/codec.c"]),
     "nrrd": ("source", ["formats/plain/nrrd.c"]),
     "npy": ("source", ["formats/plain/[nrs][pa]*.c", *COMMON]),
+    **{name: ("source", [f"formats/**/{name}.c", f"formats/{name}/*.c"]) for name in OWN_TESTS},
+    "luxendo": ("luxendo", ["formats/tree/luxendo_metadata.c"]),
     "scene": ("scene", ["scene/*.c"]),
     "keyframes": ("keyframes", ["job/keyframes*.c", "scene/options.c"]),
     "filters": ("filters", ["filter/*.c"]),

@@ -16,9 +16,10 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from fuzz import miniatures
-from fuzz.recorder import keep, record, section
+from fuzz.recorder import OWN_TESTS, keep, record, section
 from support.filtering import filter_table
 from support.paths import ROOT
+from support.vendor_files import luxendo_metadata
 
 NUMBERS = "0 -1 0.5 1e-320 1e308 4194304 2147483647 2147483648 4294967296 9223372036854775807"
 
@@ -92,6 +93,7 @@ def write_spelled(folder):
         "scene": scene_seeds(options),
         "keyframes": keyframe_seeds(spelled, options),
         "filters": filter_seeds(spelled),
+        "luxendo": [luxendo_metadata([np.eye(3, 4)] * 2, channel="1").encode()],
     }
     for target, seeds in made.items():
         for seed in seeds:
@@ -106,7 +108,7 @@ def write_miniatures(folder):
 
 
 def write_recorded(folder):
-    tests = "alike arrays folders hdf5 microscope_tiffs mutations zarr".split()
+    tests = "alike arrays folders hdf5 microscope_tiffs mutations zarr".split() + OWN_TESTS
     subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "fuzz.recorder"]
         + [ROOT / f"tests/formats/test_{name}.py" for name in tests],

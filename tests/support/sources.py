@@ -1,7 +1,9 @@
 """Opening and reading files through the C API, which shows every voxel and every message."""
 
 import ctypes as c
+import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -120,3 +122,13 @@ def lit_point(render, path, **options):
         rows, columns = (np.indices(values.shape) + 0.5 - 256) * 0.25
         point += [np.average(columns, weights=values), np.average(rows, weights=values)]
     return point[0], point[1], point[3]
+
+
+def saved_windows(spimray, path):
+    """Each channel's display range, or None, as an OME-Zarr gets it."""
+    spimray("convert", path, "--overwrite", "-o", "windows.zarr")
+    channels = json.loads(Path("windows.zarr/.zattrs").read_text())["omero"]["channels"]
+    return [
+        (each["window"]["start"], each["window"]["end"]) if each.get("window_is_saved") else None
+        for each in channels
+    ]

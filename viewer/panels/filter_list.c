@@ -165,7 +165,7 @@ static void show_files(app *a)
     ui_disable_begin(pipeline_has_failed(s));
     if (widget_button("Export result…##Export result", width, false,
                       "The voxels on show, for all time points and at full resolution"))
-        app_choose(a, "Export the result as .tif, .ome.tif, .ome.zarr or .npy",
+        app_choose(a, "Export the result as .tif, .ome.tif, .ome.zarr, .nii[.gz] or .npy",
                    phrase_of("%s-filtered.tif", session_stem(s).text).text, output_volume);
     ui_disable_end();
     ui_disable_begin(pipeline_has_failed(s) || (!option_is_set(s->doc.scene, "filter") &&

@@ -24,6 +24,17 @@ static bool undo_deflate(const spim_codec *codec, spim_bytes in, spim_bytes *out
     return done;
 }
 
+static bool undo_bare_deflate(const spim_codec *codec, spim_bytes in, spim_bytes *out)
+{
+    (void)codec;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool done =
+        inflater && libdeflate_deflate_decompress(inflater, in.data, in.size, out->data, out->size,
+                                                  &out->size) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return done;
+}
+
 static bool undo_zstd(const spim_codec *codec, spim_bytes in, spim_bytes *out)
 {
     (void)codec;
@@ -122,6 +133,7 @@ enum { ANY_RATIO = 1 << 26 };
 
 static const spim_codec_row rows[] = {{"gzip", undo_deflate, 1040},
                                       {"zlib", undo_deflate, 1040},
+                                      {"ZIP deflate", undo_bare_deflate, 1040},
                                       {"zstd", undo_zstd, 44000},
                                       {"blosc", undo_blosc, 44000},
                                       {"bz2", undo_bzip2, ANY_RATIO},
@@ -157,6 +169,26 @@ spim_status spim_codecs_add(spim_codecs *codecs, const char *name, int element_b
     return SPIM_OK;
 }
 
+static spim_status undo(const spim_codec *codec, spim_bytes in, spim_bytes *out, spim_error *err)
+{
+    if (codec->row->decode(codec, in, out)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_FORMAT, "it is not valid %s data of the chunk's size",
+                     codec->row->name);
+}
+
+static spim_status check_size(size_t held, uint64_t bytes, spim_error *err)
+{
+    if (held == bytes) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_FORMAT, "it holds %zu bytes instead of %" PRIu64, held, bytes);
+}
+
+spim_status spim_decode_into(const char *codec, spim_bytes in, spim_bytes out, spim_error *err)
+{
+    const size_t bytes = out.size;
+    SPIM_TRY(undo(&(spim_codec){spim_codec_find(codec)}, in, &out, err));
+    return check_size(out.size, bytes, err);
+}
+
 spim_status spim_decode(const spim_codecs *codecs, uint32_t skipped, uint64_t bytes,
                         spim_bytes *chunk, spim_error *err)
 {
@@ -167,14 +199,10 @@ spim_status spim_decode(const spim_codecs *codecs, uint32_t skipped, uint64_t by
                                       spim_size_mul(chunk->size, codec->row->best_ratio));
         spim_bytes out = {malloc(room ? room : 1), room};
         if (!out.data) return spim_fail_memory(err, "a chunk");
-        bool done = codec->row->decode(codec, *chunk, &out);
+        const spim_status status = undo(codec, *chunk, &out, err);
         free(chunk->data);
         *chunk = out;
-        if (!done)
-            return spim_fail(err, SPIM_ERR_FORMAT, "it is not valid %s data of the chunk's size",
-                             codec->row->name);
+        if (status) return status;
     }
-    if (chunk->size == bytes) return SPIM_OK;
-    return spim_fail(err, SPIM_ERR_FORMAT, "it holds %zu bytes instead of %" PRIu64, chunk->size,
-                     bytes);
+    return check_size(chunk->size, bytes, err);
 }

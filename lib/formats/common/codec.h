@@ -48,6 +48,9 @@ static inline uint64_t spim_stored_limit(uint64_t bytes)
 spim_status spim_decode(const spim_codecs *codecs, uint32_t skipped, uint64_t bytes,
                         spim_bytes *chunk, spim_error *err);
 
+/* The same for one step, which must fill `out`. */
+spim_status spim_decode_into(const char *codec, spim_bytes in, spim_bytes out, spim_error *err);
+
 /* filters.c: the steps that no library offers. */
 bool spim_undo_shuffle(const spim_codec *codec, spim_bytes in, spim_bytes *out);
 bool spim_undo_scale_offset(const spim_codec *codec, spim_bytes in, spim_bytes *out);

@@ -19,6 +19,12 @@ static inline bool *spim_presence_at(const spim_presence *presence, int64_t t, i
     return &presence->present[(t * presence->shape.c + c) * presence->shape.z + z];
 }
 
+/* cut.c: false if `count` planes lie so scattered over their extent that it cannot be right. */
+bool spim_planes_are_plausible(spim_axes extent, int64_t count);
+/* The part that was finished, if the last planes are missing; otherwise all. */
+spim_status spim_presence_finished(const spim_presence *presence, spim_axes *shape,
+                                   spim_error *err);
+
 /* Makes what is missing within the source's shape its padding, and names it in a warning that ends
  * with `remark`. */
 spim_status spim_source_pad_missing(spim_source *source, const spim_presence *presence,

@@ -31,6 +31,8 @@ void spim_record_write(const spim_source *source, int parts, spim_builder *text)
 
 /* The record in a TIFF's description, for the caller to release; NULL without one. */
 json_t *spim_record_in(const char *description);
+/* The same for one that starts the text. */
+json_t *spim_record_at(const char *text);
 
 /* Gives a source that is still level 0 what the record says. The recorded file has the shape
  * `held`, and lies in the source from the t, c and z of `start` on. A record that another program

@@ -10,8 +10,11 @@ json_t *spim_record_in(const char *description)
     const char *mark =
         spim_starts_with(description, "ImageJ=") ? SPIM_RECORD_IN_IMAGEJ : SPIM_RECORD_IN_OME;
     const char *text = strstr(description, mark);
-    if (!text) return NULL;
-    text += strlen(mark);
+    return text ? spim_record_at(text + strlen(mark)) : NULL;
+}
+
+json_t *spim_record_at(const char *text)
+{
     json_t *record;
     spim_json_load(text, spim_size_min(strcspn(text, "<\n"), SPIM_LARGEST_METADATA),
                    JSON_DECODE_INT_AS_REAL, &record, NULL);

@@ -5,11 +5,13 @@
 
 #include "base/json.h"
 #include "formats/common/http.h"
+#include "formats/common/zip.h"
 #include "os/path.h"
 
 struct spim_store {
     char *root;
-    spim_http *http; /* NULL for a folder */
+    spim_http *http; /* both NULL for a folder */
+    spim_zip *zip;
     spim_interrupt interrupt;
 };
 
@@ -35,6 +37,8 @@ spim_status spim_store_create(const char *root, spim_interrupt interrupt, spim_s
     spim_status status = store->root ? SPIM_OK : spim_fail_memory(err, "a path");
     if (!status && spim_path_is_url(root))
         status = spim_http_create(store->root, interrupt, &store->http, err);
+    else if (!status && !spim_path_is_folder(root) && spim_path_exists(root))
+        status = spim_zip_open(root, &store->zip, err);
     if (!status) return SPIM_OK;
     spim_store_destroy(store);
     *out = NULL;
@@ -45,6 +49,7 @@ void spim_store_destroy(spim_store *store)
 {
     if (!store) return;
     spim_http_destroy(store->http);
+    spim_zip_close(store->zip);
     free(store->root);
     free(store);
 }
@@ -68,6 +73,7 @@ static spim_status get(spim_store *store, const char *key, spim_range range, boo
     *out = (spim_bytes){0};
     SPIM_TRY(spim_interrupt_check(store->interrupt, err));
     if (store->http) return spim_http_get(store->http, key, range, may_be_refused, out, err);
+    if (store->zip) return spim_zip_get(store->zip, key, range, out, err);
     char *path = path_of(store, key);
     if (!path) return spim_fail_memory(err, "a path");
     spim_file *file;
@@ -123,6 +129,7 @@ spim_status spim_store_list(const spim_store *store, const char *group, spim_nam
                             spim_error *err)
 {
     if (store->http) return SPIM_OK;
+    if (store->zip) return spim_zip_list(store->zip, group, NULL, names, err);
     char *path = path_of(store, group);
     if (!path) return spim_fail_memory(err, "a path");
     spim_status status =
@@ -133,9 +140,12 @@ spim_status spim_store_list(const spim_store *store, const char *group, spim_nam
 
 bool spim_store_sample(const spim_store *store, const char *array, spim_key *name)
 {
+    static const char letters[] = "c.0123456789";
     char *path = store->http ? NULL : path_of(store, array);
     spim_names names = {0};
-    const bool listed = path && !spim_names_sample(&names, path, "c.0123456789", NULL);
+    const bool listed =
+        path && !(store->zip ? spim_zip_list(store->zip, array, letters, &names, NULL)
+                             : spim_names_sample(&names, path, letters, NULL));
     *name = spim_key_in("", "%s", names.count ? names.items[0] : "");
     spim_names_clear(&names);
     free(path);

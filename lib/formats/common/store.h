@@ -1,4 +1,4 @@
-/* Files by key under one root, which is a folder or a URL. Any thread may read. */
+/* Files by key under one root, which is a folder, a ZIP file or a URL. Any thread may read. */
 #ifndef SPIM_FORMATS_STORE_H
 #define SPIM_FORMATS_STORE_H
 

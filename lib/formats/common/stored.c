@@ -100,6 +100,18 @@ static inline void gather(const char *from, int64_t stride, char *row, int64_t c
     for (int64_t i = 0; i < count; i++) memcpy(row + i * size, from + i * stride, (size_t)size);
 }
 
+/* With the stride constant too, as for the two to four channels of a camera, it takes vectors. */
+SPIM_WIDE_LOOP static void gather_words(const char *restrict from, int64_t stride,
+                                        char *restrict row, int64_t count)
+{
+    switch (stride) {
+    case 4: gather(from, 4, row, count, 2); break;
+    case 6: gather(from, 6, row, count, 2); break;
+    case 8: gather(from, 8, row, count, 2); break;
+    default: gather(from, stride, row, count, 2);
+    }
+}
+
 spim_status spim_stored_convert(spim_stored_type type, const char *from, int64_t stride, void *row,
                                 int64_t count, spim_error *err)
 {
@@ -109,7 +121,7 @@ spim_status spim_stored_convert(spim_stored_type type, const char *from, int64_t
     else if (type.size == 1)
         gather(from, stride, row, count, 1);
     else if (type.size == 2)
-        gather(from, stride, row, count, 2);
+        gather_words(from, stride, row, count);
     else if (type.size == 4)
         gather(from, stride, row, count, 4);
     else

@@ -146,6 +146,14 @@ const spim_xml *spim_xml_child(const spim_xml *element, const char *name)
     return element ? first_named(element->children, name) : NULL;
 }
 
+const spim_xml *spim_xml_find(const spim_xml *element, const char *path)
+{
+    spim_phrase names;
+    spim_format(names.text, sizeof names.text, "%s", path);
+    for (char *rest = names.text; rest;) element = spim_xml_child(element, spim_split(&rest, '/'));
+    return element;
+}
+
 const spim_xml *spim_xml_next(const spim_xml *element)
 {
     return element ? first_named(element->next, element->name) : NULL;

@@ -19,6 +19,8 @@ void spim_xml_destroy(spim_xml *root);
 
 /* All of these take NULL for the element, and give NULL for what is not there. */
 const spim_xml *spim_xml_child(const spim_xml *element, const char *name);
+/* Down a path such as "Image/Pixels", by the first child of each name. */
+const spim_xml *spim_xml_find(const spim_xml *element, const char *path);
 /* The next sibling of the same name. */
 const spim_xml *spim_xml_next(const spim_xml *element);
 const char *spim_xml_attribute(const spim_xml *element, const char *name);

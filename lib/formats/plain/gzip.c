@@ -8,6 +8,7 @@
 
 enum { INPUT_BYTES = 64 * 1024, ANY_HEADER = 15 + 32 };
 #define PIECE_BYTES (8 * SPIM_MIB)
+#define MAGIC "\x1F\x8B"
 
 struct spim_gzip {
     const spim_file *file;
@@ -33,6 +34,19 @@ static z_stream *copy_mark(z_stream *mark)
     return NULL;
 }
 
+/* Compressors that work in parallel, such as bgzip, write many streams end to end. */
+static int go_on_to_next_member(const spim_gzip *gzip, z_stream *stream)
+{
+    const uLong read = stream->total_in;
+    char magic[2];
+    if (spim_file_read(gzip->file, gzip->offset + read, magic, sizeof magic, NULL) ||
+        memcmp(magic, MAGIC, sizeof magic) != 0)
+        return Z_STREAM_END;
+    const int result = inflateReset(stream);
+    stream->total_in = read;
+    return result;
+}
+
 /* Fills the piece, unless the stream or the file ends first. */
 static spim_status inflate_piece(const spim_gzip *gzip, z_stream *stream, spim_bytes *piece,
                                  spim_error *err)
@@ -46,6 +60,7 @@ static spim_status inflate_piece(const spim_gzip *gzip, z_stream *stream, spim_b
         stream->avail_in = (unsigned)spim_size_min(sizeof input, gzip->file->size - at);
         SPIM_TRY(spim_file_read(gzip->file, at, input, stream->avail_in, err));
         result = inflate(stream, Z_NO_FLUSH);
+        if (result == Z_STREAM_END) result = go_on_to_next_member(gzip, stream);
         if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
             return spim_fail(err, SPIM_ERR_FORMAT, "'%s' is damaged before byte %llu: %s",
                              gzip->file->path,
@@ -150,6 +165,22 @@ spim_status spim_gzip_open(const spim_file *file, uint64_t offset, spim_shared_i
     *gzip = (spim_gzip){file, offset, input};
     spim_lock_init(&gzip->lock);
     return measure(gzip, bytes, err);
+}
+
+bool spim_gzip_peek(const char head[SPIM_PROBE_BYTES], char plain[SPIM_PROBE_BYTES])
+{
+    if (!spim_starts_with(head, MAGIC)) {
+        memcpy(plain, head, SPIM_PROBE_BYTES);
+        return false;
+    }
+    memset(plain, 0, SPIM_PROBE_BYTES);
+    z_stream stream = {(Bytef *)head, SPIM_PROBE_BYTES - 1, .next_out = (Bytef *)plain,
+                       SPIM_PROBE_BYTES - 1};
+    if (inflateInit2(&stream, ANY_HEADER) != Z_OK)
+        spim_error_set_memory(NULL, "a gzip stream"); /* for an error scope */
+    while (inflate(&stream, Z_NO_FLUSH) == Z_STREAM_END) inflateReset(&stream);
+    inflateEnd(&stream);
+    return true;
 }
 
 void spim_gzip_close(spim_gzip *gzip)

@@ -15,6 +15,10 @@ typedef struct {
     spim_stored_type type;
     int64_t stride[3], time_stride, channel_stride; /* bytes */
     int order[3];                                   /* the axes, fastest first */
+    double slope, intercept;
+    spim_dtype dtype;
+    int64_t offset_count;
+    uint64_t channel_offsets[];
 } plain;
 
 static spim_status read_bytes(const plain *self, uint64_t offset, char *into, size_t bytes,
@@ -58,7 +62,29 @@ static uint64_t offset_of(const plain *self, spim_region region, const int64_t v
 {
     int64_t offset = region.time * self->time_stride + region.channel * self->channel_stride;
     for (int axis = 0; axis < 3; axis++) offset += voxel[axis] * self->stride[axis];
-    return self->offset + (uint64_t)offset;
+    return self->offset + (uint64_t)offset +
+           (self->offset_count ? self->channel_offsets[region.channel] : 0);
+}
+
+static spim_status convert_row(const plain *self, const char *from, char *row, int64_t count,
+                               spim_error *err)
+{
+    enum { RUN = 512 };
+    if (self->slope == 0)
+        return spim_stored_convert(self->type, from, self->stride[0], row, count, err);
+    double stored[RUN], values[RUN];
+    for (int64_t x = 0; x < count; x += RUN) {
+        const int64_t run = spim_min(RUN, count - x);
+        SPIM_TRY(spim_stored_convert(self->type, from + x * self->stride[0], self->stride[0],
+                                     stored, run, err));
+        spim_row_to_double(spim_stored_dtype(self->type), stored, values, run);
+        for (int64_t i = 0; i < run; i++) values[i] = values[i] * self->slope + self->intercept;
+        if (self->dtype == SPIM_DTYPE_FLOAT32)
+            spim_row_to_float(SPIM_DTYPE_FLOAT64, values, (float *)row + x, run);
+        else
+            memcpy((double *)row + x, values, (size_t)run * sizeof *values);
+    }
+    return SPIM_OK;
 }
 
 static spim_status read_part(const plain *self, spim_region part, char *span, spim_block into,
@@ -70,9 +96,8 @@ static spim_status read_part(const plain *self, spim_region part, char *span, sp
                         offset_of(self, part, last) - first + (size_t)self->type.size, err));
     for (int64_t z = 0; z < spim_box_side(part.box, 2); z++)
         for (int64_t y = 0; y < spim_box_side(part.box, 1); y++)
-            if (spim_stored_convert(self->type, span + z * self->stride[2] + y * self->stride[1],
-                                    self->stride[0], spim_block_row(into, y, z),
-                                    spim_box_side(part.box, 0), err))
+            if (convert_row(self, span + z * self->stride[2] + y * self->stride[1],
+                            spim_block_row(into, y, z), spim_box_side(part.box, 0), err))
                 return spim_fail_within(err, SPIM_ERR_FORMAT, "cannot read '%s'", self->file->path);
     return SPIM_OK;
 }
@@ -82,7 +107,8 @@ static spim_status plain_read(const spim_source *source, spim_region region, spi
 {
     const plain *self = source->state;
     const size_t size = spim_dtype_size(source->info.dtype);
-    if (!self->gzip && self->stride[0] == self->type.size && size == (size_t)self->type.size)
+    if (!self->gzip && self->slope == 0 && self->stride[0] == self->type.size &&
+        size == (size_t)self->type.size)
         return read_rows(self, offset_of(self, region, region.box.start), region.box, into, err);
 
     int64_t sides[3];
@@ -113,14 +139,29 @@ static void plain_close(void *state)
     free(self);
 }
 
-/* Returns the bytes of all the array. */
-static uint64_t lay_out(const spim_plain_array *array, int64_t strides[SPIM_MAX_RANK])
+static void lay_out(const spim_plain_array *array, int64_t strides[SPIM_MAX_RANK])
 {
     uint64_t bytes = (uint64_t)array->type.size;
     for (int i = 0; i < array->dims.rank; i++) {
         const int dim = array->first_is_fastest ? i : array->dims.rank - 1 - i;
-        strides[dim] = (int64_t)spim_size_min(bytes, INT64_MAX);
+        strides[dim] =
+            array->strides ? array->strides[dim] : (int64_t)spim_size_min(bytes, INT64_MAX);
         bytes = spim_size_mul(bytes, (uint64_t)array->dims.size[dim]);
+    }
+}
+
+/* The bytes from the start to the end of the part that its `count` fastest dimensions span. */
+static uint64_t extent_of(const spim_plain_array *array, const int64_t *strides, int count)
+{
+    uint64_t bytes = 0;
+    for (int64_t c = 0; array->channel_offsets && c < spim_dims_shape(&array->dims).c; c++)
+        if (array->channel_offsets[c] > bytes) bytes = array->channel_offsets[c];
+    bytes += (uint64_t)array->type.size;
+    for (int i = 0; i < count; i++) {
+        const int dim = array->first_is_fastest ? i : array->dims.rank - 1 - i;
+        if (!array->dims.size[dim]) return 0;
+        bytes = spim_size_add(
+            bytes, spim_size_mul((uint64_t)strides[dim], (uint64_t)array->dims.size[dim] - 1));
     }
     return bytes;
 }
@@ -131,7 +172,10 @@ static bool keep_whole_part(const spim_plain_array *array, const int64_t *stride
 {
     for (int i = 0; i < dims->rank; i++) {
         const int dim = array->first_is_fastest ? dims->rank - 1 - i : i;
-        const uint64_t whole = held / (uint64_t)spim_max(strides[dim], 1);
+        const uint64_t each = extent_of(array, strides, dims->rank - 1 - i),
+                       whole = held < each
+                                   ? 0
+                                   : 1 + (held - each) / (uint64_t)spim_max(strides[dim], 1);
         if (whole >= (uint64_t)dims->size[dim]) return true;
         if (strchr("XY", dims->letters[dim])) return false;
         dims->size[dim] = (int64_t)(whole ? whole : 1);
@@ -144,12 +188,14 @@ static spim_status open_data(plain *self, const spim_plain_array *array,
                              const spim_open_request *request, spim_axes *shape, spim_error *err)
 {
     int64_t strides[SPIM_MAX_RANK];
-    const uint64_t promised = lay_out(array, strides);
+    lay_out(array, strides);
+    const uint64_t promised = extent_of(array, strides, array->dims.rank);
     SPIM_TRY(spim_file_open(array->path, &self->file, err));
     SPIM_TRY(spim_names_add(&request->input->container.files, array->path, err));
     uint64_t end = array->is_gzip ? spim_size_add(promised, array->skipped) : self->file->size;
     if (array->is_gzip)
         SPIM_TRY(spim_gzip_open(self->file, array->offset, request->input, &end, &self->gzip, err));
+    if (array->end) end = spim_size_min(end, array->end);
     self->offset = array->is_gzip ? array->skipped : array->offset;
     const uint64_t held = end - spim_size_min(end, self->offset);
 
@@ -180,15 +226,21 @@ spim_status spim_plain_source(spim_source_info info, const spim_plain_array *arr
                               const spim_open_request *request, spim_source **out, spim_error *err)
 {
     static const spim_source_ops ops = {plain_read, plain_close};
-    plain *self = calloc(1, sizeof *self);
+    const int64_t offset_count = array->channel_offsets ? spim_dims_shape(&array->dims).c : 0;
+    plain *self = malloc(sizeof *self + (size_t)offset_count * sizeof(uint64_t));
     if (!self) return spim_fail_memory(err, "a source");
+    *self = (plain){
+        .slope = array->slope, array->intercept, spim_stored_dtype(array->type), offset_count};
+    for (int64_t c = 0; c < offset_count; c++) self->channel_offsets[c] = array->channel_offsets[c];
+    if (self->slope != 0 && self->dtype != SPIM_DTYPE_FLOAT32)
+        self->dtype = array->type.size <= 2 ? SPIM_DTYPE_FLOAT32 : SPIM_DTYPE_FLOAT64;
     spim_status status = open_data(self, array, request, &info.shape, err);
     if (status) {
         plain_close(self);
         return status;
     }
     info.name = request->path;
-    info.dtype = spim_stored_dtype(array->type);
+    info.dtype = self->dtype;
     SPIM_TRY(spim_source_create(info, &ops, self, out, err));
     /* Boxes should be long where the file is fast. A stream is best read in its own order. */
     const spim_box whole = spim_source_box(*out);

@@ -5,12 +5,14 @@
 #include "formats/common/units.h"
 #include "formats/tiff/ome.h"
 #include "formats/tree/image.h"
+#include "formats/tree/luxendo.h"
 
 enum { DEEPEST_SEARCH = 8, MOST_NODES = 10000 };
 
 typedef struct {
     spim_tree *tree;
     bool is_imaris;
+    spim_luxendo luxendo;
     spim_names images; /* one path for each series */
     spim_xml *ome; /* what bioformats2raw leaves beside them; loaded for the first time series */
     bool has_sought_ome;
@@ -20,6 +22,7 @@ static void release(void *state)
 {
     contents *self = state;
     spim_tree_close(self->tree);
+    spim_luxendo_clear(&self->luxendo);
     spim_names_clear(&self->images);
     spim_xml_destroy(self->ome);
     free(self);
@@ -128,9 +131,11 @@ static spim_status choose_below(contents *self, const char *path, bool exists,
 static spim_status survey(contents *self, const spim_open_request *request, spim_error *err)
 {
     const char *wish = request->input->dataset;
-    if (!wish && strcmp(self->tree->format, "hdf5") == 0)
+    if (!wish && strcmp(self->tree->format, "hdf5") == 0) {
         SPIM_TRY(spim_tree_has(self->tree, SPIM_IMARIS_MARK, &self->is_imaris, err));
-    if (self->is_imaris) return SPIM_OK;
+        if (!self->is_imaris) SPIM_TRY(spim_luxendo_survey(self->tree, &self->luxendo, err));
+    }
+    if (self->is_imaris || self->luxendo.views.count) return SPIM_OK;
 
     spim_key path = spim_key_in("", "%s", wish ? wish + strspn(wish, "/") : "");
     for (size_t end = strlen(path.text); end && path.text[end - 1] == '/';) path.text[--end] = '\0';
@@ -219,6 +224,8 @@ static spim_status open_tree(spim_tree_starter start, const spim_open_request *r
         input->release = release;
         SPIM_TRY(survey(self, request, err));
     }
+    if (self->luxendo.views.count)
+        return spim_luxendo_open(self->tree, &self->luxendo, request, out, err);
     return self->is_imaris ? spim_imaris_open(self->tree, request, out, err)
                            : open_series(self, request, out, err);
 }
@@ -245,10 +252,15 @@ static spim_status open_hdf5(const spim_open_request *request, spim_source **out
     return open_tree(spim_hdf5_start, request, out, err);
 }
 
+static bool zip_probe(const char head[SPIM_PROBE_BYTES])
+{
+    return spim_starts_with(head, "PK\3\4");
+}
+
 enum { OPTIONS = SPIM_TAKES_AXES | SPIM_TAKES_DATASET };
 
 const spim_format_row spim_format_zarr = {
-    "Zarr", .markers = {"zarr.json", ".zgroup", ".zarray", ".zattrs"}, open_zarr, OPTIONS};
+    "Zarr", zip_probe, {"zarr.json", ".zgroup", ".zarray", ".zattrs"}, open_zarr, OPTIONS};
 const spim_format_row spim_format_n5 = {
     "N5", .markers = {"attributes.json", "setup0/attributes.json", "s0/attributes.json"}, open_n5,
     OPTIONS};

@@ -12,6 +12,7 @@ bool spim_hdf5_probe(const char head[SPIM_PROBE_BYTES])
 #if SPIM_HAS_HDF5
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "base/error_scope.h"
 #include "base/json.h"
@@ -130,6 +131,36 @@ static spim_status hdf5_node(spim_tree *tree, const char *path, spim_node_kind *
     return SPIM_OK;
 }
 
+spim_status spim_hdf5_text(spim_tree *tree, const char *path, char **out, spim_error *err)
+{
+    *out = NULL;
+    spim_hdf5_session session = spim_hdf5_enter();
+    hid_t object = spim_hdf5_object(tree, path), type = H5Dget_type(object),
+          space = H5Dget_space(object);
+    const uint64_t count = (uint64_t)H5Sget_simple_extent_npoints(space),
+                   bytes = spim_size_mul(count, H5Tget_size(type));
+    char *word = NULL;
+    spim_status status = SPIM_OK;
+    if (H5Tis_variable_str(type) > 0) {
+        if (count == 1 && H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &word) >= 0 &&
+            word && !(*out = spim_text_copy(word)))
+            status = spim_fail_memory(err, "metadata");
+    } else if ((H5Tget_class(type) == H5T_STRING || H5Tget_size(type) == 1) &&
+               bytes <= SPIM_LARGEST_METADATA) {
+        *out = calloc(1, bytes + 1);
+        if (!*out)
+            status = spim_fail_memory(err, "metadata");
+        else if (H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, *out) < 0)
+            **out = '\0';
+    }
+    H5free_memory(word);
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Oclose(object);
+    spim_hdf5_leave(session);
+    return status;
+}
+
 static herr_t add_name(hid_t group, const char *name, const H5L_info_t *about, void *names)
 {
     (void)group, (void)about;
@@ -184,6 +215,13 @@ spim_status spim_hdf5_start(spim_tree *tree, spim_interrupt interrupt, spim_erro
 }
 
 #else
+
+spim_status spim_hdf5_text(spim_tree *tree, const char *path, char **out, spim_error *err)
+{
+    (void)tree, (void)path, (void)err;
+    *out = NULL;
+    return SPIM_OK;
+}
 
 spim_status spim_hdf5_start(spim_tree *tree, spim_interrupt interrupt, spim_error *err)
 {

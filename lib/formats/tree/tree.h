@@ -38,6 +38,8 @@ spim_status spim_zarr_start(spim_tree *tree, spim_interrupt interrupt, spim_erro
 spim_status spim_n5_start(spim_tree *tree, spim_interrupt interrupt, spim_error *err);
 spim_status spim_hdf5_start(spim_tree *tree, spim_interrupt interrupt, spim_error *err);
 bool spim_hdf5_probe(const char head[SPIM_PROBE_BYTES]);
+/* A dataset that is one text, or its bytes, for the caller to free; NULL for anything else. */
+spim_status spim_hdf5_text(spim_tree *tree, const char *path, char **out, spim_error *err);
 
 spim_status spim_tree_open(spim_tree_starter start, const char *path, spim_cache *cache,
                            spim_interrupt interrupt, spim_tree **out, spim_error *err);

@@ -20,6 +20,8 @@ static spim_status write_piece(void *user, spim_region piece, spim_block voxels,
     int64_t plane = self->file->channels_inside
                         ? (piece.time * shape->z + start[2]) * shape->c + piece.channel
                         : (piece.time * shape->c + piece.channel) * shape->z + start[2];
+    if (self->file->channels_outside)
+        plane = (piece.channel * shape->t + piece.time) * shape->z + start[2];
     spim_rows rows = {.offset =
                           self->file->head_bytes +
                           (size_t)((plane * shape->y + start[1]) * shape->x + start[0]) * size,

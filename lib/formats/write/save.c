@@ -16,7 +16,8 @@ static const struct {
     spim_status (*write)(const spim_save_job *job, spim_error *err);
 } writers[] = {{".ome.tif", spim_write_ome_tiff}, {".ome.tiff", spim_write_ome_tiff},
                {".tif", spim_write_imagej},       {".tiff", spim_write_imagej},
-               {".zarr", spim_write_ome_zarr},    {".npy", spim_write_npy}};
+               {".zarr", spim_write_ome_zarr},    {".npy", spim_write_npy},
+               {".nii", spim_write_nifti},        {".nii.gz", spim_write_nifti}};
 
 uint32_t spim_save_color(const spim_source *source, int64_t channel)
 {
@@ -91,11 +92,12 @@ static spim_status warn_of_losses(const spim_save_job *job, bool is_bare, spim_e
     return SPIM_OK;
 }
 
-static void say_what_others_miss(const spim_save_job *job, bool holds_mirrors)
+static void say_what_others_miss(const spim_save_job *job, bool holds_mirrors, bool holds_any_map)
 {
     const spim_source *source = job->source;
-    if (source->placements || !spim_source_is_aligned(source) ||
-        (is_mirrored(source) && !holds_mirrors))
+    const bool is_held = holds_any_map || (spim_source_is_aligned(source) &&
+                                           (holds_mirrors || !is_mirrored(source)));
+    if (source->placements || !is_held)
         spim_log(job->logger, SPIM_LOG_WARNING,
                  "the format of '%s' has no field for the registration of '%s': spimray reads it "
                  "back, but other programs show the voxels as they are stored",
@@ -120,9 +122,10 @@ spim_status spim_save_check(const spim_source *source, const char *path, bool ov
                             spim_error *err)
 {
     if (row_for(path) == SPIM_COUNT(writers))
-        return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "cannot write '%s': name a volume .tif, .ome.tif, .ome.zarr or .npy",
-                         path);
+        return spim_fail(
+            err, SPIM_ERR_ARGUMENT,
+            "cannot write '%s': name a volume .tif, .ome.tif, .ome.zarr, .nii, .nii.gz or .npy",
+            path);
     if (spim_path_is_url(path))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "cannot write '%s': give a path, not a URL", path);
     SPIM_TRY(spim_source_guard(source, path, err));
@@ -155,7 +158,8 @@ spim_status spim_source_save(spim_context *ctx, spim_source *source, const char 
     if (!status) status = warn_of_losses(&job, writers[row].write == spim_write_npy, err);
     if (!status) status = writers[row].write(&job, err);
     if (!status && writers[row].write != spim_write_npy)
-        say_what_others_miss(&job, writers[row].write == spim_write_ome_zarr);
+        say_what_others_miss(&job, writers[row].write == spim_write_ome_zarr,
+                             writers[row].write == spim_write_nifti);
     if (!status && is_an_unasked_first_series(source))
         spim_log(&ctx->logger, SPIM_LOG_WARNING,
                  "only the first of the %d series is written; --series picks another",

@@ -27,15 +27,20 @@ spim_status spim_write_imagej(const spim_save_job *job, spim_error *err);
 spim_status spim_write_ome_tiff(const spim_save_job *job, spim_error *err);
 spim_status spim_write_ome_zarr(const spim_save_job *job, spim_error *err);
 spim_status spim_write_npy(const spim_save_job *job, spim_error *err);
+spim_status spim_write_nifti(const spim_save_job *job, spim_error *err);
 
 /* A file that holds bare planes, back to back, between a head and a tail. */
 typedef struct {
     const void *head, *tail;
     size_t head_bytes, tail_bytes;
-    bool channels_inside; /* the planes run t, z, c instead of t, c, z */
+    bool channels_inside;  /* the planes run t, z, c instead of t, c, z */
+    bool channels_outside; /* or c, t, z */
 } spim_plane_file;
 
 spim_status spim_write_planes(const spim_save_job *job, const spim_plane_file *file,
                               spim_error *err);
+/* Within gzip, with the channels outside and no tail. */
+spim_status spim_write_gzip_planes(const spim_save_job *job, const spim_plane_file *file,
+                                   spim_error *err);
 
 #endif

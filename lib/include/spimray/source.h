@@ -134,8 +134,9 @@ typedef struct {
 #define SPIM_SAVE_PARAMS(...) SPIM_PARAMS(spim_save_params, __VA_ARGS__)
 
 /* Streams all channels and time points, in bounded memory, into the format that `path` ends in:
- * .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid) or .npy. The output appears whole or not at
- * all, and never replaces a file that the source reads, or a store that holds more than its image.
+ * .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid), .nii[.gz] or .npy. The output appears whole
+ * or not at all, and never replaces a file that the source reads, or a store that holds more than
+ * its image.
  */
 SPIM_API spim_status spim_source_save(spim_context *ctx, spim_source *source, const char *path,
                                       const spim_save_params *params, spim_error *err);

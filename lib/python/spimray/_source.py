@@ -175,7 +175,7 @@ class Source:
     def save(
         self, path: FilePath, *, overwrite: bool = False, progress: Progress | None = None
     ) -> None:
-        """Streams the volume to a .tif, .ome.tif, .ome.zarr or .npy, in bounded memory.
+        """Streams the volume to a .tif, .ome.tif, .ome.zarr, .nii[.gz] or .npy, in bounded memory.
 
         A volume that has the name already is replaced only with `overwrite`."""
         for voxels in self._arrays:

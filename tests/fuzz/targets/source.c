@@ -64,6 +64,9 @@ static spim_status examine(spim_source *source, spim_error *err)
              info->time_interval_s, info->series_count, info->level_count);
     fuzz_require(shape.t > 0 && shape.c > 0 && shape.z > 0 && shape.y > 0 && shape.x > 0,
                  "a source has voxels", info->name);
+    const spim_deskew skew = source->skew.deskew;
+    if (skew.angle != 0)
+        fuzz_say("%s", spim_deskew_phrase(&skew, spim_source_sides(source), true).text);
     check_geometry(source);
     spim_scene *scene;
     FUZZ_SUCCEEDS(spim_scene_create(&scene, err), err);
