@@ -288,6 +288,7 @@ spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources
                                .label_opacity = number_or(scene, SPIM_OPT_LABEL_OPACITY, 0, NAN),
                                .slab = number_or(scene, SPIM_OPT_SLAB, 0, INFINITY),
                                .has_reduce = spim_scene_has(scene, SPIM_OPT_REDUCE),
+                               .reduce_is_stored = scene->is_stored[SPIM_OPT_REDUCE],
                                .has_level = spim_scene_has(scene, SPIM_OPT_LEVEL),
                                .exact = spim_scene_number(scene, SPIM_OPT_EXACT, 0) != 0,
                                .lead = spim_clock_lead(scene, sources),

@@ -54,7 +54,8 @@ typedef struct {
     double slab;          /* infinite without one */
     int64_t reduce[3];
     bool has_reduce, has_level, exact;
-    bool reduces_alike; /* all instances by the same factors, however coarse they are */
+    bool reduces_alike;    /* all instances by the same factors, however coarse they are */
+    bool reduce_is_stored; /* it came with a scene, and may have been another device's need */
 } spim_render_desc;
 
 /* The description needs clearing after a failure too. */

@@ -139,17 +139,19 @@ void spim_reduction_announce(const spim_device *device, const spim_render_desc *
                                        [SPIM_KEEP_TOTAL] = "total"};
     if (!spim_is_reduced(factors)) return;
     bool as_asked = memcmp(asked, factors, 3 * sizeof *factors) == 0;
+    const char *wish =
+        desc->reduce_is_stored ? "as the scene has stored; --reduce auto lifts that" : "as asked";
     for (int c = 0; c < desc->channel_count; c++) {
         const spim_instance *shown = &desc->instances[desc->channels[c].first];
         const spim_volume_spec spec = spim_spec_for(desc, shown, factors);
         if (!spim_is_reduced(spec.factors)) continue;
         spim_box blocks = spim_blocks_covering(shown->region.box, spec.factors);
-        spim_log(logger, as_asked ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
+        spim_log(logger, as_asked && !desc->reduce_is_stored ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
                  "'%s' is downsampled by %" PRId64 ",%" PRId64 ",%" PRId64 " to %" PRId64
                  " x %" PRId64 " x %" PRId64 " voxels, each block reduced to its %s: %s",
                  shown->source->name, spec.factors[0], spec.factors[1], spec.factors[2],
                  spim_box_side(blocks, 0), spim_box_side(blocks, 1), spim_box_side(blocks, 2),
                  kept[desc->channels[c].keep],
-                 as_asked ? "as asked" : reason_for(device, desc, budget, asked).text);
+                 as_asked ? wish : reason_for(device, desc, budget, asked).text);
     }
 }

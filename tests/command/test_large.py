@@ -88,6 +88,15 @@ def stack(spimray):
     return volume
 
 
+def test_a_stored_reduction_is_named_even_when_quiet(spimray, stack):
+    spimray("render", "in.tif", "--device-memory", "100K", "-o", "preview.png")
+    again = ("render", "--scene", "preview.png", "--values", "v.tif", "-q")
+    assert "--reduce auto" in spimray(*again).stderr
+    assert "downsampled" not in spimray(*again, "--reduce", "2,2,2").stderr
+    assert "downsampled" not in spimray(*again, "--reduce", "auto").stderr
+    assert_array_equal(tifffile.imread("v.tif"), stack.max(0))
+
+
 def test_exact_sets_aside_the_resolution_that_a_preview_stored(spimray, stack):
     spimray("render", "in.tif", "--device-memory", "100K", "-o", "preview.png")
     again = ("render", "--scene", "preview.png", "--exact", "--report", "r.json")
