@@ -31,6 +31,7 @@ struct spim_build {
     spim_vec corner;
     bool cuts;        /* the result is only a part of the input */
     bool keeps_scale; /* starts as the row has it */
+    bool has_patches; /* the input is not marked as labels, but looks like them */
     spim_status status;
     spim_error *err;
 };

@@ -79,6 +79,17 @@ void spim_build_spare_labels(const spim_build *build, const char *key, const cha
                  spim_step_setting(build->step, key)->text, instead);
 }
 
+bool spim_build_guess_labels(const spim_build *build, const char *key, const char *value)
+{
+    if (!build->has_patches || spim_step_has(build->step, key)) return false;
+    if (!build->follows)
+        spim_log(
+            &build->ctx->logger, SPIM_LOG_WARNING,
+            "%s: '%s' looks like labels or a mask, so its voxels are picked; %s=%s averages them",
+            build->title, build->source->name, key, value);
+    return true;
+}
+
 static spim_node *crop(spim_build *build, spim_node *input)
 {
     double start[3], stop[3], step[3];

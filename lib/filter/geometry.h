@@ -24,6 +24,15 @@ spim_node *spim_node_moved(spim_build *build, spim_node *input, spim_move move);
 /* Warns if the step has a key that would mix labels, and says what happens to them instead. */
 void spim_build_spare_labels(const spim_build *build, const char *key, const char *instead);
 
+/* Whether to take the input for labels though nothing marks it, which a warning then says. The
+ * `key` rules that out; `value` is the one that averages. */
+bool spim_build_guess_labels(const spim_build *build, const char *key, const char *value);
+
+/* resampling.c */
+
+/* The middle voxel of each block of `sides`. */
+spim_node *spim_node_picked(spim_build *build, spim_node *input, const int64_t sides[3]);
+
 /* shrinking.c */
 
 /* `size` voxels along an axis that lie `step` apart, and are each a weighted mean about `width`

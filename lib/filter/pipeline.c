@@ -6,6 +6,7 @@
 #include "filter/channels.h"
 #include "filter/padding.h"
 #include "filter/stage.h"
+#include "source/patches.h"
 
 static spim_status begin(spim_context *ctx, spim_source *data, bool are_labels, spim_source **out,
                          spim_error *err)
@@ -81,11 +82,32 @@ static spim_dtype common_type(spim_dtype a, spim_dtype b, spim_dtype data)
                                                                                : SPIM_DTYPE_FLOAT64;
 }
 
+/* Steps that keep the type pick or move values, so what looked like labels before them still is. */
+static bool has_values_of_data(const spim_source *source)
+{
+    const spim_dtype dtype = source->info.dtype;
+    while (spim_source_has_steps(source) && source->info.dtype == dtype) source = source->input;
+    return source->info.dtype == dtype;
+}
+
+static void look_for_patches(spim_build *build, spim_stage *stage)
+{
+    spim_node *const *inputs = ((const spim_stage *)stage->before->state)->results;
+    const int64_t channels = stage->before->info.shape.c;
+    stage->has_patches = spim_build_allocate(build, (uint64_t)channels);
+    if (!(stage->step.row->traits & SPIM_RESAMPLES) || !has_values_of_data(stage->before)) return;
+    for (int64_t c = 0; c < channels && !build->status; c++)
+        if (stage->chosen[c] && inputs[c]->content == SPIM_INTENSITIES)
+            build->status = spim_source_looks_like_labels(stage->shop->data, c,
+                                                          &stage->has_patches[c], build->err);
+}
+
 /* An earlier channel that goes the same way, or the channel itself. */
 static int64_t first_alike(const spim_stage *stage, spim_node *const *inputs, int64_t channel)
 {
     int64_t first = 0;
-    while (inputs[first] != inputs[channel] || stage->chosen[first] != stage->chosen[channel])
+    while (inputs[first] != inputs[channel] || stage->chosen[first] != stage->chosen[channel] ||
+           stage->has_patches[first] != stage->has_patches[channel])
         first++;
     return first;
 }
@@ -143,6 +165,7 @@ static void build_channels(spim_build *build, const spim_step_context *context, 
     for (int64_t c = 0; c < channels && !build->status; c++) {
         if (first_alike(stage, inputs, c) < c) continue;
         if (stage->chosen[c]) *build = start;
+        build->has_patches = stage->has_patches[c];
         results[c] = stage->chosen[c]
                          ? sparing_labels(build, context, inputs[c], build_step(build, inputs[c]))
                          : inputs[c];
@@ -250,6 +273,7 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
     if (!build.status && !model) choose_channels(&build, context, stage->chosen);
     for (int64_t c = 0; c < channels && model && !build.status; c++)
         stage->chosen[c] = model->chosen[spim_min(c, model->before->info.shape.c - 1)];
+    if (!build.status) look_for_patches(&build, stage);
     if (!build.status) build_channels(&build, context, stage);
 
     if (build.status) spim_stage_destroy(stage);

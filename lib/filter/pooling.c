@@ -72,9 +72,11 @@ static spim_tile compute_blocks(spim_run *run, const spim_node *node, spim_box b
     return blocks;
 }
 
-static spim_node *binned(spim_build *build, spim_node *input, const double sides[3])
+/* With `picks`, a block becomes its middle voxel. */
+static spim_node *binned(spim_build *build, spim_node *input, const double sides[3], bool picks)
 {
     binning state = {.reduction = (int)spim_step_number(build->step, "reduce")};
+    if (picks) state.reduction = MAX;
     if (input->content == SPIM_LABELS && state.reduction > MIN) {
         spim_build_spare_labels(build, "reduce", "a block keeps its highest");
         state.reduction = MAX;
@@ -91,6 +93,7 @@ static spim_node *binned(spim_build *build, spim_node *input, const double sides
         *column = spim_vec_scale(*column, (double)state.sides[axis]);
     }
     build->keeps_scale = state.reduction <= MEAN;
+    if (picks) return spim_node_picked(build, input, state.sides);
     node.padding = spim_padding_pooled(build, input, state.sides, node.size);
     spim_node *blocks = spim_node_add(build, input, node, &state, sizeof state);
     return state.reduction > MIN ? spim_node_cast(build, blocks, SPIM_DTYPE_FLOAT32) : blocks;
@@ -100,7 +103,12 @@ static spim_node *bin(spim_build *build, spim_node *input)
 {
     double sides[3];
     spim_build_triple(build, input, "size", 1, sides);
-    return binned(build, input, sides);
+    /* The highest label of each block would make objects grow. */
+    const bool picks_labels = input->content == SPIM_LABELS &&
+                              (build->follows || spim_step_number(build->step, "reduce") > MIN);
+    if (picks_labels) spim_build_spare_labels(build, "reduce", "a block keeps its middle voxel");
+    return binned(build, input, sides,
+                  picks_labels || spim_build_guess_labels(build, "reduce", "mean"));
 }
 
 static spim_node *project(spim_build *build, spim_node *input)
@@ -108,7 +116,8 @@ static spim_node *project(spim_build *build, spim_node *input)
     static const char *const last_goes[] = {"yzx", "xzy", "xyz"};
     const char *order = last_goes[(int)spim_step_number(build->step, "axis")];
     input = spim_node_moved(build, input, spim_move_ordered(input, order));
-    return binned(build, input, (const double[]){1, 1, (double)input->size[2]});
+    build->in_um[2] = false; /* the stack's depth is no thickness of what the plane shows */
+    return binned(build, input, (const double[]){1, 1, (double)input->size[2]}, false);
 }
 
 /* clang-format off */
@@ -116,8 +125,8 @@ const spim_filter_row spim_pooling_filters[] = {
     {{"bin", spim_geometry_group, "Joins blocks of voxels; the volume's faces cut the last ones",
       "bin:size=2",
       SPIM_KEYS(SPIM_INDICES("size", "A block's sides", "2", 1),
-                SPIM_KEY("reduce", "What a block becomes; for labels, max unless it is min", "mean", REDUCTIONS))},
-     bin},
+                SPIM_KEY("reduce", "What a block becomes; for labels, its middle voxel unless this is max or min", "mean", REDUCTIONS))},
+     bin, .traits = SPIM_RESAMPLES},
     {{"project", spim_geometry_group, "Folds an axis, which leaves a plane of the other two",
       "project:axis=z:reduce=max",
       SPIM_KEYS(SPIM_KEY("axis", "The axis to fold", "z", SPIM_AXES),

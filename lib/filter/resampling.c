@@ -72,7 +72,8 @@ static bool picks_voxels(const spim_build *build, const spim_node *input)
     if (input->content == SPIM_LABELS && is_linear)
         spim_build_spare_labels(build, "interpolation", "the nearest is taken");
     return input->content == SPIM_LABELS ||
-           (!is_linear && (is_given || input->content == SPIM_MASK));
+           (!is_linear && (is_given || input->content == SPIM_MASK)) ||
+           spim_build_guess_labels(build, "interpolation", "linear");
 }
 
 /* An axis that is only scaled shrinks to its final size at once; one that turns or leans is
@@ -105,7 +106,7 @@ static bool moves_nothing(const sampling *how, const spim_node *input, const int
 
 static spim_node *resampled(spim_build *build, spim_node *input, sampling how, const double size[3])
 {
-    how.is_nearest = picks_voxels(build, input);
+    how.is_nearest = how.is_nearest || picks_voxels(build, input);
     spim_node node = {compute_samples,
                       .content = how.is_nearest ? input->content : SPIM_INTENSITIES};
     for (int axis = 0; axis < 3; axis++)
@@ -136,6 +137,17 @@ static spim_node *resampled(spim_build *build, spim_node *input, sampling how, c
         input = spim_node_add(build, input, node, &how, sizeof how);
     if (!how.is_nearest) input = spim_node_cast(build, input, SPIM_DTYPE_FLOAT32);
     return spim_node_blanked(build, input, padding, 0);
+}
+
+spim_node *spim_node_picked(spim_build *build, spim_node *input, const int64_t sides[3])
+{
+    spim_vec steps, size;
+    for (int axis = 0; axis < 3; axis++) {
+        steps.at[axis] = (double)sides[axis];
+        size.at[axis] = (double)spim_ceil_div(input->size[axis], sides[axis]);
+    }
+    return resampled(build, input, (sampling){spim_affine_scaling(steps), .is_nearest = true},
+                     size.at);
 }
 
 static spim_node *scale(spim_build *build, spim_node *input)
@@ -295,16 +307,16 @@ const spim_filter_row spim_resampling_filters[] = {
       SPIM_KEYS(SPIM_KEY("angle", "Degrees, anticlockwise as the plane of the other two axes is shown",
                          NULL, SPIM_NUMBERS(-360, 360), .required = true),
                 SPIM_KEY("axis", "The axis to turn about", "z", SPIM_AXES), &interpolation)},
-     rotate},
+     rotate, .traits = SPIM_RESAMPLES},
     {{"scale", spim_geometry_group, "Resamples the same box with more voxels, or averages it into fewer",
       "scale:factor=2",
       SPIM_KEYS(SPIM_KEY("factor", "How many voxels come of one", NULL, SPIM_NUMBERS(1e-3, 1e3),
                          .per_axis = true, .required = true), &interpolation)},
-     scale},
+     scale, .traits = SPIM_RESAMPLES},
     {{"isotropic", spim_geometry_group, "Resamples to cubic voxels", "isotropic",
       SPIM_KEYS(SPIM_KEY("side", "Their side in µm; the shortest present one by default", NULL,
                          SPIM_NUMBERS(1e-9, 1e9)), &interpolation)},
-     isotropic},
+     isotropic, .traits = SPIM_RESAMPLES},
     {{"deskew", spim_geometry_group, "Resamples a stage-scanned stack to cubic voxels of side dx",
       "deskew:angle=31.8:axis=y",
       SPIM_KEYS(SPIM_KEY("angle", "Degrees between the planes and the stage's travel", NULL,
@@ -314,6 +326,6 @@ const spim_filter_row spim_resampling_filters[] = {
                          SPIM_NUMBERS(-1e9, 1e9)),
                 SPIM_KEY("spacing", "Instead of step: the distance between planes", NULL,
                          SPIM_NUMBERS(-1e9, 1e9)), &interpolation)},
-     deskew, .check = check_deskew},
+     deskew, .check = check_deskew, .traits = SPIM_RESAMPLES},
     {{0}}};
 /* clang-format on */

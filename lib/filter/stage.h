@@ -26,6 +26,7 @@ typedef struct {
     char *text;
     spim_phrase title;
     bool *chosen;        /* for each channel, whether the step applies */
+    bool *has_patches;   /* for each channel, as in spim_build */
     spim_node **results; /* for each channel; all have the source's type and size */
     spim_parts parts;
 } spim_stage;

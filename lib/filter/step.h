@@ -18,6 +18,8 @@ enum {
     SPIM_KEEPS_SCALE = 2,
     /* It finds labels of its own, whatever those of its input were. */
     SPIM_RELABELS = 4,
+    /* It averages, unless its `interpolation` or `reduce` is given, or the voxels are labels. */
+    SPIM_RESAMPLES = 8,
     SPIM_AVERAGES = SPIM_COMPUTES | SPIM_KEEPS_SCALE
 };
 

@@ -1,8 +1,18 @@
 #include "source/patches.h"
 
-#include "source/dtype.h"
+#include <stdlib.h>
 
-enum { PLANES_LOOKED_AT = 4 };
+#include "source/boxes.h"
+#include "source/dtype.h"
+#include "source/stream.h"
+
+enum {
+    PLANES_LOOKED_AT = 4,
+    SAMPLES = 8,
+    FIRST_SIDE = 128,
+    WIDEST_SIDE = 1024,
+    ENOUGH_STEPS = 4096
+};
 
 static void see(spim_patches *self, double value)
 {
@@ -73,4 +83,56 @@ bool spim_patches_are_labels(const spim_patches *patches, spim_dtype dtype)
     const bool are_apart =
         !patches->contacts && (dtype == SPIM_DTYPE_UINT32 || 16 * patches->flats > patches->steps);
     return patches->value_count <= 2 || are_apart || 4 * patches->specks < patches->steps;
+}
+
+static bool are_surely_labels(const spim_patches *patches, spim_dtype dtype)
+{
+    if (dtype == SPIM_DTYPE_UINT32 && patches->steps && !patches->contacts) return true;
+    const int count = patches->value_count;
+    double lowest = INFINITY, highest = -INFINITY;
+    for (int i = 0; i < count; i++) {
+        lowest = fmin(lowest, patches->values[i]);
+        highest = fmax(highest, patches->values[i]);
+    }
+    const bool is_mask = lowest == 0 && (highest == 1 || highest == UINT8_MAX),
+               are_numbers = count == SPIM_COUNT(patches->values) || (count > 2 && lowest <= 1);
+    return (is_mask || are_numbers) && 4 * patches->specks < patches->steps &&
+           2 * patches->flats > 3 * patches->steps;
+}
+
+/* The middle of a plane. The first is small, as that is enough to tell most images. */
+static spim_box sample_of(const spim_source *source, int index)
+{
+    static const int eighths[SAMPLES] = {4, 4, 2, 6, 1, 3, 5, 7};
+    spim_box box = spim_source_box(source);
+    for (int axis = 0; axis < 2; axis++) {
+        const int64_t side = spim_min(box.stop[axis], index ? WIDEST_SIDE : FIRST_SIDE);
+        box.start[axis] = (box.stop[axis] - side) / 2;
+        box.stop[axis] = box.start[axis] + side;
+    }
+    box.start[2] = box.stop[2] * eighths[index] / 8;
+    box.stop[2] = box.start[2] + 1;
+    return box;
+}
+
+spim_status spim_source_looks_like_labels(const spim_source *source, int64_t channel, bool *out,
+                                          spim_error *err)
+{
+    const spim_dtype dtype = source->info.dtype;
+    *out = false;
+    if (dtype >= SPIM_DTYPE_FLOAT32) return SPIM_OK;
+    double rows[3 * WIDEST_SIDE];
+    void *memory = malloc((size_t)WIDEST_SIDE * WIDEST_SIDE * spim_dtype_size(dtype));
+    spim_status status = memory ? SPIM_OK : spim_fail_memory(err, "a plane");
+    spim_patches all = {0};
+    for (int i = 0; i < SAMPLES && !status && all.steps < ENOUGH_STEPS; i++) {
+        const spim_box box = sample_of(source, i);
+        const spim_block plane = spim_block_dense(memory, box, spim_dtype_size(dtype));
+        status = spim_source_fill(source, (spim_region){0, channel, box}, plane, (spim_progress){0},
+                                  err);
+        if (!status) look_at_plane(dtype, plane, box, rows, &all);
+    }
+    free(memory);
+    *out = are_surely_labels(&all, dtype);
+    return status;
 }

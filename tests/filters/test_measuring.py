@@ -152,3 +152,14 @@ def test_the_labels_of_one_channel_serve_all_channels_and_times(spimray, measure
     table = measure("in.tif", "--labels", name, "-f", "flip")
     means = [ndimage.mean(data[t, :, c], labels, [1, 2, 3]) for t, c in np.ndindex(2, 2)]
     np.testing.assert_allclose(table["mean"], np.ravel(means))
+
+
+def test_a_projection_has_places_but_no_volumes(spimray, measure):
+    labels = np.zeros((12, 16, 16), np.uint16)
+    labels[2:6, 4:10, 4:8] = 3
+    write("l.tif", labels, (0.5, 0.5, 2))
+    spimray("filter", "l.tif", "-f", "project", "-o", "flat.tif")
+    for words in ("l.tif", "--labels", "l.tif", "-f", "project"), ("flat.tif", "-f", "label"):
+        table = measure(*words)
+        assert (table["voxels"], table["x_um"], table["y_um"]) == (24, 3, 3.5)
+        assert np.isnan([table["volume_um3"], table["z_um"]]).all()

@@ -129,6 +129,39 @@ def test_labels_are_neither_merged_nor_mixed(run_once):
     np.testing.assert_array_equal(result[0, :, 0, 0], [[1, 1, 1], large[0, 1, 0, 0]])
 
 
+def boxes_with(numbers, dtype):
+    labels = np.zeros((12, 32, 32), dtype)
+    labels[2:6, 3:11, 3:11], labels[6:10, 3:11, 3:11], labels[3:9, 19:28, 19:28] = numbers
+    return labels
+
+
+@pytest.mark.parametrize(
+    "step", ["scale:factor=0.5", "isotropic", "rotate:angle=30", "deskew:angle=30", "bin:size=3"]
+)
+def test_nor_are_labels_and_masks_that_nothing_marks(run_once, step):
+    specks = run_once(noise((12, 32, 32), "uint8") > 200, "label")
+    for labels in (boxes_with((3, 900, 7), "u2"), boxes_with((1, 1, 1), "u1"), specks):
+        result = run_once(labels, step, voxel_size=(0.5, 0.5, 2))
+        assert result.dtype == labels.dtype and np.isin(result, labels).all()
+        assert any("looks like labels" in message for message in run_once.messages)
+    averages = ":reduce=mean" if "bin" in step else ":interpolation=linear"
+    assert run_once(labels, step + averages).dtype == np.float32
+
+
+def test_images_are_still_averaged_beside_them(run_once):
+    enlarged = np.kron(noise((6, 16, 16), "uint16"), np.ones((2, 2, 2), "u2"))
+    labels, phantom = boxes_with((3, 900, 7), "u2"), boxes_with((1000,) * 3, "u2")
+    result = run_once(np.array([enlarged, labels, phantom]), "bin:size=4")
+    np.testing.assert_array_equal(result[1], labels[2::4, 2::4, 2::4])
+    for c, image in (0, enlarged), (2, phantom):
+        np.testing.assert_allclose(result[c], binned(1.0 * image, (4, 4, 4), np.nanmean), 1e-6)
+
+
+def test_binned_objects_do_not_grow(run_once):
+    mask = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(48, 96, 96)), 2) > 0.05
+    assert (run_once(mask, "label", "bin:size=4") > 0).mean() == pytest.approx(mask.mean(), 0.05)
+
+
 def test_each_time_point_and_channel_goes_its_own_way(run_once):
     data = noise((2, 3, 4, 9, 11), "uint16") // np.uint16([1, 50]).reshape(2, 1, 1, 1, 1)
     result = run_once(data, "median:channels=0,ch2", "otsu:channels=2")
@@ -155,8 +188,8 @@ def test_each_time_point_and_channel_goes_its_own_way(run_once):
         ("rotate:angle=180:axis=y", lambda v: np.rot90(v, 2, (0, 2)), (1, 2, 3)),
         ("bin:size=4,3,2:reduce=max", lambda v: binned(v, (2, 3, 4), np.nanmax), (4, 6, 6)),
         ("bin:size=2:reduce=sum", lambda v: binned(v, (2, 2, 2), np.nansum), (2, 4, 6)),
-        ("project:axis=x:reduce=max", lambda v: v.max(2)[None], (2, 3, 11)),
-        ("project:reduce=std", lambda v: v.std(0)[None], (1, 2, 15)),
+        ("project:axis=x:reduce=max", lambda v: v.max(2)[None], (2, 3, 0)),
+        ("project:reduce=std", lambda v: v.std(0)[None], (1, 2, 0)),
         (
             "scale:factor=2,1,1.6",
             lambda v: ndimage.zoom(v, (1.6, 1, 2), order=1, mode="nearest", grid_mode=True),
