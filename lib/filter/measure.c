@@ -51,7 +51,9 @@ static ruler ruler_for(const spim_object_table *table, const spim_measure_scope 
     for (int axis = 0; axis < 3; axis++) {
         self.data_sides.at[axis] = spim_vec_length(data->world_from_voxel.column[axis]);
         if (model->info.voxel_size_um[axis == 2 && scope->has_step ? 0 : axis] > 0) continue;
-        self.volume /= self.data_sides.at[axis];
+        /* In a projection, as in any single plane, that leaves an area. */
+        const bool is_flat = axis == 2 && model->info.shape.z == 1;
+        self.volume /= is_flat ? spim_vec_length(columns[2]) : self.data_sides.at[axis];
         self.volume_in_um = false;
         for (int i = 0; i < 3; i++) self.in_um[i] &= columns[axis].at[i] == 0;
     }

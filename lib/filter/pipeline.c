@@ -288,8 +288,8 @@ spim_status spim_pipeline_add(spim_source *before, const char *step,
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the pipeline is long */
-spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bool are_labels,
-                                 spim_source **out, spim_error *err)
+static spim_status follow(const spim_source *model, spim_source *data, bool are_labels,
+                          spim_source **out, spim_error *err)
 {
     const spim_stage *stage = model->state;
     if (!stage->before) {
@@ -297,14 +297,46 @@ spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bo
         memcpy((*out)->info.voxel_size_um, model->info.voxel_size_um,
                sizeof model->info.voxel_size_um);
         spim_source_move_to(*out, &model->world_from_voxel, model->position);
+        /* The steps then keep track of which sides the labels know, though they go by the model's.
+         */
+        for (int axis = 0; axis < 3 && are_labels && !spim_source_is_calibrated(model); axis++)
+            if (data->info.voxel_size_um[axis] > 0)
+                (*out)->info.voxel_size_um[axis] =
+                    spim_vec_length(model->world_from_voxel.column[axis]);
         return SPIM_OK;
     }
-    SPIM_TRY(spim_pipeline_follow(stage->before, data, are_labels, out, err));
+    SPIM_TRY(follow(stage->before, data, are_labels, out, err));
     if (!stage->step.row || stage->step.row->info.group != spim_geometry_group) return SPIM_OK;
     spim_source *before = *out;
     spim_status status = add(before, stage->text, &(spim_step_context){0}, stage, out, err);
     spim_source_destroy(before);
     return status;
+}
+
+/* Gives labels the voxel size that the steps have made of their own. A sheared voxel has none. */
+static void restore_size(spim_source *labels, const spim_source *unfiltered)
+{
+    const spim_affine map =
+        spim_affine_compose(&unfiltered->world_from_voxel, &labels->descent.taken_from);
+    spim_vec sides;
+    for (int axis = 0; axis < 3; axis++) sides.at[axis] = spim_vec_length(map.column[axis]);
+    const double volume =
+        fabs(spim_vec_dot(map.column[0], spim_vec_cross(map.column[1], map.column[2])));
+    const bool is_box = volume > (1 - 1e-9) * sides.at[0] * sides.at[1] * sides.at[2];
+    double *known = labels->info.voxel_size_um;
+    for (int axis = 0; axis < 3; axis++)
+        known[axis] = is_box && known[axis] > 0 ? sides.at[axis] : 0;
+    const spim_affine upright = spim_affine_scaling(sides);
+    if (is_box) spim_source_move_to(labels, &upright, SPIM_POSITION_NONE);
+}
+
+spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bool are_labels,
+                                 spim_source **out, spim_error *err)
+{
+    SPIM_TRY(follow(model, data, are_labels, out, err));
+    if (!spim_source_is_calibrated(model) && spim_source_is_calibrated(*out))
+        restore_size(*out, data);
+    return SPIM_OK;
 }
 
 spim_status spim_source_filter(spim_context *ctx, spim_source *source, const char *const *steps,

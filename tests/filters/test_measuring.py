@@ -163,3 +163,17 @@ def test_a_projection_has_places_but_no_volumes(spimray, measure):
         table = measure(*words)
         assert (table["voxels"], table["x_um"], table["y_um"]) == (24, 3, 3.5)
         assert np.isnan([table["volume_um3"], table["z_um"]]).all()
+
+
+@pytest.mark.parametrize(
+    "step", ["bin", "crop:start=2,3,1", "transpose:order=zyx", "scale:factor=2,1,3", "project"]
+)
+def test_labels_lend_their_voxel_size_through_geometry_steps(measure, step):
+    labels = np.zeros((12, 16, 20), np.uint16)
+    labels[2:6, 4:10, 4:8] = 3
+    write("l.tif", labels, (0.5, 0.25, 2))
+    np.save("bare.npy", write("in.tif", noise(labels.shape, "uint16"), (0.5, 0.25, 2)))
+    lent, own = (measure(name, "--labels", "l.tif", "-f", step) for name in ("bare.npy", "in.tif"))
+    np.testing.assert_allclose(lent["volume_um3"], np.nan if step == "project" else 24)
+    np.testing.assert_allclose(places(lent), places(own))
+    np.testing.assert_allclose(lent["mean"], own["mean"])

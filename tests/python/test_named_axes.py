@@ -1,6 +1,7 @@
 """What an array says of itself: its axes, coordinates, channels and times."""
 
 import subprocess
+from contextlib import nullcontext
 
 import h5py
 import numpy as np
@@ -209,3 +210,25 @@ def test_spimagines_renderer_takes_named_axes_in_any_order(volume):
     assert_array_equal(renderer.render(xr.DataArray(volume.T, dims=("x", "y", "z"))), expected)
     with pytest.raises(spimray.ArgumentError, match="CYX"):
         renderer.set_data(xr.DataArray(volume, dims=("c", "y", "x")))
+
+
+@pytest.mark.parametrize("steps", [(), ("scale:factor=2",), ("transpose:order=zyx",)])
+def test_a_filtered_xarray_still_measures_in_micrometres(cube, steps):
+    array = on_grid(cube, (2000, 500, 500), units="nm").assign_coords(well="B2")
+    labels = spimray.filter(array, "otsu", "label", *steps)
+    assert labels.dims == array.dims and labels.well == "B2"
+    assert_allclose(spimray.measure(labels)["volume_um3"], 62.5)
+
+
+@pytest.mark.parametrize("dy", [0.5, -0.5])
+def test_its_coordinates_are_those_that_xarray_would_give(dy):
+    volume = np.random.default_rng(0).random((8, 10, 12), np.float32)
+    array = on_grid(volume, (2, dy, 0.25)).expand_dims(channel=["gfp"]).rename("embryo")
+    for step, expected in {
+        "math:expr={v}": array,
+        "crop:start=3,2,1:stop=9,7,8:step=2,1,3": array[:, 1::3, 2:7, 3:9:2],
+        "bin:size=2": array.coarsen(z=2, y=2, x=2).mean(),
+        "project": array.max("z", keepdims=True),
+    }.items():
+        with pytest.warns(match="descend") if dy < 0 else nullcontext():
+            xr.testing.assert_allclose(spimray.filter(array, step), expected)

@@ -162,6 +162,20 @@ class Coordinates:
             return 0.0
         return float(along.values.min()) * (self._factor(axis, _MICROMETRES) or 0)
 
+    def places(self, axis: str, corner: float, step: float, count: int) -> tuple[Any, Any]:
+        """New coordinates along an axis, in the old ones' unit and direction, and their attributes.
+
+        `corner` and `step` are in µm, with the corner counted as `origin` does."""
+        centres = corner + step * (np.arange(count) + 0.5)
+        along = self._along.get(axis)
+        if along is None or along.dtype.kind not in "iuf":
+            return centres, {"units": "um"}
+        if not (factor := self._factor(axis, _MICROMETRES)):
+            return centres, {"units": "um"}
+        first, last = float(along.values[0]), float(along.values[-1])
+        places = first + last - centres / factor if last < first else centres / factor
+        return places, {"units": "um"} if self._only_count(axis) else dict(along.attrs)
+
     def seconds(self) -> NDArray[np.float64] | None:
         along = self._along.get("T")
         if along is None or along.dtype.kind not in "iufmM" or self._only_count("T"):

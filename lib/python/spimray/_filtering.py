@@ -1,6 +1,7 @@
 """Filters and measurements, from arrays to arrays."""
 
 import ctypes as c
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from . import _library
 from ._arrays import Use
 from ._calls import Handle, Progress
-from ._coordinates import Spacing
+from ._coordinates import Coordinates, Spacing
 from ._errors import ArgumentError
 from ._inputs import as_source, axes_among, axes_beside, knows_axes
 from ._library import listed, spim
@@ -20,9 +21,16 @@ from ._source import Data, Source
 BLIND_TO_NUMBERS = ("crop", "flip", "transpose", "remove-small")
 
 
+_GEOMETRY = {row[0].name.decode() for row in listed(spim.filter_at) if row[0].group == b"Geometry"}
+
+
+def _names(steps: Sequence[str]) -> set[str]:
+    return {str(step).partition(":")[0].strip().lower() for step in steps}
+
+
 def _needs_stand_ins(source: Source, steps: Sequence[str]) -> bool:
     """For labels of 64 bits, where float64 would not do."""
-    names, voxels = {str(step).partition(":")[0].strip() for step in steps}, source._voxels
+    names, voxels = _names(steps), source._voxels
     if not voxels or voxels.is_masked or not names <= set(BLIND_TO_NUMBERS):
         return False
     return "remove-small" in names or voxels.outruns_float64()
@@ -35,6 +43,24 @@ def _with_own_numbers(labels: NDArray[Any], source: Source) -> NDArray[Any]:
     return voxels.numbering.widened(labels, voxels.array.dtype.newbyteorder("="))
 
 
+def _labelled_like(
+    model: Any, axes: str, voxels: NDArray[Any], result: Source, has_moved: bool
+) -> Any:
+    """An xarray with the model's names, and its coordinates as the steps have left them."""
+    dims = {axis: axis.lower() for axis in result.axes} | dict(zip(axes, model.dims))
+    moved = {axis: dims[axis] for axis in "ZYX" if has_moved and axis in dims}
+    coords = {
+        name: along.variable
+        for name, along in model.coords.items()
+        if not set(along.dims) & set(moved.values())
+    }
+    old = Coordinates(model, axes)
+    for axis, corner, step in zip("ZYX", result.origin or (0, 0, 0), result.spacing):
+        if step and axis in moved:
+            coords[dims[axis]] = (dims[axis], *old.places(axis, corner, step, result._sides[axis]))
+    return type(model)(voxels, coords, list(dims.values()), model.name)
+
+
 def filter(
     data: Data,
     *steps: str,
@@ -44,18 +70,21 @@ def filter(
     device: int | str | None = None,
     device_memory: int | str | None = None,
     progress: Progress | None = None,
-) -> NDArray[Any]:
+) -> Any:
     """Runs steps such as "median:size=3" over an array or a file, and returns a new array.
 
     Steps are spelled as on the command line, so their triples are x,y,z. In a step, "@name" stands
-    for `operands[name]`, or else for a file. The result has the input's axes. For one that is too
-    large for memory, use `Source(data).filter(...).save(path)`.
+    for `operands[name]`, or else for a file. The result has the input's axes, and is an xarray for
+    an xarray. For one that is too large for memory, use `Source(data).filter(...).save(path)`.
     """
     source = as_source(data, axes, spacing)
     if _needs_stand_ins(source, steps):
         source = source._as_labels()
     filtered = source.filter(*steps, operands=operands, device=device, device_memory=device_memory)
-    return _with_own_numbers(filtered.read(progress=progress), source)
+    voxels = _with_own_numbers(filtered.read(progress=progress), source)
+    if isinstance(data, getattr(sys.modules.get("xarray"), "DataArray", ())):
+        return _labelled_like(data, source.axes, voxels, filtered, bool(_names(steps) & _GEOMETRY))
+    return voxels
 
 
 OBJECT = np.dtype(

@@ -9,8 +9,6 @@ import inspect
 import keyword
 from typing import Any, Protocol
 
-from numpy.typing import NDArray
-
 from . import _filtering
 from ._calls import call_for_text, encoded
 from ._errors import ArgumentError
@@ -20,7 +18,7 @@ from ._source import Data, is_path
 
 
 class _Filter(Protocol):
-    def __call__(self, data: Data, **keys: Any) -> NDArray[Any]: ...
+    def __call__(self, data: Data, **keys: Any) -> Any: ...
 
 
 _COMMON = ("axes", "spacing", "device", "device_memory", "progress")
@@ -57,7 +55,7 @@ def _function(row: Any) -> _Filter:
     # A key of the filter wins over a common keyword; `input_axes` is then the array's.
     common = [name for name in _COMMON if name not in keys]
 
-    def function(data: Data, **given: Any) -> NDArray[Any]:
+    def function(data: Data, **given: Any) -> Any:
         settings = {name: given.pop(name) for name in common if name in given}
         if "input_axes" in given:
             settings["axes"] = given.pop("input_axes")

@@ -51,4 +51,4 @@ def correlate2(data: ArrayLike, h: ArrayLike, dev: object = None) -> NDArray[Any
             "spimray.filters.match_template takes volumes"
         )
     device = dev if isinstance(dev, int | str) else None
-    return _filters.match_template(data, template=h, mode="nearest", device=device)
+    return np.asarray(_filters.match_template(data, template=h, mode="nearest", device=device))
