@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(spimray VERSION 0.1.0 DESCRIPTION "Ray casting of microscopy volumes" LANGUAGES C)
 
-option(SPIMRAY_VIEWER "Build the viewer, which needs SDL2, libepoxy and Dear ImGui" ON)
+option(SPIMRAY_VIEWER "Build the viewer, which needs SDL2, libepoxy, cglm and Dear ImGui" ON)
 option(SPIMRAY_HDF5 "Read BigDataViewer, Imaris and other HDF5 files" ON)
 option(SPIMRAY_HTTP "Read stores over HTTP and HTTPS, with libcurl" ON)
 option(SPIMRAY_JPEG_XR "Read CZI files that are compressed with JPEG XR, with libjxr" ON)

@@ -15,8 +15,11 @@ if(TARGET spimray_session)
   add_test(NAME test_session COMMAND test_session)
 endif()
 
-add_executable(embed support/embed.c)
+add_executable(embed ../examples/embed.c)
 target_link_libraries(embed PRIVATE spimray_static)
+# Compiled here so that clang-tidy knows its flags.
+add_library(reader_example OBJECT ../examples/reader.c)
+target_link_libraries(reader_example PRIVATE spimray_static)
 
 add_subdirectory(faults)
 

@@ -132,8 +132,8 @@ def test_the_option_reference_follows_the_table():
     assert page == option_reference.updated(page), "run ./dev docs"
 
 
-def test_the_example_in_the_readme_runs_on_the_static_library(tmp_path):
-    assert (ROOT / "tests/support/embed.c").read_text() in (ROOT / "README.md").read_text()
+def test_the_example_in_the_manual_runs_on_the_static_library(tmp_path):
+    assert (ROOT / "examples/embed.c").read_text() in (ROOT / "docs/c.md").read_text()
     subprocess.run([BUILD / "bin" / "embed"], cwd=tmp_path, check=True)
     assert (read_png(tmp_path / "embed.png").max((1, 2)) > 0).sum() == 32
 

@@ -1,4 +1,4 @@
-"""Measures the filters beside their peers, and prints the tables of docs/filters.md.
+"""Measures the filters beside their peers, and prints the tables of docs/performance.md.
 
 On a CPU, each side goes from a NumPy array to a new one; the peers are SciPy and, if it is
 installed, pyclesperanto. On a GPU, the data stays on the device, and the peer is CuPy. Before a
@@ -143,8 +143,8 @@ def main():
 
     volume = tifffile.imread(path)
     title = f"{name}, {os.cpu_count()} cores; uint16, {' x '.join(map(str, volume.shape[::-1]))}"
-    heading = ["step", "spimray, ms", "CuPy, ms" if is_gpu else "SciPy, ms", "times"]
-    heading += [] if is_gpu else ["pyclesperanto, ms", "times"]
+    heading = ["step", "spimray, ms", "CuPy, ms" if is_gpu else "SciPy, ms", "speed-up"]
+    heading += [] if is_gpu else ["pyclesperanto, ms", "speed-up"]
     rows = on_gpu(volume, times, wishes.repeats) if is_gpu else on_cpu(volume, wishes.repeats)
     print_table(title, [*heading, "share of the memory's limit"], rows)
 

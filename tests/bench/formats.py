@@ -1,4 +1,4 @@
-"""Prints the table of docs/formats.md: opening, reading and converting, with warm caches.
+"""Prints the table of docs/performance.md: opening, reading and converting, with warm caches.
 
 PYTHONPATH=tests python3 tests/bench/formats.py
 """

@@ -1,4 +1,4 @@
-"""Measures streaming and uploading, and prints the tables of docs/large-data.md."""
+"""Measures streaming and uploading, and prints the tables of docs/performance.md."""
 
 import argparse
 import json
@@ -131,9 +131,9 @@ def main():
 
     if bench.on_gpu:
         heading = ["volume", "GB/s", "pinned copy", "share"]
-        print_table("Upload (target: 0.8):", heading, upload_rows(bench))
-    heading = ["view", "resident, s", "exact in 256 MiB, s", "share of the speed", "peak MiB"]
-    print_table("1 GiB from a file to a PNG (target: 0.8):", heading, exact_rows(bench))
+        print_table("Upload:", heading, upload_rows(bench))
+    heading = ["view", "resident, s", "exact in 256 MiB, s", "relative speed", "peak MiB"]
+    print_table("1 GiB from a file to a PNG:", heading, exact_rows(bench))
     if arguments.gibibytes:
         heading = ["volume", "seconds", "Gvoxel/s", "reading alone", "peak MiB"]
         print_table(

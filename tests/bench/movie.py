@@ -1,4 +1,4 @@
-"""Times a 120-frame MP4 beside its parts, and prints the table of docs/figures.md.
+"""Times a 120-frame MP4 beside its parts, and prints the times of docs/performance.md.
 
 Encoding alone is the movie's own ffmpeg command, fed the same frames from a file. Loading is a
 movie of one PNG. Each time is the median of several runs in turn.

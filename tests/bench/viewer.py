@@ -1,4 +1,4 @@
-"""Measures how the viewer keeps up with the hand, and prints the table of docs/viewer.md.
+"""Measures how the viewer keeps up with the hand, and prints the table of docs/performance.md.
 
 It drags in the real window under Xvfb, so Mesa's software GL and the X server share the cores with
 the ray caster. A frame counts when it has been painted. Run it as

@@ -29,26 +29,25 @@ def assert_shows_the_example(picture):
     assert (read_png(picture).max((1, 2)) > 0).sum() == 32
 
 
-def test_the_readmes_program_builds_with_pkg_config(build_and_run, blocks, tmp_path):
-    code = blocks("README.md", "c")[0]
+def test_the_manuals_program_builds_with_pkg_config(build_and_run, blocks, tmp_path):
+    code = blocks("docs/c.md", "c")[0]
     assert len(code.splitlines()) <= 30
     build_and_run(["cc", "-std=c11"], "embed.c", code)
     assert_shows_the_example(tmp_path / "embed.png")
 
 
-@pytest.mark.parametrize("language, compiler", [("c", "cc -std=c11"), ("cpp", "c++ -std=c++11")])
-def test_the_manuals_programs_print_what_they_say(build_and_run, blocks, language, compiler):
-    programs = blocks("docs/c.md", language)
-    assert programs
-    for code in programs:
-        claimed = re.findall(r"prints: (.*?)(?: \*/)?$", code, re.M)
-        printed = build_and_run(compiler.split(), f"example.{language}", code)
-        assert claimed and printed.splitlines() == claimed
+@pytest.mark.parametrize(
+    "name, compiler", [("reader.c", "cc -std=c11"), ("live.cpp", "c++ -std=c++11")]
+)
+def test_the_examples_print_what_they_say(build_and_run, name, compiler):
+    code = (ROOT / "examples" / name).read_text()
+    claimed = re.findall(r"prints: (.*?)(?: \*/)?$", code, re.M)
+    assert claimed and build_and_run(compiler.split(), name, code).splitlines() == claimed
 
 
 def test_the_manuals_cmake_project_finds_the_package(run, prefix, blocks, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(blocks("docs/c.md", "cmake")[0])
-    (tmp_path / "embed.c").write_text(blocks("README.md", "c")[0])
+    (tmp_path / "embed.c").write_text(blocks("docs/c.md", "c")[0])
     run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
     run("cmake", "--build", "build", cwd=tmp_path)
     run("build/embed", cwd=tmp_path)
@@ -59,7 +58,7 @@ def test_add_subdirectory_works_with_every_option_off(run, blocks, tmp_path):
     project = blocks("docs/c.md", "cmake")[0]
     project = re.sub(r"find_package\(.*\)", f'add_subdirectory("{ROOT}" spimray)', project)
     (tmp_path / "CMakeLists.txt").write_text(project)
-    (tmp_path / "embed.c").write_text(blocks("README.md", "c")[0])
+    (tmp_path / "embed.c").write_text(blocks("docs/c.md", "c")[0])
     options = re.findall(r"^option\((\w+) .* ON\)", (ROOT / "CMakeLists.txt").read_text(), re.M)
     assert len(options) >= 4
     run("cmake", "-B", "build", *(f"-D{option}=OFF" for option in options), cwd=tmp_path)

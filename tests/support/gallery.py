@@ -1,22 +1,31 @@
-"""Makes the pictures of docs/figures.md by running the commands that stand beside them.
-`./dev docs` runs it."""
+"""Makes the pictures of docs/figures.md and docs/tutorial.md by running the commands that stand
+beside them. `./dev docs` runs it."""
 
 import re
 import shlex
+import shutil
 import subprocess
+import tempfile
 
 from support.paths import COMMAND, ROOT
 
 FOLDER = ROOT / "docs" / "figures"
 
 
-def commands():
-    """The words of each command that a picture follows."""
-    page = (ROOT / "docs" / "figures.md").read_text().replace("\\\n", "")
-    return map(shlex.split, re.findall(r"^    spimray (.*)\n\n!\[", page, re.MULTILINE))
+def commands(page, followed_by=""):
+    """The arguments of each command that stands in a block of the page."""
+    text = (ROOT / "docs" / page).read_text().replace("\\\n", "")
+    return map(shlex.split, re.findall(rf"^    spimray (.*){followed_by}", text, re.MULTILINE))
+
+
+def run(page, folder, followed_by=""):
+    for words in commands(page, followed_by):
+        subprocess.run([COMMAND, *words], cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for words in commands():
-        subprocess.run([COMMAND, *words, "--quiet"], cwd=FOLDER, check=True)
+    run("figures.md", FOLDER, followed_by=r"\n\n!\[")
+    with tempfile.TemporaryDirectory() as scratch:
+        run("tutorial.md", scratch)
+        shutil.copy(f"{scratch}/head.png", FOLDER)

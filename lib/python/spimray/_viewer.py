@@ -132,8 +132,8 @@ def view(
     program = shutil.which(str(_library.find(f"bin/{PROGRAM}") or PROGRAM))
     if not program:
         raise Error(
-            "spimray was built without its viewer; install SDL2, libepoxy and Dear ImGui with "
-            "their headers, and then spimray again"
+            "spimray was built without its viewer; install libsdl2-dev, libepoxy-dev, "
+            "libimgui-dev and libcglm-dev, and then spimray again"
         )
     start = Scene.start(scene, allow_code, allow_network).having(inputs, options)
     flags = ["--allow-code"] if allow_code or scene is None or "filter" in options else []
