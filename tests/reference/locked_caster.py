@@ -1,5 +1,5 @@
-"""The reference caster's rays, sampled at the very places that docs/rendering.md names, so that even
-noise can be compared pixel by pixel. It is in float64, and skips nothing.
+"""The reference caster's rays, sampled at the very places that docs/rendering.md names, so that
+even noise can be compared pixel by pixel. It is in float64, and skips nothing.
 
 Rounding decides on which side of a face or a threshold a sample falls. `lean`, from -1 to 1,
 settles all such cases one way or the other, and only pixels on which leans agree are certain."""
