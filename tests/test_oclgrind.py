@@ -1,4 +1,9 @@
-"""Oclgrind interprets the kernels, and checks every access. docs/testing.md says what it misses."""
+"""Oclgrind interprets the kernels, and checks every access.
+
+It sees buffers, which start zeroed, and not the tiles and planes within them. The few lines that
+use AVX2 are replaced by their plain form. Uninitialised values are checked only as a GPU with
+buffers, and not in SHUFFLING: elsewhere that check crashes, or takes images for uninitialised.
+"""
 
 import os
 import re

@@ -1,4 +1,5 @@
-/* What the fuzz targets share. docs/testing.md describes the inputs. */
+/* What the fuzz targets share. An input has up to 24 kB: a text and then files, each after a line
+ * `==> NAME`, for a scratch folder. $SPIMRAY_FUZZ names the target, which is a file in targets/. */
 #ifndef SPIM_TESTS_FUZZ_H
 #define SPIM_TESTS_FUZZ_H
 

@@ -1,4 +1,7 @@
-"""Random scenes against the reference, pixel by pixel. docs/testing.md says how to run more."""
+"""Random scenes against the reference, pixel by pixel.
+
+$SPIMRAY_VOLUMES counts the volumes for each mode and sampling form; docs/testing.md has an example.
+"""
 
 import os
 from itertools import product
