@@ -87,6 +87,8 @@ static int steadiest_seeds(spim_run *run, const ladder *self, int outline, doubl
     return best;
 }
 
+/* Large objects raise the outline's sigma to a sixth of their radius. The seeds' goes up to about
+ * half of it. */
 static void study_cells(spim_run *run, const spim_node *node, spim_facts *facts)
 {
     const ladder *self = node->state;
