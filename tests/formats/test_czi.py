@@ -128,6 +128,19 @@ def test_a_missing_plane_is_padding():
     assert source.padding().sum() == source.padding()[1, 0, 1].size
 
 
+def test_a_stopped_acquisition_ends_early_but_a_channel_may_skip_time_points():
+    blocks = czi.planes(DATA[:, :, :1])
+    assert "2 of 3 time points" in assert_reads(czi.write("a", blocks[:-1]), DATA[:2, :, :1]).said
+    source = Source(czi.write("b", [*blocks[:3], blocks[4]]))
+    assert source.padding().all((2, 3, 4)).tolist() == [[0, 0], [0, 1], [0, 1]]
+
+
+def test_planes_that_are_only_claimed_take_no_memory():
+    kind, code, dims, data = czi.subblock(DATA[0, 0, :2].reshape(-1, 9), depth=2)
+    deep = dims.replace(b"Z\0\0\0\0\0\0\0\2\0", b"Z\0\0\0\0\0\0\0\xff\xff")
+    assert_refused(czi.write("a", [(kind, code, deep, data)] * 9), "claims more than")
+
+
 def test_a_file_without_its_end_gives_its_whole_time_points():
     content = Path(
         czi.write("a", czi.planes(DATA, "zstd0"), czi.document(image="<SizeT>3</SizeT>"))

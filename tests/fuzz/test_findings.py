@@ -12,7 +12,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from support import containers, files, vendor_tiffs
+from support import containers, files, vendor_files, vendor_tiffs
 
 PLANE = np.ones((2, 2), "u1")
 
@@ -122,3 +122,10 @@ def test_a_folder_that_a_step_cannot_spell_is_refused_at_once(replay):
     scene = '{"spimray": 1, "filter": "convolve:kernel=@k.tif"}'
     [line] = replay("scene", files={"a}/s.json": scene})
     assert "scene 'a}/s.json'" in line and "do not pair up" in line
+
+
+def test_an_archive_or_a_project_of_nothing(replay):
+    Path("in").write_bytes(b"PK\3\4PK\5\6" + bytes(18))
+    assert "holds no Zarr" in opened(replay)
+    vendor_files.write_lif("in", [])
+    assert "holds no image" in opened(replay)

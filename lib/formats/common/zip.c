@@ -104,7 +104,8 @@ static spim_status find_root(spim_zip *zip, spim_error *err)
     static const char *const markers[] = {"zarr.json", ".zgroup", ".zarray", ".zattrs"};
     const char *root = NULL;
     int64_t shortest = sizeof zip->root.text;
-    for (const member *each = zip->members; each < zip->members + zip->count; each++) {
+    for (int64_t index = 0; index < zip->count; index++) {
+        const member *each = &zip->members[index];
         const char *name = spim_path_name(each->name);
         for (int i = 0; i < SPIM_COUNT(markers) && name - each->name < shortest; i++)
             if (strcmp(name, markers[i]) == 0) {

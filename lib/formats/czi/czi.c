@@ -235,7 +235,8 @@ static spim_status czi_open(const spim_open_request *request, spim_source **out,
     spim_mosaic mosaic = {{.format = "czi", .series_count = (int)self->count},
                           .paths = &self->contents.paths,
                           {spim_czi_locate, spim_czi_decode, &self->jpeg_xr},
-                          !self->contents.is_cut};
+                          !self->contents.is_cut,
+                          self->contents.bytes};
     spim_czi_series *series = malloc(sizeof *series);
     const spim_status status = series ? open_series(self, series, &mosaic, request, out, err)
                                       : spim_fail_memory(err, "a series");

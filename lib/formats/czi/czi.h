@@ -24,6 +24,7 @@ typedef struct {
     spim_names paths; /* a large acquisition is split over files */
     spim_czi_subblock *subblocks;
     int64_t count, capacity;
+    uint64_t bytes; /* of all files */
     bool is_cut;
     spim_xml *document; /* NULL if it is missing or damaged */
     spim_bytes stamps;  /* the attachment TimeStamps, if there is one */

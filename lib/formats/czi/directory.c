@@ -153,6 +153,7 @@ static spim_status add_part(const spim_open_request *request, const spim_file *f
                             spim_czi_contents *contents, int32_t *last_part, spim_error *err)
 {
     const int64_t before = contents->count;
+    contents->bytes += file->size;
     SPIM_TRY(spim_names_add(&contents->paths, file->path, err));
     SPIM_TRY(spim_names_add(&request->input->container.files, file->path, err));
     const spim_status status = read_directory(file, about, contents, last_part, err);

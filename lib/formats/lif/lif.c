@@ -142,7 +142,8 @@ static int64_t choose(const image *own, int64_t index, spim_lif_series *series)
 static spim_status count_series(lif *self, const spim_open_request *request, spim_error *err)
 {
     int64_t promised = 0;
-    for (image *own = self->images; own < self->images + self->count; own++) {
+    for (int64_t i = 0; i < self->count; i++) {
+        image *own = &self->images[i];
         spim_lif_series series;
         int64_t beyond = choose(own, 0, &series);
         promised += beyond;

@@ -49,8 +49,9 @@ typedef struct {
     spim_stored_type type;
     const spim_names *paths;
     spim_record_ops ops;
-    bool is_finished; /* a lone time point that lacks its last planes was not cut short */
-    spim_tile *tiles; /* its owner frees them */
+    bool is_finished;    /* its files are whole, though the acquisition may have been stopped */
+    uint64_t file_bytes; /* if not 0, more tiles than this are only claimed */
+    spim_tile *tiles;    /* its owner frees them */
     int64_t count, capacity;
 } spim_mosaic;
 

@@ -15,9 +15,11 @@ typedef struct {
 
 spim_status spim_mosaic_add(spim_mosaic *mosaic, spim_tile tile, spim_error *err)
 {
-    if (mosaic->count == SPIM_MAX_TILES)
-        return spim_fail(err, SPIM_ERR_FORMAT, "the image in '%s' has more than %d planes or tiles",
-                         mosaic->paths->items[tile.file], SPIM_MAX_TILES);
+    if (mosaic->count == SPIM_MAX_TILES ||
+        (mosaic->file_bytes && (uint64_t)mosaic->count == mosaic->file_bytes))
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "the image in '%s' claims more than %" PRId64 " planes or tiles",
+                         mosaic->paths->items[tile.file], mosaic->count);
     SPIM_TRY(SPIM_RESERVE(mosaic->tiles, mosaic->capacity, mosaic->count, err));
     mosaic->tiles[mosaic->count++] = tile;
     return SPIM_OK;
@@ -98,7 +100,10 @@ static spim_status find_planes(spim_mosaic *mosaic, spim_mosaic_level finest,
     spim_axes promised = mosaic->info.shape;
     promised.t = spim_max(promised.t, shape.t);
     promised.z = spim_max(promised.z, shape.z);
-    if (shape.t > 1 || !mosaic->is_finished)
+    /* A channel may be taken at only some depths or times, and then lacks the last by design. */
+    const bool may_be_sparse = shape.t == 1 || memchr(presence->present, false,
+                                                      (size_t)((shape.t - 1) * shape.c * shape.z));
+    if (!mosaic->is_finished || !may_be_sparse)
         SPIM_TRY(spim_presence_finished(presence, &shape, err));
     spim_warn_cut_short(request, promised, shape);
     mosaic->info.shape = shape;

@@ -257,7 +257,8 @@ static spim_status nd2_open(const spim_open_request *request, spim_source **out,
     }
     series own = {request->input->state};
     SPIM_TRY(spim_check_series(request, own.file->series_count, err));
-    spim_mosaic mosaic = {.paths = &own.file->paths, {locate, decode}};
+    spim_mosaic mosaic = {
+        .paths = &own.file->paths, {locate, decode}, .file_bytes = own.file->file->size};
     const spim_status status = open_series(&own, &mosaic, request, out, err);
     free(mosaic.tiles);
     free(own.stamps.items);
