@@ -13,7 +13,7 @@ add_library(spimray_objects OBJECT ${sources} spim_kernel_files.c)
 set_target_properties(spimray_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(spimray_objects PUBLIC include . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(spimray_objects PRIVATE ${definitions})
-target_compile_options(spimray_objects PRIVATE -fno-trapping-math) # lets loops that test for NaN vectorise
+target_compile_options(spimray_objects PRIVATE -fno-trapping-math -fno-math-errno) # lets loops that test for NaN vectorise
 target_link_libraries(spimray_objects PUBLIC ${dependencies})
 
 add_library(spimray SHARED $<TARGET_OBJECTS:spimray_objects>)

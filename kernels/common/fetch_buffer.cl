@@ -24,6 +24,12 @@ INLINE cursor cursor_at(const voxel_layout *layout, whole x, whole y, whole z)
     return place;
 }
 
+INLINE cursor recalled(const cursor *stored)
+{
+    cursor place = {reloaded((const volatile index *)&stored->at), 0};
+    return place;
+}
+
 INLINE cursor next_row(const voxel_layout *layout, cursor place)
 {
     place.offset += layout->row;

@@ -28,6 +28,11 @@ INLINE cursor cursor_at(const voxel_layout *layout, int x, int y, int z)
     return (int4)(x, y, z, 0) - convert_int4(layout->origin);
 }
 
+INLINE cursor recalled(const cursor *stored)
+{
+    return *stored;
+}
+
 INLINE cursor next_row(const voxel_layout *layout, cursor at)
 {
     return at + (int4)(0, 1, 0, 0);

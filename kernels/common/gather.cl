@@ -22,12 +22,31 @@ typedef float voxel;
 #endif
 
 #if LONG_INDICES
+typedef ulong index;
 typedef long_bits indices;
 #define to_indices to_long_bits
 #else
+typedef uint index;
 typedef bits indices;
 #define to_indices to_bits
 #endif
+
+/* The same indices, on their way through memory. That is twice as quick as extracting each lane. */
+INLINE indices reloaded(const volatile index *lanes)
+{
+#if LANES == 8
+    return (indices)(lanes[0], lanes[1], lanes[2], lanes[3], lanes[4], lanes[5], lanes[6],
+                     lanes[7]);
+#else
+    return *lanes;
+#endif
+}
+
+INLINE indices unpacked(indices at)
+{
+    volatile indices stored = at;
+    return reloaded((const volatile index *)&stored);
+}
 
 /* The voxels at `at` and `at + 1`. Small ones come as one word, for half the loads. */
 INLINE void gather_pair(global const voxel *from, indices at, real *left, real *right)

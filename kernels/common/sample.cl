@@ -75,74 +75,119 @@ INLINE vec held(const voxel_layout *layout, vec p)
                     within(p.z, layout->first.z, layout->last.z));
 }
 
+/* Halfway points are common, and rounding must not decide them. */
+#define HALFWAY (0.5f - 1.0f / 1024)
+
+INLINE real nearest_voxel(real place)
+{
+    return round_down(place + (1.0f - HALFWAY));
+}
+
 /* The voxel at or before a point, and how far the point lies towards the next ones. */
 INLINE cursor locate(const voxel_layout *layout, vec p, vec *share)
 {
     p = held(layout, p);
 #if NEAREST
-    /* Halfway points are common, and rounding must not decide them. */
-    const float up = 0.5f + 1.0f / 1024;
-    p = make_vec(round_down(p.x + up), round_down(p.y + up), round_down(p.z + up));
+    p = make_vec(nearest_voxel(p.x), nearest_voxel(p.y), nearest_voxel(p.z));
 #endif
     whole x = to_whole(p.x), y = to_whole(p.y), z = to_whole(p.z);
     *share = make_vec(p.x - to_real(x), p.y - to_real(y), p.z - to_real(z));
     return cursor_at(layout, x, y, z);
 }
 
+/* Samples that are locked to the planes of y or z often lie on one. */
 INLINE real interpolate(VOXELS voxels, const voxel_layout *layout, cursor at, vec share,
                         bool on_centre)
 {
-    mixture all;
-    if (NEAREST || on_centre)
-        all = one_voxel(fetch(voxels, at));
-    else {
-        all = mix_plane(voxels, layout, at, share);
-        /* Samples that are locked to the planes of z often lie on one. */
-        if (some(share.z > 0.0f))
-            all = mixed(all, mix_plane(voxels, layout, next_plane(layout, at), share), share.z);
+    if (NEAREST || on_centre) return value_of(one_voxel(fetch(voxels, at))) - BIAS;
+    mixture all = mix_row(voxels, at, share);
+    bool between_rows = LANES == 1 || some(share.y > 0.0f);
+    if (between_rows) all = mixed(all, mix_row(voxels, next_row(layout, at), share), share.y);
+    if (some(share.z > 0.0f)) {
+        at = next_plane(layout, at);
+        mixture behind = mix_row(voxels, at, share);
+        if (between_rows)
+            behind = mixed(behind, mix_row(voxels, next_row(layout, at), share), share.y);
+        all = mixed(all, behind, share.z);
     }
     return value_of(all) - BIAS;
 }
 
-INLINE real trilinear(VOXELS voxels, const voxel_layout *layout, vec p)
+/* A deskewed stack's sample mixes the points of two planes that lie nearest to it in the world.
+ * Trilinear would mix voxels of the same index, which lie a whole step of the stage apart. */
+#if defined(SKEWED) && !NEAREST
+#define TAPS 2
+#else
+#define TAPS 1
+#endif
+
+/* A sample that is placed, and not yet fetched. A CPU is quicker if it places several first. */
+typedef struct {
+#if FILTERED
+    vec texels[TAPS];
+#else
+    cursor at[TAPS];
+    vec shares[TAPS];
+#endif
+    real second; /* the share of the second tap */
+} probe_t;
+
+INLINE void place_tap(const voxel_layout *layout, vec p, int tap, probe_t *probe)
 {
 #if FILTERED
-    return fetch_filtered(voxels, into_part(layout, in_texels(p))) - BIAS;
+    probe->texels[tap] = into_part(layout, in_texels(p));
 #else
-    vec share;
-    cursor at = locate(layout, p, &share);
-    return interpolate(voxels, layout, at, share, false);
+    probe->at[tap] = locate(layout, p, &probe->shares[tap]);
 #endif
 }
 
-#ifdef SKEWED
-
-/* At the point of plane k that lies nearest to p in the world. */
-INLINE real in_plane(VOXELS voxels, const voxel_layout *layout, vec p, real k)
+INLINE real tap_value(VOXELS voxels, const voxel_layout *layout, const probe_t *probe, int tap)
 {
-    return trilinear(voxels, layout, moved(make_vec(p.x, p.y, k), p.z - k, spread(layout->slant)));
-}
-
-/* Trilinear would mix voxels of the same index, which lie a whole step of the stage apart. */
-INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p)
-{
-    real z = within(p.z, layout->first.z, layout->last.z);
-    if (NEAREST) return in_plane(voxels, layout, p, nearest_whole(z + 1.0f / 1024));
-    real k = round_down(z), share = z - k;
-    real next = lesser(k + 1.0f, layout->last.z);
-    return value_of(mixed(one_voxel(in_plane(voxels, layout, p, k)),
-                          one_voxel(in_plane(voxels, layout, p, next)), share));
-}
-
+#if FILTERED
+    return fetch_filtered(voxels, probe->texels[tap]) - BIAS;
 #else
+    vec share = probe->shares[tap];
+#ifdef SKEWED
+    share.z = 0.0f;
+#endif
+    return interpolate(voxels, layout, LANES == 1 ? probe->at[tap] : recalled(&probe->at[tap]),
+                       share, false);
+#endif
+}
+
+INLINE vec in_plane(const voxel_layout *layout, vec p, real k)
+{
+    return moved(make_vec(p.x, p.y, k), p.z - k, spread(layout->slant));
+}
 
 /* Any point is safe, NaN included. */
-INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p)
+INLINE void place_probe(const voxel_layout *layout, vec p, probe_t *probe)
 {
-    return trilinear(voxels, layout, p);
+#ifdef SKEWED
+    real z = within(p.z, layout->first.z, layout->last.z);
+    real k = NEAREST ? nearest_voxel(z) : round_down(z);
+    probe->second = z - k;
+    if (TAPS == 2)
+        place_tap(layout, in_plane(layout, p, lesser(k + 1.0f, layout->last.z)), TAPS - 1, probe);
+    p = in_plane(layout, p, k);
+#endif
+    place_tap(layout, p, 0, probe);
 }
 
-#endif
+INLINE real probed(VOXELS voxels, const voxel_layout *layout, const probe_t *probe)
+{
+    real first = tap_value(voxels, layout, probe, 0);
+    if (TAPS == 1 || (LANES > 1 && !some(probe->second > 0.0f))) return first;
+    return value_of(mixed(one_voxel(first), one_voxel(tap_value(voxels, layout, probe, TAPS - 1)),
+                          probe->second));
+}
+
+INLINE real sample_at(VOXELS voxels, const voxel_layout *layout, vec p)
+{
+    probe_t probe;
+    place_probe(layout, p, &probe);
+    return probed(voxels, layout, &probe);
+}
 
 /* From a direction in voxel space to one along the planes and at right angles to them; and with
  * sign -1, back. */

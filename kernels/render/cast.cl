@@ -22,6 +22,7 @@ INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *j
 kernel void cast(VOXELS voxels, global const voxel *grid, global const float4 *cuts,
                  global float *layers, cast_job job)
 {
+
     int2 corner = packet_corner();
     if (corner.x >= job.width || corner.y >= job.height) return;
 

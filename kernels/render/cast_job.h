@@ -4,12 +4,12 @@
 
 #include "../common/voxel_layout.h"
 
-/* Sides of the range grid's cells, in voxels. */
+/* The range grid, in voxels. A ray is skipped by segments as long as a fine cell, and by stretches.
+ * Wide cells overlap, so that one holds a whole stretch. */
 #define FINE_CELL 4
-#define COARSE_CELL 32
-#define SEGMENTS (COARSE_CELL / FINE_CELL)
-/* For single rays, the coarse cells are wide ones, which overlap and begin this far apart. */
 #define WIDE_CELL_PITCH 8
+#define STRETCH (LANES == 1 ? 32 : 16)
+#define SEGMENTS (STRETCH / FINE_CELL)
 
 #define TOLERANCE (1.0f / 1024) /* voxels; well above the rounding of a position */
 
@@ -23,7 +23,7 @@
 
 typedef struct {
     voxel_layout voxels;
-    SHARED(int4) fine_cells, coarse_cells; /* counts along x, y and z; the first one's index */
+    SHARED(int4) fine_cells, wide_cells; /* counts along x, y and z; the first one's index */
 
     /* Ray (u, v) passes through origin + u * origin_u + v * origin_v; its direction likewise. */
     SHARED(float4) origin, origin_u, origin_v;

@@ -13,7 +13,7 @@
 /* A set of consecutive segments has the first as its highest bit. */
 #define FIRST_SEGMENT 0x80000000u
 
-#define WORTH_SCOUTING 6 /* coarse segments of eight */
+#define WORTH_SCOUTING 6 /* stretches of eight */
 
 INLINE uint wanted_of(const cast_job *job, const state_t *state, const extreme bounds[SEGMENTS])
 {
@@ -26,11 +26,11 @@ INLINE uint wanted_of(const cast_job *job, const state_t *state, const extreme b
 
 INLINE uint without_first(uint segments) { return segments ^ FIRST_SEGMENT >> clz(segments); }
 
-INLINE uint wanted_coarse(global const voxel *grid, const cast_job *job, const ray_t *ray,
+INLINE uint wanted_stretches(global const voxel *grid, const cast_job *job, const ray_t *ray,
                           float from, const state_t *state)
 {
     extreme bounds[SEGMENTS];
-    coarse_bounds(grid, job, ray, from, bounds);
+    wide_bounds(grid, job, ray, from, bounds);
     if (!mode_wants(job, state, as_bound(extreme_of(bounds)))) return 0;
     return wanted_of(job, state, bounds);
 }
@@ -57,7 +57,7 @@ INLINE float scout(global const voxel *grid, const cast_job *job, const ray_t *r
     return found;
 }
 
-/* One coarse segment, as fine ones. `untaken` is as for `walk`. */
+/* One stretch, as segments. `untaken` is as for `walk`. */
 INLINE float visit(VOXELS voxels, global const voxel *grid, const cast_job *job, const ray_t *ray,
                    const steps_t *steps, float start, float untaken, state_t *state)
 {
@@ -90,17 +90,17 @@ INLINE void traverse(VOXELS voxels, global const voxel *grid, const cast_job *jo
 
     float untaken = first_sample(&steps, steps.from);
     bool will_scout = ANY_ORDER;
-    for (float from = segment_start(job, ray, COARSE_CELL, steps.from);
-         (from < steps.to) & mode_wants(job, state, job->peak); from += SEGMENTS * COARSE_CELL) {
-        uint coarse = wanted_coarse(grid, job, ray, from, state);
+    for (float from = segment_start(job, ray, STRETCH, steps.from);
+         (from < steps.to) & mode_wants(job, state, job->peak); from += SEGMENTS * STRETCH) {
+        uint stretches = wanted_stretches(grid, job, ray, from, state);
         /* A high value, found early, rules out most of a long bright stretch. */
-        if (will_scout && popcount(coarse) >= WORTH_SCOUTING) {
-            float bright = scout(grid, job, ray, &steps, from + clz(coarse) * COARSE_CELL, state);
+        if (will_scout && popcount(stretches) >= WORTH_SCOUTING) {
+            float bright = scout(grid, job, ray, &steps, from + clz(stretches) * STRETCH, state);
             walk(voxels, job, ray, &steps, bright, untaken, state);
             will_scout = false;
         }
-        for (; coarse; coarse = without_first(coarse)) {
-            float start = from + clz(coarse) * COARSE_CELL;
+        for (; stretches; stretches = without_first(stretches)) {
+            float start = from + clz(stretches) * STRETCH;
             if (!((start < steps.to) & mode_wants(job, state, job->peak))) break;
             untaken = visit(voxels, grid, job, ray, &steps, start, untaken, state);
         }

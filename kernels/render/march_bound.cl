@@ -42,7 +42,7 @@ INLINE cell_offsets offsets_at(int4 cells, vec p)
 INLINE void cells_along(global const voxel *grid, const cast_job *job, const ray_t *ray, int side,
                         float t, float gap, extreme found[SEGMENTS])
 {
-    int4 cells = side == FINE_CELL ? job->fine_cells : job->coarse_cells;
+    int4 cells = side == FINE_CELL ? job->fine_cells : job->wide_cells;
     vec first = in_cells(job, ray, side, t);
 #pragma unroll
     for (int i = 0; i < SEGMENTS; i++) {
@@ -51,14 +51,14 @@ INLINE void cells_along(global const voxel *grid, const cast_job *job, const ray
     }
 }
 
-/* The wide cell at a coarse segment's middle holds all of it. */
-INLINE void coarse_bounds(global const voxel *grid, const cast_job *job, const ray_t *ray,
+/* The wide cell at a stretch's middle holds all of it. */
+INLINE void wide_bounds(global const voxel *grid, const cast_job *job, const ray_t *ray,
                           float from, extreme bounds[SEGMENTS])
 {
-    cells_along(grid, job, ray, WIDE_CELL_PITCH, from + COARSE_CELL / 2, COARSE_CELL, bounds);
+    cells_along(grid, job, ray, WIDE_CELL_PITCH, from + STRETCH / 2, STRETCH, bounds);
 }
 
-/* A fine segment spans one cell along the main axis, and touches at most two along each of the
+/* A segment spans one cell along the main axis, and touches at most two along each of the
  * others. Every other corner of the box of its ends gives those four, whichever axis is main. */
 INLINE void fine_bounds(global const voxel *grid, const cast_job *job, const ray_t *ray, float from,
                         extreme bounds[SEGMENTS])

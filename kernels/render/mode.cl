@@ -13,6 +13,12 @@
 #ifndef ANY_ORDER
 #define ANY_ORDER 0 /* samples may be taken in any order, and twice */
 #endif
+#ifndef TAKES_LONG
+#define TAKES_LONG 0 /* so it pays to ask mode_wants of a batch's samples first */
+#endif
+#ifndef END_BATCH
+#define END_BATCH(state) /* what to do after each sample, or in a sweep after each slab */
+#endif
 #ifndef HAS_CAPS
 #define HAS_CAPS 0 /* it shows solids, which faces and cuts must close */
 #endif
@@ -28,7 +34,7 @@
 typedef struct {
     real value; /* negated with MINIMUM */
     real t;
-    real front, back; /* the stretch of t that it stands for */
+    real before, after; /* how much of t it stands for, on each side; negative outside the box */
 } sample_t;
 
 /* A cell of the range grid, as a bound for samples. */

@@ -1,6 +1,7 @@
 /* blend and attenuated: the windowed value n absorbs light, so that the transmittance is
  * T = exp(-K * integral of n). blend adds up K n^2 T; attenuated keeps the largest n T. */
 #define INTEGRATES BLENDS
+#define TAKES_LONG 1
 #include "mode.cl"
 
 #define OPAQUE 1e-6f
@@ -52,19 +53,24 @@ INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
 INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 {
     if (GAPS) state->found |= next.value == next.value;
-    real n = windowed(next.value, job->window_low, job->window_half);
+    real n = within((0.5f * next.value - 0.5f * job->window_low) * (1.0f / job->window_half), 0.0f,
+                    1.0f);
     real rate = state->density * n;
 #if BLENDS
-    real stopped = state->transmittance * absorbed(greater(rate * (next.back - next.front), 0.0f));
+    real stopped =
+        state->transmittance * absorbed(greater(rate * (next.before + next.after), 0.0f));
     state->light += n * stopped;
     if (WITH_DEPTH) state->t += pick(n > 0.0f, n * stopped * next.t, 0.0f);
     state->transmittance -= stopped;
 #else
-    state->transmittance *= 1.0f - absorbed(greater(rate * (next.t - next.front), 0.0f));
+    real passed = 1.0f - absorbed(greater(rate * next.before, 0.0f));
+    state->transmittance *= passed;
     real seen = n * state->transmittance;
     state->t = pick(seen > state->light, next.t, state->t);
     state->light = greater(seen, state->light);
-    state->transmittance *= 1.0f - absorbed(greater(rate * (next.back - next.t), 0.0f));
+    if (some((next.after < next.before) | (next.after > next.before)))
+        passed = 1.0f - absorbed(greater(rate * next.after, 0.0f));
+    state->transmittance *= passed;
 #endif
 }
 

@@ -1,23 +1,24 @@
 /* sum and mean: the integral along the ray, and with AVERAGES that divided by the length it covers.
  */
 #define INTEGRATES 1
+#define END_BATCH(state) (add_batch(&(state)->integral), add_batch(&(state)->covered))
 #include "mode.cl"
 
-/* Kahan's sum. A plain one would lose a hundredth of a count with each of a long ray's samples. */
+/* Kahan's sum of batches. A plain one would lose a hundredth of a count with each of a long ray's
+ * samples. What rounding drops from the sum starts the next batch. */
 typedef struct {
-    real sum, excess;
+    real sum, batch;
 } total_t;
 
 typedef struct {
     total_t integral, covered;
 } state_t;
 
-INLINE void add_to(total_t *total, real term)
+INLINE void add_batch(total_t *total)
 {
-    term -= total->excess;
-    real sum = total->sum + term;
-    total->excess = (sum - total->sum) - term;
-    if (VOXEL_BYTES == 4) total->excess = pick(fabs(sum) <= FLT_MAX, total->excess, 0.0f);
+    real sum = total->sum + total->batch;
+    total->batch -= sum - total->sum;
+    if (VOXEL_BYTES == 4) total->batch = pick(fabs(sum) <= FLT_MAX, total->batch, 0.0f);
     total->sum = sum;
 }
 
@@ -35,8 +36,9 @@ INLINE mask mode_wants(const cast_job *job, const state_t *state, real bound)
 INLINE void mode_take(const cast_job *job, state_t *state, sample_t next)
 {
     mask present = next.value == next.value;
-    add_to(&state->integral, pick(present, next.value * (next.back - next.front), 0.0f));
-    add_to(&state->covered, pick(present, next.back - next.front, 0.0f));
+    real length = next.before + next.after;
+    state->integral.batch += pick(present, next.value * length, 0.0f);
+    state->covered.batch += pick(present, length, 0.0f);
 }
 
 INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray, state_t state)

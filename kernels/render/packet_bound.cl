@@ -1,7 +1,4 @@
-/* An upper bound for a packet's samples over one segment, from one level of the range grid.
- *
- * A segment spans one cell along the ray's main axis, so it touches at most two cells along each
- * of the other two. */
+/* Upper bounds for a packet's samples, from the range grid. */
 
 /* Along one axis: the offset of the segment's low cell, and from there to its high cell. */
 INLINE whole cells_touched(real start, real rate, real from, int count, int pitch, whole *further)
@@ -14,29 +11,51 @@ INLINE whole cells_touched(real start, real rate, real from, int count, int pitc
 
 INLINE real cell_bound(global const voxel *grid, whole cell)
 {
-    return as_bound(gather(grid, to_indices(cell)));
+    return as_bound(gather(grid, unpacked(to_indices(cell))));
 }
 
 /* Of a cell and, where `further` is 1, its neighbour along x, which is loaded with it. */
 INLINE real pair_bound(global const voxel *grid, whole cell, whole further)
 {
     real left, right;
-    gather_pair(grid, to_indices(cell), &left, &right);
+    gather_pair(grid, unpacked(to_indices(cell)), &left, &right);
     return greater(as_bound(left), as_bound(pick(further > 0, right, left)));
 }
 
-INLINE real bound_from(global const voxel *grid, const cast_job *job, const ray_t *ray, int side,
-                       real from)
+INLINE vec origin_in_cells(const cast_job *job, const ray_t *ray, int side)
 {
-    int4 cells = side == FINE_CELL ? job->fine_cells : job->coarse_cells;
-    vec start = scaled(moved(ray->origin, -1.0f, spread(job->voxels.origin)), 1.0f / side);
-    from *= 1.0f / side;
+    return scaled(moved(ray->origin, -1.0f, spread(job->voxels.origin)), 1.0f / side);
+}
+
+INLINE whole nearest_cell(real place, int count)
+{
+    return to_whole(within(place, 0.0f, (float)(count - 1)));
+}
+
+/* The wide cell at a stretch's middle holds all of it. */
+INLINE real wide_bound(global const voxel *grid, const cast_job *job, const ray_t *ray, real from)
+{
+    int4 cells = job->wide_cells;
+    vec middle = moved(origin_in_cells(job, ray, WIDE_CELL_PITCH),
+                       (from + STRETCH / 2) * (1.0f / WIDE_CELL_PITCH), ray->step);
+    return cell_bound(grid + cells.w, nearest_cell(middle.x, cells.x) +
+                                          nearest_cell(middle.y, cells.y) * cells.x +
+                                          nearest_cell(middle.z, cells.z) * (cells.x * cells.y));
+}
+
+/* A segment spans one fine cell along the ray's main axis, so it touches at most two along each of
+ * the others. */
+INLINE real fine_bound(global const voxel *grid, const cast_job *job, const ray_t *ray, real from)
+{
+    int4 cells = job->fine_cells;
+    vec start = origin_in_cells(job, ray, FINE_CELL);
+    from *= 1.0f / FINE_CELL;
     whole x, y, z;
     whole cell = cells_touched(start.x, ray->step.x, from, cells.x, 1, &x) +
                  cells_touched(start.y, ray->step.y, from, cells.y, cells.x, &y) +
                  cells_touched(start.z, ray->step.z, from, cells.z, cells.x * cells.y, &z);
     whole first = pick_whole(ray->main_x, y, x), second = pick_whole(ray->main_z, y, z);
-    grid += cells.w;
+
     if (!some(ray->main_x))
         return greater(pair_bound(grid, cell, first), pair_bound(grid, cell + second, first));
     return greater(
@@ -52,7 +71,7 @@ INLINE void take_end(VOXELS voxels, global const voxel *grid, const cast_job *jo
     vec p;
     mask counts = end_counts(job, ray, &t, &p);
     if (!some(counts)) return;
-    real bound = bound_from(grid, job, ray, FINE_CELL, segment_start(job, ray, FINE_CELL, t));
+    real bound = fine_bound(grid, job, ray, segment_start(job, ray, FINE_CELL, t));
     if (some(counts & mode_wants(job, state, bound)))
         take(job, ray, counts, sample_at(voxels, &job->voxels, p), t, 0.0f, state);
 }

@@ -1,11 +1,32 @@
 /* Takes the samples of one segment of a packet of rays. */
 
+#define BATCH 8
+constant float EACH_NUMBER[BATCH] = {0, 1, 2, 3, 4, 5, 6, 7};
+
+/* Placing, fetching and taking are loops of their own, each short enough for a CPU to overlap its
+ * rounds. */
 INLINE void walk(VOXELS voxels, const cast_job *job, const ray_t *ray, const steps_t *steps,
                  real from, real to, state_t *state)
 {
-    for (real k = first_sample(steps, from); some(place_of(steps, k) < to); k += 1.0f) {
-        real t = place_of(steps, k);
-        take(job, ray, t < to, value_at(voxels, job, ray, t), t, steps->spacing, state);
+    for (real k = first_sample(steps, from); some(place_of(steps, k) < to); k += BATCH) {
+        probe_t probes[BATCH];
+        real values[BATCH], peak = -INFINITY;
+        int count = (int)fmin(1.001f - least_lane((place_of(steps, k) - to) * steps->rate), BATCH);
+#pragma unroll 1
+        for (int i = 0; i < count; i++)
+            place_probe(&job->voxels, point_at(ray, place_of(steps, k + EACH_NUMBER[i])),
+                        &probes[i]);
+#pragma unroll 1
+        for (int i = 0; i < count; i++) {
+            values[i] = probed(voxels, &job->voxels, &probes[i]);
+            peak = greater(values[i], peak);
+        }
+        if (TAKES_LONG && !some(mode_wants(job, state, peak))) continue;
+#pragma unroll 1
+        for (int i = 0; i < count; i++) {
+            real t = place_of(steps, k + EACH_NUMBER[i]);
+            take(job, ray, t < to, values[i], t, steps->spacing, state);
+        }
     }
 }
 
@@ -20,7 +41,7 @@ INLINE bool runs_straight(const ray_t *ray)
 }
 
 /* The same samples, for a packet that runs along an axis. Its weights and its indices then stay as
- * they are, which makes a whole coarse segment as cheap as looking up its fine bounds. */
+ * they are, which makes a whole stretch as cheap as looking up its fine bounds. */
 INLINE void walk_straight(VOXELS voxels, const cast_job *job, const ray_t *ray, real from, real to,
                           state_t *state)
 {

@@ -2,8 +2,7 @@
  * holds voxels FINE_CELL * i to FINE_CELL * (i + 1), both included, so that it bounds all the
  * values between them; and `reach` more on each side, for the samples of a deskewed stack.
  *
- * The coarse level joins fine cells. For packets its cells lie side by side. For single rays they
- * are wide: each takes in half a coarse segment more on all sides. */
+ * A wide cell joins fine ones, and takes in half a stretch more on all sides. */
 
 #include "cast_job.h"
 
@@ -127,12 +126,11 @@ kernel void fine_cells(VOXELS voxels, global voxel *grid, voxel_layout layout, i
 
 #endif
 
-kernel void coarse_cells(global voxel *grid, int4 fine, int4 coarse, int first_z)
+kernel void wide_cells(global voxel *grid, int4 fine, int4 wide, int first_z)
 {
     int4 cell = (int4)(get_global_id(0), get_global_id(1), first_z + get_global_id(2), 0);
-    if (cell.x >= coarse.x || cell.y >= coarse.y) return;
-    const int pitch = LANES == 1 ? WIDE_CELL_PITCH / FINE_CELL : SEGMENTS;
-    const int margin = LANES == 1 ? SEGMENTS / 2 : 0;
+    if (cell.x >= wide.x || cell.y >= wide.y) return;
+    const int pitch = WIDE_CELL_PITCH / FINE_CELL, margin = SEGMENTS / 2;
     int4 first = max(pitch * cell - margin, (int4)0), end = min(pitch * (cell + 1) + margin, fine);
     voxel so_far = NOTHING;
     for (int z = first.z; z < end.z; z++)
@@ -141,5 +139,5 @@ kernel void coarse_cells(global voxel *grid, int4 fine, int4 coarse, int first_z
                 voxel next = grid[cell_index(fine, x, y, z)];
                 so_far = EXTREME(next, so_far);
             }
-    grid[cell_index(coarse, cell.x, cell.y, cell.z)] = so_far;
+    grid[cell_index(wide, cell.x, cell.y, cell.z)] = so_far;
 }

@@ -69,8 +69,8 @@ INLINE real segment_start(const cast_job *job, const ray_t *ray, int side, real 
 
 INLINE sample_t sample_of(const ray_t *ray, real value, real t, real spacing)
 {
-    sample_t one = {MINIMUM ? -value : value, t, greater(t - 0.5f * spacing, ray->box_enter),
-                    lesser(t + 0.5f * spacing, ray->box_leave)};
+    sample_t one = {MINIMUM ? -value : value, t, lesser(t - ray->box_enter, 0.5f * spacing),
+                    lesser(ray->box_leave - t, 0.5f * spacing)};
     return one;
 }
 
@@ -78,4 +78,5 @@ INLINE void take(const cast_job *job, const ray_t *ray, mask counts, real value,
                  real spacing, state_t *state)
 {
     mode_take(job, state, sample_of(ray, pick(counts, value, NAN), t, spacing));
+    END_BATCH(state);
 }

@@ -85,6 +85,7 @@ INLINE void place_slab(const course_t *course, float first_number, slab_t *slab)
                          -round_down(-0.5f - across), -round_down(-0.5f - down));
 
     w = within(w, (float)course->first.z, (float)course->last.z);
+    if (NEAREST) w = nearest_voxel(w);
     real plane = round_down(w);
     vstore8(to_whole(plane), 0, slab->plane);
     store_lanes(w - plane, slab->share);

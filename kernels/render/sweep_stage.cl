@@ -169,10 +169,24 @@ INLINE mixture beside(const float *at, real way)
     return towards(way, staged(at - 1), staged(at + 1));
 }
 
+INLINE mixture nearest_of(real way, mixture before, mixture own, mixture after)
+{
+    return towards(way + (1.0f - HALFWAY), before, towards(way - HALFWAY, own, after));
+}
+
+INLINE mixture nearest_in_row(const float *at, real way)
+{
+    return nearest_of(way, staged(at - 1), staged(at), staged(at + 1));
+}
+
 /* The values at up to a voxel from eight voxels in a row. */
 INLINE real staged_at(const float *at, real across, real down)
 {
     const float *above = at - STAGE_ROW, *below = at + STAGE_ROW;
+    if (NEAREST)
+        return value_of(nearest_of(down, nearest_in_row(above, across), nearest_in_row(at, across),
+                                   nearest_in_row(below, across))) -
+               BIAS;
     mixture own_row = mixed(staged(at), beside(at, across), fabs(across));
     mixture other_row =
         mixed(towards(down, staged(above), staged(below)),

@@ -96,26 +96,90 @@ spim_status spim_bitmap_shrink_from(spim_bitmap bitmap, spim_bitmap from, spim_p
     return SPIM_OK;
 }
 
-static float shown_through(const float rgba[4], const float ground[3])
+/* fmin and its kin would be calls. The last gives 0 for NaN. */
+static inline double lesser(double a, double b)
 {
-    float difference = 0;
-    for (int part = 0; part < 3; part++)
-        difference = fmaxf(difference, rgba[3] * fabsf(rgba[part] - ground[part]));
-    return fmaxf(1 - 4 * difference, 0);
+    return a < b ? a : b;
+}
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+static inline double within_one(double share)
+{
+    return share > 0 ? lesser(share, 1) : 0;
 }
 
-void spim_bitmap_dab(spim_bitmap bitmap, int64_t u, int64_t v, spim_ink ink, double cover)
+static inline float shown_through(const float rgba[4], const float ground[3])
 {
-    if (u < 0 || u >= bitmap.width || v < 0 || v >= bitmap.height || !(cover > 0)) return;
-    float rgba[4], over = ink.alpha * (float)fmin(cover, 1);
-    load(bitmap, u, v, rgba);
-    if (ink.ground) over *= shown_through(rgba, ink.ground);
-    if (over == 0) return;
-    float under = rgba[3] * (1 - over);
+    double difference = 0;
     for (int part = 0; part < 3; part++)
-        rgba[part] = (over * ink.rgb[part] + under * rgba[part]) / (over + under);
+        difference = greater(fabsf(rgba[part] - ground[part]), difference);
+    return (float)greater(1 - 4 * rgba[3] * difference, 0);
+}
+
+static void dab(spim_bitmap bitmap, int64_t u, int64_t v, const spim_ink *ink, float cover)
+{
+    float rgba[4], over = ink->alpha * cover;
+    load(bitmap, u, v, rgba);
+    if (ink->ground) over *= shown_through(rgba, ink->ground);
+    if (over == 0) return;
+    const float under = rgba[3] * (1 - over), share = over / (over + under);
+    for (int part = 0; part < 3; part++) rgba[part] += share * (ink->rgb[part] - rgba[part]);
     rgba[3] = over + under;
     store(bitmap, u, v, rgba);
+}
+
+/* The same on an opaque pixel of 8 bits. `over` is from 0 to 65536. */
+static inline void dab_opaque(uint8_t *pixel, const int rgb[3], int over)
+{
+    for (int part = 0; part < 3; part++)
+        pixel[part] = (uint8_t)((pixel[part] * (65536 - over) + rgb[part] * over + 32768) >> 16);
+}
+
+void spim_bitmap_span(spim_bitmap bitmap, int64_t u, int64_t v, const uint8_t *cover, int count,
+                      const spim_ink *ink)
+{
+    if (v < 0 || v >= bitmap.height) return;
+    const int strength = (int)(ink->alpha * (65536.0F / UINT8_MAX));
+    int rgb[3];
+    for (int part = 0; part < 3; part++) rgb[part] = (int)(ink->rgb[part] * UINT8_MAX + 0.5F);
+    for (int64_t i = spim_max(-u, 0); i < spim_min(count, bitmap.width - u); i++) {
+        uint8_t *pixel = (uint8_t *)pixel_at(bitmap, u + i, v);
+        if (!cover[i]) continue;
+        if (bitmap.bits == 8 && !ink->ground && pixel[3] == UINT8_MAX)
+            dab_opaque(pixel, rgb, cover[i] * strength);
+        else
+            dab(bitmap, u + i, v, ink, (float)cover[i] * (1.0F / UINT8_MAX));
+    }
+}
+
+/* A row of covers on its way to spim_bitmap_span. */
+typedef struct {
+    spim_bitmap bitmap;
+    spim_ink ink;
+    int u, v, count;
+    uint8_t cover[64];
+} brush;
+
+static inline void lift(brush *self)
+{
+    spim_bitmap_span(self->bitmap, self->u, self->v, self->cover, self->count, &self->ink);
+    self->u += self->count;
+    self->count = 0;
+}
+
+static inline void begin_row(brush *self, int u, int v)
+{
+    lift(self);
+    self->u = u;
+    self->v = v;
+}
+
+static inline void paint_next(brush *self, double cover)
+{
+    if (self->count == SPIM_COUNT(self->cover)) lift(self);
+    self->cover[self->count++] = (uint8_t)(within_one(cover) * UINT8_MAX + 0.5);
 }
 
 /* The pixels of a row or column of `count` that a span touches. */
@@ -125,48 +189,56 @@ typedef struct {
 
 static touched touched_by(double a, double b, double reach, int count)
 {
-    return (touched){(int)fmin(fmax(floor(fmin(a, b) - reach), 0), count),
-                     (int)fmin(fmax(ceil(fmax(a, b) + reach), 0), count)};
+    const double low = lesser(a, b) - reach, high = greater(a, b) + reach;
+    return (touched){low > 0 ? (int)lesser(low, count) : 0,
+                     high > 0 ? (int)lesser(high + 1, count) : 0};
 }
 
 static double overlap(int pixel, double low, double high)
 {
-    return fmax(fmin(pixel + 1, high) - fmax(pixel, low), 0);
+    return greater(lesser(pixel + 1, high) - greater(pixel, low), 0);
 }
 
 void spim_bitmap_rectangle(spim_bitmap bitmap, spim_area area, spim_ink ink)
 {
     touched columns = touched_by(area.low.x, area.high.x, 0, bitmap.width),
             rows = touched_by(area.low.y, area.high.y, 0, bitmap.height);
-    for (int v = rows.first; v < rows.stop; v++)
+    brush pen = {bitmap, ink};
+    for (int v = rows.first; v < rows.stop; v++) {
+        begin_row(&pen, columns.first, v);
         for (int u = columns.first; u < columns.stop; u++)
-            spim_bitmap_dab(bitmap, u, v, ink,
-                            overlap(u, area.low.x, area.high.x) *
-                                overlap(v, area.low.y, area.high.y));
-}
-
-/* 0 for NaN. */
-static double share_of(double part, double whole)
-{
-    return fmin(fmax(part / whole, 0), 1);
+            paint_next(&pen,
+                       overlap(u, area.low.x, area.high.x) * overlap(v, area.low.y, area.high.y));
+    }
+    lift(&pen);
 }
 
 void spim_bitmap_line(spim_bitmap bitmap, spim_point from, spim_point to, double width,
                       spim_ink ink)
 {
-    spim_point way = spim_point_move(to, -1, from);
-    double reach = (width + 1) / 2, square = way.x * way.x + way.y * way.y;
-    touched rows = touched_by(from.y, to.y, reach, bitmap.height);
+    enum { ROWS_AHEAD = 8 };
+    const spim_point way = spim_point_move(to, -1, from);
+    const double reach = (width + 1) / 2, per_square = 1 / (way.x * way.x + way.y * way.y),
+                 per_row = 1 / way.y;
+    const touched rows = touched_by(from.y, to.y, reach, bitmap.height);
+    brush pen = {bitmap, ink};
     for (int v = rows.first; v < rows.stop; v++) {
-        double y = v + 0.5 - from.y;
-        touched columns =
-            touched_by(from.x + way.x * share_of(y - reach, way.y),
-                       from.x + way.x * share_of(y + reach, way.y), reach, bitmap.width);
+        const double y = v + 0.5 - from.y;
+        const touched columns = touched_by(from.x + way.x * within_one((y - reach) * per_row),
+                                           from.x + way.x * within_one((y + reach) * per_row),
+                                           reach - 0.5, bitmap.width);
+        begin_row(&pen, columns.first, v);
+        /* A frame that comes from a GPU is in no cache. */
+        if (v + ROWS_AHEAD < rows.stop)
+            __builtin_prefetch(pixel_at(bitmap, columns.first, v + ROWS_AHEAD), 1);
         for (int u = columns.first; u < columns.stop; u++) {
-            double x = u + 0.5 - from.x, along = share_of(x * way.x + y * way.y, square);
-            spim_bitmap_dab(bitmap, u, v, ink, reach - hypot(x - along * way.x, y - along * way.y));
+            const double x = u + 0.5 - from.x,
+                         along = within_one((x * way.x + y * way.y) * per_square);
+            const spim_point off = spim_point_move((spim_point){x, y}, -along, way);
+            paint_next(&pen, reach - sqrtf((float)(off.x * off.x + off.y * off.y)));
         }
     }
+    lift(&pen);
 }
 
 /* Positive on one side of the line through a and b. */
@@ -184,12 +256,16 @@ void spim_bitmap_triangle(spim_bitmap bitmap, const spim_point corners[3], spim_
                 touched_by(fmin(fmin(a.x, b.x), c.x), fmax(fmax(a.x, b.x), c.x), 0, bitmap.width),
             rows =
                 touched_by(fmin(fmin(a.y, b.y), c.y), fmax(fmax(a.y, b.y), c.y), 0, bitmap.height);
-    for (int v = rows.first; v < rows.stop; v++)
+    brush pen = {bitmap, ink};
+    for (int v = rows.first; v < rows.stop; v++) {
+        begin_row(&pen, columns.first, v);
         for (int u = columns.first; u < columns.stop; u++) {
             double inside = INFINITY;
             for (int i = 0; i < 3; i++)
                 inside = fmin(inside, inward * distance_beside(corners[i], corners[(i + 1) % 3],
                                                                (spim_point){u + 0.5, v + 0.5}));
-            spim_bitmap_dab(bitmap, u, v, ink, inside + 0.5);
+            paint_next(&pen, inside + 0.5);
         }
+    }
+    lift(&pen);
 }

@@ -45,7 +45,9 @@ void spim_bitmap_fill(spim_bitmap bitmap, const float rgba[4]);
 spim_status spim_bitmap_shrink_from(spim_bitmap bitmap, spim_bitmap from, spim_progress progress,
                                     spim_error *err);
 
-void spim_bitmap_dab(spim_bitmap bitmap, int64_t u, int64_t v, spim_ink ink, double cover);
+/* Inks `count` pixels of a row from u on, each as far as `cover` says, from 0 to 255. */
+void spim_bitmap_span(spim_bitmap bitmap, int64_t u, int64_t v, const uint8_t *cover, int count,
+                      const spim_ink *ink);
 void spim_bitmap_rectangle(spim_bitmap bitmap, spim_area area, spim_ink ink);
 /* With round ends. */
 void spim_bitmap_line(spim_bitmap bitmap, spim_point from, spim_point to, double width,

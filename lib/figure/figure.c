@@ -168,12 +168,15 @@ static spim_status draw_over_panel(const spim_figure *figure, const spim_panel *
 }
 
 spim_status spim_figure_draw_overlays(const spim_figure *figure, const double *windows,
-                                      spim_bitmap bitmap, spim_logger *logger, spim_error *err)
+                                      spim_bitmap bitmap, spim_font **font, spim_logger *logger,
+                                      spim_error *err)
 {
     if (!spim_scene_has_overlays(figure->scene)) return SPIM_OK;
+    if (!*font) SPIM_TRY(spim_font_open(font, err));
     const spim_overlay overlay = {
         .scene = figure->scene,
         .windows = windows,
+        .font = *font,
         .logger = logger,
         .bitmap = bitmap,
         .em = spim_overlay_em(figure->scene, figure->grid.size, figure->grid.first)};

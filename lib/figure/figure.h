@@ -2,7 +2,7 @@
 #ifndef SPIM_FIGURE_FIGURE_H
 #define SPIM_FIGURE_FIGURE_H
 
-#include "figure/bitmap.h"
+#include "figure/font.h"
 #include "figure/grid.h"
 
 /* A picture without panels is a figure of one. */
@@ -35,9 +35,11 @@ spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_la
 spim_status spim_figure_add_value_panels(spim_figure *figure, spim_error *err);
 void spim_figure_clear(spim_figure *figure);
 
-/* These come before and after the panels are painted. `windows` are in the data's units. */
+/* These come before and after the panels are painted. `windows` are in the data's units. The font
+ * is opened when it is first needed, and is the caller's to keep. */
 void spim_figure_draw_gaps(const spim_figure *figure, spim_bitmap bitmap);
 spim_status spim_figure_draw_overlays(const spim_figure *figure, const double *windows,
-                                      spim_bitmap bitmap, spim_logger *logger, spim_error *err);
+                                      spim_bitmap bitmap, spim_font **font, spim_logger *logger,
+                                      spim_error *err);
 
 #endif

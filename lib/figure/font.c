@@ -11,11 +11,23 @@
 #include "base/unicode.h"
 
 enum { SUBPIXELS = 64, REPLACEMENT_CHARACTER = 0xFFFD };
+enum { KEPT_OUTLINES = 251, KEPT_BITMAPS = 4093, LARGEST_KEPT_SIZE = 128 * SUBPIXELS };
+
+/* Lengths are in SUBPIXELS. */
+typedef struct {
+    long index, size, halo_width, shift;
+} glyph_key;
+
+typedef struct {
+    glyph_key key;
+    FT_Glyph glyph; /* NULL for an empty place */
+} kept_glyph;
 
 struct spim_font {
     FT_Library library;
     FT_Face face;
     FT_Stroker stroker;
+    kept_glyph outlines[KEPT_OUTLINES], bitmaps[KEPT_BITMAPS];
     FT_Error failure;
     uint32_t missing; /* the first character without a glyph */
 };
@@ -28,22 +40,30 @@ spim_status spim_font_open(spim_font **out, spim_error *err)
                             &font->face) &&
         !FT_Stroker_New(font->library, &font->stroker))
         return SPIM_OK;
-    spim_font_close(font, NULL, NULL);
+    spim_font_close(font);
     *out = NULL;
     return spim_fail_memory(err, "the font");
 }
 
-spim_status spim_font_close(spim_font *font, spim_logger *logger, spim_error *err)
+void spim_font_close(spim_font *font)
 {
-    if (!font) return SPIM_OK;
-    FT_Error failure = font->failure;
+    if (!font) return;
+    for (int i = 0; i < KEPT_OUTLINES; i++) FT_Done_Glyph(font->outlines[i].glyph);
+    for (int i = 0; i < KEPT_BITMAPS; i++) FT_Done_Glyph(font->bitmaps[i].glyph);
+    FT_Stroker_Done(font->stroker);
+    FT_Done_FreeType(font->library);
+    free(font);
+}
+
+spim_status spim_font_report(spim_font *font, spim_logger *logger, spim_error *err)
+{
+    const FT_Error failure = font->failure;
     if (font->missing)
         spim_log(logger, SPIM_LOG_WARNING,
                  "the font DejaVu Sans has no character U+%04X; a box stands in its place",
                  font->missing);
-    FT_Stroker_Done(font->stroker);
-    FT_Done_FreeType(font->library);
-    free(font);
+    font->failure = 0;
+    font->missing = 0;
     if (!failure) return SPIM_OK;
     return spim_fail(err, SPIM_ERR_MEMORY,
                      "FreeType cannot draw the overlays' text (error %d); lower --font-size",
@@ -93,53 +113,72 @@ double spim_font_width(spim_font *font, double size, const char *text, size_t by
     return size * (double)at.place / font->face->units_per_EM;
 }
 
-typedef struct {
-    spim_bitmap bitmap;
-    spim_ink ink;
-    int64_t u, v; /* the glyph's origin; FreeType's y runs upwards from it */
-} target;
-
-static void draw_spans(int y, int count, const FT_Span *spans, void *user)
+static FT_Error make_outline(spim_font *font, glyph_key key, FT_Glyph *glyph)
 {
-    const target *to = user;
-    for (const FT_Span *span = spans; span < spans + count; span++)
-        for (int x = span->x; x < span->x + span->len; x++)
-            spim_bitmap_dab(to->bitmap, to->u + x, to->v - 1 - y, to->ink, span->coverage / 255.0);
+    FT_Error error = FT_Set_Char_Size(font->face, 0, key.size, 0, 0);
+    if (!error)
+        error =
+            FT_Load_Glyph(font->face, (FT_UInt)key.index, FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP);
+    if (!error) error = FT_Get_Glyph(font->face->glyph, glyph);
+    if (error || !key.halo_width || !font->face->glyph->outline.n_points) return error;
+    FT_Stroker_Set(font->stroker, key.halo_width, FT_STROKER_LINECAP_ROUND,
+                   FT_STROKER_LINEJOIN_ROUND, 0);
+    return FT_Glyph_Stroke(glyph, font->stroker, true);
 }
 
-static FT_Error draw_glyph(spim_font *font, FT_UInt index, double shift, bool as_halo, target *to)
+/* Makes a place that holds another glyph an empty one for this. */
+static kept_glyph *place_for(kept_glyph *places, uint64_t count, glyph_key key)
 {
-    FT_Glyph glyph = NULL;
-    FT_Error error = FT_Load_Glyph(font->face, index, FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP);
-    if (error || !font->face->glyph->outline.n_points) return error;
-    error = FT_Get_Glyph(font->face->glyph, &glyph);
-    if (!error && as_halo) error = FT_Glyph_Stroke(&glyph, font->stroker, true);
-    if (!error) {
-        FT_Outline *outline = &((FT_OutlineGlyph)glyph)->outline;
-        FT_Outline_Translate(outline, lround(shift * SUBPIXELS), 0);
-        FT_Raster_Params how = {.flags = FT_RASTER_FLAG_AA | FT_RASTER_FLAG_DIRECT,
-                                .gray_spans = draw_spans,
-                                .user = to};
-        error = FT_Outline_Render(font->library, outline, &how);
-    }
-    FT_Done_Glyph(glyph);
+    kept_glyph *place =
+        &places[key.size > LARGEST_KEPT_SIZE ? 0 : spim_hash(0, &key, sizeof key) % count];
+    if (memcmp(&place->key, &key, sizeof key) == 0) return place;
+    FT_Done_Glyph(place->glyph);
+    *place = (kept_glyph){key};
+    return place;
+}
+
+static FT_Error make_bitmap(spim_font *font, glyph_key key, FT_Glyph *out)
+{
+    FT_Vector shift = {key.shift, 0};
+    key.shift = 0;
+    kept_glyph *outline = place_for(font->outlines, KEPT_OUTLINES, key);
+    FT_Error error = outline->glyph ? 0 : make_outline(font, key, &outline->glyph);
+    FT_Glyph glyph = outline->glyph;
+    if (!error) error = FT_Glyph_To_Bitmap(&glyph, FT_RENDER_MODE_NORMAL, &shift, false);
+    if (error) outline->key.size = 0;
+    *out = error ? NULL : glyph;
     return error;
+}
+
+/* The origin is at (u, v), and FreeType's y runs upwards from it. */
+static FT_Error draw_glyph(spim_font *font, glyph_key key, spim_bitmap bitmap, int64_t u, int64_t v,
+                           const spim_ink *ink)
+{
+    kept_glyph *kept = place_for(font->bitmaps, KEPT_BITMAPS, key);
+    const FT_Error error = kept->glyph ? 0 : make_bitmap(font, key, &kept->glyph);
+    if (error) return error;
+    const struct FT_BitmapGlyphRec_ *drawn = (FT_BitmapGlyph)kept->glyph;
+    for (int64_t row = 0; row < drawn->bitmap.rows; row++)
+        spim_bitmap_span(bitmap, u + drawn->left, v - drawn->top + row,
+                         drawn->bitmap.buffer + row * drawn->bitmap.pitch, (int)drawn->bitmap.width,
+                         ink);
+    return 0;
 }
 
 void spim_font_draw(spim_font *font, spim_bitmap bitmap, const spim_type *type, spim_point start,
                     const char *text, size_t bytes)
 {
     if (font->failure || !(start.y > -type->size && start.y < bitmap.height + type->size)) return;
-    font->failure = FT_Set_Char_Size(font->face, 0, lround(type->size * SUBPIXELS), 0, 0);
-    FT_Stroker_Set(font->stroker, lround(type->halo_width * SUBPIXELS), FT_STROKER_LINECAP_ROUND,
-                   FT_STROKER_LINEJOIN_ROUND, 0);
     /* All halos go first, so that none dims the letter before it. */
     for (int as_halo = 1; as_halo >= 0; as_halo--)
         for (cursor at = cursor_at(text, bytes); !font->failure && step(font, &at);) {
             double x = start.x + type->size * (double)at.place / font->face->units_per_EM;
             if (!(x > -2 * type->size && x < bitmap.width + type->size)) continue;
-            target to = {bitmap, as_halo ? type->halo : type->ink, (int64_t)floor(x),
-                         llround(start.y)};
-            font->failure = draw_glyph(font, at.glyph, x - floor(x), as_halo, &to);
+            const double u = floor(x);
+            const glyph_key key = {at.glyph, lround(type->size * SUBPIXELS),
+                                   as_halo ? lround(type->halo_width * SUBPIXELS) : 0,
+                                   lround((x - u) * SUBPIXELS)};
+            font->failure = draw_glyph(font, key, bitmap, (int64_t)u, llround(start.y),
+                                       as_halo ? &type->halo : &type->ink);
         }
 }

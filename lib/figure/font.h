@@ -19,9 +19,11 @@ typedef struct {
     double halo_width;
 } spim_type;
 
+/* A font keeps the glyphs that it has drawn, so one is best kept from frame to frame. */
 spim_status spim_font_open(spim_font **out, spim_error *err);
-/* Reports what went wrong in drawing: a failure, or in the log a character that the font lacks. */
-spim_status spim_font_close(spim_font *font, spim_logger *logger, spim_error *err);
+void spim_font_close(spim_font *font);
+/* What went wrong since the last call: a failure, or in the log a character that the font lacks. */
+spim_status spim_font_report(spim_font *font, spim_logger *logger, spim_error *err);
 
 double spim_font_width(spim_font *font, double size, const char *text, size_t bytes);
 /* `start` is the left end of the baseline. */

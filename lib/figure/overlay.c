@@ -48,7 +48,7 @@ spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err)
 {
     const spim_scene *scene = overlay->scene;
     choose_inks(overlay);
-    SPIM_TRY(spim_font_open(&overlay->font, err));
+
     bool has_box = overlay->has_view && is_on(scene, SPIM_OPT_BOX);
     if (has_box) spim_overlay_box_edges(overlay);
     if (overlay->has_view && is_on(scene, SPIM_OPT_AXES)) spim_overlay_axes(overlay);
@@ -58,5 +58,5 @@ spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err)
         spim_overlay_caption(overlay,
                              overlay->bitmap.width - legend_width - 2 * SPIM_MARGIN * overlay->em);
     if (has_box) spim_overlay_box_ticks(overlay);
-    return spim_font_close(overlay->font, overlay->logger, err);
+    return spim_font_report(overlay->font, overlay->logger, err);
 }

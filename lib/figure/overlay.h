@@ -17,14 +17,13 @@ typedef struct {
     const spim_render_desc *desc;
 
     const double *windows;
+    spim_font *font;
     spim_logger *logger;
     spim_bitmap bitmap;
     double em; /* pixels; every length follows from it */
 
     /* A figure has some things in one panel only, and its legend may lie beside the views. */
     bool has_view, has_caption, has_legend, has_scale;
-
-    spim_font *font;
 
     spim_ink ink, halo;
     spim_area taken[SPIM_MAX_LABELS]; /* the box's numbers keep out of these */

@@ -29,6 +29,7 @@ typedef struct {
     spim_phrase defines;
     spim_kernel *kernel;
     bool is_swept;
+    bool adds; /* to pixels that other rays have filled */
     sweep_job sweep;
 } casting;
 
@@ -176,7 +177,7 @@ static spim_status cast_pooled(casting *self, row_set rows, spim_progress progre
                      .fill = rows.fill,
                      .rows = self->rect.size[1],
                      .sign = self->space.channel->mode->extreme < 0 ? -1.0F : 1.0F};
-    SPIM_TRY(launch_pool(self, "clear", &pool, err));
+    if (!self->adds) SPIM_TRY(launch_pool(self, "clear", &pool, err));
 
     int64_t start[2], size[2];
     for (int side = 0; side < 2; side++) {
@@ -201,7 +202,7 @@ static spim_status cast_parts(casting *self, int first_part, int last_part, spim
                               spim_error *err)
 {
     int parts = self->parts;
-    if (parts == 1 && spim_is_one_ray_a_pixel(&self->rays.grid))
+    if (parts == 1 && !self->adds && spim_is_one_ray_a_pixel(&self->rays.grid))
         return cast_directly(self, progress, err);
     for (int part = first_part; part <= last_part; part++)
         SPIM_TRY(cast_pooled(
@@ -324,8 +325,8 @@ static spim_status aim(casting *self, const spim_view *view, const spim_brick *b
     return SPIM_OK;
 }
 
-static spim_status cast(casting *self, int first_part, int last_part, spim_progress progress,
-                        spim_error *err)
+static spim_status cast_rays(casting *self, int first_part, int last_part, spim_progress progress,
+                             spim_error *err)
 {
     const spim_rays *rays = &self->rays;
     spim_framebuffer *framebuffer = self->caster->framebuffer;
@@ -336,11 +337,12 @@ static spim_status cast(casting *self, int first_part, int last_part, spim_progr
     const double *slant = self->space.slant.at;
     const cl_int4 reach = {
         {(cl_int)spim_slant_reach(slant[0]), (cl_int)spim_slant_reach(slant[1])}};
+    self->is_swept = spim_sweep_plan(&self->space, &rays->job, &self->sweep);
     if (mode->skips)
-        SPIM_TRY(spim_volume_prepare_grid(self->volume, mode->extreme < 0, reach, err));
+        SPIM_TRY(spim_volume_prepare_grid(self->volume, mode->extreme < 0, reach,
+                                          self->is_swept ? 1 : 2, err));
     SPIM_TRY(spim_framebuffer_upload(framebuffer, SPIM_BUFFER_CUTS, rays->cuts,
                                      (size_t)rays->job.cuts * sizeof *rays->cuts, err));
-    self->is_swept = spim_sweep_plan(&self->space, &rays->job, &self->sweep);
     if (self->is_swept) spim_log(self->caster->logger, SPIM_LOG_DEBUG, "sweeping the rays");
     const char *traversal = self->is_swept ? "sweep" : "cast";
     char files[64];
@@ -348,6 +350,29 @@ static spim_status cast(casting *self, int first_part, int last_part, spim_progr
     SPIM_TRY(spim_kernel_get(self->caster->device, files, self->defines.text, traversal,
                              &self->kernel, err));
     return cast_parts(self, first_part, last_part, progress, err);
+}
+
+/* In perspective, denser rays follow where the first have spread too far apart. */
+static spim_status cast(casting *self, int first_part, int last_part, spim_progress progress,
+                        spim_error *err)
+{
+    if (isinf(self->rays.grid.sure_depth))
+        return cast_rays(self, first_part, last_part, progress, err);
+    SPIM_TRY(cast_rays(self, first_part, last_part, spim_progress_share(progress, 0, 2), err));
+    spim_render_desc behind = *self->space.desc;
+    behind.dense_rays = true;
+    spim_camera_cut_at_depth(&behind.camera, self->rays.grid.sure_depth, -behind.camera.facing);
+    casting more = *self;
+    more.space.desc = &behind;
+    more.adds = true;
+    SPIM_TRY(spim_rays_build(&more.space, self->caster->logger, &more.rays, err));
+    const cast_job *first = &self->rays.job;
+    cast_job *job = &more.rays.job;
+    job->planes = first->planes;
+    job->target = first->target;
+    job->threshold = first->threshold;
+    set_mode(&more, NULL);
+    return cast_rays(&more, first_part, last_part, spim_progress_share(progress, 1, 2), err);
 }
 
 static uint64_t key_of(const casting *self)
@@ -375,7 +400,9 @@ spim_status spim_cast_tile(spim_caster *caster, const spim_view *view, int chann
     self.rays.job.target = film->first_plane * caster->framebuffer->plane;
     const uint64_t key = key_of(&self);
     if (film->key != key || film->threshold > threshold) {
-        film->threshold = threshold;
+        /* The same rays are cast once more for a lower gamma, and then serve any. */
+        film->threshold =
+            film->key == key ? fminf(threshold, (float)view->windows[channel][0]) : threshold;
         film->parts_done = 0;
     }
     *is_new = film->parts_done <= last_part;

@@ -13,13 +13,13 @@ static float black_of(const spim_view *view, int channel)
     return (float)(window[0] + (window[1] - window[0]) * pow(0.499 / 255, 1 / own->gamma));
 }
 
-float spim_skip_threshold(const spim_view *view, int channel, bool is_final)
+float spim_skip_threshold(const spim_view *view, int channel, bool by_gamma)
 {
     const spim_channel_desc *own = &view->desc->channels[channel];
     const bool hides_low_end = own->mode->shows == SPIM_SHOWS_DEPTH ||
                                spim_look_hides_low_end(&view->desc->look, &own->color);
     if (own->mode->extreme <= 0 || !hides_low_end) return -INFINITY;
-    return fmaxf((float)view->windows[channel][0], is_final ? black_of(view, channel) : -INFINITY);
+    return fmaxf((float)view->windows[channel][0], by_gamma ? black_of(view, channel) : -INFINITY);
 }
 
 static color_job job_for(const spim_framebuffer *framebuffer, const spim_render_desc *desc,

@@ -4,9 +4,9 @@
 
 #include "render/cast.h"
 
-/* A maximum up to this value looks like no hit at all, so rays need not find it. With `is_final`,
- * no other gamma is going to be tried on the same rays. */
-float spim_skip_threshold(const spim_view *view, int channel, bool is_final);
+/* A maximum up to this value looks like no hit at all, so rays need not find it. With `by_gamma`,
+ * that includes what only the present gamma rounds to black. */
+float spim_skip_threshold(const spim_view *view, int channel, bool by_gamma);
 
 /* Fills in a film's occlusion plane, if it has one. */
 spim_status spim_occlude(spim_caster *caster, const spim_view *view, int channel, int64_t tile,

@@ -84,7 +84,7 @@ spim_framebuffer_needs spim_needs_of(const spim_render_desc *desc, uint64_t laye
     const spim_camera *camera = &desc->camera;
     spim_framebuffer_needs needs = {.size = {camera->width, camera->height},
                                     .pixel_bytes = desc->bits / 2,
-                                    .cuts = camera->cut_count,
+                                    .cuts = camera->cut_count + camera->perspective,
                                     .channels = desc->channel_count};
     for (int c = 0; c < desc->channel_count; c++) {
         const int planes = spim_film_planes(desc, c, layers);

@@ -312,13 +312,13 @@ static void decode_values(const spim_render_desc *desc, spim_frame *frame, spim_
     }
 }
 
-spim_status spim_picture_finish(spim_picture *picture, spim_logger *logger, spim_frame **out,
-                                spim_error *err)
+spim_status spim_picture_finish(spim_picture *picture, spim_font **font, spim_logger *logger,
+                                spim_frame **out, spim_error *err)
 {
     spim_frame *frame = picture->frame;
     decode_values(&picture->figure.panels[picture->figure.cast_count - 1].desc, frame, logger);
-    SPIM_TRY(
-        spim_figure_draw_overlays(&picture->figure, frame->windows, bitmap_of(frame), logger, err));
+    SPIM_TRY(spim_figure_draw_overlays(&picture->figure, frame->windows, bitmap_of(frame), font,
+                                       logger, err));
     frame->scene = picture->settled;
     picture->settled = NULL;
     picture->frame = NULL;

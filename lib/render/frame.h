@@ -52,7 +52,7 @@ spim_status spim_picture_take_layers(spim_picture *picture, const spim_panel *pa
 void spim_picture_add_cost(spim_picture *picture, double kernel_ms);
 
 /* Draws the overlays, and hands over the frame. */
-spim_status spim_picture_finish(spim_picture *picture, spim_logger *logger, spim_frame **out,
-                                spim_error *err);
+spim_status spim_picture_finish(spim_picture *picture, spim_font **font, spim_logger *logger,
+                                spim_frame **out, spim_error *err);
 
 #endif

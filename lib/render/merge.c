@@ -48,6 +48,7 @@ uint64_t spim_merge_key(const spim_caster *caster, const spim_view *view, int ch
     const double facts[] = {camera->width,
                             camera->height,
                             own->nearest,
+                            desc->dense_rays,
                             view->films[channel].planes,
                             caster->params.flags & SPIM_RENDER_DRAFT,
                             spim_bounds_longest_side(desc->world.whole),
@@ -221,7 +222,7 @@ static spim_status add_pixels(spim_merger *self, spim_caster *caster, const spim
     const spim_camera *camera = &self->view->desc->camera;
     spim_framebuffer_needs needs = {.size = {camera->width, camera->height},
                                     .planes = film->host.planes,
-                                    .cuts = camera->cut_count};
+                                    .cuts = camera->cut_count + camera->perspective};
     if (self->view->desc->channels[self->channel].mode->extreme) needs.pooled_planes = needs.planes;
     SPIM_TRY(spim_framebuffer_prepare(caster->framebuffer, caster->device, &needs,
                                       caster->allowance, err));

@@ -60,6 +60,8 @@ enum { MOST_RAYS_PER_PIXEL = 1 << 24 };
 
 /* With rays up to this many voxels apart, a lone voxel shows with a sixteenth of its height. */
 #define SAFE_SPACING 1.3
+/* And up to this many apart, one passes through it, at any angle. */
+#define OBLIQUE_SPACING 0.49
 
 static bool runs_along_an_axis(spim_vec v)
 {
@@ -116,17 +118,56 @@ static double allowed_spacing(const spim_voxel_space *space)
                    runs_along_an_axis(pixel_gap(space, 1, 0));
     bool must_pass_through = space->channel->nearest || thin_sides > !space->camera->perspective;
 
-    double spacing = aligned ? 1 : 0.49, thinnest = thinnest_at_border(space, aligned);
+    double spacing = aligned ? 1 : OBLIQUE_SPACING, thinnest = thinnest_at_border(space, aligned);
     if (must_pass_through) return spacing * thinnest;
     return thinnest < 0.5 ? fmin(spacing, 0.5) : 1;
 }
 
-static spim_status count_rays(const spim_voxel_space *space, spim_logger *logger,
-                              spim_ray_grid *grid, spim_error *err)
+/* Without interpolation, a voxel shows if a ray crosses its plane of centres within it. One does,
+ * if the cell between four neighbouring rays is less than a voxel wide both ways in that plane. */
+static bool meets_every_voxel(const spim_voxel_space *space, const cast_job *job,
+                              const int64_t per_pixel[2])
 {
-    grid->per_pixel[0] = grid->per_pixel[1] = 1;
+    const spim_field *rays = &space->camera->origin;
+    const spim_vec way = in_voxels(space, space->camera->forward),
+                   gaps[2] = {in_voxels(space, rays->per_u), in_voxels(space, rays->per_v)};
+    double claims[3], strongest = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        claims[axis] = fabs(way.at[axis]) * job->preference.s[axis];
+        strongest = fmax(strongest, claims[axis]);
+    }
+    for (int locked = 0; locked < 3; locked++)
+        for (int axis = 0; axis < 3 && claims[locked] > 0.999 * strongest; axis++) {
+            double width = 0;
+            for (int side = 0; side < 2; side++)
+                width += fabs(gaps[side].at[axis] -
+                              gaps[side].at[locked] * way.at[axis] / way.at[locked]) /
+                         (double)per_pixel[side];
+            if (width > 0.98) return false;
+        }
+    return true;
+}
+
+static void thin_out(const spim_voxel_space *space, const cast_job *job, spim_ray_grid *grid)
+{
+    const int64_t most[2] = {grid->per_pixel[0], grid->per_pixel[1]};
+    for (int64_t across = most[0] / 3 + 1; across <= most[0] && most[0] * most[1] <= 1 << 12;
+         across++)
+        for (int64_t down = most[1] / 3 + 1; down <= most[1]; down++) {
+            const int64_t fewer[2] = {across, down};
+            if (across * down < grid->per_pixel[0] * grid->per_pixel[1] &&
+                meets_every_voxel(space, job, fewer))
+                memcpy(grid->per_pixel, fewer, sizeof fewer);
+        }
+}
+
+static spim_status count_rays(const spim_voxel_space *space, const cast_job *job,
+                              spim_logger *logger, spim_ray_grid *grid, spim_error *err)
+{
+    *grid = (spim_ray_grid){{1, 1}, INFINITY};
     if (!space->channel->mode->extreme || space->draft) return SPIM_OK;
-    double allowed = allowed_spacing(space);
+    const double allowed = allowed_spacing(space);
+    double sure_share = INFINITY; /* of the way to the back */
 
     for (int side = 0; side < 2; side++) {
         double at_centre = spim_vec_length(pixel_gap(space, side, 0)) / allowed;
@@ -146,7 +187,21 @@ static spim_status count_rays(const spim_voxel_space *space, spim_logger *logger
                 logger, SPIM_LOG_WARNING,
                 "in this perspective, rays are too far apart at the back to be sure of meeting "
                 "single voxels there; a larger --size or a narrower view helps");
+        const double least = fmax(ceil(at_centre - 1e-4), 1);
+        if (space->desc->dense_rays || least == count) continue;
+        grid->per_pixel[side] = (int64_t)least;
+        sure_share = fmin(sure_share, (SAFE_SPACING * least - at_centre) / (at_back - at_centre));
     }
+    if (isfinite(sure_share)) {
+        double reach = 0; /* of a voxel's influence */
+        for (int axis = 0; axis < 3; axis++)
+            reach +=
+                fabs(spim_vec_dot(space->world_from_voxel.column[axis], space->camera->forward));
+        grid->sure_depth = sure_share * space->back_depth - 2 * reach * space->camera->facing;
+    }
+    if (space->channel->nearest && !space->desc->dense_rays && !space->camera->perspective &&
+        !space->instance->is_skewed && allowed == OBLIQUE_SPACING)
+        thin_out(space, job, grid);
     return SPIM_OK;
 }
 
@@ -154,8 +209,12 @@ static void find_ranges(const spim_voxel_space *space, spim_ray_grid *grid)
 {
     const spim_camera *camera = space->camera;
     spim_bounds outline;
-    bool all_in_front =
-        spim_box_outline(camera, space->instance, space->instance->region.box, &outline);
+    const int64_t *factors = space->volume->spec.factors;
+    spim_box box = space->instance->region.box;
+    if (camera->cut_count)
+        box = spim_box_in_sight(space->desc, space->instance, box,
+                                (const int64_t[]){2 * factors[0], 2 * factors[1], 2 * factors[2]});
+    bool all_in_front = spim_box_outline(camera, space->instance, box, &outline);
     const double *low = outline.low.at, *high = outline.high.at;
     double middle[2];
     bool has_middle = spim_camera_project(
@@ -219,7 +278,7 @@ static void set_box(const spim_voxel_space *space, spim_rays *rays)
     cast_job *job = &rays->job;
     job->voxels = spim_voxels_layout(&volume->voxels, stored);
     job->fine_cells = volume->fine_cells;
-    job->coarse_cells = volume->coarse_cells;
+    job->wide_cells = volume->wide_cells;
 
     for (int axis = 0; axis < 3; axis++) {
         int64_t factor = volume->spec.factors[axis];
@@ -312,13 +371,13 @@ spim_status spim_rays_build(spim_voxel_space *space, spim_logger *logger, spim_r
 {
     memset(rays, 0, sizeof *rays);
     place_space(space);
-    SPIM_TRY(count_rays(space, logger, &rays->grid, err));
+    set_preference(space, &rays->job);
+    SPIM_TRY(count_rays(space, &rays->job, logger, &rays->grid, err));
     find_ranges(space, &rays->grid);
     aim(space, rays);
     set_box(space, rays);
     set_walls(space, &rays->job);
     set_cuts(space, rays);
-    set_preference(space, &rays->job);
     set_measures(space, &rays->job);
     return SPIM_OK;
 }

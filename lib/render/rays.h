@@ -27,7 +27,8 @@ typedef struct {
  * voxel slips between them. Pairs are u, then v. */
 typedef struct {
     int64_t per_pixel[2];
-    int64_t reference[2];      /* the ray that kernels call (0, 0); near the box, for precision */
+    double sure_depth;    /* beyond it, voxels may slip between them after all; else infinite */
+    int64_t reference[2]; /* the ray that kernels call (0, 0); near the box, for precision */
     int64_t start[2], stop[2]; /* all rays that meet the box lie in these ranges */
 } spim_ray_grid;
 

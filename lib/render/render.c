@@ -19,6 +19,7 @@
 #include "base/growing.h"
 #include "render/composite.h"
 #include "render/team.h"
+#include "render/warm_up.h"
 #include "source/boxes.h"
 
 enum { MOST_VIEWS_OF_A_RUN = 1024 };
@@ -152,9 +153,15 @@ static spim_status supply_voxels(spim_run *run, spim_error *err)
         spim_reduction_announce(plan->terms.device, view->desc, plan->for_voxels, plan->factors,
                                 run->caster.logger);
     if (plan->streams) return SPIM_OK;
-    SPIM_TRY(spim_renderer_load(run->renderer, plan, view->desc, &run->supply, err));
+    spim_warm_up warm_up = {0};
+    if (!is_progressive)
+        spim_warm_up_begin(&warm_up, run->renderer, run->views->picture->figure.scene, view->desc,
+                           run->caster.params.layers);
+    const spim_status status =
+        spim_renderer_load(run->renderer, plan, view->desc, &run->supply, err);
+    spim_warm_up_end(&warm_up);
     view->instances = run->supply.resident.instances;
-    return SPIM_OK;
+    return status;
 }
 
 static bool is_main(const spim_run_view *each)
@@ -282,8 +289,9 @@ static float threshold_of(const spim_run *run, const spim_view *view, int channe
     if (params->layers ||
         !(spim_window_is_given(&view->desc->channels[channel]) || knows_windows(run)))
         return -INFINITY;
+    /* Streaming again for another gamma would take long. */
     return spim_skip_threshold(view, channel,
-                               run->has_company ||
+                               !run->plan.streams || run->has_company ||
                                    (params->flags & (SPIM_RENDER_DRAFT | SPIM_RENDER_ONCE)));
 }
 
@@ -505,7 +513,8 @@ static spim_status deliver(queue *self, size_t index, spim_error *err)
     spim_frame *frame = NULL;
     spim_status status = task->take_settled
                              ? task->take_settled(task->user, index, picture->settled, err)
-                             : spim_picture_finish(picture, &self->renderer->logger, &frame, err);
+                             : spim_picture_finish(picture, &self->renderer->font,
+                                                   &self->renderer->logger, &frame, err);
     spim_picture_destroy(picture);
     self->pictures[index] = NULL;
     return frame ? task->take_frame(task->user, index, frame, err) : status;

@@ -66,6 +66,7 @@ void spim_renderer_destroy(spim_renderer *renderer)
     if (!renderer) return;
     spim_renderer_reset(renderer);
     spim_brick_cache_destroy(&renderer->cache);
+    spim_font_close(renderer->font);
     spim_context_destroy(renderer->ctx);
     free(renderer);
 }

@@ -2,6 +2,7 @@
 #ifndef SPIM_RENDER_RENDERER_H
 #define SPIM_RENDER_RENDERER_H
 
+#include "figure/font.h"
 #include "render/cast.h"
 #include "render/codings.h"
 #include "render/window.h"
@@ -29,6 +30,7 @@ struct spim_renderer {
 
     spim_framebuffer framebuffers[SPIM_VIEWPORTS];
     spim_window_cache windows;
+    spim_font *font;
     spim_codings codings;
 };
 

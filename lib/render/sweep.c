@@ -53,7 +53,7 @@ static cl_int2 tile_for(double rays_a_post)
 
 bool spim_sweep_plan(const spim_voxel_space *space, const cast_job *job, sweep_job *sweep)
 {
-    if (spim_voxels_lanes(space->volume->voxels.memory->device) == 1 || space->channel->nearest ||
+    if (spim_voxels_lanes(space->volume->voxels.memory->device) == 1 ||
         space->instance->is_skewed || space->channel->mode->is_plane ||
         !is_zero(job->direction_u) || !is_zero(job->direction_v))
         return false;

@@ -69,8 +69,7 @@ static spim_status settle_size(const spim_scene *scene, const spim_world *world,
     return SPIM_OK;
 }
 
-/* Keeps the depths up to `depth` for side = 1, and those from it on for side = -1. */
-static void cut_at_depth(spim_camera *camera, double depth, double side)
+void spim_camera_cut_at_depth(spim_camera *camera, double depth, double side)
 {
     camera->cuts[camera->cut_count++] =
         (spim_half_space){spim_vec_scale(camera->forward, side),
@@ -104,7 +103,7 @@ static spim_status use_options(const spim_scene *scene, const spim_world *world,
     camera->perspective = spread > 1e-30;
     if (camera->perspective) {
         camera->eye_depth = -pixel / spread;
-        cut_at_depth(camera, camera->eye_depth, -1);
+        spim_camera_cut_at_depth(camera, camera->eye_depth, -1);
     }
     return SPIM_OK;
 }
@@ -136,7 +135,8 @@ static void add_cuts(const spim_scene *scene, const spim_world *world, spim_came
         cut->normal.at[i / 2] = i % 2 ? 1 : -1;
     }
     for (int side = -1; side <= 1 && spim_scene_has(scene, SPIM_OPT_SLAB); side += 2)
-        cut_at_depth(camera, 0.5 * side * spim_scene_number(scene, SPIM_OPT_SLAB, 0), side);
+        spim_camera_cut_at_depth(camera, 0.5 * side * spim_scene_number(scene, SPIM_OPT_SLAB, 0),
+                                 side);
     for (int i = 0; i < scene->values[SPIM_OPT_CLIP].count; i += 4)
         camera->cuts[camera->cut_count++] =
             (spim_half_space){spim_scene_vec(scene, SPIM_OPT_CLIP, i),

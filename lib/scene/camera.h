@@ -16,7 +16,7 @@ static inline spim_vec spim_field_at(const spim_field *field, double u, double v
     return spim_vec_move(spim_vec_move(field->corner, u, field->per_u), v, field->per_v);
 }
 
-enum { SPIM_MAX_CUTS = SPIM_MAX_CLIPS + 10 };
+enum { SPIM_MAX_CUTS = SPIM_MAX_CLIPS + 11 };
 
 typedef struct {
     int width, height;
@@ -62,6 +62,9 @@ void spim_camera_depth_range(const spim_camera *camera, spim_bounds box, double 
 spim_field spim_camera_plane(const spim_camera *camera, double depth);
 /* The picture coordinates of a point; false if it is not before the eye. */
 bool spim_camera_project(const spim_camera *camera, spim_vec point, double uv[2]);
+
+/* Keeps the depths up to `depth` for side = 1, and those from it on for side = -1. */
+void spim_camera_cut_at_depth(spim_camera *camera, double depth, double side);
 
 spim_orientation spim_orientation_of(const spim_scene *scene);
 /* Sets view, azimuth, elevation and roll. */

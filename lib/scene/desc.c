@@ -285,6 +285,7 @@ spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources
                                .bits = spim_scene_number(scene, SPIM_OPT_BITS, 0) == 0 ? 8 : 16,
                                .smooth = (int)ceil(spim_scene_number(scene, SPIM_OPT_SMOOTH, 0)),
                                .occlusion = spim_scene_number(scene, SPIM_OPT_OCCLUSION, 0) != 0,
+                               .dense_rays = spim_scene_number(scene, SPIM_OPT_RAYS, 0) != 0,
                                .label_opacity = number_or(scene, SPIM_OPT_LABEL_OPACITY, 0, NAN),
                                .slab = number_or(scene, SPIM_OPT_SLAB, 0, INFINITY),
                                .has_reduce = spim_scene_has(scene, SPIM_OPT_REDUCE),

@@ -49,7 +49,7 @@ typedef struct {
 
     spim_look look;
     int bits, smooth;
-    bool occlusion;
+    bool occlusion, dense_rays;
     double label_opacity; /* NaN: by what lies under them */
     double slab;          /* infinite without one */
     int64_t reduce[3];

@@ -218,6 +218,10 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
     [SPIM_OPT_PERSPECTIVE] = {
         {"perspective", CAMERA, "DEGREES", "The vertical field of view; 0 is orthographic", "0",
          REAL(0, 179)}},
+    [SPIM_OPT_RAYS] = {
+        {"rays", CAMERA, "KIND",
+         "In max, depth and min: as few as meet every voxel, or more in perspective and with nearest",
+         "fewest", ONE_OF("fewest", "dense")}},
     [SPIM_OPT_MODELVIEW] = {
         {"modelview", CAMERA, "M",
          "16 numbers, row by row; with projection, it replaces all camera options but size", NULL,

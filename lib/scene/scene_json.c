@@ -166,13 +166,20 @@ static spim_status read_entry(spim_scene *scene, const char *key, const json_t *
     return spim_scene_set_json(scene, key, json, err);
 }
 
-/* Version 0.1 knew no positions. It wrote all its defaults, which a hand would not. */
-static bool was_stored_without_positions(const json_t *root)
+/* It wrote all its defaults, which a hand would not, and none of the later options. */
+static bool was_stored_by_0_1(const json_t *root)
 {
     static const char *const defaults[] = {"series", "interpolation", "attenuation", "supersample"};
     for (int i = 0; i < SPIM_COUNT(defaults); i++)
         if (!json_object_get(root, defaults[i])) return false;
     return !json_object_get(root, "placement");
+}
+
+/* What gives such a scene the picture that it had. */
+static spim_status migrate_from_0_1(spim_scene *scene, spim_error *err)
+{
+    SPIM_TRY(spim_scene_set(scene, "placement", "separate", err));
+    return spim_scene_set(scene, "rays", "dense", err);
 }
 
 static spim_status read_root(spim_scene *scene, json_t *root, const char *folder, spim_error *err)
@@ -187,8 +194,7 @@ static spim_status read_root(spim_scene *scene, json_t *root, const char *folder
         return spim_fail(err, SPIM_ERR_FORMAT,
                          "it is no object with the entry \"spimray\": %d, a number without quotes",
                          FORMAT_VERSION);
-    if (was_stored_without_positions(root))
-        SPIM_TRY(spim_scene_set(scene, "placement", "separate", err));
+    if (was_stored_by_0_1(root)) SPIM_TRY(migrate_from_0_1(scene, err));
     const char *key;
     json_t *json;
     json_object_foreach (root, key, json) {

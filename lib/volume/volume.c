@@ -32,15 +32,10 @@ static uint64_t cell_count(cl_int4 cells)
     return spim_size_product((const int64_t[]){cells.s[0], cells.s[1], cells.s[2]});
 }
 
-static cl_int4 coarse_cells_over(const spim_device *device, const int64_t size[3])
-{
-    return cells_over(size, spim_voxels_lanes(device) == 1 ? WIDE_CELL_PITCH : COARSE_CELL);
-}
-
 /* Both levels, and spare entries for the widest load that starts on the last. */
-static uint64_t grid_entries(const spim_device *device, const int64_t size[3])
+static uint64_t grid_entries(const int64_t size[3])
 {
-    return cell_count(cells_over(size, FINE_CELL)) + cell_count(coarse_cells_over(device, size)) +
+    return cell_count(cells_over(size, FINE_CELL)) + cell_count(cells_over(size, WIDE_CELL_PITCH)) +
            8;
 }
 
@@ -51,8 +46,7 @@ uint64_t spim_volume_bytes(const spim_device *device, const spim_volume_spec *sp
     for (int axis = 0; axis < 3; axis++)
         if (size[axis] > spim_voxels_longest_side(device, axis)) return UINT64_MAX;
     int voxel_bytes = resident_voxel_bytes(spec);
-    uint64_t bytes = spim_voxels_bytes(device, size, voxel_bytes),
-             entries = grid_entries(device, size);
+    uint64_t bytes = spim_voxels_bytes(device, size, voxel_bytes), entries = grid_entries(size);
     if (bytes > device->facts.max_alloc_bytes || entries > INT32_MAX) return UINT64_MAX;
     return bytes + entries * (uint64_t)voxel_bytes;
 }
@@ -63,7 +57,7 @@ static void take_spec(spim_volume *volume, const spim_volume_spec *spec)
     volume->spec = *spec;
     spim_source_hold(spec->source);
     volume->blocks = spim_blocks_covering(spec->region.box, spec->factors);
-    volume->grid_holds = SPIM_GRID_EMPTY;
+    volume->grid_levels = 0;
     spim_source_destroy(before);
 }
 
@@ -88,12 +82,12 @@ spim_status spim_volume_create(spim_device *device, const spim_volume_spec *spec
     int voxel_bytes = resident_voxel_bytes(spec);
     take_spec(volume, spec);
     volume->fine_cells = cells_over(size, FINE_CELL);
-    volume->coarse_cells = coarse_cells_over(device, size);
-    volume->coarse_cells.s[3] = (cl_int)cell_count(volume->fine_cells);
+    volume->wide_cells = cells_over(size, WIDE_CELL_PITCH);
+    volume->wide_cells.s[3] = (cl_int)cell_count(volume->fine_cells);
 
     spim_status status = spim_voxels_create(device, size, voxel_bytes, &volume->voxels, err);
     if (!status)
-        status = spim_buffer_create(device, grid_entries(device, size) * (uint64_t)voxel_bytes,
+        status = spim_buffer_create(device, grid_entries(size) * (uint64_t)voxel_bytes,
                                     &volume->grid, err);
     if (status)
         spim_volume_destroy(volume);
@@ -120,39 +114,56 @@ static spim_range layers_from(const spim_device *device, cl_int4 cells, int z, i
         {cells.s[0], cells.s[1], spim_clamp(layers, 1, cells.s[2] - z)}, {16, 4, 1}, NULL};
 }
 
-spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, cl_int4 reach,
-                                     spim_error *err)
+static spim_status grid_kernel(const spim_volume *volume, bool minima, const char *name,
+                               spim_kernel **out, spim_error *err)
 {
-    static const int64_t origin[3] = {0};
-    if (volume->grid_holds == (minima ? SPIM_GRID_MINIMA : SPIM_GRID_MAXIMA) &&
-        volume->grid_reach.s[0] == reach.s[0] && volume->grid_reach.s[1] == reach.s[1])
-        return SPIM_OK;
-    volume->grid_reach = reach;
-    volume->grid_holds = SPIM_GRID_EMPTY;
-
-    spim_device *device = volume->grid->device;
     char defines[400];
     spim_format(defines, sizeof defines, "%s -DMINIMUM=%d",
                 spim_voxels_defines(&volume->voxels, false).text, minima);
-    spim_kernel *fine, *coarse;
-    SPIM_TRY(spim_kernel_get(device, "range_grid.cl", defines, "fine_cells", &fine, err));
-    SPIM_TRY(spim_kernel_get(device, "range_grid.cl", defines, "coarse_cells", &coarse, err));
+    return spim_kernel_get(volume->grid->device, "range_grid.cl", defines, name, out, err);
+}
 
-    voxel_layout layout = spim_voxels_layout(&volume->voxels, origin);
+static spim_status fill_fine_cells(spim_volume *volume, bool minima, spim_error *err)
+{
+    static const int64_t origin[3] = {0};
+    const spim_device *device = volume->grid->device;
+    const cl_int4 reach = volume->grid_reach;
+    const voxel_layout layout = spim_voxels_layout(&volume->voxels, origin);
+    spim_kernel *kernel;
+    SPIM_TRY(grid_kernel(volume, minima, "fine_cells", &kernel, err));
     for (int z = 0; z < volume->fine_cells.s[2];) {
         spim_range range = layers_from(device, volume->fine_cells, z,
                                        (int64_t)5 * (5 + 2 * reach.s[0]) * (5 + 2 * reach.s[1]));
         if (spim_voxels_lanes(device) > 1) range.items[0] = range.group[0] = 1;
-        SPIM_TRY(SPIM_LAUNCH(fine, range, err, volume->voxels.memory, volume->grid,
+        SPIM_TRY(SPIM_LAUNCH(kernel, range, err, volume->voxels.memory, volume->grid,
                              SPIM_STRUCT(voxel_layout, &layout), volume->fine_cells, reach, z));
         z += (int)range.items[2];
     }
-    for (int z = 0; z < volume->coarse_cells.s[2];) {
-        spim_range range = layers_from(device, volume->coarse_cells, z, 1000);
-        SPIM_TRY(SPIM_LAUNCH(coarse, range, err, volume->grid, volume->fine_cells,
-                             volume->coarse_cells, z));
+    return SPIM_OK;
+}
+
+static spim_status fill_wide_cells(spim_volume *volume, bool minima, spim_error *err)
+{
+    spim_kernel *kernel;
+    SPIM_TRY(grid_kernel(volume, minima, "wide_cells", &kernel, err));
+    for (int z = 0; z < volume->wide_cells.s[2];) {
+        const spim_range range = layers_from(volume->grid->device, volume->wide_cells, z, 1000);
+        SPIM_TRY(SPIM_LAUNCH(kernel, range, err, volume->grid, volume->fine_cells,
+                             volume->wide_cells, z));
         z += (int)range.items[2];
     }
-    volume->grid_holds = minima ? SPIM_GRID_MINIMA : SPIM_GRID_MAXIMA;
+    return SPIM_OK;
+}
+
+spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, cl_int4 reach, int levels,
+                                     spim_error *err)
+{
+    if (volume->grid_holds_minima != minima || volume->grid_reach.s[0] != reach.s[0] ||
+        volume->grid_reach.s[1] != reach.s[1])
+        volume->grid_levels = 0;
+    volume->grid_holds_minima = minima;
+    volume->grid_reach = reach;
+    for (; volume->grid_levels < levels; volume->grid_levels++)
+        SPIM_TRY((volume->grid_levels ? fill_wide_cells : fill_fine_cells)(volume, minima, err));
     return SPIM_OK;
 }

@@ -27,8 +27,9 @@ typedef struct {
 
     /* The range grid, as kernels/render/range_grid.cl describes it. */
     spim_memory *grid;
-    cl_int4 fine_cells, coarse_cells;
-    enum { SPIM_GRID_EMPTY, SPIM_GRID_MAXIMA, SPIM_GRID_MINIMA } grid_holds;
+    cl_int4 fine_cells, wide_cells;
+    int grid_levels; /* that are built: none, the fine one, or both */
+    bool grid_holds_minima;
     cl_int4 grid_reach;
 } spim_volume;
 
@@ -67,7 +68,7 @@ spim_status spim_volume_load(spim_volume *volume, spim_progress progress, spim_e
 
 /* Builds the grid unless it already holds that kind of extreme. Samples may mix voxels that lie
  * `reach` further along x and y than trilinear ones do. */
-spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, cl_int4 reach,
+spim_status spim_volume_prepare_grid(spim_volume *volume, bool minima, cl_int4 reach, int levels,
                                      spim_error *err);
 
 #endif

@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from statistics import median
@@ -21,7 +22,7 @@ import scenes
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILD = Path(os.environ.get("SPIMRAY_BUILD", ROOT / "build")).resolve()
-DATA = Path(os.environ.get("SPIMRAY_DATA", ROOT.parent / "shared" / "data"))
+
 SPIMRAY, FOLDER = BUILD / "bin" / "spimray", BUILD / "bench"
 FRAMES = 24
 
@@ -29,6 +30,19 @@ TARGETS = {
     ("cpu", 512): {"embryo": 8, "dense": 6, "unwindowed": 5},
     ("gpu", 1024): {"embryo": 10, "dense": 3, "unwindowed": 2},
     ("gpu", 2048): {"embryo": 20},
+}
+
+# Work on the tissue with the default window, and the speed-up to reach on a CPU and on a GPU. The
+# peer makes its `max` frame of the same size and projection.
+TISSUE_WORK = {
+    "": (22, 3.2),
+    "--perspective 40": (8, 1.85),
+    "--deskew angle=31.8:step=1": (7.5, 1.2),
+    "--interpolation nearest": (15, ""),
+    "--size 400x300 --pixel-size auto": (15, ""),
+    "--mode blend": (10, 1.6),
+    "--mode attenuated": (10, 1.6),
+    "--scale-bar --box": ("", 2.4),
 }
 
 # A scene, a mode, and the highest value that it ignores.
@@ -77,17 +91,18 @@ class Bench:
         result = run_json(
             *(SPIMRAY, "bench", path, "--json", "--frames", FRAMES, *self.device_flags),
             *("--elevation", scenes.ELEVATION, "--pixel-size", spacing[0]),
-            *("--size", f"{side}x{side}", "--window", "{}:{}".format(*window), *options),
+            *("--size", f"{side}x{side}", *options),
+            *(("--window", "{}:{}".format(*window)) if window else ()),
         )
         return {key: result[key] for key in ("ms_per_frame", "kernel_ms")}
 
-    def peer(self, path, side, window, spacing=(1, 1, 1)):
+    def peer(self, path, side, window, spacing=(1, 1, 1), fov=0):
         view = (side, FRAMES, scenes.ELEVATION, *window)
         if self.on_gpu:
             caster = BUILD / "bin" / "plain-caster"
             return run_json(caster, path, self.device["name"], *view, spacing[2] / spacing[0])
         vtk = ("xvfb-run", "--auto-servernum", sys.executable, HERE / "vtk_peer.py")
-        return run_json(*vtk, path, *view, *spacing)
+        return run_json(*vtk, path, *view, *spacing, fov)
 
     def compare(self, name, target, *view, **how):
         ours, peer = self.medians(lambda: self.ours(*view, **how), lambda: self.peer(*view, **how))
@@ -103,10 +118,12 @@ class Bench:
                 kind, low = scenes.VIEWS[name]
                 view = scenes.file_of(kind, n, FOLDER), scenes.picture_side(n)
                 yield self.compare(f"{name}, N = {n}", target, *view, (low, scenes.WINDOW_HIGH))
-        brain = DATA / "volumes" / "fly_brain_8bit.tif"
+        brain = scenes.DATA / "volumes" / "fly_brain_8bit.tif"
         if brain.exists():
             spacing = run_json(SPIMRAY, "info", brain, "--json")["voxel_size_um"]
-            yield self.compare("fly brain", "", brain, 320, (0, 165), spacing=spacing)
+            yield self.compare(
+                "fly brain", 1.2 if self.on_gpu else "", brain, 320, (0, 165), spacing=spacing
+            )
 
     def print_max(self, sizes):
         if self.on_gpu:
@@ -114,6 +131,39 @@ class Bench:
         else:
             columns = ["ms a frame", "VTK", "ratio"]
         print_table("Mode max:", ["scene", *columns, "target"], self.max_rows(sizes))
+
+    def print_tissue(self, n):
+        view = scenes.file_of("tissue", n, FOLDER), scenes.picture_side(n)
+        report = FOLDER / "report.json"
+        words = SPIMRAY, "render", view[0], "--report", report, *self.device_flags
+        subprocess.run(list(map(str, words)), check=True)
+        window = json.loads(report.read_text())["windows"][0]
+        *ours, parallel, perspective = self.medians(
+            *(lambda work=work: self.ours(*view, None, *work.split()) for work in TISSUE_WORK),
+            *(lambda fov=fov: self.peer(*view, window, fov=fov) for fov in (0, 40)),
+        )
+        rows = []
+        for (work, targets), own in zip(TISSUE_WORK.items(), ours):
+            peer = (perspective if "perspective" in work else parallel)["ms_per_frame"]
+            ms = own["ms_per_frame"]
+            rows.append([f"`{work or 'max'}`", ms, peer, peer / ms, targets[self.on_gpu]])
+        heading = ["work", "ms a frame", "the peer's `max`", "speed-up", "target"]
+        print_table(f"Tissue with the default window, N = {n}:", heading, rows)
+
+    def print_first_picture(self):
+        rows = []
+        for view in ("", "--azimuth 30 --elevation 20"):
+            words = SPIMRAY, "render", "demo:", "-o", FOLDER / "picture.png", *view.split()
+
+            def from_cold(words=words):
+                with tempfile.TemporaryDirectory() as cache:
+                    caches = f"POCL_CACHE_DIR={cache}", f"CUDA_CACHE_PATH={cache}"
+                    return time_process(["env", *caches, *words, *self.device_flags])
+
+            rows.append(
+                [view or "none", self.medians(from_cold)[0]["s"], 1.2 if self.on_gpu else 2]
+            )
+        print_table("The first picture, with no kernel cached:", ["options", "s", "target"], rows)
 
     def print_modes(self, n):
         view = scenes.file_of("embryo", n, FOLDER), scenes.picture_side(n), (130, 3000)
@@ -156,7 +206,7 @@ class Bench:
             (1024, "1 GiB, oblique view", oblique),
             (128, "2 MiB, oblique view", oblique),
         ):
-            path = scenes.file_of("embryo", n, FOLDER)
+            path = scenes.file_of("tissue" if scenes.TISSUE.exists() else "embryo", n, FOLDER)
             commands = (
                 [SPIMRAY, "render", path, "-o", picture, *view, *self.device_flags],
                 [sys.executable, "-c", NUMPY_PEER, path, picture],
@@ -166,7 +216,7 @@ class Bench:
             ours, peer = self.medians(*(lambda c=c: time_process(c) for c in commands))
             rows.append([label, ours["s"], peer["s"], peer["s"] / ours["s"], round(ours["MiB"])])
         heading = ["file", "seconds", "tifffile + NumPy + Pillow", "ratio", "peak MiB"]
-        print_table("From a file to a PNG (target on a CPU: 1 at 1 GiB):", heading, rows)
+        print_table("From a file to a PNG (targets on a CPU: 1.5 and 1 at 1 GiB):", heading, rows)
 
 
 def time_process(command):
@@ -189,6 +239,9 @@ def main():
     bench = Bench(arguments.device, arguments.repeats)
     sizes = arguments.sizes or ([1024, 2048] if bench.on_gpu else [512])
     print(f"Device: {bench.device['name']}, {bench.device['platform']} {bench.device['driver']}")
+    if scenes.TISSUE.exists():
+        bench.print_tissue(sizes[0])
+    bench.print_first_picture()
     bench.print_max(sizes)
     bench.print_modes(sizes[0])
     if not bench.on_gpu or importlib.util.find_spec("cupy"):

@@ -1,7 +1,14 @@
-"""The benchmark volumes: N x N x N/2 uint16, camera noise around 100, and Gaussian nuclei."""
+"""The benchmark volumes, N x N x N/2 uint16: real tissue, or Gaussian nuclei, in camera noise."""
+
+import os
+from pathlib import Path
 
 import numpy as np
 import tifffile
+from scipy import ndimage
+
+DATA = Path(os.environ.get("SPIMRAY_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
+TISSUE = DATA / "volumes" / "mouse_brain.tif"
 
 REACH = 10  # voxels; a nucleus is exp(-r^2 / 12) up to here
 
@@ -24,8 +31,28 @@ def nuclei(kind, shape, rng):
     return shape / 2 * (1 + ways * radii[:, None] * (1, 0.7, 1))
 
 
+def tissue(n, rng):
+    """A mouse brain, enlarged, with an offset of 100, shot noise, and read noise of 4 counts."""
+    brain = tifffile.imread(TISSUE).astype(np.float32)
+    brain = (brain - np.percentile(brain, 5)).clip(0).astype(np.float32)
+    brain *= 3000 / np.percentile(brain, 99.99)
+    brain = ndimage.zoom(brain, (n // 2 / len(brain), 1, 1), order=1)
+    voxels = np.empty((n // 2, n, n), np.uint16)
+    down, across = (
+        np.maximum(1 - abs(np.linspace(0, side - 1, n)[:, None] - np.arange(side)), 0).astype("f4")
+        for side in brain.shape[1:]
+    )
+    for plane, small in zip(voxels, brain):
+        light = down @ small @ across.T
+        noise = rng.standard_normal(light.shape, np.float32)
+        plane[:] = (100 + light + noise * np.sqrt(light + 16)).clip(0, 65535)
+    return voxels
+
+
 def volume(kind, n):
     rng = np.random.default_rng(1)
+    if kind == "tissue":
+        return tissue(n, rng)
     shape = np.array((n // 2, n, n))
     voxels = np.full(shape, 79, np.uint16)
     for plane in voxels:

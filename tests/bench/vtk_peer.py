@@ -1,6 +1,6 @@
 """Times VTK's fixed-point ray caster on the view that `spimray bench` takes. Needs a display.
 
-usage: vtk_peer.py VOLUME.tif SIDE FRAMES ELEVATION LOW HIGH DX DY DZ [LAST_FRAME.png]
+usage: vtk_peer.py VOLUME.tif SIDE FRAMES ELEVATION LOW HIGH DX DY DZ [FOV [LAST_FRAME.png]]
 """
 
 import json
@@ -38,14 +38,14 @@ def volume_actor(voxels, spacing, low, high):
     return actor
 
 
-def aim(renderer, centre, azimuth, elevation):
+def aim(renderer, centre, distance, azimuth, elevation):
     a, e = np.radians([azimuth, elevation])
     level = np.array([np.sin(a), 0, np.cos(a)])
     forward = level * np.cos(e) + np.array([0, np.sin(e), 0])
     down = np.array([0, np.cos(e), 0]) - level * np.sin(e)
     camera = renderer.GetActiveCamera()
     camera.SetFocalPoint(*centre)
-    camera.SetPosition(*(centre - 4 * np.linalg.norm(centre) * forward))
+    camera.SetPosition(*(centre - distance * forward))
     camera.SetViewUp(*-down)
     renderer.ResetCameraClippingRange()
 
@@ -58,13 +58,18 @@ def save_picture(window, path):
     writer.Write()
 
 
-def main(path, side, frames, elevation, low, high, dx, dy, dz, picture=None):
+def main(path, side, frames, elevation, low, high, dx, dy, dz, fov=0, picture=None):
     side, frames, spacing = int(side), int(frames), [float(d) for d in (dx, dy, dz)]
     actor = volume_actor(tifffile.imread(path), spacing, float(low), float(high))
     renderer, window = vtk.vtkRenderer(), vtk.vtkRenderWindow()
     renderer.AddVolume(actor)
-    renderer.GetActiveCamera().ParallelProjectionOn()
-    renderer.GetActiveCamera().SetParallelScale(side / 2 * spacing[0])
+    camera, centre, fov = renderer.GetActiveCamera(), np.array(actor.GetCenter()), float(fov)
+    camera.SetParallelProjection(not fov)
+    camera.SetParallelScale(side / 2 * spacing[0])
+    distance = 4 * np.linalg.norm(centre)
+    if fov:
+        camera.SetViewAngle(fov)
+        distance = camera.GetParallelScale() / np.tan(np.radians(fov / 2))
     window.SetMultiSamples(0)
     window.SetSize(side, side)
     window.AddRenderer(renderer)
@@ -72,7 +77,7 @@ def main(path, side, frames, elevation, low, high, dx, dy, dz, picture=None):
     seconds = []
     for frame in range(-2, frames):
         start = time.perf_counter()
-        aim(renderer, np.array(actor.GetCenter()), 360 * frame / frames, float(elevation))
+        aim(renderer, centre, distance, 360 * frame / frames, float(elevation))
         window.Render()
         seconds.append(time.perf_counter() - start)
     if picture:

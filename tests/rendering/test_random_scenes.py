@@ -134,7 +134,7 @@ def test_random_scenes_agree_with_the_reference(render, new_renderer, form, mode
                 (small, {"exact": 1}),
             )
             options = {"mode": mode, "interpolation": interpolation, "voxel_size": voxel_size}
-            options |= {"crop": crop, **view, **look, **memory}
+            options |= {"crop": crop, "rays": "dense", **view, **look, **memory}
             story = f"volume {number}, view {turn}: {kind} {volume.shape}, {options}"
             story += f", memory={cap}" * (renderer is small)
 

@@ -19,7 +19,9 @@ def assert_shows(path, name):
     assert (differences <= 3).mean() >= 0.99
 
 
-@pytest.mark.parametrize("name", ["mixed.png", "mixed.json", "filtered.png", "panels.png"])
+@pytest.mark.parametrize(
+    "name", ["mixed.png", "mixed.json", "filtered.png", "panels.png", "wide.png", "nearest.png"]
+)
 def test_a_scene_keeps_every_option_and_its_picture(spimray, name):
     words = "--scene", STORED / name, "--allow-code", "-o", "again.png"
     spimray("render", *words, "--save-scene", "again.json")

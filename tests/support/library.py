@@ -11,7 +11,7 @@ from support.paths import LIBRARY
 api = c.CDLL(str(LIBRARY))
 DTYPES = "bool uint8 int8 uint16 int16 uint32 int32 float32 float64".split()
 VALUES, DEPTH, NORMALS = 1, 2, 4
-PROGRESSIVE, ONCE = 2, 4
+DRAFT, PROGRESSIVE, ONCE = 1, 2, 4
 LOG = c.CFUNCTYPE(None, c.c_void_p, c.c_int, c.c_char_p)
 
 
