@@ -49,6 +49,9 @@ INLINE mixture mixed(mixture a, mixture b, real share)
 INLINE real value_of(mixture all)
 {
 #if GAPS
+#ifdef GAPS_ADD_NOTHING
+    return pick(all.weight >= 1.0f / 256, all.sum, NAN);
+#endif
     /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
     return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);
 #else

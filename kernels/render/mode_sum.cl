@@ -1,5 +1,8 @@
 /* sum and mean: the integral along the ray, and with AVERAGES that divided by the length it covers.
  */
+#if !AVERAGES
+#define GAPS_ADD_NOTHING /* or their neighbours would count for them too */
+#endif
 #define INTEGRATES 1
 #define END_BATCH(state) (add_batch(&(state)->integral), add_batch(&(state)->covered))
 #include "mode.cl"

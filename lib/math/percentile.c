@@ -21,34 +21,70 @@ static float value_of(uint32_t key)
     return value;
 }
 
-/* Finds the key digit by digit, from the top. *equal_after counts the further values that have
- * the same key. */
-static float value_at_rank(const float *values, size_t count, size_t rank, size_t *equal_after)
+/* The search for the value of one rank, digit by digit from the top. */
+typedef struct {
+    size_t rank;
+    uint32_t prefix;
+    int tally; /* searches with the same prefix share one */
+} search;
+
+enum { MOST_SEARCHES = 2 * SPIM_MOST_PERCENTILES };
+
+static void narrow(search *self, const uint32_t tally[DIGITS])
 {
-    uint64_t prefix = 0;
-    for (int shift = 2 * DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
-        size_t tally[DIGITS] = {0};
-        for (size_t i = 0; i < count; i++) {
-            uint64_t key = key_of(values[i]) >> shift;
-            if (key >> DIGIT_BITS == prefix && isfinite(values[i])) tally[key % DIGITS]++;
-        }
-        unsigned digit = 0;
-        while (rank >= tally[digit]) rank -= tally[digit++];
-        prefix = prefix << DIGIT_BITS | digit;
-        *equal_after = tally[digit] - rank - 1;
+    uint32_t digit = 0;
+    while (self->rank >= tally[digit]) self->rank -= tally[digit++];
+    self->prefix = self->prefix << DIGIT_BITS | digit;
+}
+
+static void find_next_digit(const float *values, size_t count, int shift, search *searches,
+                            int search_count)
+{
+    uint32_t tallies[MOST_SEARCHES][DIGITS] = {{0}};
+    bool is_near[DIGITS] = {0}; /* by a prefix's last digit, which rules out most values at once */
+    for (int i = search_count - 1; i >= 0; i--) {
+        is_near[searches[i].prefix % DIGITS] = true;
+        for (int other = i; other >= 0; other--)
+            if (searches[other].prefix == searches[i].prefix) searches[i].tally = other;
     }
-    return value_of((uint32_t)prefix);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t key = key_of(values[i]) >> shift;
+        if (!is_near[(key >> DIGIT_BITS) % DIGITS] || !isfinite(values[i])) continue;
+        int first = 0;
+        while (first < search_count && searches[first].prefix != key >> DIGIT_BITS) first++;
+        if (first < search_count) tallies[first][key % DIGITS]++;
+    }
+    for (int i = 0; i < search_count; i++) narrow(&searches[i], tallies[searches[i].tally]);
+}
+
+void spim_percentiles(const float *values, size_t count, double *percents, int wanted)
+{
+    uint32_t tally[DIGITS] = {0};
+    size_t finite = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(values[i])) continue;
+        tally[key_of(values[i]) >> 2 * DIGIT_BITS]++;
+        finite++;
+    }
+    search searches[SPIM_MOST_PERCENTILES][2];
+    for (int i = 0; i < wanted; i++) {
+        percents[i] = finite ? percents[i] / 100 * (double)(finite - 1) : NAN;
+        for (int end = 0; end < 2 && finite; end++) {
+            searches[i][end] = (search){(size_t)(end ? ceil(percents[i]) : percents[i])};
+            narrow(&searches[i][end], tally);
+        }
+    }
+    for (int shift = DIGIT_BITS; shift >= 0 && finite; shift -= DIGIT_BITS)
+        find_next_digit(values, count, shift, (search *)searches, 2 * wanted);
+    for (int i = 0; i < wanted && finite; i++) {
+        const double below = value_of(searches[i][0].prefix),
+                     above = value_of(searches[i][1].prefix);
+        percents[i] = below + (percents[i] - floor(percents[i])) * (above - below);
+    }
 }
 
 double spim_percentile(const float *values, size_t count, double percent)
 {
-    size_t finite = 0, equal_after;
-    for (size_t i = 0; i < count; i++) finite += isfinite(values[i]) != 0;
-    if (!finite) return NAN;
-
-    double position = percent / 100 * (double)(finite - 1), between = position - floor(position);
-    double below = value_at_rank(values, count, (size_t)position, &equal_after);
-    if (between == 0 || equal_after) return below;
-    double above = value_at_rank(values, count, (size_t)position + 1, &equal_after);
-    return below + between * (above - below);
+    spim_percentiles(values, count, &percent, 1);
+    return percent;
 }

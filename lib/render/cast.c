@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "math/deskew.h"
-#include "render/sweep.h"
 #include "source/boxes.h"
 #include "source/tiling.h"
 

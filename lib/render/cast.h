@@ -3,6 +3,7 @@
 #define SPIM_RENDER_CAST_H
 
 #include "render/film.h"
+#include "render/rays.h"
 #include "render/plan.h"
 #include "volume/selection.h"
 

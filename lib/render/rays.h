@@ -4,6 +4,7 @@
 #define SPIM_RENDER_RAYS_H
 
 #include "kernels/render/cast_job.h"
+#include "kernels/render/sweep_job.h"
 #include "scene/desc.h"
 #include "volume/volume.h"
 
@@ -46,5 +47,13 @@ static inline bool spim_is_one_ray_a_pixel(const spim_ray_grid *grid)
 {
     return grid->per_pixel[0] == 1 && grid->per_pixel[1] == 1;
 }
+
+/* sweep.c */
+
+/* False if the rays must be cast one packet at a time. The two ways round differently, so the
+ * answer must not depend on which brick, tile or part is cast. */
+bool spim_sweep_plan(const spim_voxel_space *space, const cast_job *job, sweep_job *sweep);
+/* Lays tiles over the rays of one launch, and gives a work item for each. */
+spim_range spim_sweep_cover(sweep_job *sweep, const cast_job *job);
 
 #endif

@@ -18,8 +18,6 @@
 
 #include "base/growing.h"
 #include "render/composite.h"
-#include "render/team.h"
-#include "render/warm_up.h"
 #include "source/boxes.h"
 
 enum { MOST_VIEWS_OF_A_RUN = 1024 };
@@ -153,15 +151,10 @@ static spim_status supply_voxels(spim_run *run, spim_error *err)
         spim_reduction_announce(plan->terms.device, view->desc, plan->for_voxels, plan->factors,
                                 run->caster.logger);
     if (plan->streams) return SPIM_OK;
-    spim_warm_up warm_up = {0};
-    if (!is_progressive)
-        spim_warm_up_begin(&warm_up, run->renderer, run->views->picture->figure.scene, view->desc,
-                           run->caster.params.layers);
-    const spim_status status =
-        spim_renderer_load(run->renderer, plan, view->desc, &run->supply, err);
-    spim_warm_up_end(&warm_up);
+    SPIM_TRY(spim_renderer_load(run->renderer, plan, run->views->picture->figure.scene, view->desc,
+                                &run->supply, err));
     view->instances = run->supply.resident.instances;
-    return status;
+    return SPIM_OK;
 }
 
 static bool is_main(const spim_run_view *each)
@@ -421,9 +414,8 @@ static spim_status window_from_film(spim_run *run, const spim_run_view *each, in
     }
     const spim_channel_desc *own = &view->desc->channels[channel];
     if (!status)
-        spim_window_from_values(own, run->supply.known[own->first].statistics, values.data,
-                                values.plane, view->windows[channel],
-                                each->picture->percentiles[channel]);
+        spim_window_from_film(own, run->supply.known[own->first].statistics, &values,
+                              view->windows[channel], each->picture->percentiles[channel]);
     spim_host_layers_clear(&values);
     return status;
 }

@@ -63,4 +63,7 @@ spim_status spim_run_prepare(spim_run *run, spim_error *err);
 spim_status spim_run_pass(spim_run *run, spim_pass *pass, spim_progress progress, spim_error *err);
 void spim_run_clear(spim_run *run);
 
+/* team.c: as spim_run_pass, on the context that leads a team. */
+spim_status spim_team_pass(spim_run *run, spim_pass *pass, spim_progress progress, spim_error *err);
+
 #endif

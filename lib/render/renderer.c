@@ -4,9 +4,11 @@
 
 #include "base/abi.h"
 #include "compute/context.h"
+#include "scene/miniature.h"
+#include "source/boxes.h"
 #include "scene/clock.h"
 
-enum { MOST_TRIES = 8, MOST_PREFETCHED_TIMES = 256 };
+enum { MOST_TRIES = 8, MOST_PREFETCHED_TIMES = 256, LONG_LOAD = 1 << 27 /* voxels */ };
 
 spim_status spim_renderer_create(spim_context *ctx, spim_renderer **out, spim_error *err)
 {
@@ -164,8 +166,57 @@ spim_caster spim_renderer_adopt(spim_renderer *renderer, const spim_plan *plan,
                          &renderer->logger};
 }
 
+/* Has the driver compile a scene's kernels while its voxels load, by rendering a miniature. */
+typedef struct {
+    spim_context *ctx;
+    spim_scene *miniature;
+    uint64_t layers;
+} warming_up;
+
+static spim_status warm_up(void *user, spim_progress progress, spim_error *err)
+{
+    const warming_up *self = user;
+    spim_renderer *renderer;
+    spim_frame *frame = NULL;
+    SPIM_TRY(spim_renderer_create(self->ctx, &renderer, err));
+    renderer->logger = (spim_logger){0};
+    renderer->ceiling = SPIM_MIB / 16;
+    const spim_status status =
+        spim_render(renderer, self->miniature,
+                    SPIM_RENDER_PARAMS(.layers = self->layers, .progress = progress.callback,
+                                       .progress_user = progress.user),
+                    &frame, err);
+    spim_frame_destroy(frame);
+    spim_renderer_destroy(renderer);
+    return status;
+}
+
+static spim_status load(spim_renderer *renderer, const spim_plan *plan, const spim_scene *scene,
+                        const spim_render_desc *desc, const spim_selection *selection,
+                        spim_supply *supply, spim_error *err)
+{
+    const spim_render_params *params = &plan->terms.params;
+    const spim_instance *first = desc->instances;
+    const bool takes_long = spim_box_voxels(first->region.box) >= LONG_LOAD &&
+                            !spim_brick_cache_bytes(&renderer->cache) && !first->source->input;
+    warming_up job = {renderer->ctx, .layers = params->layers};
+    spim_chore chore = {warm_up, &job};
+    spim_background background;
+    spim_background_init(&background);
+    if (takes_long && !spim_scene_miniature(scene, desc, &job.miniature, NULL))
+        spim_background_add(&background, &chore);
+    const spim_status status = spim_supply_require(
+        supply, selection, &renderer->cache,
+        spim_progress_begin(params->progress, params->progress_user, "loading"), err);
+    spim_background_cancel(&background, &chore);
+    spim_background_destroy(&background);
+    spim_scene_destroy(job.miniature);
+    return status;
+}
+
 spim_status spim_renderer_load(spim_renderer *renderer, const spim_plan *plan,
-                               const spim_render_desc *desc, spim_supply *supply, spim_error *err)
+                               const spim_scene *scene, const spim_render_desc *desc,
+                               spim_supply *supply, spim_error *err)
 {
     const spim_render_params *params = &plan->terms.params;
     const bool is_main = !params->viewport;
@@ -175,10 +226,7 @@ spim_status spim_renderer_load(spim_renderer *renderer, const spim_plan *plan,
 
     spim_selection aside = {0}, *selection = is_main ? &renderer->playing : &aside;
     spim_status status = spim_selection_make(desc, plan->factors, selection, err);
-    if (!status)
-        status = spim_supply_require(
-            supply, selection, &renderer->cache,
-            spim_progress_begin(params->progress, params->progress_user, "loading"), err);
+    if (!status) status = load(renderer, plan, scene, desc, selection, supply, err);
     spim_selection_clear(&aside);
     SPIM_TRY(status);
     if (is_main) spim_brick_cache_prefetch(&renderer->cache, SPIM_FOR_DETAIL, NULL, 0);

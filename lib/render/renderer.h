@@ -54,7 +54,8 @@ spim_caster spim_renderer_adopt(spim_renderer *renderer, const spim_plan *plan,
                                 const spim_render_desc *desc);
 /* Fills a supply that is begun, by a plan that does not stream. */
 spim_status spim_renderer_load(spim_renderer *renderer, const spim_plan *plan,
-                               const spim_render_desc *desc, spim_supply *supply, spim_error *err);
+                               const spim_scene *scene, const spim_render_desc *desc,
+                               spim_supply *supply, spim_error *err);
 /* The other viewports keep theirs, as long as there is room. */
 spim_status spim_renderer_prepare_framebuffer(spim_renderer *renderer, const spim_caster *caster,
                                               const spim_render_desc *desc, spim_error *err);

@@ -1,4 +1,5 @@
-#include "render/sweep.h"
+/* When a CPU sweeps its rays, as kernels/render/sweep.cl describes, and the geometry of that. */
+#include "render/rays.h"
 
 #define FEWEST_RAYS_A_POST 0.25 /* with fewer, too many lanes stay empty */
 #define MOST_RAYS_A_POST 256.0

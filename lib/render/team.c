@@ -1,4 +1,7 @@
-#include "render/team.h"
+/* A pass that a team shares. Rank 0 sends each member an order, and the scenes of its views. The
+ * member opens them as its own, takes its slab of the voxels through the same pass, and answers
+ * with its statistics and its films. */
+#include "render/render.h"
 
 #include <stdlib.h>
 

@@ -8,7 +8,7 @@
 
 static const double automatic_percent[2] = {1, 99.9};
 
-enum { OVERLAP_SIDE = 256 };
+enum { OVERLAP_SIDE = 256, MOST_PIXELS = 1 << 19 };
 #define UNCLIPPED_PERCENT 99.7
 
 /* Digits past the seventh mean nothing beside the window's width, and clutter reports. */
@@ -35,12 +35,12 @@ static void fall_back(double window[2], const spim_channel_desc *channel, double
 /* A few bright structures can leave the tissue around them all but black. Tissue here is a median
  * that stands well above the dark level, and at a fiftieth of the window or more. The high end then
  * comes down until the median shows at an eighth, or 1% of the picture saturates. */
-static void lift_dim_tissue(double window[2], double offset, const float *values, size_t count)
+static void lift_dim_tissue(double window[2], double offset, double median, double top_percent)
 {
-    double median = spim_percentile(values, count, 50), rise = median - window[0];
+    double rise = median - window[0];
     double width = window[1] - window[0];
     if (rise > 3 * fabs(window[0] + offset) && rise >= width / 50 && rise < width / 16)
-        window[1] = fmax(window[0] + 8 * rise, spim_percentile(values, count, 99));
+        window[1] = fmax(window[0] + 8 * rise, top_percent);
 }
 
 static bool is_automatic(const spim_channel_desc *channel)
@@ -48,18 +48,21 @@ static bool is_automatic(const spim_channel_desc *channel)
     return channel->window[0].kind == SPIM_ATOM_OPEN && channel->window[1].kind == SPIM_ATOM_OPEN;
 }
 
-void spim_window_from_values(const spim_channel_desc *channel, const spim_statistics *statistics,
-                             const float *values, size_t count, double window[2],
-                             double percentiles[2])
+static void window_from_values(const spim_channel_desc *channel, const spim_statistics *statistics,
+                               const float *values, size_t count, double window[2],
+                               double percentiles[2])
 {
+    double found[] = {automatic_percent[0], automatic_percent[1], 50, 99};
+    for (int end = 0; end < 2; end++)
+        if (channel->window[end].kind == SPIM_ATOM_PERCENT)
+            found[end] = channel->window[end].number;
+    if (!spim_window_is_given(channel)) spim_percentiles(values, count, found, SPIM_COUNT(found));
     for (int end = 0; end < 2; end++) {
-        spim_atom asked = channel->window[end];
-        if (asked.kind == SPIM_ATOM_OPEN) asked.number = automatic_percent[end];
-        window[end] = percentiles[end] = asked.kind == SPIM_ATOM_NUMBER
-                                             ? asked.number
-                                             : spim_percentile(values, count, asked.number);
+        const spim_atom *asked = &channel->window[end];
+        window[end] = percentiles[end] =
+            asked->kind == SPIM_ATOM_NUMBER ? asked->number : found[end];
     }
-    if (is_automatic(channel)) lift_dim_tissue(window, channel->offset, values, count);
+    if (is_automatic(channel)) lift_dim_tissue(window, channel->offset, found[2], found[3]);
 
     /* Where the ends meet: the full range, of the result and then of the volume. */
     if (!(window[0] < window[1]) && channel->mode->window_from_film)
@@ -77,6 +80,16 @@ void spim_window_from_values(const spim_channel_desc *channel, const spim_statis
     bool upwards = low_is_given || (is_zero && channel->window[1].kind != SPIM_ATOM_NUMBER);
     fall_back(window, channel, upwards ? value : value - width, upwards ? value + width : value);
     tidy(window, channel);
+}
+
+void spim_window_from_film(const spim_channel_desc *channel, const spim_statistics *statistics,
+                           spim_host_layers *film, double window[2], double percentiles[2])
+{
+    const size_t step = (size_t)spim_ceil_div((int64_t)film->plane, MOST_PIXELS);
+    size_t count = step > 1 ? 0 : film->plane;
+    for (size_t at = 0; at < film->plane && step > 1; at += step * film->row, count += film->row)
+        memmove(film->data + count, film->data + at, film->row * sizeof(float));
+    window_from_values(channel, statistics, film->data, count, window, percentiles);
 }
 
 static bool shares_headroom(const spim_channel_desc *channel)
@@ -184,8 +197,7 @@ static spim_status window_of(const spim_channel_desc *channel, const spim_known 
         statistics = &joined;
     }
     int64_t count = channel->mode->window_from_film ? 0 : statistics->width * statistics->height;
-    spim_window_from_values(channel, statistics, statistics->peaks, (size_t)count, window,
-                            percentiles);
+    window_from_values(channel, statistics, statistics->peaks, (size_t)count, window, percentiles);
     spim_statistics_clear(&joined);
     return SPIM_OK;
 }

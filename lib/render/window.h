@@ -2,6 +2,7 @@
 #ifndef SPIM_RENDER_WINDOW_H
 #define SPIM_RENDER_WINDOW_H
 
+#include "render/film.h"
 #include "volume/selection.h"
 
 /* The last answer, since percentiles take longer than a frame on a GPU. Starts zeroed. */
@@ -25,10 +26,9 @@ static inline bool spim_window_needs_film(const spim_channel_desc *channel)
 spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_known *known,
                                          spim_window_cache *cache, double (*windows)[2],
                                          double (*percentiles)[2], spim_error *err);
-/* The window of a channel by the percentiles of `values`, of which NaN is ignored.
- * `percentiles` gets its ends as they are found, before any is moved. */
-void spim_window_from_values(const spim_channel_desc *channel, const spim_statistics *statistics,
-                             const float *values, size_t count, double window[2],
-                             double percentiles[2]);
+/* The window by the percentiles of a channel's own values, of which a large picture gives evenly
+ * spaced rows. It disturbs them. */
+void spim_window_from_film(const spim_channel_desc *channel, const spim_statistics *statistics,
+                           spim_host_layers *film, double window[2], double percentiles[2]);
 
 #endif

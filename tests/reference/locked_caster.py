@@ -39,6 +39,7 @@ class Grid:
             )
             with warnings.catch_warnings(action="ignore"):  # of blocks that are all gaps
                 voxels = blocks(voxels, factors, KEPT.get(mode, np.nanmean))
+        self.adds_up = mode == "sum"
         self.voxels = np.floor(voxels + 0.5) if volume.itemsize <= 2 else voxels
 
     def at(self, points, interpolation, lean):
@@ -52,6 +53,9 @@ class Grid:
         present = ~np.isnan(self.voxels)
         if present.all():
             return trilinear(self.voxels)
+        if self.adds_up:
+            reached = trilinear(present.astype(float)) >= 1 / 256 - lean * MARGIN
+            return np.where(reached, trilinear(np.nan_to_num(self.voxels)), np.nan)
         weight = trilinear(present.astype(float))
         weight[weight < 1 / 32 - lean * MARGIN] = np.nan
         return trilinear(np.nan_to_num(self.voxels)) / weight

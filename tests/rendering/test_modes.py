@@ -71,6 +71,13 @@ def test_a_sum_counts_voxel_steps_whatever_their_size(render):
     assert_allclose(values, volume.sum(0), rtol=1e-6)
 
 
+def test_gaps_add_nothing_to_an_oblique_sum(render):
+    volume = np.pad(phantoms.noise((20, 24, 28), "uint8"), 2).astype(np.float32)
+    volume[np.random.default_rng(0).random(volume.shape) < 0.3] = np.nan
+    values = render(volume, mode="sum", azimuth=30, elevation=20).values
+    assert np.nansum(values) == pytest.approx(np.nansum(volume), rel=0.01)
+
+
 def test_a_projected_sum_keeps_the_total_at_any_angle(render):
     volume = phantoms.blobs((20, 24, 28))
     rng = np.random.default_rng(3)
