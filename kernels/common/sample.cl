@@ -50,7 +50,7 @@ INLINE real value_of(mixture all)
 {
 #if GAPS
 #ifdef GAPS_ADD_NOTHING
-    return pick(all.weight >= 1.0f / 256, all.sum, NAN);
+    return pick(all.weight >= 1.0f / 64, all.sum, NAN);
 #endif
     /* A lone finite voxel reaches as far as a lone bright one is promised to show. */
     return pick(all.weight >= 1.0f / 32, all.sum / all.weight, NAN);

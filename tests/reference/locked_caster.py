@@ -34,11 +34,15 @@ class Grid:
         voxels = volume[tuple(map(slice, start[::-1], stop[::-1]))].astype(float)
         voxels[~np.isfinite(voxels)] = np.nan
         if max(factors) > 1:
-            voxels = np.pad(
-                voxels, [(n, 0) for n in (start % factors)[::-1]], constant_values=np.nan
-            )
+            before = [(n, 0) for n in (start % factors)[::-1]]
+
+            def reduced(voxels, keep):
+                return blocks(np.pad(voxels, before, constant_values=np.nan), factors, keep)
+
+            present = reduced(np.isfinite(voxels).astype(float), np.nanmean)
             with warnings.catch_warnings(action="ignore"):  # of blocks that are all gaps
-                voxels = blocks(voxels, factors, KEPT.get(mode, np.nanmean))
+                voxels = reduced(voxels, KEPT.get(mode, np.nanmean))
+            voxels *= present if mode == "sum" else 1
         self.adds_up = mode == "sum"
         self.voxels = np.floor(voxels + 0.5) if volume.itemsize <= 2 else voxels
 
@@ -54,7 +58,7 @@ class Grid:
         if present.all():
             return trilinear(self.voxels)
         if self.adds_up:
-            reached = trilinear(present.astype(float)) >= 1 / 256 - lean * MARGIN
+            reached = trilinear(present.astype(float)) >= 1 / 64 - lean * MARGIN
             return np.where(reached, trilinear(np.nan_to_num(self.voxels)), np.nan)
         weight = trilinear(present.astype(float))
         weight[weight < 1 / 32 - lean * MARGIN] = np.nan
