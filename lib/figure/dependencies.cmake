@@ -12,3 +12,6 @@ endif()
 configure_file(${SPIMRAY_FONT} ttf COPYONLY) # so the array's name does not depend on the file's
 spimray_embed(spim_font FILES ${CMAKE_CURRENT_BINARY_DIR}/ttf)
 list(APPEND sources spim_font_files.c)
+
+# Lets the loops that take square roots vectorise.
+set_source_files_properties(figure/marking.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)

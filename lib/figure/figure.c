@@ -122,6 +122,7 @@ void spim_figure_clear(spim_figure *figure)
     free(figure->plain_channels);
     figure->plain_channels = NULL;
     spim_desc_clear(&figure->desc);
+    spim_annotations_clear(&figure->annotations);
     free(figure->panels);
     figure->panels = NULL;
 }

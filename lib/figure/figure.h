@@ -4,6 +4,7 @@
 
 #include "figure/font.h"
 #include "figure/grid.h"
+#include "figure/marking.h"
 
 /* A picture without panels is a figure of one. */
 typedef struct {
@@ -14,10 +15,11 @@ typedef struct {
     bool gives_only_values;
 } spim_panel;
 
-/* Starts zeroed, but for the scene, which is borrowed, and the description. */
+/* Starts zeroed, but for the scene, which is borrowed, the description and the annotations. */
 typedef struct {
     const spim_scene *scene;
     spim_render_desc desc;
+    spim_annotations annotations;
     spim_grid grid;
     /* The main one comes first. Those up to `panel_count` are drawn, and up to `cast_count` cast.
      */

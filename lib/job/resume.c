@@ -64,6 +64,8 @@ static bool has_named_inputs(const spim_scene *scene)
 {
     for (int i = 0; i < scene->input_count; i++)
         if (strcmp(scene->inputs[i].path, SPIM_ARRAY_PATH) == 0) return false;
+    for (int id = 0; id < SPIM_OPT_COUNT; id++)
+        if (scene->tables[id]) return false;
     const char *labels = spim_scene_text(scene, SPIM_OPT_LABELS);
     return !labels || strcmp(labels, SPIM_ARRAY_PATH) != 0;
 }

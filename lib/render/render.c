@@ -5,7 +5,7 @@
  *   2. plan a run of views that share their voxels
  *   3. supply the voxels, or get ready to stream them
  *   4. pass over the bricks of each channel whose film must be merged
- *   5. develop each view: choose the windows that are still open, cast, composite
+ *   5. develop each view: choose the windows that are still open, cast, composite, annotate
  *   6. deliver each picture whose panels are all done
  *
  * No step asks which mode a channel has. They go by its row, `channel->mode`: casting builds the
@@ -50,7 +50,13 @@ static spim_status resolve(queue *self, size_t index, spim_error *err)
     spim_figure *figure = &self->pictures[index]->figure;
     SPIM_TRY(
         spim_renderer_resolve(self->renderer, figure->scene, &task->params, &figure->desc, err));
-    if (task->adjust_desc) task->adjust_desc(task->user, &figure->desc);
+    if (task->adjust_desc)
+        task->adjust_desc(task->user, &figure->desc);
+    else
+        SPIM_TRY(spim_annotations_build(figure->scene, &self->renderer->inputs.shown, &figure->desc,
+                                        &self->renderer->marks, &self->renderer->logger,
+                                        progress_of(&task->params, "reading"), &figure->annotations,
+                                        err));
     spim_codings_apply(&self->renderer->codings, &task->params, &figure->desc);
     const bool is_bare = task->adjust_desc || task->take_settled;
     SPIM_TRY(
@@ -422,7 +428,7 @@ static spim_status window_from_film(spim_run *run, const spim_run_view *each, in
 
 /* `pixels` has none if the panel gives only layers. */
 static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_bitmap pixels,
-                                 spim_error *err)
+                                 spim_veil veil, spim_error *err)
 {
     spim_caster *caster = &run->caster;
     const spim_view *view = &each->view;
@@ -437,6 +443,9 @@ static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_
                 err));
             SPIM_TRY(spim_picture_take_layers(each->picture, each->panel, c, &view->films[c],
                                               caster->framebuffer, screen_tile, err));
+            if (veil.near && spim_channel_veils(view->desc, c))
+                SPIM_TRY(
+                    spim_veil_take(&veil, &view->films[c], caster->framebuffer, screen_tile, err));
         }
         if (!pixels.pixels) continue;
         SPIM_TRY(spim_composite(caster, view, screen_tile, err));
@@ -446,18 +455,36 @@ static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_
     return spim_progress_report(progress, 1, err);
 }
 
+/* The volume, and then the annotations as far as it lets them show. */
+static spim_status paint_panel(spim_run *run, const spim_run_view *each, spim_bitmap pixels,
+                               spim_error *err)
+{
+    const spim_annotations *annotations = &each->picture->figure.annotations;
+    const spim_render_desc *desc = each->view.desc;
+    spim_veil veil = {0};
+    for (int c = 0; c < desc->channel_count && annotations->item_count && !veil.near; c++)
+        if (spim_channel_veils(desc, c)) SPIM_TRY(spim_veil_create(&desc->camera, &veil, err));
+    spim_status status = develop_tiles(run, each, pixels, veil, err);
+    if (!status)
+        status = spim_annotations_draw(annotations, desc, each->panel->samples, veil, pixels,
+                                       progress_of(&run->caster.params, "annotating"), err);
+    spim_veil_clear(&veil);
+    return status;
+}
+
 static spim_status develop_panel(spim_run *run, const spim_run_view *each, spim_error *err)
 {
     const spim_bitmap cell = spim_picture_cell(each->picture, each->panel);
     if (!each->panel->is_painted)
-        return run->caster.params.layers ? develop_tiles(run, each, (spim_bitmap){0}, err)
-                                         : SPIM_OK;
-    if (each->panel->samples == 1) return develop_tiles(run, each, cell, err);
+        return run->caster.params.layers
+                   ? develop_tiles(run, each, (spim_bitmap){0}, (spim_veil){0}, err)
+                   : SPIM_OK;
+    if (each->panel->samples == 1) return paint_panel(run, each, cell, err);
 
     const spim_camera *camera = &each->view.desc->camera;
     spim_bitmap fine;
     SPIM_TRY(spim_bitmap_create(camera->width, camera->height, cell.bits, &fine, err));
-    spim_status status = develop_tiles(run, each, fine, err);
+    spim_status status = paint_panel(run, each, fine, err);
     if (!status)
         status =
             spim_bitmap_shrink_from(cell, fine, progress_of(&run->caster.params, "smoothing"), err);

@@ -59,6 +59,7 @@ void spim_renderer_reset(spim_renderer *renderer)
     for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_films_clear(&renderer->framebuffers[i].films);
     spim_lod_clear(&renderer->lod);
     spim_inputs_clear(&renderer->inputs);
+    spim_marks_cache_clear(&renderer->marks);
     spim_codings_clear(&renderer->codings);
     renderer->ceiling = UINT64_MAX;
 }

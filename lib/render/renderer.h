@@ -6,6 +6,7 @@
 #include "render/cast.h"
 #include "render/codings.h"
 #include "render/window.h"
+#include "scene/annotations.h"
 #include "scene/inputs.h"
 #include "volume/lod.h"
 #include "volume/stream_statistics.h"
@@ -17,6 +18,7 @@ struct spim_renderer {
     spim_context *ctx;
     spim_logger logger;
     spim_inputs inputs;
+    spim_marks_cache marks;
     bool has_lost_team; /* it failed with orders out, whose answers would pass for later ones */
 
     spim_device *device;

@@ -57,6 +57,13 @@ static spim_status check_colors(const spim_value *value, spim_error *err)
     return SPIM_OK;
 }
 
+static spim_status check_point_color(const spim_value *value, spim_error *err)
+{
+    if (!spim_same_word(value->atoms->word, "none")) return check_colors(value, err);
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "annotations need a colour; to hide them, give no file");
+}
+
 static char *move_color(const char *word, spim_path_mover move, void *user)
 {
     if (!spim_color_names_file(word)) return spim_text_copy(word);
@@ -96,6 +103,7 @@ static char *move_whole(const char *word, spim_path_mover move, void *user)
 #define CAMERA "Camera"
 #define CUTS "Cuts"
 #define LOOK "Appearance"
+#define ANNOTATIONS "Annotations"
 #define FIGURE "Figure"
 #define OVERLAYS "Overlays"
 
@@ -293,6 +301,38 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         {"bits", LOOK, "N", "The bits of each colour component", "8", ONE_OF("8", "16")}},
     [SPIM_OPT_INVERT] = {
         {"invert", LOOK, NULL, "Show the channels as inks on white", SWITCH}},
+
+    [SPIM_OPT_POINTS] = {
+        {"points", ANNOTATIONS, "FILE",
+         "Draw balls, from a CSV with x,y,z in µm, or one of --measure, napari or TrackMate", NULL,
+         .type = SPIM_OPTION_TEXT},
+        .verbatim = true, .move_paths = move_whole},
+    [SPIM_OPT_TRACKS] = {
+        {"tracks", ANNOTATIONS, "FILE",
+         "Draw lines up to the time point, from such a CSV with a column track, or TrackMate's XML",
+         NULL, .type = SPIM_OPTION_TEXT},
+        .verbatim = true, .move_paths = move_whole},
+    [SPIM_OPT_TAIL] = {
+        {"tail", ANNOTATIONS, "N", "How many time points the tracks reach back; all by default", NULL,
+         WHOLE(0, INT32_MAX), .animatable = true}},
+    [SPIM_OPT_SWC] = {
+        {"swc", ANNOTATIONS, "FILE", "Draw neuron traces, with their radii", NULL,
+         .type = SPIM_OPTION_TEXT},
+        .verbatim = true, .move_paths = move_whole},
+    [SPIM_OPT_POINT_SIZE] = {
+        {"point-size", ANNOTATIONS, "D",
+         "A ball's diameter in µm, three times a track's; as suits their number by default", NULL,
+         REAL(0, 1e15)},
+        .above_min = true},
+    [SPIM_OPT_POINT_COLOR] = {
+        {"point-color", ANNOTATIONS, "C",
+         "Their colour, or the map for color-by; by default one that no channel has, and one for "
+         "each track", NULL, .type = SPIM_OPTION_TEXT},
+        .check = check_point_color, .move_paths = move_color},
+    [SPIM_OPT_COLOR_BY] = {
+        {"color-by", ANNOTATIONS, "COLUMN", "Colour them by a column of numbers, or by z, t or track",
+         NULL, .type = SPIM_OPTION_TEXT},
+        .verbatim = true},
 
     [SPIM_OPT_SUPERSAMPLE] = {
         {"supersample", FIGURE, "N", "Smooth edges: each pixel is the mean of N by N", "1",

@@ -12,6 +12,8 @@ static void clear_value(spim_scene *scene, spim_option_id id)
 {
     spim_value_clear(&scene->values[id]);
     scene->is_stored[id] = false;
+    spim_table_release(scene->tables[id]);
+    scene->tables[id] = NULL;
     if (id != SPIM_OPT_LABELS) return;
     spim_source_destroy(scene->labels);
     scene->labels = NULL;
@@ -96,6 +98,8 @@ spim_status spim_scene_copy(const spim_scene *scene, spim_scene **out, spim_erro
     spim_scene *copy = calloc(1, sizeof *copy);
     if (!copy) return spim_fail_memory(err, "a scene");
     copy->labels = spim_source_hold(scene->labels);
+    for (int id = 0; id < SPIM_OPT_COUNT; id++)
+        copy->tables[id] = spim_table_hold(scene->tables[id]);
     spim_status status = copy_history(scene, copy, err);
     for (int id = 0; id < SPIM_OPT_COUNT && !status; id++)
         status = spim_value_copy(&scene->values[id], &copy->values[id], err);

@@ -5,6 +5,7 @@
 #include "math/geometry.h"
 #include "os/names.h"
 #include "scene/options.h"
+#include "scene/tables.h"
 
 /* What stands for the path of an input in memory. */
 #define SPIM_ARRAY_PATH "array:"
@@ -18,9 +19,10 @@ struct spim_scene {
     spim_input *inputs;
     int input_count;
     spim_value values[SPIM_OPT_COUNT]; /* an option with a default always has a value */
-    spim_source *labels;  /* held; what the option "labels" names, if that is open already */
-    char *origin;         /* the file that it was loaded from, or NULL */
-    spim_names pipelines; /* the files that its steps were loaded from */
+    spim_source *labels; /* held; what the option "labels" names, if that is open already */
+    spim_held_table *tables[SPIM_OPT_COUNT]; /* held; what stands for an option's file, if any */
+    char *origin;                            /* the file that it was loaded from, or NULL */
+    spim_names pipelines;                    /* the files that its steps were loaded from */
     bool code_forbidden;
     bool series_was_chosen; /* even if it is the default */
     /* What it had when it was loaded: */

@@ -119,6 +119,18 @@ def test_ranks_give_the_resident_picture_in_every_mode(spimray, mpirun, stack, r
     assert done.stderr.count("states no voxel size") == 1
 
 
+def test_a_surface_that_ranks_share_hides_the_same_points(spimray, mpirun, stack):
+    places = np.random.default_rng(0).uniform(0, stack.shape[::-1], (200, 3))
+    np.savetxt("p.csv", places, header="x y z")
+    words = ["render", "in.tif", "--mode", "iso", "--iso", stack.mean(), "--points", "p.csv"]
+    spimray(*words, "-o", "one.png")
+    mpirun(2, *words, "-o", "all.png")
+    spimray(*words, "--iso", 1e9, "-o", "bare.png")
+    one, shared, bare = (np.ptp(files.read_png(f"{x}.png"), -1) > 0 for x in ("one", "all", "bare"))
+    assert_array_equal(shared, one)
+    assert 0 < one.sum() < bare.sum() / 2
+
+
 def test_ranks_agree_on_the_offset_of_a_narrow_automatic_window(spimray, mpirun, stack):
     np.save("in.npy", 1e9 + stack * 1e-4)
     mpirun(2, "render", "in.npy", "--window", "0%:100%", "-o", "all.png")

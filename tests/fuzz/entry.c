@@ -42,16 +42,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     static const struct {
         const char *name;
         fuzz_target *run;
-    } targets[] = {{"source", fuzz_source},
-                   {"scene", fuzz_scene},
-                   {"keyframes", fuzz_keyframes},
-                   {"filters", fuzz_filters},
-                   {"luxendo", fuzz_luxendo}};
+    } targets[] = {{"source", fuzz_source},       {"scene", fuzz_scene},
+                   {"keyframes", fuzz_keyframes}, {"filters", fuzz_filters},
+                   {"luxendo", fuzz_luxendo},     {"marks", fuzz_marks}};
     (void)argc, (void)argv;
     const char *name = getenv("SPIMRAY_FUZZ");
     for (int i = 0; name && i < SPIM_COUNT(targets); i++)
         if (strcmp(name, targets[i].name) == 0) target = targets[i].run;
-    fuzz_require(target, "SPIMRAY_FUZZ is source, scene, keyframes, filters or luxendo", "");
+    fuzz_require(target, "SPIMRAY_FUZZ is source, scene, keyframes, filters, luxendo or marks", "");
     fuzz_enter_scratch();
     return 0;
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 /* A target ends the process if the library breaks a promise. */
 typedef spim_status fuzz_target(const fuzz_input *input, spim_error *err);
-fuzz_target fuzz_source, fuzz_scene, fuzz_keyframes, fuzz_filters, fuzz_luxendo;
+fuzz_target fuzz_source, fuzz_scene, fuzz_keyframes, fuzz_filters, fuzz_luxendo, fuzz_marks;
 
 /* Tells the outcome, when an input is replayed. */
 __attribute__((format(printf, 1, 2))) void fuzz_say(const char *format, ...);

@@ -32,6 +32,9 @@ TARGETS = {
     "scene": ("scene", ["scene/*.c"]),
     "keyframes": ("keyframes", ["job/keyframes*.c", "scene/options.c"]),
     "filters": ("filters", ["filter/*.c"]),
+    "tables": ("marks", ["formats/marks/*.c", *COMMON]),
+    "trackmate": ("marks", ["formats/marks/trackmate.c", *COMMON]),
+    "swc": ("marks", ["formats/marks/swc.c"]),
 }
 # The largest allocation that a file may rightly ask for is a TIFF tile of 2 GiB.
 LIMITS = ["-max_len=24000", "-timeout=20", "-malloc_limit_mb=2049", "-rss_limit_mb=3000"]

@@ -85,6 +85,25 @@ def filter_seeds(spelled):
     yield section("steps", b"# objects\ngaussian:sigma=1um\nthreshold:value=3 # dim\r\nlabel\n")
 
 
+TRACKMATE = """<TrackMate><Model spatialunits="nm">{}<Track TRACK_ID="0">
+<Edge SPOT_SOURCE_ID="0" SPOT_TARGET_ID="1"/><Edge SPOT_SOURCE_ID="2" SPOT_TARGET_ID="0"/></Track>
+<FilteredTracks><TrackID TRACK_ID="0"/></FilteredTracks></Model>
+<ImageData pixelwidth="2"/></TrackMate>"""
+SPOT = '<Spot ID="{0}" FRAME="{0}" POSITION_X="{0}00" POSITION_Y="900" POSITION_Z="{0}" v="{0}"/>'
+
+
+def mark_seeds(spelled, sign, *kinds):
+    """A file's name is the option that it is given to."""
+    texts = [
+        TRACKMATE.format("".join(map(SPOT.format, range(3)))),
+        "track,t,x,y,v\n1,0,1,1,2\n1,3,2,3,4",
+    ]
+    for text in [*texts, *spelled]:
+        if isinstance(text, str) and re.search(sign, text, re.I) and text.isascii():
+            for kind, column in itertools.product(kinds, (b"", b"v", b"z")):
+                yield column + section(kind, text.encode())
+
+
 def write_spelled(folder):
     spelled = list(literals())
     options = sorted({json.dumps(item) for item in scenes(spelled)})
@@ -93,6 +112,9 @@ def write_spelled(folder):
         "scene": scene_seeds(options),
         "keyframes": keyframe_seeds(spelled, options),
         "filters": filter_seeds(spelled),
+        "tables": mark_seeds(spelled, r"(x|x_um|axis-0)[,;\t].*\n", "points", "tracks"),
+        "trackmate": mark_seeds(spelled, "<Track", "points", "tracks"),
+        "swc": mark_seeds(spelled, r"(?m)^\d( [\d.]+){5} -?\d", "swc"),
         "luxendo": [luxendo_metadata([np.eye(3, 4)] * 2, channel="1").encode()],
     }
     for target, seeds in made.items():

@@ -3,6 +3,8 @@ the cause."""
 
 import pytest
 
+from fuzz import seeds
+
 SCENE = '{\n "spimray": 1,\n "azimuth": 30.5,\n "text": "5 µm"\n}\n'
 KEYS = '[{"frame": 0, "zoom": 1},\n {"frame": 4, "zoom": 3, "turn": "shortest"}]\n'
 STEPS = "# Nuclei\nmedian:size=3 # first\n\ngaussian:sigma=0.5um\nflip\n"
@@ -63,3 +65,8 @@ def test_a_refusal_names_the_cause(replay, target, content, cause):
     given = {"text": content} if target == "keyframes" else {"files": {"in": content}}
     [line] = replay(target, **given)
     assert line.startswith("error: ") and cause in line
+
+
+def test_the_target_for_annotations_reads_and_draws_its_seeds(replay):
+    session = seeds.TRACKMATE.format("".join(map(seeds.SPOT.format, range(3))))
+    assert replay("marks", "v", {"tracks": session}) == ["3 marks, 2 links, 1 groups"]

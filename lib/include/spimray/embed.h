@@ -51,6 +51,20 @@ SPIM_API spim_status spim_source_write(spim_source *source, const spim_axes *sta
  * the labels away. The scene keeps its own hold on the source. */
 SPIM_API spim_status spim_scene_set_labels(spim_scene *scene, spim_source *source, spim_error *err);
 
+/* Columns of numbers, named as in the header of a file of points. NaN is an empty cell. */
+typedef struct {
+    size_t struct_size;
+    int64_t rows;
+    const char *const *names;     /* NULL-terminated, such as "x", "y", "z", "t", "track" */
+    const double *const *columns; /* one for each name */
+} spim_table;
+#define SPIM_TABLE(...) SPIM_PARAMS(spim_table, __VA_ARGS__)
+
+/* Draws a copy of a table as the option `name`, "points" or "tracks", draws a file, until that
+ * option is set again. NULL takes them away. The first render checks the columns. */
+SPIM_API spim_status spim_scene_set_table(spim_scene *scene, const char *name,
+                                          const spim_table *table, spim_error *err);
+
 /* The order of a pixel's four bytes in memory. Alpha is straight, not premultiplied. */
 typedef enum { SPIM_PIXELS_RGBA, SPIM_PIXELS_BGRA } spim_pixel_order;
 

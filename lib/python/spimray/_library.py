@@ -88,6 +88,7 @@ Reader = _params(
     "spim_reader", read=ReadFn, close=Pointer, user=c.py_object, shape=Axes,
     voxel_size_um=Real * 3, chunk=Long * 3, dtype=Int,
     is_thread_safe=c.c_bool, name=Text, **_ANNOTATIONS)
+Table = _params("spim_table", rows=Long, names=Texts, columns=c.POINTER(Pointer))
 SourceInfo = _struct(
     "spim_source_info", name=Text, format=Text, shape=Axes, dtype=Int, voxel_size_um=Real * 3,
     level_count=Int, series_count=Int, time_interval_s=Real, origin_um=Real * 3)

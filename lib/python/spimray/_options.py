@@ -105,7 +105,7 @@ def _sequence(option: Any, values: Any) -> str:
     syntax = decoded(option.syntax)
     if syntax.startswith("lo:hi"):
         return _ranges(values)
-    if option.name in (b"color", b"background"):
+    if option.name in (b"color", b"background", b"point-color"):
         return _colors(values)
     if syntax.startswith("nx,ny,nz"):
         planes = values if is_sequence(values[0]) else [values]

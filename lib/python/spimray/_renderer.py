@@ -194,6 +194,9 @@ def render(
     limit the device. `scene` is a stored scene to start from; it runs its code only with
     `allow_code`, and reaches its hosts only with `allow_network`.
 
+    `points` and `tracks` take a file, a result of `measure`, a data frame or a dictionary of
+    columns, or rows of ([t,] z, y, x) and of (track, t, z, y, x) in µm.
+
     The other keywords are the command's long options with `_` for `-`. A text is spelled as on the
     command line, a tuple is in NumPy's order, and None is the default.
     """

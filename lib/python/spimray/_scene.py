@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from . import _options
+from . import _options, _tables
 from ._arrays import Use
 from ._calls import FilePath, Handle, call, encoded
 from ._coordinates import Spacing, lacks_dz
@@ -24,6 +24,7 @@ class Scene:
     labels: Source | None = None  # if they are no file
     axes: str | None = None  # that its arrays came with
     spacing: Spacing = None  # as it was given
+    tables: Mapping[str, _tables.Columns] = field(default_factory=dict)  # that are no files
 
     @staticmethod
     def start(path: FilePath | None, allow_code: bool, allow_network: bool) -> "Scene":
@@ -44,7 +45,7 @@ class Scene:
     @property
     def extras(self) -> dict[str, Any]:
         """The keywords that the library's scene cannot tell."""
-        known: dict[str, Any] = {"input_axes": self.axes, "labels": self.labels}
+        known: dict[str, Any] = {"input_axes": self.axes, "labels": self.labels, **self.tables}
         known |= {"voxel_size": self.spacing} if lacks_dz(self.spacing) else {}
         return {keyword: value for keyword, value in known.items() if value is not None}
 
@@ -69,6 +70,8 @@ class Scene:
             labels = _labels(options["labels"], items, axes if inputs else self.axes, spacing)
         if labels:
             options.pop("labels", None)
+        kept = {keyword: table for keyword, table in self.tables.items() if keyword not in options}
+        tables = _take_tables(options)
         pipeline = options.pop("pipeline", None)
         if lacks_dz(spacing):
             options.pop("voxel_size", None)
@@ -81,11 +84,22 @@ class Scene:
             call(spim.scene_load_pipeline, handle, encoded(pipeline))
         if labels:
             call(spim.scene_set_labels, handle, labels._handle)
+        for keyword, columns in tables.items():
+            _tables.attach(handle, keyword, columns)
         if inputs:
             _attach(handle, items)
         if lacks_dz(spacing) and (inputs or spacing is not self.spacing):
             set_pixel_size(handle, spacing)
-        return Scene(handle, items, labels, axes if inputs else self.axes, spacing)
+        return Scene(handle, items, labels, axes if inputs else self.axes, spacing, kept | tables)
+
+
+def _take_tables(options: dict[str, Any]) -> dict[str, _tables.Columns]:
+    """Paths stay among the options."""
+    return {
+        keyword: _tables.columns_of(keyword, options.pop(keyword))
+        for keyword in _tables.LAYOUTS
+        if options.get(keyword) is not None and not is_path(options[keyword])
+    }
 
 
 def _attach(scene: Handle, inputs: Sequence[str | Source]) -> None:

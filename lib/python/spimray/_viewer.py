@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import _library, _messages, _options
+from . import _library, _messages, _options, _tables
 from ._calls import FilePath, Handle, call_for_text, encoded
 from ._devices import byte_count
 from ._errors import Error
@@ -22,6 +22,7 @@ from ._scene import Scene
 from ._source import Data, Source
 
 PROGRAM = "spimray-view"
+NAME_FILES = {"filter", "labels", "color", "points", "tracks", "swc", "point_color"}
 
 
 def _fingerprint(scene: Scene) -> int:
@@ -68,8 +69,11 @@ def _on_disk(scene: Scene, folder: Path) -> Scene:
         return str(folder / f"{name}.ome.tif")
 
     paths = [stored(item, f"array{i or ''}") for i, item in enumerate(scene.inputs)]
-    labels = {"labels": stored(scene.labels, "labels")} if scene.labels else {}
-    return scene.having(paths if scene.sources else (), labels)
+    files = {"labels": stored(scene.labels, "labels")} if scene.labels else {}
+    for keyword, columns in scene.tables.items():
+        files[keyword] = str(folder / f"{keyword}.csv")
+        _tables.save(columns, files[keyword])
+    return scene.having(paths if scene.sources else (), files)
 
 
 def _hand_over(scene: Scene, path: Path) -> dict[str, str]:
@@ -95,7 +99,7 @@ def _options_in(path: Path) -> dict[str, Any]:
     """With paths that do not lead through its folder, which is about to go."""
     detour = re.compile(re.escape(str(path.parent)) + r"(/\.\.)+(?=/)")
     options = _options.read(Handle("scene", spim.scene_load, encoded(path)))
-    for keyword in {"filter", "labels", "color"} & options.keys():
+    for keyword in NAME_FILES & options.keys():
         options[keyword] = detour.sub(
             lambda way: os.path.realpath(way[0]).rstrip("/"), options[keyword]
         )
