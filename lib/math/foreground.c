@@ -1,0 +1,221 @@
+/* Otsu's threshold, with two changes. It is taken on a scale that is linear across the background's
+ * noise and a square root above, so that bright dirt does not outweigh dim tissue. And each level's
+ * merit is weighted by how well neighbours agree about it, which they do not in noise or among hot
+ * voxels, and by how steeply they cross it, which they do not in haze. */
+#include "math/foreground.h"
+
+#include <math.h>
+
+#include "math/percentile.h"
+
+/* A bin is the leading bits of a float, which are its logarithm: 32 bins to an octave. */
+enum { BIN_SHIFT = 18, BINS_IN_OCTAVE = 32, BINS = 32 * BINS_IN_OCTAVE, PROBES = 1 << 13 };
+
+/* Some of the rows are enough, unless the specimen is in few of their samples. */
+enum { ENOUGH_SAMPLES = 1 << 18, ENOUGH_INSIDE = 2000 };
+
+/* The dark level is the 5th percentile, and a spread the way from there to the 25th: about the
+ * noise's standard deviation. */
+#define LINEAR_SPREADS 16   /* above the dark level, where the scale is linear */
+#define CLEAR_SPREADS 9     /* that no noise reaches */
+#define MOST_HOT 0.0005     /* the share of all samples that may be hot */
+#define LEAST_AGREEMENT 0.2 /* of a level that outlines something */
+#define LEAST_HEIGHT 0.3    /* of an outline, from the background to the specimen's median */
+#define BRIGHT_SHARE 0.01   /* of the specimen, that lies above its bright level */
+
+typedef struct {
+    const float *samples;
+    int64_t row, count;
+    bool skips_zeros;
+} lattice;
+
+typedef struct {
+    float dark, spread;
+    /* Pairs of neighbours whose lesser, or greater, sample lies in this bin or a higher one. */
+    uint32_t lesser[BINS + 1], greater[BINS + 1];
+    double steps[BINS + 1]; /* on the scale, summed over the pairs that cross this bin's low end */
+    float value[BINS];      /* one of the bin's samples */
+} histogram;
+
+static bool is_data(const lattice *in, float value)
+{
+    return isfinite(value) && !(in->skips_zeros && value == 0);
+}
+
+static void measure_background(const lattice *in, histogram *out)
+{
+    float probes[PROBES] = {0};
+    size_t count = 0;
+    for (uint32_t i = 0; i < PROBES && in->count > PROBES; i++) {
+        const uint32_t place = i * 2654435769U; /* the golden ratio keeps step with no row */
+        probes[count] = in->samples[(int64_t)ldexp(place * (double)in->count, -32)];
+        count += is_data(in, probes[count]);
+    }
+    for (int64_t i = 0, wanted = count ? 0 : PROBES; i < in->count && (int64_t)count < wanted; i++)
+        if (is_data(in, in->samples[i])) probes[count++] = in->samples[i];
+    double found[] = {5, 25};
+    spim_percentiles(probes, count, found, SPIM_COUNT(found));
+    out->dark = (float)found[0];
+    out->spread = (float)(found[1] - found[0]);
+}
+
+/* Stands in for the spread of a background that is mostly one value. */
+static float smallest_rise(const lattice *in, float dark)
+{
+    float next = INFINITY;
+    for (int64_t i = 0; i < in->count; i++)
+        if (in->samples[i] > dark && in->samples[i] < next) next = in->samples[i];
+    return fmaxf(next - dark, 1e-6F * fabsf(dark));
+}
+
+static int bin_of(float rise)
+{
+    const float above_one = rise > 0 ? rise + 1 : 1;
+    int32_t bits;
+    memcpy(&bits, &above_one, sizeof bits);
+    return (int)spim_min((bits - 0x3F800000) >> BIN_SHIFT, BINS - 1);
+}
+
+static double scale_at(int bin)
+{
+    return exp2(bin / (2.0 * BINS_IN_OCTAVE));
+}
+
+/* Neighbours are taken along x and along y in turn. Planes often lie too far apart. */
+static void count_pairs(const lattice *in, int64_t row_step, histogram *out)
+{
+    *out = (histogram){out->dark, out->spread};
+    float heights[BINS];
+    for (int bin = 0; bin < BINS; bin++) heights[bin] = (float)scale_at(bin);
+    const float scale =
+        1 / (LINEAR_SPREADS * (out->spread > 0 ? out->spread : smallest_rise(in, out->dark)));
+    for (int64_t start = 0, turn = 0; start < in->count; start += row_step * in->row) {
+        const int64_t way = turn++ % 2 ? in->row : 1;
+        for (int64_t i = start; i < start + in->row; i++) {
+            const float own = in->samples[i];
+            if (!is_data(in, own)) continue;
+            const float next = in->samples[i + way < in->count ? i + way : i];
+            const int bin = bin_of((own - out->dark) * scale);
+            const int other = is_data(in, next) ? bin_of((next - out->dark) * scale) : bin;
+            out->value[bin] = own;
+            out->lesser[spim_min(bin, other)]++;
+            out->greater[spim_max(bin, other)]++;
+            if (bin == other) continue;
+            out->steps[bin] += heights[bin] - heights[other];
+            out->steps[other] -= heights[bin] - heights[other];
+        }
+    }
+    for (int bin = BINS - 1; bin >= 0; bin--) {
+        out->lesser[bin] += out->lesser[bin + 1];
+        out->greater[bin] += out->greater[bin + 1];
+        out->steps[bin] += out->steps[bin + 1];
+    }
+}
+
+/* Of all samples, in this bin or a higher one. */
+static double share_from(const histogram *all, int bin)
+{
+    return ((double)all->lesser[bin] + all->greater[bin]) / (2.0 * all->lesser[0]);
+}
+
+/* The highest bin from which on more than this share of the samples lie. */
+static int bin_with(const histogram *all, double share)
+{
+    int bin = 0;
+    while (share_from(all, bin + 1) > share) bin++;
+    return bin;
+}
+
+/* Cohen's kappa: 1 if no neighbours lie on either side of the level, and 0 if as many as by chance.
+ */
+static double agreement(const histogram *all, int bin)
+{
+    const double share = share_from(all, bin);
+    const double parted = (double)(all->greater[bin] - all->lesser[bin]) / all->lesser[0];
+    return bin ? 1 - parted / (2 * share * (1 - share)) : 0;
+}
+
+static int first_clear_bin(const histogram *all)
+{
+    return all->spread > 0 ? bin_of((float)CLEAR_SPREADS / LINEAR_SPREADS) : 1;
+}
+
+/* The specimen's first bin, or 0 if there is none. Samples above `top` count as if they lay in it.
+ */
+static int split(const histogram *all, int top)
+{
+    double moment[BINS + 1] = {0}, best = 0;
+    for (int bin = top; bin >= 0; bin--) {
+        const double share = share_from(all, bin) - (bin < top ? share_from(all, bin + 1) : 0);
+        moment[bin] = moment[bin + 1] + share * scale_at(bin);
+    }
+    int found = 0;
+    for (int bin = 1; bin <= top; bin++) {
+        const double share = share_from(all, bin);
+        if (share == 1) continue;
+        /* What is clear of the noise may be finer than the lattice. */
+        const double trust = fmax(agreement(all, bin), bin >= first_clear_bin(all) ? 0.7 : 0.01);
+        const double gap = (moment[bin] - share * moment[0]) / (share * (1 - share));
+        const double step = all->steps[bin] / fmax(all->greater[bin] - all->lesser[bin], 1);
+        const double merit = share * (1 - share) * gap * fmin(step, gap) * trust * trust;
+        if (merit < best) continue;
+        best = merit;
+        found = bin;
+    }
+    return found;
+}
+
+/* How many of the pairs lie in the specimen; 0 if it is not told from noise. */
+static uint32_t read_levels(const histogram *all, spim_foreground *out)
+{
+    *out = (spim_foreground){all->dark, all->dark, all->dark};
+    if (!all->lesser[0]) return 0;
+    int top = bin_with(all, MOST_HOT);
+    while (all->lesser[top + 1]) top++;
+    int first = split(all, top);
+    const bool is_shapeless = agreement(all, first) < LEAST_AGREEMENT;
+    if (is_shapeless) { /* then lone samples are all there is to show */
+        top = (int)spim_max(top, bin_with(all, share_from(all, first_clear_bin(all)) / 2));
+        first = split(all, top);
+    }
+    if (!first) return 0;
+
+    const double share = share_from(all, first);
+    const double median = all->value[spim_min(bin_with(all, share / 2), top)];
+    const double edge = ((double)all->value[bin_with(all, share)] + all->value[first]) / 2;
+    out->background = all->value[bin_with(all, (1 + share) / 2)];
+    out->bright = all->value[spim_min(bin_with(all, BRIGHT_SHARE * share), top)];
+    /* The less neighbours agree, the more of the spread is noise, which would make specks. */
+    const double noise = all->spread * fmin(2 - 2 * agreement(all, first), 1);
+    const double height = median - out->background;
+    out->threshold =
+        fmax(edge, out->background + fmax(LEAST_HEIGHT * height, fmin(5 * noise, 0.9 * height)));
+    return is_shapeless && first < first_clear_bin(all) ? 0 : all->greater[first];
+}
+
+static bool outline(const lattice *in, histogram *all, spim_foreground *out)
+{
+    for (int64_t row_step = in->count / ENOUGH_SAMPLES | 1;; row_step = 1) {
+        count_pairs(in, row_step, all);
+        const uint32_t inside = read_levels(all, out);
+        if (inside >= ENOUGH_INSIDE || row_step == 1) return inside > 0;
+    }
+}
+
+spim_foreground spim_foreground_of(const float *samples, int64_t nx, int64_t ny, int64_t nz)
+{
+    const lattice whole = {samples, nx, nx * ny * nz, false};
+    const lattice inner = {samples, nx, nx * ny * nz, true};
+    histogram all = {0}, rest = {0};
+    spim_foreground found;
+    measure_background(&whole, &all);
+    if (all.dark == 0) {
+        /* Zeros are a margin if the rest has a camera's offset, and a specimen above that. */
+        measure_background(&inner, &rest);
+        if (rest.spread > 0 && rest.spread < rest.dark / 4 && outline(&inner, &rest, &found) &&
+            found.bright > rest.dark + CLEAR_SPREADS * rest.spread)
+            return found;
+    }
+    outline(&whole, &all, &found);
+    return found;
+}

@@ -1,0 +1,18 @@
+/* Tells the specimen from its background. */
+#ifndef SPIM_MATH_FOREGROUND_H
+#define SPIM_MATH_FOREGROUND_H
+
+#include "base/common.h"
+
+/* In the samples' units, and background <= threshold <= bright. They are equal only if all samples
+ * are, and NaN without a finite one. */
+typedef struct {
+    double background; /* the median of what lies outside the specimen */
+    double threshold;  /* the level that outlines it */
+    double bright;     /* the level of its bright parts, which no few samples set */
+} spim_foreground;
+
+/* Of a regular lattice of samples, x fastest. Those that are not finite are no data. */
+spim_foreground spim_foreground_of(const float *samples, int64_t nx, int64_t ny, int64_t nz);
+
+#endif
