@@ -191,7 +191,9 @@ static spim_status info(const cli_arguments *arguments, spim_context *ctx, spim_
     spim_scene *scene;
     spim_status status = cli_scene(arguments, &scene, err);
     if (status) goto done;
-    status = spim_scene_open(ctx, scene, 0, &file.source, err);
+    /* It describes one tile of a mosaic. */
+    if (option_number(scene, "series") <= 0) status = spim_scene_set(scene, "series", "0", err);
+    if (!status) status = spim_scene_open(ctx, scene, 0, &file.source, err);
     if (status) goto done;
     file.info = spim_source_describe(file.source);
     file.time = option_number(scene, "time");

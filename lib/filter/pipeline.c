@@ -233,7 +233,7 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
     *out = NULL;
     spim_stage *stage = spim_stage_after(before);
     if (!stage) return spim_fail_memory(err, "a filter");
-    stage->number = model ? model->number : stage->number + 1;
+    stage->number = model ? model->number : (int)spim_max(context->number, stage->number + 1);
     stage->text = spim_text_copy(text);
     spim_status status = spim_step_read(text, stage->number, &stage->step, err);
     if (!status && !stage->text) status = spim_fail_memory(err, "a filter");

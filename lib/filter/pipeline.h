@@ -21,6 +21,7 @@ typedef struct {
     bool code_forbidden;
     const spim_names *foreign_paths; /* NULL, or operands that must not lead to a host */
     const char *title; /* for messages, if the step is none of the user's; else NULL */
+    int number;        /* likewise; 0 for the next */
 } spim_step_context;
 
 spim_status spim_pipeline_add(spim_source *before, const char *step,

@@ -326,6 +326,6 @@ const spim_filter_row spim_resampling_filters[] = {
                          SPIM_NUMBERS(-1e9, 1e9)),
                 SPIM_KEY("spacing", "Instead of step: the distance between planes", NULL,
                          SPIM_NUMBERS(-1e9, 1e9)), &interpolation)},
-     deskew, .check = check_deskew, .traits = SPIM_RESAMPLES},
+     deskew, .check = check_deskew, .traits = SPIM_RESAMPLES | SPIM_TAKES_TILES},
     {{0}}};
 /* clang-format on */

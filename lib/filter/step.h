@@ -20,6 +20,8 @@ enum {
     SPIM_RELABELS = 4,
     /* It averages, unless its `interpolation` or `reduce` is given, or the voxels are labels. */
     SPIM_RESAMPLES = 8,
+    /* It speaks of the camera's frames, so it takes each tile of a mosaic before they are fused. */
+    SPIM_TAKES_TILES = 16,
     SPIM_AVERAGES = SPIM_COMPUTES | SPIM_KEEPS_SCALE
 };
 

@@ -9,6 +9,7 @@
 #include "os/path.h"
 #include "os/privacy.h"
 #include "source/demo.h"
+#include "source/fusion/fusion.h"
 
 bool spim_path_is_built_in(const char *path)
 {
@@ -198,7 +199,7 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     if (!status) status = spim_names_add(&input->container.files, input->path, err);
     if (!status) status = open_part(ctx, input, p.series, p.level, out, err);
     if (!status) warn_of_idle_options(input, &ctx->logger);
-    if (!status && (*out)->info.series_count > 1 && p.series == 0)
+    if (!status && (*out)->info.series_count > 1 && p.series == 0 && !(*out)->is_tile)
         spim_log(&ctx->logger, SPIM_LOG_NOTE,
                  "'%s' holds %d series (positions, views or images), which --series counts from 0",
                  input->path, (*out)->info.series_count);
@@ -206,10 +207,27 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     return status;
 }
 
+static spim_status open_fused_level(spim_context *ctx, const spim_source *fused, int level,
+                                    spim_source **out, spim_error *err)
+{
+    spim_source **parts = calloc((size_t)fused->part_count, sizeof(void *));
+    if (!parts) return spim_fail_memory(err, "the tiles");
+    spim_status status = SPIM_OK;
+    for (int64_t i = 0; i < fused->part_count && !status; i++)
+        status = open_part(ctx, (spim_shared_input *)fused->parts[i]->container,
+                           fused->parts[i]->opened_as.series, level, &parts[i], err);
+    if (!status) status = spim_source_fused_like(fused, parts, &ctx->logger, out, err);
+    for (int64_t i = 0; i < fused->part_count; i++) spim_source_destroy(parts[i]);
+    free(parts);
+    return status;
+}
+
 spim_status spim_source_open_beside(spim_context *ctx, const spim_source *source, int series,
                                     int level, spim_source **out, spim_error *err)
 {
     *out = NULL;
+    if (source->parts && source->info.level_count > 1)
+        return open_fused_level(ctx, source, level, out, err);
     if (!source->container)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no other series or level", source->name);
     return open_part(ctx, (spim_shared_input *)source->container, series, level, out, err);

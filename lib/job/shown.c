@@ -12,6 +12,7 @@
 /* One input, as far as it is on show. */
 typedef struct {
     spim_source *source;
+    int index;
     bool *chosen;
     int64_t first_channel, chosen_count;
     spim_affine world_from_voxel;
@@ -20,7 +21,7 @@ typedef struct {
 
 static part part_of(spim_showing *self, int index)
 {
-    part one = {self->inputs[index]};
+    part one = {self->inputs[index], index};
     for (int i = 0; i < index; i++) one.first_channel += self->inputs[i]->info.shape.c;
     one.chosen = self->chosen + one.first_channel;
     one.world_from_voxel =
@@ -139,6 +140,14 @@ static spim_status pick_channels(const part *one, spim_source **source, spim_err
     return status;
 }
 
+/* False for fused tiles too, which are upright already. */
+static bool find_deskew(const spim_showing *self, const part *one, spim_deskew *deskew)
+{
+    return spim_scene_deskew(self->scene, deskew) &&
+           spim_placement_skews(self->scene, &(spim_sources){(spim_source **)self->inputs, 1},
+                                one->index);
+}
+
 static bool states_step(const spim_deskew *deskew)
 {
     return !isnan(deskew->step) || !isnan(deskew->spacing);
@@ -155,7 +164,7 @@ static spim_status shape_part(const spim_showing *self, const part *one, spim_so
     if (!spim_box_equal(one->box, spim_source_box(one->source)))
         SPIM_TRY(add_step(self, "option 'crop'", step, source, err));
     spim_deskew deskew;
-    if (spim_scene_deskew(self->scene, &deskew)) {
+    if (find_deskew(self, one, &deskew)) {
         size_t used = spim_format(step, sizeof step, "deskew:angle=%.17g:axis=%c", deskew.angle,
                                   'x' + deskew.axis);
         /* The option's step is that of a pyramid's finest level. */
@@ -209,7 +218,7 @@ static spim_status measure_part(const spim_showing *self, const part *one, spim_
     spim_measure_scope scope = {one->box, one->chosen, one->first_channel,
                                 .labels_from_voxel = &labels_from_voxel};
     spim_deskew deskew;
-    const bool is_skewed = spim_scene_deskew(self->scene, &deskew);
+    const bool is_skewed = find_deskew(self, one, &deskew);
     scope.has_step = is_skewed && states_step(&deskew);
     /* Otherwise the lengths are those that the labels know. */
     if (is_skewed || spim_source_is_calibrated(one->source) || !spim_source_is_calibrated(labels))

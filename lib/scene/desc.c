@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "scene/clock.h"
+#include "scene/fusing.h"
 
 typedef struct {
     const spim_scene *scene;
@@ -55,6 +56,18 @@ static spim_vec voxel_steps_of(const spim_source *source)
     return (spim_vec){{map.column[0].at[0], map.column[1].at[1], map.column[2].at[2]}};
 }
 
+/* Completes an instance that has its source, region and map. */
+static void cut_out(const inputs *all, spim_instance *instance)
+{
+    const spim_source *source = instance->source;
+    spim_region *region = &instance->region;
+    instance->version = spim_source_version(source);
+    instance->voxel_steps = voxel_steps_of(source);
+    region->box = region->channel < source->info.shape.c
+                      ? spim_crop_of(all->scene, all->world, source, &instance->world_from_voxel)
+                      : (spim_box){0};
+}
+
 /* `number` is -1 for the labels. */
 static spim_status locate(const inputs *all, int series, int64_t number, spim_instance *instance,
                           spim_error *err)
@@ -64,17 +77,26 @@ static spim_status locate(const inputs *all, int series, int64_t number, spim_in
     const int index =
         number < 0 ? SPIM_THE_LABELS
                    : series * all->scene->input_count + input_of(all, number, &region->channel);
-    spim_source *source = instance->source = spim_sources_at(all->sources, index);
-    instance->version = spim_source_version(source);
-    instance->voxel_steps = voxel_steps_of(source);
-    instance->is_skewed = spim_scene_has(all->scene, SPIM_OPT_DESKEW);
-    SPIM_TRY(time_of(all, source, number < 0, &region->time, err));
+    instance->source = spim_sources_at(all->sources, index);
+    instance->is_skewed = spim_placement_skews(all->scene, all->sources, index);
+    SPIM_TRY(time_of(all, instance->source, number < 0, &region->time, err));
     instance->world_from_voxel =
         spim_placement(all->scene, all->sources, index, region->time, region->channel);
-    region->box = region->channel < source->info.shape.c
-                      ? spim_crop_of(all->scene, all->world, source, &instance->world_from_voxel)
-                      : (spim_box){0};
+    cut_out(all, instance);
     return SPIM_OK;
+}
+
+/* All of the channel's series as one. Its source is held, even after a failure. */
+static spim_status locate_fused(const inputs *all, int64_t number, spim_instance *instance,
+                                spim_error *err)
+{
+    const int input = input_of(all, number, &instance->region.channel);
+    SPIM_TRY(spim_fuse_tiles(all->scene, all->sources, input, &instance->source, err));
+    spim_affine *map = &instance->world_from_voxel;
+    *map = instance->source->world_from_voxel;
+    map->shift = spim_vec_sub(map->shift, instance->source->series_zero);
+    cut_out(all, instance);
+    return time_of(all, instance->source, false, &instance->region.time, err);
 }
 
 spim_status spim_instance_find(const spim_scene *scene, const spim_sources *sources, int64_t number,
@@ -189,18 +211,25 @@ static void look_like_labels(spim_channel_desc *channel)
     channel->window[1] = (spim_atom){.number = 1};
 }
 
+/* Only a ray's extreme is right when overlapping tiles are cast one by one. */
 static spim_status add_instances(const inputs *all, int place, spim_render_desc *desc,
                                  spim_error *err)
 {
     spim_channel_desc *channel = &desc->channels[place];
+    int64_t own = 0;
+    const int input = channel->number < 0 ? SPIM_THE_LABELS : input_of(all, channel->number, &own);
+    const int tiles = input < 0 ? 1 : spim_series_of_input(all->scene, all->sources, input);
+    const bool fuses =
+        tiles > 1 && (!channel->mode->extreme || all->sources->at[input]->channels[own].is_labels);
     channel->first = desc->instance_count;
-    channel->count = channel->number < 0 ? 1 : all->sources->series;
+    channel->count = fuses ? 1 : tiles;
     for (int series = 0; series < channel->count; series++) {
-        spim_instance *instance = &desc->instances[desc->instance_count];
-        SPIM_TRY(locate(all, series, channel->number, instance, err));
+        spim_instance *instance = &desc->instances[desc->instance_count++];
         instance->channel = place;
+        if (fuses) return locate_fused(all, channel->number, instance, err);
+        const spim_status status = locate(all, series, channel->number, instance, err);
         spim_source_hold(instance->source);
-        desc->instance_count++;
+        SPIM_TRY(status);
     }
     return SPIM_OK;
 }
@@ -248,13 +277,8 @@ static spim_status choose_channels(const inputs *all, spim_render_desc *desc, sp
     for (int c = 0; c < desc->channel_count; c++) {
         spim_channel_desc *channel = &desc->channels[c];
         if (channel->number < 0 || in_file(desc, c)->is_labels) look_like_labels(channel);
-        if (channel->count > 1 && (channel->mode->absorbs || channel->mode->adds_up))
-            return spim_fail(err, SPIM_ERR_ARGUMENT,
-                             "option 'series': the mode %s cannot join tiles that may overlap; "
-                             "choose another mode, or one series",
-                             channel->mode->name);
     }
-    return SPIM_OK;
+    return spim_desc_share_grid(desc, all->sources->fusions, err);
 }
 
 spim_vec spim_desc_compare_voxels(spim_render_desc *desc)

@@ -3,7 +3,7 @@
 #define SPIM_SCENE_INPUTS_H
 
 #include "base/log.h"
-#include "scene/desc.h"
+#include "scene/fusing.h"
 
 typedef struct {
     spim_source *source;
@@ -16,6 +16,7 @@ typedef struct {
     const spim_source *lead; /* among them; see spim_clock_lead */
     spim_opened *opened;
     int opened_count;
+    spim_fusions fusions;
 } spim_inputs;
 
 /* Opens what the scene needs and is not open yet, and closes the rest. After a failure the earlier
@@ -23,5 +24,11 @@ typedef struct {
 spim_status spim_inputs_update(spim_inputs *inputs, spim_context *ctx, const spim_scene *scene,
                                spim_progress progress, spim_error *err);
 void spim_inputs_clear(spim_inputs *inputs);
+
+/* All series of one input as one volume, after the scene's filters. `firsts` has each input's first
+ * series, or NULL for one that is not open. */
+spim_status spim_inputs_open_fused(spim_context *ctx, const spim_scene *scene,
+                                   spim_source *const *firsts, int index, spim_source **out,
+                                   spim_error *err);
 
 #endif

@@ -9,8 +9,22 @@ const spim_source *spim_given_source(const spim_scene *scene, const spim_sources
                       *given = index == SPIM_THE_LABELS
                                    ? scene->labels
                                    : scene->inputs[index % scene->input_count].source;
-    if (given) return given;
-    return source->descent.data ? source->descent.data : source;
+    const spim_source *data = source->descent.data ? source->descent.data : source;
+    return given && (source == given || !data->parts) ? given : data;
+}
+
+bool spim_scene_has_fused(const spim_scene *scene, const spim_sources *sources, int index)
+{
+    const spim_source *given = spim_given_source(scene, sources, index);
+    return index >= 0 && given->parts && given != scene->inputs[index % scene->input_count].source;
+}
+
+int spim_series_of_input(const spim_scene *scene, const spim_sources *sources, int input)
+{
+    const bool repeats =
+        sources->series > 1 && spim_given_source(scene, sources, input) ==
+                                   spim_given_source(scene, sources, scene->input_count + input);
+    return repeats ? 1 : sources->series;
 }
 
 bool spim_scene_resizes(const spim_scene *scene, const spim_source *source)

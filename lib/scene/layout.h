@@ -10,7 +10,8 @@
 typedef struct {
     spim_source **at; /* input i of the s-th series on show is at[s * input_count + i] */
     int series;
-    spim_source *labels; /* or NULL */
+    spim_source *labels;          /* or NULL */
+    struct spim_fusions *fusions; /* where what is fused of them is kept, or NULL */
 } spim_sources;
 
 /* The index of the labels, beside those into `at`. */
@@ -26,9 +27,13 @@ static inline bool spim_scene_places_separately(const spim_scene *scene)
     return spim_scene_number(scene, SPIM_OPT_PLACEMENT, 0) == SPIM_PLACEMENT_SEPARATE;
 }
 
-/* One of the sources as the scene was given it, before its own filters. */
+/* One of the sources as the scene was given it, or has fused it, before its own filters. */
 const spim_source *spim_given_source(const spim_scene *scene, const spim_sources *sources,
                                      int index);
+/* Whether the scene has fused it. Its voxel size, deskew and translation are then applied. */
+bool spim_scene_has_fused(const spim_scene *scene, const spim_sources *sources, int index);
+/* An input that has only one series stands beside each of the others'. */
+int spim_series_of_input(const spim_scene *scene, const spim_sources *sources, int input);
 
 /* Whether the option voxel-size has a say on a source, and the size that it then has at its finest
  * level, beside the first input. A size that was stored for another file gives only the axes that

@@ -36,9 +36,10 @@ typedef struct {
     bool absorbs; /* the window decides what gets through, so the order of merging matters */
     bool window_from_film; /* the automatic window comes from its own result, not the volume */
     bool has_depth;
-    bool skips;    /* by the range grid */
-    bool adds_up;  /* its result grows with the way, in steps of a voxel */
-    bool is_plane; /* a ray takes one sample, in the plane through the centre */
+    bool skips;      /* by the range grid */
+    bool adds_up;    /* its result grows with the way, in steps of a voxel */
+    bool is_plane;   /* a ray takes one sample, in the plane through the centre */
+    bool shares_ray; /* with the other channels of such a mode, and so their grid */
 } spim_mode_row;
 
 /* In the order of the option's choices, which are the names. */

@@ -1,14 +1,17 @@
 #include "scene/open.h"
 
 #include "filter/pipeline.h"
-#include "scene/placement.h"
+#include "scene/inputs.h"
 #include "scene/stored.h"
 #include "source/boxes.h"
 
 spim_open_params spim_scene_open_params(const spim_scene *scene)
 {
-    bool has_level = spim_scene_has(scene, SPIM_OPT_LEVEL);
-    return *SPIM_OPEN_PARAMS(.series = (int)fmax(spim_scene_number(scene, SPIM_OPT_SERIES, 0), 0),
+    const bool has_level = spim_scene_has(scene, SPIM_OPT_LEVEL),
+               has_number =
+                   spim_scene_has(scene, SPIM_OPT_SERIES) && !spim_scene_asks_for_all_series(scene);
+    return *SPIM_OPEN_PARAMS(.series =
+                                 has_number ? (int)spim_scene_number(scene, SPIM_OPT_SERIES, 0) : 0,
                              .level =
                                  has_level ? (int)spim_scene_number(scene, SPIM_OPT_LEVEL, 0) : 0,
                              .pattern = spim_scene_text(scene, SPIM_OPT_PATTERN),
@@ -35,8 +38,16 @@ spim_status spim_input_open(spim_context *ctx, const spim_scene *scene, const sp
         if (!spim_source_open(ctx, input->path, &described, out, NULL)) return SPIM_OK;
     }
     SPIM_TRY(spim_source_open(ctx, input->path, &own, out, err));
-    (*out)->series_was_chosen = scene->series_was_chosen;
+    (*out)->series_was_chosen = spim_scene_has(scene, SPIM_OPT_SERIES);
     return SPIM_OK;
+}
+
+int spim_scene_series_count(const spim_scene *scene, int index, const spim_source *first)
+{
+    const bool shows_all = spim_scene_has(scene, SPIM_OPT_SERIES)
+                               ? spim_scene_asks_for_all_series(scene)
+                               : first->is_tile;
+    return shows_all && !scene->inputs[index].source ? first->info.series_count : 1;
 }
 
 /* The sides are those of the finest level. */
@@ -58,7 +69,8 @@ spim_status spim_scene_begin_steps(spim_context *ctx, const spim_scene *scene,
 {
     spim_source *data = inputs[index];
     SPIM_TRY(spim_pipeline_begin(ctx, data, out, err));
-    if (spim_scene_resizes(scene, data))
+    const bool is_sized = data->parts && data != scene->inputs[index].source;
+    if (!is_sized && spim_scene_resizes(scene, data))
         resize_voxels(*out, data, spim_scene_voxel_size(scene, inputs[0], data));
     return SPIM_OK;
 }
@@ -70,6 +82,7 @@ spim_status spim_scene_add_step(const spim_scene *scene, int step, spim_source *
     spim_step_context context = {.inputs = inputs,
                                  .input_count = scene->input_count,
                                  .index = index,
+                                 .number = step + 1,
                                  .code_forbidden = scene->code_forbidden,
                                  .foreign_paths = &scene->foreign_paths};
     return spim_pipeline_add(before, scene->values[SPIM_OPT_FILTER].atoms[step].word, &context, out,
@@ -103,6 +116,9 @@ static spim_status open_filtered(spim_context *ctx, const spim_scene *scene, int
     for (int i = 0; i < scene->input_count; i++)
         if (i == index || steps || (!i && spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)))
             SPIM_TRY(spim_input_open(ctx, scene, &scene->inputs[i], &params, &inputs[i], err));
+    if (spim_scene_series_count(scene, index, inputs[index]) > 1 ||
+        (spim_scene_asks_for_all_series(scene) && inputs[index]->placements))
+        return spim_inputs_open_fused(ctx, scene, inputs, index, out, err);
     const bool translates = spim_scene_has(scene, SPIM_OPT_TRANSLATE);
     if (!steps && !translates && !spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)) {
         *out = spim_source_hold(inputs[index]);
@@ -127,9 +143,7 @@ spim_status spim_scene_open(spim_context *ctx, const spim_scene *scene, int inde
     SPIM_REQUIRE(scene, err);
     if (index < 0 || index >= scene->input_count)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "the scene has no input %d", index);
-    if (spim_scene_shows_all_series(scene))
-        return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "option 'series': only a picture can take all; give a number");
+
     SPIM_TRY(spim_translation_check(scene, err));
     spim_source *inputs[SPIM_MAX_SHOWN] = {0};
     spim_status status = open_filtered(ctx, scene, index, inputs, out, err);

@@ -24,9 +24,13 @@ spim_status spim_scene_add_step(const spim_scene *scene, int step, spim_source *
 spim_status spim_labels_align(const spim_source *filtered, spim_source *labels, spim_source **out,
                               spim_error *err);
 
-static inline bool spim_scene_shows_all_series(const spim_scene *scene)
+static inline bool spim_scene_asks_for_all_series(const spim_scene *scene)
 {
-    return spim_scene_number(scene, SPIM_OPT_SERIES, 0) < 0;
+    return spim_scene_has(scene, SPIM_OPT_SERIES) &&
+           spim_scene_number(scene, SPIM_OPT_SERIES, 0) < 0;
 }
+
+/* How many series of an input are on show. `first` is what spim_input_open gave for it. */
+int spim_scene_series_count(const spim_scene *scene, int index, const spim_source *first);
 
 #endif

@@ -131,8 +131,9 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         .max_items = SPIM_MAX_SHOWN},
     [SPIM_OPT_SERIES] = {
         {"series", DATA, "N|all",
-         "Which image of a file that holds several; all places each tile or view where it belongs",
-         "0", WHOLE(0, INT32_MAX)},
+         "Which image of a file that holds several; all joins its tiles or views. By default the "
+         "first, or all of a list of tiles",
+         NULL, WHOLE(0, INT32_MAX)},
         .word = "all"},
     [SPIM_OPT_LEVEL] = {
         {"level", DATA, "N", "The level of the file's pyramid; the finest by default", NULL,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "source/boxes.h"
+#include "source/fusion/fusion.h"
 
 bool spim_scene_deskew(const spim_scene *scene, spim_deskew *deskew)
 {
@@ -164,10 +165,48 @@ static spim_affine separately(const spim_scene *scene, const spim_sources *sourc
                     sources->series > 1 ? map.shift : (spim_vec){{0}});
 }
 
+spim_vec spim_placement_zero(const spim_scene *scene, const spim_sources *sources)
+{
+    if (spim_scene_places_separately(scene)) return (spim_vec){{0}};
+    const member first = member_at(scene, sources, 0);
+    const spim_affine map = in_its_own_box(scene, &first);
+    return corner_of(&map, first.source);
+}
+
+bool spim_placement_skews(const spim_scene *scene, const spim_sources *sources, int index)
+{
+    spim_deskew deskew;
+    return spim_scene_deskew(scene, &deskew) && !spim_scene_has_fused(scene, sources, 0) &&
+           !spim_scene_has_fused(scene, sources, index);
+}
+
+/* A fused source knows its place. Any other lies beside it as beside a file of those voxels. */
+static spim_affine after_fusing(const spim_scene *scene, const spim_sources *sources, int index,
+                                spim_region volume)
+{
+    if (spim_scene_has_fused(scene, sources, index)) {
+        const spim_source *own = sources->at[index];
+        spim_affine map = spim_pose_of(own).map;
+        map.shift = spim_vec_sub(map.shift, own->series_zero);
+        return map;
+    }
+    spim_scene rest = *scene;
+    rest.values[SPIM_OPT_DESKEW].count = rest.values[SPIM_OPT_VOXEL_SIZE].count = 0;
+    spim_affine map = in_one_world(&rest, sources, index, volume);
+    map.shift = spim_vec_move(
+        map.shift, 1,
+        spim_vec_sub(spim_placement_zero(&rest, sources), sources->at[0]->series_zero));
+    if (index >= 0 || translation_count(scene) > scene->input_count)
+        map.shift = spim_vec_move(map.shift, 1, spim_translation_of(scene, index));
+    return map;
+}
+
 /* The options speak of the finest level, so that a level changes nothing but the resolution. */
 static spim_affine world_from_grid(const spim_scene *scene, const spim_sources *sources, int index,
                                    spim_region volume)
 {
+    if (spim_scene_has_fused(scene, sources, 0) || spim_scene_has_fused(scene, sources, index))
+        return after_fusing(scene, sources, index, volume);
     spim_affine map = (spim_scene_places_separately(scene) ? separately : in_one_world)(
         scene, sources, index, volume);
     map.shift = spim_vec_move(
@@ -181,6 +220,12 @@ spim_affine spim_placement(const spim_scene *scene, const spim_sources *sources,
     const spim_affine world = world_from_grid(scene, sources, index, (spim_region){time, channel}),
                       finest_from_level = spim_finest_from_level(spim_sources_at(sources, index));
     return spim_affine_compose(&world, &finest_from_level);
+}
+
+spim_affine spim_placement_of_finest(const spim_scene *scene, const spim_sources *sources,
+                                     int index, int64_t time, int64_t channel)
+{
+    return world_from_grid(scene, sources, index, (spim_region){time, channel});
 }
 
 spim_fit spim_placement_fit(const spim_scene *scene, const spim_sources *sources, int index)
@@ -220,11 +265,34 @@ spim_box spim_crop_of(const spim_scene *scene, const spim_world *world, const sp
                            -1e-3, whole);
 }
 
+/* Those whose place may be their own. */
+static int64_t placed_channels(const spim_scene *scene, const spim_source *source)
+{
+    return source->placements && !spim_scene_places_separately(scene) ? source->info.shape.c : 1;
+}
+
+static void choose_fused_grid(const spim_scene *scene, const spim_sources *sources,
+                              spim_world *world)
+{
+    spim_grid_survey survey = {0};
+    for (int i = 0; i < sources->series * scene->input_count; i += scene->input_count)
+        for (int64_t c = 0; c < placed_channels(scene, sources->at[i]); c++) {
+            const spim_affine map = world_from_grid(scene, sources, i, (spim_region){0, c});
+            spim_survey_add(&survey, &map, spim_finest_box(sources->at[i]),
+                            spim_placement_skews(scene, sources, i));
+        }
+    const spim_voxel_grid grid = spim_survey_grid(&survey);
+    world->world_from_grid = grid.world_from_voxel;
+    memcpy(world->grid_shape, grid.size, sizeof grid.size);
+}
+
 static void choose_grid(const spim_scene *scene, const spim_sources *sources, spim_world *world)
 {
     world->world_from_grid = world_from_grid(scene, sources, 0, (spim_region){0});
     memcpy(world->grid_shape, spim_finest_box(sources->at[0]).stop, sizeof world->grid_shape);
-    if (sources->series == 1) return;
+    if (sources->series > 1 && !spim_scene_places_separately(scene))
+        choose_fused_grid(scene, sources, world);
+    if (sources->series == 1 || !spim_scene_places_separately(scene)) return;
     spim_vec sides = spim_affine_sides(&world->world_from_grid);
     world->world_from_grid = spim_affine_scaling(sides);
     world->world_from_grid.shift = world->whole.low;
@@ -246,12 +314,6 @@ static spim_status fail_empty_crop(const spim_scene *scene, const spim_sources *
                              sources->at[0]->name, world->grid_shape[axis], 'x' + axis);
     return spim_fail(err, SPIM_ERR_ARGUMENT, "option 'crop': it lies between the tiles of '%s'",
                      sources->at[0]->name);
-}
-
-/* Those whose place may be their own. */
-static int64_t placed_channels(const spim_scene *scene, const spim_source *source)
-{
-    return source->placements && !spim_scene_places_separately(scene) ? source->info.shape.c : 1;
 }
 
 /* Hidden channels count too, and time does not, so that neither moves the camera. */
@@ -351,7 +413,7 @@ void spim_placement_warn(const spim_scene *scene, const spim_sources *sources, s
         spim_log(
             logger, SPIM_LOG_WARNING,
             "the %d series of '%s' state no positions, or the same, so they lie on top of each "
-            "other; give the tiles as inputs with --translate, or choose one --series",
+            "other; 'spimray stitch --grid' places them, or choose one --series",
             sources->series, sources->at[0]->name);
     if (spim_scene_places_separately(scene)) return;
     spim_bounds around = bounds_at(scene, sources, 0);
@@ -367,16 +429,19 @@ void spim_placement_explain(const spim_scene *scene, const spim_sources *sources
                             const spim_world *world, spim_logger *logger)
 {
     const spim_source *first = sources->at[0];
-    spim_layout_explain_sizes(scene, sources, logger);
+    /* What was assumed of its tiles is said as a source is fused. */
+    if (!spim_scene_has_fused(scene, sources, 0)) spim_layout_explain_sizes(scene, sources, logger);
     spim_placement_warn(scene, sources, logger);
     spim_deskew deskew;
-    if (spim_scene_deskew(scene, &deskew)) {
+    if (spim_scene_deskew(scene, &deskew) && spim_placement_skews(scene, sources, 0)) {
 
         const spim_affine map = world_from_grid(scene, sources, 0, (spim_region){0});
+        const bool calibrated =
+            world ? world->calibrated : spim_layout_pose(scene, sources, 0).is_known[0];
         spim_log(logger, SPIM_LOG_NOTE, "deskewing '%s': %s", first->name,
-                 spim_deskew_phrase(&deskew, spim_affine_sides(&map), world->calibrated).text);
+                 spim_deskew_phrase(&deskew, spim_affine_sides(&map), calibrated).text);
     }
-    for (int axis = 0; axis < 3 && spim_scene_has(scene, SPIM_OPT_CROP); axis++)
+    for (int axis = 0; axis < 3 && world && spim_scene_has(scene, SPIM_OPT_CROP); axis++)
         if (spim_scene_number(scene, SPIM_OPT_CROP, 2 * axis + 1) > (double)world->grid_shape[axis])
             spim_log(logger, SPIM_LOG_NOTE, "the crop ends at %c = %" PRId64 ", where '%s' does",
                      'x' + axis, world->grid_shape[axis], first->name);

@@ -12,7 +12,7 @@ typedef struct {
     int series;
 
     /* The voxels that the crop counts: those of the first input's finest level, or with several
-     * series a grid of the same voxel size over all of them. */
+     * series those of its fused volume. */
     spim_affine world_from_grid;
     int64_t grid_shape[3];
 } spim_world;
@@ -44,6 +44,13 @@ spim_vec spim_translation_of(const spim_scene *scene, int input);
 /* The map from one of the sources to the world, whose zero is the first input's corner. */
 spim_affine spim_placement(const spim_scene *scene, const spim_sources *sources, int index,
                            int64_t time, int64_t channel);
+/* The same for its finest level. */
+spim_affine spim_placement_of_finest(const spim_scene *scene, const spim_sources *sources,
+                                     int index, int64_t time, int64_t channel);
+/* Where the scene's zero lies in the world of the first input's file. */
+spim_vec spim_placement_zero(const spim_scene *scene, const spim_sources *sources);
+/* Whether that map deskews it. */
+bool spim_placement_skews(const spim_scene *scene, const spim_sources *sources, int index);
 /* How it came by that place. */
 spim_fit spim_placement_fit(const spim_scene *scene, const spim_sources *sources, int index);
 
@@ -53,7 +60,8 @@ spim_box spim_crop_of(const spim_scene *scene, const spim_world *world, const sp
 
 /* Warns of places that are guessed, and of those that look wrong. */
 void spim_placement_warn(const spim_scene *scene, const spim_sources *sources, spim_logger *logger);
-/* The same, and says what is assumed: voxel sizes, a scan's geometry, a crop that ends early. */
+/* The same, and says what is assumed: voxel sizes, a scan's geometry, a crop that ends early.
+ * `world` is NULL for tiles that are about to be fused. */
 void spim_placement_explain(const spim_scene *scene, const spim_sources *sources,
                             const spim_world *world, spim_logger *logger);
 

@@ -28,7 +28,7 @@ static spim_status restore_default(spim_scene *scene, spim_option_id id, spim_er
                                   spim_value_add_text(&value, &spim_options[id], text, err), err));
     else
         clear_value(scene, id);
-    scene->series_was_chosen &= id != SPIM_OPT_SERIES;
+
     return SPIM_OK;
 }
 
@@ -80,7 +80,7 @@ static spim_status name_input(spim_scene *scene, const char *path, spim_source *
 static spim_status copy_history(const spim_scene *scene, spim_scene *copy, spim_error *err)
 {
     copy->code_forbidden = scene->code_forbidden;
-    copy->series_was_chosen = scene->series_was_chosen;
+
     copy->has_new_input = scene->has_new_input;
     memcpy(copy->is_stored, scene->is_stored, sizeof copy->is_stored);
     if (scene->origin && !(copy->origin = spim_text_copy(scene->origin)))
@@ -172,7 +172,7 @@ spim_status spim_scene_store(spim_scene *scene, spim_option_id id, spim_value *v
     }
     clear_value(scene, id);
     scene->values[id] = *value;
-    scene->series_was_chosen |= id == SPIM_OPT_SERIES;
+
     if (id == SPIM_OPT_LABELS) spim_scene_vouch_for(scene, value->atoms->word);
     return SPIM_OK;
 }

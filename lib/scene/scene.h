@@ -24,7 +24,7 @@ struct spim_scene {
     char *origin;                            /* the file that it was loaded from, or NULL */
     spim_names pipelines;                    /* the files that its steps were loaded from */
     bool code_forbidden;
-    bool series_was_chosen; /* even if it is the default */
+
     /* What it had when it was loaded: */
     spim_names stored_inputs;
     spim_names foreign_paths;       /* all of them, less those that the user has named or allowed */

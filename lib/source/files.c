@@ -8,6 +8,15 @@ static bool would_replace(const char *output, const char *input)
     return spim_path_same_file(output, input) || spim_path_is_within(input, output);
 }
 
+/* The series of one file know the same files, so one of them tells all. */
+static const spim_source *part_of_other_files(const spim_source *fused, int64_t index)
+{
+    const spim_source *part = fused->parts[index];
+    const bool is_known =
+        index && part->container && !part->operand && part->container == fused->parts[0]->container;
+    return is_known ? NULL : part;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as operands are nested */
 static bool depends_on(const spim_source *source, const char *path)
 {
@@ -15,6 +24,8 @@ static bool depends_on(const spim_source *source, const char *path)
     for (; source; source = source->input) {
         const spim_container *container = source->container;
         if (depends_on(source->operand, path)) return true;
+        for (int64_t i = 0; i < source->part_count; i++)
+            if (depends_on(part_of_other_files(source, i), path)) return true;
         if (!source->path) continue;
         if (would_replace(path, source->path)) return true;
         if (!container) continue;
@@ -51,6 +62,9 @@ spim_status spim_source_last_change(const spim_source *source, spim_change *late
             else
                 spim_change_of_file(latest, container->files.items[i]);
         SPIM_TRY(spim_source_last_change(source->operand, latest, progress, err));
+        for (int64_t i = 0; i < source->part_count; i++)
+            SPIM_TRY(
+                spim_source_last_change(part_of_other_files(source, i), latest, progress, err));
     }
     return SPIM_OK;
 }

@@ -115,8 +115,11 @@ void spim_source_changed(spim_source *source)
 uint64_t spim_source_version(const spim_source *source)
 {
     uint64_t version = 0;
-    for (; source; source = source->input)
+    for (; source; source = source->input) {
         version += source->version + spim_source_version(source->operand);
+        for (int64_t i = 0; i < source->part_count; i++)
+            version += spim_source_version(source->parts[i]);
+    }
     return version;
 }
 

@@ -90,6 +90,7 @@ struct spim_source {
     char *path; /* NULL for a source in memory */
     spim_open_params opened_as;
     bool series_was_chosen; /* even if it is 0 */
+    bool is_tile;           /* the file's series are one specimen, which a scene shows whole */
     spim_channel *channels;
     int64_t chunk[3]; /* boxes on this grid are read without waste */
     /* Voxel (i, j, k) spans [i, i + 1) and so on. Sizes that are not stated are guessed here. The
@@ -100,7 +101,7 @@ struct spim_source {
      * Otherwise 1. */
     double unit;
     /* For the option placement=separate: the point of the world that this file's series count from.
-     * NaN for each one's own corner. */
+     * NaN for each one's own corner. Of a fused source: the zero of the scene that fused it. */
     spim_vec series_zero;
     /* NULL, or a map for each time point and channel; see spim_source_placement. Owned. */
     spim_affine *placements;
@@ -116,6 +117,8 @@ struct spim_source {
     spim_container *container;  /* held; NULL for a source in memory */
     const spim_source *input;   /* the source that this one is computed from, or NULL; borrowed */
     const spim_source *operand; /* a second one, likewise */
+    spim_source *const *parts;  /* those that it is fused from, or NULL; likewise */
+    int64_t part_count;
     spim_descent descent;
     atomic_int holders;
     _Atomic uint64_t version; /* counts changes of the voxels */
