@@ -4,11 +4,22 @@
 
 #include "cli.h"
 
-/* Items in these lists are parted by commas. NULL past the last. */
+/* NULL past the last. */
+static const char *item_after(const char *item, const char *parting)
+{
+    item = strpbrk(item, parting);
+    return item ? item + 1 : NULL;
+}
+
 static const char *next_item(const char *item)
 {
-    item = strchr(item, ',');
-    return item ? item + 1 : NULL;
+    return item_after(item, ",");
+}
+
+/* Items that hold commas are parted by semicolons. */
+static const char *parting_of(const char *option)
+{
+    return strchr(spim_option_find(option)->syntax, ';') ? ";" : ",";
 }
 
 static bool same_item(const char *a, const char *b)
@@ -23,16 +34,17 @@ static bool means_all(const char *channels)
 }
 
 /* The item of a per-channel list that belonged to `channel` among `shown`, or NULL. */
-static const char *item_of(const char *channel, const char *shown, const char *item)
+static const char *item_of(const char *channel, const char *shown, const char *item,
+                           const char *parting)
 {
     if (means_all(shown)) {
         char *end;
         long place = strtol(channel, &end, 10);
         if (end == channel || place < 0 || (*end && *end != ',')) return NULL;
-        while (item && place--) item = next_item(item);
+        while (item && place--) item = item_after(item, parting);
         return item;
     }
-    for (; shown && item; shown = next_item(shown), item = next_item(item))
+    for (; shown && item; shown = next_item(shown), item = item_after(item, parting))
         if (same_item(channel, shown)) return item;
     return NULL;
 }
@@ -45,13 +57,14 @@ static spim_status carry_over(spim_scene *scene, const char *name, const char *l
     size_t length;
     FILE *stream = open_memstream(&text, &length);
     if (!stream) return cli_out_of_memory(err);
+    const char *parting = parting_of(name);
     bool whole = !means_all(chosen);
     for (const char *channel = chosen; channel && whole; channel = next_item(channel)) {
-        const char *item = item_of(channel, shown, list);
+        const char *item = item_of(channel, shown, list, parting);
         whole = item;
         if (item)
-            (void)fprintf(stream, "%s%.*s", channel == chosen ? "" : ",", (int)strcspn(item, ","),
-                          item);
+            (void)fprintf(stream, "%s%.*s", channel == chosen ? "" : parting,
+                          (int)strcspn(item, parting), item);
     }
     spim_status status = fclose(stream) ? cli_out_of_memory(err)
                                         : spim_scene_set(scene, name, whole ? text : NULL, err);
@@ -81,7 +94,7 @@ spim_status cli_choose_channels(const cli_arguments *arguments, spim_scene *scen
         if (status) break;
         bool own_window = strcmp(name, "window") == 0 && !means_all(list) && !means_all(shown) &&
                           !next_item(shown);
-        if (next_item(list) || own_window)
+        if (item_after(list, parting_of(name)) || own_window)
             status = carry_over(scene, name, list, shown, chosen, err);
         spim_text_free(list);
     }

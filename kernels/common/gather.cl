@@ -44,6 +44,7 @@ INLINE indices reloaded(const volatile index *lanes)
 
 INLINE indices unpacked(indices at)
 {
+    if (LANES == 1) return at;
     volatile indices stored = at;
     return reloaded((const volatile index *)&stored);
 }

@@ -128,6 +128,7 @@ INLINE int2 packet_corner(void)
     int x = get_global_id(0), y = get_global_id(1);
     return (int2)((x & ~6) | (x >> 1 & 2) | (y & 4), (y & ~7) | (x >> 1 & 1) | (y << 1 & 6));
 }
+#define EACH_INDEX 0.0f
 #define PACKET_X 0
 #define by_packet_row(upper, lower) (upper)
 

@@ -22,13 +22,10 @@ INLINE result_t trace(VOXELS voxels, global const voxel *grid, const cast_job *j
 kernel void cast(VOXELS voxels, global const voxel *grid, global const float4 *cuts,
                  global float *layers, cast_job job)
 {
-
     int2 corner = packet_corner();
     if (corner.x >= job.width || corner.y >= job.height) return;
 
-    real u = to_real(job.first_u + corner.x + PACKET_X);
-    real v = to_real(by_packet_row(ray_row(&job, corner.y), ray_row(&job, corner.y + 1)));
-    ray_t ray = ray_through(&job, cuts, u, v);
+    ray_t ray = rays_at(&job, cuts, corner);
     result_t result = flat_result(NAN, NAN);
     if (some(ray.enter < ray.leave)) result = trace(voxels, grid, &job, &ray);
 

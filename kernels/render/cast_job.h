@@ -20,6 +20,16 @@
 #define PLANE_OCCLUSION 5
 /* In a mode without normals: what else the results of two stretches of a ray need, to be merged. */
 #define PLANE_CARRY PLANE_NORMAL
+/* Channels that share a ray have one film. Its value is the opacity, and its depth that at which
+ * half the light is gone. It also tells between which depths the light fades. */
+#define PLANE_COLOR PLANE_NORMAL
+#define PLANE_NEAR 5
+#define PLANE_FAR 6
+#define MOST_PLANES 7
+/* The optical thickness in front of each. `far` is the last matter, if that comes sooner. */
+#define NEAR_THICKNESS 0.02f
+#define HALF_THICKNESS 0.69314718f
+#define FAR_THICKNESS 4.0f
 
 typedef struct {
     voxel_layout voxels;

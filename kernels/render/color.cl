@@ -7,29 +7,21 @@
 
 #include "../common/gather.cl"
 
-INLINE real map_part(global const float *entries, bits at, real share)
-{
-    real low, high;
-    gather_pair(entries, at, &low, &high);
-    return low + share * (high - low);
-}
+#include "color_map.cl"
 
-INLINE vec through_map(global const float *map, real position)
+/* A surface's normal, or the colour of a lit volume. */
+INLINE vec three_planes(const color_job *job, global const float *layers)
 {
-    position = within(position, 0.0f, 1.0f) * (MAP_ENTRIES - 1);
-    real entry = lesser(round_down(position), MAP_ENTRIES - 2), share = position - entry;
-    bits at = to_bits(to_whole(entry));
-    return make_vec(map_part(map, at, share), map_part(map + MAP_ENTRIES, at, share),
-                    map_part(map + 2 * MAP_ENTRIES, at, share));
+    return make_vec(load_lanes(layers + PLANE_NORMAL * job->plane),
+                    load_lanes(layers + (PLANE_NORMAL + 1) * job->plane),
+                    load_lanes(layers + (PLANE_NORMAL + 2) * job->plane));
 }
 
 /* A key light above the viewer's left shoulder, a weak fill from the lower right, a light at the
  * eye, and a soft highlight. Directions are right, down and forward. */
 INLINE vec lit(const color_job *job, global const float *layers, color_channel channel)
 {
-    vec world = make_vec(load_lanes(layers + PLANE_NORMAL * job->plane),
-                         load_lanes(layers + (PLANE_NORMAL + 1) * job->plane),
-                         load_lanes(layers + (PLANE_NORMAL + 2) * job->plane));
+    vec world = three_planes(job, layers);
     vec normal = make_vec(dot_vec(world, spread(job->right)), dot_vec(world, spread(job->down)),
                           -fabs(dot_vec(world, spread(job->forward))));
     real key = greater(dot_vec(normal, spread(KEY_LIGHT)), 0.0f);
@@ -123,12 +115,19 @@ kernel void color(global const float *layers, global const color_channel *channe
         if (!some(in_front)) continue;
         surface = pick_vec(in_front, lit(&job, own, channels[c]), surface);
         nearest = lesser(depth, nearest);
-        cover = pick(in_front, 1.0f, cover);
+    }
+    real solid = pick(nearest < INFINITY, 1.0f, 0.0f);
+    if (job.lit >= 0) {
+        global const float *own = layers + job.lit + at;
+        real opacity = greater(load_lanes(own), 0.0f);
+        surface = moved(pick_vec(opacity > 0.0f, three_planes(&job, own), make_vec(0, 0, 0)),
+                        1.0f - opacity, surface);
+        solid += opacity * (1.0f - solid);
     }
     cover = lesser(greater(largest_part(rgb), cover), 1.0f);
+    cover += solid * (1.0f - cover);
     if (job.inverted) {
-        vec left =
-            moved(pick_vec(nearest < INFINITY, surface, make_vec(cover, cover, cover)), -1.0f, rgb);
+        vec left = moved(moved(surface, cover - solid, make_vec(1.0f, 1.0f, 1.0f)), -1.0f, rgb);
         rgb = make_vec(greater(left.x, 0.0f), greater(left.y, 0.0f), greater(left.z, 0.0f));
     } else {
         rgb = moved(rgb, 1.0f, surface);

@@ -35,7 +35,7 @@ typedef struct {
     SHARED(int) width, height, row, plane; /* of the tile, and its pitches */
     SHARED(int) occlusion_radius;          /* pixels */
     SHARED(int) inverted;                  /* tints and maps give the light that they absorb */
-    SHARED(int) padding;
+    SHARED(int) lit; /* the offset of the film that lit channels share; -1 without one */
 } color_job;
 
 /* Merges a patch of rays into the pixels that own them. */

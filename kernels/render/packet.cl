@@ -9,6 +9,7 @@
 
 #include "ends.cl"
 #include "packet_bound.cl"
+#include "packet_ends.cl"
 #include "packet_walk.cl"
 
 #define STRETCHES 48 /* that are bounded at one go */

@@ -152,7 +152,22 @@ INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u,
     return ray;
 }
 
+/* The rays of the packet at a corner of the launch. */
+INLINE ray_t rays_at(const cast_job *job, global const float4 *cuts, int2 corner)
+{
+    real u = to_real(job->first_u + corner.x + PACKET_X);
+    real v = to_real(by_packet_row(ray_row(job, corner.y), ray_row(job, corner.y + 1)));
+    return ray_through(job, cuts, u, v);
+}
+
 INLINE mask owns(const ray_t *ray, real t) { return (t >= ray->own_enter) & (t < ray->own_leave); }
+
+/* Where the segment that holds t begins: on a wall of the range grid's cells. */
+INLINE real segment_start(const cast_job *job, const ray_t *ray, int side, real t)
+{
+    real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
+    return wall + (float)side * round_down((t - wall) * (1.0f / side));
+}
 
 INLINE real depth_at(const cast_job *job, const ray_t *ray, real t)
 {

@@ -60,13 +60,6 @@ INLINE real first_sample(const steps_t *steps, real from)
     return k + pick(place_of(steps, k) < from, 1.0f, 0.0f);
 }
 
-/* Where the segment that holds t begins: on a wall of the range grid's cells. */
-INLINE real segment_start(const cast_job *job, const ray_t *ray, int side, real t)
-{
-    real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
-    return wall + (float)side * round_down((t - wall) * (1.0f / side));
-}
-
 INLINE sample_t sample_of(const ray_t *ray, real value, real t, real spacing)
 {
     sample_t one = {MINIMUM ? -value : value, t, lesser(t - ray->box_enter, 0.5f * spacing),

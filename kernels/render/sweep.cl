@@ -14,6 +14,7 @@
 
 #include "ends.cl"
 #include "packet_bound.cl"
+#include "packet_ends.cl"
 #include "sweep_group.cl"
 #include "sweep_slab.cl"
 

@@ -4,7 +4,7 @@
 
 #include "compute/device.h"
 
-enum { SPIM_MAX_ARGUMENTS = 16 };
+enum { SPIM_MAX_ARGUMENTS = 40 };
 
 /* Lives as long as its device. */
 typedef struct spim_kernel {

@@ -21,6 +21,7 @@ enum { ENOUGH_SAMPLES = 1 << 18, ENOUGH_INSIDE = 2000 };
 #define MOST_HOT 0.0005     /* the share of all samples that may be hot */
 #define LEAST_AGREEMENT 0.2 /* of a level that outlines something */
 #define LEAST_HEIGHT 0.3    /* of an outline, from the background to the specimen's median */
+#define BULKY_SHARE 0.05    /* of all samples, from which on a specimen is not sparse */
 #define BRIGHT_SHARE 0.01   /* of the specimen, that lies above its bright level */
 
 typedef struct {
@@ -218,4 +219,28 @@ spim_foreground spim_foreground_of(const float *samples, int64_t nx, int64_t ny,
     }
     outline(&whole, &all, &found);
     return found;
+}
+
+void spim_foreground_ramp(const spim_foreground *found, const float *samples, int64_t count,
+                          double haze, double ends[2])
+{
+    enum { LEVELS = 64, LOWEST = 8 };
+    const double step = (found->threshold - found->background) / LEVELS;
+    double counts[LEVELS + 1] = {0}, all = 0;
+    for (int64_t i = 0; i < count && step > 0; i += count / ENOUGH_SAMPLES | 1) {
+        const double level = (samples[i] - found->background) / step;
+        if (level >= 0) counts[level < LEVELS ? (int)level : LEVELS]++;
+        all++;
+    }
+    const double bulk = fmin(fmax(counts[LEVELS] / all / BULKY_SHARE, 0.15), 1);
+    ends[1] = found->threshold + bulk * (found->bright - found->threshold);
+    int low = LOWEST;
+    for (; low < LEVELS - LOWEST && step > 0; low++) {
+        const double width = (ends[1] - found->background) / step - low;
+        double sum = 0;
+        for (int level = low; level < LEVELS; level++)
+            sum += counts[level] * pow((level + 0.5 - low) / width, 2);
+        if (sum <= haze * all) break;
+    }
+    ends[0] = found->background + low * step;
 }

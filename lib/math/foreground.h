@@ -15,4 +15,10 @@ typedef struct {
 /* Of a regular lattice of samples, x fastest. Those that are not finite are no data. */
 spim_foreground spim_foreground_of(const float *samples, int64_t nx, int64_t ny, int64_t nz);
 
+/* The levels between which an opacity is to grow, as a square, from 0 to 1. It begins as low as it
+ * can, if the samples outside the specimen are to have at most `haze` of it on the mean. A sparse
+ * specimen is thin, and gets its full opacity sooner. */
+void spim_foreground_ramp(const spim_foreground *found, const float *samples, int64_t count,
+                          double haze, double ends[2]);
+
 #endif

@@ -20,7 +20,8 @@ enum {
 /* All that decides the rays of one cast. */
 typedef struct {
     spim_caster *caster;
-    spim_volume *volume;
+    const spim_view *view;
+    spim_volume *volumes[SPIM_MAX_MATES]; /* of the channel's mates */
     spim_voxel_space space;
     spim_rays rays;
     spim_rect rect;
@@ -30,6 +31,7 @@ typedef struct {
     bool is_swept;
     bool adds; /* to pixels that other rays have filled */
     sweep_job sweep;
+    lit_job lit;
 } casting;
 
 /* The tile's rows `first`, `first + step` and so on, each repeated over `fill` rows. */
@@ -52,15 +54,36 @@ static row_set rows_of_part(int part, int parts)
     return (row_set){row, parts, fills[row]};
 }
 
+/* The kernel takes the most volumes that there may be, and reads those that there are. */
+static spim_status launch_mates(const casting *self, spim_range range, spim_memory *target,
+                                const cast_job *job, spim_error *err)
+{
+    spim_memory *const *buffers = self->caster->framebuffer->buffers;
+    const spim_arg rest[] = {SPIM_ARGS(buffers[SPIM_BUFFER_CUTS], target,
+                                       buffers[SPIM_BUFFER_TRANSFER], buffers[SPIM_BUFFER_LIGHT],
+                                       SPIM_STRUCT(cast_job, job),
+                                       SPIM_STRUCT(lit_job, &self->lit)),
+                             {0}};
+    spim_arg args[2 * SPIM_MAX_MATES + SPIM_COUNT(rest)], *next = args;
+    for (int i = 0; i < SPIM_MAX_MATES; i++) {
+        const spim_volume *volume = self->volumes[i % self->space.channel->mate_count];
+        *next++ = spim_arg_memory(volume->voxels.memory);
+        *next++ = spim_arg_memory(volume->grid);
+    }
+    memcpy(next, rest, sizeof rest);
+    return spim_launch(self->kernel, range, args, err);
+}
+
 static spim_status launch_rays(casting *self, spim_memory *target, const cast_job *job,
                                spim_error *err)
 {
-    const spim_volume *volume = self->volume;
+    const spim_volume *volume = self->space.volume;
     spim_memory *cuts = self->caster->framebuffer->buffers[SPIM_BUFFER_CUTS];
     spim_range range = self->is_swept
                            ? spim_sweep_cover(&self->sweep, job)
                            : spim_voxels_packets(&volume->voxels, job->width, job->height);
     range.watch = &self->caster->watch;
+    if (self->space.channel->mode->shares_ray) return launch_mates(self, range, target, job, err);
     if (self->is_swept)
         return SPIM_LAUNCH(self->kernel, range, err, volume->voxels.memory, volume->grid, cuts,
                            target, SPIM_STRUCT(cast_job, job),
@@ -75,9 +98,11 @@ static spim_tiling patches_over(const casting *self, const int64_t size[2], int6
     const spim_device *device = self->caster->device;
     bool must_yield = (self->caster->params.flags & SPIM_RENDER_PROGRESSIVE) &&
                       device->facts.type == SPIM_DEVICE_CPU;
-    bool is_quick = self->is_swept || (!device->facts.shares_host_memory &&
-                                       spim_voxels_are_filtered(&self->volume->voxels, false));
+    bool is_quick =
+        self->is_swept || (!device->facts.shares_host_memory &&
+                           spim_voxels_are_filtered(&self->space.volume->voxels, false));
     int64_t visits = spim_launch_limit(device) * (is_quick ? QUICK_GAIN : 1);
+    visits /= self->space.channel->mate_count;
     most_rays = spim_min(most_rays, visits / (must_yield ? 8 : 1) / self->rays.longest);
     int64_t width = spim_clamp(most_rays / PACKET / PACKET * PACKET, PACKET, WIDEST_PATCH);
     width = spim_round_up(spim_ceil_div(size[0], spim_ceil_div(size[0], width)), PACKET);
@@ -265,7 +290,7 @@ static spim_status copy_front_view(const spim_statistics *statistics, const spim
 static void set_mode(casting *self, const double window[2])
 {
     const spim_channel_desc *channel = self->space.channel;
-    const spim_statistics *statistics = &self->volume->statistics;
+    const spim_statistics *statistics = &self->space.volume->statistics;
     cast_job *job = &self->rays.job;
     job->peak = channel->mode->extreme < 0 ? -statistics->min : statistics->max;
     job->target_row = self->caster->framebuffer->row;
@@ -281,17 +306,28 @@ static void set_mode(casting *self, const double window[2])
     }
 }
 
-static void set_defines(casting *self, const spim_film *film)
+static void set_defines(casting *self)
 {
-    const spim_mode_row *mode = self->space.channel->mode;
+    const spim_channel_desc *channel = self->space.channel;
+    const spim_mode_row *mode = channel->mode;
+    const int place = self->space.instance->channel;
     /* Occlusion needs a depth even of a mode that has none to show. */
-    const bool with_depth = mode->extreme ? self->rays.job.planes > PLANE_DEPTH
-                                          : !mode->has_depth && film->planes > PLANE_OCCLUSION;
+    const bool with_depth = mode->extreme
+                                ? self->rays.job.planes > PLANE_DEPTH
+                                : !mode->has_depth && spim_is_occluded(self->space.desc, place);
+    spim_voxels all = self->space.volume->voxels;
+    for (int i = 1; i < channel->mate_count; i++) {
+        all.has_gaps |= self->volumes[i]->voxels.has_gaps;
+        all.fine_steps |= self->volumes[i]->voxels.fine_steps;
+    }
+    char sharing[40] = "";
+    if (mode->shares_ray)
+        spim_format(sharing, sizeof sharing, " -DCHANNELS=%d -DSHADES=%d", channel->mate_count,
+                    spim_casts_shadows(self->space.desc, place));
     spim_format(self->defines.text, sizeof self->defines.text,
-                "%s %s -DMINIMUM=%d -DWITH_DEPTH=%d%s",
-                spim_voxels_defines(&self->volume->voxels, self->space.channel->nearest).text,
-                mode->defines, mode->extreme < 0, with_depth,
-                self->space.instance->is_skewed ? " -DSKEWED" : "");
+                "%s %s -DMINIMUM=%d -DWITH_DEPTH=%d%s%s",
+                spim_voxels_defines(&all, channel->nearest).text, mode->defines, mode->extreme < 0,
+                with_depth, self->space.instance->is_skewed ? " -DSKEWED" : "", sharing);
 }
 
 static void warn_of_thin_slab(const casting *self)
@@ -301,27 +337,37 @@ static void warn_of_thin_slab(const casting *self)
                 *direction = self->rays.job.direction.s; /* one voxel long */
     const double step = fabs((double)depth[0] * direction[0] + (double)depth[1] * direction[1] +
                              (double)depth[2] * direction[2]);
-    if (!mode->is_plane && mode->shows != SPIM_SHOWS_SURFACE &&
+    if (!mode->is_plane && !mode->shares_ray && mode->shows != SPIM_SHOWS_SURFACE &&
         self->space.desc->slab < 0.999 * step)
         spim_log(self->caster->logger, SPIM_LOG_WARNING,
                  "the slab is thinner than a voxel, so rays may take no sample in it; --mode slice "
                  "shows a single plane");
 }
 
-/* For a casting whose caster, volume and rectangle are set. */
-static spim_status aim(casting *self, const spim_view *view, const spim_brick *brick, int planes,
-                       spim_error *err)
+/* For a casting whose caster, view, volumes and rectangle are set. */
+static spim_status aim(casting *self, const spim_brick *brick, int planes, spim_error *err)
 {
+    const spim_view *view = self->view;
     const spim_instance *instance = &view->instances[brick->instance];
-    self->space = (spim_voxel_space){view->desc, instance, self->volume,
+    self->space = (spim_voxel_space){view->desc, instance, self->volumes[0],
                                      brick->is_whole ? NULL : &brick->owned,
                                      self->caster->params.flags & SPIM_RENDER_DRAFT};
     SPIM_TRY(spim_rays_build(&self->space, self->caster->logger, &self->rays, err));
     self->rays.job.planes = planes;
     set_mode(self, view->windows[instance->channel]);
-    set_defines(self, &view->films[instance->channel]);
+    set_defines(self);
     warn_of_thin_slab(self);
     return SPIM_OK;
+}
+
+static spim_status get_kernel(casting *self, spim_error *err)
+{
+    const spim_mode_row *mode = self->space.channel->mode;
+    const char *traversal = self->is_swept ? "sweep" : "cast";
+    char files[64];
+    spim_format(files, sizeof files, "%s %s.cl", mode->step, traversal);
+    return spim_kernel_get(self->caster->device, mode->shares_ray ? mode->step : files,
+                           self->defines.text, traversal, &self->kernel, err);
 }
 
 static spim_status cast_rays(casting *self, int first_part, int last_part, spim_progress progress,
@@ -330,24 +376,22 @@ static spim_status cast_rays(casting *self, int first_part, int last_part, spim_
     const spim_rays *rays = &self->rays;
     spim_framebuffer *framebuffer = self->caster->framebuffer;
     if (is_front_view(&self->space, rays))
-        return copy_front_view(&self->volume->statistics, rays, self->rect, framebuffer, err);
+        return copy_front_view(&self->space.volume->statistics, rays, self->rect, framebuffer, err);
 
     const spim_mode_row *mode = self->space.channel->mode;
     const double *slant = self->space.slant.at;
     const cl_int4 reach = {
         {(cl_int)spim_slant_reach(slant[0]), (cl_int)spim_slant_reach(slant[1])}};
-    self->is_swept = spim_sweep_plan(&self->space, &rays->job, &self->sweep);
-    if (mode->skips)
-        SPIM_TRY(spim_volume_prepare_grid(self->volume, mode->extreme < 0, reach,
+    self->is_swept = !mode->shares_ray && spim_sweep_plan(&self->space, &rays->job, &self->sweep);
+    for (int i = 0; i < self->space.channel->mate_count && mode->skips; i++)
+        SPIM_TRY(spim_volume_prepare_grid(self->volumes[i], mode->extreme < 0, reach,
                                           self->is_swept ? 1 : 2, err));
+    if (mode->shares_ray)
+        SPIM_TRY(spim_lit_prepare(self->caster, self->view, &self->space, &self->lit, err));
     SPIM_TRY(spim_framebuffer_upload(framebuffer, SPIM_BUFFER_CUTS, rays->cuts,
-                                     (size_t)rays->job.cuts * sizeof *rays->cuts, err));
+                                     (size_t)rays->job.cuts * sizeof *rays->cuts, 0, err));
     if (self->is_swept) spim_log(self->caster->logger, SPIM_LOG_DEBUG, "sweeping the rays");
-    const char *traversal = self->is_swept ? "sweep" : "cast";
-    char files[64];
-    spim_format(files, sizeof files, "%s %s.cl", mode->step, traversal);
-    SPIM_TRY(spim_kernel_get(self->caster->device, files, self->defines.text, traversal,
-                             &self->kernel, err));
+    SPIM_TRY(get_kernel(self, err));
     return cast_parts(self, first_part, last_part, progress, err);
 }
 
@@ -378,8 +422,9 @@ static uint64_t key_of(const casting *self)
 {
     const spim_rays *rays = &self->rays;
     const char *step = self->space.channel->mode->step;
-    const int64_t others[] = {(int64_t)self->volume->serial, self->parts,
-                              self->caster->framebuffer->needs.margin};
+    const int64_t others[] = {
+        (int64_t)self->space.volume->serial, self->parts, self->caster->framebuffer->needs.margin,
+        (int64_t)spim_lit_key(self->caster, self->view, self->space.instance->channel)};
     uint64_t key =
         spim_hash(0, rays, offsetof(spim_rays, cuts) + (size_t)rays->job.cuts * sizeof *rays->cuts);
     key = spim_hash(spim_hash(key, &self->rect, sizeof self->rect), others, sizeof others);
@@ -387,15 +432,18 @@ static uint64_t key_of(const casting *self)
                      strlen(self->defines.text));
 }
 
-spim_status spim_cast_tile(spim_caster *caster, const spim_view *view, int channel,
-                           spim_volume *volume, int64_t tile, int last_part, float threshold,
-                           spim_progress progress, bool *is_new, spim_error *err)
+spim_status spim_cast_tile(spim_caster *caster, const spim_view *view, int channel, int64_t tile,
+                           int last_part, float threshold, spim_progress progress, bool *is_new,
+                           spim_error *err)
 {
+    const spim_channel_desc *own = &view->desc->channels[channel];
     spim_film *film = &view->films[channel];
-    casting self = {caster, volume, .rect = spim_framebuffer_tile(caster->framebuffer, tile, true),
+    casting self = {caster, view, .rect = spim_framebuffer_tile(caster->framebuffer, tile, true),
                     .parts = caster->params.parts};
-    const spim_brick whole = {view->desc->channels[channel].first, true};
-    SPIM_TRY(aim(&self, view, &whole, (int)spim_min(film->planes, PLANE_OCCLUSION), err));
+    for (int i = 0; i < own->mate_count; i++)
+        self.volumes[i] = view->supply->volumes[spim_cast_instance(view->desc, own, i)];
+    const spim_brick whole = {own->first, true};
+    SPIM_TRY(aim(&self, &whole, film->planes - spim_is_occluded(view->desc, channel), err));
     self.rays.job.target = film->first_plane * caster->framebuffer->plane;
     const uint64_t key = key_of(&self);
     if (film->key != key || film->threshold > threshold) {
@@ -416,12 +464,15 @@ spim_status spim_cast_tile(spim_caster *caster, const spim_view *view, int chann
 }
 
 spim_status spim_cast_brick(spim_caster *caster, const spim_view *view, const spim_brick *brick,
-                            spim_volume *volume, const spim_host_layers *patch,
+                            spim_volume *const *volumes, const spim_host_layers *patch,
                             spim_progress progress, spim_error *err)
 {
     spim_framebuffer *framebuffer = caster->framebuffer;
-    casting self = {caster, volume, .rect = patch->rect, .parts = 1};
-    SPIM_TRY(aim(&self, view, brick, patch->planes, err));
+    casting self = {caster, view, .rect = patch->rect, .parts = 1};
+    for (int i = 0; i < view->desc->channels[view->instances[brick->instance].channel].mate_count;
+         i++)
+        self.volumes[i] = volumes[i];
+    SPIM_TRY(aim(&self, brick, patch->planes, err));
     self.rays.job.threshold = view->films[self.space.instance->channel].threshold;
     spim_framebuffer_forget(framebuffer);
     SPIM_TRY(cast(&self, 0, 0, progress, err));

@@ -50,7 +50,7 @@ static color_job job_for(const spim_framebuffer *framebuffer, const spim_render_
 static int paint_of(const spim_render_desc *desc, int channel)
 {
     const spim_channel_desc *own = &desc->channels[channel];
-    if (!spim_channel_is_painted(desc, channel)) return PAINT_NOTHING;
+    if (!spim_channel_is_painted(desc, channel) || own->mode->shares_ray) return PAINT_NOTHING;
     if (own->is_labels) return PAINT_LABELS;
     if (own->mode->shows == SPIM_SHOWS_SURFACE) return PAINT_SURFACE;
     if (own->mode->shows == SPIM_SHOWS_DEPTH) return PAINT_DEPTH;
@@ -76,7 +76,7 @@ static color_channel describe_channel(const spim_framebuffer *framebuffer, const
                                .gamma = (float)own->gamma,
                                .paint = paint_of(view->desc, channel),
                                .layers = film->first_plane * framebuffer->plane,
-                               .occluded = film->planes > PLANE_OCCLUSION,
+                               .occluded = spim_is_occluded(view->desc, channel),
                                .black = black_of(view, channel)};
     spim_look look = view->desc->look;
     look.inverted &= described.paint != PAINT_SURFACE;
@@ -89,7 +89,7 @@ static color_channel describe_channel(const spim_framebuffer *framebuffer, const
 spim_status spim_occlude(spim_caster *caster, const spim_view *view, int channel, int64_t tile,
                          spim_error *err)
 {
-    if (view->films[channel].planes <= PLANE_OCCLUSION) return SPIM_OK;
+    if (!spim_is_occluded(view->desc, channel)) return SPIM_OK;
     spim_kernel *kernel;
     SPIM_TRY(spim_kernel_get(caster->device, "occlusion.cl", "",
                              view->desc->channels[channel].mode->occlusion, &kernel, err));
@@ -127,9 +127,9 @@ static spim_status upload_channels(spim_framebuffer *framebuffer, const spim_vie
         map_floats += 3 * MAP_ENTRIES;
     }
     spim_status status =
-        spim_framebuffer_upload(framebuffer, SPIM_BUFFER_CHANNELS, channels, channel_bytes, err);
+        spim_framebuffer_upload(framebuffer, SPIM_BUFFER_CHANNELS, channels, channel_bytes, 0, err);
     if (!status)
-        status = spim_framebuffer_upload(framebuffer, SPIM_BUFFER_MAPS, maps, map_bytes, err);
+        status = spim_framebuffer_upload(framebuffer, SPIM_BUFFER_MAPS, maps, map_bytes, 0, err);
     free(channels);
     return status;
 }
@@ -144,6 +144,10 @@ spim_status spim_composite(spim_caster *caster, const spim_view *view, int64_t t
     spim_kernel *kernel;
     SPIM_TRY(spim_kernel_get(caster->device, "color.cl", defines, "color", &kernel, err));
     color_job job = job_for(caster->framebuffer, view->desc, tile);
+    job.lit = -1;
+    for (int c = view->desc->channel_count - 1; c >= 0; c--)
+        if (view->desc->channels[c].mode->shares_ray)
+            job.lit = view->films[c].first_plane * caster->framebuffer->plane;
     spim_range range = {{spim_ceil_div(job.width, lanes), job.height}, {32, 4}, NULL};
     spim_memory *const *buffers = caster->framebuffer->buffers;
     return SPIM_LAUNCH(kernel, range, err, buffers[SPIM_BUFFER_LAYERS],

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "spimray/render.h"
+#include "volume/light.h"
 
 /* Packets of rays and vectors of pixels are stored whole. */
 enum { ALIGNMENT = 8, LEAST_TILE = 8, LEAST_POOL_RAYS = 64, MOST_POOL_RAYS = 4 << 20 };
@@ -34,7 +35,8 @@ void spim_host_layers_clear(spim_host_layers *layers)
 int spim_film_planes(const spim_render_desc *desc, int channel, uint64_t layers)
 {
     const spim_mode_row *mode = desc->channels[channel].mode;
-    if (mode->occlusion && desc->occlusion) return PLANE_OCCLUSION + 1;
+    if (mode->shares_ray) return desc->channels[channel].mate_count ? MOST_PLANES : 0;
+    if (spim_is_occluded(desc, channel)) return PLANE_OCCLUSION + 1;
     if (mode->shows == SPIM_SHOWS_SURFACE) return PLANE_OCCLUSION;
     const bool wants_depth = mode->shows == SPIM_SHOWS_DEPTH || (layers & SPIM_LAYER_DEPTH);
     return wants_depth && mode->has_depth ? PLANE_DEPTH + 1 : PLANE_VALUE + 1;
@@ -79,20 +81,40 @@ void spim_films_clear(spim_films *films)
     films->at = NULL;
 }
 
-spim_framebuffer_needs spim_needs_of(const spim_render_desc *desc, uint64_t layers, int parts)
+static void add_light(const spim_render_desc *desc, int channel, spim_framebuffer_needs *needs)
+{
+    const spim_channel_desc *own = &desc->channels[channel];
+    if (!own->mode->shares_ray || !own->mate_count) return;
+    needs->lit_channels = own->mate_count;
+    if (spim_casts_shadows(desc, channel)) needs->light_bytes = spim_light_bytes(desc, channel);
+}
+
+spim_framebuffer_needs spim_needs_of_rays(const spim_render_desc *desc, int channel, int planes)
 {
     const spim_camera *camera = &desc->camera;
     spim_framebuffer_needs needs = {.size = {camera->width, camera->height},
-                                    .pixel_bytes = desc->bits / 2,
-                                    .cuts = camera->cut_count + camera->perspective,
-                                    .channels = desc->channel_count};
+                                    .planes = planes,
+                                    .pooled_planes =
+                                        desc->channels[channel].mode->extreme ? planes : 0,
+                                    .cuts = camera->cut_count + camera->perspective};
+    add_light(desc, channel, &needs);
+    return needs;
+}
+
+spim_framebuffer_needs spim_needs_of(const spim_render_desc *desc, uint64_t layers, int parts)
+{
+    const spim_camera *camera = &desc->camera;
+    spim_framebuffer_needs needs = spim_needs_of_rays(desc, 0, 0);
+    needs.pixel_bytes = desc->bits / 2;
+    needs.channels = desc->channel_count;
     for (int c = 0; c < desc->channel_count; c++) {
         const int planes = spim_film_planes(desc, c, layers);
         needs.planes += planes;
         needs.maps += spim_channel_map(&desc->channels[c]) != NULL;
         if (desc->channels[c].mode->extreme || parts > 1)
             needs.pooled_planes = (int)spim_max(needs.pooled_planes, planes);
-        if (planes > PLANE_OCCLUSION)
+        add_light(desc, c, &needs);
+        if (spim_is_occluded(desc, c))
             needs.margin = (int)spim_clamp(spim_max(camera->width, camera->height) / 24, 4, 192);
     }
     return needs;
@@ -115,6 +137,8 @@ static uint64_t buffer_sizes(const spim_framebuffer_needs *needs, const int tile
     bytes[SPIM_BUFFER_CUTS] = (uint64_t)needs->cuts * sizeof(cl_float4);
     bytes[SPIM_BUFFER_CHANNELS] = (uint64_t)needs->channels * sizeof(color_channel);
     bytes[SPIM_BUFFER_MAPS] = (uint64_t)needs->maps * 3 * MAP_ENTRIES * sizeof(float);
+    bytes[SPIM_BUFFER_TRANSFER] = (uint64_t)needs->lit_channels * sizeof(lit_channel);
+    bytes[SPIM_BUFFER_LIGHT] = needs->light_bytes;
     for (int i = 0; i < SPIM_BUFFER_COUNT; i++) sum += bytes[i];
     return sum;
 }
@@ -228,9 +252,9 @@ spim_rect spim_framebuffer_tile(const spim_framebuffer *self, int64_t index, boo
 }
 
 spim_status spim_framebuffer_upload(spim_framebuffer *self, spim_buffer_role which,
-                                    const void *data, size_t bytes, spim_error *err)
+                                    const void *data, size_t bytes, uint64_t key, spim_error *err)
 {
-    uint64_t hash = spim_hash(0, data, bytes);
+    const uint64_t hash = key ? key : spim_hash(0, data, bytes);
     if (!bytes || hash == self->uploaded[which]) return SPIM_OK;
     self->uploaded[which] = 0;
     SPIM_TRY(spim_buffer_write(self->buffers[which], 0, data, bytes, err));

@@ -5,7 +5,7 @@
 #define SPIM_RENDER_FILM_H
 
 #include "compute/memory.h"
-#include "kernels/render/color_job.h"
+#include "kernels/render/lit_job.h"
 #include "scene/desc.h"
 
 /* Planes in the order of kernels/render/cast_job.h. A pixel whose value is NaN holds nothing. */
@@ -39,6 +39,11 @@ typedef struct {
     int count;
 } spim_films;
 
+static inline bool spim_is_occluded(const spim_render_desc *desc, int channel)
+{
+    return desc->channels[channel].mode->occlusion && desc->occlusion;
+}
+
 /* How many planes a channel has when these spim_layer bits are wanted. */
 int spim_film_planes(const spim_render_desc *desc, int channel, uint64_t layers);
 /* Gives each its planes. Those that keep their place keep what they hold. */
@@ -54,8 +59,12 @@ typedef struct {
     int pixel_bytes;
     int pooled_planes; /* the most of any channel whose rays may go through the pool; or 0 */
     int cuts, channels, maps;
+    int lit_channels;
+    uint64_t light_bytes;
 } spim_framebuffer_needs;
 
+/* For casting a channel's rays into so many planes, and for a whole picture. */
+spim_framebuffer_needs spim_needs_of_rays(const spim_render_desc *desc, int channel, int planes);
 spim_framebuffer_needs spim_needs_of(const spim_render_desc *desc, uint64_t layers, int parts);
 /* The memory for the smallest tile that is worth casting, and for the largest that is allowed. */
 uint64_t spim_needs_least_bytes(const spim_framebuffer_needs *needs);
@@ -68,6 +77,8 @@ typedef enum {
     SPIM_BUFFER_CUTS,
     SPIM_BUFFER_CHANNELS,
     SPIM_BUFFER_MAPS,
+    SPIM_BUFFER_TRANSFER,
+    SPIM_BUFFER_LIGHT,
     SPIM_BUFFER_COUNT
 } spim_buffer_role;
 
@@ -95,9 +106,9 @@ void spim_framebuffer_release(spim_framebuffer *self);
 int64_t spim_framebuffer_tiles(const spim_framebuffer *self);
 spim_rect spim_framebuffer_tile(const spim_framebuffer *self, int64_t index, bool with_margin);
 
-/* Does nothing if the buffer already holds these bytes. */
+/* Does nothing if the buffer already holds these bytes. `key` stands for them, unless it is 0. */
 spim_status spim_framebuffer_upload(spim_framebuffer *self, spim_buffer_role which,
-                                    const void *data, size_t bytes, spim_error *err);
+                                    const void *data, size_t bytes, uint64_t key, spim_error *err);
 /* Copies a tile, less its margin, from one plane of the layers or from the pixels to its place in
  * a picture whose rows lie `row_bytes` apart. */
 spim_status spim_framebuffer_download(spim_framebuffer *self, spim_buffer_role which, int plane,

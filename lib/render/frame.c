@@ -79,6 +79,14 @@ spim_status spim_picture_settle(spim_picture *picture, const spim_plan *plan,
     if (plan->terms.ranks && level == 0) SPIM_TRY(spim_scene_set(scene, "exact", "true", err));
     if (!supply->is_preview) SPIM_TRY(spim_scene_set_numbers(scene, "reduce", factors, 3, err));
     double ends[2 * SPIM_MAX_SHOWN];
+    bool found_level = false;
+    for (int c = 0; c < figure->desc.data_count; c++) {
+        const spim_channel_desc *own = &figure->desc.channels[c];
+        found_level |= own->mode->shows == SPIM_SHOWS_SURFACE && spim_window_outlines(own);
+        ends[c] = spim_iso_level(own, picture->windows[c]) + own->offset;
+    }
+    if (found_level)
+        SPIM_TRY(spim_scene_set_numbers(scene, "iso", ends, (size_t)figure->desc.data_count, err));
     windows_in_data_units(picture, ends);
     return spim_scene_set_numbers(scene, "window", ends, 2 * (size_t)figure->desc.data_count, err);
 }
@@ -270,9 +278,11 @@ spim_status spim_picture_take_layers(spim_picture *picture, const spim_panel *pa
     if (panel->samples > 1 || channel >= panel->desc.data_count) return SPIM_OK;
     const spim_rect cell = spim_grid_panel(&picture->figure.grid, panel->cell);
     const size_t width = (size_t)picture->frame->info.width;
-    const bool has_more =
-        panel->desc.channels[channel].mode->has_depth && !panel->gives_only_values;
-    const int64_t count = has_more ? spim_min(film->planes, PLANE_OCCLUSION) : 1;
+    const spim_mode_row *mode = panel->desc.channels[channel].mode;
+    const int64_t count = !mode->has_depth || panel->gives_only_values ? PLANE_VALUE + 1
+                          : mode->shows == SPIM_SHOWS_SURFACE
+                              ? PLANE_OCCLUSION
+                              : spim_min(film->planes, PLANE_DEPTH + 1);
     for (int plane = 0; plane < count; plane++) {
         float *host = plane_of(picture->frame, channel, plane);
         if (host)
@@ -319,7 +329,7 @@ static void decode_values(const spim_render_desc *desc, spim_frame *frame, spim_
     for (int c = 0; c < desc->data_count && frame->values; c++) {
         const spim_channel_desc *channel = &desc->channels[c];
         float *values = plane_of(frame, c, PLANE_VALUE);
-        for (size_t i = 0; i < count && channel->offset != 0; i++)
+        for (size_t i = 0; i < count && channel->offset != 0 && !channel->mode->shares_ray; i++)
             values[i] = (float)(values[i] + channel->offset);
         if (!has_label_codes(desc, channel)) continue;
         bool rounds = false;

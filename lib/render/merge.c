@@ -9,12 +9,12 @@
 enum { BAND_PIXELS = 1 << 17 };
 #define LEAST_ROOM (160 * SPIM_MIB)
 
-_Static_assert(sizeof(spim_ray_result) == PLANE_OCCLUSION * sizeof(float),
-               "one float for each plane");
+_Static_assert(sizeof(spim_ray_result) == MOST_PLANES * sizeof(float), "one float for each plane");
 
 static int merged_planes(const spim_mode_row *mode, int planes)
 {
-    return mode->merge_planes ? mode->merge_planes : (int)spim_min(planes, PLANE_OCCLUSION);
+    return mode->merge_planes && planes ? mode->merge_planes
+                                        : (int)spim_min(planes, PLANE_OCCLUSION);
 }
 
 uint64_t spim_merge_bytes(const spim_render_desc *desc, uint64_t layers)
@@ -23,7 +23,8 @@ uint64_t spim_merge_bytes(const spim_render_desc *desc, uint64_t layers)
     for (int c = 0; c < desc->channel_count; c++) {
         const spim_mode_row *mode = desc->channels[c].mode;
         planes += (uint64_t)merged_planes(mode, spim_film_planes(desc, c, layers));
-        if (mode->absorbs) partial = 2 * (uint64_t)mode->merge_planes;
+        if (mode->absorbs)
+            partial = (uint64_t)spim_max((int64_t)partial, 2 * (int64_t)mode->merge_planes);
     }
     return (planes + partial) * (uint64_t)desc->camera.width * (uint64_t)desc->camera.height *
            sizeof(float);
@@ -37,9 +38,9 @@ uint64_t spim_merge_room(const spim_plan *plan)
     return LEAST_ROOM + spim_size_min(rest, spim_os_free_memory() / 2);
 }
 
-uint64_t spim_merge_key(const spim_caster *caster, const spim_view *view, int channel,
-                        const spim_supply *supply)
+uint64_t spim_merge_key(const spim_caster *caster, const spim_view *view, int channel)
 {
+    const spim_supply *supply = view->supply;
     const spim_render_desc *desc = view->desc;
     const spim_camera *camera = &desc->camera;
     const spim_channel_desc *own = &desc->channels[channel];
@@ -57,8 +58,8 @@ uint64_t spim_merge_key(const spim_caster *caster, const spim_view *view, int ch
                             absorbs ? window[0] : 0,
                             absorbs ? window[1] : 0,
                             own->density};
-    uint64_t key =
-        spim_hash(spim_hash(0, facts, sizeof facts), own->mode->name, strlen(own->mode->name));
+    uint64_t key = spim_hash(spim_hash(spim_lit_key(caster, view, channel), facts, sizeof facts),
+                             own->mode->name, strlen(own->mode->name));
     key = spim_hash(key, supply->reduction, sizeof supply->reduction);
     key = spim_hash(key, &camera->origin, sizeof camera->origin);
     key = spim_hash(key, &camera->direction, sizeof camera->direction);
@@ -86,15 +87,18 @@ typedef struct {
 
 static spim_ray_result read_pixel(const spim_host_layers *layers, const float *first)
 {
-    float planes[PLANE_OCCLUSION] = {0};
+    float planes[MOST_PLANES] = {0};
     for (int i = 0; i < layers->planes; i++) planes[i] = first[(size_t)i * layers->plane];
-    return (spim_ray_result){planes[0], planes[1], planes[2], {planes[3], planes[4]}};
+    spim_ray_result pixel;
+    memcpy(&pixel, planes, sizeof pixel);
+    return pixel;
 }
 
 static void write_pixel(const spim_host_layers *layers, float *first, spim_ray_result pixel)
 {
-    const float planes[] = {pixel.value, pixel.depth, pixel.carry, pixel.rest[0], pixel.rest[1]};
-    for (int i = 0; i < spim_min(layers->planes, PLANE_OCCLUSION); i++)
+    float planes[MOST_PLANES];
+    memcpy(planes, &pixel, sizeof planes);
+    for (int i = 0; i < spim_min(layers->planes, MOST_PLANES); i++)
         first[(size_t)i * layers->plane] = planes[i];
 }
 
@@ -215,15 +219,12 @@ static spim_box footprint(const spim_view *view, const spim_brick *brick, const 
 }
 
 static spim_status add_pixels(spim_merger *self, spim_caster *caster, const spim_brick *brick,
-                              spim_volume *volume, spim_box pixels, spim_progress progress,
+                              spim_volume *const *volumes, spim_box pixels, spim_progress progress,
                               spim_error *err)
 {
     const spim_film *film = &self->view->films[self->channel];
-    const spim_camera *camera = &self->view->desc->camera;
-    spim_framebuffer_needs needs = {.size = {camera->width, camera->height},
-                                    .planes = film->host.planes,
-                                    .cuts = camera->cut_count + camera->perspective};
-    if (self->view->desc->channels[self->channel].mode->extreme) needs.pooled_planes = needs.planes;
+    const spim_framebuffer_needs needs =
+        spim_needs_of_rays(self->view->desc, self->channel, film->host.planes);
     SPIM_TRY(spim_framebuffer_prepare(caster->framebuffer, caster->device, &needs,
                                       caster->allowance, err));
 
@@ -241,7 +242,7 @@ static spim_status add_pixels(spim_merger *self, spim_caster *caster, const spim
                                         needs.planes,
                                         (size_t)spim_box_side(box, 0),
                                         spim_box_voxels(box)};
-        status = spim_cast_brick(caster, self->view, brick, volume, &patch,
+        status = spim_cast_brick(caster, self->view, brick, volumes, &patch,
                                  spim_progress_share(progress, i, patches.count), err);
         if (!status) status = pass_on(self, brick->instance, 0, &patch, err);
     }
@@ -250,11 +251,11 @@ static spim_status add_pixels(spim_merger *self, spim_caster *caster, const spim
 }
 
 spim_status spim_merger_add(spim_merger *self, spim_caster *caster, const spim_brick *brick,
-                            spim_volume *volume, spim_progress progress, spim_error *err)
+                            spim_volume *const *volumes, spim_progress progress, spim_error *err)
 {
-    const spim_box pixels = footprint(self->view, brick, volume->spec.factors);
+    const spim_box pixels = footprint(self->view, brick, volumes[0]->spec.factors);
     if (!spim_box_is_empty(pixels))
-        SPIM_TRY(add_pixels(self, caster, brick, volume, pixels, progress, err));
+        SPIM_TRY(add_pixels(self, caster, brick, volumes, pixels, progress, err));
     for (int axis = 0; axis < 2; axis++) {
         if (!brick->ends[axis] || !self->partial[axis].data) continue;
         SPIM_TRY(pass_on(self, brick->instance, axis + 1, &self->partial[axis], err));

@@ -20,7 +20,7 @@ static int channel_on_show(const spim_render_desc *desc, const spim_frame *frame
     for (int c = 0; c < desc->data_count; c++) {
         const spim_channel_desc *channel = &desc->channels[c];
         const double *window = frame->windows + 2 * (size_t)c;
-        bool is_solid = channel->mode->shows == SPIM_SHOWS_SURFACE ||
+        bool is_solid = channel->mode->shows == SPIM_SHOWS_SURFACE || channel->mode->shares_ray ||
                         (channel->is_labels && frame->values[c] > 0);
         double claim =
             is_solid ? -frame->depth[c] : (frame->values[c] - window[0]) / (window[1] - window[0]);

@@ -56,14 +56,15 @@ static bool is_a_glance(const spim_plan_terms *terms, const spim_render_desc *de
     return is;
 }
 
-static bool rays_need_automatic_window(const spim_render_desc *desc)
+static bool rays_need_survey(const spim_render_desc *desc)
 {
-    for (const spim_channel_desc *each = desc->channels;
-         each < desc->channels + desc->channel_count; each++)
-        if ((each->mode->absorbs ||
-             (each->mode->shows == SPIM_SHOWS_SURFACE && isnan(each->iso))) &&
-            !spim_window_is_given(each))
+    for (int c = 0; c < desc->channel_count; c++) {
+        const spim_channel_desc *each = &desc->channels[c];
+        const bool goes_by_window =
+            each->mode->absorbs || (each->mode->shows == SPIM_SHOWS_SURFACE && isnan(each->iso));
+        if ((goes_by_window && !spim_window_is_given(each)) || spim_casts_shadows(desc, c))
             return true;
+    }
     return false;
 }
 
@@ -84,7 +85,7 @@ spim_status spim_plan_make(const spim_plan_terms *terms, const spim_render_desc 
     const bool glances = fits && bytes > 2 * GLANCE_BYTES && is_a_glance(terms, desc);
     if (glances) plan->for_voxels = GLANCE_BYTES;
     plan->streams = glances || terms->ranks || (desc->exact && !fits && !is_progressive);
-    plan->statistics_first = plan->streams && rays_need_automatic_window(desc);
+    plan->statistics_first = plan->streams && rays_need_survey(desc);
     /* A progressive picture takes its factors from its level of detail. */
     if (plan->streams || is_progressive) return SPIM_OK;
     return spim_reduction_choose(terms->device, desc, plan->for_voxels, plan->factors, err);
@@ -96,6 +97,8 @@ bool spim_plan_join(spim_plan *plan, const spim_render_desc *first, const spim_r
     bool same = plan->streams && !spim_plan_make(&plan->terms, other, &own, NULL) && own.streams &&
                 first->channel_count == other->channel_count &&
                 first->instance_count == other->instance_count;
+    for (int c = 0; c < first->channel_count && same; c++)
+        same = first->channels[c].lead == other->channels[c].lead;
     for (int i = 0; i < first->instance_count && same; i++) {
         const spim_volume_spec a = spim_spec_for(first, &first->instances[i], plan->factors),
                                b = spim_spec_for(other, &other->instances[i], own.factors);
@@ -130,8 +133,12 @@ static void widen_halo(cutting *self, const spim_render_desc *desc)
 {
     const spim_instance *instance = &desc->instances[self->instance];
     const int64_t *factors = self->bricks.whole.factors;
-    const bool is_surface = desc->channels[instance->channel].mode->shows == SPIM_SHOWS_SURFACE;
-    const int64_t stencil = is_surface ? spim_max(desc->smooth, 1) : 0;
+    const spim_mode_row *mode = desc->channels[instance->channel].mode;
+    const bool is_surface = mode->shows == SPIM_SHOWS_SURFACE || mode->shares_ray;
+    const int64_t stencil = spim_casts_shadows(desc, instance->channel)
+                                ? (int64_t)ceil(spim_stencil_radius(desc))
+                            : is_surface ? spim_max(desc->smooth, 1)
+                                         : 0;
     const spim_vec slant =
         instance->is_skewed ? spim_deskew_slant(&instance->world_from_voxel) : (spim_vec){{0}};
     for (int axis = 0; axis < 3; axis++) {
@@ -191,7 +198,9 @@ static spim_status cut_into_bricks(const spim_plan *plan, cutting *self, spim_er
 
     /* One loads while the other is cast. */
     SPIM_TRY(spim_bricks_plan(&self->bricks, plan->terms.device, blocks,
-                              spim_plan_brick_bytes(plan) / 2, err));
+                              spim_plan_brick_bytes(plan) / 2 /
+                                  (uint64_t)first->channels[pass->channel].mate_count,
+                              err));
     const spim_tiling *tiling = &self->bricks.tiling;
     const int64_t runs[2] = {tiling->counts[0], tiling->counts[0] * tiling->counts[1]};
     for (int64_t i = 0, before = -1; i < tiling->count; i++) {

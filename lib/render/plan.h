@@ -20,7 +20,8 @@ typedef struct {
     uint64_t for_films, for_voxels; /* the shares of the budget */
     int64_t factors[3];             /* of the finest instance; spim_spec_for gives each one's own */
     bool streams;                   /* in bricks, instead of being resident all at once */
-    bool statistics_first; /* its rays need windows that only a pass over all voxels gives */
+    bool statistics_first; /* its rays need windows or shadows that only a pass over all voxels
+                              gives */
 } spim_plan;
 
 spim_status spim_plan_make(const spim_plan_terms *terms, const spim_render_desc *desc,
@@ -44,13 +45,14 @@ typedef struct {
     int channel;
     int view_count;          /* 0 if it only gathers statistics */
     bool gathers_statistics; /* so it reads every voxel, and not only those in sight */
+    bool gathers_lattices;   /* of the channel's mates, along with that */
     spim_brick *bricks;      /* by instance, then with x running fastest; the caller frees them */
     int64_t brick_count, capacity;
     int64_t counts[3]; /* the most that any instance is cut into along each axis */
     int sharing_axis;  /* across which ranks share the last instance */
 } spim_pass;
 
-/* Fills in a pass whose first three fields are set. There is one description even for no view. */
+/* Fills in a pass whose first four fields are set. There is one description even for no view. */
 spim_status spim_plan_pass(const spim_plan *plan, const spim_render_desc *const *descs,
                            spim_pass *pass, spim_error *err);
 

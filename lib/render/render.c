@@ -134,9 +134,11 @@ spim_status spim_run_prepare(spim_run *run, spim_error *err)
             run->view_count > 1 ? &each->own_films : &run->caster.framebuffer->films;
         SPIM_TRY(spim_films_lay_out(films, each->view.desc, run->caster.params.layers, err));
         each->view.films = films->at;
+        each->view.supply = &run->supply;
     }
     if (run->view_count > 1) spim_framebuffer_forget(run->caster.framebuffer);
     SPIM_TRY(spim_supply_begin(&run->supply, first, run->plan.factors, err));
+    run->supply.lattices = run->renderer->lattices;
     return run->plan.streams ? spim_streams_renew(&run->renderer->streams, first, &run->supply,
                                                   &run->renderer->cache.serials, err)
                              : SPIM_OK;
@@ -160,20 +162,15 @@ static spim_status supply_voxels(spim_run *run, spim_error *err)
     SPIM_TRY(spim_renderer_load(run->renderer, plan, run->views->picture->figure.scene, view->desc,
                                 &run->supply, err));
     view->instances = run->supply.resident.instances;
-    return SPIM_OK;
-}
-
-static bool is_main(const spim_run_view *each)
-{
-    return each->panel == each->picture->figure.panels;
+    return spim_survey_resident(run, err);
 }
 
 /* All panels of a picture have the windows of its main one. */
 static spim_status choose_windows(spim_run *run, spim_error *err)
 {
     for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
-        if (is_main(each))
-            SPIM_TRY(spim_windows_from_statistics(each->view.desc, run->supply.known,
+        if (spim_is_main(each))
+            SPIM_TRY(spim_windows_from_statistics(each->view.desc, &run->supply,
                                                   &run->renderer->windows, each->view.windows,
                                                   each->picture->percentiles, err));
     return SPIM_OK;
@@ -182,23 +179,36 @@ static spim_status choose_windows(spim_run *run, spim_error *err)
 /* ---- 4. Pass over the bricks ---- */
 
 static spim_status merge_brick(spim_run *run, const spim_pass *pass, const spim_brick *brick,
-                               spim_volume *volume, spim_progress progress, spim_error *err)
+                               spim_volume *const *volumes, spim_progress progress, spim_error *err)
 {
     int done = 0;
     for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
         if (each->is_in_pass)
-            SPIM_TRY(spim_merger_add(&each->merger, &run->caster, brick, volume,
+            SPIM_TRY(spim_merger_add(&each->merger, &run->caster, brick, volumes,
                                      spim_progress_share(progress, done++, pass->view_count), err));
     return SPIM_OK;
 }
 
-static spim_volume_request request_for(const spim_run *run, const spim_brick *brick)
+/* The instance that the channel's `mate`-th mate has beside a brick's own. */
+static int instance_beside(const spim_run *run, const spim_pass *pass, const spim_brick *brick,
+                           int mate)
 {
     const spim_render_desc *desc = run->views->view.desc;
-    spim_volume_request request = {
-        spim_spec_for(desc, &desc->instances[brick->instance], run->plan.factors)};
-    request.spec.region.box = brick->loaded;
-    return request;
+    return mate ? spim_cast_instance(desc, &desc->channels[pass->channel], mate) : brick->instance;
+}
+
+/* Gives their count, which is that of the mates. */
+static int requests_for(const spim_run *run, const spim_pass *pass, const spim_brick *brick,
+                        spim_volume_request *requests)
+{
+    const spim_render_desc *desc = run->views->view.desc;
+    const int count = desc->channels[pass->channel].mate_count;
+    for (int i = 0; i < count; i++) {
+        const spim_instance *instance = &desc->instances[instance_beside(run, pass, brick, i)];
+        requests[i] = (spim_volume_request){spim_spec_for(desc, instance, run->plan.factors)};
+        requests[i].spec.region.box = brick->loaded;
+    }
+    return count;
 }
 
 /* The next brick loads while this one is cast. */
@@ -206,27 +216,46 @@ static spim_status stream_brick(spim_run *run, const spim_pass *pass, const spim
                                 spim_progress progress, spim_error *err)
 {
     spim_brick_cache *cache = &run->renderer->cache;
-    spim_volume_request request = request_for(run, brick);
-    spim_volume *volume;
+    spim_volume_request requests[SPIM_MAX_MATES];
+    spim_volume *volumes[SPIM_MAX_MATES];
+    const int count = requests_for(run, pass, brick, requests);
     SPIM_TRY(spim_progress_report(progress, 0, err));
-    SPIM_TRY(spim_brick_cache_require(cache, &request, 1, spim_progress_share(progress, 0, 2),
-                                      &volume, err));
+    SPIM_TRY(spim_brick_cache_require(cache, requests, count, spim_progress_share(progress, 0, 2),
+                                      volumes, err));
     const bool has_next = brick + 1 < pass->bricks + pass->brick_count;
-    if (has_next) request = request_for(run, brick + 1);
-    spim_brick_cache_prefetch(cache, SPIM_FOR_NEXT, &request, has_next);
+    spim_brick_cache_prefetch(cache, SPIM_FOR_NEXT, requests,
+                              has_next ? requests_for(run, pass, brick + 1, requests) : 0);
 
-    spim_stream_statistics *stream = &run->renderer->streams.at[brick->instance];
     /* Gaps or faint steps anywhere keep texture units from interpolating. Each brick is cast by
      * what is assumed of the whole volume, so that all round alike; make_pass checks that
      * afterwards. */
-    const spim_texture_traits own = spim_traits_of(&volume->voxels);
-    spim_stream_statistics_add(stream, &volume->statistics, own);
-    spim_traits_set(&volume->voxels, (spim_texture_traits){own.has_gaps || stream->assumed.has_gaps,
-                                                           stream->assumed.fine_steps});
-    spim_status status =
-        merge_brick(run, pass, brick, volume, spim_progress_share(progress, 1, 2), err);
-    spim_traits_set(&volume->voxels, own);
+    spim_texture_traits own[SPIM_MAX_MATES];
+    for (int i = 0; i < count; i++) own[i] = spim_traits_of(&volumes[i]->voxels);
+    spim_status status = SPIM_OK;
+    for (int i = 0; i < count && !status; i++) {
+        const int instance = instance_beside(run, pass, brick, i);
+        spim_stream_statistics *stream = &run->renderer->streams.at[instance];
+        spim_stream_statistics_add(stream, &volumes[i]->statistics, own[i]);
+        spim_traits_set(&volumes[i]->voxels,
+                        (spim_texture_traits){own[i].has_gaps || stream->assumed.has_gaps,
+                                              stream->assumed.fine_steps});
+        if (pass->gathers_lattices)
+            status = spim_survey_volume(run, run->views->view.instances[instance].channel,
+                                        volumes[i], err);
+    }
+    if (!status)
+        status = merge_brick(run, pass, brick, volumes, spim_progress_share(progress, 1, 2), err);
+    for (int i = 0; i < count; i++) spim_traits_set(&volumes[i]->voxels, own[i]);
     return status;
+}
+
+static spim_status merge_resident(spim_run *run, const spim_pass *pass, const spim_brick *brick,
+                                  spim_progress progress, spim_error *err)
+{
+    spim_volume *volumes[SPIM_MAX_MATES];
+    for (int i = 0; i < run->views->view.desc->channels[pass->channel].mate_count; i++)
+        volumes[i] = run->supply.volumes[instance_beside(run, pass, brick, i)];
+    return merge_brick(run, pass, brick, volumes, progress, err);
 }
 
 static spim_status take_bricks(spim_run *run, spim_pass *pass, spim_progress progress,
@@ -247,9 +276,7 @@ static spim_status take_bricks(spim_run *run, spim_pass *pass, spim_progress pro
     for (int64_t i = 0; i < pass->brick_count; i++) {
         const spim_brick *brick = &pass->bricks[i];
         const spim_progress own = spim_progress_share(progress, i, pass->brick_count);
-        SPIM_TRY(brick->is_whole
-                     ? merge_brick(run, pass, brick, run->supply.volumes[brick->instance], own, err)
-                     : stream_brick(run, pass, brick, own, err));
+        SPIM_TRY((brick->is_whole ? merge_resident : stream_brick)(run, pass, brick, own, err));
     }
     return SPIM_OK;
 }
@@ -264,20 +291,10 @@ spim_status spim_run_pass(spim_run *run, spim_pass *pass, spim_progress progress
     return status;
 }
 
-static bool lacks_statistics(const spim_run *run, int channel)
-{
-    bool is_needed = false;
-    for (int64_t i = 0; i < run->view_count && run->plan.streams; i++)
-        is_needed |= is_main(&run->views[i]) &&
-                     spim_window_needs_statistics(&run->views[i].view.desc->channels[channel]);
-    return is_needed && !spim_streams_are_complete(&run->renderer->streams,
-                                                   &run->views->view.desc->channels[channel]);
-}
-
 static bool knows_windows(const spim_run *run)
 {
     for (int c = 0; c < run->views->view.desc->channel_count; c++)
-        if (lacks_statistics(run, c)) return false;
+        if (spim_lacks_statistics(run, c)) return false;
     return true;
 }
 
@@ -302,9 +319,9 @@ static int enrol_views(spim_run *run, int channel, bool casts)
         spim_film *film = &each->view.films[channel];
         const float threshold = threshold_of(run, &each->view, channel);
         each->is_in_pass =
-            casts &&
+            casts && film->planes &&
             (!run->only_settles || spim_window_needs_film(&each->view.desc->channels[channel])) &&
-            (film->key != spim_merge_key(&run->caster, &each->view, channel, &run->supply) ||
+            (film->key != spim_merge_key(&run->caster, &each->view, channel) ||
              film->threshold > threshold);
         if (!each->is_in_pass) continue;
         film->key = 0; /* until the pass is complete */
@@ -317,13 +334,10 @@ static int enrol_views(spim_run *run, int channel, bool casts)
 static spim_status stream_pass(spim_run *run, spim_pass *pass, spim_progress progress,
                                spim_error *err)
 {
-    spim_renderer *renderer = run->renderer;
-    const spim_channel_desc *channel = &run->views->view.desc->channels[pass->channel];
-    renderer->windows.key = 0;
-    SPIM_TRY(spim_streams_open(&renderer->streams, channel, pass->gathers_statistics, err));
+    SPIM_TRY(spim_survey_open(run, pass, err));
     SPIM_TRY(run->plan.terms.ranks ? spim_team_pass(run, pass, progress, err)
                                    : spim_run_pass(run, pass, progress, err));
-    if (pass->gathers_statistics) spim_streams_close(&renderer->streams, channel);
+    spim_survey_close(run, pass);
     return SPIM_OK;
 }
 
@@ -336,11 +350,12 @@ static spim_status make_pass(spim_run *run, int channel, bool casts, spim_progre
     const spim_channel_desc *own = &desc->channels[channel];
     for (;;) {
         spim_pass pass = {channel, enrol_views(run, channel, casts),
-                          lacks_statistics(run, channel)};
+                          spim_lacks_statistics(run, channel),
+                          run->plan.streams && spim_lacks_lattices(run, channel)};
         if (!pass.view_count && !pass.gathers_statistics) return SPIM_OK;
         SPIM_TRY((run->plan.streams ? stream_pass : spim_run_pass)(run, &pass, progress, err));
         if (!run->plan.streams || !pass.view_count || run->caster.device->form != SPIM_FORM_IMAGE ||
-            spim_streams_were_as_assumed(&run->renderer->streams, own))
+            spim_streams_were_as_assumed(&run->renderer->streams, desc, own))
             break;
         spim_log(run->caster.logger, SPIM_LOG_NOTE,
                  "'%s' is too faint or has gaps for the device's texture units; streaming it "
@@ -349,8 +364,7 @@ static spim_status make_pass(spim_run *run, int channel, bool casts, spim_progre
     }
     for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
         if (each->is_in_pass)
-            each->view.films[channel].key =
-                spim_merge_key(&run->caster, &each->view, channel, &run->supply);
+            each->view.films[channel].key = spim_merge_key(&run->caster, &each->view, channel);
     return SPIM_OK;
 }
 
@@ -362,7 +376,8 @@ static spim_status merge_films(spim_run *run, spim_error *err)
     if (run->plan.statistics_first && !knows_windows(run)) {
         const spim_progress progress = progress_of(&run->caster.params, "surveying");
         spim_log(run->caster.logger, SPIM_LOG_NOTE,
-                 "the data is read twice, first for the automatic window; --window saves that");
+                 "the data is read twice, first for an automatic window or for shadows; --window "
+                 "and --light flat save that");
         for (int c = 0; c < channels; c++)
             SPIM_TRY(make_pass(run, c, false, spim_progress_share(progress, c, channels), err));
     }
@@ -390,11 +405,11 @@ static spim_status expose(spim_run *run, const spim_view *view, int channel, int
                           int last_part, float threshold, spim_progress progress, spim_error *err)
 {
     spim_caster *caster = &run->caster;
-    spim_volume *volume = run->supply.volumes[view->desc->channels[channel].first];
     bool is_new = true;
+    if (!view->films[channel].planes) return SPIM_OK;
     SPIM_TRY(view->films[channel].host.data
                  ? spim_film_upload(&view->films[channel], caster->framebuffer, screen_tile, err)
-                 : spim_cast_tile(caster, view, channel, volume, screen_tile, last_part, threshold,
+                 : spim_cast_tile(caster, view, channel, screen_tile, last_part, threshold,
                                   progress, &is_new, err));
     return is_new ? spim_occlude(caster, view, channel, screen_tile, err) : SPIM_OK;
 }
@@ -441,7 +456,8 @@ static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_
                 run, view, c, screen_tile, caster->params.part, threshold_of(run, view, c),
                 spim_progress_share(progress, screen_tile * channels + c, screen_tiles * channels),
                 err));
-            SPIM_TRY(spim_picture_take_layers(each->picture, each->panel, c, &view->films[c],
+            SPIM_TRY(spim_picture_take_layers(each->picture, each->panel, c,
+                                              &view->films[view->desc->channels[c].lead],
                                               caster->framebuffer, screen_tile, err));
             if (veil.near && spim_channel_veils(view->desc, c))
                 SPIM_TRY(
@@ -497,9 +513,11 @@ static spim_status begin_view(spim_run *run, const spim_run_view *each, spim_err
 {
     const spim_render_desc *desc = each->view.desc;
     run->film_bytes = run->plan.for_films; /* if the device refuses, it may have needed all that */
-    SPIM_TRY(spim_renderer_prepare_framebuffer(run->renderer, &run->caster, desc, err));
+    SPIM_TRY(spim_renderer_prepare_framebuffer(
+        run->renderer, &run->caster,
+        spim_needs_of(desc, run->caster.params.layers, run->caster.params.parts), err));
     run->film_bytes = spim_renderer_film_bytes(run->renderer); /* what it really took */
-    for (int c = 0; c < desc->channel_count && is_main(each); c++)
+    for (int c = 0; c < desc->channel_count && spim_is_main(each); c++)
         if (spim_window_needs_film(&desc->channels[c]))
             SPIM_TRY(window_from_film(run, each, c, err));
     return SPIM_OK;
@@ -507,7 +525,7 @@ static spim_status begin_view(spim_run *run, const spim_run_view *each, spim_err
 
 static spim_status develop(spim_run *run, const spim_run_view *each, spim_error *err)
 {
-    if (is_main(each)) {
+    if (spim_is_main(each)) {
         SPIM_TRY(
             spim_picture_settle(each->picture, &run->plan, &run->supply, run->caster.logger, err));
         if (run->only_settles) return SPIM_OK;
@@ -559,8 +577,9 @@ static spim_status render_run(queue *self, spim_run *run, spim_error *err)
     for (int64_t i = 0; i < run->view_count; i++) {
         spim_run_view *each = &run->views[i];
         SPIM_TRY(begin_view(run, each, err));
-        if (is_main(each) && !spim_codings_settle(&self->renderer->codings, &run->caster.params,
-                                                  each->picture, &run->supply, self->attempt)) {
+        if (spim_is_main(each) &&
+            !spim_codings_settle(&self->renderer->codings, &run->caster.params, each->picture,
+                                 &run->supply, self->attempt)) {
             self->attempt++; /* the window calls for another offset, and so for a new run */
             drop_pictures(self);
             return SPIM_OK;

@@ -40,6 +40,11 @@ typedef struct {
     bool is_in_pass;
 } spim_run_view;
 
+static inline bool spim_is_main(const spim_run_view *each)
+{
+    return each->panel == each->picture->figure.panels;
+}
+
 /* Views that follow each other and are made from the same voxels, which are read once for all. */
 typedef struct {
     spim_renderer *renderer;
@@ -62,6 +67,20 @@ spim_status spim_run_prepare(spim_run *run, spim_error *err);
 /* This rank's share of a pass, for the views that are in it. */
 spim_status spim_run_pass(spim_run *run, spim_pass *pass, spim_progress progress, spim_error *err);
 void spim_run_clear(spim_run *run);
+
+/* survey.c: what windows and shadows need to know of the voxels, before any ray is cast. */
+
+/* Whether a pass must gather the statistics of a channel's mates, or their lattices too. */
+bool spim_lacks_statistics(const spim_run *run, int channel);
+bool spim_lacks_lattices(const spim_run *run, int channel);
+/* These begin and end any pass over voxels that stream. */
+spim_status spim_survey_open(spim_run *run, const spim_pass *pass, spim_error *err);
+void spim_survey_close(spim_run *run, const spim_pass *pass);
+/* Adds to a channel's lattice what a volume holds of it. */
+spim_status spim_survey_volume(spim_run *run, int channel, const spim_volume *volume,
+                               spim_error *err);
+/* Takes the lattices that are needed of resident voxels. */
+spim_status spim_survey_resident(spim_run *run, spim_error *err);
 
 /* team.c: as spim_run_pass, on the context that leads a team. */
 spim_status spim_team_pass(spim_run *run, spim_pass *pass, spim_progress progress, spim_error *err);

@@ -4,9 +4,9 @@
 
 #include "base/abi.h"
 #include "compute/context.h"
+#include "scene/clock.h"
 #include "scene/miniature.h"
 #include "source/boxes.h"
-#include "scene/clock.h"
 
 enum { MOST_TRIES = 8, MOST_PREFETCHED_TIMES = 256, LONG_LOAD = 1 << 27 /* voxels */ };
 
@@ -57,6 +57,8 @@ void spim_renderer_reset(spim_renderer *renderer)
     leave_device(renderer);
     spim_streams_clear(&renderer->streams);
     for (int i = 0; i < SPIM_VIEWPORTS; i++) spim_films_clear(&renderer->framebuffers[i].films);
+    for (int c = 0; c < SPIM_MAX_SHOWN; c++) spim_lattice_clear(&renderer->lattices[c]);
+    spim_light_clear(&renderer->light);
     spim_lod_clear(&renderer->lod);
     spim_inputs_clear(&renderer->inputs);
     spim_marks_cache_clear(&renderer->marks);
@@ -163,8 +165,8 @@ spim_caster spim_renderer_adopt(spim_renderer *renderer, const spim_plan *plan,
         spim_selection_clear(&renderer->playing);
         spim_brick_cache_prefetch(&renderer->cache, SPIM_FOR_DETAIL, NULL, 0);
     }
-    return (spim_caster){renderer->device, framebuffer, plan->for_films, plan->terms.params,
-                         &renderer->logger};
+    return (spim_caster){renderer->device,   framebuffer,       plan->for_films,
+                         plan->terms.params, &renderer->logger, &renderer->light};
 }
 
 /* Has the driver compile a scene's kernels while its voxels load, by rendering a miniature. */
@@ -259,10 +261,8 @@ void spim_renderer_prefetch(spim_renderer *renderer, const int64_t *times, size_
 }
 
 spim_status spim_renderer_prepare_framebuffer(spim_renderer *renderer, const spim_caster *caster,
-                                              const spim_render_desc *desc, spim_error *err)
+                                              spim_framebuffer_needs needs, spim_error *err)
 {
-    const spim_framebuffer_needs needs =
-        spim_needs_of(desc, caster->params.layers, caster->params.parts);
     uint64_t others =
         spim_renderer_film_bytes(renderer) - spim_framebuffer_bytes(caster->framebuffer);
     if (others + spim_needs_bytes(&needs, caster->allowance) > caster->allowance) {

@@ -32,6 +32,8 @@ struct spim_renderer {
 
     spim_framebuffer framebuffers[SPIM_VIEWPORTS];
     spim_window_cache windows;
+    spim_lattice lattices[SPIM_MAX_SHOWN]; /* of the channels that last needed one */
+    spim_light light;
     spim_font *font;
     spim_codings codings;
 };
@@ -60,7 +62,7 @@ spim_status spim_renderer_load(spim_renderer *renderer, const spim_plan *plan,
                                spim_supply *supply, spim_error *err);
 /* The other viewports keep theirs, as long as there is room. */
 spim_status spim_renderer_prepare_framebuffer(spim_renderer *renderer, const spim_caster *caster,
-                                              const spim_render_desc *desc, spim_error *err);
+                                              spim_framebuffer_needs needs, spim_error *err);
 uint64_t spim_renderer_film_bytes(const spim_renderer *renderer);
 
 /* A device reports its total memory, not what other programs have left of it. So a run whose

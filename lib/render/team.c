@@ -10,21 +10,26 @@
 #include "scene/scene_json.h"
 #include "spimray/team.h"
 
-/* After it come a heading and a scene for each view, and then the assumed traits of each of the
- * channel's instances. */
+/* After it come a heading, a scene and the mates' looks for each view; the assumed traits of each
+ * instance that is cast; and the mates' lattices, if there are shadows to cast. */
 typedef struct {
     uint64_t layers;
     int32_t scenes; /* 0 dismisses */
-    int32_t views, channel, instances, gathers_statistics, unused;
+    int32_t views, channel, instances, gathers_statistics, gathers_lattices, casts_shadows, unused;
 } order;
 
 typedef struct {
     uint64_t json_bytes;
-    double window[2], threshold, offset;
+    double threshold;
+    int64_t only_channel;
     spim_camera camera; /* a panel's is not the scene's */
 } view_heading;
 
-/* For each instance, before its peaks. The films come after the last. */
+typedef struct {
+    double window[2], offset;
+} mate_look;
+
+/* For each instance, before its peaks. After the last come the lattices, and then the films. */
 typedef struct {
     float min, max;
     spim_texture_traits traits;
@@ -60,6 +65,22 @@ static size_t peak_bytes(const spim_pass *pass, const spim_statistics *statistic
 static size_t layer_bytes(const spim_host_layers *layers)
 {
     return layers->plane * (size_t)layers->planes * sizeof(float);
+}
+
+static size_t lattice_bytes(const spim_lattice *lattice)
+{
+    return spim_lattice_points(lattice) * sizeof(float);
+}
+
+static const spim_channel_desc *channel_of(const spim_run *run, const spim_pass *pass)
+{
+    return &run->views->view.desc->channels[pass->channel];
+}
+
+static spim_stream_statistics *stream_of(const spim_run *run, const spim_pass *pass, int index)
+{
+    return &run->renderer->streams
+                .at[spim_cast_instance(run->views->view.desc, channel_of(run, pass), index)];
 }
 
 static spim_status read_team(spim_team *own, const spim_team *team, bool leads, spim_error *err)
@@ -98,35 +119,56 @@ static spim_status send_view(const spim_team *team, const spim_run_view *each, i
     const spim_view *view = &each->view;
     char *json;
     SPIM_TRY(spim_scene_pack(each->picture->figure.scene, &json, err));
-    const view_heading heading = {strlen(json),
-                                  {view->windows[channel][0], view->windows[channel][1]},
-                                  view->films[channel].threshold,
-                                  view->desc->channels[channel].offset,
-                                  view->desc->camera};
+    const view_heading heading = {strlen(json), view->films[channel].threshold,
+                                  view->desc->only_channel, view->desc->camera};
     spim_status status = tell_all(team, &heading, sizeof heading, err);
     if (!status) status = tell_all(team, json, heading.json_bytes, err);
     free(json);
+    const spim_channel_desc *lead = &view->desc->channels[channel];
+    for (const int *mate = lead->mates; mate < lead->mates + lead->mate_count && !status; mate++) {
+        const mate_look look = {{view->windows[*mate][0], view->windows[*mate][1]},
+                                view->desc->channels[*mate].offset};
+        status = tell_all(team, &look, sizeof look, err);
+    }
     return status;
 }
 
 static spim_status send_order(const spim_team *team, const spim_run *run, const spim_pass *pass,
                               spim_error *err)
 {
-    const spim_channel_desc *channel = &run->views->view.desc->channels[pass->channel];
-    const order next = {run->caster.params.layers,
-                        pass->view_count ? pass->view_count : 1,
-                        pass->view_count,
-                        pass->channel,
-                        channel->count,
-                        pass->gathers_statistics};
+    const spim_channel_desc *channel = channel_of(run, pass);
+    order next = {run->caster.params.layers, pass->view_count ? pass->view_count : 1,
+                  pass->view_count,          pass->channel,
+                  spim_cast_count(channel),  pass->gathers_statistics,
+                  pass->gathers_lattices};
+    for (const spim_run_view *each = run->views; each < run->views + run->view_count; each++)
+        next.casts_shadows |=
+            each->is_in_pass && spim_casts_shadows(each->view.desc, pass->channel);
     SPIM_TRY(tell_all(team, &next, sizeof next, err));
     for (int64_t i = 0; i < run->view_count; i++)
         if (pass->view_count ? run->views[i].is_in_pass : i == 0)
             SPIM_TRY(send_view(team, &run->views[i], pass->channel, err));
-    for (int i = channel->first; i < channel->first + channel->count; i++)
-        SPIM_TRY(tell_all(team, &run->renderer->streams.at[i].assumed, sizeof(spim_texture_traits),
-                          err));
+    for (int i = 0; i < next.instances; i++)
+        SPIM_TRY(
+            tell_all(team, &stream_of(run, pass, i)->assumed, sizeof(spim_texture_traits), err));
+    for (int i = 0; i < channel->mate_count && next.casts_shadows; i++) {
+        const spim_lattice *lattice = &run->supply.lattices[channel->mates[i]];
+        SPIM_TRY(tell_all(team, &lattice->key, sizeof lattice->key, err));
+        SPIM_TRY(tell_all(team, lattice->values, lattice_bytes(lattice), err));
+    }
     return SPIM_OK;
+}
+
+static spim_status gather_lattice(const spim_team *team, int rank, const spim_lattice *lattice,
+                                  spim_error *err)
+{
+    float *part = malloc(lattice_bytes(lattice));
+    if (!part) return spim_fail_memory(err, "a sample of the voxels");
+    const spim_status status = hear(team, rank, part, lattice_bytes(lattice), err);
+    for (size_t i = 0; i < spim_lattice_points(lattice) && !status; i++)
+        if (!isnan(part[i])) lattice->values[i] = part[i];
+    free(part);
+    return status;
 }
 
 static spim_status gather_statistics(const spim_team *team, int rank, const spim_pass *pass,
@@ -166,13 +208,15 @@ spim_status spim_team_pass(spim_run *run, spim_pass *pass, spim_progress progres
 {
     spim_renderer *renderer = run->renderer;
     const spim_team *team = &renderer->ctx->team;
-    const spim_channel_desc *channel = &run->views->view.desc->channels[pass->channel];
+    const spim_channel_desc *channel = channel_of(run, pass);
     renderer->has_lost_team = true;
     SPIM_TRY(send_order(team, run, pass, err));
     SPIM_TRY(spim_run_pass(run, pass, progress, err));
     for (int rank = 1; rank < team->size; rank++) {
-        for (int i = channel->first; i < channel->first + channel->count; i++)
-            SPIM_TRY(gather_statistics(team, rank, pass, &renderer->streams.at[i], err));
+        for (int i = 0; i < spim_cast_count(channel); i++)
+            SPIM_TRY(gather_statistics(team, rank, pass, stream_of(run, pass, i), err));
+        for (int i = 0; i < channel->mate_count && pass->gathers_lattices; i++)
+            SPIM_TRY(gather_lattice(team, rank, &run->supply.lattices[channel->mates[i]], err));
         for (int64_t i = 0; i < run->view_count; i++)
             if (run->views[i].is_in_pass)
                 SPIM_TRY(gather_film(team, rank, pass, &run->views[i].view, err));
@@ -219,13 +263,19 @@ static spim_status receive_view(member *self, ordered_view *view, spim_error *er
     spim_figure *figure = &view->picture->figure;
     SPIM_TRY(spim_renderer_describe(renderer, view->scene, (spim_progress){0}, &figure->desc, err));
     if (channel >= figure->desc.channel_count ||
-        figure->desc.channels[channel].count != self->order.instances)
+        spim_cast_count(&figure->desc.channels[channel]) != self->order.instances)
         return spim_fail(err, SPIM_ERR_IO, "rank %d finds other inputs than rank 0",
                          self->team.rank);
 
     figure->desc.camera = heading.camera;
-    spim_channel_set_offset(&figure->desc.channels[channel], heading.offset);
-    memcpy(view->picture->windows[channel], heading.window, sizeof heading.window);
+    figure->desc.only_channel = (int)heading.only_channel;
+    const spim_channel_desc *lead = &figure->desc.channels[channel];
+    for (const int *mate = lead->mates; mate < lead->mates + lead->mate_count; mate++) {
+        mate_look look;
+        SPIM_TRY(hear(&self->team, 0, &look, sizeof look, err));
+        spim_channel_set_offset(&figure->desc.channels[*mate], look.offset);
+        memcpy(view->picture->windows[*mate], look.window, sizeof look.window);
+    }
     view->threshold = (float)heading.threshold;
     SPIM_TRY(spim_figure_arrange(figure, true, false, &renderer->logger, err));
     return spim_run_add(&self->run, view->picture, 0, err);
@@ -248,14 +298,18 @@ static spim_status plan_order(member *self, spim_error *err)
 static spim_status reply(const member *self, const spim_pass *pass, spim_error *err)
 {
     const spim_run *run = &self->run;
-    const spim_channel_desc *channel = &run->views->view.desc->channels[pass->channel];
-    for (int i = channel->first; i < channel->first + channel->count; i++) {
-        const spim_stream_statistics *stream = &run->renderer->streams.at[i];
+    const spim_channel_desc *channel = channel_of(run, pass);
+    for (int i = 0; i < spim_cast_count(channel); i++) {
+        const spim_stream_statistics *stream = stream_of(run, pass, i);
         const spim_statistics *statistics = &stream->statistics;
         const answer heading = {statistics->min, statistics->max, stream->traits,
                                 stream->has_seen_voxels, statistics->overflows};
         SPIM_TRY(tell(&self->team, 0, &heading, sizeof heading, err));
         SPIM_TRY(tell(&self->team, 0, statistics->peaks, peak_bytes(pass, statistics), err));
+    }
+    for (int i = 0; i < channel->mate_count && pass->gathers_lattices; i++) {
+        const spim_lattice *lattice = &run->supply.lattices[channel->mates[i]];
+        SPIM_TRY(tell(&self->team, 0, lattice->values, lattice_bytes(lattice), err));
     }
     for (int i = 0; i < pass->view_count; i++) {
         const spim_host_layers *host = &run->views[i].view.films[pass->channel].host;
@@ -264,10 +318,30 @@ static spim_status reply(const member *self, const spim_pass *pass, spim_error *
     return SPIM_OK;
 }
 
+static spim_status receive_survey(const member *self, const spim_pass *pass, spim_error *err)
+{
+    const spim_run *run = &self->run;
+    const spim_channel_desc *channel = channel_of(run, pass);
+    for (int i = 0; i < spim_cast_count(channel); i++)
+        SPIM_TRY(hear(&self->team, 0, &stream_of(run, pass, i)->assumed,
+                      sizeof(spim_texture_traits), err));
+    for (int i = 0; i < channel->mate_count && self->order.casts_shadows; i++) {
+        spim_lattice *lattice = &run->supply.lattices[channel->mates[i]];
+        SPIM_TRY(spim_lattice_begin(
+            lattice,
+            &run->views->view.instances[run->views->view.desc->channels[channel->mates[i]].first],
+            stream_of(run, pass, i)->spec.factors, err));
+        SPIM_TRY(hear(&self->team, 0, &lattice->key, sizeof lattice->key, err));
+        SPIM_TRY(hear(&self->team, 0, lattice->values, lattice_bytes(lattice), err));
+    }
+    return SPIM_OK;
+}
+
 static spim_status carry_out(member *self, spim_error *err)
 {
     spim_run *run = &self->run;
-    spim_pass pass = {self->order.channel, self->order.views, self->order.gathers_statistics};
+    spim_pass pass = {self->order.channel, self->order.views, self->order.gathers_statistics,
+                      self->order.gathers_lattices};
     SPIM_TRY(spim_render_params_read(&self->params,
                                      SPIM_RENDER_PARAMS(.layers = self->order.layers), err));
     SPIM_TRY(receive_view(self, self->views, err));
@@ -278,11 +352,8 @@ static spim_status carry_out(member *self, spim_error *err)
         run->views[i].view.films[pass.channel].threshold = self->views[i].threshold;
     }
 
-    spim_streams *streams = &run->renderer->streams;
-    const spim_channel_desc *channel = &run->views->view.desc->channels[pass.channel];
-    SPIM_TRY(spim_streams_open(streams, channel, pass.gathers_statistics, err));
-    for (int i = channel->first; i < channel->first + channel->count; i++)
-        SPIM_TRY(hear(&self->team, 0, &streams->at[i].assumed, sizeof(spim_texture_traits), err));
+    SPIM_TRY(spim_survey_open(run, &pass, err));
+    SPIM_TRY(receive_survey(self, &pass, err));
     SPIM_TRY(spim_run_pass(run, &pass, (spim_progress){0}, err));
     return reply(self, &pass, err);
 }

@@ -4,11 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "math/foreground.h"
 #include "math/percentile.h"
 
 static const double automatic_percent[2] = {1, 99.9};
 
 enum { OVERLAP_SIDE = 256, MOST_PIXELS = 1 << 19 };
+/* The share of the full extinction that the background may have: a tenth over the whole box. */
+#define LIT_HAZE 1.5e-4
 #define UNCLIPPED_PERCENT 99.7
 
 /* Digits past the seventh mean nothing beside the window's width, and clutter reports. */
@@ -43,11 +46,6 @@ static void lift_dim_tissue(double window[2], double offset, double median, doub
         window[1] = fmax(window[0] + 8 * rise, top_percent);
 }
 
-static bool is_automatic(const spim_channel_desc *channel)
-{
-    return channel->window[0].kind == SPIM_ATOM_OPEN && channel->window[1].kind == SPIM_ATOM_OPEN;
-}
-
 static void window_from_values(const spim_channel_desc *channel, const spim_statistics *statistics,
                                const float *values, size_t count, double window[2],
                                double percentiles[2])
@@ -62,7 +60,8 @@ static void window_from_values(const spim_channel_desc *channel, const spim_stat
         window[end] = percentiles[end] =
             asked->kind == SPIM_ATOM_NUMBER ? asked->number : found[end];
     }
-    if (is_automatic(channel)) lift_dim_tissue(window, channel->offset, found[2], found[3]);
+    if (spim_window_is_automatic(channel))
+        lift_dim_tissue(window, channel->offset, found[2], found[3]);
 
     /* Where the ends meet: the full range, of the result and then of the volume. */
     if (!(window[0] < window[1]) && channel->mode->window_from_film)
@@ -95,7 +94,7 @@ void spim_window_from_film(const spim_channel_desc *channel, const spim_statisti
 static bool shares_headroom(const spim_channel_desc *channel)
 {
     return channel->mode->shows == SPIM_SHOWS_BRIGHTNESS && !channel->mode->window_from_film &&
-           is_automatic(channel);
+           !channel->mode->shares_ray && spim_window_is_automatic(channel);
 }
 
 /* Adds a channel's maximum along z, in colour, to a small picture of the cropped box. */
@@ -202,16 +201,41 @@ static spim_status window_of(const spim_channel_desc *channel, const spim_known 
     return SPIM_OK;
 }
 
-spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_known *known,
+/* Replaces the open ends. A surface lies in the middle of its window, and a lit volume fades in. */
+static void outline_specimen(const spim_channel_desc *channel, const spim_lattice *lattice,
+                             double window[2])
+{
+    if (!spim_window_outlines(channel) || !lattice->key) return;
+    const spim_foreground found =
+        spim_foreground_of(lattice->values, lattice->size[0], lattice->size[1], lattice->size[2]);
+    const double rise = found.threshold - found.background;
+    double ends[2] = {found.background, found.threshold + rise};
+    if (channel->mode->shares_ray)
+        spim_foreground_ramp(&found, lattice->values, (int64_t)spim_lattice_points(lattice),
+                             LIT_HAZE, ends);
+    for (int end = 0; end < 2; end++)
+        if (channel->window[end].kind != SPIM_ATOM_OPEN) ends[end] = window[end];
+    if (!((float)ends[0] < (float)ends[1])) return;
+    memcpy(window, ends, sizeof ends);
+    tidy(window, channel);
+}
+
+spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_supply *supply,
                                          spim_window_cache *cache, double (*windows)[2],
                                          double (*percentiles)[2], spim_error *err)
 {
+    const spim_known *known = supply->known;
     uint64_t key = key_of(desc, known);
+    for (int c = 0; c < desc->channel_count; c++)
+        if (spim_window_outlines(&desc->channels[c]))
+            key = spim_hash(key, &supply->lattices[c].key, sizeof key);
     if (key != cache->key) {
         cache->key = 0;
         for (int c = 0; c < desc->channel_count; c++)
             SPIM_TRY(window_of(&desc->channels[c], known, cache->windows[c], cache->percentiles[c],
                                err));
+        for (int c = 0; c < desc->channel_count; c++)
+            outline_specimen(&desc->channels[c], &supply->lattices[c], cache->windows[c]);
         SPIM_TRY(leave_headroom(desc, known, cache->windows, err));
         cache->key = key;
     }

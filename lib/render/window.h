@@ -21,9 +21,9 @@ static inline bool spim_window_needs_film(const spim_channel_desc *channel)
     return !spim_window_is_given(channel) && channel->mode->window_from_film;
 }
 
-/* The windows that are given as numbers or come from the maximum along z. These do not depend on
- * the camera. */
-spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_known *known,
+/* The windows that are given as numbers, or come from the maximum along z or from a lattice. These
+ * do not depend on the camera. */
+spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_supply *supply,
                                          spim_window_cache *cache, double (*windows)[2],
                                          double (*percentiles)[2], spim_error *err);
 /* The window by the percentiles of a channel's own values, of which a large picture gives evenly

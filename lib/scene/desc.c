@@ -169,16 +169,19 @@ static spim_status read_look(const spim_scene *scene, channel_key key, spim_chan
     const spim_atom *iso = item_for(scene, SPIM_OPT_ISO, key);
     const spim_atom *color = item_for(scene, SPIM_OPT_COLOR, key);
     const spim_mode_row *mode = &spim_modes[(int)item_for(scene, SPIM_OPT_MODE, key)->number];
-    *channel = (spim_channel_desc){
-        .number = key.number,
-        .mode = mode,
-        .keep = mode->reduce_by,
-        .nearest =
-            spim_scene_number(scene, SPIM_OPT_INTERPOLATION, 0) == SPIM_INTERPOLATION_NEAREST,
-        .color = spim_default_color(key.place, key.shown),
-        .gamma = item_for(scene, SPIM_OPT_GAMMA, key)->number,
-        .iso = iso ? iso->number : NAN,
-        .density = mode->absorbs ? item_for(scene, mode->density, key)->number : 0};
+    const spim_atom *density = mode->absorbs ? item_for(scene, mode->density, key) : NULL;
+    *channel = (spim_channel_desc){.number = key.number,
+                                   .mode = mode,
+                                   .keep = mode->reduce_by,
+                                   .nearest = spim_scene_number(scene, SPIM_OPT_INTERPOLATION, 0) ==
+                                              SPIM_INTERPOLATION_NEAREST,
+                                   .color = spim_default_color(key.place, key.shown),
+                                   .gamma = item_for(scene, SPIM_OPT_GAMMA, key)->number,
+                                   .iso = iso ? iso->number : NAN,
+                                   .density = density ? density->number : 0};
+    if (mode->absorbs && !density) spim_parse_number(mode->usual_density, &channel->density);
+    const spim_atom *curve = item_for(scene, SPIM_OPT_OPACITY_CURVE, key);
+    if (curve) SPIM_TRY(spim_opacity_curve_parse(curve->word, &channel->curve, err));
     for (int end = 0; end < 2; end++)
         channel->window[end] = window ? window[end] : (spim_atom){.kind = SPIM_ATOM_OPEN};
     return color ? spim_channel_color_parse(color->word, &channel->color, err) : SPIM_OK;
@@ -281,6 +284,22 @@ static spim_status choose_channels(const inputs *all, spim_render_desc *desc, sp
     return spim_desc_share_grid(desc, all->sources->fusions, err);
 }
 
+static spim_status find_mates(spim_render_desc *desc, spim_error *err)
+{
+    for (int c = 0, first_sharing = -1; c < desc->channel_count; c++) {
+        spim_channel_desc *own = &desc->channels[c];
+        if (own->mode->shares_ray && first_sharing < 0) first_sharing = c;
+        own->lead = own->mode->shares_ray ? first_sharing : c;
+        spim_channel_desc *lead = &desc->channels[own->lead];
+        if (lead->mate_count == SPIM_MAX_MATES)
+            return spim_fail(err, SPIM_ERR_ARGUMENT,
+                             "the mode %s takes at most %d channels; pick some with --channels",
+                             own->mode->name, SPIM_MAX_MATES);
+        lead->mates[lead->mate_count++] = c;
+    }
+    return SPIM_OK;
+}
+
 spim_vec spim_desc_compare_voxels(spim_render_desc *desc)
 {
     spim_instance *const end = desc->instances + desc->instance_count;
@@ -323,6 +342,11 @@ spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources
     inputs all = inputs_of(scene, sources, &desc->world);
     SPIM_TRY(spim_world_measure(scene, sources, &desc->world, err));
     SPIM_TRY(choose_channels(&all, desc, err));
+    SPIM_TRY(find_mates(desc, err));
+    desc->has_annotations = spim_scene_has(scene, SPIM_OPT_POINTS) ||
+                            spim_scene_has(scene, SPIM_OPT_TRACKS) ||
+                            spim_scene_has(scene, SPIM_OPT_SWC);
+    SPIM_TRY(spim_lighting_parse(&scene->values[SPIM_OPT_LIGHT], &desc->lighting, err));
     desc->time_count = desc->lead ? desc->lead->info.shape.t : all.longest;
     spim_desc_compare_voxels(desc);
     return spim_camera_build(scene, &desc->world, logger, &desc->camera, err);
@@ -353,6 +377,15 @@ void spim_channel_set_offset(spim_channel_desc *channel, double offset)
     channel->iso -= offset;
     for (int end = 0; end < 2; end++)
         if (channel->window[end].kind == SPIM_ATOM_NUMBER) channel->window[end].number -= offset;
+}
+
+uint64_t spim_opacity_hash(uint64_t hash, const spim_render_desc *desc, int channel,
+                           const double window[2])
+{
+    const spim_channel_desc *own = &desc->channels[channel];
+    const double facts[] = {window[0], window[1], own->gamma, spim_density_shown(desc, channel),
+                            spim_bounds_longest_side(desc->world.whole)};
+    return spim_hash(spim_hash(hash, facts, sizeof facts), &own->curve, sizeof own->curve);
 }
 
 const spim_color *spim_channel_map(const spim_channel_desc *channel)

@@ -4,6 +4,7 @@
 #define SPIM_SCENE_DESC_H
 
 #include "scene/camera.h"
+#include "scene/lighting.h"
 #include "scene/look.h"
 #include "scene/mode.h"
 
@@ -19,9 +20,16 @@ typedef struct {
     bool is_skewed;
 } spim_instance;
 
+enum { SPIM_MAX_MATES = 16 };
+
 typedef struct {
     int64_t number;   /* counted across all inputs; -1 for the option `labels` */
     int first, count; /* its instances */
+    /* The channels that are cast with it, itself first. Of those that share a ray, the first
+     * *leads* and has the film. The others have no mates, and each has one instance on the same
+     * grid. */
+    int mates[SPIM_MAX_MATES], mate_count;
+    int lead;
     const spim_mode_row *mode;
     spim_keep keep;
     bool is_labels, nearest;
@@ -31,6 +39,7 @@ typedef struct {
     double gamma;
     double iso;     /* NaN: the middle of the window */
     double density; /* K of a mode that absorbs */
+    spim_opacity_curve curve;
 } spim_channel_desc;
 
 typedef struct {
@@ -48,8 +57,9 @@ typedef struct {
     int64_t time_count;
 
     spim_look look;
+    spim_lighting lighting;
     int bits, smooth;
-    bool occlusion, dense_rays;
+    bool occlusion, dense_rays, has_annotations;
     double label_opacity; /* NaN: by what lies under them */
     double slab;          /* infinite without one */
     int64_t reduce[3];
@@ -78,6 +88,44 @@ static inline bool spim_window_is_given(const spim_channel_desc *channel)
            channel->window[1].kind == SPIM_ATOM_NUMBER;
 }
 
+static inline bool spim_window_is_automatic(const spim_channel_desc *channel)
+{
+    return channel->window[0].kind == SPIM_ATOM_OPEN && channel->window[1].kind == SPIM_ATOM_OPEN;
+}
+
+/* Whether its window is to be set by the level that outlines the specimen. */
+static inline bool spim_window_outlines(const spim_channel_desc *channel)
+{
+    if (channel->mode->shares_ray)
+        return channel->window[0].kind == SPIM_ATOM_OPEN ||
+               channel->window[1].kind == SPIM_ATOM_OPEN;
+    return channel->mode->shows == SPIM_SHOWS_SURFACE && isnan(channel->iso) &&
+           spim_window_is_automatic(channel);
+}
+
+static inline bool spim_casts_shadows(const spim_render_desc *desc, int channel)
+{
+    return desc->channels[channel].mode->shares_ray && !desc->lighting.is_flat;
+}
+
+/* How many instances are cast for a channel's film, and the `index`-th of them. */
+static inline int spim_cast_count(const spim_channel_desc *channel)
+{
+    return channel->count * channel->mate_count;
+}
+
+static inline int spim_cast_instance(const spim_render_desc *desc, const spim_channel_desc *channel,
+                                     int index)
+{
+    return desc->channels[channel->mates[index / channel->count]].first + index % channel->count;
+}
+
+/* The radius over which a lit volume's gradient is taken, in its finest voxels. */
+static inline double spim_stencil_radius(const spim_render_desc *desc)
+{
+    return fmax(desc->smooth, 1.25);
+}
+
 static inline double spim_iso_level(const spim_channel_desc *channel, const double window[2])
 {
     return isnan(channel->iso) ? (window[0] + window[1]) / 2 : channel->iso;
@@ -88,6 +136,16 @@ static inline bool spim_channel_is_painted(const spim_render_desc *desc, int cha
     return !desc->channels[channel].color.hidden &&
            (desc->only_channel < 0 || desc->only_channel == channel);
 }
+
+/* A lit channel that is not painted hides nothing. */
+static inline double spim_density_shown(const spim_render_desc *desc, int channel)
+{
+    return spim_channel_is_painted(desc, channel) ? desc->channels[channel].density : 0;
+}
+
+/* Adds to a hash all that takes a lit channel's values to its extinction. */
+uint64_t spim_opacity_hash(uint64_t hash, const spim_render_desc *desc, int channel,
+                           const double window[2]);
 
 /* For a channel that has none yet. */
 void spim_channel_set_offset(spim_channel_desc *channel, double offset);

@@ -19,7 +19,11 @@ typedef enum { SPIM_SHOWS_BRIGHTNESS, SPIM_SHOWS_DEPTH, SPIM_SHOWS_SURFACE } spi
 
 /* One pixel's planes, in the order of kernels/render/cast_job.h. Those that a film lacks are 0. */
 typedef struct {
-    float value, depth, carry, rest[2];
+    float value, depth;
+    union {
+        float carry, color[3];
+    };
+    float near, far;
 } spim_ray_result;
 
 typedef struct {
@@ -31,8 +35,9 @@ typedef struct {
     spim_keep reduce_by;
     int extreme; /* 1 or -1 if it keeps a ray's largest or smallest sample, and so loses no spot */
     spim_showing shows;
-    const char *occlusion;  /* the kernel for that option; NULL if it has no effect */
-    spim_option_id density; /* the option that gives K, if it absorbs */
+    const char *occlusion;     /* the kernel for that option; NULL if it has no effect */
+    spim_option_id density;    /* the option that gives K, if it absorbs */
+    const char *usual_density; /* the value of that, if it is not given */
     bool absorbs; /* the window decides what gets through, so the order of merging matters */
     bool window_from_film; /* the automatic window comes from its own result, not the volume */
     bool has_depth;

@@ -8,6 +8,7 @@
 #include "filter/step.h"
 #include "math/deskew.h"
 #include "scene/color.h"
+#include "scene/lighting.h"
 #include "scene/mode.h"
 #include "scene/scale_bar.h"
 
@@ -73,6 +74,20 @@ static char *move_color(const char *word, spim_path_mover move, void *user)
     if (path) spim_builder_add(&moved, "%s%s", strspn(path, " \t\r\n") ? "./" : "", path);
     free(path);
     return spim_builder_finish(&moved);
+}
+
+static spim_status check_curves(const spim_value *value, spim_error *err)
+{
+    spim_opacity_curve curve;
+    for (int i = 0; i < value->count; i++)
+        SPIM_TRY(spim_opacity_curve_parse(value->atoms[i].word, &curve, err));
+    return SPIM_OK;
+}
+
+static spim_status check_light(const spim_value *value, spim_error *err)
+{
+    spim_lighting lighting;
+    return spim_lighting_parse(value, &lighting, err);
 }
 
 static spim_status check_scale_bar(const spim_value *value, spim_error *err)
@@ -279,15 +294,25 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
          "5", REAL(0, 1e9), .per_channel = true},
         .max_items = SPIM_MAX_SHOWN},
     [SPIM_OPT_OPACITY] = {
-        {"opacity", LOOK, "K[,...]", "How dense the mode blend makes the specimen", "100",
-         REAL(0, 1e9), .per_channel = true},
+        {"opacity", LOOK, "K[,...]", "How dense the specimen is: by default 100 in blend, 600 in lit",
+         NULL, REAL(0, 1e9), .per_channel = true},
         .max_items = SPIM_MAX_SHOWN},
+    [SPIM_OPT_OPACITY_CURVE] = {
+        {"opacity-curve", LOOK, "n:a,n:a,...[;...]",
+         "In lit, the opacity a at each place n of the window, from 0 to 1; n² by default", NULL,
+         .type = SPIM_OPTION_TEXT, .per_channel = true},
+        .parting = ';', .max_items = SPIM_MAX_SHOWN, .check = check_curves},
+    [SPIM_OPT_LIGHT] = {
+        {"light", LOOK, "studio|flat|AZ,EL",
+         "In lit: shading and shadows, none, or the key light's angles to the right and above",
+         "studio", .type = SPIM_OPTION_TEXT},
+        .max_items = 2, .check = check_light},
     [SPIM_OPT_ISO] = {
         {"iso", LOOK, "V[,...]", "The level of the mode iso; the middle of the window by default",
          NULL, VOXEL_VALUE, .per_channel = true},
         .max_items = SPIM_MAX_SHOWN},
     [SPIM_OPT_SMOOTH] = {
-        {"smooth", LOOK, "R", "Blur an iso-surface's normals over R voxels", "0", REAL(0, 16)}},
+        {"smooth", LOOK, "R", "Blur the normals of iso and lit over R voxels", "0", REAL(0, 16)}},
     [SPIM_OPT_OCCLUSION] = {
         {"occlusion", LOOK, NULL, "Darken the creases in the modes iso and blend", SWITCH}},
     [SPIM_OPT_LABEL_OPACITY] = {

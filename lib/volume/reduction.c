@@ -11,6 +11,18 @@ static int64_t own_factor(const spim_instance *instance, const int64_t factors[3
     return spim_max((int64_t)((double)factors[axis] / instance->coarseness.at[axis] + 0.25), 1);
 }
 
+static bool mates_differ(const spim_render_desc *desc, const spim_channel_desc *lead)
+{
+    const spim_source *first = desc->instances[lead->first].source;
+    for (int i = 0; i < lead->mate_count && lead->mate_count > 1; i++) {
+        const spim_instance *mate = &desc->instances[desc->channels[lead->mates[i]].first];
+        if (mate->source->info.dtype != first->info.dtype ||
+            spim_region_has_padding(mate->source, mate->region))
+            return true;
+    }
+    return false;
+}
+
 spim_volume_spec spim_spec_for(const spim_render_desc *desc, const spim_instance *instance,
                                const int64_t factors[3])
 {
@@ -20,11 +32,12 @@ spim_volume_spec spim_spec_for(const spim_render_desc *desc, const spim_instance
                               instance->region,
                               {own_factor(instance, factors, 0), own_factor(instance, factors, 1),
                                own_factor(instance, factors, 2)},
-                              channel->keep,
+                              desc->channels[channel->lead].keep,
                               channel->is_labels,
                               !channel->is_labels &&
                                   spim_region_has_padding(instance->source, instance->region),
-                              channel->offset};
+                              channel->offset,
+                              mates_differ(desc, &desc->channels[channel->lead])};
 }
 
 uint64_t spim_reduction_bytes(const spim_device *device, const spim_render_desc *desc,

@@ -25,11 +25,12 @@ spim_status spim_selection_make(const spim_render_desc *desc, const int64_t fact
     SPIM_TRY(take_instances(selection, desc->instances, desc->instance_count, factors, err));
     for (int i = 0; i < desc->instance_count; i++) {
         const spim_instance *instance = &desc->instances[i];
+        const spim_channel_desc *channel = &desc->channels[instance->channel];
         /* The statistics of a larger box would let voxels from outside the crop decide the window.
-         */
+         * And mates must be stored alike. */
         selection->requests[i] =
             (spim_volume_request){spim_spec_for(desc, instance, factors),
-                                  spim_window_is_given(&desc->channels[instance->channel])};
+                                  spim_window_is_given(channel) && channel->mate_count == 1};
     }
     return SPIM_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "scene/desc.h"
 #include "volume/brick_cache.h"
+#include "volume/lattice.h"
 
 /* Starts zeroed, and holds the sources. */
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     spim_selection resident; /* empty if the voxels stream */
     spim_volume **volumes;
     spim_known *known;
+    spim_lattice *lattices; /* borrowed, and for each channel */
     int64_t reduction[3];
     /* As in spim_frame_info. A preview shows other voxels than its scene asks for. */
     double loaded;

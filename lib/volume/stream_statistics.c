@@ -105,10 +105,11 @@ bool spim_streams_are_complete(const spim_streams *streams, const spim_channel_d
     return true;
 }
 
-bool spim_streams_were_as_assumed(const spim_streams *streams, const spim_channel_desc *channel)
+bool spim_streams_were_as_assumed(const spim_streams *streams, const spim_render_desc *desc,
+                                  const spim_channel_desc *channel)
 {
-    for (int i = channel->first; i < channel->first + channel->count; i++) {
-        const spim_stream_statistics *stream = &streams->at[i];
+    for (int i = 0; i < spim_cast_count(channel); i++) {
+        const spim_stream_statistics *stream = &streams->at[spim_cast_instance(desc, channel, i)];
         if (stream->assumed.has_gaps != stream->traits.has_gaps ||
             stream->assumed.fine_steps != stream->traits.fine_steps)
             return false;

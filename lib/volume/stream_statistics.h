@@ -56,6 +56,8 @@ spim_status spim_streams_open(spim_streams *streams, const spim_channel_desc *ch
 void spim_streams_close(spim_streams *streams, const spim_channel_desc *channel);
 
 bool spim_streams_are_complete(const spim_streams *streams, const spim_channel_desc *channel);
-bool spim_streams_were_as_assumed(const spim_streams *streams, const spim_channel_desc *channel);
+/* Those of its mates too. */
+bool spim_streams_were_as_assumed(const spim_streams *streams, const spim_render_desc *desc,
+                                  const spim_channel_desc *channel);
 
 #endif

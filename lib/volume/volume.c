@@ -8,7 +8,7 @@
 static int resident_voxel_bytes(const spim_volume_spec *spec)
 {
     const bool holds_means = !spim_keep_is_extreme(spec->keep) && spim_is_reduced(spec->factors);
-    if (holds_means || spec->has_padding) return sizeof(float);
+    if (holds_means || spec->has_padding || spec->as_floats) return sizeof(float);
     return (int)spim_size_min(spim_dtype_size(spec->source->info.dtype), sizeof(float));
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     bool is_labels;
     bool has_padding; /* in the whole that it may be a brick of; that becomes NaN */
     double offset;    /* subtracted from every voxel; see coding.h */
+    bool as_floats;   /* since one kernel reads it along with voxels of another type */
 } spim_volume_spec;
 
 typedef struct {
@@ -38,7 +39,7 @@ static inline bool spim_specs_agree(const spim_volume_spec *a, const spim_volume
 {
     return a->source == b->source && a->version == b->version && a->region.time == b->region.time &&
            a->region.channel == b->region.channel && a->offset == b->offset &&
-           a->has_padding == b->has_padding &&
+           a->has_padding == b->has_padding && a->as_floats == b->as_floats &&
            memcmp(a->factors, b->factors, sizeof a->factors) == 0;
 }
 

@@ -25,6 +25,7 @@ BUILD = Path(os.environ.get("SPIMRAY_BUILD", ROOT / "build")).resolve()
 
 SPIMRAY, FOLDER = BUILD / "bin" / "spimray", BUILD / "bench"
 FRAMES = 24
+LIT_OPACITY = 600
 
 TARGETS = {
     ("cpu", 512): {"embryo": 8, "dense": 6, "unwindowed": 5},
@@ -96,13 +97,13 @@ class Bench:
         )
         return {key: result[key] for key in ("ms_per_frame", "kernel_ms")}
 
-    def peer(self, path, side, window, spacing=(1, 1, 1), fov=0):
+    def peer(self, path, side, window, spacing=(1, 1, 1), fov=0, opacity=0):
         view = (side, FRAMES, scenes.ELEVATION, *window)
         if self.on_gpu:
             caster = BUILD / "bin" / "plain-caster"
             return run_json(caster, path, self.device["name"], *view, spacing[2] / spacing[0])
         vtk = ("xvfb-run", "--auto-servernum", sys.executable, HERE / "vtk_peer.py")
-        return run_json(*vtk, path, *view, *spacing, fov)
+        return run_json(*vtk, path, *view, *spacing, fov, opacity)
 
     def compare(self, name, target, *view, **how):
         ours, peer = self.medians(lambda: self.ours(*view, **how), lambda: self.peer(*view, **how))
@@ -132,12 +133,34 @@ class Bench:
             columns = ["ms a frame", "VTK", "ratio"]
         print_table("Mode max:", ["scene", *columns, "target"], self.max_rows(sizes))
 
+    def automatic_window(self, path, *options):
+        report = FOLDER / "report.json"
+        words = SPIMRAY, "render", path, "--report", report, *options, *self.device_flags
+        subprocess.run(list(map(str, words)), check=True)
+        return json.loads(report.read_text())["windows"][0]
+
+    def print_lit(self, n):
+        """The camera turns, and the key light with it, so each frame has new shadows."""
+        view = scenes.file_of("tissue", n, FOLDER), scenes.picture_side(n)
+        lit = "--mode", "lit"
+        if self.on_gpu:
+            wide = "--size", "1920x1080", "--pixel-size", "auto"
+            (ours,) = self.medians(lambda: self.ours(*view, None, *lit, *wide))
+            heading, row = ["ms a frame at 1920 x 1080", "target"], [ours["ms_per_frame"], 5]
+        else:
+            window = self.automatic_window(view[0], *lit)
+            both = self.medians(
+                lambda: self.ours(*view, None, *lit),
+                lambda: self.peer(*view, window, opacity=LIT_OPACITY),
+            )
+            ours, peer = (each["ms_per_frame"] for each in both)
+            heading = ["ms a frame", "VTK, shaded", "ratio", "target"]
+            row = [ours, peer, peer / ours, 2]
+        print_table(f"Mode lit, tissue, N = {n}:", heading, [row])
+
     def print_tissue(self, n):
         view = scenes.file_of("tissue", n, FOLDER), scenes.picture_side(n)
-        report = FOLDER / "report.json"
-        words = SPIMRAY, "render", view[0], "--report", report, *self.device_flags
-        subprocess.run(list(map(str, words)), check=True)
-        window = json.loads(report.read_text())["windows"][0]
+        window = self.automatic_window(view[0])
         *ours, parallel, perspective = self.medians(
             *(lambda work=work: self.ours(*view, None, *work.split()) for work in TISSUE_WORK),
             *(lambda fov=fov: self.peer(*view, window, fov=fov) for fov in (0, 40)),
@@ -241,6 +264,7 @@ def main():
     print(f"Device: {bench.device['name']}, {bench.device['platform']} {bench.device['driver']}")
     if scenes.TISSUE.exists():
         bench.print_tissue(sizes[0])
+        bench.print_lit(sizes[0])
     bench.print_first_picture()
     bench.print_max(sizes)
     bench.print_modes(sizes[0])

@@ -1,6 +1,8 @@
 """Times VTK's fixed-point ray caster on the view that `spimray bench` takes. Needs a display.
 
-usage: vtk_peer.py VOLUME.tif SIDE FRAMES ELEVATION LOW HIGH DX DY DZ [FOV [LAST_FRAME.png]]
+usage: vtk_peer.py VOLUME.tif SIDE FRAMES ELEVATION LOW HIGH DX DY DZ [FOV [K [LAST_FRAME.png]]]
+
+With an opacity K it composites and shades as the mode lit does, and otherwise takes the maximum.
 """
 
 import json
@@ -38,6 +40,16 @@ def volume_actor(voxels, spacing, low, high):
     return actor
 
 
+def light(actor, low, high, per_unit):
+    """The extinction is `per_unit` times the square of the windowed value."""
+    curve = vtk.vtkPiecewiseFunction()
+    for n in np.linspace(0, 1, 33):
+        curve.AddPoint(low + n * (high - low), -np.expm1(-per_unit * n * n))
+    actor.GetMapper().SetBlendModeToComposite()
+    actor.GetProperty().SetScalarOpacity(curve)
+    actor.GetProperty().ShadeOn()
+
+
 def aim(renderer, centre, distance, azimuth, elevation):
     a, e = np.radians([azimuth, elevation])
     level = np.array([np.sin(a), 0, np.cos(a)])
@@ -58,9 +70,12 @@ def save_picture(window, path):
     writer.Write()
 
 
-def main(path, side, frames, elevation, low, high, dx, dy, dz, fov=0, picture=None):
+def main(path, side, frames, elevation, low, high, dx, dy, dz, fov=0, opacity=0, picture=None):
     side, frames, spacing = int(side), int(frames), [float(d) for d in (dx, dy, dz)]
     actor = volume_actor(tifffile.imread(path), spacing, float(low), float(high))
+    if float(opacity):
+        longest = np.ptp(np.reshape(actor.GetBounds(), (3, 2)), axis=1).max()
+        light(actor, float(low), float(high), float(opacity) / longest)
     renderer, window = vtk.vtkRenderer(), vtk.vtkRenderWindow()
     renderer.AddVolume(actor)
     camera, centre, fov = renderer.GetActiveCamera(), np.array(actor.GetCenter()), float(fov)

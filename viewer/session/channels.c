@@ -94,8 +94,10 @@ static phrase setting_of(const session *s, int channel, const spim_option *optio
         channel_window(s, channel, ends);
         return phrase_number((ends[0] + ends[1]) / 2);
     }
-    return phrase_of("%s", option->default_value ? option->default_value
-                                                 : facts_channel(&s->facts, channel)->name);
+    const char *usual = spim_mode_default(channel_item(s, channel, "mode").text, option->name);
+    if (!usual && strcmp(option->name, "opacity") == 0)
+        usual = spim_mode_default("blend", "opacity");
+    return phrase_of("%s", usual ? usual : facts_channel(&s->facts, channel)->name);
 }
 
 phrase channel_color(const session *s, int channel)

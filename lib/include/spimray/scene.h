@@ -36,6 +36,10 @@ SPIM_API const spim_option *spim_option_find(const char *name);
 /* Whether an option, such as "iso", has an effect in a mode. */
 SPIM_API bool spim_mode_takes(const char *name, const char *option);
 
+/* An option's default in a mode, which for "opacity" differs between them. NULL if it is automatic.
+ */
+SPIM_API const char *spim_mode_default(const char *name, const char *option);
+
 /* New traits go last. */
 typedef enum {
     SPIM_TRAIT_VOXEL_UNITS, /* its window is in the voxels' units, as that of a sum is not */

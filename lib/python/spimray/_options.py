@@ -100,6 +100,13 @@ def _colors(values: Any) -> str:
     return "#" + bytes(round(255 * float(part)) for part in values).hex()
 
 
+def _curves(values: Any) -> str:
+    """A curve is a text, or a list of points (n, a)."""
+    is_one = is_sequence(values[0]) and not is_sequence(values[0][0])
+    curves = [values] if is_one else values
+    return ";".join(_ranges(curve) if is_sequence(curve) else word(curve) for curve in curves)
+
+
 def _sequence(option: Any, values: Any) -> str:
     """The option's syntax tells how its items are joined, and which of them go by axis."""
     syntax = decoded(option.syntax)
@@ -107,6 +114,8 @@ def _sequence(option: Any, values: Any) -> str:
         return _ranges(values)
     if option.name in (b"color", b"background", b"point-color"):
         return _colors(values)
+    if syntax.startswith("n:a"):
+        return _curves(values)
     if syntax.startswith("nx,ny,nz"):
         planes = values if is_sequence(values[0]) else [values]
         return ",".join(joined([*plane[2::-1], *plane[3:]]) for plane in planes)
