@@ -27,7 +27,7 @@ INLINE uint wanted_of(const cast_job *job, const state_t *state, const extreme b
 INLINE uint without_first(uint segments) { return segments ^ FIRST_SEGMENT >> clz(segments); }
 
 INLINE uint wanted_stretches(global const voxel *grid, const cast_job *job, const ray_t *ray,
-                          float from, const state_t *state)
+                             float from, const state_t *state)
 {
     extreme bounds[SEGMENTS];
     wide_bounds(grid, job, ray, from, bounds);

@@ -52,8 +52,8 @@ INLINE void cells_along(global const voxel *grid, const cast_job *job, const ray
 }
 
 /* The wide cell at a stretch's middle holds all of it. */
-INLINE void wide_bounds(global const voxel *grid, const cast_job *job, const ray_t *ray,
-                          float from, extreme bounds[SEGMENTS])
+INLINE void wide_bounds(global const voxel *grid, const cast_job *job, const ray_t *ray, float from,
+                        extreme bounds[SEGMENTS])
 {
     cells_along(grid, job, ray, WIDE_CELL_PITCH, from + STRETCH / 2, STRETCH, bounds);
 }
