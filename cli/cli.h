@@ -52,7 +52,7 @@ struct cli_command {
     spim_status (*run)(const cli_arguments *arguments, spim_context *ctx, spim_error *err);
 };
 
-extern const cli_command cli_filter, cli_filters;
+extern const cli_command cli_filter, cli_filters, cli_mesh;
 extern const cli_command cli_render, cli_movie, cli_encode, cli_view, cli_convert, cli_info,
     cli_devices, cli_bench;
 

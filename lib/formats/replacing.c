@@ -74,7 +74,7 @@ static bool is_layer(const head *start)
 static const struct {
     const char *name;
     bool (*probe)(const head *start);
-    const char *endings[4];
+    const char *endings[5];
 } kinds[] = {
     [SPIM_FILE_PICTURE] = {"picture", is_png, {".png"}},
     [SPIM_FILE_LAYER] = {"layer", is_layer},
@@ -84,6 +84,7 @@ static const struct {
     [SPIM_FILE_KEYFRAMES] = {"list of keyframes", is_keyframes},
     [SPIM_FILE_TABLE] = {"table", is_table, {".csv"}},
     [SPIM_FILE_PIPELINE] = {"pipeline", is_pipeline, {".pipeline"}},
+    [SPIM_FILE_MESH] = {"mesh", NULL, {".ply", ".stl", ".obj", ".glb"}},
 };
 
 static spim_status read_head(const char *path, head *start, spim_error *err)

@@ -12,7 +12,8 @@ typedef enum {
     SPIM_FILE_REPORT,
     SPIM_FILE_KEYFRAMES,
     SPIM_FILE_TABLE,
-    SPIM_FILE_PIPELINE
+    SPIM_FILE_PIPELINE,
+    SPIM_FILE_MESH
 } spim_file_kind;
 
 /* Refuses a name that a file of another kind has. */

@@ -23,6 +23,7 @@
 #include "spimray/inspect.h"
 #include "spimray/job.h"
 #include "spimray/keyframes.h"
+#include "spimray/mesh.h"
 #include "spimray/movie.h"
 #include "spimray/render.h"
 #include "spimray/scene.h"

@@ -65,8 +65,7 @@ static spim_status pass_on(batch *self, spim_progress progress, spim_error *err)
                          progress, err);
 }
 
-/* Whole chunks of the source and whole cells of the grid. Too large a batch is cut by the grid. */
-static spim_tiling batches_of(const spim_source *source, spim_box box, const int64_t grid[3])
+spim_tiling spim_stream_batches(const spim_source *source, spim_box box, const int64_t grid[3])
 {
     const uint64_t voxel_bytes = spim_dtype_size(source->info.dtype);
     const uint64_t wanted = (source->ops->read_large ? LARGEST_BATCH : USUAL_BATCH) / voxel_bytes;
@@ -87,7 +86,7 @@ static spim_tiling batches_of(const spim_source *source, spim_box box, const int
 spim_status spim_stream(const spim_source *source, spim_region region, const spim_sink *sink,
                         spim_progress progress, spim_error *err)
 {
-    const spim_tiling batches = batches_of(source, region.box, sink->grid);
+    const spim_tiling batches = spim_stream_batches(source, region.box, sink->grid);
     const size_t voxel_bytes = spim_dtype_size(source->info.dtype);
     void *memory = malloc(spim_tiling_largest(&batches) * voxel_bytes);
     spim_status status = memory ? SPIM_OK : spim_fail_memory(err, "a batch of voxels");

@@ -2,10 +2,14 @@
 #ifndef SPIM_SOURCE_STREAM_H
 #define SPIM_SOURCE_STREAM_H
 
-#include "source/source.h"
+#include "source/tiling.h"
 
 spim_status spim_source_fill(const spim_source *source, spim_region region, spim_block into,
                              spim_progress progress, spim_error *err);
+
+/* Cuts a box into batches that memory can hold: whole chunks of the source and whole cells of the
+ * grid, which is as in a sink. Too large a batch is cut by the grid. */
+spim_tiling spim_stream_batches(const spim_source *source, spim_box box, const int64_t grid[3]);
 
 /* Takes a source's voxels piece by piece, on several threads at once. */
 typedef struct {

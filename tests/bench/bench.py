@@ -16,6 +16,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 import bandwidth
 import scenes
 
@@ -58,6 +60,15 @@ NUMPY_PEER = """
 import sys, numpy, tifffile, PIL.Image
 peaks = tifffile.imread(sys.argv[1]).max(0)
 PIL.Image.fromarray((peaks * (255 / peaks.max())).astype(numpy.uint8)).save(sys.argv[2])
+"""
+
+# Only the marching is timed, with the voxels in memory as the floats that it wants.
+MESH_PEER = """
+import json, sys, time, tifffile, skimage.measure
+voxels = tifffile.imread(sys.argv[1]).astype("float32")
+start = time.perf_counter()
+faces = skimage.measure.marching_cubes(voxels, float(sys.argv[2]))[1]
+print(json.dumps({"s": time.perf_counter() - start, "triangles": len(faces)}))
 """
 
 
@@ -241,6 +252,36 @@ class Bench:
         heading = ["file", "seconds", "tifffile + NumPy + Pillow", "ratio", "peak MiB"]
         print_table("From a file to a PNG (targets on a CPU: 1.5 and 1 at 1 GiB):", heading, rows)
 
+    def print_meshes(self, n):
+        rows = []
+        for kind, level in (("embryo", 800), ("dense", 400)):
+            path, mesh = scenes.file_of(kind, n, FOLDER), FOLDER / "mesh.ply"
+            command = [SPIMRAY, "mesh", path, "--iso", level, "-o", mesh, "--quiet"]
+            ours, peer = self.medians(
+                lambda command=command: time_process(command),
+                lambda words=(path, level): run_json(sys.executable, "-c", MESH_PEER, *words),
+            )
+            mesh.unlink()
+            times = ours["s"], peer["s"], peer["s"] / ours["s"]
+            rows.append([f"{kind} at {level}", peer["triangles"] / 1e6, *times, round(ours["MiB"])])
+        heading = "mesh|million triangles|seconds|scikit-image|speed-up|peak MiB".split("|")
+        print_table(f"From a file to a PLY, N = {n} (target: 3):", heading, rows)
+
+    def print_points(self, n):
+        path, table = scenes.file_of("embryo", n, FOLDER), FOLDER / "points.csv"
+        places = np.random.default_rng(0).uniform(0, (n, n, n // 2), (10**6, 3))
+        np.savetxt(table, places, "%.2f", ",", header="x,y,z", comments="")
+        view = path, scenes.picture_side(n), (130, scenes.WINDOW_HIGH)
+        rows = []
+        for size in ([], ["--size", "1920x1080", "--pixel-size", "auto"]):
+            times = self.medians(
+                lambda size=size: self.ours(*view, *size),
+                lambda size=size: self.ours(*view, *size, "--points", table),
+            )
+            rows.append([size[1] if size else f"{view[1]}²", *(x["ms_per_frame"] for x in times)])
+        table.unlink()
+        print_table("A million points:", ["picture", "ms without", "ms with"], rows)
+
 
 def time_process(command):
     """A child's peak memory counts its parent's at the fork, so GNU time stands between them."""
@@ -272,6 +313,8 @@ def main():
         bench.print_limits(sizes[0])
     if not bench.on_gpu:
         bench.print_file_to_png()
+    bench.print_points(512)
+    bench.print_meshes(512)
 
 
 if __name__ == "__main__":

@@ -102,6 +102,15 @@ def write_frames():
         Image.fromarray((VOLUME[number] >> 8).astype(np.uint8)).save(f"frames/{number}.png")
 
 
+def write_annotations():
+    write_volume()
+    containers.put("in.csv", b"track,t,x,y,z\n1,0,2,3,4\n1,1,9,9,2\n")
+    containers.put("in.swc", b"1 1 2 9 1 1 -1\n2 3 9 2 1 1 1\n")
+    containers.put(
+        "in.xml", b'<Tracks><particle><detection t="0" x="5" y="5" z="0"/></particle></Tracks>'
+    )
+
+
 SCENARIOS = {
     "render": Scenario(f"render in.tif --azimuth 30 {STILL}", faults=HOST + DEVICE),
     "exact": Scenario(
@@ -120,6 +129,12 @@ SCENARIOS = {
         write_volume,
         HOST + DEVICE,
     ),
+    "annotations": Scenario(
+        "render in.tif --mode iso --points in.xml --tracks in.csv --swc in.swc -o out.png",
+        write_annotations,
+        READING,
+    ),
+    "mesh": Scenario("mesh in.tif --iso 3000 --clip 1,1,0,20 -o out.glb"),
     "to-tiff": Scenario("convert in.ome.tif -o out.tif --overwrite", write_ome_tiff),
     "to-ome-tiff": Scenario("convert slices -o out.ome.tif --overwrite", write_slices),
     "to-zarr": Scenario("convert in.tif -o out.ome.zarr --overwrite"),

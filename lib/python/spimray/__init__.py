@@ -20,6 +20,7 @@ from ._filtering import filter, measure
 from ._frame import Frame
 from ._library import decoded as _decoded
 from ._library import spim as _spim
+from ._meshing import Mesh, mesh
 from ._renderer import Pick, Renderer, render
 from ._source import Source
 from ._viewer import view
@@ -34,6 +35,7 @@ __all__ = [
     "FileError",
     "FormatError",
     "Frame",
+    "Mesh",
     "OutOfMemoryError",
     "Pick",
     "Renderer",
@@ -44,6 +46,7 @@ __all__ = [
     "filter",
     "filters",
     "measure",
+    "mesh",
     "render",
     "view",
 ]

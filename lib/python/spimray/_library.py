@@ -111,6 +111,9 @@ Object = _struct(
     "spim_object", time=Long, channel=Long, label=Long, voxels=Long, volume=Real,
     centroid=Real * 3, mean=Real, max=Real, touches_border=c.c_bool, volume_um3=Real,
     centroid_um=Real * 3, centroid_voxels=Real * 3)
+MeshParams = _params("spim_mesh_params", **_PROGRESS)
+Surface = _struct(
+    "spim_surface", channel=Long, label=Long, iso=Real, vertices=Long, triangles=Long)
 
 RenderParams = _params(
     "spim_render_params", **_PROGRESS, layers=c.c_uint64, part=Int, parts=Int, viewport=Int,
@@ -168,6 +171,7 @@ _RESULTS = {
     "option_at": c.POINTER(Option),
     "filter_at": c.POINTER(FilterInfo),
     "object_table_at": c.POINTER(Object),
+    "mesh_at": c.POINTER(Surface),
     "frame_describe": c.POINTER(FrameInfo),
     "frame_geometry": c.POINTER(FrameGeometry),
 }
