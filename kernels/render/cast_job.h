@@ -11,6 +11,8 @@
 #define STRETCH (LANES == 1 ? 32 : 16)
 #define SEGMENTS (STRETCH / FINE_CELL)
 
+#define LABEL_REACH 2 /* the radius of the stencil for a label's normal, in voxels */
+
 #define TOLERANCE (1.0f / 1024) /* voxels; well above the rounding of a position */
 
 /* The order of a channel's planes in a buffer of layers. */
@@ -49,6 +51,11 @@ typedef struct {
     SHARED(float4) depth;          /* of point p: dot(depth.xyz, p) + depth.w */
     SHARED(float4) measure[3];     /* columns of the map in which a mode measures lengths */
     SHARED(float4) world_slope[3]; /* columns of the map from a gradient to the world's axes */
+
+    /* With STOPS, ray (u, v) ends at the depth of pixel ((u - x) * z, (v - y) * w) of a plane. That
+     * has x by y pixels, and lies after z cuts. */
+    SHARED(float4) stop_pixel;
+    SHARED(int4) stop_plane;
 
     SHARED(int) first_u, first_v, width, height; /* the rays of this launch */
     /* Rows come in runs with gaps between them; the first run lacks `run_phase` rows. */

@@ -19,7 +19,7 @@ INLINE vec three_planes(const color_job *job, global const float *layers)
 
 /* A key light above the viewer's left shoulder, a weak fill from the lower right, a light at the
  * eye, and a soft highlight. Directions are right, down and forward. */
-INLINE vec lit(const color_job *job, global const float *layers, color_channel channel)
+INLINE vec lit(const color_job *job, global const float *layers, color_channel channel, vec tint)
 {
     vec world = three_planes(job, layers);
     vec normal = make_vec(dot_vec(world, spread(job->right)), dot_vec(world, spread(job->down)),
@@ -33,7 +33,7 @@ INLINE vec lit(const color_job *job, global const float *layers, color_channel c
     if (channel.occluded) open = load_lanes(layers + PLANE_OCCLUSION * job->plane);
     real matt = open * (0.12f + 0.54f * key + 0.1f * fill - 0.2f * normal.z);
     gloss *= 0.16f * open;
-    return moved(make_vec(gloss, gloss, gloss), matt, spread(channel.tint));
+    return moved(make_vec(gloss, gloss, gloss), matt, tint);
 }
 
 /* What a channel that is no surface adds, and how much of the background it covers. */
@@ -79,6 +79,20 @@ INLINE vec label_color(real value)
                   1.0f - 0.25f * scatter(label, 1779033704u));
 }
 
+INLINE void lay_labels(const color_job *job, global const float *layers, color_channel channel,
+                       vec *rgb, real *cover)
+{
+    real label = load_lanes(layers), opacity = pick(label > 0.0f, channel.tint.w, 0.0f);
+    vec color = label_color(label);
+    if (channel.paint == PAINT_OUTLINES)
+        opacity *= load_lanes(layers + PLANE_OCCLUSION * job->plane);
+    else if (channel.occluded)
+        color = lit(job, layers, channel, color);
+    vec under = make_vec(lesser(rgb->x, 1.0f), lesser(rgb->y, 1.0f), lesser(rgb->z, 1.0f));
+    *rgb = pick_vec(label > 0.0f, moved(scaled(under, 1.0f - opacity), opacity, color), *rgb);
+    *cover += pick(label > 0.0f, opacity, 0.0f) * (1.0f - *cover);
+}
+
 INLINE bits level_of(real part, float top)
 {
     return to_bits(to_whole(within(part, 0.0f, 1.0f) * top + 0.5f));
@@ -110,10 +124,11 @@ kernel void color(global const float *layers, global const color_channel *channe
             rgb = moved(rgb, 1.0f, glow(&job, own, maps, channels[c], &cover));
             continue;
         }
-        real depth = load_lanes(own + PLANE_DEPTH * job.plane);
+        real depth = load_lanes(own + PLANE_DEPTH * job.plane) - channels[c].head_start;
         mask in_front = depth < nearest;
         if (!some(in_front)) continue;
-        surface = pick_vec(in_front, lit(&job, own, channels[c]), surface);
+        vec tint = channels[c].is_labels ? label_color(load_lanes(own)) : spread(channels[c].tint);
+        surface = pick_vec(in_front, lit(&job, own, channels[c], tint), surface);
         nearest = lesser(depth, nearest);
     }
     real solid = pick(nearest < INFINITY, 1.0f, 0.0f);
@@ -133,13 +148,8 @@ kernel void color(global const float *layers, global const color_channel *channe
         rgb = moved(rgb, 1.0f, surface);
     }
     for (int c = 0; c < job.channels; c++) {
-        if (channels[c].paint != PAINT_LABELS) continue;
-        real label = load_lanes(layers + channels[c].layers + at);
-        real opacity = pick(label > 0.0f, channels[c].tint.w, 0.0f);
-        vec under = make_vec(lesser(rgb.x, 1.0f), lesser(rgb.y, 1.0f), lesser(rgb.z, 1.0f));
-        rgb = pick_vec(label > 0.0f,
-                       moved(scaled(under, 1.0f - opacity), opacity, label_color(label)), rgb);
-        cover += opacity * (1.0f - cover);
+        if (channels[c].paint == PAINT_LABELS || channels[c].paint == PAINT_OUTLINES)
+            lay_labels(&job, layers + channels[c].layers + at, channels[c], &rgb, &cover);
     }
 
     if (job.background.w > 0.0f)

@@ -9,12 +9,13 @@
     ((float4)(-0.45f, -0.55f, -0.7036f, 0.0f)) /* towards it: right, down and forward */
 
 /* How a channel's layers become colour. */
-#define PAINT_TINT 0    /* brightness times a colour */
-#define PAINT_MAP 1     /* brightness through a colour map; `tint.w` is the least that it covers */
-#define PAINT_DEPTH 2   /* depth through a colour map, times brightness */
-#define PAINT_SURFACE 3 /* a lit surface */
-#define PAINT_LABELS 4  /* a colour for each value, over all else; `tint.w` is its opacity */
-#define PAINT_NOTHING 5
+#define PAINT_TINT 0     /* brightness times a colour */
+#define PAINT_MAP 1      /* brightness through a colour map; `tint.w` is the least that it covers */
+#define PAINT_DEPTH 2    /* depth through a colour map, times brightness */
+#define PAINT_SURFACE 3  /* a lit surface */
+#define PAINT_LABELS 4   /* a colour for each value, over all else; `tint.w` is its opacity */
+#define PAINT_OUTLINES 5 /* the same, where the occlusion plane is 1 */
+#define PAINT_NOTHING 6
 
 typedef struct {
     SHARED(float4) tint;
@@ -24,6 +25,8 @@ typedef struct {
     SHARED(int) map;      /* the offset of its colour map: planes of red, green and blue */
     SHARED(int) occluded; /* whether it has an occlusion plane */
     SHARED(float) black;  /* values up to this one count as the window's low end */
+    SHARED(int) is_labels;
+    SHARED(float) head_start; /* a surface counts as this much nearer */
 } color_channel;
 
 typedef struct {

@@ -104,3 +104,21 @@ kernel void shade_blend(global float *layers, color_channel channel, color_job j
     own[PLANE_OCCLUSION * job.plane] =
         openness(&job, &point, normal) * (1.0f + 0.7f * (fmax(dot(normal, key), 0.0f) + key.z));
 }
+
+/* Labels have 1 on their rim, which grows wider with the picture, and 0 within it. */
+kernel void outline_labels(global float *layers, color_channel channel, color_job job)
+{
+    int2 pixel = (int2)(get_global_id(0), get_global_id(1)),
+         last = (int2)(job.width, job.height) - 1;
+    if (any(pixel > last)) return;
+    layers += channel.layers;
+    int at = pixel.y * job.row + pixel.x, reach = max((job.occlusion_radius + 12) / 24, 1);
+    bool is_rim = false;
+    for (int y = -reach; y <= reach && layers[at] > 0.0f; y++)
+        for (int x = -reach; x <= reach; x++) {
+            int2 other = clamp(pixel + (int2)(x, y), (int2)0, last);
+            is_rim |=
+                x * x + y * y <= reach * reach && layers[other.y * job.row + other.x] != layers[at];
+        }
+    layers[at + PLANE_OCCLUSION * job.plane] = is_rim;
+}

@@ -120,6 +120,26 @@ INLINE int ray_row(const cast_job *job, int row)
     return job->first_v + row + gaps * job->gap_rows;
 }
 
+INLINE real depth_at(const cast_job *job, const ray_t *ray, real t)
+{
+    return dot_vec(spread(job->depth), point_at(ray, t)) + job->depth.w;
+}
+
+/* Ends a ray where another channel hides it. */
+INLINE void keep_in_sight(ray_t *ray, const cast_job *job, global const float4 *cuts, real u,
+                          real v)
+{
+#ifdef STOPS
+    global const float *stops = (global const float *)(cuts + job->stop_plane.z);
+    real x = pick(u == u, (u - job->stop_pixel.x + 0.5f) * job->stop_pixel.z, 0.0f);
+    real y = pick(v == v, (v - job->stop_pixel.y + 0.5f) * job->stop_pixel.w, 0.0f);
+    whole at = to_whole(within(y, 0.0f, job->stop_plane.y - 1.0f)) * job->stop_plane.x +
+               to_whole(within(x, 0.0f, job->stop_plane.x - 1.0f));
+    real way = (real)EACH_LANE(VOXEL_AT, stops, at) - depth_at(job, ray, 0.0f);
+    ray->cut_leave = lesser(way / dot_vec(spread(job->depth), ray->step), ray->cut_leave);
+#endif
+}
+
 INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u, real v)
 {
     ray_t ray;
@@ -136,6 +156,7 @@ INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u,
     ray.box_enter = ray.enter;
     ray.box_leave = ray.leave;
     for (int i = 0; i < job->cuts; i++) keep_inside(&ray, cuts[i]);
+    keep_in_sight(&ray, job, cuts, u, v);
     ray.leave = lesser(ray.cut_leave, ray.leave);
 
     /* Written so that NaN and infinity, from a camera absurdly far away, give a miss. */
@@ -167,11 +188,6 @@ INLINE real segment_start(const cast_job *job, const ray_t *ray, int side, real 
 {
     real wall = along_main(ray, spread(job->voxels.origin)) * along_main(ray, ray->step);
     return wall + (float)side * round_down((t - wall) * (1.0f / side));
-}
-
-INLINE real depth_at(const cast_job *job, const ray_t *ray, real t)
-{
-    return dot_vec(spread(job->depth), point_at(ray, t)) + job->depth.w;
 }
 
 /* The length of one step in t, as the mode measures it. */

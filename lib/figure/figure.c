@@ -94,24 +94,27 @@ static bool sheds_offset(const spim_channel_desc *channel)
            channel->mode->shows != SPIM_SHOWS_SURFACE;
 }
 
-spim_status spim_figure_add_value_panels(spim_figure *figure, spim_error *err)
+spim_status spim_figure_add_layer_panels(spim_figure *figure, bool wants_values, spim_error *err)
 {
     const spim_render_desc *desc = &figure->desc;
-    bool is_needed = false;
-    for (int c = 0; c < desc->channel_count; c++) is_needed |= sheds_offset(&desc->channels[c]);
+    const bool hides = spim_hides_any(desc);
+    bool is_needed = hides;
+    for (int c = 0; c < desc->channel_count; c++)
+        is_needed |= wants_values && sheds_offset(&desc->channels[c]);
     if (!is_needed) return SPIM_OK;
     spim_channel_desc *plain = figure->plain_channels =
         malloc((size_t)desc->channel_count * sizeof *plain);
     if (!plain) return spim_fail_memory(err, "a figure");
     for (int c = 0; c < desc->channel_count; c++) {
         plain[c] = desc->channels[c];
-        if (sheds_offset(&plain[c])) plain[c].offset = 0;
+        if (wants_values && sheds_offset(&plain[c])) plain[c].offset = 0;
     }
     for (int i = 0; i < figure->panel_count; i++) {
         if (figure->panels[i].samples > 1) continue;
         spim_panel *again = &figure->panels[figure->cast_count++];
         *again = (spim_panel){figure->panels[i].desc, figure->panels[i].cell, 1,
-                              .gives_only_values = true};
+                              .gives_only_values = !hides};
+        again->desc.sees_through = true;
         again->desc.channels = plain;
     }
     return SPIM_OK;

@@ -25,16 +25,17 @@ typedef struct {
      */
     spim_panel *panels;
     int panel_count, cast_count;
-    spim_channel_desc *plain_channels; /* of the panels that give only values */
+    spim_channel_desc *plain_channels; /* of the panels that give only layers */
 } spim_figure;
 
 /* With `is_bare`, it is the description alone, whatever the scene says of panels, supersampling
  * and overlays. */
 spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_layers,
                                 spim_logger *logger, spim_error *err);
-/* An offset rounds the voxels that lie far from it, and the window must not change the values
- * layer. So where a channel has one, this adds panels that cast that layer again without. */
-spim_status spim_figure_add_value_panels(spim_figure *figure, spim_error *err);
+/* The look must not change a channel's layers. But an offset, which comes of the window, rounds the
+ * voxels that lie far from it, and channels hide each other. This adds panels that cast the layers
+ * again without either, where that is needed. */
+spim_status spim_figure_add_layer_panels(spim_figure *figure, bool wants_values, spim_error *err);
 void spim_figure_clear(spim_figure *figure);
 
 /* These come before and after the panels are painted. `windows` are in the data's units. The font

@@ -13,22 +13,6 @@ enum { AHEAD = 12 }; /* items whose memory is on its way; waiting for it took mo
 #define NORMAL_ONE 16000.0F
 #define NORMAL_ZERO (NORMAL_ONE + 0.5F)
 
-spim_status spim_veil_create(const spim_camera *camera, spim_veil *veil, spim_error *err)
-{
-    const size_t pixels = (size_t)camera->width * (size_t)camera->height;
-    float *planes = calloc(3 * pixels, sizeof *planes);
-    if (!planes) return spim_fail_memory(err, "the picture's depths");
-    for (size_t i = 0; i < 2 * pixels; i++) planes[i] = INFINITY;
-    *veil = (spim_veil){planes, planes + pixels, planes + 2 * pixels};
-    return SPIM_OK;
-}
-
-void spim_veil_clear(spim_veil *veil)
-{
-    free(veil->near);
-    *veil = (spim_veil){0};
-}
-
 /* Unlike fminf and fmaxf, these become single instructions. NaN gives the second. */
 static inline float lesser(float a, float b)
 {
@@ -233,8 +217,9 @@ SPIM_WIDE_LOOP static void light_row(const tile *self, int row, float *restrict 
 
 static float share_shown(const spim_veil *veil, size_t pixel, float depth)
 {
-    if (!veil->near || depth <= veil->near[pixel]) return 1;
-    const float near = veil->near[pixel], far = veil->far[pixel], left = veil->left[pixel];
+    if (veil->wall && depth > veil->wall[pixel]) return 0;
+    if (!veil->near || !(depth > veil->near[pixel])) return 1;
+    const float near = veil->near[pixel], far = veil->far[pixel], left = 1 - veil->opacity[pixel];
     return depth >= far ? left : powf(left, (depth - near) / (far - near));
 }
 

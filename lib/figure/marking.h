@@ -5,15 +5,12 @@
 #include "figure/bitmap.h"
 #include "scene/annotations.h"
 
-/* How the volume hides what lies in it, as a plane each of the panel's pixels. A thing shows fully
- * up to the depth `near`, by the share `left` from `far` on, and log-linearly between. */
+/* How the volume hides what lies in it, as planes of depths with the panel's pixels. Nothing shows
+ * behind `wall`. Before it, a thing shows fully up to `near`, by 1 - `opacity` from `far` on, and
+ * log-linearly between. NaN hides nothing, and neither does a plane that is NULL. */
 typedef struct {
-    float *near, *far, *left; /* NULL if the volume hides nothing */
+    float *wall, *near, *far, *opacity;
 } spim_veil;
-
-/* It starts clear: `near` and `far` are infinite. */
-spim_status spim_veil_create(const spim_camera *camera, spim_veil *veil, spim_error *err);
-void spim_veil_clear(spim_veil *veil);
 
 /* The bitmap has the size of the camera, which has `samples` pixels for each of the figure's. */
 spim_status spim_annotations_draw(const spim_annotations *annotations, const spim_render_desc *desc,

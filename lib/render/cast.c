@@ -295,7 +295,7 @@ static void set_mode(casting *self, const double window[2])
     job->peak = channel->mode->extreme < 0 ? -statistics->min : statistics->max;
     job->target_row = self->caster->framebuffer->row;
     job->target_plane = self->caster->framebuffer->plane;
-    if (channel->mode->shows == SPIM_SHOWS_SURFACE) {
+    if (channel->mode->shows == SPIM_SHOWS_SURFACE && !channel->is_labels) {
         job->iso = (float)spim_iso_level(channel, window);
         job->smooth = self->space.desc->smooth;
     }
@@ -325,9 +325,10 @@ static void set_defines(casting *self)
         spim_format(sharing, sizeof sharing, " -DCHANNELS=%d -DSHADES=%d", channel->mate_count,
                     spim_casts_shadows(self->space.desc, place));
     spim_format(self->defines.text, sizeof self->defines.text,
-                "%s %s -DMINIMUM=%d -DWITH_DEPTH=%d%s%s",
+                "%s %s -DMINIMUM=%d -DWITH_DEPTH=%d%s%s%s",
                 spim_voxels_defines(&all, channel->nearest).text, mode->defines, mode->extreme < 0,
-                with_depth, self->space.instance->is_skewed ? " -DSKEWED" : "", sharing);
+                with_depth, self->space.instance->is_skewed ? " -DSKEWED" : "",
+                spim_stops_of(self->view, place) ? " -DSTOPS" : "", sharing);
 }
 
 static void warn_of_thin_slab(const casting *self)
@@ -375,7 +376,8 @@ static spim_status cast_rays(casting *self, int first_part, int last_part, spim_
 {
     const spim_rays *rays = &self->rays;
     spim_framebuffer *framebuffer = self->caster->framebuffer;
-    if (is_front_view(&self->space, rays))
+    const int channel = self->space.instance->channel;
+    if (!spim_stops_of(self->view, channel) && is_front_view(&self->space, rays))
         return copy_front_view(&self->space.volume->statistics, rays, self->rect, framebuffer, err);
 
     const spim_mode_row *mode = self->space.channel->mode;
@@ -390,6 +392,7 @@ static spim_status cast_rays(casting *self, int first_part, int last_part, spim_
         SPIM_TRY(spim_lit_prepare(self->caster, self->view, &self->space, &self->lit, err));
     SPIM_TRY(spim_framebuffer_upload(framebuffer, SPIM_BUFFER_CUTS, rays->cuts,
                                      (size_t)rays->job.cuts * sizeof *rays->cuts, 0, err));
+    SPIM_TRY(spim_stops_upload(self->view, channel, self->rect, framebuffer, &self->rays, err));
     if (self->is_swept) spim_log(self->caster->logger, SPIM_LOG_DEBUG, "sweeping the rays");
     SPIM_TRY(get_kernel(self, err));
     return cast_parts(self, first_part, last_part, progress, err);
@@ -424,7 +427,8 @@ static uint64_t key_of(const casting *self)
     const char *step = self->space.channel->mode->step;
     const int64_t others[] = {
         (int64_t)self->space.volume->serial, self->parts, self->caster->framebuffer->needs.margin,
-        (int64_t)spim_lit_key(self->caster, self->view, self->space.instance->channel)};
+        (int64_t)spim_lit_key(self->caster, self->view, self->space.instance->channel),
+        (int64_t)spim_stops_key(self->view, self->space.instance->channel)};
     uint64_t key =
         spim_hash(0, rays, offsetof(spim_rays, cuts) + (size_t)rays->job.cuts * sizeof *rays->cuts);
     key = spim_hash(spim_hash(key, &self->rect, sizeof self->rect), others, sizeof others);

@@ -1,6 +1,7 @@
-#include "render/composite.h"
-
+/* From films to colour. */
 #include <stdlib.h>
+
+#include "render/cast.h"
 
 /* Values up to this one round to black, and are painted as none. An automatic window starts just
  * inside the noise, so that skipping them too makes a frame several times as fast. */
@@ -51,16 +52,16 @@ static int paint_of(const spim_render_desc *desc, int channel)
 {
     const spim_channel_desc *own = &desc->channels[channel];
     if (!spim_channel_is_painted(desc, channel) || own->mode->shares_ray) return PAINT_NOTHING;
-    if (own->is_labels) return PAINT_LABELS;
-    if (own->mode->shows == SPIM_SHOWS_SURFACE) return PAINT_SURFACE;
+    if (spim_body_of(desc, channel) == SPIM_SOLID) return PAINT_SURFACE;
+    if (own->is_labels) return own->is_outlined ? PAINT_OUTLINES : PAINT_LABELS;
     if (own->mode->shows == SPIM_SHOWS_DEPTH) return PAINT_DEPTH;
     return own->color.map ? PAINT_MAP : PAINT_TINT;
 }
 
-static float label_opacity(const spim_render_desc *desc)
+static float label_opacity(const spim_render_desc *desc, const spim_channel_desc *labels)
 {
     if (!isnan(desc->label_opacity)) return (float)desc->label_opacity;
-    for (int c = 0; c < desc->channel_count; c++)
+    for (int c = 0; c < desc->channel_count && !labels->is_outlined; c++)
         if (!desc->channels[c].is_labels && spim_channel_is_painted(desc, c)) return 0.5F;
     return 1;
 }
@@ -77,12 +78,14 @@ static color_channel describe_channel(const spim_framebuffer *framebuffer, const
                                .paint = paint_of(view->desc, channel),
                                .layers = film->first_plane * framebuffer->plane,
                                .occluded = spim_is_occluded(view->desc, channel),
-                               .black = black_of(view, channel)};
+                               .black = black_of(view, channel),
+                               .is_labels = own->is_labels,
+                               .head_start = (float)spim_head_start(view->desc, channel)};
     spim_look look = view->desc->look;
     look.inverted &= described.paint != PAINT_SURFACE;
     spim_look_sum_at(&look, &own->color, 1, described.tint.s);
-    described.tint.s[3] =
-        own->is_labels ? label_opacity(view->desc) : (float)spim_look_is_solid(&look, &own->color);
+    described.tint.s[3] = own->is_labels ? label_opacity(view->desc, own)
+                                         : (float)spim_look_is_solid(&look, &own->color);
     return described;
 }
 
@@ -92,7 +95,7 @@ spim_status spim_occlude(spim_caster *caster, const spim_view *view, int channel
     if (!spim_is_occluded(view->desc, channel)) return SPIM_OK;
     spim_kernel *kernel;
     SPIM_TRY(spim_kernel_get(caster->device, "occlusion.cl", "",
-                             view->desc->channels[channel].mode->occlusion, &kernel, err));
+                             view->desc->channels[channel].occlusion, &kernel, err));
     color_job job = job_for(caster->framebuffer, view->desc, tile);
     color_channel described = describe_channel(caster->framebuffer, view, channel);
     spim_range range = {{job.width, job.height}, {16, 8}, NULL};

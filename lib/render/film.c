@@ -96,7 +96,8 @@ spim_framebuffer_needs spim_needs_of_rays(const spim_render_desc *desc, int chan
                                     .planes = planes,
                                     .pooled_planes =
                                         desc->channels[channel].mode->extreme ? planes : 0,
-                                    .cuts = camera->cut_count + camera->perspective};
+                                    .cuts = camera->cut_count + camera->perspective,
+                                    .has_stops = spim_is_hidden(desc, channel)};
     add_light(desc, channel, &needs);
     return needs;
 }
@@ -107,6 +108,7 @@ spim_framebuffer_needs spim_needs_of(const spim_render_desc *desc, uint64_t laye
     spim_framebuffer_needs needs = spim_needs_of_rays(desc, 0, 0);
     needs.pixel_bytes = desc->bits / 2;
     needs.channels = desc->channel_count;
+    needs.has_stops = spim_hides_any(desc);
     for (int c = 0; c < desc->channel_count; c++) {
         const int planes = spim_film_planes(desc, c, layers);
         needs.planes += planes;
@@ -134,7 +136,9 @@ static uint64_t buffer_sizes(const spim_framebuffer_needs *needs, const int tile
     bytes[SPIM_BUFFER_LAYERS] = pixels * (uint64_t)needs->planes * sizeof(float);
     bytes[SPIM_BUFFER_PIXELS] = pixels * (uint64_t)needs->pixel_bytes;
     bytes[SPIM_BUFFER_POOL] = (uint64_t)(pool_rays * needs->pooled_planes) * sizeof(float);
-    bytes[SPIM_BUFFER_CUTS] = (uint64_t)needs->cuts * sizeof(cl_float4);
+    bytes[SPIM_BUFFER_CUTS] = needs->has_stops
+                                  ? SPIM_MAX_CUTS * sizeof(cl_float4) + pixels * sizeof(float)
+                                  : (uint64_t)needs->cuts * sizeof(cl_float4);
     bytes[SPIM_BUFFER_CHANNELS] = (uint64_t)needs->channels * sizeof(color_channel);
     bytes[SPIM_BUFFER_MAPS] = (uint64_t)needs->maps * 3 * MAP_ENTRIES * sizeof(float);
     bytes[SPIM_BUFFER_TRANSFER] = (uint64_t)needs->lit_channels * sizeof(lit_channel);

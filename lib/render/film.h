@@ -41,7 +41,7 @@ typedef struct {
 
 static inline bool spim_is_occluded(const spim_render_desc *desc, int channel)
 {
-    return desc->channels[channel].mode->occlusion && desc->occlusion;
+    return desc->channels[channel].occlusion;
 }
 
 /* How many planes a channel has when these spim_layer bits are wanted. */
@@ -59,6 +59,7 @@ typedef struct {
     int pixel_bytes;
     int pooled_planes; /* the most of any channel whose rays may go through the pool; or 0 */
     int cuts, channels, maps;
+    bool has_stops; /* a plane of depths at which rays end, which follows the most cuts */
     int lit_channels;
     uint64_t light_bytes;
 } spim_framebuffer_needs;

@@ -293,29 +293,6 @@ spim_status spim_picture_take_layers(spim_picture *picture, const spim_panel *pa
     return SPIM_OK;
 }
 
-bool spim_channel_veils(const spim_render_desc *desc, int channel)
-{
-    return desc->channels[channel].mode->shows == SPIM_SHOWS_SURFACE &&
-           spim_channel_is_painted(desc, channel);
-}
-
-/* The nearest surface hides all behind it. A ray that found none has NaN, which fminf drops. */
-spim_status spim_veil_take(const spim_veil *veil, const spim_film *film,
-                           spim_framebuffer *framebuffer, int64_t tile, spim_error *err)
-{
-    const size_t width = (size_t)framebuffer->needs.size[0];
-    const spim_rect rect = spim_framebuffer_tile(framebuffer, tile, false);
-    SPIM_TRY(spim_framebuffer_download(framebuffer, SPIM_BUFFER_LAYERS,
-                                       film->first_plane + PLANE_DEPTH, tile, veil->far,
-                                       width * sizeof(float), err));
-    for (int v = rect.start[1]; v < rect.start[1] + rect.size[1]; v++)
-        for (int u = rect.start[0]; u < rect.start[0] + rect.size[0]; u++) {
-            const size_t i = (size_t)v * width + (size_t)u;
-            veil->near[i] = veil->far[i] = fminf(veil->near[i], veil->far[i]);
-        }
-    return SPIM_OK;
-}
-
 void spim_picture_add_cost(spim_picture *picture, double kernel_ms)
 {
     picture->frame->info.kernel_ms += kernel_ms;

@@ -49,11 +49,6 @@ spim_bitmap spim_picture_cell(const spim_picture *picture, const spim_panel *pan
 spim_status spim_picture_take_layers(spim_picture *picture, const spim_panel *panel, int channel,
                                      const spim_film *film, spim_framebuffer *framebuffer,
                                      int64_t tile, spim_error *err);
-/* Whether a channel hides the annotations that lie behind what it shows. */
-bool spim_channel_veils(const spim_render_desc *desc, int channel);
-/* Adds a tile of such a channel's film to its panel's veil. */
-spim_status spim_veil_take(const spim_veil *veil, const spim_film *film,
-                           spim_framebuffer *framebuffer, int64_t tile, spim_error *err);
 void spim_picture_add_cost(spim_picture *picture, double kernel_ms);
 
 /* Draws the overlays, and hands over the frame. */

@@ -19,7 +19,9 @@ static int merged_planes(const spim_mode_row *mode, int planes)
 
 uint64_t spim_merge_bytes(const spim_render_desc *desc, uint64_t layers)
 {
-    uint64_t planes = 0, partial = 0;
+    enum { PLANES_OF_HIDING = 6 };
+    uint64_t planes = desc->has_annotations || spim_hides_any(desc) ? PLANES_OF_HIDING : 0,
+             partial = 0;
     for (int c = 0; c < desc->channel_count; c++) {
         const spim_mode_row *mode = desc->channels[c].mode;
         planes += (uint64_t)merged_planes(mode, spim_film_planes(desc, c, layers));
@@ -60,7 +62,8 @@ uint64_t spim_merge_key(const spim_caster *caster, const spim_view *view, int ch
                             own->density};
     uint64_t key = spim_hash(spim_hash(spim_lit_key(caster, view, channel), facts, sizeof facts),
                              own->mode->name, strlen(own->mode->name));
-    key = spim_hash(key, supply->reduction, sizeof supply->reduction);
+    key =
+        spim_hash(key ^ spim_stops_key(view, channel), supply->reduction, sizeof supply->reduction);
     key = spim_hash(key, &camera->origin, sizeof camera->origin);
     key = spim_hash(key, &camera->direction, sizeof camera->direction);
     key = spim_hash(key, camera->cuts, (size_t)camera->cut_count * sizeof *camera->cuts);

@@ -135,10 +135,11 @@ static void widen_halo(cutting *self, const spim_render_desc *desc)
     const int64_t *factors = self->bricks.whole.factors;
     const spim_mode_row *mode = desc->channels[instance->channel].mode;
     const bool is_surface = mode->shows == SPIM_SHOWS_SURFACE || mode->shares_ray;
-    const int64_t stencil = spim_casts_shadows(desc, instance->channel)
-                                ? (int64_t)ceil(spim_stencil_radius(desc))
-                            : is_surface ? spim_max(desc->smooth, 1)
-                                         : 0;
+    const int64_t stencil =
+        spim_casts_shadows(desc, instance->channel) ? (int64_t)ceil(spim_stencil_radius(desc))
+        : is_surface
+            ? spim_max(desc->smooth, desc->channels[instance->channel].is_labels ? LABEL_REACH : 1)
+            : 0;
     const spim_vec slant =
         instance->is_skewed ? spim_deskew_slant(&instance->world_from_voxel) : (spim_vec){{0}};
     for (int axis = 0; axis < 3; axis++) {

@@ -5,7 +5,8 @@
  *   2. plan a run of views that share their voxels
  *   3. supply the voxels, or get ready to stream them
  *   4. pass over the bricks of each channel whose film must be merged
- *   5. develop each view: choose the windows that are still open, cast, composite, annotate
+ *   5. develop each view: find what is hidden, choose the windows that are still open, cast,
+ *      composite, annotate
  *   6. deliver each picture whose panels are all done
  *
  * No step asks which mode a channel has. They go by its row, `channel->mode`: casting builds the
@@ -17,7 +18,7 @@
 #include <stdlib.h>
 
 #include "base/growing.h"
-#include "render/composite.h"
+
 #include "source/boxes.h"
 
 enum { MOST_VIEWS_OF_A_RUN = 1024 };
@@ -61,9 +62,9 @@ static spim_status resolve(queue *self, size_t index, spim_error *err)
     const bool is_bare = task->adjust_desc || task->take_settled;
     SPIM_TRY(
         spim_figure_arrange(figure, is_bare, task->params.layers, &self->renderer->logger, err));
-    const bool needs_true_values = (task->params.layers & SPIM_LAYER_VALUES) && !is_bare &&
-                                   !(task->params.flags & SPIM_RENDER_PROGRESSIVE);
-    return needs_true_values ? spim_figure_add_value_panels(figure, err) : SPIM_OK;
+    if (!task->params.layers || is_bare || (task->params.flags & SPIM_RENDER_PROGRESSIVE))
+        return SPIM_OK;
+    return spim_figure_add_layer_panels(figure, task->params.layers & SPIM_LAYER_VALUES, err);
 }
 
 static void drop_pictures(queue *self)
@@ -311,6 +312,16 @@ static float threshold_of(const spim_run *run, const spim_view *view, int channe
                                    (params->flags & (SPIM_RENDER_DRAFT | SPIM_RENDER_ONCE)));
 }
 
+/* To settle a scene takes only the films that a window comes from, and those that hide them. */
+static bool needs_film(const spim_run *run, const spim_render_desc *desc, int channel)
+{
+    for (int c = 0; c < desc->channel_count; c++)
+        if (spim_window_needs_film(&desc->channels[c]) &&
+            (c == channel || spim_hides_from(desc, channel, spim_body_of(desc, c))))
+            return true;
+    return !run->only_settles;
+}
+
 /* Marks and counts the views whose films do not yet hold their rays. */
 static int enrol_views(spim_run *run, int channel, bool casts)
 {
@@ -318,11 +329,9 @@ static int enrol_views(spim_run *run, int channel, bool casts)
     for (spim_run_view *each = run->views; each < run->views + run->view_count; each++) {
         spim_film *film = &each->view.films[channel];
         const float threshold = threshold_of(run, &each->view, channel);
-        each->is_in_pass =
-            casts && film->planes &&
-            (!run->only_settles || spim_window_needs_film(&each->view.desc->channels[channel])) &&
-            (film->key != spim_merge_key(&run->caster, &each->view, channel) ||
-             film->threshold > threshold);
+        each->is_in_pass = casts && film->planes && needs_film(run, each->view.desc, channel) &&
+                           (film->key != spim_merge_key(&run->caster, &each->view, channel) ||
+                            film->threshold > threshold);
         if (!each->is_in_pass) continue;
         film->key = 0; /* until the pass is complete */
         film->threshold = threshold;
@@ -368,6 +377,8 @@ static spim_status make_pass(spim_run *run, int channel, bool casts, spim_progre
     return SPIM_OK;
 }
 
+static spim_status hide_from(spim_run *run, spim_view *view, spim_body body, spim_error *err);
+
 /* A channel that is one resident volume needs no pass, and its film never leaves the device. */
 static spim_status merge_films(spim_run *run, spim_error *err)
 {
@@ -384,13 +395,19 @@ static spim_status merge_films(spim_run *run, spim_error *err)
     SPIM_TRY(choose_windows(run, err));
     const spim_progress progress =
         progress_of(&run->caster.params, run->plan.streams ? "streaming" : "rendering");
-    for (int c = 0; c < channels; c++) {
+    for (int i = 0, done = 0; i < SPIM_BODY_COUNT * channels; i++) {
+        const int c = i % channels;
+        const spim_body body = spim_body_of(first->desc, c);
         const spim_channel_desc *own = &first->desc->channels[c];
+        if ((int)body != i / channels) continue;
         if (own->count == 1 && run->supply.volumes[own->first]) {
             spim_film_unmerge(&first->films[c]);
             continue;
         }
-        SPIM_TRY(make_pass(run, c, true, spim_progress_share(progress, c, channels), err));
+        for (spim_run_view *each = run->views; each < run->views + run->view_count; each++)
+            if (spim_is_hidden(each->view.desc, c))
+                SPIM_TRY(hide_from(run, &each->view, body, err));
+        SPIM_TRY(make_pass(run, c, true, spim_progress_share(progress, done++, channels), err));
         if (run->plan.streams) SPIM_TRY(choose_windows(run, err));
     }
     return SPIM_OK;
@@ -412,6 +429,40 @@ static spim_status expose(spim_run *run, const spim_view *view, int channel, int
                  : spim_cast_tile(caster, view, channel, screen_tile, last_part, threshold,
                                   progress, &is_new, err));
     return is_new ? spim_occlude(caster, view, channel, screen_tile, err) : SPIM_OK;
+}
+
+static spim_status prepare_framebuffer(spim_run *run, const spim_view *view, spim_error *err)
+{
+    const spim_render_params *params = &run->caster.params;
+    run->film_bytes = run->plan.for_films; /* if the device refuses, it may have needed all that */
+    SPIM_TRY(spim_renderer_prepare_framebuffer(
+        run->renderer, &run->caster, spim_needs_of(view->desc, params->layers, params->parts),
+        err));
+    run->film_bytes = spim_renderer_film_bytes(run->renderer); /* what it really took */
+    return SPIM_OK;
+}
+
+/* Finds where the bodies before this one hide it. The framebuffer then still holds their films,
+ * unless the picture has several tiles. */
+static spim_status hide_from(spim_run *run, spim_view *view, spim_body body, spim_error *err)
+{
+    spim_framebuffer *framebuffer = run->caster.framebuffer;
+    const spim_progress progress = progress_of(&run->caster.params, "rendering");
+    SPIM_TRY(prepare_framebuffer(run, view, err));
+    const int64_t screen_tiles = spim_framebuffer_tiles(framebuffer);
+    for (spim_body *next = &view->hiding.next; *next < body; ++*next)
+        for (int64_t i = 0; i < view->desc->channel_count * screen_tiles; i++) {
+            const int c = (int)(i / screen_tiles);
+            const int64_t screen_tile = i % screen_tiles;
+            if (spim_body_of(view->desc, c) != *next || !spim_hides_from(view->desc, c, body) ||
+                !needs_film(run, view->desc, c))
+                continue;
+            SPIM_TRY(expose(run, view, c, screen_tile, run->caster.params.part,
+                            threshold_of(run, view, c),
+                            spim_progress_share(progress, screen_tile, screen_tiles), err));
+            SPIM_TRY(spim_hiding_add(view, c, framebuffer, screen_tile, err));
+        }
+    return SPIM_OK;
 }
 
 /* Such a window needs the channel's whole picture first. The framebuffer then still holds it,
@@ -443,7 +494,7 @@ static spim_status window_from_film(spim_run *run, const spim_run_view *each, in
 
 /* `pixels` has none if the panel gives only layers. */
 static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_bitmap pixels,
-                                 spim_veil veil, spim_error *err)
+                                 spim_error *err)
 {
     spim_caster *caster = &run->caster;
     const spim_view *view = &each->view;
@@ -459,9 +510,6 @@ static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_
             SPIM_TRY(spim_picture_take_layers(each->picture, each->panel, c,
                                               &view->films[view->desc->channels[c].lead],
                                               caster->framebuffer, screen_tile, err));
-            if (veil.near && spim_channel_veils(view->desc, c))
-                SPIM_TRY(
-                    spim_veil_take(&veil, &view->films[c], caster->framebuffer, screen_tile, err));
         }
         if (!pixels.pixels) continue;
         SPIM_TRY(spim_composite(caster, view, screen_tile, err));
@@ -475,26 +523,18 @@ static spim_status develop_tiles(spim_run *run, const spim_run_view *each, spim_
 static spim_status paint_panel(spim_run *run, const spim_run_view *each, spim_bitmap pixels,
                                spim_error *err)
 {
-    const spim_annotations *annotations = &each->picture->figure.annotations;
-    const spim_render_desc *desc = each->view.desc;
-    spim_veil veil = {0};
-    for (int c = 0; c < desc->channel_count && annotations->item_count && !veil.near; c++)
-        if (spim_channel_veils(desc, c)) SPIM_TRY(spim_veil_create(&desc->camera, &veil, err));
-    spim_status status = develop_tiles(run, each, pixels, veil, err);
-    if (!status)
-        status = spim_annotations_draw(annotations, desc, each->panel->samples, veil, pixels,
-                                       progress_of(&run->caster.params, "annotating"), err);
-    spim_veil_clear(&veil);
-    return status;
+    SPIM_TRY(develop_tiles(run, each, pixels, err));
+    return spim_annotations_draw(&each->picture->figure.annotations, each->view.desc,
+                                 each->panel->samples, each->view.hiding.veil, pixels,
+                                 progress_of(&run->caster.params, "annotating"), err);
 }
 
 static spim_status develop_panel(spim_run *run, const spim_run_view *each, spim_error *err)
 {
     const spim_bitmap cell = spim_picture_cell(each->picture, each->panel);
     if (!each->panel->is_painted)
-        return run->caster.params.layers
-                   ? develop_tiles(run, each, (spim_bitmap){0}, (spim_veil){0}, err)
-                   : SPIM_OK;
+        return run->caster.params.layers ? develop_tiles(run, each, (spim_bitmap){0}, err)
+                                         : SPIM_OK;
     if (each->panel->samples == 1) return paint_panel(run, each, cell, err);
 
     const spim_camera *camera = &each->view.desc->camera;
@@ -508,15 +548,14 @@ static spim_status develop_panel(spim_run *run, const spim_run_view *each, spim_
     return status;
 }
 
-/* Gets the framebuffer ready, and chooses the windows that need rays. */
-static spim_status begin_view(spim_run *run, const spim_run_view *each, spim_error *err)
+/* Gets the framebuffer ready, finds what is hidden, and chooses the windows that need rays. */
+static spim_status begin_view(spim_run *run, spim_run_view *each, spim_error *err)
 {
     const spim_render_desc *desc = each->view.desc;
-    run->film_bytes = run->plan.for_films; /* if the device refuses, it may have needed all that */
-    SPIM_TRY(spim_renderer_prepare_framebuffer(
-        run->renderer, &run->caster,
-        spim_needs_of(desc, run->caster.params.layers, run->caster.params.parts), err));
-    run->film_bytes = spim_renderer_film_bytes(run->renderer); /* what it really took */
+    spim_body last = desc->has_annotations && each->panel->is_painted ? SPIM_CLEAR : SPIM_SOLID;
+    for (int c = 0; c < desc->channel_count; c++)
+        if (spim_is_hidden(desc, c) && spim_body_of(desc, c) > last) last = spim_body_of(desc, c);
+    SPIM_TRY(hide_from(run, &each->view, last, err));
     for (int c = 0; c < desc->channel_count && spim_is_main(each); c++)
         if (spim_window_needs_film(&desc->channels[c]))
             SPIM_TRY(window_from_film(run, each, c, err));
@@ -557,10 +596,16 @@ static spim_status deliver(queue *self, size_t index, spim_error *err)
     return frame ? task->take_frame(task->user, index, frame, err) : status;
 }
 
+static void clear_view(spim_run_view *each)
+{
+    spim_films_clear(&each->own_films);
+    spim_hiding_clear(&each->view.hiding);
+}
+
 void spim_run_clear(spim_run *run)
 {
     spim_stopwatch_stop(&run->caster.watch, run->caster.device, NULL);
-    for (int64_t i = 0; i < run->view_count; i++) spim_films_clear(&run->views[i].own_films);
+    for (int64_t i = 0; i < run->view_count; i++) clear_view(&run->views[i]);
     free(run->views);
     spim_supply_clear(&run->supply);
 }
@@ -586,7 +631,7 @@ static spim_status render_run(queue *self, spim_run *run, spim_error *err)
         }
         self->attempt = 0;
         SPIM_TRY(develop(run, each, err));
-        spim_films_clear(&each->own_films);
+        clear_view(each);
         self->next = after(self, self->next);
         run->is_delivering = true;
         if (!self->next.panel) SPIM_TRY(deliver(self, self->next.scene - 1, err));

@@ -10,8 +10,8 @@
 #include "scene/scene_json.h"
 #include "spimray/team.h"
 
-/* After it come a heading, a scene and the mates' looks for each view; the assumed traits of each
- * instance that is cast; and the mates' lattices, if there are shadows to cast. */
+/* After it come a heading, a scene, the mates' looks and any stops for each view; the assumed
+ * traits of each instance that is cast; and the mates' lattices, if there are shadows to cast. */
 typedef struct {
     uint64_t layers;
     int32_t scenes; /* 0 dismisses */
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     uint64_t json_bytes;
     double threshold;
-    int64_t only_channel;
+    int32_t only_channel, has_stops;
     spim_camera camera; /* a panel's is not the scene's */
 } view_heading;
 
@@ -65,6 +65,11 @@ static size_t peak_bytes(const spim_pass *pass, const spim_statistics *statistic
 static size_t layer_bytes(const spim_host_layers *layers)
 {
     return layers->plane * (size_t)layers->planes * sizeof(float);
+}
+
+static size_t stop_bytes(const spim_view *view)
+{
+    return (size_t)view->desc->camera.width * (size_t)view->desc->camera.height * sizeof(float);
 }
 
 static size_t lattice_bytes(const spim_lattice *lattice)
@@ -119,8 +124,9 @@ static spim_status send_view(const spim_team *team, const spim_run_view *each, i
     const spim_view *view = &each->view;
     char *json;
     SPIM_TRY(spim_scene_pack(each->picture->figure.scene, &json, err));
+    const float *stops = spim_stops_of(view, channel);
     const view_heading heading = {strlen(json), view->films[channel].threshold,
-                                  view->desc->only_channel, view->desc->camera};
+                                  view->desc->only_channel, stops != NULL, view->desc->camera};
     spim_status status = tell_all(team, &heading, sizeof heading, err);
     if (!status) status = tell_all(team, json, heading.json_bytes, err);
     free(json);
@@ -130,7 +136,7 @@ static spim_status send_view(const spim_team *team, const spim_run_view *each, i
                                 view->desc->channels[*mate].offset};
         status = tell_all(team, &look, sizeof look, err);
     }
-    return status;
+    return status || !stops ? status : tell_all(team, stops, stop_bytes(view), err);
 }
 
 static spim_status send_order(const spim_team *team, const spim_run *run, const spim_pass *pass,
@@ -268,7 +274,8 @@ static spim_status receive_view(member *self, ordered_view *view, spim_error *er
                          self->team.rank);
 
     figure->desc.camera = heading.camera;
-    figure->desc.only_channel = (int)heading.only_channel;
+    figure->desc.only_channel = heading.only_channel;
+    figure->desc.sees_through = !heading.has_stops;
     const spim_channel_desc *lead = &figure->desc.channels[channel];
     for (const int *mate = lead->mates; mate < lead->mates + lead->mate_count; mate++) {
         mate_look look;
@@ -278,7 +285,12 @@ static spim_status receive_view(member *self, ordered_view *view, spim_error *er
     }
     view->threshold = (float)heading.threshold;
     SPIM_TRY(spim_figure_arrange(figure, true, false, &renderer->logger, err));
-    return spim_run_add(&self->run, view->picture, 0, err);
+    SPIM_TRY(spim_run_add(&self->run, view->picture, 0, err));
+    if (!heading.has_stops) return SPIM_OK;
+    spim_view *added = &self->run.views[self->run.view_count - 1].view;
+    const spim_body body = spim_body_of(added->desc, channel);
+    SPIM_TRY(spim_hiding_reserve(added, body, err));
+    return hear(&self->team, 0, added->hiding.stops[body], stop_bytes(added), err);
 }
 
 static spim_status plan_order(member *self, spim_error *err)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "scene/clock.h"
 #include "scene/fusing.h"
+#include "scene/labeling.h"
 
 typedef struct {
     const spim_scene *scene;
@@ -170,15 +171,17 @@ static spim_status read_look(const spim_scene *scene, channel_key key, spim_chan
     const spim_atom *color = item_for(scene, SPIM_OPT_COLOR, key);
     const spim_mode_row *mode = &spim_modes[(int)item_for(scene, SPIM_OPT_MODE, key)->number];
     const spim_atom *density = mode->absorbs ? item_for(scene, mode->density, key) : NULL;
-    *channel = (spim_channel_desc){.number = key.number,
-                                   .mode = mode,
-                                   .keep = mode->reduce_by,
-                                   .nearest = spim_scene_number(scene, SPIM_OPT_INTERPOLATION, 0) ==
-                                              SPIM_INTERPOLATION_NEAREST,
-                                   .color = spim_default_color(key.place, key.shown),
-                                   .gamma = item_for(scene, SPIM_OPT_GAMMA, key)->number,
-                                   .iso = iso ? iso->number : NAN,
-                                   .density = density ? density->number : 0};
+    *channel = (spim_channel_desc){
+        .number = key.number,
+        .mode = mode,
+        .keep = mode->reduce_by,
+        .occlusion = spim_scene_number(scene, SPIM_OPT_OCCLUSION, 0) != 0 ? mode->occlusion : NULL,
+        .nearest =
+            spim_scene_number(scene, SPIM_OPT_INTERPOLATION, 0) == SPIM_INTERPOLATION_NEAREST,
+        .color = spim_default_color(key.place, key.shown),
+        .gamma = item_for(scene, SPIM_OPT_GAMMA, key)->number,
+        .iso = iso ? iso->number : NAN,
+        .density = density ? density->number : 0};
     if (mode->absorbs && !density) spim_parse_number(mode->usual_density, &channel->density);
     const spim_atom *curve = item_for(scene, SPIM_OPT_OPACITY_CURVE, key);
     if (curve) SPIM_TRY(spim_opacity_curve_parse(curve->word, &channel->curve, err));
@@ -201,17 +204,6 @@ static spim_status use_colors_of_files(spim_render_desc *desc, spim_error *err)
         SPIM_TRY(
             spim_channel_color_parse(in_file(desc, c)->info.color, &desc->channels[c].color, err));
     return SPIM_OK;
-}
-
-/* Labels are names, not amounts: no mode may mix them, and they have no window. */
-static void look_like_labels(spim_channel_desc *channel)
-{
-    if (!channel->mode->is_plane) channel->mode = &spim_label_mode;
-    channel->keep = spim_label_mode.reduce_by;
-    channel->is_labels = channel->nearest = true;
-    channel->color.map = NULL;
-    channel->window[0] = (spim_atom){.number = 0};
-    channel->window[1] = (spim_atom){.number = 1};
 }
 
 /* Only a ray's extreme is right when overlapping tiles are cast one by one. */
@@ -279,7 +271,8 @@ static spim_status choose_channels(const inputs *all, spim_render_desc *desc, sp
         SPIM_TRY(use_colors_of_files(desc, err));
     for (int c = 0; c < desc->channel_count; c++) {
         spim_channel_desc *channel = &desc->channels[c];
-        if (channel->number < 0 || in_file(desc, c)->is_labels) look_like_labels(channel);
+        if (channel->number < 0 || in_file(desc, c)->is_labels)
+            SPIM_TRY(spim_show_as_labels(all->scene, all->sources->fusions, desc, c, err));
     }
     return spim_desc_share_grid(desc, all->sources->fusions, err);
 }
@@ -327,7 +320,7 @@ spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources
                                .look = spim_look_of(scene),
                                .bits = spim_scene_number(scene, SPIM_OPT_BITS, 0) == 0 ? 8 : 16,
                                .smooth = (int)ceil(spim_scene_number(scene, SPIM_OPT_SMOOTH, 0)),
-                               .occlusion = spim_scene_number(scene, SPIM_OPT_OCCLUSION, 0) != 0,
+
                                .dense_rays = spim_scene_number(scene, SPIM_OPT_RAYS, 0) != 0,
                                .label_opacity = number_or(scene, SPIM_OPT_LABEL_OPACITY, 0, NAN),
                                .slab = number_or(scene, SPIM_OPT_SLAB, 0, INFINITY),
@@ -377,6 +370,49 @@ void spim_channel_set_offset(spim_channel_desc *channel, double offset)
     channel->iso -= offset;
     for (int end = 0; end < 2; end++)
         if (channel->window[end].kind == SPIM_ATOM_NUMBER) channel->window[end].number -= offset;
+}
+
+spim_body spim_body_of(const spim_render_desc *desc, int channel)
+{
+    const spim_channel_desc *own = &desc->channels[channel];
+    if (own->mode->shares_ray) return SPIM_CLOUDY;
+    const bool is_translucent = own->is_labels && desc->label_opacity < 1;
+    return own->mode->shows == SPIM_SHOWS_SURFACE && !is_translucent ? SPIM_SOLID : SPIM_CLEAR;
+}
+
+bool spim_hides_from(const spim_render_desc *desc, int channel, spim_body body)
+{
+    const spim_channel_desc *own = &desc->channels[channel];
+    bool is_painted = false;
+    for (int i = 0; i < own->mate_count; i++)
+        is_painted |= spim_channel_is_painted(desc, own->mates[i]);
+    return is_painted && spim_body_of(desc, channel) < body;
+}
+
+bool spim_body_is_hidden(const spim_render_desc *desc, spim_body body)
+{
+    for (int c = 0; c < desc->channel_count && !desc->sees_through; c++)
+        if (spim_hides_from(desc, c, body)) return true;
+    return false;
+}
+
+bool spim_is_hidden(const spim_render_desc *desc, int channel)
+{
+    return spim_body_is_hidden(desc, spim_body_of(desc, channel));
+}
+
+bool spim_hides_any(const spim_render_desc *desc)
+{
+    for (int c = 0; c < desc->channel_count; c++)
+        if (spim_is_hidden(desc, c)) return true;
+    return false;
+}
+
+double spim_head_start(const spim_render_desc *desc, int channel)
+{
+    const spim_channel_desc *own = &desc->channels[channel];
+    const spim_vec sides = spim_affine_sides(&desc->instances[own->first].world_from_voxel);
+    return own->is_labels ? 1.5 * fmax(fmax(sides.at[0], sides.at[1]), sides.at[2]) : 0;
 }
 
 uint64_t spim_opacity_hash(uint64_t hash, const spim_render_desc *desc, int channel,

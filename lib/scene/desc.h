@@ -32,7 +32,8 @@ typedef struct {
     int lead;
     const spim_mode_row *mode;
     spim_keep keep;
-    bool is_labels, nearest;
+    const char *occlusion; /* the kernel that fills in its film's occlusion plane; or NULL */
+    bool is_labels, is_outlined, nearest;
     double offset; /* subtracted from the voxels, and so from `window` and `iso` */
     spim_atom window[2];
     spim_color color;
@@ -59,7 +60,8 @@ typedef struct {
     spim_look look;
     spim_lighting lighting;
     int bits, smooth;
-    bool occlusion, dense_rays, has_annotations;
+    bool dense_rays, has_annotations;
+    bool sees_through;    /* no channel hides another */
     double label_opacity; /* NaN: by what lies under them */
     double slab;          /* infinite without one */
     int64_t reduce[3];
@@ -136,6 +138,20 @@ static inline bool spim_channel_is_painted(const spim_render_desc *desc, int cha
     return !desc->channels[channel].color.hidden &&
            (desc->only_channel < 0 || desc->only_channel == channel);
 }
+
+/* The order in which channels are cast. Each hides what the later ones have behind it. */
+typedef enum { SPIM_SOLID, SPIM_CLOUDY, SPIM_CLEAR, SPIM_BODY_COUNT } spim_body;
+
+spim_body spim_body_of(const spim_render_desc *desc, int channel);
+/* Whether a channel has a body before `body`, and a film that shows it. */
+bool spim_hides_from(const spim_render_desc *desc, int channel, spim_body body);
+/* Whether some channel hides from one of this body. */
+bool spim_body_is_hidden(const spim_render_desc *desc, spim_body body);
+/* Whether its rays end at other channels, and whether those of any channel do. */
+bool spim_is_hidden(const spim_render_desc *desc, int channel);
+bool spim_hides_any(const spim_render_desc *desc);
+/* How much nearer labels count, so that they win against the surface that they were made from. */
+double spim_head_start(const spim_render_desc *desc, int channel);
 
 /* A lit channel that is not painted hides nothing. */
 static inline double spim_density_shown(const spim_render_desc *desc, int channel)

@@ -13,8 +13,7 @@ static void put_first(spim_fusions *fusions, int place, spim_source *source, uin
     fusions->kept->key = key;
 }
 
-/* The caller holds what it finds. */
-static spim_source *find(spim_fusions *fusions, uint64_t key)
+spim_source *spim_fusions_find(spim_fusions *fusions, uint64_t key)
 {
     for (int i = 0; fusions && i < fusions->count; i++) {
         if (fusions->kept[i].key != key) continue;
@@ -24,15 +23,25 @@ static spim_source *find(spim_fusions *fusions, uint64_t key)
     return NULL;
 }
 
+void spim_fusions_keep(spim_fusions *fusions, uint64_t key, spim_source *source)
+{
+    if (!fusions) return;
+    if (fusions->count == SPIM_KEPT_FUSIONS)
+        spim_source_destroy(fusions->kept[--fusions->count].source);
+    put_first(fusions, fusions->count++, spim_source_hold(source), key);
+}
+
 static spim_status make(spim_fusions *fusions, uint64_t key, const spim_fusion *fusion,
                         spim_source **out, spim_error *err)
 {
     SPIM_TRY(spim_source_fused(fusion, fusions ? fusions->logger : &(spim_logger){0}, out, err));
-    if (!fusions) return SPIM_OK;
-    if (fusions->count == SPIM_KEPT_FUSIONS)
-        spim_source_destroy(fusions->kept[--fusions->count].source);
-    put_first(fusions, fusions->count++, spim_source_hold(*out), key);
+    spim_fusions_keep(fusions, key, *out);
     return SPIM_OK;
+}
+
+static const spim_source *first_part(const spim_source *source)
+{
+    return source->parts ? source->parts[0] : source->input;
 }
 
 void spim_fusions_prune(spim_fusions *fusions, bool (*is_open)(void *user, const spim_source *),
@@ -40,10 +49,9 @@ void spim_fusions_prune(spim_fusions *fusions, bool (*is_open)(void *user, const
 {
     int count = 0;
     for (int i = 0; i < fusions->count; i++) {
-        const spim_source *first = fusions->kept[i].source;
-        if (is_open && !is_open(user, first->parts[0]) && first->parts[0]->parts)
-            first = first->parts[0];
-        if (is_open && is_open(user, first->parts[0]))
+        const spim_source *first = first_part(fusions->kept[i].source);
+        if (is_open && !is_open(user, first) && first->parts) first = first_part(first);
+        if (is_open && is_open(user, first))
             fusions->kept[count++] = fusions->kept[i];
         else
             spim_source_destroy(fusions->kept[i].source);
@@ -113,7 +121,7 @@ static spim_status fuse_tiles(mosaic *self, spim_source **out, spim_error *err)
                         place_of(self, series, 0, 0)};
         key = key_with(key, &fusion->parts[series]);
     }
-    *out = find(self->sources->fusions, key);
+    *out = spim_fusions_find(self->sources->fusions, key);
     if (*out) return SPIM_OK;
     SPIM_TRY(place_volumes(self, err));
     fusion->grid = spim_fusion_grid(fusion);
@@ -199,7 +207,7 @@ static spim_status resample(spim_instance *instance, bool picks, const spim_voxe
     spim_part part = {instance->source, of_finest(&instance->world_from_voxel, instance->source)};
     const spim_fusion fusion = {&part, 1, *grid, instance->is_skewed, picks};
     const uint64_t key = key_with(spim_hash(1 + picks, grid, sizeof *grid), &part);
-    spim_source *resampled = find(fusions, key);
+    spim_source *resampled = spim_fusions_find(fusions, key);
     if (!resampled) SPIM_TRY(make(fusions, key, &fusion, &resampled, err));
     spim_source_destroy(instance->source);
     instance->source = resampled;

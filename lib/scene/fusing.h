@@ -1,4 +1,5 @@
-/* The fused volumes of a scene: of an input's tiles, and of channels that must share a grid. */
+/* The fused volumes of a scene: of an input's tiles, and of channels that must share a grid. Picked
+ * labels are kept among them. */
 #ifndef SPIM_SCENE_FUSING_H
 #define SPIM_SCENE_FUSING_H
 
@@ -17,6 +18,9 @@ typedef struct spim_fusions {
     int count;
 } spim_fusions;
 
+/* In these two, `fusions` may be NULL. The caller holds what it finds, and keeps its own hold. */
+spim_source *spim_fusions_find(spim_fusions *fusions, uint64_t key);
+void spim_fusions_keep(spim_fusions *fusions, uint64_t key, spim_source *source);
 /* Lets go of those whose first part is neither among the others nor `is_open`, which may be NULL.
  */
 void spim_fusions_prune(spim_fusions *fusions, bool (*is_open)(void *user, const spim_source *),

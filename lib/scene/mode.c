@@ -129,6 +129,15 @@ const char *const spim_mode_names[] = {MODES(NAME_ALONE) NULL};
 const spim_mode_row spim_label_mode = {
     "labels",      "mode_label.cl",   "",           nearer, WITH_DEPTH,
     SPIM_KEEP_MAX, .has_depth = true, .skips = true};
+const spim_mode_row spim_lit_label_mode = {"lit labels",
+                                           "mode_label.cl",
+                                           "-DSHADED",
+                                           nearer,
+                                           .reduce_by = SPIM_KEEP_MAX,
+                                           .shows = SPIM_SHOWS_SURFACE,
+                                           .occlusion = "occlude_surface",
+                                           .has_depth = true,
+                                           .skips = true};
 const spim_mode_row *const spim_pick_mode = spim_modes;
 
 static const spim_mode_row *mode_named(const char *name)

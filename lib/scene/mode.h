@@ -51,7 +51,7 @@ typedef struct {
 extern const spim_mode_row spim_modes[];
 extern const char *const spim_mode_names[];
 /* What labels take instead of any mode but a plane. */
-extern const spim_mode_row spim_label_mode;
+extern const spim_mode_row spim_label_mode, spim_lit_label_mode;
 /* What stands in where a mode without depth must say where it looks. */
 extern const spim_mode_row *const spim_pick_mode;
 

@@ -8,6 +8,7 @@
 #include "filter/step.h"
 #include "math/deskew.h"
 #include "scene/color.h"
+#include "scene/labeling.h"
 #include "scene/lighting.h"
 #include "scene/mode.h"
 #include "scene/scale_bar.h"
@@ -315,9 +316,16 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         {"smooth", LOOK, "R", "Blur the normals of iso and lit over R voxels", "0", REAL(0, 16)}},
     [SPIM_OPT_OCCLUSION] = {
         {"occlusion", LOOK, NULL, "Darken the creases in the modes iso and blend", SWITCH}},
+    [SPIM_OPT_LABEL_STYLE] = {
+        {"label-style", LOOK, "KIND", "How labels are drawn; by default lit in the mode lit, else flat",
+         NULL, ONE_OF("flat", "lit", "outline")}},
+    [SPIM_OPT_LABEL_IDS] = {
+        {"label-ids", LOOK, "N[,N-M...]", "Show only these labels; a range has both its ends", NULL,
+         .type = SPIM_OPTION_TEXT},
+        .max_items = 100000, .check = spim_label_ids_check},
     [SPIM_OPT_LABEL_OPACITY] = {
         {"label-opacity", LOOK, "A",
-         "How far labels cover what lies under them; by default by half over data, else fully",
+         "How far labels cover what lies under them; by default flat ones by half over data, else fully",
          NULL, REAL(0, 1)}},
     [SPIM_OPT_BACKGROUND] = {
         {"background", LOOK, "C", "A name, #rrggbb or transparent", "black",
