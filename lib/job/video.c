@@ -14,8 +14,9 @@ enum { DEFAULT_FPS = 24, MOST_FPS = 1000, MOST_WORDS = 64, WIDELY_PLAYED_PIXELS 
 #define LEAST_FPS 0.01
 #define LARGEST_PALETTE_BACKLOG (1024 * SPIM_MIB)
 
-/* Players assume BT.709 for large pictures and BT.601 for small ones, unless they are told. */
-#define BT709 "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "bt709"
+/* Players assume BT.709 for large pictures and BT.601 for small ones, unless they are told. The
+ * pixels are sRGB, which has BT.709's primaries but a transfer curve of its own. */
+#define BT709 "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1"
 
 typedef struct {
     const char *extension;

@@ -41,6 +41,7 @@ def test_an_mp4_is_made_for_browsers_and_encode_gives_the_same(spimray):
     spimray(*WORDS, "--background", "white", "-o", "a.mp4")
     about, content = describe_video("a.mp4"), Path("a.mp4").read_bytes()
     assert (about["pix_fmt"], about["color_space"]) == ("yuv420p", "bt709")
+    assert about["color_transfer"] == "iec61966-2-1"  # sRGB
     assert content.index(b"moov") < content.index(b"mdat")
     spimray(*WORDS, "--background", "white", "-o", "f/x%d.png")
     for frames in ("f", "f/x%d.png", "f/*.png"):
