@@ -65,6 +65,8 @@ static bool decode_rgba(spim_tiff_handle *handle, const spim_tiff_storage *stora
     if (!storage->tiled) rows = spim_min(rows, storage->kind.height - y);
     *view = (chunk_view){(unsigned char *)handle->chunk + (rows - 1) * row_bytes, -row_bytes,
                          view->sample, 4, 8};
+    /* It would turn each strip or tile by itself. */
+    TIFFSetField(handle->tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     return storage->tiled ? TIFFReadRGBATileExt(handle->tiff, x, y, handle->chunk, true)
                           : TIFFReadRGBAStripExt(handle->tiff, y, handle->chunk, true);
 }
@@ -76,19 +78,23 @@ static bool decode_chunk(spim_tiff_handle *handle, const spim_tiff_storage *stor
     *view =
         (chunk_view){handle->chunk, storage->tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff),
                      sample, storage->kind.samples, storage->kind.bits};
-    if (storage->via_rgba) return decode_rgba(handle, storage, x, y, view);
-
-    uint16_t plane = 0;
-    if (storage->planar) {
-        plane = (uint16_t)sample;
+    const uint16_t plane = storage->planar ? (uint16_t)sample : 0;
+    const uint32_t index =
+        storage->tiled ? TIFFComputeTile(tiff, x, y, 0, plane) : TIFFComputeStrip(tiff, y, plane);
+    if (storage->planar && !storage->via_rgba) {
         view->sample = 0;
         view->samples = 1;
     }
-    tmsize_t room = (tmsize_t)handle->chunk_bytes;
-    tmsize_t got =
-        storage->tiled
-            ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane), handle->chunk, room)
-            : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), handle->chunk, room);
+    if (spim_tiff_is_sparse(tiff, index)) {
+        memset(handle->chunk, 0, handle->chunk_bytes);
+        *view = (chunk_view){handle->chunk, .samples = 1, .bits = storage->kind.bits};
+        return true;
+    }
+    if (storage->via_rgba) return decode_rgba(handle, storage, x, y, view);
+
+    const tmsize_t room = (tmsize_t)handle->chunk_bytes,
+                   got = (storage->tiled ? TIFFReadEncodedTile
+                                         : TIFFReadEncodedStrip)(tiff, index, handle->chunk, room);
     return got >= view->row_bytes * spim_min(storage->chunk_height, storage->kind.height - y);
 }
 

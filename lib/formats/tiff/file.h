@@ -16,6 +16,7 @@ enum { SPIM_TIFF_MAX_KINDS = 256, SPIM_TIFF_MAX_PAGES = 1 << 24, SPIM_TIFF_THUMB
 typedef struct {
     int64_t width, height, samples;
     int bits, sample_format;
+    uint64_t array; /* a hash of the shape that tifffile notes, or 0; it only parts series */
 } spim_tiff_kind;
 
 typedef struct {
@@ -71,6 +72,9 @@ spim_status spim_lsm_scan(spim_tiff_file *tiff, const spim_file *file,
 /* plain.c: how many pages a description promises; 0 if it does not say. */
 int64_t spim_tiff_pages_described(const char *description, const spim_tiff_kind *kind);
 
+/* For spim_tiff_kind.array. */
+uint64_t spim_tiff_array_described(const char *description, const spim_tiff_kind *kind);
+
 /* page.c: how the present directory stores its voxels. */
 typedef struct {
     spim_tiff_kind kind;
@@ -83,6 +87,8 @@ typedef struct {
 spim_tiff_storage spim_tiff_storage_of(TIFF *tiff);
 /* Of a strip or tile when it is decoded. */
 uint64_t spim_tiff_chunk_bytes(TIFF *tiff, const spim_tiff_storage *storage);
+/* Whether a strip or tile is left out of the file, and stands for zeros. */
+bool spim_tiff_is_sparse(TIFF *tiff, uint32_t chunk);
 /* "" if the directory lacks it. */
 const char *spim_tiff_text(TIFF *tiff, uint32_t tag);
 bool spim_tiff_is_thumbnail(TIFF *tiff);

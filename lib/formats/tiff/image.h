@@ -19,8 +19,9 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    spim_source_info
-        info; /* t, c and z are what the metadata promises; x, y and the type are unset */
+    /* t, c and z are what the metadata promises, and x and y are unset. So is the type, except for
+     * ImageJ's int16, which is stored as uint16 with 32768 added. */
+    spim_source_info info;
     spim_tiff_plane *planes;
     spim_channel *channels; /* an empty name or colour is not stated */
     int64_t count, capacity, channel_count, channel_capacity;

@@ -34,6 +34,47 @@ static int64_t count_entry(const char *description, const char *key, int64_t lea
     return (int64_t)fmin(fmax(number_entry(description, key), (double)least), 1e18);
 }
 
+/* ImageJ2 lists its axes with the fastest first, in any order. */
+static void read_scifio_axes(const char *description, spim_imagej *imagej)
+{
+    enum { AXES, LENGTHS, SCALES, UNITS, LISTS };
+    spim_phrase lists[LISTS] = {entry(description, "axes"), entry(description, "lengths"),
+                                entry(description, "scales"), entry(description, "units")};
+    char *rest[LISTS];
+    for (int i = 0; i < LISTS; i++) rest[i] = lists[i].text;
+    spim_dims *order = &imagej->order;
+    while (rest[AXES] && *rest[AXES] && order->rank < SPIM_MAX_RANK - 1) {
+        const char *item[LISTS];
+        for (int i = 0; i < LISTS; i++) item[i] = rest[i] ? spim_split(&rest[i], ',') : "";
+        const char letter = spim_axis_letter(item[AXES]);
+        const double scale = fabs(spim_stated_number(item[SCALES], 0)),
+                     unit_um = spim_micrometres_in(item[UNITS]);
+        if (letter == 'T') imagej->interval_s = scale * spim_seconds_in(item[UNITS]);
+        if (letter >= 'X' && unit_um > 0) imagej->unit_um[letter - 'X'] = unit_um;
+        if (letter == 'Z' && (unit_um > 0 || scale != 1)) imagej->spacing = scale;
+        if (letter == 'X' || letter == 'Y') {
+            imagej->pixel[letter - 'X'] = scale;
+            continue;
+        }
+        memmove(order->letters + 1, order->letters, (size_t)order->rank);
+        memmove(order->size + 1, order->size, (size_t)order->rank++ * sizeof *order->size);
+        order->letters[0] = letter;
+        order->size[0] = (int64_t)fmin(fmax(spim_stated_number(item[LENGTHS], 1), 1), 1e18);
+    }
+}
+
+/* Function 0 is the line c0 + c1 x. */
+static void read_calibration(const char *description, spim_imagej *imagej)
+{
+    if (!*entry(description, "cf").text) return;
+    const double offset = number_entry(description, "c0");
+    const bool is_shift =
+        number_entry(description, "cf") == 0 && number_entry(description, "c1") == 1;
+    if (!is_shift || offset != 0)
+        imagej->values =
+            is_shift && offset == INT16_MIN ? SPIM_VALUES_SIGNED : SPIM_VALUES_CALIBRATED;
+}
+
 spim_imagej spim_imagej_parse(const char *description)
 {
     spim_imagej imagej = {.channels = 1, .slices = 1, .frames = 1};
@@ -60,6 +101,8 @@ spim_imagej spim_imagej_parse(const char *description)
         imagej.has_origin |= *origin.text != '\0';
         imagej.origin.at[axis] = spim_stated_number(origin.text, 0);
     }
+    if (*description == 'S') read_scifio_axes(description, &imagej);
+    read_calibration(description, &imagej);
     return imagej;
 }
 

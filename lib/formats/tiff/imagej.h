@@ -11,6 +11,9 @@ typedef struct {
     double spacing, interval_s; /* 0 if it is not stated */
     double window[2];           /* of the channel that was on show */
     double unit_um[3];          /* the unit of each axis; 0 for none, or one that is no length */
+    double pixel[2];            /* in that unit, as SCIFIO states it; otherwise 0 */
+    spim_dims order;            /* of the planes, likewise; otherwise of rank 0 */
+    enum { SPIM_VALUES_AS_STORED, SPIM_VALUES_SIGNED, SPIM_VALUES_CALIBRATED } values;
     bool has_origin;
     spim_vec origin; /* where 0 lies, in voxels */
 } spim_imagej;

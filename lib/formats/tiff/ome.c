@@ -186,19 +186,19 @@ static spim_dims order_of(const spim_xml *pixels)
     return order;
 }
 
-static spim_status describe(spim_tiff_set *set, const spim_open_request *request,
-                            spim_tiff_image *image, spim_error *err)
+static spim_status describe_image(spim_tiff_set *set, int index, const spim_open_request *request,
+                                  spim_tiff_image *image, spim_error *err)
 {
     /* Images that do not say where their planes are follow each other. */
     int series = 0;
     uint64_t first_page = 0;
     SPIM_XML_EACH (each, set->ome, "Image") {
-        if (series++ >= request->series) continue;
+        if (series++ >= index) continue;
         const spim_dims order = order_of(spim_xml_child(each, "Pixels"));
         first_page = spim_size_add(first_page, spim_size_product(order.size));
     }
-    SPIM_TRY(spim_check_series(request, series, err));
-    const spim_xml *pixels = spim_xml_child(spim_ome_image(set->ome, request->series), "Pixels");
+    if (index < 0 || index >= series) return spim_check_series(request, series, err);
+    const spim_xml *pixels = spim_xml_child(spim_ome_image(set->ome, index), "Pixels");
     lister self = {set, request, image, order_of(pixels), spim_ome_samples(pixels)};
     image->info = (spim_source_info){
         .format = "ome-tiff", .shape = spim_dims_shape(&self.order), .series_count = series};
@@ -212,7 +212,44 @@ static spim_status describe(spim_tiff_set *set, const spim_open_request *request
     SPIM_XML_EACH (data, pixels, "TiffData")
         SPIM_TRY(add_pages(&self, data, 0, --left < LAST_FILES_SCANNED, err));
     if (series == 1 && !image->spans_files && image->count) warn_of_spare_pages(&self);
-    return spim_ome_annotate(set->ome, request->series, image, err);
+    return spim_ome_annotate(set->ome, index, image, err);
+}
+
+static spim_status describe_folded(spim_tiff_set *set, const spim_ome_folds *folds,
+                                   const spim_open_request *request, spim_tiff_image *image,
+                                   spim_error *err)
+{
+    int index = 0, next = 0;
+    int64_t series = 0, place = 0;
+    SPIM_XML_EACH (each, set->ome, "Image") {
+        if (series <= request->series) {
+            index = next;
+            place = request->series - series;
+        }
+        series = spim_min(series + folds[next].z.count * folds[next].t.count, SPIM_TIFF_MAX_PAGES);
+        next++;
+    }
+    SPIM_TRY(spim_check_series(request, series, err));
+    SPIM_TRY(describe_image(set, index, request, image, err));
+    spim_ome_unfold(&folds[index], place, image);
+    image->info.series_count = (int)series;
+    if (folds[index].is_invalid)
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "the Modulo annotation of '%s' does not fit its sizes and is passed over, so its "
+                 "z or t may mix two dimensions",
+                 request->path);
+    return SPIM_OK;
+}
+
+static spim_status describe(spim_tiff_set *set, const spim_open_request *request,
+                            spim_tiff_image *image, spim_error *err)
+{
+    spim_ome_folds *folds;
+    SPIM_TRY(spim_ome_read_folds(set->ome, &folds, err));
+    const spim_status status = folds ? describe_folded(set, folds, request, image, err)
+                                     : describe_image(set, request->series, request, image, err);
+    free(folds);
+    return status;
 }
 
 spim_status spim_describe_ome(const spim_tiff_look *look, spim_tiff_image *image, spim_error *err)

@@ -19,4 +19,20 @@ spim_status spim_ome_read_stamps(const spim_xml *ome, int64_t index, spim_stamps
 spim_status spim_ome_annotate(const spim_xml *ome, int64_t index, spim_tiff_image *image,
                               spim_error *err);
 
+/* ome_modulo.c: further dimensions, such as angles, that an Image folds into its z and t. Each of
+ * their places is a series. Channels are apart already, and stay channels. */
+typedef struct {
+    int64_t count, stride; /* of its places, and between them in planes or time points */
+} spim_ome_fold;
+
+typedef struct {
+    spim_ome_fold z, t;
+    bool is_invalid; /* an annotation does not fit the image, and is passed over */
+} spim_ome_folds;
+
+/* For each Image. The caller frees the list, which is NULL if the XML has no such annotation. */
+spim_status spim_ome_read_folds(const spim_xml *ome, spim_ome_folds **out, spim_error *err);
+/* Keeps the planes and times of one of the z.count * t.count places. */
+void spim_ome_unfold(const spim_ome_folds *folds, int64_t place, spim_tiff_image *image);
+
 #endif

@@ -126,6 +126,15 @@ static uint64_t best_compression(uint16_t compression)
     }
 }
 
+/* A last page that lacks strips is one whose writing broke off. */
+bool spim_tiff_is_sparse(TIFF *tiff, uint32_t chunk)
+{
+    int failed = 0, failed_too = 0; /* to read the tables, which a cut may have taken */
+    return !TIFFGetStrileByteCountWithErr(tiff, chunk, &failed) &&
+           !TIFFGetStrileOffsetWithErr(tiff, chunk, &failed_too) && !failed && !failed_too &&
+           (TIFFIsTiled(tiff) || !TIFFLastDirectory(tiff));
+}
+
 /* Whether the file is long enough for the page, by its byte counts and by its claimed size. */
 static bool holds_page(const spim_file *file, TIFF *tiff, const spim_tiff_storage *storage,
                        uint64_t plain)
@@ -135,14 +144,19 @@ static bool holds_page(const spim_file *file, TIFF *tiff, const spim_tiff_storag
     if (plain) return spim_size_add(plain, bytes) <= file->size;
 
     uint32_t chunks = storage->tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    uint64_t ratio = best_compression(storage->compression);
     for (uint32_t i = 0; i < chunks && storage->compression != COMPRESSION_OJPEG; i++) {
+        if (spim_tiff_is_sparse(tiff, i)) {
+            if (ratio < BEST_COMPRESSION) ratio = BEST_COMPRESSION;
+            continue;
+        }
         uint64_t length = TIFFGetStrileByteCount(tiff, i);
         if (!length || spim_size_add(TIFFGetStrileOffset(tiff, i), length) > file->size)
             return false;
     }
     /* A tile is stored whole, however far it reaches past the page. */
     if (storage->tiled && TIFFTileSize64(tiff) > bytes) bytes = TIFFTileSize64(tiff);
-    return bytes <= spim_size_mul(file->size, best_compression(storage->compression));
+    return bytes <= spim_size_mul(file->size, ratio);
 }
 
 bool spim_tiff_same_kind(const spim_tiff_kind *a, const spim_tiff_kind *b)

@@ -57,6 +57,13 @@ int64_t spim_tiff_pages_described(const char *description, const spim_tiff_kind 
     return spim_imagej_parse(description).images;
 }
 
+uint64_t spim_tiff_array_described(const char *description, const spim_tiff_kind *kind)
+{
+    spim_dims dims;
+    if (!read_shape(description, kind, &dims)) return 0;
+    return spim_hash(1, dims.size, sizeof dims.size);
+}
+
 typedef struct {
     const spim_open_request *request;
     const spim_tiff_kind *kind;
@@ -67,6 +74,10 @@ typedef struct {
 static spim_dims by_imagej(const page_run *run, const spim_imagej *imagej)
 {
     spim_dims dims = {3, {imagej->frames, imagej->slices, imagej->channels}, "TZC"};
+    if (imagej->order.rank) dims = imagej->order;
+    /* SCIFIO counts a page's samples among its axes. */
+    const int channels = spim_dims_find(&imagej->order, 'C');
+    if (channels >= 0 && dims.size[channels] == run->kind->samples) dims.size[channels] = 1;
     const uint64_t stated = product_of(&dims), held = (uint64_t)run->pages;
     if (stated == held || (stated > held && (run->is_cut || stated == (uint64_t)imagej->images)))
         return dims;
@@ -176,7 +187,8 @@ static spim_status list_planes(const spim_tiff_look *look, TIFF *first, const sp
                           spim_tiff_count_pages(look->tiff, series), look->tiff->is_cut};
     if (look->tiff->kind_count > 1)
         spim_log(look->request->logger, series ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
-                 "'%s' has pages of %" PRId64 " sizes or types; using series %d, which has %" PRId64
+                 "'%s' has pages of %" PRId64
+                 " sizes or types, or arrays of several shapes; using series %d, which has %" PRId64
                  " of the %" PRId64 " pages",
                  look->tiff->path, look->tiff->kind_count, series, run.pages,
                  look->tiff->count - spim_tiff_count_pages(look->tiff, SPIM_TIFF_THUMBNAIL));
@@ -193,6 +205,23 @@ static spim_status list_planes(const spim_tiff_look *look, TIFF *first, const sp
     return spim_tiff_image_fill(image, look->tiff, series, &dims, 0, err);
 }
 
+/* The display ranges are in stored values too. */
+static void take_calibration(const spim_tiff_look *look, const spim_imagej *imagej,
+                             spim_tiff_image *image)
+{
+    if (imagej->values == SPIM_VALUES_SIGNED &&
+        spim_tiff_dtype(look->tiff->kinds[look->request->series]) == SPIM_DTYPE_UINT16) {
+        image->info.dtype = SPIM_DTYPE_INT16;
+        for (int64_t c = 0; c < image->channel_count; c++)
+            for (int end = 0; end < 2; end++) image->channels[c].window[end] += INT16_MIN;
+    } else if (imagej->values == SPIM_VALUES_CALIBRATED) {
+        spim_log(look->request->logger, SPIM_LOG_WARNING,
+                 "'%s' has a calibration function for its values, which is not applied; convert it "
+                 "to 32-bit in ImageJ to apply it",
+                 look->tiff->path);
+    }
+}
+
 static spim_status describe_series(const spim_tiff_look *look, TIFF *first, spim_tiff_image *image,
                                    spim_error *err)
 {
@@ -205,7 +234,9 @@ static spim_status describe_series(const spim_tiff_look *look, TIFF *first, spim
     if (!first) return SPIM_OK;
     spim_tiff_calibrate(first, &imagej, look->request, image);
     SPIM_TRY(spim_tiff_name_samples(first, image, err));
-    return imagej.present ? spim_imagej_read_channels(look, first, &imagej, image, err) : SPIM_OK;
+    if (imagej.present) SPIM_TRY(spim_imagej_read_channels(look, first, &imagej, image, err));
+    take_calibration(look, &imagej, image);
+    return SPIM_OK;
 }
 
 spim_status spim_describe_plain(const spim_tiff_look *look, spim_tiff_image *image, spim_error *err)

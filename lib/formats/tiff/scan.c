@@ -8,7 +8,8 @@ spim_status spim_tiff_add_page(spim_tiff_file *tiff, spim_tiff_page page,
 {
     page.kind = kind ? 0 : SPIM_TIFF_THUMBNAIL;
     while (kind && page.kind < tiff->kind_count &&
-           !spim_tiff_same_kind(&tiff->kinds[page.kind], kind))
+           !(spim_tiff_same_kind(&tiff->kinds[page.kind], kind) &&
+             tiff->kinds[page.kind].array == kind->array))
         page.kind++;
     if (tiff->count == SPIM_TIFF_MAX_PAGES || page.kind == SPIM_TIFF_MAX_KINDS)
         return spim_fail(err, SPIM_ERR_FORMAT, "'%s' has more than %d pages or %d sizes of page",
@@ -22,6 +23,20 @@ spim_status spim_tiff_add_page(spim_tiff_file *tiff, spim_tiff_page page,
     return spim_interrupt_check(tiff->interrupt, err);
 }
 
+/* A page that notes no shape continues the array before it. If the first of its kind notes none,
+ * the file is not tifffile's, and all are one stack. */
+static uint64_t array_of(const spim_tiff_file *tiff, TIFF *page, const spim_tiff_kind *kind)
+{
+    const uint64_t own =
+        spim_tiff_array_described(spim_tiff_text(page, TIFFTAG_IMAGEDESCRIPTION), kind);
+    int64_t like = tiff->count ? tiff->pages[tiff->count - 1].kind : SPIM_TIFF_THUMBNAIL;
+    if (like < 0 || !spim_tiff_same_kind(&tiff->kinds[like], kind))
+        for (like = 0; like < tiff->kind_count && !spim_tiff_same_kind(&tiff->kinds[like], kind);)
+            like++;
+    return like == tiff->kind_count || (own && tiff->kinds[like].array) ? own
+                                                                        : tiff->kinds[like].array;
+}
+
 static spim_status list_page(spim_tiff_file *tiff, const spim_tiff_handle *handle, spim_error *err)
 {
     if (spim_tiff_is_thumbnail(handle->tiff))
@@ -30,6 +45,7 @@ static spim_status list_page(spim_tiff_file *tiff, const spim_tiff_handle *handl
     spim_tiff_kind kind;
     bool is_whole;
     SPIM_TRY(spim_tiff_inspect(handle, &page, &kind, &is_whole, err));
+    kind.array = array_of(tiff, handle->tiff, &kind);
     tiff->is_cut = !is_whole;
     if (is_whole) return spim_tiff_add_page(tiff, page, &kind, err);
     if (tiff->kind_count) return SPIM_OK;

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     spim_tiff_kind kind;
     int level;
-    bool pages_are_offsets;
+    bool pages_are_offsets, has_sign_offset;
     spim_lock lock;
     slot slots[]; /* by t, c, z */
 } stack;
@@ -116,6 +116,9 @@ static spim_status stack_read(const spim_source *source, spim_region region, spi
                                          self->pages_are_offsets ? z : (int64_t)plane->number,
                                          plane->sample};
         SPIM_TRY(spim_tiff_decode(&sample, rows, into, err));
+        for (int64_t y = 0; self->has_sign_offset && y < spim_box_side(rows, 1); y++)
+            for (int64_t x = 0; x < spim_box_side(rows, 0); x++)
+                ((uint16_t *)spim_block_row(into, y, 0))[x] ^= 0x8000;
     }
     return SPIM_OK;
 }
@@ -167,7 +170,9 @@ static stack *create_stack(const spim_tiff_image *image, spim_tiff_kind kind, in
     const spim_axes *shape = &image->info.shape;
     stack *self = calloc(1, sizeof *self + (size_t)(shape->t * shape->c * shape->z) * sizeof(slot));
     if (!self) return NULL;
-    *self = (stack){kind, level, image->pages_are_offsets};
+    *self = (stack){kind, level, image->pages_are_offsets,
+                    image->info.dtype == SPIM_DTYPE_INT16 &&
+                        spim_tiff_dtype(kind) == SPIM_DTYPE_UINT16};
     spim_lock_init(&self->lock);
     for (const spim_tiff_plane *plane = image->planes; plane < image->planes + image->count;
          plane++)
@@ -241,10 +246,11 @@ static spim_status open_stack(spim_tiff_image *image, const spim_open_request *r
     info.name = request->path;
     info.shape.x = kind.width;
     info.shape.y = kind.height;
-    info.dtype = spim_tiff_dtype(kind);
+
     spim_stored_check(spim_tiff_type(kind), "", request->path, request->logger, NULL);
     stack *self = create_stack(image, kind, request->level);
     if (!self) return spim_fail_memory(err, "the list of planes");
+    if (!self->has_sign_offset) info.dtype = spim_tiff_dtype(kind);
     SPIM_TRY(spim_source_create(info, &ops, self, out, err));
     suit_chunks(image->planes->file, pages[request->level], *out);
     const spim_axes described = {promised.t, promised.c, promised.z, kinds[0].height,

@@ -20,6 +20,7 @@ static double pixel_size_um(TIFF *tiff, const spim_imagej *imagej, int axis)
     double tag_um = unit == RESUNIT_CENTIMETER ? 1e4 : (unit == RESUNIT_INCH ? 25400 : 0);
     double described_um = imagej->unit_um[axis];
 
+    if (imagej->pixel[axis] > 0) return imagej->pixel[axis] * described_um;
     if (!(resolution > 0)) return described_um;
     if (tag_um > 0 && !is_placeholder(resolution, tag_um)) return tag_um / resolution;
     if (unit == RESUNIT_CENTIMETER) return described_um > 0 ? tag_um / resolution : 0;
@@ -28,8 +29,9 @@ static double pixel_size_um(TIFF *tiff, const spim_imagej *imagej, int axis)
 }
 
 /* In the unit that the resolution has where it names none. */
-static double pixel_side(TIFF *tiff, int axis)
+static double pixel_side(TIFF *tiff, const spim_imagej *imagej, int axis)
 {
+    if (imagej->pixel[axis] > 0) return imagej->pixel[axis];
     float resolution = 0;
     TIFFGetField(tiff, axis ? TIFFTAG_YRESOLUTION : TIFFTAG_XRESOLUTION, &resolution);
     return resolution > 0 && resolution < 72 ? spim_round_to_digits(1.0 / resolution, 7) : 1;
@@ -50,8 +52,8 @@ void spim_tiff_calibrate(TIFF *tiff, const spim_imagej *imagej, const spim_open_
     }
     if (imagej->present && size[0] == 0 && size[2] == 0)
         image->proportions =
-            (spim_vec){{pixel_side(tiff, 0), pixel_side(tiff, 1),
-                        imagej->spacing > 0 ? imagej->spacing : pixel_side(tiff, 0)}};
+            (spim_vec){{pixel_side(tiff, imagej, 0), pixel_side(tiff, imagej, 1),
+                        imagej->spacing > 0 ? imagej->spacing : pixel_side(tiff, imagej, 0)}};
     else if (size[2] == 0 && imagej->spacing > 0 && imagej->spacing != 1)
         spim_log(
             request->logger, SPIM_LOG_WARNING,

@@ -6,6 +6,27 @@ static spim_tiff_flavour *const flavours[] = {spim_describe_micromanager, spim_d
                                               spim_describe_lsm,          spim_describe_stk,
                                               spim_describe_scanimage,    spim_describe_plain};
 
+/* Voxels are taken as they are stored, as ImageJ, tifffile and the labels made with them do. */
+static void say_what_is_passed_over(const spim_raw_directory *first,
+                                    const spim_open_request *request)
+{
+    const uint64_t orientation = spim_raw_find(first, TIFFTAG_ORIENTATION).first;
+    const spim_raw_tag shades = spim_raw_find(first, TIFFTAG_PHOTOMETRIC);
+    if (orientation > ORIENTATION_TOPLEFT && orientation <= ORIENTATION_LEFTBOT)
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "'%s' has the TIFF orientation %d, which is passed over: row 0 is at the top, so "
+                 "the specimen may be %s",
+                 request->path, (int)orientation,
+                 orientation == ORIENTATION_BOTRIGHT || orientation == ORIENTATION_RIGHTTOP ||
+                         orientation == ORIENTATION_LEFTBOT
+                     ? "turned"
+                     : "mirrored");
+    if (shades.count && shades.first == PHOTOMETRIC_MINISWHITE)
+        spim_log(request->logger, SPIM_LOG_NOTE,
+                 "'%s' asks for 0 to be white; its values are kept, and high ones are shown bright",
+                 request->path);
+}
+
 static spim_status describe_as(spim_tiff_set *set, spim_tiff_file *tiff, bool as_plain,
                                const spim_open_request *request, spim_tiff_image *image,
                                spim_error *err)
@@ -14,6 +35,7 @@ static spim_status describe_as(spim_tiff_set *set, spim_tiff_file *tiff, bool as
     spim_raw_directory raw;
     spim_status status = spim_tiff_borrow(tiff, &lease, err);
     if (!status) status = spim_raw_first(lease.file, &raw, err);
+    if (!status && !request->level && !request->series) say_what_is_passed_over(&raw, request);
     spim_tiff_look look = {request, set, tiff, lease.file, &raw};
     /* The first directory may hold megabytes of XML, which later series have no need of. */
     const bool is_known = !as_plain && (set->ome || set->micromanager);

@@ -129,6 +129,21 @@ static void fill_blocks(const spim_source *source, block_list *blocks)
     }
 }
 
+/* ImageJ takes 8 bits as unsigned and 32 as signed, whatever the file says, and opens no 64. */
+static spim_status write_planes(const spim_save_job *job, spim_tiff_design design, spim_error *err)
+{
+    const spim_dtype dtype = job->source->info.dtype;
+    atomic_bool has_top_bit = false;
+    if (dtype == SPIM_DTYPE_INT8 || dtype == SPIM_DTYPE_UINT32) design.has_top_bit = &has_top_bit;
+    SPIM_TRY(spim_write_tiff_planes(job, &design, err));
+    if (has_top_bit || dtype == SPIM_DTYPE_FLOAT64)
+        spim_log(job->logger, SPIM_LOG_WARNING,
+                 "ImageJ %s the %s values of '%s'; Fiji reads them from an .ome.tif",
+                 has_top_bit ? "gives the wrong sign to some of" : "may not open",
+                 spim_dtype_name(dtype), job->path);
+    return SPIM_OK;
+}
+
 spim_status spim_write_imagej(const spim_save_job *job, spim_error *err)
 {
     spim_builder text = {0};
@@ -155,7 +170,7 @@ spim_status spim_write_imagej(const spim_save_job *job, spim_error *err)
                                          tags,
                                          blocks.count > 1 ? 2 + (blocks.tables == 1) : 0,
                                          .never_big = true};
-        status = spim_write_tiff_planes(job, &design, err);
+        status = write_planes(job, design, err);
     }
     free(blocks.lengths);
     free(blocks.data);

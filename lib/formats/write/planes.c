@@ -8,6 +8,17 @@ typedef struct {
     spim_output output;
 } plane_writer;
 
+static bool has_top_bit(spim_block plane, spim_box box, size_t size)
+{
+    uint32_t all = 0;
+    for (int64_t y = 0; y < spim_box_side(box, 1); y++) {
+        const void *row = spim_block_row(plane, y, 0);
+        for (int64_t x = 0, width = spim_box_side(box, 0); x < width; x++)
+            all |= size == 1 ? ((const uint8_t *)row)[x] : ((const uint32_t *)row)[x];
+    }
+    return all >> (8 * size - 1);
+}
+
 static spim_status write_piece(void *user, spim_region piece, spim_block voxels, void *scratch,
                                spim_error *err)
 {
@@ -17,6 +28,8 @@ static spim_status write_piece(void *user, spim_region piece, spim_block voxels,
     const int64_t *start = piece.box.start;
     const size_t size = spim_dtype_size(self->info->dtype);
     if (spim_block_is_clear(voxels, piece.box, size)) return SPIM_OK;
+    if (self->file->has_top_bit && has_top_bit(voxels, piece.box, size))
+        *self->file->has_top_bit = true;
     int64_t plane = self->file->channels_inside
                         ? (piece.time * shape->z + start[2]) * shape->c + piece.channel
                         : (piece.time * shape->c + piece.channel) * shape->z + start[2];

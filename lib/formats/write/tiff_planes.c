@@ -183,8 +183,11 @@ spim_status spim_write_tiff_planes(const spim_save_job *job, const spim_tiff_des
     char *tail = head + file.head_bytes;
     put_all(&file, (cursor){head, 0, 0, file.word},
             (cursor){tail, file.head_bytes + file.all_bytes, file.all_bytes % 2, file.word});
-    spim_status status = spim_write_planes(
-        job, &(spim_plane_file){head, tail, file.head_bytes, tail_bytes(&file), true}, err);
+    spim_status status =
+        spim_write_planes(job,
+                          &(spim_plane_file){head, tail, file.head_bytes, tail_bytes(&file), true,
+                                             .has_top_bit = design->has_top_bit},
+                          err);
     free(head);
     return status;
 }

@@ -19,6 +19,7 @@ typedef struct {
     int more_tag_count;
     /* Past 4 GiB: one directory for all planes, as ImageJ has it, instead of a BigTIFF. */
     bool never_big;
+    atomic_bool *has_top_bit; /* as in spim_plane_file */
 } spim_tiff_design;
 
 /* The planes run t, z, c. */

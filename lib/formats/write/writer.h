@@ -35,6 +35,8 @@ typedef struct {
     size_t head_bytes, tail_bytes;
     bool channels_inside;  /* the planes run t, z, c instead of t, c, z */
     bool channels_outside; /* or c, t, z */
+    atomic_bool
+        *has_top_bit; /* NULL, or set if any voxel of 8 or 32 bits has its highest bit set */
 } spim_plane_file;
 
 spim_status spim_write_planes(const spim_save_job *job, const spim_plane_file *file,
