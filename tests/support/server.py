@@ -16,6 +16,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, body=b"", length=None):
         self.send_response(status)
+        if self.server.retry_after:
+            self.send_header("Retry-After", str(self.server.retry_after))
         self.send_header("Content-Length", str(length or len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -33,7 +35,7 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         if fault or not (server.folder / name).is_file():
-            return self.answer(fault or 404)
+            return self.answer(fault or server.absent)
         body = (server.folder / name).read_bytes()
         span = re.fullmatch(r"bytes=(\d*)-(\d+)", self.headers.get("Range", ""))
         if span and server.takes_ranges:
@@ -50,6 +52,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self, folder, certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.folder, self.requests, self.faults, self.takes_ranges = folder, [], {}, True
+        self.absent, self.retry_after = 404, None
         self.stalled, self.closing = threading.Event(), threading.Event()
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -104,8 +104,21 @@ static spim_status open_volume(void *user, int64_t time, int64_t channel, spim_c
                                spim_error *err)
 {
     const spim_bdv_series *self = user;
-    return spim_bdv_volume(self->bdv->tree, self->at[channel].setup->id, self->bdv->times[time],
-                           self->at[channel].level, out, err);
+    const int setup = self->at[channel].setup->id, id = self->bdv->times[time];
+    SPIM_TRY(spim_bdv_volume(self->bdv->tree, setup, id, self->at[channel].level, out, err));
+    const spim_dims *dims = &(*out)->dims;
+    for (int axis = 0; axis < 3; axis++) {
+        /* Writers round the sizes of binned and coarser volumes either way. */
+        const double step = self->at[channel].steps.at[axis],
+                     room = (double)self->level.size[axis] * step + fmax(step, 1) +
+                            (self->level.factor[axis] > 1);
+        if ((double)spim_dims_pick(dims, dims->size, (char)('X' + axis), 1) >= room)
+            return spim_fail(err, SPIM_ERR_FORMAT,
+                             "'%s' is larger along %c than the first volume of its series; open it "
+                             "alone, with --dataset",
+                             (*out)->name.text, 'x' + axis);
+    }
+    return SPIM_OK;
 }
 
 static spim_vec steps_of(void *user, int64_t channel)
@@ -197,6 +210,7 @@ static spim_status measure(const spim_bdv_series *self, const spim_presence *pre
  * source, or else its finest. */
 static spim_status choose_levels(spim_bdv_series *self, const spim_level *wanted, spim_error *err)
 {
+    self->level = *wanted;
     for (int64_t c = 0; c < self->channels; c++) {
         const spim_vec binning = spim_bdv_binning(self, self->at[c].setup);
         spim_level own[SPIM_MAX_LEVELS] = {{.factor = {1, 1, 1}}};
@@ -219,26 +233,26 @@ static spim_status choose_levels(spim_bdv_series *self, const spim_level *wanted
 }
 
 /* NULL if memory runs out. */
-static spim_bdv_series *gather(const spim_bdv *bdv, const spim_open_request *request)
+static spim_bdv_series *gather(const spim_bdv *bdv, int series, int level)
 {
     int64_t channels = 0;
-    for (int64_t i = 0; i < bdv->setup_count; i++)
-        channels += bdv->setups[i].series == request->series;
+    for (int64_t i = 0; i < bdv->setup_count; i++) channels += bdv->setups[i].series == series;
     spim_bdv_series *self = malloc(sizeof *self + (size_t)channels * sizeof *self->at);
     if (!self) return NULL;
     *self = (spim_bdv_series){bdv};
     for (const spim_bdv_setup *setup = bdv->setups; self->channels < channels; setup++) {
-        if (setup->series != request->series) continue;
+        if (setup->series != series) continue;
         self->at[self->channels].setup = setup;
-        self->at[self->channels++].level = request->level;
+        self->at[self->channels++].level = level;
         if (!self->finest || voxels_of(setup) > voxels_of(self->finest)) self->finest = setup;
     }
     return self;
 }
 
-/* Takes the series. */
-static spim_status open_found(spim_bdv_series *self, const spim_open_request *request,
-                              spim_presence *presence, spim_source **out, spim_error *err)
+/* Takes the series. If it only stands in for another, all its voxels are padding. */
+static spim_status open_found(spim_bdv_series *self, bool stands_in,
+                              const spim_open_request *request, spim_presence *presence,
+                              spim_source **out, spim_error *err)
 {
     const spim_bdv *bdv = self->bdv;
     spim_source_info info = {.name = request->path,
@@ -272,18 +286,40 @@ static spim_status open_found(spim_bdv_series *self, const spim_open_request *re
                      "channel %d of '%s' is binned; repeating its voxels on the others' grid",
                      (int)c, request->path);
     }
-    SPIM_TRY(spim_source_pad_missing(*out, presence, "", request->logger, err));
+    if (stands_in) {
+        memset(presence->present, false, (size_t)(info.shape.t * info.shape.c));
+        spim_log(request->logger, request->series ? SPIM_LOG_NOTE : SPIM_LOG_WARNING,
+                 "all volumes of series %d of '%s' are missing; --series picks another",
+                 request->series, request->path);
+    }
+    SPIM_TRY(spim_source_pad_missing(*out, presence, "",
+                                     stands_in ? &(spim_logger){0} : request->logger, err));
     return spim_source_set_levels(*out, levels, count, request->level, err);
 }
 
-static spim_status open_series(const spim_bdv *bdv, const spim_open_request *request,
+static bool is_left_out(const spim_bdv *bdv, int series)
+{
+    for (const spim_bdv_setup *setup = bdv->setups; setup < bdv->setups + bdv->setup_count; setup++)
+        for (int64_t t = 0; setup->series == series && t < bdv->time_count; t++)
+            if (!is_declared_missing(bdv, setup->id, bdv->times[t])) return false;
+    return true;
+}
+
+/* A series that is all under MissingViews keeps its number. It is refused if it is asked for by
+ * itself. Among the others it is empty, and lies on one of them, so as to take no room. */
+static spim_status open_series(const spim_bdv *bdv, const spim_open_request *request, bool is_first,
                                spim_source **out, spim_error *err)
 {
     SPIM_TRY(spim_check_series(request, bdv->series_count, err));
-    spim_bdv_series *self = gather(bdv, request);
+    int series = request->series;
+    for (int other = 0;
+         !(is_first && request->series) && other < bdv->series_count && is_left_out(bdv, series);
+         other++)
+        if (!is_left_out(bdv, other)) series = other;
+    spim_bdv_series *self = gather(bdv, series, request->level);
     if (!self) return spim_fail_memory(err, "a source");
     spim_presence presence = {{0}};
-    spim_status status = open_found(self, request, &presence, out, err);
+    spim_status status = open_found(self, series != request->series, request, &presence, out, err);
     free(presence.present);
     return status;
 }
@@ -332,13 +368,13 @@ spim_status spim_bdv_open_container(spim_tree *tree, const spim_open_request *re
     }
     SPIM_TRY(group_setups(bdv, request->path, err));
     SPIM_TRY(spread_times(bdv, request, err));
-    return open_series(bdv, request, out, err);
+    return open_series(bdv, request, true, out, err);
 }
 
 static spim_status bdv_open(const spim_open_request *request, spim_source **out, spim_error *err)
 {
     spim_shared_input *input = request->input;
-    if (input->state) return open_series(input->state, request, out, err);
+    if (input->state) return open_series(input->state, request, false, out, err);
     SPIM_TRY(begin(input, NULL, err));
     spim_bdv *bdv = input->state;
     char *container;
@@ -353,7 +389,7 @@ static spim_status bdv_open(const spim_open_request *request, spim_source **out,
     free(container);
     if (!status) status = group_setups(bdv, request->path, err);
     if (!status) status = spread_times(bdv, request, err);
-    return status ? status : open_series(bdv, request, out, err);
+    return status ? status : open_series(bdv, request, true, out, err);
 }
 
 static bool bdv_probe(const char head[SPIM_PROBE_BYTES])

@@ -38,6 +38,7 @@ typedef struct {
     const spim_bdv *bdv;
     const spim_bdv_setup *finest; /* whose grid all channels are read on */
     int64_t channels;
+    spim_level level; /* that is read */
     struct {
         const spim_bdv_setup *setup;
         int level;      /* of its own pyramid */

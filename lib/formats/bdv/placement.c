@@ -21,8 +21,8 @@ static spim_affine registration_of(const spim_bdv *bdv, const spim_bdv_setup *se
                                      : spim_affine_scaling(voxel_of(setup));
 }
 
-/* Registrations count in the voxel size's unit, or, from BigStitcher, in the shortest side of any
- * voxel. The first setup tells which. */
+/* Registrations count in the voxel size's unit; from BigStitcher, in the shortest side of any
+ * voxel; or from npy2bdv, in pixels along x. The first setup tells which. */
 static double registered_unit(const spim_bdv *bdv)
 {
     const spim_bdv_setup *first = bdv->setups;
@@ -30,10 +30,12 @@ static double registered_unit(const spim_bdv *bdv)
     for (int64_t i = 0; i < 3 * bdv->setup_count; i++)
         shortest = fmin(shortest, voxel_of(&bdv->setups[i / 3]).at[i % 3]);
     const double length = spim_vec_length(registration_of(bdv, first, 0).column[0]),
-                 ratio = voxel_of(first).at[0] / length,
-                 unit = first->unit_um *
-                        (fabs(log(ratio / shortest)) < fabs(log(ratio)) ? shortest : 1);
-    if (unit > 0) return unit;
+                 pixel = voxel_of(first).at[0], ratio = pixel / length,
+                 others[] = {shortest, pixel};
+    double unit = 1;
+    for (int i = 0; i < SPIM_COUNT(others); i++)
+        if (fabs(log(ratio / others[i])) < fabs(log(ratio / unit))) unit = others[i];
+    if (first->unit_um > 0) return unit * first->unit_um;
     return bdv->view_count ? 1 : 1 / length;
 }
 

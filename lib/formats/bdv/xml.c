@@ -165,7 +165,46 @@ static spim_status read_views(const spim_xml *root, const spim_xml *missing, con
     return SPIM_OK;
 }
 
-/* A data set that was moved has its container beside it, wherever the XML says that it was. */
+/* The path that a URI of this machine stands for, without a separator at its end. */
+static spim_key path_in_uri(const char *uri)
+{
+    if (spim_starts_with(uri, "file:"))
+        uri += strlen(spim_starts_with(uri, "file:///") ? "file://" : "file:");
+    spim_key path = {""};
+    size_t used = 0;
+    for (; *uri && used + 1 < sizeof path.text; uri++) {
+        const bool is_escape = *uri == '%' && strspn(uri + 1, "0123456789abcdefABCDEF") >= 2;
+        path.text[used++] =
+            (char)(is_escape ? strtol((const char[]){uri[1], uri[2], '\0'}, NULL, 16) : *uri);
+        if (is_escape) uri += 2;
+    }
+    while (used > 1 && path.text[used - 1] == '/') path.text[--used] = '\0';
+    return path;
+}
+
+/* Names are paths or, in newer files, URIs. A data set that was moved has its container beside it,
+ * wherever the XML says that it was. NULL if memory runs out. */
+static char *locate(const char *xml, const char *base, const char *name)
+{
+    const spim_key own_base = path_in_uri(base), own = path_in_uri(name);
+    const char *const ways[][2] = {{base, name},
+                                   {own_base.text, own.text},
+                                   {"", spim_path_name(name)},
+                                   {"", spim_path_name(own.text)}};
+    char *place = NULL;
+    for (int i = 0; i < SPIM_COUNT(ways); i++) {
+        if (!*ways[i][1] && place) continue;
+        free(place);
+        char *stated = spim_path_join(ways[i][0], ways[i][1]);
+        place = stated ? spim_path_beside(xml, stated) : NULL;
+        free(stated);
+        if (!place || spim_path_exists(place) ||
+            (spim_path_is_url(place) && !spim_starts_with(place, "file:")))
+            break;
+    }
+    return place;
+}
+
 static spim_status find_container(const spim_xml *root, const spim_xml *loader, const char *path,
                                   char **container, bool *is_n5, spim_error *err)
 {
@@ -180,14 +219,7 @@ static spim_status find_container(const spim_xml *root, const spim_xml *loader, 
             "images themselves, or resave them as HDF5 or N5 in BigStitcher",
             path, format ? format : "an unknown loader");
     const char *base = spim_xml_child_text(root, "BasePath");
-    char *stated = spim_path_join(base ? base : "", name);
-    *container = stated ? spim_path_beside(path, stated) : NULL;
-    free(stated);
-    if (*container && !spim_path_exists(*container) && !spim_path_is_url(*container)) {
-        stated = *container;
-        *container = spim_path_beside(path, spim_path_name(stated));
-        free(stated);
-    }
+    *container = locate(path, base ? base : "", name);
     if (!*container) return spim_fail_memory(err, "a path");
     if (spim_path_exists(*container) || spim_path_is_url(*container)) return SPIM_OK;
     return spim_fail(err, SPIM_ERR_IO,

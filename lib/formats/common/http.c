@@ -4,6 +4,7 @@
 
 #include <curl/curl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "formats/common/units.h"
@@ -11,7 +12,7 @@
 #include "os/thread.h"
 
 enum { ATTEMPTS = 4, POLL_MS = 50 };
-static const double first_pause = 0.25, usual_timeout = 15; /* seconds */
+static const double first_pause = 0.25, longest_pause = 120, usual_timeout = 15; /* seconds */
 
 /* It keeps its socket open between requests. */
 typedef struct connection {
@@ -26,6 +27,8 @@ struct spim_http {
     double timeout;
     spim_lock lock;
     connection *idle;
+    spim_key granted; /* the first file that was read */
+    bool hides_absence;
 };
 
 spim_status spim_http_create(const char *root, spim_interrupt interrupt, spim_http **out,
@@ -227,33 +230,76 @@ static spim_status judge(const char *url, const transfer *self, spim_error *err)
     return SPIM_OK;
 }
 
+/* Makes a request until it has an answer that stands. The body is the caller's in any case. */
+static spim_status request(spim_http *http, const char *url, spim_range range, transfer *self,
+                           spim_error *err)
+{
+    connection *line = take_connection(http);
+    spim_status status = url && line ? SPIM_OK : spim_fail_memory(err, "a connection");
+    for (int attempt = 0; !status; attempt++) {
+        free(self->body.data);
+        *self = (transfer){line->easy, range};
+        prepare(url, self);
+        status = perform(http, line, self, err);
+        curl_off_t asked = 0; /* seconds, by Retry-After */
+        curl_easy_getinfo(line->easy, CURLINFO_RETRY_AFTER, &asked);
+        const double pause = fmax(first_pause * (1 << attempt), (double)asked);
+        if (status || attempt + 1 == ATTEMPTS || !is_worth_retrying(self) || pause > longest_pause)
+            break;
+        status = spim_interrupt_wait(http->interrupt, pause, err);
+    }
+    give_connection(http, line);
+    return status;
+}
+
+/* The status for a file's first byte; 0 without one. */
+static long code_for(spim_http *http, const char *key)
+{
+    char *url = url_of(http->root, key);
+    transfer self = {0};
+    request(http, url, (spim_range){0, 1}, &self, NULL);
+    free(self.body.data);
+    free(url);
+    return self.code;
+}
+
+bool spim_http_probe_absence(spim_http *http)
+{
+    http->hides_absence = *http->granted.text && code_for(http, "no-such-key") == 403;
+    return http->hides_absence;
+}
+
 spim_status spim_http_get(spim_http *http, const char *key, spim_range range, bool may_be_refused,
                           spim_bytes *out, spim_error *err)
 {
     char *url = url_of(http->root, key);
-    connection *line = take_connection(http);
-    spim_status status = url && line ? SPIM_OK : spim_fail_memory(err, "a connection");
     transfer self = {0};
-    for (int attempt = 0; !status; attempt++) {
-        free(self.body.data);
-        self = (transfer){line->easy, range};
-        prepare(url, &self);
-        status = perform(http, line, &self, err);
-        if (status || attempt + 1 == ATTEMPTS || !is_worth_retrying(&self)) break;
-        status = spim_interrupt_wait(http->interrupt, first_pause * (1 << attempt), err);
-    }
-    bool absent = self.code == 404 || (self.code == 403 && may_be_refused);
+    spim_status status = request(http, url, range, &self, err);
+    /* A signature that has expired gets 403 too, but then for every file. */
+    const bool absent =
+        self.code == 404 ||
+        (self.code == 403 && (may_be_refused || (http->hides_absence &&
+                                                 code_for(http, http->granted.text) / 100 == 2)));
     if (!status && !absent) status = judge(url, &self, err);
-    if (status || absent)
-        free(self.body.data);
-    else
-        *out = self.body;
-    give_connection(http, line);
     free(url);
-    return status;
+    if (status || absent) {
+        free(self.body.data);
+        return status;
+    }
+    *out = self.body;
+    spim_lock_take(&http->lock);
+    if (!*http->granted.text) http->granted = spim_key_in("", "%s", key);
+    spim_lock_give(&http->lock);
+    return SPIM_OK;
 }
 
 #else
+
+bool spim_http_probe_absence(spim_http *http)
+{
+    (void)http;
+    return false;
+}
 
 spim_status spim_http_create(const char *root, spim_interrupt interrupt, spim_http **out,
                              spim_error *err)

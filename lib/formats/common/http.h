@@ -15,4 +15,7 @@ void spim_http_destroy(spim_http *http);
 spim_status spim_http_get(spim_http *http, const char *key, spim_range range, bool may_be_refused,
                           spim_bytes *out, spim_error *err);
 
+/* As spim_store_probe_absence. It follows a request that was granted, and precedes all threads. */
+bool spim_http_probe_absence(spim_http *http);
+
 #endif

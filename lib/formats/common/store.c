@@ -90,6 +90,11 @@ spim_status spim_store_get(spim_store *store, const char *key, spim_range range,
     return get(store, key, range, false, out, err);
 }
 
+bool spim_store_probe_absence(spim_store *store)
+{
+    return store->http && spim_http_probe_absence(store->http);
+}
+
 spim_status spim_store_metadata(spim_store *store, const char *key, spim_bytes *out,
                                 spim_error *err)
 {

@@ -33,7 +33,10 @@ void spim_store_destroy(spim_store *store);
 /* What is absent gives no data, and no error. */
 spim_status spim_store_get(spim_store *store, const char *key, spim_range range, spim_bytes *out,
                            spim_error *err);
-/* The same for a file that is only looked for: a server's refusal counts as absence. */
+/* A bucket that hides its listing answers 403 for what is absent. This asks whether the store is
+ * one, and if so takes that answer for absence from now on. */
+bool spim_store_probe_absence(spim_store *store);
+/* As spim_store_get, for a file that is only looked for: a server's refusal counts as absence. */
 spim_status spim_store_metadata(spim_store *store, const char *key, spim_bytes *out,
                                 spim_error *err);
 /* NULL if it is absent. All numbers are reals, and a bare NaN or Infinity is null. */

@@ -17,6 +17,24 @@ static double size_of(const char *unit, const unit_row *rows)
     return 0;
 }
 
+/* The power of ten of a unit that is an SI prefix, spelled out, before `base`. NaN for any other.
+ */
+static double power_of(const char *unit, const char *base)
+{
+    static const struct {
+        const char *name;
+        int power;
+    } prefixes[] = {{"yocto", -24}, {"zepto", -21}, {"atto", -18}, {"femto", -15}, {"pico", -12},
+                    {"centi", -2},  {"deci", -1},   {"deca", 1},   {"hecto", 2},   {"kilo", 3},
+                    {"mega", 6},    {"giga", 9},    {"tera", 12},  {"peta", 15},   {"exa", 18},
+                    {"zetta", 21},  {"yotta", 24}};
+    for (int i = 0; unit && i < SPIM_COUNT(prefixes); i++)
+        if (spim_starts_with(unit, prefixes[i].name) &&
+            strcmp(unit + strlen(prefixes[i].name), base) == 0)
+            return prefixes[i].power;
+    return NAN;
+}
+
 double spim_micrometres_in(const char *unit)
 {
     /* Micro comes as a Java escape, in UTF-8 or in Latin-1, and as the sign or the Greek letter. */
@@ -29,24 +47,34 @@ double spim_micrometres_in(const char *unit)
         {1e-3, {"nm", "nanometer", "nanometers", "nanometre", "nanometres"}},
         {1e3, {"mm", "millimeter", "millimeters", "millimetre", "millimetres"}},
         {1e4, {"cm", "centimeter", "centimeters", "centimetre", "centimetres"}},
+        {1e5, {"dm"}},
         {25400, {"inch", "inches", "in"}},
+        {304800, {"foot", "ft"}},
+        {914400, {"yard", "yd"}},
+        {1609344e3, {"mile", "mi"}},
         {1e6, {"m", "meter", "meters", "metre", "metres"}},
         {0}};
-    return size_of(unit, lengths);
+    const double power = power_of(unit, "meter");
+    return isnan(power) ? size_of(unit, lengths) : pow(10, power + 6);
 }
 
 double spim_seconds_in(const char *unit)
 {
     static const unit_row times[] = {
+        {1e-12, {"ps"}},
         {1e-9, {"ns", "nanosecond"}},
         {1e-6, {"us", "usec", "microsecond", "\\u00B5s", "\xC2\xB5s", "\xCE\xBCs", "\xB5s"}},
         {1e-3, {"ms", "msec", "millisecond", "milliseconds"}},
+        {1e-2, {"cs"}},
+        {1e-1, {"ds"}},
+        {1e3, {"ks"}},
         {1, {"s", "sec", "secs", "second", "seconds"}},
         {60, {"min", "mins", "minute", "minutes"}},
         {3600, {"h", "hr", "hrs", "hour", "hours"}},
         {86400, {"d", "day", "days"}},
         {0}};
-    return size_of(unit, times);
+    const double power = power_of(unit, "second");
+    return isnan(power) ? size_of(unit, times) : pow(10, power);
 }
 
 double spim_seconds_of_date(const double parts[6])

@@ -43,6 +43,23 @@ static void take_ilastik_axes(const char *tags, int rank, char *letters)
     json_decref(parsed);
 }
 
+/* N5 Viewer's levels all state the finest one's size, and their own factors. */
+static void take_factors(const json_t *factors, int rank, spim_tree_image *image)
+{
+    for (int i = 0; i < rank; i++) {
+        const double factor = json_number_value(json_array_get(factors, (size_t)i));
+        if (factor > 0) image->levels[0].scale[rank - 1 - i] *= factor;
+    }
+}
+
+static void take_cosem(const json_t *transform, int rank, spim_tree_image *image)
+{
+    const bool fastest_first = *spim_json_word(transform, "ordering") == 'F';
+    take_sizes(json_object_get(transform, "scale"), json_object_get(transform, "units"), "",
+               fastest_first, rank, image);
+    take_place(json_object_get(transform, "translate"), 0, fastest_first, rank, image);
+}
+
 static void annotate(const spim_tree *tree, const json_t *attributes, int rank,
                      spim_tree_image *image)
 {
@@ -54,11 +71,9 @@ static void annotate(const spim_tree *tree, const json_t *attributes, int rank,
     take_place(json_object_get(attributes, "offset"), 0.5, is_n5, rank, image);
     take_sizes(json_is_object(pixel) ? json_object_get(pixel, "dimensions") : pixel,
                json_object_get(pixel, "unit"), "", true, rank, image);
+    if (pixel) take_factors(json_object_get(attributes, "downsamplingFactors"), rank, image);
     take_sizes(json_object_get(attributes, "element_size_um"), NULL, "um", false, rank, image);
-    const json_t *cosem = json_object_get(attributes, "transform");
-    take_sizes(json_object_get(cosem, "scale"), json_object_get(cosem, "units"), "", false, rank,
-               image);
-    take_place(json_object_get(cosem, "translate"), 0, false, rank, image);
+    take_cosem(json_object_get(attributes, "transform"), rank, image);
 
     const char *word = spim_json_word(attributes, "axes");
     for (int dim = 0; strlen(word) == (size_t)rank && dim < rank; dim++)
@@ -83,12 +98,17 @@ spim_status spim_bare_image_read(spim_tree *tree, const char *path, spim_node_ki
         image->levels[image->count].path = spim_key_in(path, "s%d", image->count);
         SPIM_TRY(spim_tree_has(tree, image->levels[image->count].path.text, &found, err));
     }
+    return spim_bare_image_annotate(tree, kind == SPIM_NODE_ARRAY ? NULL : attributes, image, err);
+}
+
+spim_status spim_bare_image_annotate(spim_tree *tree, const json_t *noted, spim_tree_image *image,
+                                     spim_error *err)
+{
     spim_chunked *finest;
     SPIM_TRY(spim_tree_array(tree, image->levels[0].path.text, &finest, err));
     const int rank = finest->dims.rank;
     spim_chunked_close(finest);
-    annotate(tree, attributes, rank, image);
-    if (kind == SPIM_NODE_ARRAY) return SPIM_OK;
+    annotate(tree, noted, rank, image);
 
     json_t *own;
     SPIM_TRY(spim_tree_attributes(tree, image->levels[0].path.text, &own, err));

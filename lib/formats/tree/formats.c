@@ -152,9 +152,15 @@ static spim_status read_image(spim_tree *tree, const char *path, spim_tree_image
     spim_node_kind kind;
     SPIM_TRY(tree->ops->node(tree, path, &kind, attributes, err));
     image->attributes = *attributes;
-    return kind != SPIM_NODE_ARRAY && spim_ome_zarr_is_image(*attributes)
-               ? spim_ome_zarr_read(tree, path, *attributes, image, err)
-               : spim_bare_image_read(tree, path, kind, *attributes, image, err);
+    if (kind == SPIM_NODE_ARRAY || !spim_ome_zarr_is_image(*attributes))
+        return spim_bare_image_read(tree, path, kind, *attributes, image, err);
+    SPIM_TRY(spim_ome_zarr_read(tree, path, *attributes, image, err));
+    /* COSEM lists its levels in the same way, but notes their sizes in its own. */
+    const json_t *pyramid = json_array_get(spim_ome_zarr_member(*attributes, "multiscales"), 0),
+                 *finest = json_array_get(json_object_get(pyramid, "datasets"), 0);
+    return json_object_get(finest, "coordinateTransformations")
+               ? SPIM_OK
+               : spim_bare_image_annotate(tree, finest, image, err);
 }
 
 /* bioformats2raw numbers its groups as the XML's images. A plate has them in their order. */
@@ -223,6 +229,11 @@ static spim_status open_tree(spim_tree_starter start, const spim_open_request *r
         input->state = self;
         input->release = release;
         SPIM_TRY(survey(self, request, err));
+        if (tree->store && spim_store_probe_absence(tree->store))
+            spim_log(request->logger, SPIM_LOG_NOTE,
+                     "the server of '%s' answers 403 for what is not there, so a chunk that it "
+                     "withholds counts as empty",
+                     request->path);
     }
     if (self->luxendo.views.count)
         return spim_luxendo_open(self->tree, &self->luxendo, request, out, err);

@@ -17,6 +17,7 @@ typedef struct {
     hid_t dataset, type;
     bool decodes_here;
     spim_codecs codecs;
+    spim_hdf5_gap gap;
 } hdf5_array;
 
 static spim_status fail_with_reason(spim_error *err)
@@ -29,10 +30,17 @@ static spim_status read_decoded(const hdf5_array *array, const hsize_t *start, s
 {
     const spim_dims *dims = &array->base.dims;
     hsize_t count[SPIM_MAX_RANK];
+    bool meets_gap = *array->gap.file.text;
     for (int dim = 0; dim < dims->rank; dim++) {
         out->shape[dim] = spim_min(out->shape[dim], dims->size[dim] - (int64_t)start[dim]);
         count[dim] = (hsize_t)out->shape[dim];
+        meets_gap &=
+            start[dim] <= array->gap.last[dim] && start[dim] + count[dim] > array->gap.first[dim];
     }
+    if (meets_gap)
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "its voxels are in the dataset %s, which is missing or damaged",
+                         array->gap.file.text);
     out->bytes.size = spim_chunk_bytes(&array->base, out->shape);
     out->bytes.data = calloc(1, out->bytes.size);
     if (!out->bytes.data) return spim_fail_memory(err, "a chunk");
@@ -159,6 +167,18 @@ static spim_stored_type type_of(hid_t type)
     return stored;
 }
 
+/* Whether the bytes are a number as they are, with no idle bits, and if a float, one of IEEE's. */
+static bool is_usual(hid_t type)
+{
+    const size_t bytes = H5Tget_size(type);
+    size_t fraction = 0;
+    if (H5Tget_class(type) == H5T_INTEGER) return H5Tget_precision(type) == 8 * bytes;
+    if (H5Tget_class(type) != H5T_FLOAT) return true;
+    H5Tget_fields(type, NULL, NULL, NULL, NULL, &fraction);
+    return H5Tget_precision(type) == 8 * bytes &&
+           fraction == (bytes == 2 ? 10 : (bytes == 4 ? 23 : 52));
+}
+
 static spim_status describe(hdf5_array *array, spim_error *err)
 {
     spim_chunked *base = &array->base;
@@ -172,10 +192,18 @@ static spim_status describe(hdf5_array *array, spim_error *err)
     for (int dim = 0; dim < rank; dim++)
         base->dims.size[dim] = (int64_t)spim_size_min(sides[dim], INT64_MAX / 2);
     array->type = H5Dget_type(array->dataset);
+    const bool is_converted = !is_usual(array->type);
+    if (is_converted) {
+        const hid_t stored = array->type;
+        array->type = H5Tget_native_type(stored, H5T_DIR_ASCEND);
+        H5Tclose(stored);
+    }
     base->type = type_of(array->type);
     SPIM_TRY(spim_stored_check(base->type, "text or compound", base->name.text, NULL, err));
     hid_t creation = H5Dget_create_plist(array->dataset);
     spim_status status = read_storage(array, creation, err);
+    array->decodes_here &= !is_converted;
+    if (!status) status = spim_hdf5_find_gap(array->dataset, creation, &array->gap, err);
     H5Pclose(creation);
     return status;
 }

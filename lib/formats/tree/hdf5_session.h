@@ -23,6 +23,15 @@ spim_phrase spim_hdf5_reason(void);
 /* Negative if there is no such object. */
 hid_t spim_hdf5_object(const spim_tree *tree, const char *path);
 
+/* hdf5_virtual.c: the part of a virtual dataset whose sources are gone. The library would give the
+ * fill value there. */
+typedef struct {
+    spim_key file; /* the first of them; "" if none is */
+    hsize_t first[SPIM_MAX_RANK], last[SPIM_MAX_RANK];
+} spim_hdf5_gap;
+
+spim_status spim_hdf5_find_gap(hid_t dataset, hid_t creation, spim_hdf5_gap *gap, spim_error *err);
+
 spim_status spim_hdf5_array(spim_tree *tree, const char *path, spim_key name, spim_chunked **out,
                             spim_error *err);
 

@@ -105,6 +105,12 @@ spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
         return status ? status : spim_check_level(request, count, err);
     }
     spim_stored_check(array->type, "", request->path, request->logger, NULL);
+    if (image->has_unread_step)
+        spim_log(
+            request->logger, SPIM_LOG_WARNING,
+            "'%s' has a coordinate transformation other than a scale or a translation, which is "
+            "passed over, so its size, place or orientation may be wrong",
+            request->path);
     spim_key chunk;
     if (tree->store &&
         spim_store_sample(tree->store, image->levels[request->level].path.text, &chunk) &&

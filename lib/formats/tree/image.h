@@ -18,6 +18,7 @@ typedef struct {
     char letters[SPIM_MAX_RANK + 1];
     double unit[SPIM_MAX_RANK]; /* in micrometres or seconds; 0 for none */
     bool has_position, keeps_maxima;
+    bool has_unread_step;     /* a coordinate transformation that is no list of scales or shifts */
     const json_t *attributes; /* of an OME-Zarr image, else NULL; borrowed */
 } spim_tree_image;
 
@@ -29,6 +30,10 @@ spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
 /* annotations.c: what programs note on a bare array, or on a group of levels s0, s1 and so on. */
 spim_status spim_bare_image_read(spim_tree *tree, const char *path, spim_node_kind kind,
                                  const json_t *attributes, spim_tree_image *image, spim_error *err);
+
+/* The same for an image that has its levels. `noted` is what its group says of the finest. */
+spim_status spim_bare_image_annotate(spim_tree *tree, const json_t *noted, spim_tree_image *image,
+                                     spim_error *err);
 
 /* ome_zarr.c. These take a group's attributes. */
 bool spim_ome_zarr_is_image(const json_t *attributes);

@@ -8,22 +8,41 @@
 #include "formats/tree/image.h"
 #include "source/stamps.h"
 
+/* One image of the file. */
 typedef struct {
     spim_tree *tree;
-    int level;
+    int series, level;
 } imaris;
 
-static spim_key group_of(int level, int64_t time, int64_t channel)
+/* The groups of further images are numbered from 1. */
+static spim_key root_of(const char *name, int series)
 {
-    return spim_key_in("DataSet", "ResolutionLevel %d/TimePoint %" PRId64 "/Channel %" PRId64,
-                       level, time, channel);
+    return series ? spim_key_in("", "%s%d", name, series) : spim_key_in("", "%s", name);
+}
+
+static spim_key finest_of(int series)
+{
+    return spim_key_in(root_of("DataSet", series).text, "ResolutionLevel 0");
+}
+
+static spim_status read_info(imaris image, const char *name, json_t **out, spim_error *err)
+{
+    const spim_key group = spim_key_in(root_of("DataSetInfo", image.series).text, "%s", name);
+    return spim_tree_attributes(image.tree, group.text, out, err);
+}
+
+static spim_key group_of(imaris image, int64_t time, int64_t channel)
+{
+    return spim_key_in(root_of("DataSet", image.series).text,
+                       "ResolutionLevel %d/TimePoint %" PRId64 "/Channel %" PRId64, image.level,
+                       time, channel);
 }
 
 static spim_status open_volume(void *user, int64_t time, int64_t channel, spim_chunked **out,
                                spim_error *err)
 {
     const imaris *self = user;
-    const spim_key path = spim_key_in(group_of(self->level, time, channel).text, "Data");
+    const spim_key path = spim_key_in(group_of(*self, time, channel).text, "Data");
     return spim_tree_volume(self->tree, path.text, out, err);
 }
 
@@ -55,32 +74,34 @@ static spim_status count_named(spim_tree *tree, const char *group, const char *p
     return status;
 }
 
-static spim_status has_volume(spim_tree *tree, int64_t time, int64_t channel, bool *found,
+static spim_status has_volume(imaris image, int64_t time, int64_t channel, bool *found,
                               spim_error *err)
 {
-    return spim_tree_has(tree, spim_key_in(group_of(0, time, channel).text, "Data").text, found,
-                         err);
+    return spim_tree_has(image.tree, spim_key_in(group_of(image, time, channel).text, "Data").text,
+                         found, err);
 }
 
 /* Keeps the time points up to the last that has its last channel. */
-static spim_status count_volumes(spim_tree *tree, const spim_open_request *request,
-                                 spim_axes *shape, spim_error *err)
+static spim_status count_volumes(imaris image, const spim_open_request *request, spim_axes *shape,
+                                 spim_error *err)
 {
     enum { TIMES_LOOKED_AT = 16 };
-    SPIM_TRY(count_named(tree, SPIM_IMARIS_MARK, "TimePoint ", &shape->t, err));
+    spim_tree *tree = image.tree;
+    const spim_key finest = finest_of(image.series);
+    SPIM_TRY(count_named(tree, finest.text, "TimePoint ", &shape->t, err));
     for (int t = 0; t < spim_min(shape->t, TIMES_LOOKED_AT); t++) {
-        const spim_key group = spim_key_in(SPIM_IMARIS_MARK, "TimePoint %d", t);
+        const spim_key group = spim_key_in(finest.text, "TimePoint %d", t);
         bool found;
         SPIM_TRY(spim_tree_has(tree, group.text, &found, err));
         if (found) SPIM_TRY(count_named(tree, group.text, "Channel ", &shape->c, err));
     }
     spim_axes promised = *shape;
     for (bool whole = false; shape->t > 1; shape->t--) {
-        SPIM_TRY(has_volume(tree, shape->t - 1, shape->c - 1, &whole, err));
+        SPIM_TRY(has_volume(image, shape->t - 1, shape->c - 1, &whole, err));
         if (whole) break;
     }
     json_t *times;
-    SPIM_TRY(spim_tree_attributes(tree, "DataSetInfo/TimeInfo", &times, err));
+    SPIM_TRY(read_info(image, "TimeInfo", &times, err));
     promised.t =
         spim_max(promised.t, (int64_t)fmin(fmax(number_in(times, "FileTimePoints", 0), 0), 1e9));
     json_decref(times);
@@ -90,29 +111,29 @@ static spim_status count_volumes(spim_tree *tree, const spim_open_request *reque
 
 /* `presence` is the caller's in any case. `first` is the time and channel of a volume that is
  * there. */
-static spim_status find_volumes(spim_tree *tree, const spim_open_request *request,
+static spim_status find_volumes(imaris image, const spim_open_request *request,
                                 spim_presence *presence, spim_region *first, spim_error *err)
 {
     spim_axes shape = {.z = 1};
-    SPIM_TRY(count_volumes(tree, request, &shape, err));
+    SPIM_TRY(count_volumes(image, request, &shape, err));
     shape.c = spim_min(shape.c, SPIM_MAX_CHANNELS + 1);
     SPIM_TRY(spim_presence_begin(presence, shape, err));
     memset(presence->present, true, (size_t)(shape.t * shape.c));
     for (int64_t i = shape.t * shape.c - 1;
-         i >= 0 && spim_tree_may_look_for(tree, shape.t * shape.c); i--) {
-        SPIM_TRY(has_volume(tree, i / shape.c, i % shape.c, &presence->present[i], err));
+         i >= 0 && spim_tree_may_look_for(image.tree, shape.t * shape.c); i--) {
+        SPIM_TRY(has_volume(image, i / shape.c, i % shape.c, &presence->present[i], err));
         if (presence->present[i]) *first = (spim_region){i / shape.c, i % shape.c};
     }
     return SPIM_OK;
 }
 
 /* The data is padded to whole chunks, and the group states its true size. */
-static spim_status measure_level(spim_tree *tree, int level, spim_region volume, int64_t size[3],
+static spim_status measure_level(imaris image, spim_region volume, int64_t size[3],
                                  spim_chunked **array, spim_error *err)
 {
-    SPIM_TRY(open_volume(&(imaris){tree, level}, volume.time, volume.channel, array, err));
+    SPIM_TRY(open_volume(&image, volume.time, volume.channel, array, err));
     json_t *attributes;
-    SPIM_TRY(spim_tree_attributes(tree, group_of(level, volume.time, volume.channel).text,
+    SPIM_TRY(spim_tree_attributes(image.tree, group_of(image, volume.time, volume.channel).text,
                                   &attributes, err));
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = spim_dims_pick(&(*array)->dims, (*array)->dims.size, (char)('X' + axis), 1);
@@ -124,10 +145,10 @@ static spim_status measure_level(spim_tree *tree, int level, spim_region volume,
 }
 
 /* They read "2020-10-08 14:03:59.250", and count from 1. */
-static spim_status read_times(spim_tree *tree, spim_source *source, spim_error *err)
+static spim_status read_times(imaris image, spim_source *source, spim_error *err)
 {
     json_t *about;
-    SPIM_TRY(spim_tree_attributes(tree, "DataSetInfo/TimeInfo", &about, err));
+    SPIM_TRY(read_info(image, "TimeInfo", &about, err));
     spim_stamps stamps = {0};
     spim_status status = SPIM_OK;
     double first = NAN, parts[6];
@@ -145,11 +166,11 @@ static spim_status read_times(spim_tree *tree, spim_source *source, spim_error *
 }
 
 /* The extents run from corner to corner. */
-static spim_status calibrate(spim_tree *tree, const int64_t size[3], spim_source_info *info,
+static spim_status calibrate(imaris image, const int64_t size[3], spim_source_info *info,
                              spim_affine *map, spim_error *err)
 {
     json_t *about;
-    SPIM_TRY(spim_tree_attributes(tree, "DataSetInfo/Image", &about, err));
+    SPIM_TRY(read_info(image, "Image", &about, err));
     const char *name = spim_json_word(about, "Unit");
     const double unit = *name ? spim_micrometres_in(name) : 1;
     for (int axis = 0; axis < 3; axis++) {
@@ -164,12 +185,11 @@ static spim_status calibrate(spim_tree *tree, const int64_t size[3], spim_source
     return SPIM_OK;
 }
 
-static void name_channels(spim_tree *tree, spim_source *source)
+static void name_channels(imaris image, spim_source *source)
 {
     for (int64_t c = 0; c < source->info.shape.c; c++) {
         json_t *about;
-        spim_tree_attributes(tree, spim_key_in("DataSetInfo", "Channel %" PRId64, c).text, &about,
-                             NULL);
+        read_info(image, spim_key_in("", "Channel %" PRId64, c).text, &about, NULL);
         const char *name = spim_json_word(about, "Name");
         if (strcmp(name, "(name not specified)") != 0) spim_source_set_name(source, c, name);
         double range[2], color[3];
@@ -185,23 +205,40 @@ static void name_channels(spim_tree *tree, spim_source *source)
     }
 }
 
+static spim_status count_images(spim_tree *tree, int *count, spim_error *err)
+{
+    bool found = true;
+    for (*count = 1; found; *count += found)
+        SPIM_TRY(spim_tree_has(tree, finest_of(*count).text, &found, err));
+    return SPIM_OK;
+}
+
 static spim_status open_image(spim_tree *tree, const spim_open_request *request,
                               spim_presence *presence, spim_source **out, spim_error *err)
 {
+    const imaris image = {tree, request->series};
+    int series;
+    SPIM_TRY(count_images(tree, &series, err));
+    SPIM_TRY(spim_check_series(request, series, err));
     int64_t count = 0, finest[3] = {0};
-    SPIM_TRY(count_named(tree, "DataSet", "ResolutionLevel ", &count, err));
+    SPIM_TRY(
+        count_named(tree, root_of("DataSet", image.series).text, "ResolutionLevel ", &count, err));
     count = spim_min(count, SPIM_MAX_LEVELS);
     SPIM_TRY(spim_check_level(request, count, err));
     spim_region first = {0};
-    SPIM_TRY(find_volumes(tree, request, presence, &first, err));
-    spim_source_info info = {.name = request->path, .format = "imaris", .shape = presence->shape};
+    SPIM_TRY(find_volumes(image, request, presence, &first, err));
+    spim_source_info info = {.name = request->path,
+                             .format = "imaris",
+                             .shape = presence->shape,
+                             .series_count = series};
 
     spim_level levels[SPIM_MAX_LEVELS];
     spim_chunked model = {0};
     for (int level = 0; level < count; level++) {
         spim_chunked *array = NULL;
         int64_t size[3];
-        spim_status status = measure_level(tree, level, first, size, &array, err);
+        spim_status status =
+            measure_level((imaris){tree, image.series, level}, first, size, &array, err);
         if (!status && level == request->level) model = *array;
         spim_chunked_close(array);
         if (status) return status;
@@ -209,18 +246,18 @@ static spim_status open_image(spim_tree *tree, const spim_open_request *request,
         levels[level] = spim_level_of_size(finest, size);
     }
     spim_affine map = {0};
-    SPIM_TRY(calibrate(tree, finest, &info, &map, err));
+    SPIM_TRY(calibrate(image, finest, &info, &map, err));
     imaris *self = malloc(sizeof *self);
     if (!self) return spim_fail_memory(err, "a source");
-    *self = (imaris){tree, request->level};
+    *self = (imaris){tree, image.series, request->level};
     SPIM_TRY(spim_array_set_source(info, levels[request->level].size, &model,
                                    (spim_array_opener){open_volume, free, self}, out, err));
     for (int axis = 0; axis < 3; axis++)
         map.column[axis].at[axis] =
             copysign(spim_source_sides(*out).at[axis], map.column[axis].at[axis]);
     if (spim_source_is_calibrated(*out)) spim_source_place(*out, map, SPIM_POSITION_STATED);
-    name_channels(tree, *out);
-    SPIM_TRY(read_times(tree, *out, err));
+    name_channels(image, *out);
+    SPIM_TRY(read_times(image, *out, err));
     SPIM_TRY(spim_source_pad_missing(*out, presence, "", request->logger, err));
     return spim_source_set_levels(*out, levels, (int)count, request->level, err);
 }

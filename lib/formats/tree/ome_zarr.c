@@ -19,19 +19,28 @@ bool spim_ome_zarr_is_image(const json_t *attributes)
                            "datasets");
 }
 
-/* Returns whether there is a translation. */
-static bool transform(const json_t *holder, spim_tree_level *level)
+/* The items of a list for each axis, slowest first. */
+static const json_t *item_for(const json_t *list, size_t dim, bool is_reversed)
 {
+    return json_array_get(list, is_reversed ? json_array_size(list) - 1 - dim : dim);
+}
+
+/* Returns whether there is a translation. */
+static bool transform(const json_t *holder, bool is_reversed, spim_tree_image *image, int index)
+{
+    spim_tree_level *level = &image->levels[index];
     bool moves = false;
     const json_t *steps = json_object_get(holder, "coordinateTransformations");
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *scale = json_object_get(json_array_get(steps, i), "scale");
-        const json_t *move = json_object_get(json_array_get(steps, i), "translation");
+        const json_t *step = json_array_get(steps, i), *scale = json_object_get(step, "scale"),
+                     *move = json_object_get(step, "translation");
         moves |= json_array_size(move) > 0;
+        image->has_unread_step |=
+            !scale && !move && strcmp(spim_json_word(step, "type"), "identity") != 0;
         for (size_t dim = 0; dim < SPIM_MAX_RANK; dim++) {
-            level->translation[dim] += json_number_value(json_array_get(move, dim));
+            level->translation[dim] += json_number_value(item_for(move, dim, is_reversed));
             if (dim >= json_array_size(scale)) continue;
-            double factor = json_number_value(json_array_get(scale, dim));
+            double factor = json_number_value(item_for(scale, dim, is_reversed));
             level->scale[dim] = factor * (level->scale[dim] != 0 ? level->scale[dim] : 1);
             level->translation[dim] *= factor;
         }
@@ -51,21 +60,38 @@ static bool has_made_up_position(const json_t *attributes, const json_t *pyramid
            !json_object_get(json_object_get(attributes, "spimray"), "position");
 }
 
-/* An axis of any name is known by its type. Those of space then run z, y, x. */
-static void read_axes(const json_t *axes, spim_tree_image *image)
+/* An axis of any name is known by its type. Those of space run z, y, x unless they are named so. */
+static void read_axes(const json_t *axes, bool is_reversed, spim_tree_image *image)
 {
     const int rank = (int)spim_size_min(json_array_size(axes), SPIM_MAX_RANK);
-    spim_letters_from_names(axes, false, rank, image->letters);
-    char next_in_space = 'X';
+    char *letters = image->letters, next_in_space = 'X';
+    spim_letters_from_names(axes, is_reversed, rank, letters);
+    bool is_space_named = true;
+    for (int dim = 0; dim < rank; dim++)
+        if (strcmp(spim_json_word(item_for(axes, (size_t)dim, is_reversed), "type"), "space") == 0)
+            is_space_named &= letters[dim] >= 'X';
     for (int dim = rank - 1; dim >= 0; dim--) {
-        const json_t *axis = json_array_get(axes, (size_t)dim);
+        const json_t *axis = item_for(axes, (size_t)dim, is_reversed);
         const char *type = spim_json_word(axis, "type"), *unit = spim_json_word(axis, "unit");
-        char by_type = spim_axis_letter(type);
-        if (strcmp(type, "space") == 0) by_type = next_in_space++;
-        if (image->letters[dim] == '?') image->letters[dim] = by_type;
-        image->unit[dim] =
-            image->letters[dim] == 'T' ? spim_seconds_in(unit) : spim_micrometres_in(unit);
+        if (strcmp(type, "space") == 0 && !is_space_named) letters[dim] = next_in_space++;
+        if (spim_axis_letter(type) != '?') letters[dim] = spim_axis_letter(type);
+        if (letters[dim] != '?')
+            image->unit[dim] =
+                letters[dim] == 'T' ? spim_seconds_in(unit) : spim_micrometres_in(unit);
     }
+    /* One of another type stands where the channels would. It is never space. */
+    for (const char *free = "CT"; *free; free++) {
+        char *other = strrchr(letters, '?');
+        if (other && !strchr(letters, *free)) *other = *free;
+    }
+}
+
+/* The N5 tools list axes as N5 lists dimensions, with x first. Python's list them as in Zarr. */
+static bool lists_x_first(const spim_tree *tree, const json_t *axes)
+{
+    const json_t *last = item_for(axes, 0, true);
+    return strcmp(tree->format, "n5") == 0 && last &&
+           spim_axis_letter(spim_json_word(last, json_is_object(last) ? "name" : NULL)) != 'X';
 }
 
 spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const json_t *attributes,
@@ -79,12 +105,13 @@ spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const js
     if (!image->count)
         return spim_fail(err, SPIM_ERR_FORMAT, "the multiscales of '%s' list no dataset",
                          tree->path);
-    read_axes(json_object_get(pyramid, "axes"), image);
+    const bool is_reversed = lists_x_first(tree, json_object_get(pyramid, "axes"));
+    read_axes(json_object_get(pyramid, "axes"), is_reversed, image);
     for (int i = 0; i < image->count; i++) {
         const json_t *dataset = json_array_get(datasets, (size_t)i);
         image->levels[i].path = spim_key_in(path, "%s", spim_json_word(dataset, "path"));
-        const bool moves = transform(dataset, &image->levels[i]);
-        if ((transform(pyramid, &image->levels[i]) || moves) && !i)
+        const bool moves = transform(dataset, is_reversed, image, i);
+        if ((transform(pyramid, is_reversed, image, i) || moves) && !i)
             image->has_position = !has_made_up_position(attributes, pyramid, image->levels);
     }
     return SPIM_OK;

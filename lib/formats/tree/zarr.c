@@ -19,6 +19,12 @@ static const json_t *settings_of(const json_t *named)
     return json_object_get(named, "configuration");
 }
 
+/* An extension without settings may be its bare name. */
+static const char *name_of(const json_t *extension)
+{
+    return spim_json_word(extension, json_is_object(extension) ? "name" : NULL);
+}
+
 static uint64_t fill_bits(const json_t *fill, spim_stored_type type)
 {
     const char *word = spim_json_word(fill, NULL);
@@ -140,7 +146,7 @@ static spim_status read_sharding(spim_zarr_array *array, const json_t *settings,
         base->chunk[dim] = inner[dim];
     }
     const json_t *codecs = json_object_get(settings, "index_codecs");
-    const char *second = spim_json_word(json_array_get(codecs, 1), "name");
+    const char *second = name_of(json_array_get(codecs, 1));
     if (!valid || entries > MOST_CHUNKS_IN_SHARD || json_array_size(codecs) > 2 ||
         (*second && strcmp(second, "crc32c") != 0))
         return fail_metadata(array, "sharding_indexed", err);
@@ -154,15 +160,14 @@ static spim_status read_sharding(spim_zarr_array *array, const json_t *settings,
 static spim_status read_codecs(spim_zarr_array *array, const json_t *codecs, spim_error *err)
 {
     const json_t *first = json_array_get(codecs, 0);
-    if (json_array_size(codecs) == 1 &&
-        strcmp(spim_json_word(first, "name"), "sharding_indexed") == 0) {
+    if (json_array_size(codecs) == 1 && strcmp(name_of(first), "sharding_indexed") == 0) {
         SPIM_TRY(read_sharding(array, settings_of(first), err));
         codecs = json_object_get(settings_of(first), "codecs");
     }
     SPIM_TRY(spim_chunked_check(&array->base, err));
     for (size_t i = 0; i < json_array_size(codecs); i++) {
         const json_t *codec = json_array_get(codecs, i);
-        const char *name = spim_json_word(codec, json_is_object(codec) ? "name" : NULL);
+        const char *name = name_of(codec);
         if (strcmp(name, "bytes") == 0)
             array->base.type.big_endian = is_big_endian(settings_of(codec));
         else if (strcmp(name, "transpose") == 0)
@@ -173,15 +178,38 @@ static spim_status read_codecs(spim_zarr_array *array, const json_t *codecs, spi
     return SPIM_OK;
 }
 
-static spim_status read_version_3(spim_zarr_array *array, const json_t *about, spim_error *err)
+/* Any further member may change what the chunks mean, unless it says that it does not. */
+static spim_status check_members(const spim_zarr_array *array, json_t *about, spim_error *err)
 {
+    static const char *const known[] = {
+        "zarr_format",        "node_type",  "shape",  "data_type",  "chunk_grid",
+        "chunk_key_encoding", "fill_value", "codecs", "attributes", "storage_transformers",
+        "dimension_names"};
+    const char *key;
+    json_t *value;
+    json_object_foreach (about, key, value) {
+        bool is_fine =
+            json_is_null(value) || json_is_false(json_object_get(value, "must_understand"));
+        for (int i = 0; i < SPIM_COUNT(known); i++) is_fine |= strcmp(key, known[i]) == 0;
+        if (!is_fine) return fail_metadata(array, key, err);
+    }
+    if (strcmp(name_of(json_object_get(about, "chunk_grid")), "regular") != 0)
+        return fail_metadata(array, "chunk_grid", err);
+    return SPIM_OK;
+}
+
+static spim_status read_version_3(spim_zarr_array *array, json_t *about, spim_error *err)
+{
+    SPIM_TRY(check_members(array, about, err));
     const json_t *grid = settings_of(json_object_get(about, "chunk_grid"));
     SPIM_TRY(read_grid(array, json_object_get(about, "shape"), json_object_get(grid, "chunk_shape"),
                        spim_json_word(about, "data_type"), err));
     if (json_array_size(json_object_get(about, "storage_transformers")))
         return fail_metadata(array, "storage_transformers", err);
     const json_t *keys = json_object_get(about, "chunk_key_encoding");
-    array->has_prefix = strcmp(spim_json_word(keys, "name"), "v2") != 0;
+    array->has_prefix = strcmp(name_of(keys), "v2") != 0;
+    if (keys && array->has_prefix && strcmp(name_of(keys), "default") != 0)
+        return fail_metadata(array, "chunk_key_encoding", err);
     array->separator = *spim_json_word(settings_of(keys), "separator");
     if (!array->separator) array->separator = array->has_prefix ? '/' : '.';
     spim_letters_from_names(json_object_get(about, "dimension_names"), false, array->base.dims.rank,
@@ -213,7 +241,8 @@ static spim_status zarr_array(spim_tree *tree, const char *path, spim_key name, 
                                    tree->store,
                                    spim_key_in("", "%s", path)};
         *out = &array->base;
-        status = (tree->handle == 3 ? read_version_3 : read_version_2)(array, about, err);
+        status = tree->handle == 3 ? read_version_3(array, about, err)
+                                   : read_version_2(array, about, err);
     }
     if (!status) find_separator(array);
     if (!status) set_fill(&array->base, json_object_get(about, "fill_value"));
