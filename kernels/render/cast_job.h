@@ -52,8 +52,8 @@ typedef struct {
     SHARED(float4) measure[3];     /* columns of the map in which a mode measures lengths */
     SHARED(float4) world_slope[3]; /* columns of the map from a gradient to the world's axes */
 
-    /* With STOPS, ray (u, v) ends at the depth of pixel ((u - x) * z, (v - y) * w) of a plane. That
-     * has x by y pixels, and lies after z cuts. */
+    /* Ray (u, v) ends at the depth of pixel ((u - x) * z, (v - y) * w) of a plane. That has x by y
+     * pixels, or none, and lies after z cuts. */
     SHARED(float4) stop_pixel;
     SHARED(int4) stop_plane;
 

@@ -53,13 +53,17 @@ INLINE outlook_t outlook_of(const cast_job *job, const lit_job *lit, const ray_t
     return outlook;
 }
 
-/* `rise` is that of the windowed value n over the stencil, along each of its axes; `inside` how far
- * in t the point lies behind the ray's entry. Gives the light that the matter reflects in its own
- * colour, and in *gloss what it adds in white. */
-INLINE vec studio_light(global const ushort *cells, const lit_job *lit, const outlook_t *outlook,
-                        vec p, real inside, real n, vec rise, real *gloss)
+/* How far a point is shaded as the cut or face, `inside` in t behind the ray's entry. */
+INLINE real cap_share(const outlook_t *outlook, real inside)
 {
-    real cap = within(2.0f - 2.0f * inside * outlook->per_cap, 0.0f, 1.0f);
+    return within(2.0f - 2.0f * inside * outlook->per_cap, 0.0f, 1.0f);
+}
+
+/* `rise` is that of the windowed value n over the stencil, along each of its axes. Gives the light
+ * that the matter reflects in its own colour, and in *gloss what it adds in white. */
+INLINE vec studio_light(global const ushort *cells, const lit_job *lit, const outlook_t *outlook,
+                        vec p, real cap, real n, vec rise, real *gloss)
+{
     vec outward =
         moved(scaled(mapped(lit->slope, rise), cap * 0.7f - 1.0f), 2.0f * cap * n, outlook->face);
     real steepness = dot_vec(outward, outward), level = 0.02f + 0.06f * n;
@@ -76,6 +80,9 @@ INLINE vec studio_light(global const ushort *cells, const lit_job *lit, const ou
     vec away = moved(scaled(normal, 0.6f * edge), 1.4f - 0.6f * edge, outlook->halfway);
     real key, ambient;
     light_at(cells, lit->cells, moved(cell, 1.0f, mapped(lit->lift, away)), &key, &ambient);
+    /* Nothing lies before a cut to shadow it, and its cells would show as stripes. */
+    key = mix_of(key, 1.0f, cap);
+    ambient = mix_of(ambient, 0.85f, cap);
 
     real lambert = within(0.95f * dot_vec(normal, spread(lit->key)) + 0.05f, 0.0f, 1.0f);
     real shine = greater(dot_vec(normal, outlook->halfway), 0.0f);

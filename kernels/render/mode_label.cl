@@ -1,5 +1,8 @@
 /* Labels: the first sample above 0. With SHADED, also the normal of that label's surface. */
 #define HAS_CAPS 1
+#ifdef SHADED
+#define LOOK_BACK 1.0f /* to learn whether the ray is inside a label already */
+#endif
 #include "mode.cl"
 
 typedef struct {
@@ -85,6 +88,7 @@ INLINE result_t mode_finish(VOXELS voxels, const cast_job *job, const ray_t *ray
     result_t result =
         flat_result(state.label, pick(state.t < FAR, depth_at(job, ray, state.t), NAN));
 #ifdef SHADED
+    result.value = pick(state.t >= ray->own_enter, result.value, NAN);
     if (some(state.t < FAR)) shade(voxels, job, ray, state, &result);
 #endif
     return result;

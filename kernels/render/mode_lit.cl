@@ -47,8 +47,8 @@ typedef struct {
     vec light;
     real near_t, half_t, far_t;
     /* What is absorbed and not yet shaded: of each channel, and the sums of that times t, n, the
-     * colour, and its largest part. */
-    real waiting[CHANNELS], waiting_t, waiting_n, waiting_top;
+     * cap's share, the colour, and its largest part. */
+    real waiting[CHANNELS], waiting_t, waiting_n, waiting_cap, waiting_top;
     vec waiting_color;
 } state_t;
 
@@ -106,8 +106,9 @@ INLINE void shade_waiting(EACH_CHANNEL(DECLARED) state_t *state)
         add_rise(voxels##c, state, c, probes, state->waiting[c % CHANNELS] * per_weight, &rise);
     EACH_CHANNEL(ADD_RISE)
 
-    vec light = studio_light(state->cells, state->lit, &state->outlook, p, t - state->ray.enter,
-                             state->waiting_n * per_weight, rise, &gloss);
+    vec light =
+        studio_light(state->cells, state->lit, &state->outlook, p, state->waiting_cap * per_weight,
+                     state->waiting_n * per_weight, rise, &gloss);
     vec color = state->waiting_color, sum = state->light;
     /* A mixture of colours is as bright as its parts. */
     if (CHANNELS > 1)
@@ -117,7 +118,7 @@ INLINE void shade_waiting(EACH_CHANNEL(DECLARED) state_t *state)
                    sum.z + color.z * light.z + gloss);
     state->light = pick_vec(weight > 0.0f, sum, state->light);
     for (int c = 0; c < CHANNELS; c++) state->waiting[c] = 0.0f;
-    state->waiting_t = state->waiting_n = state->waiting_top = 0.0f;
+    state->waiting_t = state->waiting_n = state->waiting_cap = state->waiting_top = 0.0f;
     state->waiting_color = make_vec(0.0f, 0.0f, 0.0f);
 }
 
@@ -149,7 +150,9 @@ INLINE void take_step(state_t *state, int i, real t0, real t1)
 
     /* About where in the step it is absorbed, on the mean. */
     real middle = clear + (1.0f - clear) / (2.0f + 0.5f * thickness);
-    state->waiting_t += stopped * mix_of(t0, t1, middle);
+    real t = mix_of(t0, t1, middle);
+    state->waiting_t += stopped * t;
+    if (SHADES) state->waiting_cap += stopped * cap_share(&state->outlook, t - state->ray.enter);
 #pragma unroll
     for (int c = 0; c < CHANNELS; c++) {
         global const lit_channel *own = state->channels + c;

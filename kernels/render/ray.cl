@@ -129,7 +129,6 @@ INLINE real depth_at(const cast_job *job, const ray_t *ray, real t)
 INLINE void keep_in_sight(ray_t *ray, const cast_job *job, global const float4 *cuts, real u,
                           real v)
 {
-#ifdef STOPS
     global const float *stops = (global const float *)(cuts + job->stop_plane.z);
     real x = pick(u == u, (u - job->stop_pixel.x + 0.5f) * job->stop_pixel.z, 0.0f);
     real y = pick(v == v, (v - job->stop_pixel.y + 0.5f) * job->stop_pixel.w, 0.0f);
@@ -137,7 +136,6 @@ INLINE void keep_in_sight(ray_t *ray, const cast_job *job, global const float4 *
                to_whole(within(x, 0.0f, job->stop_plane.x - 1.0f));
     real way = (real)EACH_LANE(VOXEL_AT, stops, at) - depth_at(job, ray, 0.0f);
     ray->cut_leave = lesser(way / dot_vec(spread(job->depth), ray->step), ray->cut_leave);
-#endif
 }
 
 INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u, real v)
@@ -156,7 +154,7 @@ INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u,
     ray.box_enter = ray.enter;
     ray.box_leave = ray.leave;
     for (int i = 0; i < job->cuts; i++) keep_inside(&ray, cuts[i]);
-    keep_in_sight(&ray, job, cuts, u, v);
+    if (job->stop_plane.x) keep_in_sight(&ray, job, cuts, u, v);
     ray.leave = lesser(ray.cut_leave, ray.leave);
 
     /* Written so that NaN and infinity, from a camera absurdly far away, give a miss. */

@@ -325,10 +325,9 @@ static void set_defines(casting *self)
         spim_format(sharing, sizeof sharing, " -DCHANNELS=%d -DSHADES=%d", channel->mate_count,
                     spim_casts_shadows(self->space.desc, place));
     spim_format(self->defines.text, sizeof self->defines.text,
-                "%s %s -DMINIMUM=%d -DWITH_DEPTH=%d%s%s%s",
+                "%s %s -DMINIMUM=%d -DWITH_DEPTH=%d%s%s",
                 spim_voxels_defines(&all, channel->nearest).text, mode->defines, mode->extreme < 0,
-                with_depth, self->space.instance->is_skewed ? " -DSKEWED" : "",
-                spim_stops_of(self->view, place) ? " -DSTOPS" : "", sharing);
+                with_depth, self->space.instance->is_skewed ? " -DSKEWED" : "", sharing);
 }
 
 static void warn_of_thin_slab(const casting *self)

@@ -122,6 +122,18 @@ static inline int spim_cast_instance(const spim_render_desc *desc, const spim_ch
     return desc->channels[channel->mates[index / channel->count]].first + index % channel->count;
 }
 
+/* Mates must keep one grid, which the previews of different sources would not. */
+static inline bool spim_mates_differ_in_source(const spim_render_desc *desc)
+{
+    for (int c = 0; c < desc->channel_count; c++) {
+        const spim_channel_desc *own = &desc->channels[c];
+        if (desc->instances[own->first].source !=
+            desc->instances[desc->channels[own->lead].first].source)
+            return true;
+    }
+    return false;
+}
+
 /* The radius over which a lit volume's gradient is taken, in its finest voxels. */
 static inline double spim_stencil_radius(const spim_render_desc *desc)
 {

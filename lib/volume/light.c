@@ -102,19 +102,19 @@ SPIM_WIDE_LOOP static void add_thickness(const float *restrict values, const dou
     }
 }
 
-/* The points of a row that the cuts leave. */
-static void uncut_span(const filling *self, int64_t y, int64_t z, int64_t span[2])
+/* Fades the points of a row out across a cut, which a sharp end would turn into a staircase. */
+SPIM_WIDE_LOOP static void fade_out(spim_half_space cut, int64_t y, int64_t z, float *shares,
+                                    int count)
 {
-    double ends[2] = {0, (double)self->lattice->size[0] - 1};
-    for (int i = 0; i < self->matter->desc->camera.cut_count; i++) {
-        const double *normal = self->cuts[i].normal.at;
-        const double room = self->cuts[i].offset - normal[1] * (double)y - normal[2] * (double)z;
-        if (normal[0] > 0) ends[1] = fmin(ends[1], room / normal[0]);
-        if (normal[0] < 0) ends[0] = fmax(ends[0], room / normal[0]);
-        if (normal[0] == 0 && room < 0) ends[1] = -1;
+    const double *normal = cut.normal.at;
+    const double width = 2 * (fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]));
+    const float first =
+                    (float)((cut.offset - normal[1] * (double)y - normal[2] * (double)z) / width),
+                rate = (float)(normal[0] / width);
+    for (int x = 0; x < count; x++) {
+        const float left = 0.5F + first - rate * (float)x;
+        shares[x] *= left > 0 ? (left < 1 ? left : 1) : 0;
     }
-    span[0] = ends[0] <= ends[1] ? (int64_t)ceil(ends[0]) : 0;
-    span[1] = ends[0] <= ends[1] ? (int64_t)floor(ends[1]) + 1 : 0;
 }
 
 /* Adds what each point of a row would stop of the light, if its cell were all like it. */
@@ -122,15 +122,14 @@ static void add_row(const filling *self, int64_t y, int64_t z, float *sums, floa
 {
     const int64_t *size = self->lattice->size;
     const spim_channel_desc *lead = self->matter->lead;
-    int64_t span[2];
-    uncut_span(self, y, z, span);
     memset(sums, 0, (size_t)size[0] * sizeof *sums);
     for (int i = 0; i < lead->mate_count; i++)
-        add_thickness(self->matter->lattices[lead->mates[i]].values + (z * size[1] + y) * size[0] +
-                          span[0],
-                      self->matter->windows[lead->mates[i]], self->tables[i], sums + span[0],
-                      span[1] - span[0]);
-    for (int64_t x = span[0]; x < span[1]; x++) stopped[x] += sums[x] / (1 + sums[x]);
+        add_thickness(self->matter->lattices[lead->mates[i]].values + (z * size[1] + y) * size[0],
+                      self->matter->windows[lead->mates[i]], self->tables[i], sums, size[0]);
+    for (int64_t x = 0; x < size[0]; x++) sums[x] /= 1 + sums[x];
+    for (int i = 0; i < self->matter->desc->camera.cut_count; i++)
+        fade_out(self->cuts[i], y, z, sums, (int)size[0]);
+    for (int64_t x = 0; x < size[0]; x++) stopped[x] += sums[x];
 }
 
 /* A cell that is half full stops half the light, however dense that half is. */

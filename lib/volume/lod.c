@@ -249,7 +249,8 @@ spim_status spim_lod_supply(spim_lod *lod, const spim_render_desc *desc,
 {
     const spim_device *device = lod->cache->device;
     const spim_source *first = desc->instances->source;
-    const bool may_choose = !desc->has_level && !desc->has_reduce && !desc->exact && !first->input;
+    const bool may_choose = !desc->has_level && !desc->has_reduce && !desc->exact &&
+                            !first->input && !spim_mates_differ_in_source(desc);
     /* More than this would take long to load, and be slow to turn. */
     const uint64_t most = (device->facts.type == SPIM_DEVICE_CPU ? 1024 : 4096) * SPIM_MIB;
     choice self = {

@@ -138,9 +138,11 @@ static spim_status place_instance(const spim_lod_maker *maker, spim_instance *in
     if (share >= 1) return SPIM_OK;
 
     asked.step = (int64_t)exp2(ceil(-log2(share)));
-    if (source->chunk[2] > 1 || source->input ||
+    const bool keeps_grid = spim_mates_differ_in_source(maker->desc);
+    if (keeps_grid || source->chunk[2] > 1 || source->input ||
         asked.step > spim_box_side(instance->region.box, 2)) {
-        instance->region.box = middle_of(instance->region.box, source->chunk, share);
+        const int64_t *chunk = (keeps_grid ? maker->desc->instances->source : source)->chunk;
+        instance->region.box = middle_of(instance->region.box, chunk, share);
         return SPIM_OK;
     }
     SPIM_TRY(source_for(maker, asked, &source, err));

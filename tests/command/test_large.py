@@ -119,6 +119,14 @@ def test_ranks_give_the_resident_picture_in_every_mode(spimray, mpirun, stack, r
     assert done.stderr.count("states no voxel size") == 1
 
 
+def test_ranks_share_a_lit_volume_and_its_shadows(spimray, mpirun, stack):
+    words = ["render", "in.tif", "--mode", "lit", "--azimuth", 120, "--elevation", 20]
+    spimray(*words, "-o", "one.png")
+    mpirun(3, *words, "-o", "all.png")
+    assert read_png("one.png").max() > 150
+    assert np.abs(read_png("all.png").astype(int) - read_png("one.png")).max() <= 2
+
+
 def test_a_surface_that_ranks_share_hides_the_same_points(spimray, mpirun, stack):
     places = np.random.default_rng(0).uniform(0, stack.shape[::-1], (200, 3))
     np.savetxt("p.csv", places, header="x y z")

@@ -163,6 +163,8 @@ def test_a_surface_hides_what_lies_behind_it_and_a_projection_does_not(how):
     expected = [whole, 0, whole, np.pi * (9 - 2.4**2)]
     assert_allclose(red_areas(mode="iso", iso=1), expected, rtol=0.08)
     assert_allclose(red_areas(), whole, rtol=0.08)
+    opaque = {"mode": "lit", "light": "flat", "window": (1, 2), "opacity": 1e4}
+    assert_allclose(red_areas(**opaque)[:3], expected[:3], rtol=0.08)
 
 
 @pytest.mark.parametrize(

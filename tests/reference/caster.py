@@ -120,3 +120,15 @@ class Cast:
     def iso_depth(self, level):
         inside = self.samples >= level
         return np.where(inside.any(0), self.depths[inside.argmax(0)] - self.step / 2, np.nan)
+
+
+def lit(casts, window, opacities, curves, colors):
+    """The colour and the opacity, in flat light, of channels whose casts have the same rays."""
+    extinctions = []
+    for cast, opacity, curve in zip(casts, opacities, curves):
+        n, _, ds = cast.light(window, 0)
+        extinctions.append(np.where(np.isnan(cast.samples), 0, opacity * curve(n) * ds))
+    thickness = sum(extinctions)
+    transmittance = np.exp(-(np.cumsum(thickness, 0) - thickness / 2))
+    light = np.stack([(transmittance * each).sum(0) for each in extinctions], -1)
+    return light @ colors, 1 - np.exp(-thickness.sum(0))

@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 
+from reference.caster import camera_axes
 from support import files, phantoms
+from support.library import DEPTH, NORMALS, LibraryError
 
 
 @pytest.fixture
@@ -66,3 +69,54 @@ def test_labels_stream_in_bricks_too(render_once, new_renderer, saved):
     options = {"labels": saved(data // 6000), "azimuth": 140, "elevation": 30, "size": (50, 40)}
     streamed = new_renderer(memory=64 << 10)(data, exact=1, **options)
     assert_array_equal(streamed.rgb, render_once(data, **options).rgb)
+
+
+def test_a_lit_label_has_the_depth_and_normals_of_its_ball(render_once):
+    ball = phantoms.distance((40, 40, 40), (20, 20, 20)) < 15
+    view = {"azimuth": 30, "elevation": 20, "size": (60, 60), "pixel_size": 0.5}
+    frame = render_once(ball, filter="label", mode="lit", layers=DEPTH | NORMALS, **view)
+    v, u = (np.mgrid[:60, :60] + 0.5 - 30) / 2
+    within = np.hypot(u, v) < 12
+    depth = -np.sqrt(225 - u[within] ** 2 - v[within] ** 2)
+    points = np.stack([u[within], v[within], depth], -1) @ camera_axes(azimuth=30, elevation=20)
+    assert np.abs(frame.depth[within] - depth).mean() < 0.2
+    assert (
+        np.degrees(np.arccos((frame.normals[within] * points / 15).sum(-1).clip(max=1))).mean() < 5
+    )
+    assert frame.rgb[20, 20].sum() > 1.3 * frame.rgb[46, 46].sum()
+
+
+def test_lit_labels_stream_in_bricks(render_once, new_renderer, saved):
+    data = phantoms.blobs((40, 44, 48), width=5)
+    options = {"labels": saved(data // 6000), "azimuth": 140, "elevation": 30, "size": (50, 40)}
+    options["label_style"] = "lit"
+    streamed = new_renderer(memory=128 << 10)(data, exact=1, **options)
+    assert_allclose(streamed.rgb, 1.0 * render_once(data, **options).rgb, atol=1)
+
+
+@pytest.mark.parametrize("options", [{}, {"reduce": (2, 2, 2)}], ids=str)
+def test_picked_labels_show_as_if_there_were_no_others(render_once, saved, options):
+    labels = phantoms.noise((6, 20, 600)) % 40
+    picked = np.where(np.isin(labels, [3, *range(10, 16), 39]), labels, 0)
+    data = np.zeros_like(labels)
+    frame = render_once(data, labels=saved(labels), label_ids="39,12-13,3,10-15", **options)
+    assert_array_equal(frame.rgba, render_once(data, labels=saved(picked), **options).rgba)
+
+
+@pytest.mark.parametrize("ids", ["0", "5-3", "2.5", "a", "-4"])
+def test_what_is_no_label_is_refused(render_once, ids):
+    with pytest.raises(LibraryError, match="neither a label"):
+        render_once(np.zeros((1, 1, 1), np.uint16), label_ids=ids)
+
+
+def test_outlines_are_each_labels_rim_and_leave_the_signal_within(render_once, new_renderer, saved):
+    data = phantoms.blobs((5, 90, 100), width=14)
+    labels = data // 7000
+    options = {"mode": "slice", "labels": saved(labels), "label_style": "outline"}
+    cross = ndimage.generate_binary_structure(2, 1)
+    rim = (ndimage.morphological_gradient(labels[2], footprint=cross) > 0) & (labels[2] > 0)
+    plain = render_once(data, mode="slice").rgb
+    for render in render_once, new_renderer(memory=300 << 10):
+        frame = render(data, **options)
+        assert_array_equal(np.ptp(frame.rgb, axis=-1) > 0, rim)
+        assert_array_equal(frame.rgb[~rim], plain[~rim])

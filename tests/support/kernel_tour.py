@@ -29,6 +29,9 @@ PICTURES = {
     "gaps": (WITH_GAP, OBLIQUE),
     "skewed bytes": (VOLUME.astype(np.uint8), {**OBLIQUE, "deskew": "angle=30:step=2"}),
     "labels": (VOLUME[:3, :3] > 50000, {**OBLIQUE, "filter": "label"}),
+    "outlines": (VOLUME[:3, :3] > 50000, {**OBLIQUE, "filter": "label", "label_style": "outline"}),
+    "lit labels": (VOLUME[:3, :3] > 50000, {**OBLIQUE, "filter": "label", "mode": "lit"}),
+    "lit, hiding": (VOLUME, {**CUT, "mode": "lit,max", "channels": "0,0", "opacity": 10}),
 }
 
 STEPS = """
