@@ -1,5 +1,5 @@
-"""Makes the pictures of docs/figures.md and docs/tutorial.md by running the commands that stand
-beside them. `./dev docs` runs it."""
+"""Makes the pictures of the README, docs/figures.md and docs/tutorial.md by running the commands
+that stand beside them. `./dev docs` runs it."""
 
 import re
 import shlex
@@ -26,6 +26,7 @@ def run(page, folder, followed_by=""):
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     run("figures.md", FOLDER, followed_by=r"\n\n!\[")
+    run("../README.md", FOLDER.parent, followed_by=r"\n\nFrom Python")
     with tempfile.TemporaryDirectory() as scratch:
         run("tutorial.md", scratch)
         shutil.copy(f"{scratch}/head.png", FOLDER)
