@@ -1,5 +1,6 @@
 /* The event loop. It sleeps until an event comes or something is due. */
 #include "panels/panels.h"
+#include "warm_up.h"
 
 static const double tooltip_delay = 0.45; /* seconds */
 
@@ -13,6 +14,7 @@ typedef struct {
     char *dropped[MOST_DROPPED];
     int dropped_count;
     bool dropped_too_many;
+    warm_up warm_up;
 } loop;
 
 static void run_interface(loop *l)
@@ -111,6 +113,7 @@ static double run_round(loop *l)
     }
     session_send(s);
     name_window(a);
+    warm_up_for(&l->warm_up, &s->facts);
     a->trace.paints += window_present(&a->window);
     const double due = session_rest(s), tooltip = l->last_motion + tooltip_delay;
     trace_write(&a->trace, s);

@@ -1,8 +1,7 @@
 """Measures how the viewer keeps up with the hand, and prints the table of docs/performance.md.
 
 It drags in the real window under Xvfb, so Mesa's software GL and the X server share the cores with
-the ray caster. A frame counts when it has been painted. Run it as
-`PYTHONPATH=tests python3 tests/bench/viewer.py`.
+the ray caster. A frame counts when it has been painted.
 """
 
 import argparse
@@ -80,16 +79,19 @@ def main():
     parser.add_argument("--drags", type=int, default=8)
     parser.add_argument("--windows", nargs="+", default=["1280x720", "1920x1080"])
     arguments = parser.parse_args()
-    path, rows = scenes.file_of("embryo", 512, FOLDER), []
+    kind = "tissue" if scenes.TISSUE.exists() else "embryo"
+    path, rows = scenes.file_of(kind, 512, FOLDER), []
     with closing(Screen("2560x1440")) as screen, tempfile.TemporaryDirectory() as folder:
         for window in arguments.windows:
             size = tuple(map(int, window.split("x")))
-            with closing(Viewer(screen, folder, path, size=size)) as viewer:
+            with closing(Viewer(screen, folder, path, "--perspective", 40, size=size)) as viewer:
                 measure(viewer, 1)
                 rows.append([window.replace("x", "×"), *measure(viewer, arguments.drags)])
         seconds = first_picture(screen, folder)
     heading = ["window", "3D view", "drafts", "between frames: median", "99%", "longest"]
-    print_table("Dragging, in ms", [*heading, "to full quality: median", "longest"], rows)
+    print_table(
+        f"The {kind} in perspective, ms", [*heading, "to full quality: median", "longest"], rows
+    )
     print(f"\nThe first picture of a 64 GiB stack came {seconds:.1f} s after the command.")
 
 

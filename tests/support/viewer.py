@@ -58,6 +58,16 @@ class Screen:
         return subprocess.check_output(command, env=self.env, text=True)
 
 
+def stand_in_for_nice(log):
+    """Gives a folder whose `nice` only logs what the viewer would compile beside the tests."""
+    program = log.with_name(log.name + ".bin") / "nice"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\n(IFS="\t"; echo "$*") >> "{log}"\n')
+    program.chmod(0o755)
+    log.write_text("")
+    return program.parent
+
+
 class Viewer:
     """Places are pixels of the window, which stands in the screen's corner."""
 
@@ -66,6 +76,8 @@ class Viewer:
         number = next(_numbers)
         trace, self.log = Path(folder) / f".trace{number}", Path(folder) / f".stderr{number}"
         own = {"SPIMRAY_VIEW_TRACE": str(trace), "XDG_STATE_HOME": str(Path(folder) / ".state")}
+        self.warm_ups = Path(folder) / f".warm-ups{number}"
+        own["PATH"] = f"{stand_in_for_nice(self.warm_ups)}:{os.environ['PATH']}"
         trace.write_bytes(b"")
         self.trace = trace.open("rb")
         screen.xdotool("mousemove", 0, 0)

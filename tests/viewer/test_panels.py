@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from support.viewer import bead_place
+from support.viewer import bead_place, wait_for
 
 
 def test_a_channel_keeps_its_settings_while_others_come_and_go(view, beads):
@@ -140,3 +140,12 @@ def test_a_field_takes_shortcuts_by_their_letter_in_any_layout(view, beads, scre
         assert viewer.scene["text"] == "oldold"
     finally:
         subprocess.run(["setxkbmap", "us"], env=screen.env, check=True)
+
+
+def test_the_kernels_of_other_modes_are_prepared_for_the_data_on_show(view, beads, spimray):
+    log = view("beads.tif").warm_ups
+    wait_for(lambda: "slice" in log.read_text(), "the last warm-up")
+    commands = [line.split("\t")[3:] for line in log.read_text().splitlines()]
+    assert all({"cast:type=uint16", "0,0"} <= set(words) for words in commands)
+    assert {"40", "lit", "iso"} <= {words[-1] for words in commands}
+    spimray(*commands[-1])
