@@ -67,8 +67,9 @@ typedef struct {
     SHARED(int) is_part; /* the stored voxels begin elsewhere than at 0, or not all may be read */
     SHARED(int) smooth;  /* the radius of the gradient's stencil, in voxels */
 
-    SHARED(float) peak;      /* no sample passes it; negated for a minimum */
-    SHARED(float) threshold; /* results up to this one need not be told apart */
+    SHARED(float) stop_delay; /* a depth that is added to each stop */
+    SHARED(float) peak;       /* no sample passes it; negated for a minimum */
+    SHARED(float) threshold;  /* results up to this one need not be told apart */
     SHARED(float) iso;
     SHARED(float) window_low, window_half; /* the low end, and half the width */
     SHARED(float) density;                 /* K of `attenuated` and `blend` */

@@ -134,8 +134,9 @@ INLINE void keep_in_sight(ray_t *ray, const cast_job *job, global const float4 *
     real y = pick(v == v, (v - job->stop_pixel.y + 0.5f) * job->stop_pixel.w, 0.0f);
     whole at = to_whole(within(y, 0.0f, job->stop_plane.y - 1.0f)) * job->stop_plane.x +
                to_whole(within(x, 0.0f, job->stop_plane.x - 1.0f));
-    real way = (real)EACH_LANE(VOXEL_AT, stops, at) - depth_at(job, ray, 0.0f);
-    ray->cut_leave = lesser(way / dot_vec(spread(job->depth), ray->step), ray->cut_leave);
+    real way = (real)EACH_LANE(VOXEL_AT, stops, at) + job->stop_delay - depth_at(job, ray, 0.0f);
+    real t = way / dot_vec(spread(job->depth), ray->step);
+    ray->cut_leave = pick(t < ray->cut_leave, t, ray->cut_leave);
 }
 
 INLINE ray_t ray_through(const cast_job *job, global const float4 *cuts, real u, real v)

@@ -32,7 +32,7 @@ typedef struct {
     struct spim_program *programs;
     uint64_t budget, used, peak;
     uint64_t reserve, used_of_reserve; /* see spim_memory_reserve */
-    spim_host_block spare_blocks[4];
+    spim_host_block spare_blocks[8];
     struct spim_memory *tile_cache; /* the longest unused first */
     uint64_t cached_bytes;          /* its part of `used` */
 } spim_device;

@@ -391,7 +391,7 @@ static spim_status cast_rays(casting *self, int first_part, int last_part, spim_
         SPIM_TRY(spim_lit_prepare(self->caster, self->view, &self->space, &self->lit, err));
     SPIM_TRY(spim_framebuffer_upload(framebuffer, SPIM_BUFFER_CUTS, rays->cuts,
                                      (size_t)rays->job.cuts * sizeof *rays->cuts, 0, err));
-    SPIM_TRY(spim_stops_upload(self->view, channel, self->rect, framebuffer, &self->rays, err));
+    SPIM_TRY(spim_stops_upload(self->caster, self->view, channel, self->rect, &self->rays, err));
     if (self->is_swept) spim_log(self->caster->logger, SPIM_LOG_DEBUG, "sweeping the rays");
     SPIM_TRY(get_kernel(self, err));
     return cast_parts(self, first_part, last_part, progress, err);

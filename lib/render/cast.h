@@ -9,15 +9,21 @@
 #include "volume/light.h"
 #include "volume/selection.h"
 
+enum { SPIM_HIDING_PLANES = 6 };
+
 /* Where the channels that are cast so far hide the others. Starts zeroed. */
 typedef struct {
     spim_body next; /* those before it are in */
-    /* For each body, the depth at which each pixel's rays end, and a hash of what decided that.
-     * Without a plane, it has that of the body before. */
+    /* For each body, the depth at which each pixel's rays end, or NaN, and a hash of what decided
+     * that. Without a plane, it has that of the body before. */
     float *stops[SPIM_BODY_COUNT];
     uint64_t keys[SPIM_BODY_COUNT];
-    float *depths;  /* room for a film's */
-    spim_veil veil; /* for annotations; its wall is among the stops */
+    int openers[SPIM_BODY_COUNT]; /* the first channel in each plane */
+    float *depths;                /* room for a later channel's */
+    spim_veil veil;               /* for annotations; its wall is among the stops */
+    spim_device *device;
+    spim_host_block blocks[SPIM_HIDING_PLANES]; /* that all those planes lie in */
+    int block_count;
 } spim_hiding;
 
 /* A description on its way to pixels. All but `hiding` is borrowed. */
@@ -54,18 +60,19 @@ spim_status spim_cast_brick(spim_caster *caster, const spim_view *view, const sp
 
 /* hiding.c */
 
-/* Gives the body a plane of its own, which begins as that of the body before. */
-spim_status spim_hiding_reserve(spim_view *view, spim_body body, spim_error *err);
+/* Makes room for one of the planes of the view's hiding, unless there is some. */
+spim_status spim_hiding_reserve(spim_view *view, spim_device *device, float **plane,
+                                spim_error *err);
 /* Adds a tile of a film that hides others, from the framebuffer. */
-spim_status spim_hiding_add(spim_view *view, int channel, spim_framebuffer *framebuffer,
-                            int64_t tile, spim_error *err);
+spim_status spim_hiding_add(spim_caster *caster, spim_view *view, int channel, int64_t tile,
+                            spim_error *err);
 void spim_hiding_clear(spim_hiding *hiding);
 /* NULL and 0 for a channel that nothing hides. */
 const float *spim_stops_of(const spim_view *view, int channel);
 uint64_t spim_stops_key(const spim_view *view, int channel);
 /* Has a rectangle of those in the framebuffer, and tells the rays' job. */
-spim_status spim_stops_upload(const spim_view *view, int channel, spim_rect rect,
-                              spim_framebuffer *framebuffer, spim_rays *rays, spim_error *err);
+spim_status spim_stops_upload(spim_caster *caster, const spim_view *view, int channel,
+                              spim_rect rect, spim_rays *rays, spim_error *err);
 
 /* composite.c */
 

@@ -19,8 +19,8 @@ static int merged_planes(const spim_mode_row *mode, int planes)
 
 uint64_t spim_merge_bytes(const spim_render_desc *desc, uint64_t layers)
 {
-    enum { PLANES_OF_HIDING = 6 };
-    uint64_t planes = desc->has_annotations || spim_hides_any(desc) ? PLANES_OF_HIDING : 0,
+
+    uint64_t planes = desc->has_annotations || spim_hides_any(desc) ? SPIM_HIDING_PLANES : 0,
              partial = 0;
     for (int c = 0; c < desc->channel_count; c++) {
         const spim_mode_row *mode = desc->channels[c].mode;

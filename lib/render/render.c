@@ -460,7 +460,7 @@ static spim_status hide_from(spim_run *run, spim_view *view, spim_body body, spi
             SPIM_TRY(expose(run, view, c, screen_tile, run->caster.params.part,
                             threshold_of(run, view, c),
                             spim_progress_share(progress, screen_tile, screen_tiles), err));
-            SPIM_TRY(spim_hiding_add(view, c, framebuffer, screen_tile, err));
+            SPIM_TRY(spim_hiding_add(&run->caster, view, c, screen_tile, err));
         }
     return SPIM_OK;
 }

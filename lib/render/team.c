@@ -288,9 +288,11 @@ static spim_status receive_view(member *self, ordered_view *view, spim_error *er
     SPIM_TRY(spim_run_add(&self->run, view->picture, 0, err));
     if (!heading.has_stops) return SPIM_OK;
     spim_view *added = &self->run.views[self->run.view_count - 1].view;
-    const spim_body body = spim_body_of(added->desc, channel);
-    SPIM_TRY(spim_hiding_reserve(added, body, err));
-    return hear(&self->team, 0, added->hiding.stops[body], stop_bytes(added), err);
+    float **stops = &added->hiding.stops[spim_body_of(added->desc, channel)];
+    spim_device *device;
+    SPIM_TRY(spim_context_device(renderer->ctx, &device, err));
+    SPIM_TRY(spim_hiding_reserve(added, device, stops, err));
+    return hear(&self->team, 0, *stops, stop_bytes(added), err);
 }
 
 static spim_status plan_order(member *self, spim_error *err)

@@ -25,6 +25,16 @@ def test_a_channel_shows_as_if_nothing_lay_behind_the_wall(render_once, modes):
     assert min(red[BEFORE], red[BESIDE]) > red[BEHIND] + 50
 
 
+def test_the_nearest_of_two_surfaces_and_a_lit_volume_hides(render_once):
+    walls = np.zeros((4, *WALL.shape), np.uint16)
+    for i in range(3):
+        walls[i, 16:24, :, 10 * i : 10 * i + 10] = 1000
+    walls[3, 30:35] = 1000
+    look = {**LOOK, "color": "green,green,green,red"}
+    red = render_once(walls, mode="iso,lit,iso,max", **look).rgb[18, 5::10, 0]
+    assert (red[:3] < 20).all() and red[3] == 255
+
+
 def test_layers_stay_whole_and_a_wall_that_is_not_painted_hides_nothing(render_once):
     frame = render_once(WALL, SPOTS, mode="iso,max", layers=VALUES | DEPTH, **LOOK)
     assert_array_equal(frame.values[1], SPOTS.max(0))
@@ -48,7 +58,7 @@ def test_bricks_tiles_and_pooled_rays_hide_alike(render_once, new_renderer, came
 def test_a_moved_wall_casts_the_hidden_channel_again(render_once):
     for level, red in (500, 0), (2000, 255), (500, 0):
         frame = render_once(WALL, SPOTS, mode="iso,max", layers=0, **LOOK | {"iso": level})
-        assert frame.rgb[BEHIND][0] == pytest.approx(red, abs=10)
+        assert abs(int(frame.rgb[BEHIND][0]) - red) < 10
 
 
 @pytest.mark.parametrize("mode", ["iso", "lit"])

@@ -123,7 +123,8 @@ def test_bricks_give_the_resident_picture(render_once, new_renderer, camera):
     streamed, resident = small(volume, exact=1, **options), render_once(volume, **options)
     assert any(message.endswith("bricks") for message in small.messages)
     assert resident.rgb.max() > 150
-    assert_allclose(streamed.rgb, 1.0 * resident.rgb, atol=3)
+    assert_allclose(streamed.rgb, 1.0 * resident.rgb, atol=5)
+    assert np.abs(streamed.rgb - 1.0 * resident.rgb).mean() < 0.3
 
 
 def test_tiles_and_parts_change_nothing(render_once, new_renderer, pair):
