@@ -17,6 +17,7 @@ typedef struct {
     char *given, *path; /* as the user gave it, and as the format reads it */
     char *pattern, *input_axes, *dataset, *raw;
     bool stays_local;
+    bool is_in_folder; /* of a folder that is read as one, so it stands for no files itself */
     spim_interrupt interrupt;
     spim_cache cache;
     spim_lock opening;
@@ -46,7 +47,7 @@ struct spim_format_row {
     int takes;
 };
 
-extern const spim_format_row spim_format_tiff, spim_format_ome_companion, spim_format_folder,
+extern const spim_format_row spim_format_tiff, spim_format_ome_companion, spim_format_mesospim,
     spim_format_zarr, spim_format_n5, spim_format_hdf5, spim_format_bdv, spim_format_nrrd,
     spim_format_npy, spim_format_spimdata, spim_format_raw, spim_format_czi, spim_format_nd2,
     spim_format_lif, spim_format_klb, spim_format_ndtiff, spim_format_nifti, spim_format_mrc;
@@ -60,6 +61,17 @@ spim_status spim_input_begin_state(spim_shared_input *input, size_t bytes,
 
 /* Sets the input's row, and may move its path to the thing that the row opens. */
 spim_status spim_format_choose(spim_shared_input *input, spim_error *err);
+
+/* By its content; NULL for a file that cannot be read. */
+const spim_format_row *spim_format_of_file(const char *path);
+
+/* Lists the files of a folder, a glob, or a TIFF that may have a sidecar, and sets the input's row.
+ * If they are one volume of another format, it gives that one's path instead, for the caller to
+ * free. */
+spim_status spim_folder_begin(spim_shared_input *input, char **only, spim_error *err);
+bool spim_path_may_have_sidecar(const char *path);
+/* What a mesoSPIM adds to the whole name of a stack for its sidecar. */
+#define SPIM_MESOSPIM_SIDECAR "_meta.txt"
 
 /* Whether a file is a volume, read or not, or marks a folder as one. */
 bool spim_format_recognises(const char *path, const char head[SPIM_PROBE_BYTES]);
@@ -78,6 +90,11 @@ void spim_warn_cut_short(const spim_open_request *request, spim_axes promised, s
  * again, so this is the way to open hundreds of them. */
 spim_status spim_source_open_beside(spim_context *ctx, const spim_source *source, int series,
                                     int level, spim_source **out, spim_error *err);
+
+/* A file of the folder `outer`, with that one's options. */
+spim_status spim_source_open_within(const spim_shared_input *outer, const char *path, int series,
+                                    int level, spim_logger *logger, spim_source **out,
+                                    spim_error *err);
 
 /* Whether a path names no file, as "demo:" does. */
 bool spim_path_is_built_in(const char *path);

@@ -93,14 +93,14 @@ static bool keep_text(char **own, const char *text)
 }
 
 /* NULL if memory runs out. */
-static spim_shared_input *create_input(const spim_context *ctx, const char *path,
+static spim_shared_input *create_input(spim_interrupt interrupt, const char *path,
                                        const spim_open_params *p)
 {
     spim_shared_input *input = calloc(1, sizeof *input);
     if (!input) return NULL;
     input->container = (spim_container){.holders = 1, .destroy = destroy_input};
     input->stays_local = p->stays_local;
-    input->interrupt = ctx->interrupt;
+    input->interrupt = interrupt;
     spim_cache_init(&input->cache);
     spim_lock_init(&input->opening);
     input->path = spim_path_trimmed(path);
@@ -149,10 +149,10 @@ static spim_status check_placements(const spim_source *source, spim_error *err)
     return SPIM_OK;
 }
 
-static spim_status open_part(spim_context *ctx, spim_shared_input *input, int series, int level,
+static spim_status open_part(spim_logger *logger, spim_shared_input *input, int series, int level,
                              spim_source **out, spim_error *err)
 {
-    const spim_open_request request = {input->path, series, level, &ctx->logger, input};
+    const spim_open_request request = {input->path, series, level, logger, input};
     spim_source *source = NULL;
     spim_lock_take(&input->opening);
     spim_status status = SPIM_IN_ERROR_SCOPE(input->row->open(&request, &source, err), err);
@@ -180,6 +180,30 @@ static spim_status open_demo(const spim_open_request *request, spim_source **out
     return spim_demo_open(out, err);
 }
 
+static spim_status open_first_part(spim_logger *logger, spim_shared_input *input, int series,
+                                   int level, spim_source **out, spim_error *err)
+{
+    if (!input->row) SPIM_TRY(SPIM_IN_ERROR_SCOPE(spim_format_choose(input, err), err));
+    SPIM_TRY(spim_names_add(&input->container.files, input->path, err));
+    return open_part(logger, input, series, level, out, err);
+}
+
+spim_status spim_source_open_within(const spim_shared_input *outer, const char *path, int series,
+                                    int level, spim_logger *logger, spim_source **out,
+                                    spim_error *err)
+{
+    *out = NULL;
+    spim_shared_input *input =
+        create_input(outer->interrupt, path,
+                     SPIM_OPEN_PARAMS(.input_axes = outer->input_axes, outer->dataset, outer->raw,
+                                      outer->stays_local));
+    if (!input) return spim_fail_memory(err, "an input");
+    input->is_in_folder = true;
+    const spim_status status = open_first_part(logger, input, series, level, out, err);
+    spim_container_release(&input->container);
+    return status;
+}
+
 spim_status spim_source_open(spim_context *ctx, const char *path, const spim_open_params *params,
                              spim_source **out, spim_error *err)
 {
@@ -190,14 +214,11 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     SPIM_REQUIRE(path, err);
     spim_open_params p;
     SPIM_TRY(spim_params_read(&p, sizeof p, params, err));
-    spim_shared_input *input = create_input(ctx, path, &p);
+    spim_shared_input *input = create_input(ctx->interrupt, path, &p);
     if (!input) return spim_fail_memory(err, "an input");
 
     if (spim_path_is_built_in(path)) input->row = &demo;
-    spim_status status =
-        input->row ? SPIM_OK : SPIM_IN_ERROR_SCOPE(spim_format_choose(input, err), err);
-    if (!status) status = spim_names_add(&input->container.files, input->path, err);
-    if (!status) status = open_part(ctx, input, p.series, p.level, out, err);
+    const spim_status status = open_first_part(&ctx->logger, input, p.series, p.level, out, err);
     if (!status) warn_of_idle_options(input, &ctx->logger);
     if (!status && (*out)->info.series_count > 1 && p.series == 0 && !(*out)->is_tile)
         spim_log(&ctx->logger, SPIM_LOG_NOTE,
@@ -214,7 +235,7 @@ static spim_status open_fused_level(spim_context *ctx, const spim_source *fused,
     if (!parts) return spim_fail_memory(err, "the tiles");
     spim_status status = SPIM_OK;
     for (int64_t i = 0; i < fused->part_count && !status; i++)
-        status = open_part(ctx, (spim_shared_input *)fused->parts[i]->container,
+        status = open_part(&ctx->logger, (spim_shared_input *)fused->parts[i]->container,
                            fused->parts[i]->opened_as.series, level, &parts[i], err);
     if (!status) status = spim_source_fused_like(fused, parts, &ctx->logger, out, err);
     for (int64_t i = 0; i < fused->part_count; i++) spim_source_destroy(parts[i]);
@@ -230,5 +251,5 @@ spim_status spim_source_open_beside(spim_context *ctx, const spim_source *source
         return open_fused_level(ctx, source, level, out, err);
     if (!source->container)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no other series or level", source->name);
-    return open_part(ctx, (spim_shared_input *)source->container, series, level, out, err);
+    return open_part(&ctx->logger, (spim_shared_input *)source->container, series, level, out, err);
 }

@@ -87,17 +87,33 @@ bool spim_format_recognises(const char *path, const char head[SPIM_PROBE_BYTES])
     return row_for_head(head) || is_marker(path);
 }
 
+static spim_status read_head(const char *path, char head[SPIM_PROBE_BYTES], spim_error *err)
+{
+    spim_file *file;
+    SPIM_TRY(spim_file_open(path, &file, err));
+    const spim_status status =
+        spim_file_read(file, 0, head, spim_size_min(SPIM_PROBE_BYTES - 1, file->size), err);
+    spim_file_close(file);
+    return status;
+}
+
+const spim_format_row *spim_format_of_file(const char *path)
+{
+    char head[SPIM_PROBE_BYTES] = {0};
+    return read_head(path, head, NULL) ? NULL : row_for_head(head);
+}
+
+/* Leaves no row for a TIFF that is to be read with its sidecar, as those of a folder are. */
 static spim_status choose_for_file(spim_shared_input *input, spim_error *err)
 {
     char head[SPIM_PROBE_BYTES] = {0};
-    spim_file *file;
-    SPIM_TRY(spim_file_open(input->path, &file, err));
-    spim_status status =
-        spim_file_read(file, 0, head, spim_size_min(sizeof head - 1, file->size), err);
-    spim_file_close(file);
-    if (status) return status;
-    input->row = row_for_head(head);
-    return input->row ? SPIM_OK : refuse_file(input->path, head, err);
+    SPIM_TRY(read_head(input->path, head, err));
+    const bool has_sidecar = spim_path_may_have_sidecar(input->path);
+    input->row = has_sidecar && spim_path_ends_with(input->path, ".raw") ? &spim_format_mesospim
+                                                                         : row_for_head(head);
+    if (!input->row) return refuse_file(input->path, head, err);
+    if (has_sidecar && input->row == &spim_format_tiff && !input->pattern) input->row = NULL;
+    return SPIM_OK;
 }
 
 static spim_status find_marker(spim_shared_input *input, spim_store *store, spim_error *err)
@@ -110,9 +126,7 @@ static spim_status find_marker(spim_shared_input *input, spim_store *store, spim
             free(found.data);
         }
     input->container.is_tree = input->row;
-    if (input->row) return SPIM_OK;
-    input->row = &spim_format_folder;
-    if (!spim_path_is_url(input->path)) return SPIM_OK;
+    if (input->row || !spim_path_is_url(input->path)) return SPIM_OK;
     return spim_fail(
         err, SPIM_ERR_IO,
         "there is no Zarr or N5 store at '%s', or it is not public; check the address. "
@@ -146,21 +160,42 @@ static spim_status resolve_glob(spim_shared_input *input, spim_error *err)
         status = spim_fail(err, SPIM_ERR_IO, "no file matches '%s'", input->path);
     if (!status && matches.count == 1)
         status = move_path(input, spim_text_copy(matches.items[0]), err);
-    if (matches.count > 1) input->row = &spim_format_folder;
+
     spim_names_clear(&matches);
     return status;
 }
 
-spim_status spim_format_choose(spim_shared_input *input, spim_error *err)
+/* Leaves no row for what stands for several files. */
+static spim_status choose_for_one(spim_shared_input *input, spim_error *err)
 {
-    bool is_url = spim_path_is_url(input->path);
-    if (input->raw) input->row = &spim_format_raw;
-    if (!input->row && !is_url && !spim_path_exists(input->path) && strpbrk(input->path, "*?["))
+    const bool is_url = spim_path_is_url(input->path);
+    if (!is_url && !spim_path_exists(input->path) && strpbrk(input->path, "*?[")) {
         SPIM_TRY(resolve_glob(input, err));
-    if (input->row) return SPIM_OK;
+        if (!spim_path_exists(input->path)) return SPIM_OK;
+    }
+    if (input->raw) {
+        if (is_url || !spim_path_is_folder(input->path)) input->row = &spim_format_raw;
+        return SPIM_OK;
+    }
     /* A file dialog cannot pick a folder, so the file that marks it stands for it. */
     if (is_marker(input->path) && (is_url || spim_path_exists(input->path)))
         SPIM_TRY(move_path(input, spim_path_folder(input->path), err));
+    if (!is_url && spim_path_ends_with(input->path, SPIM_MESOSPIM_SIDECAR) &&
+        spim_path_exists(input->path))
+        SPIM_TRY(move_path(
+            input, strndup(input->path, strlen(input->path) - strlen(SPIM_MESOSPIM_SIDECAR)), err));
     return is_url || spim_path_is_folder(input->path) ? choose_for_folder(input, err)
                                                       : choose_for_file(input, err);
+}
+
+spim_status spim_format_choose(spim_shared_input *input, spim_error *err)
+{
+    char *only = NULL;
+    SPIM_TRY(choose_for_one(input, err));
+    if (!input->row && !input->is_in_folder) SPIM_TRY(spim_folder_begin(input, &only, err));
+    if (only) SPIM_TRY(move_path(input, only, err));
+    if (only) SPIM_TRY(choose_for_one(input, err));
+    if (input->row) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_FORMAT,
+                     "'%s' is not the volume that its name promises; open it alone", input->path);
 }

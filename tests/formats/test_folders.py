@@ -141,3 +141,25 @@ def test_more_files_than_may_be_open_at_once(spimray):
     write_all(lambda z: f"{z}.tif", volume, 1)
     few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))}
     assert spimray.json("info", "in", "--stats", **few)["stats"][0]["sum"] == volume.sum()
+
+
+def test_numbers_without_labels_get_a_proposal_that_can_be_given(spimray):
+    write_all(lambda t, c: f"fish 7_{t}_{c}.tif", axes=2)
+    said = spimray("info", "in", "--quiet").stderr
+    assert "fish 7_{c}_{t} is a guess" in said and "--pattern 'fish 7_{t}_{c}'" in said
+    assert "guess" not in assert_reads("in", DATA, pattern="fish 7_{t}_{c}").said
+    assert assert_reads("in", DATA[1, 1], pattern="7_{s}_{s}", series=3).series == 6
+
+
+def test_series_may_differ_in_size():
+    write_all(lambda s, c: f"Pos{s}_ch{c}.tif", DATA[:1], 2)
+    write_all(lambda c: f"Pos1_ch{c}.tif", DATA[1, :, :5, :4], 1)
+    assert_reads("in", DATA[1, :, :5, :4], series=1)
+
+
+def test_a_first_file_without_a_number_comes_first_and_a_copy_is_passed_over():
+    write_all(lambda t, c: f"fish_ch{c}{f'({t})' * (t > 0)}.tif", axes=2)
+    assert_reads("in", DATA)
+    write_all(lambda z: f"slices/z{z}.tif", VOLUME, 1)
+    files.write_stack("in/slices/z3(1).tif", VOLUME[0])
+    assert "z3(1).tif" in assert_reads("in/slices", VOLUME).said

@@ -13,7 +13,7 @@ from support.sources import TEXTS, Source
 LARGEST_SEED = 24_000
 TEXT_TAGS = (270, 305, 51123)  # description, software and Micro-Manager's
 # Each of these targets gets what tests/formats/test_NAME.py opens. The others go by signs.
-OWN_TESTS = "czi nd2 lif klb ndtiff nifti mrc zip".split()
+OWN_TESTS = "czi nd2 lif klb ndtiff nifti mrc zip instruments volume_folders".split()
 SIGNS = {
     "bdv": [b"<SpimData", b"setup0/"],
     "ome": [b"<OME"],

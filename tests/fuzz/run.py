@@ -28,6 +28,8 @@ TARGETS = {
     "nrrd": ("source", ["formats/plain/nrrd.c"]),
     "npy": ("source", ["formats/plain/[nrs][pa]*.c", *COMMON]),
     **{name: ("source", [f"formats/**/{name}.c", f"formats/{name}/*.c"]) for name in OWN_TESTS},
+    "instruments": ("source", ["formats/folder/schemes.c", "formats/folder/instruments/*.c"]),
+    "volume_folders": ("source", ["formats/folder/*.c"]),
     "luxendo": ("luxendo", ["formats/tree/luxendo_metadata.c"]),
     "scene": ("scene", ["scene/*.c"]),
     "keyframes": ("keyframes", ["job/keyframes*.c", "scene/options.c"]),
@@ -73,7 +75,7 @@ def fuzz(target, seconds):
             time.sleep(0.5)
     runs, edges = last(r"executed_units: (\d+)", log), last(r"cov: (\d+)", log)
     outcome = f"FAULT: see {log}" if process.returncode else "no fault"
-    print(f"{target:12} {spent:4.0f} s {runs:>8} inputs {edges:>5} edges  {outcome}", flush=True)
+    print(f"{target:14} {spent:4.0f} s {runs:>8} inputs {edges:>5} edges  {outcome}", flush=True)
     return not process.returncode
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import czi
+from support import czi, files
+from support.vendor_files import lattice_settings
 
 
 @pytest.mark.parametrize("shear", ["Skew60", "Shift60", "None"])
@@ -15,3 +16,23 @@ def test_a_raw_lattice_lightsheet_scan_states_its_skew(replay, shear):
     content = Path(czi.write("a", czi.planes(np.ones((1, 1, 2, 3, 4), "u2")), xml)).read_bytes()
     skew = "30 degrees, the stage travels 0.4 µm a plane along y, so planes lie 0.2 µm apart"
     assert (skew in "".join(replay("source", files={"a": content}))) == (shear == "Skew60")
+
+
+@pytest.mark.parametrize(
+    "motion, angle, skew",
+    [
+        (
+            "Sample piezo",
+            30,
+            "30 degrees, the stage travels 0.3 µm a plane along x, so planes lie 0.15",
+        ),
+        ("X stage", -30, "150 degrees, the stage travels 0.3 µm a plane along x"),
+        ("Z galvo & piezo", 30, None),
+    ],
+)
+def test_the_settings_of_a_janelia_lattice_state_its_skew(replay, motion, angle, skew):
+    stack = Path(files.write_stack("a.tif", np.ones((2, 3, 5), "u2"))).read_bytes()
+    settings = lattice_settings(motion, angle=angle)
+    run = {"a_ch0_stack0000_0000001msecAbs.tif": stack, "a_Settings.txt": settings}
+    said = "".join(replay("source", files=run))
+    assert "voxel 0.1,0.1,0.3" in said and (skew in said if skew else "degrees" not in said)

@@ -55,6 +55,7 @@ typedef struct {
     uint64_t *places, *trial; /* a hash of each file's tokens that are in use */
     int64_t distinct;
     int axes[SPIM_MAX_TOKENS];
+    int unlabelled; /* a bit for each axis that was given to a number without a label */
 } guess;
 
 /* Uses a token if it tells more files apart. One that only follows others, as a time stamp does,
@@ -144,7 +145,29 @@ static void choose_axes(guess *self, spim_axes inside)
         while (next < 3 && taken[usual[next]]) next++;
         *axis = used == 1 && next > 1 ? SPIM_BY_T : usual[next];
         taken[*axis] |= !are_one;
+        self->unlabelled |= 1 << *axis;
     }
+}
+
+/* Swaps two axes that were guessed, or replaces a single one by the next likeliest. */
+static void propose(int unlabelled, spim_naming *naming)
+{
+    static const char letters[] = "tczs", instead[] = "sstc";
+    char pair[SPIM_NAME_AXES + 1] = "";
+    int count = 0;
+    for (int axis = 0; axis < SPIM_NAME_AXES; axis++)
+        if (unlabelled >> axis & 1) {
+            pair[count++] = letters[axis];
+            if (count == 1) pair[1] = instead[axis];
+        }
+    if (!count) return;
+    naming->is_doubtful = count > 1 || *pair == 'c' || *pair == 's';
+    memcpy(naming->proposal, naming->pattern, sizeof naming->proposal);
+    for (char *brace = naming->proposal; (brace = strchr(brace, '{')); brace++)
+        if (brace[1] == pair[0])
+            brace[1] = pair[1];
+        else if (count > 1 && brace[1] == pair[1])
+            brace[1] = pair[0];
 }
 
 /* A depth may be a decimal, of which only one part is needed to tell the files apart. */
@@ -224,6 +247,7 @@ spim_status spim_naming_guess(spim_naming *naming, spim_axes inside, spim_error 
     if (!status && alike && like_first > 1) {
         choose_axes(&self, inside);
         status = set_keys(&self, naming, err);
+        propose(self.unlabelled, naming);
     } else if (!status) {
         status = count_off(naming, inside, err);
     }

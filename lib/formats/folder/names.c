@@ -178,3 +178,38 @@ spim_status spim_naming_rank(spim_naming *naming, const spim_open_request *reque
                              naming->files[i].name);
     return SPIM_OK;
 }
+
+spim_file_run spim_naming_series(const spim_naming *naming, int64_t series)
+{
+    const spim_named_file *const last = naming->files + naming->count - 1, *start = naming->files;
+    while (start < last && start->index[SPIM_BY_SERIES] < series) start++;
+    const spim_named_file *end = start + 1;
+    while (end <= last && end->index[SPIM_BY_SERIES] == series) end++;
+    return (spim_file_run){start, end};
+}
+
+bool spim_naming_is_at_end(const spim_naming *naming, const spim_named_file *file)
+{
+    const int slowest = naming->size[SPIM_BY_T] > 1 ? SPIM_BY_T : SPIM_BY_Z;
+    return file == naming->files + naming->count - 1 ||
+           (naming->size[slowest] > 1 && file->index[slowest] == naming->size[slowest] - 1);
+}
+
+spim_phrase spim_naming_channel(const spim_named_file *file)
+{
+    const char *key = file->keys[SPIM_BY_C];
+    spim_phrase name;
+    spim_format(name.text, sizeof name.text, "%s%s",
+                spim_is_digit(*key) && !strchr(key, ' ') ? "ch" : "", key);
+    return name;
+}
+
+spim_phrase spim_naming_remedy(const spim_naming *naming)
+{
+    spim_phrase remedy = {"move it away, or choose the files with a quoted glob"};
+    if (strstr(naming->proposal, "{s}") && !strstr(naming->pattern, "{s}"))
+        spim_format(remedy.text, sizeof remedy.text,
+                    "move it away, or read the files as series with --pattern '%s'",
+                    naming->proposal);
+    return remedy;
+}

@@ -1,9 +1,9 @@
-#include "formats/folder/places.h"
+/* Where the TIFFs of a folder say that they lie. */
 
 #include <stdlib.h>
 
 #include "formats/common/record.h"
-#include "formats/tiff/image.h"
+#include "formats/folder/folder.h"
 
 /* Gives a source without voxels that knows what one file says of itself, or NULL. It is read apart
  * from the folder's files, which share the metadata of the first. */
@@ -83,18 +83,16 @@ static spim_status take_channels(placing *self, const spim_source *file, int64_t
     return SPIM_OK;
 }
 
-spim_status spim_folder_place(const spim_naming *naming, spim_axes inside,
+spim_status spim_folder_place(const spim_file_run *series, spim_axes inside,
                               const spim_open_request *request, spim_source *source,
                               spim_error *err)
 {
     placing self = {source, spim_level_map(&source->levels[request->level])};
     inside.x = source->levels->size[0];
     inside.y = source->levels->size[1];
-    for (const spim_named_file *named = naming->files; named < naming->files + naming->count;
-         named++) {
+    for (const spim_named_file *named = series->start; named < series->end; named++) {
         const int32_t *index = named->index;
-        if (index[SPIM_BY_SERIES] != request->series || index[SPIM_BY_T] || index[SPIM_BY_Z])
-            continue;
+        if (index[SPIM_BY_T] || index[SPIM_BY_Z]) continue;
         spim_source *file;
         spim_status status = outline_of(named->path, inside, request, &file, err);
         if (!status && file && self.has_first)

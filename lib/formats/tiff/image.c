@@ -66,15 +66,6 @@ spim_status spim_tiff_image_fill(spim_tiff_image *image, spim_tiff_file *file, i
     return SPIM_OK;
 }
 
-void spim_tiff_image_keep_planes(spim_tiff_image *image, int64_t depth)
-{
-    int64_t kept = 0;
-    for (int64_t i = 0; i < image->count; i++)
-        if (image->planes[i].z < depth) image->planes[kept++] = image->planes[i];
-    image->count = kept;
-    image->info.shape.z = depth;
-}
-
 spim_status spim_tiff_image_channel(spim_tiff_image *image, int64_t channel, const char *name,
                                     int64_t rgb, spim_error *err)
 {
@@ -106,26 +97,36 @@ int64_t spim_tiff_count_pages(const spim_tiff_file *file, int kind)
     return count;
 }
 
-static void release_set(void *state)
+spim_tiff_set *spim_tiff_set_create(spim_shared_input *input)
 {
-    spim_tiff_set *set = state;
+    spim_tiff_set *set = malloc(sizeof *set);
+    if (set) *set = (spim_tiff_set){input, .indices = json_object()};
+    return set;
+}
+
+void spim_tiff_set_destroy(spim_tiff_set *set)
+{
+    if (!set) return;
     for (int64_t i = 0; i < set->count; i++) spim_tiff_file_destroy(set->files[i]);
     free(set->files);
     json_decref(set->indices);
     spim_xml_destroy(set->ome);
     free(set->ome_path);
     spim_micromanager_destroy(set->micromanager);
-    spim_folder_destroy(set->folder);
     free(set);
+}
+
+static void release_set(void *state)
+{
+    spim_tiff_set_destroy(state);
 }
 
 spim_status spim_tiff_set_of(spim_shared_input *input, spim_tiff_set **out, spim_error *err)
 {
     *out = input->state;
     if (*out) return SPIM_OK;
-    *out = input->state = malloc(sizeof **out);
+    *out = input->state = spim_tiff_set_create(input);
     if (!*out) return spim_fail_memory(err, "a TIFF reader");
-    **out = (spim_tiff_set){input, .indices = json_object()};
     input->release = release_set;
     return SPIM_OK;
 }

@@ -26,6 +26,7 @@ typedef struct {
     spim_channel *channels; /* an empty name or colour is not stated */
     int64_t count, capacity, channel_count, channel_capacity;
     bool pages_are_offsets, spans_files, z_step_is_assumed;
+    bool is_split; /* its pages may run on in the next file of a folder */
     spim_vec proportions;
     /* Of voxel 0's outer corner: in µm, or as ImageJ has it, in voxels. */
     enum { SPIM_NO_ORIGIN, SPIM_ORIGIN_IN_UM, SPIM_ORIGIN_IN_VOXELS } origin_kind;
@@ -44,8 +45,7 @@ spim_status spim_tiff_image_add(spim_tiff_image *image, spim_tiff_plane plane, s
  * They run through `order`, in which a letter may stand twice. */
 spim_status spim_tiff_image_fill(spim_tiff_image *image, spim_tiff_file *file, int kind,
                                  const spim_dims *order, int64_t skipped, spim_error *err);
-/* Lowers the promised z, and drops the planes beyond it. */
-void spim_tiff_image_keep_planes(spim_tiff_image *image, int64_t depth);
+
 /* `name` may be NULL, and `rgb` negative, for none. */
 spim_status spim_tiff_image_channel(spim_tiff_image *image, int64_t channel, const char *name,
                                     int64_t rgb, spim_error *err);
@@ -63,9 +63,14 @@ typedef struct {
     spim_xml *ome;
     char *ome_path; /* of the file that holds it */
     struct spim_micromanager *micromanager;
-    struct spim_folder *folder;
+    /* The files through which the pages of the one in hand run on, if any do; borrowed. */
+    const spim_names *run;
+    bool is_surveying; /* a file that is split need only say so */
 } spim_tiff_set;
 
+/* NULL if memory runs out. */
+spim_tiff_set *spim_tiff_set_create(spim_shared_input *input);
+void spim_tiff_set_destroy(spim_tiff_set *set);
 /* The input's set, which is made at the first call. */
 spim_status spim_tiff_set_of(spim_shared_input *input, spim_tiff_set **out, spim_error *err);
 spim_status spim_tiff_set_file(spim_tiff_set *set, const char *path, spim_tiff_file **out,
@@ -99,7 +104,6 @@ spim_status spim_tiff_describe(spim_tiff_set *set, spim_tiff_file *tiff, bool as
 json_t *spim_tiff_record(spim_tiff_file *tiff);
 
 void spim_micromanager_destroy(struct spim_micromanager *index);
-void spim_folder_destroy(struct spim_folder *self);
 
 /* cut.c: shortens the image's shape to the part that was finished, and says so. `presence` is the
  * caller's in any case. */

@@ -227,6 +227,7 @@ static spim_status annotate(const series *self, const spim_presence *presence, s
             status = spim_source_place_volume(source, t, c, about.sample_from_voxel, err);
     }
     if (!status) status = spim_source_set_times(source, &stamps, err);
+    if (source->info.shape.t == 1) source->start_s = start; /* for a folder of such stacks */
     free(stamps.items);
     return status;
 }
