@@ -201,6 +201,51 @@ static bool try_to_read_rows(png_structp png, png_infop info, spim_png_pixels *p
     return true;
 }
 
+/* `*row` is the caller's to free. */
+static void read_plane(png_structp png, png_infop info, spim_png_plane *plane, char **row)
+{
+    png_read_info(png, info);
+    const int64_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+    const int bytes = png_get_bit_depth(png, info) / 8;
+    if (png_get_color_type(png, info) != PNG_COLOR_TYPE_GRAY || !bytes ||
+        png_get_interlace_type(png, info) != PNG_INTERLACE_NONE)
+        png_error(png, "a plane must be grey, of 8 or 16 bits, and not interlaced");
+    if (plane->rows && (width != plane->width || height != plane->height || bytes != plane->bytes))
+        png_error(png, "it has changed");
+    plane->width = width;
+    plane->height = height;
+    plane->bytes = bytes;
+    if (bytes == 2 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) png_set_swap(png);
+    if (plane->rows && !(*row = malloc((size_t)(width * bytes)))) png_error(png, "out of memory");
+    for (int64_t y = 0; y < plane->rows; y++) {
+        png_read_row(png, (png_bytep)*row, NULL);
+        plane->take_row(plane->user, y, *row);
+    }
+}
+
+static bool try_to_read_plane(png_structp png, png_infop info, spim_png_plane *plane, char **row)
+{
+    if (setjmp(png_jmpbuf(png))) return false;
+    read_plane(png, info, plane, row);
+    return true;
+}
+
+spim_status spim_png_read_plane(const spim_file *file, spim_png_plane *plane, spim_error *err)
+{
+    png_session session = {.problem = "out of memory", .file = file};
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_set_read_fn(png, &session, read_bytes);
+    char *row = NULL;
+    const bool is_read = info && try_to_read_plane(png, info, plane, &row);
+    png_destroy_read_struct(&png, &info, NULL);
+    free(row);
+    if (is_read) return SPIM_OK;
+    if (strcasestr(session.problem, "memory")) return spim_fail_memory(err, "a PNG");
+    return spim_fail(err, SPIM_ERR_FORMAT, "cannot read the PNG '%s': %s", file->path,
+                     session.problem);
+}
+
 static spim_status read_pixels(const char *path, spim_png_pixels *pixels, spim_error *err)
 {
     spim_file *file;

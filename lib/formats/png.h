@@ -34,4 +34,17 @@ typedef struct {
 
 spim_status spim_png_read(const char *path, spim_png_pixels *pixels, spim_error *err);
 
+/* A camera's plane: grey, of 8 or 16 bits, and not interlaced. */
+typedef struct {
+    int64_t width, height;
+    int bytes; /* of a pixel */
+    /* Gets the first `rows` rows, in this machine's byte order. */
+    void (*take_row)(void *user, int64_t y, const char *row);
+    void *user;
+    int64_t rows;
+} spim_png_plane;
+
+/* Sets the size and type. If rows are asked for, the file must have those that are set. */
+spim_status spim_png_read_plane(const spim_file *file, spim_png_plane *plane, spim_error *err);
+
 #endif

@@ -108,11 +108,15 @@ static spim_status choose_for_file(spim_shared_input *input, spim_error *err)
 {
     char head[SPIM_PROBE_BYTES] = {0};
     SPIM_TRY(read_head(input->path, head, err));
-    const bool has_sidecar = spim_path_may_have_sidecar(input->path);
-    input->row = has_sidecar && spim_path_ends_with(input->path, ".raw") ? &spim_format_mesospim
-                                                                         : row_for_head(head);
+    input->row = row_for_head(head);
+    if (!input->row && input->is_in_folder && spim_png_probe((unsigned char *)head, sizeof head))
+        input->row = &spim_format_png_plane;
+    if (spim_path_ends_with(input->path, ".raw") && spim_path_may_have_sidecar(input->path))
+        input->row = &spim_format_mesospim;
     if (!input->row) return refuse_file(input->path, head, err);
-    if (has_sidecar && input->row == &spim_format_tiff && !input->pattern) input->row = NULL;
+    if (input->row == &spim_format_tiff && !input->pattern &&
+        spim_path_may_have_sidecar(input->path))
+        input->row = NULL;
     return SPIM_OK;
 }
 
@@ -165,6 +169,18 @@ static spim_status resolve_glob(spim_shared_input *input, spim_error *err)
     return status;
 }
 
+static spim_status resolve_sidecar(spim_shared_input *input, spim_error *err)
+{
+    SPIM_TRY(move_path(
+        input, strndup(input->path, strlen(input->path) - strlen(SPIM_MESOSPIM_SIDECAR)), err));
+    if (spim_path_exists(input->path)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_IO,
+                     "'%s" SPIM_MESOSPIM_SIDECAR
+                     "' is a mesoSPIM's sidecar and holds no voxels; its "
+                     "stack '%s' must lie beside it",
+                     input->path, spim_path_name(input->path));
+}
+
 /* Leaves no row for what stands for several files. */
 static spim_status choose_for_one(spim_shared_input *input, spim_error *err)
 {
@@ -182,8 +198,7 @@ static spim_status choose_for_one(spim_shared_input *input, spim_error *err)
         SPIM_TRY(move_path(input, spim_path_folder(input->path), err));
     if (!is_url && spim_path_ends_with(input->path, SPIM_MESOSPIM_SIDECAR) &&
         spim_path_exists(input->path))
-        SPIM_TRY(move_path(
-            input, strndup(input->path, strlen(input->path) - strlen(SPIM_MESOSPIM_SIDECAR)), err));
+        SPIM_TRY(resolve_sidecar(input, err));
     return is_url || spim_path_is_folder(input->path) ? choose_for_folder(input, err)
                                                       : choose_for_file(input, err);
 }

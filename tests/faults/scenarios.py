@@ -89,6 +89,19 @@ def write_zip():
     shutil.make_archive("in", "zip", "in.zarr")
 
 
+def write_lattice():
+    containers.put("in/a_Settings.txt", vendor_files.lattice_settings())
+    for c in range(2):
+        files.write_stack(f"in/a_ch{c}_stack0000_0000001msecAbs.tif", STACK[:2, c])
+
+
+def write_mesospim():
+    noted = "[Pixelsize in um] 2\n[z_stepsize] 3\n[z_planes] 6\n[x_pixels] 12\n[y_pixels] 14\n"
+    for c in range(2):
+        containers.put(f"in/{c}.raw", VOLUME.tobytes())
+        containers.put(f"in/{c}.raw_meta.txt", f"[Laser] {488 + c} nm\n{noted}".encode())
+
+
 def write_imaris():
     containers.write_imaris("in.ims", VOLUME[None, None], (7, 6, 12))
 
@@ -162,6 +175,8 @@ SCENARIOS = {
     "from-lif": Scenario("convert in -o out.ome.tif --overwrite", write_lif, READING),
     "from-ndtiff": Scenario("convert in -o out.ome.tif --overwrite", write_ndtiff, READING),
     "from-nifti": Scenario("convert in.nii.gz -o out.ome.tif --overwrite", write_nifti, READING),
+    "from-lattice": Scenario("convert in -o out.ome.tif --overwrite", write_lattice, READING),
+    "from-mesospim": Scenario("convert in -o out.ome.tif --overwrite", write_mesospim, READING),
     "from-zip": Scenario("convert in.zip -o out.npy --overwrite", write_zip, READING),
     # HDF5 dates its errors, and without TZ the C library takes new memory for each date.
     "from-imaris": Scenario(

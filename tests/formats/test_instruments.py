@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 from support import files, phantoms
 from support.containers import put
@@ -50,6 +51,8 @@ def test_a_mesospim_stack_takes_its_sizes_from_the_sidecar(ending, binning):
         source = assert_reads(opened, RUN[0, 0])
         assert source.voxel_size == (0.5 * binning, 0.5 * binning, 2)
         assert (source.names, source.origin) == (["488 nm"], (-10, -20, -5))
+    os.remove(path)
+    assert_refused(f"{path}_meta.txt", f"its stack 'brain.{ending}' must lie beside it")
 
 
 def test_a_mesospim_stack_that_was_stopped_ends_where_its_zeros_begin():
@@ -101,6 +104,19 @@ def test_smartspim_tiles_lie_where_their_folders_say(spimray, name, text):
     assert (source.voxel_size, source.origin) == ((0.5, 0.5, 2), (4656, -2, 0))
     assert assert_reads("in/Ex_561_Em_600/046590/046590_000000", TILES[1, 1, 1]).origin[0] == 4659
     assert_is_mosaic(spimray)
+
+
+def test_smartspim_planes_may_be_pngs(spimray):
+    for row, column, c, z in np.ndindex(TILES.shape[:4]):
+        path = Path(f"in/Ex_{488 + c}_Ch{c}/{30 * column}/{30 * column}_{20 * row}/{20 * z:06}.png")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(TILES[row, column, c, z]).save(path)
+    put("in/metadata.json", {"session_config": {"um/pix": 0.5, "Z step (um)": 2}})
+    assert assert_reads("in", TILES[0, 1], series=2).voxel_size == (0.5, 0.5, 2)
+    assert_is_mosaic(spimray)
+    os.truncate(path, 70)
+    assert "2 of 3 planes" in assert_reads("in", TILES[1, 1, :, :2], series=3).said
+    assert_refused(path.parent.rename("frames"), "holds no TIFF files")
 
 
 @pytest.mark.parametrize("way, is_listed", [(-1, True), (1, True), (-1, False)])

@@ -8,11 +8,11 @@ enum { DEEPEST = 3, LONGEST_NAME = 4096, TIFF_ENDINGS = 9, NO_KIND = -1 };
 
 /* The TIFFs come first, and are all of kind 0. Each other ending is a kind of its own. */
 static const char *const endings[] = {
-    ".ome.tif", ".ome.tiff", ".ome.btf", ".tif",   ".tiff", ".btf",  ".tf8",  ".stk", ".lsm",
-    ".czi",     ".nd2",      ".lif",     ".klb",   ".h5",   ".hdf5", ".hdf",  ".ims", ".nii",
-    ".nii.gz",  ".mrc",      ".map",     ".rec",   ".dv",   ".nrrd", ".nhdr", ".npy", ".zarr",
-    ".n5",      ".zip",      ".raw",     ".stack", ".bin",  ".dat"};
-enum { KINDS = SPIM_COUNT(endings), HEADERLESS = 4 }; /* the last four */
+    ".ome.tif", ".ome.tiff", ".ome.btf", ".tif", ".tiff",  ".btf",  ".tf8",  ".stk", ".lsm",
+    ".czi",     ".nd2",      ".lif",     ".klb", ".h5",    ".hdf5", ".hdf",  ".ims", ".nii",
+    ".nii.gz",  ".mrc",      ".map",     ".rec", ".dv",    ".nrrd", ".nhdr", ".npy", ".zarr",
+    ".n5",      ".zip",      ".png",     ".raw", ".stack", ".bin",  ".dat"};
+enum { KINDS = SPIM_COUNT(endings), FIRST_HEADERLESS = KINDS - 4, PNG = FIRST_HEADERLESS - 1 };
 
 static int ending_of(const char *path)
 {
@@ -95,6 +95,16 @@ static int commonest_kind(const spim_names *entries, int first, int end)
     return best;
 }
 
+/* PNGs are planes only where an instrument has named them. */
+static int other_kind(const spim_names *entries)
+{
+    const int kind = commonest_kind(entries, 1, PNG);
+    for (int64_t i = 0; kind == NO_KIND && i < entries->count; i++)
+        if (kind_of(entries->items[i]) == PNG)
+            return spim_path_may_have_sidecar(entries->items[i]) ? PNG : NO_KIND;
+    return kind;
+}
+
 /* Finds the kind, and the depth at which its files lie. TIFFs go before the rest, even from one
  * folder further down. */
 static spim_status search(const spim_shared_input *input, spim_names levels[DEEPEST + 1],
@@ -105,7 +115,7 @@ static spim_status search(const spim_shared_input *input, spim_names levels[DEEP
         bool for_tiffs;
     } turns[] = {{0, true}, {1, true},  {0, false}, {1, false},
                  {2, true}, {2, false}, {3, true},  {3, false}};
-    const int end = input->raw ? KINDS : KINDS - HEADERLESS;
+
     *kind = kind_with_sidecar(levels);
     for (int turn = 0; turn < SPIM_COUNT(turns) && *kind == NO_KIND; turn++) {
         *depth = turns[turn].depth;
@@ -113,7 +123,8 @@ static spim_status search(const spim_shared_input *input, spim_names levels[DEEP
             SPIM_TRY(
                 descend(&levels[*depth - 1], *depth > 1, input->interrupt, &levels[*depth], err));
         if (!turns[turn].for_tiffs)
-            *kind = commonest_kind(&levels[*depth], input->raw ? KINDS - HEADERLESS : 1, end);
+            *kind = input->raw ? commonest_kind(&levels[*depth], FIRST_HEADERLESS, KINDS)
+                               : other_kind(&levels[*depth]);
         else if (!input->raw)
             *kind = commonest_kind(&levels[*depth], 0, 1);
     }
@@ -133,12 +144,13 @@ static spim_status refuse(const spim_shared_input *input, const spim_names *entr
     const char *example = entries->items[0];
     for (int64_t i = 0; i < entries->count; i++)
         if (spim_path_ends_with(entries->items[i], ".xml")) example = entries->items[i];
-    return spim_fail(
-        err, SPIM_ERR_FORMAT,
-        "'%s' holds no TIFF files or other volumes, and is no Zarr, N5 or SpimData "
-        "folder; open one thing in it, such as '%s'%s",
-        input->path, example,
-        commonest_kind(entries, 1, KINDS) > 0 ? ", or describe its bare voxels with --raw" : "");
+    return spim_fail(err, SPIM_ERR_FORMAT,
+                     "'%s' holds no TIFF files or other volumes, and is no Zarr, N5 or SpimData "
+                     "folder; open one thing in it, such as '%s'%s",
+                     input->path, example,
+                     commonest_kind(entries, FIRST_HEADERLESS, KINDS) > 0
+                         ? ", or describe its bare voxels with --raw"
+                         : "");
 }
 
 /* BigDataViewer's XML stands for the container of its name, and for that one's partitions. */

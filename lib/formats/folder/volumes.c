@@ -285,15 +285,26 @@ static spim_status take_files(opening *self, spim_axes finished, spim_source *so
 /* The first file is at the level that is asked for, and so is all that comes from it. */
 static void take_first(const spim_source *first, bool has_levels, spim_source *source)
 {
+    memcpy(source->chunk, first->chunk, sizeof first->chunk);
+    if (has_levels) memcpy(source->levels, first->levels, sizeof first->levels);
+    source->levels_keep_maxima = first->levels_keep_maxima;
+    if (spim_source_is_calibrated(source) != spim_source_is_calibrated(first)) return;
     source->world_from_voxel = first->world_from_voxel;
     source->position = first->position;
     source->unit = first->unit;
     source->series_zero = first->series_zero;
     source->skew = first->skew;
     memcpy(source->info.origin_um, first->info.origin_um, sizeof first->info.origin_um);
-    memcpy(source->chunk, first->chunk, sizeof first->chunk);
-    if (has_levels) memcpy(source->levels, first->levels, sizeof first->levels);
-    source->levels_keep_maxima = first->levels_keep_maxima;
+}
+
+/* Only for files that state no voxel size themselves. */
+static spim_status read_sidecar(const opening *self, spim_sidecar *sidecar, spim_error *err)
+{
+    const char *path = self->files.start->path;
+    const spim_sidecar_query query = {self->request, path, self->first->info.shape.x, path, path};
+    return spim_source_is_calibrated(self->first) || self->request->level
+               ? SPIM_OK
+               : spim_sidecar_read(&query, sidecar, err);
 }
 
 /* A missing file is so many missing volumes, or planes if files follow each other in z. */
@@ -355,7 +366,9 @@ static spim_status open_series(opening *self, spim_source **out, spim_error *err
     static const spim_source_ops ops = {joined_read, free};
     const spim_naming *naming = &self->folder->naming;
     spim_axes finished;
+    spim_sidecar sidecar = {.is_placed = false};
     spim_status status = begin(self, err);
+    if (!status) status = read_sidecar(self, &sidecar, err);
     if (!status) status = spim_presence_finished(&self->presence, &finished, err);
     if (status) {
         free(self->joined);
@@ -370,12 +383,15 @@ static spim_status open_series(opening *self, spim_source **out, spim_error *err
     info.series_count =
         (int)spim_min(naming->size[SPIM_BY_SERIES] * self->folder->series_inside, INT32_MAX);
     if (!has_levels) info.level_count = 1;
+    if (sidecar.voxel_size_um.at[0] > 0)
+        memcpy(info.voxel_size_um, sidecar.voxel_size_um.at, sizeof info.voxel_size_um);
     spim_warn_cut_short(
         self->request,
         times_shape((spim_axes){naming->size[SPIM_BY_T], own->grid.c, own->grid.z}, own->inside),
         info.shape);
     SPIM_TRY(spim_source_create(info, &ops, self->joined, out, err));
     take_first(self->first, has_levels, *out);
+    if (sidecar.is_placed) spim_source_set_origin(*out, sidecar.corner_um);
     SPIM_TRY(take_files(self, finished, *out, err));
     return pad_missing(self, *out, err);
 }
