@@ -195,6 +195,7 @@ static void place_result(spim_source *result, const spim_build *before, const sp
     }
     spim_descent *descent = &result->descent;
     descent->has_moved |= after->cuts || !spim_affine_equal(taken_from, &same);
+    descent->is_deskewed |= (after->step->row->traits & SPIM_TAKES_TILES) != 0;
     if (spim_step_has(after->step, "channels")) taken_from = &lies_at;
     descent->taken_from = spim_affine_compose(&descent->taken_from, taken_from);
     descent->lies_at = spim_affine_compose(&descent->lies_at, &lies_at);

@@ -40,7 +40,7 @@ typedef struct {
     const spim_source *source;
     spim_pose pose;                  /* of what it was before the filters; */
     spim_affine taken_from, lies_at; /* from its grid to those voxels, as in spim_descent */
-    bool has_moved;
+    bool has_moved, is_deskewed;     /* by its filters */
 } member;
 
 static member member_at(const spim_scene *scene, const spim_sources *sources, int index)
@@ -57,6 +57,7 @@ static member member_at(const spim_scene *scene, const spim_sources *sources, in
     self.taken_from = spim_affine_compose(&finest_from_level, &descent.taken_from);
     self.lies_at = spim_affine_compose(&finest_from_level, &descent.lies_at);
     self.has_moved = descent.has_moved;
+    self.is_deskewed = descent.is_deskewed;
     return self;
 }
 
@@ -101,18 +102,28 @@ static bool fit_the_result(const member *labels, const member *head, spim_affine
            !spim_poses_have_one_extent(&labels->pose, &head->pose);
 }
 
-/* Filters and the deskew move each source within its own box. But one that is a part of its series'
- * first input, or holds that, stays on it. */
+/* Flips and turns move the specimen, and so all sources as one. A deskew straightens each scan
+ * where the stage had it, so only labels, a part of that scan or what holds it go along. */
+static bool stays_on_head(const spim_scene *scene, const member *own, const member *head)
+{
+    const bool deskews = head->is_deskewed || spim_scene_has(scene, SPIM_OPT_DESKEW),
+               is_alike = spim_poses_have_one_shape(&own->pose, &head->pose);
+    if (!(head->has_moved || own->has_moved || deskews) ||
+        (is_alike && spim_affine_equal(&own->pose.map, &head->pose.map)))
+        return false; /* its own box is then the same place, without rounding */
+    return !deskews || own->pose.is_labels ||
+           (!is_alike &&
+            (spim_pose_holds(&head->pose, &own->pose) || spim_pose_holds(&own->pose, &head->pose)));
+}
+
+/* The head is the first input of its series. */
 static spim_affine beside_head(const spim_scene *scene, const member *own, const member *head)
 {
     const spim_affine head_map = in_its_own_box(scene, head);
     spim_affine grid_from_own;
     if (own->pose.is_labels && fit_the_result(own, head, &grid_from_own))
         return spim_affine_compose(&head_map, &grid_from_own);
-    const bool moves = head->has_moved || own->has_moved || spim_scene_has(scene, SPIM_OPT_DESKEW);
-    if (!moves || spim_poses_have_one_shape(&own->pose, &head->pose) ||
-        !(spim_pose_holds(&head->pose, &own->pose) || spim_pose_holds(&own->pose, &head->pose)))
-        return in_its_own_box(scene, own);
+    if (!stays_on_head(scene, own, head)) return in_its_own_box(scene, own);
     const spim_affine to = spim_affine_compose(&head->pose.map, &head->taken_from),
                       from = spim_affine_compose(&own->pose.map, &own->taken_from);
     grid_from_own = spim_affine_between(&to, &from);
@@ -391,9 +402,11 @@ static void warn_of_distance(const spim_scene *scene, const spim_sources *source
         (index < 0 ? 0 : fmax(spim_bounds_longest_side(own), spim_bounds_longest_side(*around))))
         spim_log(
             logger, SPIM_LOG_WARNING,
-            "by its stated position, '%s' lies %g away from '%s' (--placement separate ignores "
+            "by its stated position, '%s' lies %g %s away from '%s' (--placement separate ignores "
             "positions)",
-            spim_sources_at(sources, index)->name, gap, sources->at[0]->name);
+            spim_sources_at(sources, index)->name, gap,
+            spim_layout_pose(scene, sources, 0).is_known[0] ? "µm" : "voxels",
+            sources->at[0]->name);
     *around = spim_bounds_join(spim_bounds_join(*around, own.low), own.high);
 }
 

@@ -80,6 +80,7 @@ typedef struct {
     const spim_source *data; /* borrowed; NULL for any other source */
     spim_affine taken_from, lies_at;
     bool has_moved; /* some voxel has another index than in the data */
+    bool is_deskewed;
 } spim_descent;
 
 struct spim_source {

@@ -109,6 +109,36 @@ def test_a_part_stays_on_the_whole_whatever_moves_that(bead, options):
     assert_allclose(bead_at(whole, part, **options), [alone, alone], atol=0.07)
 
 
+@pytest.mark.parametrize("step", ["flip:axis=x", "transpose", "rotate:angle=30"])
+@pytest.mark.parametrize("end", [12, 16])
+def test_a_shifted_camera_stays_registered_through_a_flip_or_turn(bead, step, end):
+    first = Source(bead, spacing=0.5, origin=(10, 20, 30))
+    shifted = np.roll(bead, (-2, -6), (1, 2))[..., :end]
+    second = Source(shifted, spacing=0.5, origin=(10, 21, 33))
+    alone = bead_at(first, filter=step)[0]
+    assert_allclose(bead_at(first, second, filter=step), [alone, alone], atol=0.07)
+
+
+def test_scans_side_by_side_are_deskewed_where_the_stage_had_them(bead):
+    scans = [Source(bead, spacing=1, origin=(0, y, 0)) for y in (0, 9)]
+    for how in ({"deskew": "angle=30"}, {"filter": "deskew:angle=30"}):
+        first, second = bead_at(*scans, **how)
+        assert_allclose(second - first, (0, 9, 0), atol=0.02)
+
+
+@pytest.mark.parametrize("step", ["flip:axis=x", "transpose", "deskew:angle=45"])
+@pytest.mark.parametrize("end", [12, 16])
+def test_labels_that_reach_past_their_data_stay_on_it(bead, step, end):
+    block = np.pad(np.full((6, 8, 8), 1000, np.uint16), [(1, 1), (3, 1), (5, 3)])
+    write_staged("a.tif", [block], [(100, 200, 300)], (1, 1, 1))
+    write_staged("on.tif", [bead], [(100, 200, 300)], (1, 1, 1))
+    shifted = np.roll(bead, (-2, -6), (1, 2))[..., :end]
+    write_staged("past.tif", [shifted], [(106, 202, 300)], (1, 1, 1))
+    on, past = (measured("a.tif", "--labels", name, "-f", step) for name in ("on.tif", "past.tif"))
+    assert_allclose(past[1:4], on[1:4], atol=0.5)
+    assert past[4] == pytest.approx(1000)
+
+
 @pytest.mark.parametrize(
     "steps",
     [["crop:start=4,2,0", "bin:size=2"], ["crop:start=2,0,0", "scale:factor=2", "isotropic"]],
@@ -139,7 +169,7 @@ def test_zero_is_the_first_corner_and_translate_moves_from_there(bead):
     assert Source(write_hyperstack("a.tif", bead), translate="1,2,3").origin == (3, 2, 1)
     with pytest.raises(spimray.ArgumentError, match="1 triple for 2 inputs"):
         spimray.render(left, right, translate="1,2,3")
-    with pytest.warns(spimray.ResultWarning, match="away from"):
+    with pytest.warns(spimray.ResultWarning, match="µm away from"):
         spimray.render(left, Source(bead, spacing=1, origin=(0, 0, 0)))
 
 
