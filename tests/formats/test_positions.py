@@ -74,6 +74,11 @@ def test_a_position_is_read_and_every_format_keeps_it_with_the_orientation(
         assert_array_equal(render_once(os.path.abspath(f"copy{ending}")).values, picture)
 
 
+def test_nifti_makes_up_no_position_for_a_zarr_that_has_none(spimray):
+    spimray("convert", write_translated("a.zarr", VOLUME, (0.5, 0.5, 2)), "-o", "a.nii")
+    assert spimray.json("info", "a.nii")["origin_um"] is None
+
+
 def test_other_readers_see_the_position(spimray):
     write_staged("a.ome.tif", [VOLUME] * 2, [(0, 0, 0), (100, -50, 8)])
     for ending in [*ENDINGS, ".npy"]:

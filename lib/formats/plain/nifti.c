@@ -135,16 +135,18 @@ static bool is_as_recorded(const spim_affine *map, const json_t *rows)
 }
 
 /* Other programs keep the record when they move a volume, so the header has the last word. A volume
- * without a position was written with its corner at 0. */
+ * without a position was written with its corner at 0, or if it was a Zarr, its first centre. */
 static void reconcile(json_t *record, spim_affine map, spim_source *source)
 {
     const json_t *rows = json_array_get(json_object_get(record, "placements"), 0);
     json_object_del(record, "proportions");
     if (rows && !is_as_recorded(&map, rows)) json_object_del(record, "placements");
-    if (json_object_get(record, "position") ||
-        spim_vec_length(map.shift) > 1e-5 * spim_vec_length(spim_affine_sides(&map)))
+    if (json_object_get(record, "position")) return;
+    const double near = 1e-5 * spim_vec_length(spim_affine_sides(&map));
+    if (spim_vec_length(map.shift) <= near)
+        map.shift = (spim_vec){{0}};
+    else if (spim_vec_length(spim_affine_point(&map, (spim_vec){{0.5, 0.5, 0.5}})) > near)
         return;
-    map.shift = (spim_vec){{0}};
     spim_source_place(source, map, SPIM_POSITION_NONE);
 }
 
