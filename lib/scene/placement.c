@@ -106,7 +106,8 @@ static bool fit_the_result(const member *labels, const member *head, spim_affine
  * where the stage had it, so only labels, a part of that scan or what holds it go along. */
 static bool stays_on_head(const spim_scene *scene, const member *own, const member *head)
 {
-    const bool deskews = head->is_deskewed || spim_scene_has(scene, SPIM_OPT_DESKEW),
+    const bool deskews =
+                   head->is_deskewed || own->is_deskewed || spim_scene_has(scene, SPIM_OPT_DESKEW),
                is_alike = spim_poses_have_one_shape(&own->pose, &head->pose);
     if (!(head->has_moved || own->has_moved || deskews) ||
         (is_alike && spim_affine_equal(&own->pose.map, &head->pose.map)))
