@@ -403,7 +403,7 @@ static spim_status cast(casting *self, int first_part, int last_part, spim_progr
 {
     if (isinf(self->rays.grid.sure_depth))
         return cast_rays(self, first_part, last_part, progress, err);
-    SPIM_TRY(cast_rays(self, first_part, last_part, spim_progress_share(progress, 0, 2), err));
+
     spim_render_desc behind = *self->space.desc;
     behind.dense_rays = true;
     spim_camera_cut_at_depth(&behind.camera, self->rays.grid.sure_depth, -behind.camera.facing);
@@ -417,7 +417,12 @@ static spim_status cast(casting *self, int first_part, int last_part, spim_progr
     job->target = first->target;
     job->threshold = first->threshold;
     set_mode(&more, NULL);
-    return cast_rays(&more, first_part, last_part, spim_progress_share(progress, 1, 2), err);
+    /* A part also fills the rows of those after it, so it must be whole before they begin. */
+    const int count = 2 * (last_part + 1 - first_part);
+    for (int i = 0; i < count; i++)
+        SPIM_TRY(cast_rays(i % 2 ? &more : self, first_part + i / 2, first_part + i / 2,
+                           spim_progress_share(progress, i, count), err));
+    return SPIM_OK;
 }
 
 static uint64_t key_of(const casting *self)

@@ -2,7 +2,7 @@
 #include "render/rays.h"
 
 #define FEWEST_RAYS_A_POST 0.25 /* with fewer, too many lanes stay empty */
-#define MOST_RAYS_A_POST 256.0
+#define MOST_RAYS_A_POST 16384.0
 #define WIDEST_GAP 16.0  /* voxels from one ray to the next */
 #define MOST_SHEAR 16.0  /* 1 / sine of the angle between rows and columns of rays */
 #define FARTHEST 16384.0 /* voxels; floats hold a position to 1/512 of one up to here */

@@ -122,6 +122,14 @@ def test_the_parts_add_up_to_the_whole_picture(render, scene, parts):
     assert_same_frame(frame, whole)
 
 
+def test_parts_cast_at_once_are_whole_where_denser_rays_follow(render_once):
+    volume = phantoms.noise((60, 50, 60))
+    options = {"size": (61, 61), "pixel_size": 1, "perspective": 60, "azimuth": 25}
+    assert_same_frame(
+        render_once(volume, part=3, parts=4, **options), render_once(volume, **options)
+    )
+
+
 def test_the_last_part_is_whole_even_in_tiles_or_on_its_own(render_once, new_renderer):
     volume = phantoms.blobs((20, 50, 60))
     options = {"size": "301x203", "azimuth": 30, "layers": ALL_LAYERS}

@@ -20,6 +20,7 @@ VIEWS = {
     "many samples a plane": {"azimuth": 40, "elevation": 30, "voxel_size": (1, 1, 9)},
     "several ray groups a tile": {"azimuth": 30, "elevation": 20, "roll": 30, "pixel_size": 0.45},
     "small tiles": {"azimuth": 110, "elevation": 20, "pixel_size": 0.08},
+    "thousands of rays a voxel": {"azimuth": 110, "elevation": 20, "pixel_size": 0.012},
     "empty lanes": {"azimuth": 30, "elevation": 20, "pixel_size": 1.75},
 }
 
