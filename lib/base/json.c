@@ -84,6 +84,7 @@ json_t *spim_json_appended(json_t *list, json_t *element)
 static json_t *item_json(const spim_atom *atoms, const spim_param *param)
 {
     if (spim_param_width(param) == 1) return atom_json(atoms, param);
+    if (spim_atom_is_auto(atoms)) return json_string("auto");
     json_t *item = json_array();
     for (int i = 0; i < param->width; i++)
         item = spim_json_appended(item, atom_json(&atoms[i], param));

@@ -157,7 +157,8 @@ static spim_status add_item(spim_value *value, const spim_param *param, char *it
     int end = value->count + param->width;
     item = spim_trim(item);
     bool all_open = param->open_ends && (!*item || spim_same_word(item, "auto"));
-    while (all_open && value->count < end) SPIM_TRY(spim_value_add_atom(value, param, "", err));
+    const spim_atom open = *item && param->percents ? SPIM_AUTO_ATOM : (spim_atom){SPIM_ATOM_OPEN};
+    while (all_open && value->count < end) SPIM_TRY(push(value, param, open, NULL, err));
     while (!all_open && item)
         SPIM_TRY(spim_value_add_atom(value, param, spim_split(&item, param->joint), err));
     return value->count == end ? SPIM_OK : fail_syntax(param, err);
@@ -233,8 +234,11 @@ char *spim_value_text(const spim_value *value, const spim_param *param)
         const spim_atom *atom = &value->atoms[i];
         char between = (char)(param->verbatim ? '\n' : parting_of(param));
         if (param->joint && i % param->width) between = param->joint;
+        if (spim_atom_is_auto(atom) && i % param->width) continue;
         if (i) spim_builder_add(&text, "%c", between);
-        if (atom->kind == SPIM_ATOM_WORD)
+        if (spim_atom_is_auto(atom))
+            spim_builder_add(&text, "auto");
+        else if (atom->kind == SPIM_ATOM_WORD)
             spim_builder_add(&text, "%s", atom->word);
         else if (param->option.type == SPIM_OPTION_FLAG)
             spim_builder_add(&text, "%s", atom->number != 0 ? "true" : "false");

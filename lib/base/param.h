@@ -22,6 +22,14 @@ typedef struct {
     char *word; /* owned */
 } spim_atom;
 
+/* A range of values that is the word "auto" has two such ends. They are open, and unlike those that
+ * are left out, no file fills them in. */
+#define SPIM_AUTO_ATOM ((spim_atom){SPIM_ATOM_OPEN, 1})
+static inline bool spim_atom_is_auto(const spim_atom *atom)
+{
+    return atom->kind == SPIM_ATOM_OPEN && atom->number != 0;
+}
+
 /* No atoms: left automatic. */
 typedef struct {
     spim_atom *atoms;

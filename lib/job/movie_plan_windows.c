@@ -150,6 +150,7 @@ static spim_status take_window(void *user, size_t index, const spim_scene *settl
 static spim_status fill_window(spim_movie_plan *plan, spim_scene *scene, spim_error *err)
 {
     spim_value *window = &scene->values[SPIM_OPT_WINDOW];
+    if (window->count == 2 && spim_atom_is_auto(window->atoms)) spim_value_clear(window);
     if (!window->count) return spim_value_copy(&plan->scene->values[SPIM_OPT_WINDOW], window, err);
     if (spim_value_is_numeric(window)) return SPIM_OK;
     return spim_render_settle(plan->renderer, &(const spim_scene *){scene}, 1,

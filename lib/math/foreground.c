@@ -11,26 +11,32 @@
 /* A bin is the leading bits of a float, which are its logarithm: 32 bins to an octave. */
 enum { BIN_SHIFT = 18, BINS_IN_OCTAVE = 32, BINS = 32 * BINS_IN_OCTAVE, PROBES = 1 << 13 };
 
-/* Some of the rows are enough, unless the specimen is in few of their samples. */
-enum { ENOUGH_SAMPLES = 1 << 18, ENOUGH_INSIDE = 2000 };
+/* Evenly spaced runs of samples are enough, unless the specimen is in few of them. */
+enum { RUN = 61, ENOUGH_OF_PICTURE = 1 << 16, ENOUGH_OF_VOLUME = 1 << 18, MOST_SAMPLES = 1 << 21 };
+enum { ENOUGH_INSIDE = 500, SMALLEST_SHAPE = 32 };
 
 /* The dark level is the 5th percentile, and a spread the way from there to the 25th: about the
  * noise's standard deviation. */
-#define LINEAR_SPREADS 16   /* above the dark level, where the scale is linear */
-#define CLEAR_SPREADS 9     /* that no noise reaches */
-#define MOST_HOT 0.0005     /* the share of all samples that may be hot */
-#define LEAST_AGREEMENT 0.2 /* of a level that outlines something */
-#define LEAST_HEIGHT 0.3    /* of an outline, from the background to the specimen's median */
-#define BULKY_SHARE 0.05    /* of all samples, from which on a specimen is not sparse */
-#define BRIGHT_SHARE 0.01   /* of the specimen, that lies above its bright level */
+#define LINEAR_SPREADS 16       /* above the dark level, where the scale is linear */
+#define CLEAR_SPREADS 9         /* that no noise reaches */
+#define SPECKS_IN_VOLUME 0.0002 /* the share of all samples that may be hot, or dirt */
+#define SPECKS_IN_PICTURE 0.005 /* a projection gathers those of all planes */
+#define LEAST_AGREEMENT 0.2     /* of a level that outlines something */
+#define LEAST_HEIGHT 0.3        /* of an outline, from the background to the specimen's median */
+#define TISSUE_AGREEMENT 0.5
+#define MOST_DIRT 0.07 /* the share of tissue that may be brighter things */
+#define UPPER_SHARE 0.05
+#define BRIGHT_SHARE 0.01 /* of the specimen, that lies above its bright level */
+#define BULKY_SHARE 0.05  /* of all samples, from which on a specimen is not sparse */
 
 typedef struct {
     const float *samples;
-    int64_t row, count;
+    int64_t row, count, enough;
     bool skips_zeros;
 } lattice;
 
 typedef struct {
+    double specks;
     float dark, spread;
     /* Pairs of neighbours whose lesser, or greater, sample lies in this bin or a higher one. */
     uint32_t lesser[BINS + 1], greater[BINS + 1];
@@ -60,21 +66,31 @@ static void measure_background(const lattice *in, histogram *out)
     out->spread = (float)(found[1] - found[0]);
 }
 
-/* Stands in for the spread of a background that is mostly one value. */
-static float smallest_rise(const lattice *in, float dark)
+static uint32_t bits_of(float value)
 {
-    float next = INFINITY;
-    for (int64_t i = 0; i < in->count; i++)
-        if (in->samples[i] > dark && in->samples[i] < next) next = in->samples[i];
-    return fmaxf(next - dark, 1e-6F * fabsf(dark));
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* Stands in for the spread of a background that is mostly one value. */
+SPIM_WIDE_LOOP static float smallest_rise(const lattice *in, float dark)
+{
+    /* Floats that are not negative sort as integers do, whose minimum vectorises. */
+    uint32_t least = UINT32_MAX;
+    for (int64_t i = 0; i < in->count; i++) {
+        const uint32_t below = bits_of(in->samples[i] - dark) - 1; /* 0 wraps round */
+        least = below < least ? below : least;
+    }
+    float rise;
+    least++;
+    memcpy(&rise, &least, sizeof rise);
+    return fmaxf(rise > 0 ? rise : INFINITY, 1e-6F * fabsf(dark));
 }
 
 static int bin_of(float rise)
 {
-    const float above_one = rise > 0 ? rise + 1 : 1;
-    int32_t bits;
-    memcpy(&bits, &above_one, sizeof bits);
-    return (int)spim_min((bits - 0x3F800000) >> BIN_SHIFT, BINS - 1);
+    return (int)spim_min((bits_of(rise > 0 ? rise + 1 : 1) - bits_of(1)) >> BIN_SHIFT, BINS - 1);
 }
 
 static double scale_at(int bin)
@@ -83,16 +99,16 @@ static double scale_at(int bin)
 }
 
 /* Neighbours are taken along x and along y in turn. Planes often lie too far apart. */
-static void count_pairs(const lattice *in, int64_t row_step, histogram *out)
+static void count_pairs(const lattice *in, int64_t step, histogram *out)
 {
-    *out = (histogram){out->dark, out->spread};
+    *out = (histogram){out->specks, out->dark, out->spread};
     float heights[BINS];
     for (int bin = 0; bin < BINS; bin++) heights[bin] = (float)scale_at(bin);
     const float scale =
         1 / (LINEAR_SPREADS * (out->spread > 0 ? out->spread : smallest_rise(in, out->dark)));
-    for (int64_t start = 0, turn = 0; start < in->count; start += row_step * in->row) {
-        const int64_t way = turn++ % 2 ? in->row : 1;
-        for (int64_t i = start; i < start + in->row; i++) {
+    for (int64_t start = 0, turn = 0; start < in->count; start += step * RUN) {
+        const int64_t way = turn++ % 2 && in->row < in->count ? in->row : 1;
+        for (int64_t i = start; i < spim_min(start + RUN, in->count); i++) {
             const float own = in->samples[i];
             if (!is_data(in, own)) continue;
             const float next = in->samples[i + way < in->count ? i + way : i];
@@ -166,13 +182,31 @@ static int split(const histogram *all, int top)
     return found;
 }
 
+/* Whether the bins from `first` on are tissue, with a few bright things from `bright` on in it.
+ * Haze and a cell's own glow are not: they are faint beside the camera's offset. But no picture is
+ * all about specks. */
+static bool is_tissue(const histogram *all, int first, int bright)
+{
+    const double share = share_from(all, first), few = share_from(all, bright);
+    if (!first || few > MOST_DIRT * share || agreement(all, first) < TISSUE_AGREEMENT) return false;
+    return few < all->specks ||
+           all->value[bin_with(all, share / 2)] - all->dark > 2 * fabsf(all->dark);
+}
+
+static bool has_offset(const histogram *all)
+{
+    return all->spread > 0 && all->spread < all->dark / 4;
+}
+
 /* How many of the pairs lie in the specimen; 0 if it is not told from noise. */
 static uint32_t read_levels(const histogram *all, spim_foreground *out)
 {
-    *out = (spim_foreground){all->dark, all->dark, all->dark};
+    *out = (spim_foreground){all->dark, all->dark, all->dark, all->dark, all->dark};
+    if (has_offset(all)) out->offset = all->dark;
     if (!all->lesser[0]) return 0;
-    int top = bin_with(all, MOST_HOT);
-    while (all->lesser[top + 1]) top++;
+    int top = bin_with(all, all->specks);
+    for (int bin = top + 1; all->lesser[bin]; bin++)
+        if (agreement(all, bin) >= LEAST_AGREEMENT) top = bin;
     int first = split(all, top);
     const bool is_shapeless = agreement(all, first) < LEAST_AGREEMENT;
     if (is_shapeless) { /* then lone samples are all there is to show */
@@ -180,40 +214,48 @@ static uint32_t read_levels(const histogram *all, spim_foreground *out)
         first = split(all, top);
     }
     if (!first) return 0;
+    const int lower = split(all, bin_with(all, fmin(2 * share_from(all, first), 0.5)));
+    if (is_tissue(all, lower, first)) first = lower;
 
     const double share = share_from(all, first);
-    const double median = all->value[spim_min(bin_with(all, share / 2), top)];
+    out->median = all->value[spim_min(bin_with(all, share / 2), top)];
     const double edge = ((double)all->value[bin_with(all, share)] + all->value[first]) / 2;
     out->background = all->value[bin_with(all, (1 + share) / 2)];
     out->bright = all->value[spim_min(bin_with(all, BRIGHT_SHARE * share), top)];
+    out->upper = all->value[spim_min(bin_with(all, UPPER_SHARE * share), top)];
     /* The less neighbours agree, the more of the spread is noise, which would make specks. */
     const double noise = all->spread * fmin(2 - 2 * agreement(all, first), 1);
-    const double height = median - out->background;
+    const double height = out->median - out->background;
     out->threshold =
         fmax(edge, out->background + fmax(LEAST_HEIGHT * height, fmin(5 * noise, 0.9 * height)));
-    return is_shapeless && first < first_clear_bin(all) ? 0 : all->greater[first];
+    out->is_distinct = !is_shapeless || first >= first_clear_bin(all);
+    out->stands_alone = !is_shapeless && all->lesser[first] >= SMALLEST_SHAPE &&
+                        agreement(all, bin_with(all, 0.5)) < LEAST_AGREEMENT;
+    return out->is_distinct ? all->greater[first] : 0;
 }
 
 static bool outline(const lattice *in, histogram *all, spim_foreground *out)
 {
-    for (int64_t row_step = in->count / ENOUGH_SAMPLES | 1;; row_step = 1) {
-        count_pairs(in, row_step, all);
-        const uint32_t inside = read_levels(all, out);
-        if (inside >= ENOUGH_INSIDE || row_step == 1) return inside > 0;
+    const int64_t finest = (in->count - 1) / MOST_SAMPLES | 1;
+    for (int64_t step = in->count / in->enough | 1;; step = finest) {
+        count_pairs(in, step, all);
+        if (read_levels(all, out) >= ENOUGH_INSIDE || step == finest) return out->is_distinct;
     }
 }
 
 spim_foreground spim_foreground_of(const float *samples, int64_t nx, int64_t ny, int64_t nz)
 {
-    const lattice whole = {samples, nx, nx * ny * nz, false};
-    const lattice inner = {samples, nx, nx * ny * nz, true};
-    histogram all = {0}, rest = {0};
+    const lattice whole = {samples, nx, nx * ny * nz,
+                           nz > 1 ? ENOUGH_OF_VOLUME : ENOUGH_OF_PICTURE};
+    lattice inner = whole;
+    inner.skips_zeros = true;
+    histogram all = {nz > 1 ? SPECKS_IN_VOLUME : SPECKS_IN_PICTURE}, rest = all;
     spim_foreground found;
     measure_background(&whole, &all);
     if (all.dark == 0) {
         /* Zeros are a margin if the rest has a camera's offset, and a specimen above that. */
         measure_background(&inner, &rest);
-        if (rest.spread > 0 && rest.spread < rest.dark / 4 && outline(&inner, &rest, &found) &&
+        if (has_offset(&rest) && outline(&inner, &rest, &found) &&
             found.bright > rest.dark + CLEAR_SPREADS * rest.spread)
             return found;
     }
@@ -227,7 +269,7 @@ void spim_foreground_ramp(const spim_foreground *found, const float *samples, in
     enum { LEVELS = 64, LOWEST = 8 };
     const double step = (found->threshold - found->background) / LEVELS;
     double counts[LEVELS + 1] = {0}, all = 0;
-    for (int64_t i = 0; i < count && step > 0; i += count / ENOUGH_SAMPLES | 1) {
+    for (int64_t i = 0; i < count && step > 0; i += count / ENOUGH_OF_VOLUME | 1) {
         const double level = (samples[i] - found->background) / step;
         if (level >= 0) counts[level < LEVELS ? (int)level : LEVELS]++;
         all++;

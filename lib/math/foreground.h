@@ -7,9 +7,13 @@
 /* In the samples' units, and background <= threshold <= bright. They are equal only if all samples
  * are, and NaN without a finite one. */
 typedef struct {
-    double background; /* the median of what lies outside the specimen */
-    double threshold;  /* the level that outlines it */
-    double bright;     /* the level of its bright parts, which no few samples set */
+    double background;    /* the median of what lies outside the specimen */
+    double threshold;     /* the level that outlines it */
+    double bright;        /* the level of its bright parts, which no few samples set */
+    double median, upper; /* half of the specimen lies below the one, and 95% below the other */
+    double offset;     /* a camera's: the dark level, if noise keeps well above 0 there; else 0 */
+    bool is_distinct;  /* from noise; otherwise the levels only split that */
+    bool stands_alone; /* it has a shape, and all around it is noise or flat */
 } spim_foreground;
 
 /* Of a regular lattice of samples, x fastest. Those that are not finite are no data. */

@@ -59,6 +59,13 @@ static void warn_of_voxels(const spim_render_desc *desc, const spim_supply *supp
                 instances[i].source->name);
 }
 
+static spim_status settle_channels(const spim_render_desc *desc, spim_scene *scene, spim_error *err)
+{
+    double numbers[SPIM_MAX_SHOWN];
+    for (int c = 0; c < desc->data_count; c++) numbers[c] = (double)desc->channels[c].number;
+    return spim_scene_set_numbers(scene, "channels", numbers, (size_t)desc->data_count, err);
+}
+
 spim_status spim_picture_settle(spim_picture *picture, const spim_plan *plan,
                                 const spim_supply *supply, spim_logger *logger, spim_error *err)
 {
@@ -68,6 +75,7 @@ spim_status spim_picture_settle(spim_picture *picture, const spim_plan *plan,
     SPIM_TRY(spim_scene_copy(figure->scene, &picture->settled, err));
     spim_scene *scene = picture->settled;
     SPIM_TRY(spim_grid_settle(&figure->grid, scene, err));
+    if (figure->desc.hides_inactive) SPIM_TRY(settle_channels(&figure->desc, scene, err));
     SPIM_TRY(spim_scene_settle_stored(scene, spim_source_unfiltered(figure->desc.inputs[0]), err));
 
     const spim_open_params *opened = &figure->desc.inputs[0]->opened_as;

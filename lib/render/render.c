@@ -18,7 +18,7 @@
 #include <stdlib.h>
 
 #include "base/growing.h"
-
+#include "scene/contrast.h"
 #include "source/boxes.h"
 
 enum { MOST_VIEWS_OF_A_RUN = 1024 };
@@ -559,6 +559,7 @@ static spim_status begin_view(spim_run *run, spim_run_view *each, spim_error *er
     for (int c = 0; c < desc->channel_count && spim_is_main(each); c++)
         if (spim_window_needs_film(&desc->channels[c]))
             SPIM_TRY(window_from_film(run, each, c, err));
+    if (spim_is_main(each)) spim_contrast_keep_hues(desc, true, each->view.windows);
     return SPIM_OK;
 }
 

@@ -6,6 +6,7 @@
 
 #include "math/foreground.h"
 #include "math/percentile.h"
+#include "scene/contrast.h"
 
 static const double automatic_percent[2] = {1, 99.9};
 
@@ -35,22 +36,12 @@ static void fall_back(double window[2], const spim_channel_desc *channel, double
     if (channel->window[1].kind != SPIM_ATOM_NUMBER) window[1] = high;
 }
 
-/* A few bright structures can leave the tissue around them all but black. Tissue here is a median
- * that stands well above the dark level, and at a fiftieth of the window or more. The high end then
- * comes down until the median shows at an eighth, or 1% of the picture saturates. */
-static void lift_dim_tissue(double window[2], double offset, double median, double top_percent)
-{
-    double rise = median - window[0];
-    double width = window[1] - window[0];
-    if (rise > 3 * fabs(window[0] + offset) && rise >= width / 50 && rise < width / 16)
-        window[1] = fmax(window[0] + 8 * rise, top_percent);
-}
-
 static void window_from_values(const spim_channel_desc *channel, const spim_statistics *statistics,
-                               const float *values, size_t count, double window[2],
-                               double percentiles[2])
+                               spim_projection picture, double window[2], double percentiles[2])
 {
-    double found[] = {automatic_percent[0], automatic_percent[1], 50, 99};
+    const float *values = picture.values;
+    const size_t count = (size_t)(picture.width * picture.height);
+    double found[] = {automatic_percent[0], automatic_percent[1]};
     for (int end = 0; end < 2; end++)
         if (channel->window[end].kind == SPIM_ATOM_PERCENT)
             found[end] = channel->window[end].number;
@@ -60,8 +51,6 @@ static void window_from_values(const spim_channel_desc *channel, const spim_stat
         window[end] = percentiles[end] =
             asked->kind == SPIM_ATOM_NUMBER ? asked->number : found[end];
     }
-    if (spim_window_is_automatic(channel))
-        lift_dim_tissue(window, channel->offset, found[2], found[3]);
 
     /* Where the ends meet: the full range, of the result and then of the volume. */
     if (!(window[0] < window[1]) && channel->mode->window_from_film)
@@ -69,6 +58,9 @@ static void window_from_values(const spim_channel_desc *channel, const spim_stat
                   spim_percentile(values, count, 100));
     if (!channel->mode->adds_up && statistics)
         fall_back(window, channel, statistics->min, statistics->max);
+
+    if (spim_window_is_automatic(channel))
+        spim_contrast_show_specimen(channel, picture, percentiles[1], window);
 
     /* All is one value. It shows as full, unless it is 0 or the given low end hides it. */
     bool low_is_given = channel->window[0].kind == SPIM_ATOM_NUMBER;
@@ -79,6 +71,7 @@ static void window_from_values(const spim_channel_desc *channel, const spim_stat
     bool upwards = low_is_given || (is_zero && channel->window[1].kind != SPIM_ATOM_NUMBER);
     fall_back(window, channel, upwards ? value : value - width, upwards ? value + width : value);
     tidy(window, channel);
+    if (count) spim_contrast_prefer_saved(channel, picture, window);
 }
 
 void spim_window_from_film(const spim_channel_desc *channel, const spim_statistics *statistics,
@@ -88,13 +81,19 @@ void spim_window_from_film(const spim_channel_desc *channel, const spim_statisti
     size_t count = step > 1 ? 0 : film->plane;
     for (size_t at = 0; at < film->plane && step > 1; at += step * film->row, count += film->row)
         memmove(film->data + count, film->data + at, film->row * sizeof(float));
-    window_from_values(channel, statistics, film->data, count, window, percentiles);
+    const spim_projection picture = {film->data, (int64_t)film->row, (int64_t)(count / film->row)};
+    window_from_values(channel, statistics, picture, window, percentiles);
 }
 
-static bool shares_headroom(const spim_channel_desc *channel)
+/* Depths that add up past white would stand for none, so there even a saved window gives way. */
+static bool shares_headroom(const spim_channel_desc *channel, const double window[2])
 {
-    return channel->mode->shows == SPIM_SHOWS_BRIGHTNESS && !channel->mode->window_from_film &&
-           !channel->mode->shares_ray && spim_window_is_automatic(channel);
+    if (channel->mode->window_from_film || channel->mode->shares_ray ||
+        !spim_window_is_automatic(channel))
+        return false;
+    return channel->mode->shows == SPIM_SHOWS_DEPTH ||
+           (channel->mode->shows == SPIM_SHOWS_BRIGHTNESS &&
+            (channel->color_image || !spim_contrast_is_saved(channel, window)));
 }
 
 /* Adds a channel's maximum along z, in colour, to a small picture of the cropped box. */
@@ -118,7 +117,9 @@ static void add_thumbnail(const spim_channel_desc *channel, const spim_known *kn
         double n = (statistics->peaks[(int64_t)y * statistics->width + (int64_t)x] - window[0]) /
                    (window[1] - window[0]);
         for (int part = 0; part < 3 && n > 0; part++)
-            sums[i][part] += (float)fmin(n, 1) * channel->color.rgb[part];
+            sums[i][part] +=
+                (float)fmin(n, 1) *
+                (channel->mode->shows == SPIM_SHOWS_DEPTH ? 1 : channel->color.rgb[part]);
     }
 }
 
@@ -127,14 +128,15 @@ static spim_status leave_headroom(const spim_render_desc *desc, const spim_known
                                   double (*windows)[2], spim_error *err)
 {
     int sharing = 0;
-    for (int c = 0; c < desc->channel_count; c++) sharing += shares_headroom(&desc->channels[c]);
+    for (int c = 0; c < desc->channel_count; c++)
+        sharing += shares_headroom(&desc->channels[c], windows[c]);
     if (sharing < 2) return SPIM_OK;
 
     const size_t pixels = (size_t)OVERLAP_SIDE * OVERLAP_SIDE;
     float(*sums)[3] = calloc(pixels, sizeof *sums);
     if (!sums) return spim_fail_memory(err, "a projection");
     for (int c = 0; c < desc->channel_count; c++)
-        if (shares_headroom(&desc->channels[c]))
+        if (shares_headroom(&desc->channels[c], windows[c]))
             add_thumbnail(&desc->channels[c], &known[desc->channels[c].first], windows[c],
                           desc->world.cropped, sums);
     float *brightest = sums[0];
@@ -144,7 +146,7 @@ static spim_status leave_headroom(const spim_render_desc *desc, const spim_known
     free(sums);
 
     for (int c = 0; c < desc->channel_count && excess > 1; c++) {
-        if (!shares_headroom(&desc->channels[c])) continue;
+        if (!shares_headroom(&desc->channels[c], windows[c])) continue;
         windows[c][1] = windows[c][0] + excess * (windows[c][1] - windows[c][0]);
         tidy(windows[c], &desc->channels[c]);
     }
@@ -160,6 +162,7 @@ static uint64_t key_of(const spim_render_desc *desc, const spim_known *known)
                                 channel->window[0].kind, channel->window[0].number,
                                 channel->window[1].kind, channel->window[1].number};
         key = spim_hash(key, facts, sizeof facts);
+        key = spim_hash(key, channel->saved_window, sizeof channel->saved_window);
         key = spim_hash(key, channel->color.rgb, sizeof channel->color.rgb);
         key = spim_hash(key, &known[c].world_from_voxel, sizeof known[c].world_from_voxel);
     }
@@ -195,8 +198,9 @@ static spim_status window_of(const spim_channel_desc *channel, const spim_known 
         SPIM_TRY(join_instances(channel, known, &joined, err));
         statistics = &joined;
     }
-    int64_t count = channel->mode->window_from_film ? 0 : statistics->width * statistics->height;
-    window_from_values(channel, statistics, statistics->peaks, (size_t)count, window, percentiles);
+    const spim_projection picture = {statistics->peaks, statistics->width,
+                                     channel->mode->window_from_film ? 0 : statistics->height};
+    window_from_values(channel, statistics, picture, window, percentiles);
     spim_statistics_clear(&joined);
     return SPIM_OK;
 }
@@ -236,6 +240,7 @@ spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spi
                                err));
         for (int c = 0; c < desc->channel_count; c++)
             outline_specimen(&desc->channels[c], &supply->lattices[c], cache->windows[c]);
+        spim_contrast_keep_hues(desc, false, cache->windows);
         SPIM_TRY(leave_headroom(desc, known, cache->windows, err));
         cache->key = key;
     }

@@ -7,6 +7,7 @@
 #include "scene/clock.h"
 #include "scene/fusing.h"
 #include "scene/labeling.h"
+#include "scene/saved_view.h"
 
 typedef struct {
     const spim_scene *scene;
@@ -251,13 +252,28 @@ static spim_status make_room(const inputs *all, int64_t count, spim_render_desc 
     return SPIM_OK;
 }
 
+static bool is_inactive(const inputs *all, int64_t number)
+{
+    int64_t channel;
+    const spim_source *source = all->sources->at[input_of(all, number, &channel)];
+    for (int64_t c = 0; c < source->info.shape.c && source->channels[channel].is_inactive; c++)
+        if (!source->channels[c].is_inactive) return true;
+    return false; /* no input is hidden whole */
+}
+
 static spim_status choose_channels(const inputs *all, spim_render_desc *desc, spim_error *err)
 {
     const spim_value *named = &all->scene->values[SPIM_OPT_CHANNELS];
     bool every = !named->count || (named->count == 1 && spim_same_word(named->atoms->word, "all"));
-    SPIM_TRY(make_room(all, every ? all->channels : named->count, desc, err));
+    int64_t count = every ? all->channels : named->count;
+    for (int64_t number = 0; number < all->channels && !named->count; number++)
+        count -= is_inactive(all, number);
+    desc->hides_inactive = every && count < all->channels;
+    SPIM_TRY(make_room(all, count, desc, err));
     for (int place = 0; place < desc->data_count; place++) {
-        channel_key key = {place, desc->data_count, place};
+        channel_key key = {place, desc->data_count,
+                           place ? desc->channels[place - 1].number + 1 : 0};
+        while (desc->hides_inactive && is_inactive(all, key.number)) key.number++;
         if (!every) SPIM_TRY(find_channel(all, named->atoms[key.place].word, &key.number, err));
         SPIM_TRY(read_look(all->scene, key, &desc->channels[place], err));
         SPIM_TRY(add_instances(all, place, desc, err));
@@ -273,6 +289,7 @@ static spim_status choose_channels(const inputs *all, spim_render_desc *desc, sp
         spim_channel_desc *channel = &desc->channels[c];
         if (channel->number < 0 || in_file(desc, c)->is_labels)
             SPIM_TRY(spim_show_as_labels(all->scene, all->sources->fusions, desc, c, err));
+        spim_saved_view_take(&desc->instances[channel->first], channel);
     }
     return spim_desc_share_grid(desc, all->sources->fusions, err);
 }
@@ -340,6 +357,9 @@ spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources
                             spim_scene_has(scene, SPIM_OPT_TRACKS) ||
                             spim_scene_has(scene, SPIM_OPT_SWC);
     SPIM_TRY(spim_lighting_parse(&scene->values[SPIM_OPT_LIGHT], &desc->lighting, err));
+    if (desc->hides_inactive)
+        spim_log(logger, SPIM_LOG_NOTE,
+                 "hiding the channels that the file marks as inactive; --channels all shows them");
     desc->time_count = desc->lead ? desc->lead->info.shape.t : all.longest;
     spim_desc_compare_voxels(desc);
     return spim_camera_build(scene, &desc->world, logger, &desc->camera, err);

@@ -36,6 +36,8 @@ typedef struct {
     bool is_labels, is_outlined, nearest;
     double offset; /* subtracted from the voxels, and so from `window` and `iso` */
     spim_atom window[2];
+    double saved_window[2]; /* its file's, with the offset; empty unless that may be used */
+    int color_image; /* above 0, and shared, if its window is to be that of a red, green and blue */
     spim_color color;
     double gamma;
     double iso;     /* NaN: the middle of the window */
@@ -66,6 +68,7 @@ typedef struct {
     double slab;          /* infinite without one */
     int64_t reduce[3];
     bool has_reduce, has_level, exact;
+    bool hides_inactive;   /* channels, as their files ask */
     bool reduces_alike;    /* all instances by the same factors, however coarse they are */
     bool reduce_is_stored; /* it came with a scene, and may have been another device's need */
 } spim_render_desc;

@@ -105,7 +105,7 @@ enum { WITH_DEPTH = 2, WITH_CARRY = 3 };
         .occlusion = "occlude_surface", .has_depth = true, .skips = true)                        \
     ROW("blend", "mode_absorb.cl", "-DBLENDS=1", blended, WITH_CARRY,                            \
         .occlusion = "shade_blend", .density = SPIM_OPT_OPACITY, .usual_density = "100",         \
-        .absorbs = true, .skips = true)                                                          \
+        .absorbs = true, .shows_front = true, .skips = true)                                                          \
     ROW("mean", "mode_sum.cl", "-DAVERAGES=1", averaged, WITH_CARRY, .window_from_film = true)   \
     ROW("sum", "mode_sum.cl", "-DAVERAGES=0", added, .reduce_by = SPIM_KEEP_TOTAL,               \
         .window_from_film = true, .adds_up = true)                                               \

@@ -40,6 +40,7 @@ typedef struct {
     const char *usual_density; /* the value of that, if it is not given */
     bool absorbs; /* the window decides what gets through, so the order of merging matters */
     bool window_from_film; /* the automatic window comes from its own result, not the volume */
+    bool shows_front;      /* what lies in front hides the maximum, so its window is narrower */
     bool has_depth;
     bool skips;      /* by the range grid */
     bool adds_up;    /* its result grows with the way, in steps of a voxel */

@@ -106,6 +106,7 @@ static spim_status check_background(const spim_value *value, spim_error *err)
 static spim_status check_deskew(const spim_value *value, spim_error *err)
 {
     spim_deskew deskew;
+    if (spim_same_word(value->atoms[0].word, "none")) return SPIM_OK;
     return spim_deskew_parse(value->atoms[0].word, &deskew, err);
 }
 
@@ -142,7 +143,8 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         {"time", DATA, "T", "The time point", "0", WHOLE(0, INT32_MAX), .animatable = true}},
     [SPIM_OPT_CHANNELS] = {
         {"channels", DATA, "C[,...]",
-         "The channels to show, by number or name, counted across all inputs; all by default",
+         "The channels to show, by number or name, counted across all inputs; by default all but "
+         "those that the file marks as inactive",
          NULL, .type = SPIM_OPTION_TEXT},
         .max_items = SPIM_MAX_SHOWN},
     [SPIM_OPT_SERIES] = {
@@ -276,7 +278,8 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         .max_items = SPIM_MAX_SHOWN},
     [SPIM_OPT_WINDOW] = {
         {"window", LOOK, "lo:hi[,...]",
-         "The values shown as black and as full; an end may be a percentile (99.9%) or left out",
+         "The values shown as black and as full; an end may be a percentile (99.9%) or left out. "
+         "By default the file's, if it suits; auto goes by the data alone",
          NULL, VOXEL_VALUE, .per_channel = true},
         .width = 2, .joint = ':', .max_items = SPIM_MAX_SHOWN, .percents = true,
         .open_ends = true, .check = check_ranges},

@@ -189,7 +189,8 @@ spim_status spim_scene_set(spim_scene *scene, const char *name, const char *text
 {
     spim_option_id id;
     SPIM_TRY(find_option(scene, name, &id, err));
-    if (!text || spim_same_word(text, "auto")) return restore_default(scene, id, err);
+    if (!text || (spim_same_word(text, "auto") && id != SPIM_OPT_WINDOW))
+        return restore_default(scene, id, err);
     spim_value value = {0};
     return spim_scene_store(scene, id, &value,
                             spim_value_add_text(&value, &spim_options[id], text, err), err);

@@ -43,6 +43,7 @@ typedef struct {
     spim_channel_info info;
     char name[128], color[8];
     bool is_labels;
+    bool is_inactive; /* the file has it switched off in its display */
     double window[2]; /* the display range that the file saves; both 0 if it saves none */
 } spim_channel;
 

@@ -121,7 +121,8 @@ def test_a_few_bright_spots_do_not_leave_the_tissue_black(render):
     plane = np.full((100, 100), 50, np.uint16)
     plane[10:90] = 2050
     plane[40:43, 40:50] = 60000
-    assert_array_equal(render(plane).windows, [(50, 50 + 8 * 2000)])
+    tissue, spots = render(plane).rgb[[20, 41], 45, 0]
+    assert 100 < tissue < 160 and spots == 255
     assert_array_equal(render(plane, window="1%:99.9%").windows, [(50, 60000)])
 
 

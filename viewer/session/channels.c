@@ -214,7 +214,7 @@ void channel_show(session *s, int channel, bool shown)
         json_t *hidden = document_list(&s->doc, "hidden");
         if (index >= 0) json_array_remove(hidden, (size_t)index);
         if (!shown) json_array_append_new(hidden, json_pack("[iO]", channel, own));
-        if (count_shown(s) == s->facts.channel_count) session_set(s, "channels", NULL);
+        if (count_shown(s) == s->facts.channel_count) session_set(s, "channels", "all");
     }
     free(numbers);
     json_decref(lists);
@@ -236,7 +236,7 @@ void channel_set_mode(session *s, int channel, const char *mode)
 
 void channel_auto_window(session *s, int channel)
 {
-    channel_set(s, channel, "window", ":");
+    channel_set(s, channel, "window", "auto");
     /* Automatic windows share their headroom, so they are chosen together. */
     for (int place = 0, each; (each = channel_at(s, place)) >= 0; place++)
         json_object_del(s->held_windows, window_key(s, each).text);

@@ -139,7 +139,8 @@ bool panes_show_document(const session *s)
 static void settle_options(session *s)
 {
     const spim_scene *shown = spim_frame_scene(s->facts.frame);
-    for (const char *const *name = WORDS("voxel-size", "time-interval", "raw"); *name; name++) {
+    for (const char *const *name = WORDS("voxel-size", "time-interval", "raw", "channels"); *name;
+         name++) {
         const uint64_t stored = option_hash(s->doc.scene, *name);
         if (stored == option_hash(shown, *name)) continue;
         option_copy(shown, s->doc.scene, *name);

@@ -33,6 +33,7 @@ static void take_channel(const json_t *about, spim_source *source, int64_t c)
     const json_t *window = json_object_get(about, "window");
     const char *color = json_string_value(json_object_get(about, "color"));
     source->channels[c].is_labels |= json_is_true(json_object_get(about, "labels"));
+    source->channels[c].is_inactive |= json_is_true(json_object_get(about, "inactive"));
     spim_source_set_window(source, c, number_at(window, 0), number_at(window, 1));
     spim_source_set_name(source, c, spim_json_word(about, "name"));
     if (color && *color == '#')

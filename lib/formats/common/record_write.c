@@ -18,6 +18,7 @@ static void add_numbers(spim_builder *text, const double *numbers, int64_t count
 static void add_channel(spim_builder *text, const spim_channel *channel, bool has_name, int parts)
 {
     spim_builder_add(text, "{\"labels\":%s", channel->is_labels ? "true" : "false");
+    if (channel->is_inactive) spim_builder_add(text, ",\"inactive\":true");
     if (parts & SPIM_RECORD_WINDOWS && spim_channel_has_window(channel)) {
         spim_builder_add(text, ",\"window\":");
         add_numbers(text, channel->window, 2);

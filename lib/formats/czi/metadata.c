@@ -59,11 +59,13 @@ static void name_channels(const spim_czi_series *series, spim_source *source)
         const spim_xml *own = item_at(acquired, "", index), *look = item_at(shown, "", index);
         const char *name = spim_xml_attribute(own, "Name"),
                    *color = spim_xml_child_text(look, "Color");
+        const char *selected = spim_xml_child_text(look, "IsSelected");
         if (!name) name = spim_xml_attribute(look, "Name");
         if (!color) color = spim_xml_child_text(own, "Color");
         const int64_t first = series->firsts[rank], colors = series->firsts[rank + 1] - first;
         for (int64_t c = first; c < spim_min(first + colors, source->info.shape.c); c++) {
             spim_source_set_name(source, c, name);
+            source->channels[c].is_inactive = selected && spim_same_word(selected, "false");
             if (color && *color == '#')
                 spim_source_set_color(source, c, (uint32_t)strtoul(color + 1, NULL, 16));
             if (colors > 1)

@@ -152,6 +152,7 @@ spim_status spim_ome_zarr_annotate(const json_t *attributes, spim_axes finest, s
             spim_source_set_color(source, c, (uint32_t)strtoul(color, NULL, 16));
         spim_source_set_name(source, c, spim_json_word(channel, "label"));
         source->channels[c].is_labels = spim_ome_zarr_member(attributes, "image-label");
+        source->channels[c].is_inactive = json_is_false(json_object_get(channel, "active"));
         read_window(attributes, channel, source, c);
     }
     return spim_record_apply(record, (spim_axes){0}, finest, source, err);

@@ -79,9 +79,10 @@ static json_t *channel_json(const spim_source *source, int64_t c, spim_stats sta
                  end = is_saved ? channel->window[1] : high;
     return json_pack("{s:s, s:s, s:o*, s:b, s:{s:f, s:f, s:f, s:f}, s:o*}", "label", channel->name,
                      "color", spim_key_in("", "%06" PRIx32, spim_save_color(source, c)).text,
-                     "color_is_default", channel->info.color ? NULL : json_true(), "active", true,
-                     "window", "min", fmin(fmin(low, start), 0), "max", fmax(high, end), "start",
-                     start, "end", end, "window_is_saved", is_saved ? json_true() : NULL);
+                     "color_is_default", channel->info.color ? NULL : json_true(), "active",
+                     !channel->is_inactive, "window", "min", fmin(fmin(low, start), 0), "max",
+                     fmax(high, end), "start", start, "end", end, "window_is_saved",
+                     is_saved ? json_true() : NULL);
 }
 
 /* The range is that of time point 0. */

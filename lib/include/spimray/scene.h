@@ -79,7 +79,8 @@ SPIM_API const char *spim_scene_input(const spim_scene *scene, int index);
 SPIM_API spim_status spim_scene_open(spim_context *ctx, const spim_scene *scene, int index,
                                      spim_source **out, spim_error *err);
 
-/* A refused value leaves the scene as it was. NULL, "auto" or no numbers restore the default. */
+/* A refused value leaves the scene as it was. NULL, "auto" or no numbers restore the default.
+ * But a "window" of "auto" comes from the data, also where the file saves one. */
 SPIM_API spim_status spim_scene_set(spim_scene *scene, const char *name, const char *text,
                                     spim_error *err);
 SPIM_API spim_status spim_scene_set_numbers(spim_scene *scene, const char *name,
