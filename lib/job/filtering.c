@@ -27,10 +27,11 @@ static spim_status measure(spim_showing *shown, const spim_filter_outputs *outpu
                            spim_object_table **table, spim_error *err)
 {
     spim_logger *logger = &shown->ctx->logger;
-    /* A result says so itself. */
-    if (!outputs->result && spim_scene_has(shown->scene, SPIM_OPT_DESKEW))
-        spim_placement_explain(shown->scene, &(spim_sources){shown->inputs, 1}, &shown->world,
-                               logger);
+    const spim_sources sources = {shown->inputs, 1};
+    /* A result that is deskewed says so itself. */
+    if (spim_placement_skews(shown->scene, &sources, 0) &&
+        !(outputs->result && spim_scene_has(shown->scene, SPIM_OPT_DESKEW)))
+        spim_placement_explain(shown->scene, &sources, &shown->world, logger);
     SPIM_TRY(spim_showing_measure(shown, (spim_progress){outputs->progress, outputs->progress_user},
                                   table, err));
     if ((*table)->lacks_um)

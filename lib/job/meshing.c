@@ -147,7 +147,8 @@ static spim_status extract(meshing *self, int channel, spim_progress progress, s
     spim_source *straight = NULL;
     spim_deskew deskew;
     spim_status status = SPIM_OK;
-    if (instance->is_skewed && spim_scene_deskew(self->scene, &deskew))
+    if (instance->is_skewed &&
+        spim_scene_deskew(self->scene, instance->source, desc->inputs[0], &deskew))
         status = spim_solid_straighten(self->renderer->ctx, &deskew, desc->world.calibrated, &solid,
                                        &straight, err);
     if (!status) status = spim_mesh_extract(self->mesh, &solid, progress, err);

@@ -143,7 +143,7 @@ static spim_status pick_channels(const part *one, spim_source **source, spim_err
 /* False for fused tiles too, which are upright already. */
 static bool find_deskew(const spim_showing *self, const part *one, spim_deskew *deskew)
 {
-    return spim_scene_deskew(self->scene, deskew) &&
+    return spim_scene_deskew(self->scene, one->source, self->inputs[0], deskew) &&
            spim_placement_skews(self->scene, &(spim_sources){(spim_source **)self->inputs, 1},
                                 one->index);
 }
@@ -164,7 +164,8 @@ static spim_status shape_part(const spim_showing *self, const part *one, spim_so
     if (!spim_box_equal(one->box, spim_source_box(one->source)))
         SPIM_TRY(add_step(self, "option 'crop'", step, source, err));
     spim_deskew deskew;
-    if (find_deskew(self, one, &deskew)) {
+    /* A skew that the file states is passed on with the raw planes. */
+    if (spim_scene_has(self->scene, SPIM_OPT_DESKEW) && find_deskew(self, one, &deskew)) {
         size_t used = spim_format(step, sizeof step, "deskew:angle=%.17g:axis=%c", deskew.angle,
                                   'x' + deskew.axis);
         /* The option's step is that of a pyramid's finest level. */

@@ -180,7 +180,8 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
          ONE_OF("shared", "separate")}},
     [SPIM_OPT_DESKEW] = {
         {"deskew", DATA, "angle=A:axis=y:step=S",
-         "Straighten a stage-scanned stack; S is the stage's travel per plane in µm, dz by default",
+         "Straighten a stage-scanned stack; S is the stage's travel per plane in µm, dz by default. "
+         "Without it, as the file states; none leaves the planes raw",
          NULL, .type = SPIM_OPTION_TEXT},
         .verbatim = true, .check = check_deskew},
     [SPIM_OPT_INTERPOLATION] = {

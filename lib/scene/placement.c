@@ -5,10 +5,15 @@
 #include "source/boxes.h"
 #include "source/fusion/fusion.h"
 
-bool spim_scene_deskew(const spim_scene *scene, spim_deskew *deskew)
+bool spim_scene_deskew(const spim_scene *scene, const spim_source *source, const spim_source *first,
+                       spim_deskew *deskew)
 {
     const char *text = spim_scene_text(scene, SPIM_OPT_DESKEW);
-    return text && !spim_deskew_parse(text, deskew, NULL);
+    if (text) return !spim_same_word(text, "none") && !spim_deskew_parse(text, deskew, NULL);
+    *deskew = spim_source_skew(source).deskew;
+    if (deskew->angle == 0 && spim_box_equal(spim_finest_box(source), spim_finest_box(first)))
+        *deskew = spim_source_skew(first).deskew;
+    return deskew->angle != 0;
 }
 
 static int translation_count(const spim_scene *scene)
@@ -41,6 +46,8 @@ typedef struct {
     spim_pose pose;                  /* of what it was before the filters; */
     spim_affine taken_from, lies_at; /* from its grid to those voxels, as in spim_descent */
     bool has_moved, is_deskewed;     /* by its filters */
+    bool is_skewed;                  /* still, so that this applies: */
+    spim_deskew deskew;
 } member;
 
 static member member_at(const spim_scene *scene, const spim_sources *sources, int index)
@@ -48,6 +55,7 @@ static member member_at(const spim_scene *scene, const spim_sources *sources, in
     const spim_source *source = spim_sources_at(sources, index),
                       *given = spim_given_source(scene, sources, index);
     member self = {source, .taken_from = spim_affine_identity(), .lies_at = spim_affine_identity()};
+    self.is_skewed = spim_scene_deskew(scene, source, sources->at[0], &self.deskew);
     if (!spim_scene_places_separately(scene)) self.pose = spim_layout_pose(scene, sources, index);
     if (source == given) return self;
     const spim_affine finest_from_level = spim_finest_from_level(given);
@@ -69,20 +77,19 @@ static spim_vec corner_of(const spim_affine *map, const spim_source *source)
 }
 
 /* A deskewed box starts at `corner`. */
-static spim_affine deskewed(const spim_scene *scene, spim_affine map, const spim_source *source,
-                            spim_vec corner)
+static spim_affine deskewed(const member *self, spim_affine map, spim_vec corner)
 {
-    spim_deskew deskew;
-    if (!spim_scene_deskew(scene, &deskew)) return map;
-    map = spim_deskew_map(&deskew, spim_affine_sides(&map), spim_finest_box(source).stop);
+    if (!self->is_skewed) return map;
+    map =
+        spim_deskew_map(&self->deskew, spim_affine_sides(&map), spim_finest_box(self->source).stop);
     map.shift = spim_vec_move(map.shift, 1, corner);
     return map;
 }
 
-static spim_affine in_its_own_box(const spim_scene *scene, const member *self)
+static spim_affine in_its_own_box(const member *self)
 {
     const spim_affine map = spim_affine_compose(&self->pose.map, &self->lies_at);
-    return deskewed(scene, map, self->source, corner_of(&map, self->source));
+    return deskewed(self, map, corner_of(&map, self->source));
 }
 
 /* Labels that have not gone through the filters may have been made of their result. */
@@ -104,27 +111,26 @@ static bool fit_the_result(const member *labels, const member *head, spim_affine
 
 /* Flips and turns move the specimen, and so all sources as one. A deskew straightens each scan
  * where the stage had it, so only labels, a part of that scan or what holds it go along. */
-static bool stays_on_head(const spim_scene *scene, const member *own, const member *head)
+static bool stays_on_head(const member *own, const member *head)
 {
-    const bool deskews =
-                   head->is_deskewed || own->is_deskewed || spim_scene_has(scene, SPIM_OPT_DESKEW),
+    const bool deskews = head->is_deskewed || own->is_deskewed || head->is_skewed,
                is_alike = spim_poses_have_one_shape(&own->pose, &head->pose);
     if (!(head->has_moved || own->has_moved || deskews) ||
         (is_alike && spim_affine_equal(&own->pose.map, &head->pose.map)))
         return false; /* its own box is then the same place, without rounding */
-    return !deskews || own->pose.is_labels ||
+    return !deskews || (own->pose.is_labels && own->is_skewed == head->is_skewed) ||
            (!is_alike &&
             (spim_pose_holds(&head->pose, &own->pose) || spim_pose_holds(&own->pose, &head->pose)));
 }
 
 /* The head is the first input of its series. */
-static spim_affine beside_head(const spim_scene *scene, const member *own, const member *head)
+static spim_affine beside_head(const member *own, const member *head)
 {
-    const spim_affine head_map = in_its_own_box(scene, head);
+    const spim_affine head_map = in_its_own_box(head);
     spim_affine grid_from_own;
     if (own->pose.is_labels && fit_the_result(own, head, &grid_from_own))
         return spim_affine_compose(&head_map, &grid_from_own);
-    if (!stays_on_head(scene, own, head)) return in_its_own_box(scene, own);
+    if (!stays_on_head(own, head)) return in_its_own_box(own);
     const spim_affine to = spim_affine_compose(&head->pose.map, &head->taken_from),
                       from = spim_affine_compose(&own->pose.map, &own->taken_from);
     grid_from_own = spim_affine_between(&to, &from);
@@ -154,9 +160,8 @@ static spim_affine in_one_world(const spim_scene *scene, const spim_sources *sou
     const member first = member_at(scene, sources, 0),
                  head = start ? member_at(scene, sources, start) : first,
                  own = index == start ? head : member_at(scene, sources, index);
-    const spim_affine first_map = in_its_own_box(scene, &first),
-                      head_map = in_its_own_box(scene, &head);
-    spim_affine map = index == start ? head_map : beside_head(scene, &own, &head);
+    const spim_affine first_map = in_its_own_box(&first), head_map = in_its_own_box(&head);
+    spim_affine map = index == start ? head_map : beside_head(&own, &head);
     if (own.source->placements)
         map = registered(map, &map, own.source, volume);
     else if (own.pose.fit && spim_poses_have_one_extent(&own.pose, &head.pose))
@@ -171,25 +176,24 @@ static spim_affine separately(const spim_scene *scene, const spim_sources *sourc
     int model;
     const spim_affine stated = spim_layout_separate(scene, sources, index, volume, &model);
     if (index >= 0 && spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)) model = index;
-    const member like = member_at(scene, sources, model);
+    const member like = member_at(scene, sources, model), own = member_at(scene, sources, index);
     const spim_affine map = spim_affine_compose(&stated, &like.lies_at);
-    return deskewed(scene, map, spim_sources_at(sources, index),
-                    sources->series > 1 ? map.shift : (spim_vec){{0}});
+    return deskewed(&own, map, sources->series > 1 ? map.shift : (spim_vec){{0}});
 }
 
 spim_vec spim_placement_zero(const spim_scene *scene, const spim_sources *sources)
 {
     if (spim_scene_places_separately(scene)) return (spim_vec){{0}};
     const member first = member_at(scene, sources, 0);
-    const spim_affine map = in_its_own_box(scene, &first);
+    const spim_affine map = in_its_own_box(&first);
     return corner_of(&map, first.source);
 }
 
 bool spim_placement_skews(const spim_scene *scene, const spim_sources *sources, int index)
 {
     spim_deskew deskew;
-    return spim_scene_deskew(scene, &deskew) && !spim_scene_has_fused(scene, sources, 0) &&
-           !spim_scene_has_fused(scene, sources, index);
+    return spim_scene_deskew(scene, spim_sources_at(sources, index), sources->at[0], &deskew) &&
+           !spim_scene_has_fused(scene, sources, 0) && !spim_scene_has_fused(scene, sources, index);
 }
 
 /* A fused source knows its place. Any other lies beside it as beside a file of those voxels. */
@@ -203,7 +207,9 @@ static spim_affine after_fusing(const spim_scene *scene, const spim_sources *sou
         return map;
     }
     spim_scene rest = *scene;
-    rest.values[SPIM_OPT_DESKEW].count = rest.values[SPIM_OPT_VOXEL_SIZE].count = 0;
+    spim_atom none = {SPIM_ATOM_WORD, .word = (char[]){"none"}};
+    rest.values[SPIM_OPT_DESKEW] = (spim_value){.atoms = &none, .count = 1};
+    rest.values[SPIM_OPT_VOXEL_SIZE].count = 0;
     spim_affine map = in_one_world(&rest, sources, index, volume);
     map.shift = spim_vec_move(
         map.shift, 1,
@@ -439,6 +445,31 @@ void spim_placement_warn(const spim_scene *scene, const spim_sources *sources, s
     }
 }
 
+/* The option applies to all inputs alike, so the first speaks for them. */
+static void explain_skews(const spim_scene *scene, const spim_sources *sources,
+                          const spim_world *world, spim_logger *logger)
+{
+    const bool is_given = spim_scene_has(scene, SPIM_OPT_DESKEW);
+    for (int i = 0; i < (is_given ? 1 : scene->input_count); i++) {
+        const spim_source *own = sources->at[i];
+        spim_deskew deskew;
+        if (!spim_scene_deskew(scene, own, own, &deskew) ||
+            !spim_placement_skews(scene, sources, i))
+            continue;
+        const spim_affine map = world_from_grid(scene, sources, i, (spim_region){0});
+        const bool calibrated =
+            world ? world->calibrated : spim_layout_pose(scene, sources, i).is_known[0];
+        spim_log(logger, SPIM_LOG_NOTE, "deskewing '%s'%s: %s", own->name,
+                 is_given ? "" : " as it states (--deskew none leaves it raw)",
+                 spim_deskew_phrase(&deskew, spim_affine_sides(&map), calibrated).text);
+        if (!is_given && !spim_source_skew(own).is_confirmed)
+            spim_log(logger, SPIM_LOG_NOTE,
+                     "'%s' does not confirm the scan's direction; --deskew "
+                     "angle=%g:axis=%c:step=%.9g mirrors the specimen",
+                     own->name, -deskew.angle, 'x' + deskew.axis, map.column[2].at[deskew.axis]);
+    }
+}
+
 void spim_placement_explain(const spim_scene *scene, const spim_sources *sources,
                             const spim_world *world, spim_logger *logger)
 {
@@ -446,15 +477,7 @@ void spim_placement_explain(const spim_scene *scene, const spim_sources *sources
     /* What was assumed of its tiles is said as a source is fused. */
     if (!spim_scene_has_fused(scene, sources, 0)) spim_layout_explain_sizes(scene, sources, logger);
     spim_placement_warn(scene, sources, logger);
-    spim_deskew deskew;
-    if (spim_scene_deskew(scene, &deskew) && spim_placement_skews(scene, sources, 0)) {
-
-        const spim_affine map = world_from_grid(scene, sources, 0, (spim_region){0});
-        const bool calibrated =
-            world ? world->calibrated : spim_layout_pose(scene, sources, 0).is_known[0];
-        spim_log(logger, SPIM_LOG_NOTE, "deskewing '%s': %s", first->name,
-                 spim_deskew_phrase(&deskew, spim_affine_sides(&map), calibrated).text);
-    }
+    explain_skews(scene, sources, world, logger);
     for (int axis = 0; axis < 3 && world && spim_scene_has(scene, SPIM_OPT_CROP); axis++)
         if (spim_scene_number(scene, SPIM_OPT_CROP, 2 * axis + 1) > (double)world->grid_shape[axis])
             spim_log(logger, SPIM_LOG_NOTE, "the crop ends at %c = %" PRId64 ", where '%s' does",

@@ -34,8 +34,10 @@ static inline bool spim_source_may_be_averaged(const spim_source *source)
     return source->opened_as.level > 0 && !source->levels_keep_maxima;
 }
 
-/* False if the scene has none. */
-bool spim_scene_deskew(const spim_scene *scene, spim_deskew *deskew);
+/* The scene's deskew, or else the one that the source's file states. One that states none, and has
+ * the shape of the first input, goes with that. False if there is none. */
+bool spim_scene_deskew(const spim_scene *scene, const spim_source *source, const spim_source *first,
+                       spim_deskew *deskew);
 
 /* What the option translate adds to an input, or to the labels. */
 spim_status spim_translation_check(const spim_scene *scene, spim_error *err);

@@ -154,6 +154,23 @@ spim_status spim_source_inherit(spim_source *source, const spim_source *like, sp
     return SPIM_OK;
 }
 
+spim_stated_skew spim_source_skew(const spim_source *source)
+{
+    if (source->skew.deskew.angle != 0 || !source->input || source->parts) return source->skew;
+    if (!source->descent.data) return spim_source_skew(source->input);
+    spim_stated_skew skew = spim_source_skew(source->descent.data);
+    const spim_vec *column = source->descent.taken_from.column;
+    bool keeps_planes = skew.deskew.angle != 0 && source->info.shape.z > 1;
+    for (int i = 0; i < 9; i++) keeps_planes &= i / 3 == i % 3 || column[i / 3].at[i % 3] == 0;
+    if (!keeps_planes) return (spim_stated_skew){0};
+    /* Planes that are mirrored, or come in reverse, lean the other way. */
+    if (column[2].at[2] * column[skew.deskew.axis].at[skew.deskew.axis] < 0)
+        skew.deskew.angle = copysign(180, skew.deskew.angle) - skew.deskew.angle;
+    skew.deskew.step *= fabs(column[2].at[2]);
+    skew.deskew.spacing *= fabs(column[2].at[2]);
+    return skew;
+}
+
 double spim_source_time(const spim_source *source, int64_t time)
 {
     if (!source || time < 0 || time >= source->info.shape.t) return NAN;

@@ -111,7 +111,7 @@ struct spim_source {
      * Owned. */
     double *times;
     double start_s; /* of time point 0 on that clock, even without `times`; NaN without stamps */
-    spim_stated_skew skew; /* not inherited */
+    spim_stated_skew skew; /* not inherited; see spim_source_skew */
     spim_padding padding;
     /* All info.level_count of them. The source itself is levels[opened_as.level]. */
     spim_level levels[SPIM_MAX_LEVELS];
@@ -134,6 +134,8 @@ spim_source *spim_source_hold(spim_source *source);
 /* Gives a source that is computed from `like`, and has its channels and time points, all that is
  * known of those and of its place and padding. */
 spim_status spim_source_inherit(spim_source *source, const spim_source *like, spim_error *err);
+/* What its file states, for as long as filters have kept the planes of the scan. */
+spim_stated_skew spim_source_skew(const spim_source *source);
 /* 0xRRGGBB */
 void spim_source_set_color(spim_source *source, int64_t channel, uint32_t rgb);
 /* NULL or an empty name changes nothing. */

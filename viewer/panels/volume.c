@@ -28,9 +28,16 @@ static bool show_step(const char **key, double *step)
 static bool show_deskew(session *s)
 {
     phrase setting = option_phrase(s->doc.scene, "deskew");
-    bool on = option_is_set(s->doc.scene, "deskew"), changed = ui_checkbox("Deskew", &on);
+    bool as_stated = SDL_strcasecmp(setting.text, "none") != 0;
+    bool on = as_stated && option_is_set(s->doc.scene, "deskew"),
+         changed = ui_checkbox("Deskew", &on);
     ui_tooltip(spim_option_find("deskew")->summary);
-    if (!on) return changed && session_set(s, "deskew", NULL);
+    if (!on) {
+        ui_same_line(UI_GAP);
+        changed |= ui_checkbox("If the file says so", &as_stated);
+        ui_tooltip("Straighten a stack whose file states its skew");
+        return changed && session_set(s, "deskew", as_stated ? NULL : "none");
+    }
 
     const char *key = value_of(setting.text, "spacing") ? "spacing" : "step";
     const char *angle_text = value_of(setting.text, "angle"),

@@ -84,6 +84,20 @@ static spim_status take_place(const json_t *record, spim_source *source, spim_er
     return SPIM_OK;
 }
 
+static void take_skew(const json_t *about, spim_source *source)
+{
+    spim_deskew deskew = {.axis = strcmp(spim_json_word(about, "axis"), "x") != 0};
+    const char *const keys[] = {"angle", "step", "spacing"};
+    double *const numbers[] = {&deskew.angle, &deskew.step, &deskew.spacing};
+    for (int i = 0; i < SPIM_COUNT(keys); i++) {
+        const json_t *item = json_object_get(about, keys[i]);
+        *numbers[i] = json_is_number(item) ? json_number_value(item) : NAN;
+    }
+    if (about && !spim_deskew_check(&deskew, NULL))
+        source->skew =
+            (spim_stated_skew){deskew, json_is_true(json_object_get(about, "confirmed"))};
+}
+
 static bool read_index(const json_t *about, const char *key, int64_t *index)
 {
     const json_t *value = json_object_get(about, key);
@@ -159,6 +173,7 @@ spim_status spim_record_apply(const json_t *record, spim_axes start, spim_axes h
     for (int64_t c = 0; c < held.c && start.c + c < all.c; c++)
         take_channel(json_array_get(json_object_get(record, "channels"), (size_t)c), source,
                      start.c + c);
+    take_skew(json_object_get(record, "skew"), source);
     const json_t *pads = json_object_get(record, "padding");
     if (held.t >= all.t && held.c >= all.c && held.z >= all.z)
         SPIM_TRY(take_place(record, source, err));

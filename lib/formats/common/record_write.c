@@ -86,6 +86,19 @@ static void add_place(spim_builder *text, const spim_source *source, int parts)
     spim_builder_add(text, "]");
 }
 
+static void add_skew(spim_builder *text, const spim_source *source)
+{
+    const spim_stated_skew skew = spim_source_skew(source);
+    const spim_deskew *own = &skew.deskew;
+    if (own->angle == 0) return;
+    spim_builder_add(text, ",\"skew\":{\"angle\":%.15g,\"axis\":\"%c\",\"confirmed\":%s",
+                     own->angle, 'x' + own->axis, skew.is_confirmed ? "true" : "false");
+    const double planes = source->levels[source->opened_as.level].factor[2];
+    if (!isnan(own->step)) spim_builder_add(text, ",\"step\":%.15g", own->step * planes);
+    if (!isnan(own->spacing)) spim_builder_add(text, ",\"spacing\":%.15g", own->spacing * planes);
+    spim_builder_add(text, "}");
+}
+
 void spim_record_write(const spim_source *source, int parts, spim_builder *text)
 {
     const spim_axes shape = source->info.shape;
@@ -104,6 +117,7 @@ void spim_record_write(const spim_source *source, int parts, spim_builder *text)
         add_numbers(text, sides.at, 3);
     }
     add_place(text, source, parts);
+    add_skew(text, source);
     if (parts & SPIM_RECORD_TIMES && source->times) {
         spim_builder_add(text, ",\"times\":");
         add_numbers(text, source->times, shape.t);
