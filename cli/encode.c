@@ -18,7 +18,7 @@ const cli_command cli_encode = {
     .summary = "Join numbered PNGs to a video",
     .example = "spimray encode frames/ --fps 30 -o movie.mp4",
     .flags = {{"output", "OUT", "An .mp4, .webm or .gif", 'o'},
-              {"fps", "F", "Frames a second [24]", 0}},
+              {"fps", "F", "Frames a second [24, or fewer in a short movie]", 0}},
     .scene_options = (const char *const[]){NULL},
     .run = encode,
 };

@@ -102,7 +102,7 @@ const cli_command cli_movie = {
               {"keyframes", "FILE", "A JSON list such as [{\"frame\": 0, \"zoom\": 1}, ...]", 0},
               {"frames", "N",
                "By default up to the last keyframe, else one for each time point, else 120", 0},
-              {"fps", "F", "Frames a second [24]", 0},
+              {"fps", "F", "Frames a second [24, or fewer in a short movie]", 0},
               {"shard", "I/N", "Only the PNGs whose number modulo N is I", 0},
               {"resume", NULL,
                "Keep the PNGs that hold the same scene and are newer than its inputs", 0},

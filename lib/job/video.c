@@ -12,6 +12,8 @@
 
 enum { DEFAULT_FPS = 24, MOST_FPS = 1000, MOST_WORDS = 64, WIDELY_PLAYED_PIXELS = 4096 * 2304 };
 #define LEAST_FPS 0.01
+/* By default a short movie is slowed, so that it can be watched. */
+enum { SHORTEST_SECONDS = 2, SLOWEST_DEFAULT_FPS = 2 };
 #define LARGEST_PALETTE_BACKLOG (1024 * SPIM_MIB)
 
 /* Players assume BT.709 for large pictures and BT.601 for small ones, unless they are told. The
@@ -138,7 +140,9 @@ static spim_status start_encoder(spim_video *video, spim_logger *logger, spim_er
     spim_phrase filters = (kind->is_yuv ? yuv_filters : gif_filters)(spec, logger);
     char size[32], rate[32], target[8192];
     spim_format(size, sizeof size, "%dx%d", spec->width, spec->height);
-    spim_format(rate, sizeof rate, "%.9g", spec->fps != 0 ? spec->fps : DEFAULT_FPS);
+    const int64_t usual =
+        spim_clamp(spec->frames / SHORTEST_SECONDS, SLOWEST_DEFAULT_FPS, DEFAULT_FPS);
+    spim_format(rate, sizeof rate, "%.9g", spec->fps != 0 ? spec->fps : (double)usual);
     /* With its protocol, no name can pass for an option or an address. */
     spim_format(target, sizeof target, "file:%s", video->output.hidden.path);
 

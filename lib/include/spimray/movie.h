@@ -15,7 +15,7 @@ typedef struct {
     void *progress_user;
 
     int64_t frames; /* 0: up to the last keyframe, else one for each time point, else 120 */
-    double fps;     /* 0: 24 */
+    double fps;     /* 0: 24, or fewer in a short movie */
     const spim_keyframes *keyframes;
     const char *times;   /* "all" or "start:stop:step"; NULL: the scene's time point */
     double spin_axis[3]; /* of turning and rocking, in the world; all 0: that of the azimuth */
@@ -39,7 +39,7 @@ typedef struct {
     const char *output; /* ends in .mp4, .webm or .gif */
     spim_progress_fn progress;
     void *progress_user;
-    double fps; /* 0: 24 */
+    double fps; /* 0: 24, or fewer in a short movie */
 } spim_encode_params;
 #define SPIM_ENCODE_PARAMS(...) SPIM_PARAMS(spim_encode_params, __VA_ARGS__)
 

@@ -123,7 +123,7 @@ class Renderer:
         output: FilePath,
         *,
         frames: int = 0,
-        fps: float = 24,
+        fps: float = 0,
         turntable: bool = False,
         rock: float = 0,
         spin_axis: str | Sequence[float] | None = None,
