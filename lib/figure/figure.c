@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "figure/margins.h"
 #include "figure/overlay.h"
 #include "scene/camera.h"
 
@@ -44,7 +45,9 @@ static spim_status add_panel(spim_figure *figure, int index, int samples, bool i
     *panel =
         (spim_panel){figure->desc, (grid->main_panel + index) % grid->count, samples, is_painted};
     if (grid->kind == SPIM_PANELS_CHANNELS && index) panel->desc.only_channel = panel->cell;
-    if (grid->count == 1 && samples == 1) return SPIM_OK;
+    if (spim_grid_is_plain(grid) && grid->pixel == figure->desc.camera.unzoomed_pixel &&
+        samples == 1)
+        return SPIM_OK;
     spim_scene *scene;
     SPIM_TRY(spim_scene_copy(figure->scene, &scene, err));
     spim_status status = fit_cell(grid, panel, scene, err);
@@ -66,6 +69,15 @@ static void warn_of_averaged_spots(const spim_figure *figure, spim_logger *logge
                      "bright ones");
 }
 
+static spim_status measure_grid(spim_figure *figure, spim_error *err)
+{
+    SPIM_TRY(spim_grid_measure(figure->scene, &figure->desc, &figure->grid, err));
+    if (!spim_margins_are_automatic(figure->scene)) return SPIM_OK;
+    int margins[4] = {0};
+    SPIM_TRY(spim_margins_widen(figure->scene, &figure->desc, &figure->grid, margins, err));
+    return spim_grid_add_margins(&figure->grid, margins, err);
+}
+
 /* Windows, layers and overlays go by the cells' own pixels, also when finer ones give the colours.
  */
 spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_layers,
@@ -74,7 +86,7 @@ spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_la
     const int samples =
         is_bare ? 1 : (int)spim_scene_number(figure->scene, SPIM_OPT_SUPERSAMPLE, 0);
     figure->grid = spim_grid_of_one(&figure->desc.camera);
-    if (!is_bare) SPIM_TRY(spim_grid_measure(figure->scene, &figure->desc, &figure->grid, err));
+    if (!is_bare) SPIM_TRY(measure_grid(figure, err));
     if (samples > 1) warn_of_averaged_spots(figure, logger);
 
     const int cells = figure->grid.count, fine = samples > 1 ? cells : 0;
@@ -85,6 +97,20 @@ spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_la
     for (int i = 1; i < cells; i++) SPIM_TRY(add_panel(figure, i, 1, !fine, err));
     figure->cast_count = fine && !wants_layers ? 1 + fine : figure->panel_count;
     return SPIM_OK;
+}
+
+static spim_camera with_margins(spim_camera camera, const int margins[4])
+{
+    const int width = camera.width, height = camera.height;
+    spim_camera_narrow(&camera, -margins[0], -margins[1]);
+    camera.width = margins[0] + width + margins[2];
+    camera.height = margins[1] + height + margins[3];
+    return camera;
+}
+
+spim_camera spim_figure_camera(const spim_figure *figure)
+{
+    return with_margins(figure->panels->desc.camera, figure->grid.margins);
 }
 
 /* The results of the other modes do go by the window. */
@@ -135,14 +161,14 @@ void spim_figure_draw_gaps(const spim_figure *figure, spim_bitmap bitmap)
 {
     const spim_grid *grid = &figure->grid;
     const spim_look *look = &figure->desc.look;
-    if (grid->count == 1) return;
+    if (spim_grid_is_plain(grid)) return;
     spim_bitmap_fill(bitmap, look->background);
     float gray = spim_look_is_light(look) ? 0.7F : 1;
     for (int side = 0; side < 2 && look->background[3] != 0; side++)
         for (int cell = 1; cell < (side ? grid->rows : grid->columns); cell++) {
             spim_rect gap = {.size = {bitmap.width, bitmap.height}};
             gap.start[side] =
-                spim_grid_panel(grid, side ? cell * grid->columns : cell).start[side] - grid->gap;
+                spim_grid_cell(grid, side ? cell * grid->columns : cell).start[side] - grid->gap;
             gap.size[side] = grid->gap;
             spim_bitmap_fill(spim_bitmap_part(bitmap, gap), (const float[]){gray, gray, gray, 1});
         }
@@ -156,8 +182,10 @@ static spim_status draw_over_panel(const spim_figure *figure, const spim_panel *
     const bool is_main = panel == figure->panels;
     const bool in_corner = grid->kind == SPIM_PANELS_ORTHO &&
                            spim_legend_fits(&figure->desc, overlay.em, grid->others);
-    overlay.desc = &panel->desc;
-    overlay.bitmap = spim_bitmap_part(whole, spim_grid_panel(grid, panel->cell));
+    spim_render_desc framed = panel->desc;
+    framed.camera = with_margins(framed.camera, grid->margins);
+    overlay.desc = &framed;
+    overlay.bitmap = spim_bitmap_part(whole, spim_grid_cell(grid, panel->cell));
     overlay.has_view = true;
     overlay.has_caption = panel->cell == 0;
     overlay.has_legend = grid->kind == SPIM_PANELS_CHANNELS || (is_main && !in_corner);
@@ -165,7 +193,7 @@ static spim_status draw_over_panel(const spim_figure *figure, const spim_panel *
     SPIM_TRY(spim_overlay_draw(&overlay, err));
     if (!is_main || !in_corner) return SPIM_OK;
 
-    overlay.bitmap = spim_bitmap_part(whole, spim_grid_panel(grid, grid->count));
+    overlay.bitmap = spim_bitmap_part(whole, spim_grid_cell(grid, grid->count));
     overlay.has_view = overlay.has_caption = overlay.has_scale = false;
     overlay.has_legend = true;
     return spim_overlay_draw(&overlay, err);
@@ -177,13 +205,14 @@ spim_status spim_figure_draw_overlays(const spim_figure *figure, const double *w
 {
     if (!spim_scene_has_overlays(figure->scene)) return SPIM_OK;
     if (!*font) SPIM_TRY(spim_font_open(font, err));
-    const spim_overlay overlay = {
-        .scene = figure->scene,
-        .windows = windows,
-        .font = *font,
-        .logger = logger,
-        .bitmap = bitmap,
-        .em = spim_overlay_em(figure->scene, figure->grid.size, figure->grid.first)};
+    const int inner[2] = {spim_grid_inner_size(&figure->grid, 0),
+                          spim_grid_inner_size(&figure->grid, 1)};
+    const spim_overlay overlay = {.scene = figure->scene,
+                                  .windows = windows,
+                                  .font = *font,
+                                  .logger = logger,
+                                  .bitmap = bitmap,
+                                  .em = spim_overlay_em(figure->scene, inner, figure->grid.first)};
     for (int i = 0; i < figure->panel_count; i++)
         if (figure->panels[i].samples == 1)
             SPIM_TRY(draw_over_panel(figure, &figure->panels[i], overlay, err));

@@ -32,6 +32,8 @@ typedef struct {
  * and overlays. */
 spim_status spim_figure_arrange(spim_figure *figure, bool is_bare, bool wants_layers,
                                 spim_logger *logger, spim_error *err);
+/* The camera of the main panel, for the pixels of a picture that is that panel and its margins. */
+spim_camera spim_figure_camera(const spim_figure *figure);
 /* The look must not change a channel's layers. But an offset, which comes of the window, rounds the
  * voxels that lie far from it, and channels hide each other. This adds panels that cast the layers
  * again without either, where that is needed. */

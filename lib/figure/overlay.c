@@ -5,8 +5,7 @@
 
 enum { SMALLEST_EM = 10 };
 
-/* A flag, or an option that may hold a text instead of "true". */
-static bool is_on(const spim_scene *scene, spim_option_id id)
+bool spim_overlay_is_on(const spim_scene *scene, spim_option_id id)
 {
     if (spim_options[id].option.type == SPIM_OPTION_FLAG)
         return spim_scene_number(scene, id, 0) != 0;
@@ -22,8 +21,14 @@ bool spim_scene_has_overlays(const spim_scene *scene)
         SPIM_OPT_SCALE_BAR,     SPIM_OPT_BOX,        SPIM_OPT_AXES, SPIM_OPT_COLOR_BAR,
         SPIM_OPT_CHANNEL_NAMES, SPIM_OPT_TIME_STAMP, SPIM_OPT_TEXT};
     for (int i = 0; i < SPIM_COUNT(overlays); i++)
-        if (is_on(scene, overlays[i])) return true;
+        if (spim_overlay_is_on(scene, overlays[i])) return true;
     return false;
+}
+
+bool spim_scene_has_legend(const spim_scene *scene)
+{
+    return spim_overlay_is_on(scene, SPIM_OPT_COLOR_BAR) ||
+           spim_overlay_is_on(scene, SPIM_OPT_CHANNEL_NAMES);
 }
 
 double spim_overlay_em(const spim_scene *scene, const int figure_size[2], const int panel_size[2])
@@ -49,10 +54,11 @@ spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err)
     const spim_scene *scene = overlay->scene;
     choose_inks(overlay);
 
-    bool has_box = overlay->has_view && is_on(scene, SPIM_OPT_BOX);
+    bool has_box = overlay->has_view && spim_overlay_is_on(scene, SPIM_OPT_BOX);
     if (has_box) spim_overlay_box_edges(overlay);
-    if (overlay->has_view && is_on(scene, SPIM_OPT_AXES)) spim_overlay_axes(overlay);
-    if (is_on(scene, SPIM_OPT_SCALE_BAR) && overlay->has_scale) spim_overlay_scale_bar(overlay);
+    if (overlay->has_view && spim_overlay_is_on(scene, SPIM_OPT_AXES)) spim_overlay_axes(overlay);
+    if (spim_overlay_is_on(scene, SPIM_OPT_SCALE_BAR) && overlay->has_scale)
+        spim_overlay_scale_bar(overlay);
     double legend_width = overlay->has_legend ? spim_overlay_legend(overlay) : 0;
     if (overlay->has_caption)
         spim_overlay_caption(overlay,

@@ -30,7 +30,10 @@ typedef struct {
     int taken_count;
 } spim_overlay;
 
+/* Of a flag, or an option that may hold a text instead of "true". */
+bool spim_overlay_is_on(const spim_scene *scene, spim_option_id id);
 bool spim_scene_has_overlays(const spim_scene *scene);
+bool spim_scene_has_legend(const spim_scene *scene);
 double spim_overlay_em(const spim_scene *scene, const int figure_size[2], const int panel_size[2]);
 spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err);
 
@@ -67,5 +70,10 @@ bool spim_legend_fits(const spim_render_desc *desc, double em, const int size[2]
 /* Returns the width that it takes at the top right. */
 double spim_overlay_legend(spim_overlay *overlay);
 void spim_overlay_caption(spim_overlay *overlay, double width);
+
+/* The room that they will take, whatever the windows and the time; these draw nothing. A legend's
+ * counts from the picture's corner. A caption is wider than `width` if it cannot do with that. */
+spim_point spim_legend_size(spim_overlay *overlay);
+spim_point spim_caption_size(spim_overlay *overlay, double width);
 
 #endif

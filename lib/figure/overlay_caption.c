@@ -4,7 +4,10 @@
 #include "figure/overlay.h"
 #include "figure/units.h"
 
-#define LINE_SPACING 1.3 /* ems */
+/* In ems. */
+#define LINE_SPACING 1.3
+#define STAMP_WIDTH 7.0
+#define NARROWEST_TEXT 16.0 /* that is wrapped */
 enum { LONGEST_LINE = 1024 };
 
 static void draw_line(spim_overlay *overlay, const char *text, double *top)
@@ -48,6 +51,23 @@ static spim_phrase time_of(const spim_overlay *overlay)
     spim_format(phrase.text, sizeof phrase.text, "t = %" PRId64,
                 (int64_t)spim_scene_number(overlay->scene, SPIM_OPT_TIME, 0));
     return phrase;
+}
+
+spim_point spim_caption_size(spim_overlay *overlay, double width)
+{
+    const double em = overlay->em;
+    spim_point size = {0};
+    if (spim_scene_number(overlay->scene, SPIM_OPT_TIME_STAMP, 0) != 0)
+        size = (spim_point){STAMP_WIDTH * em, LINE_SPACING * em};
+    const char *text = spim_scene_text(overlay->scene, SPIM_OPT_TEXT);
+    while (text && *text) {
+        const size_t length = line_length(overlay, text, fmax(width, NARROWEST_TEXT * em));
+        size.x = fmax(size.x, spim_font_width(overlay->font, em, text, length));
+        size.y += LINE_SPACING * em;
+        text += length + (text[length] != '\0');
+    }
+    if (size.y > 0) size.y += SPIM_MARGIN * em;
+    return size;
 }
 
 void spim_overlay_caption(spim_overlay *overlay, double width)

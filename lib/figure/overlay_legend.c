@@ -4,6 +4,7 @@
 
 /* In ems. */
 #define BAR_WIDTH 6.5
+#define WIDEST_BAR 8.0 /* long numbers stretch it */
 #define BAR_HEIGHT 0.55
 #define NAME_ROW 1.2
 #define NUMBERS_ROW 1.5
@@ -137,20 +138,43 @@ bool spim_legend_fits(const spim_render_desc *desc, double em, const int size[2]
            size[1] >= (SPIM_MARGIN + desc->data_count * (NAME_ROW + BAR_HEIGHT + NUMBERS_ROW)) * em;
 }
 
+/* Beside the channels' own panels, the merge needs no bars. */
+static bool has_bar(const spim_overlay *overlay, int channel)
+{
+    return spim_scene_number(overlay->scene, SPIM_OPT_COLOR_BAR, 0) != 0 &&
+           !overlay->desc->channels[channel].is_labels &&
+           (overlay->desc->only_channel >= 0 || overlay->desc->data_count == 1 ||
+            spim_scene_number(overlay->scene, SPIM_OPT_PANELS, 0) != SPIM_PANELS_CHANNELS);
+}
+
+spim_point spim_legend_size(spim_overlay *overlay)
+{
+    const double em = overlay->em;
+    spim_point size = {0};
+    for (int c = 0; c < overlay->desc->data_count; c++) {
+        if (!spim_channel_is_painted(overlay->desc, c)) continue;
+        const char *name = name_of(overlay, c);
+        if (name)
+            size =
+                (spim_point){fmax(size.x, spim_font_width(overlay->font, em, name, strlen(name))),
+                             size.y + NAME_ROW * em};
+        if (has_bar(overlay, c))
+            size = (spim_point){fmax(size.x, WIDEST_BAR * em),
+                                size.y + (BAR_HEIGHT + NUMBERS_ROW) * em + 1};
+    }
+    return size.x > 0 ? spim_point_move(size, SPIM_MARGIN * em, (spim_point){1, 1}) : size;
+}
+
 double spim_overlay_legend(spim_overlay *overlay)
 {
     double margin = SPIM_MARGIN * overlay->em;
     legend self = {overlay, round(overlay->bitmap.width - margin), margin, 0};
-    bool has_bars = spim_scene_number(overlay->scene, SPIM_OPT_COLOR_BAR, 0) != 0;
-    /* Beside the channels' own panels, the merge needs no bars. */
-    has_bars &= overlay->desc->only_channel >= 0 || overlay->desc->data_count == 1 ||
-                spim_scene_number(overlay->scene, SPIM_OPT_PANELS, 0) != SPIM_PANELS_CHANNELS;
     for (int c = 0; c < overlay->desc->data_count && self.top < overlay->bitmap.height; c++) {
         const spim_channel_desc *shown = &overlay->desc->channels[c];
         if (!spim_channel_is_painted(overlay->desc, c)) continue;
         const char *name = name_of(overlay, c);
         if (name) draw_name(&self, shown, name);
-        if (has_bars && !shown->is_labels) draw_bar(&self, c);
+        if (has_bar(overlay, c)) draw_bar(&self, c);
     }
     return self.width > 0 ? self.width + margin : 0;
 }

@@ -15,9 +15,9 @@
 static bool is_fixed(spim_option_id id)
 {
     return id == SPIM_OPT_SIZE || id == SPIM_OPT_BITS || id == SPIM_OPT_PANELS ||
-           id == SPIM_OPT_COLUMNS || id == SPIM_OPT_CHANNELS || id == SPIM_OPT_FILTER ||
-           id == SPIM_OPT_LABELS || id == SPIM_OPT_POINTS || id == SPIM_OPT_TRACKS ||
-           id == SPIM_OPT_SWC;
+           id == SPIM_OPT_COLUMNS || id == SPIM_OPT_MARGINS || id == SPIM_OPT_CHANNELS ||
+           id == SPIM_OPT_FILTER || id == SPIM_OPT_LABELS || id == SPIM_OPT_POINTS ||
+           id == SPIM_OPT_TRACKS || id == SPIM_OPT_SWC;
 }
 
 static spim_status read_option(spim_keyframe *key, const char *name, const json_t *json,

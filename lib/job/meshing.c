@@ -32,9 +32,9 @@ static spim_progress progress_of(const meshing *self, const char *task)
 /* A stored scene's level is what its picture could afford, and no wish for a coarser mesh. */
 static spim_status copy_scene(meshing *self, const spim_scene *scene, spim_error *err)
 {
-    static const char *const settings[][2] = {{"mode", "iso"}, {"exact", "true"}, {"size", "16x16"},
-                                              {"reduce"},      {"supersample"},   {"panels"},
-                                              {"points"},      {"tracks"},        {"swc"}};
+    static const char *const settings[][2] = {
+        {"mode", "iso"}, {"exact", "true"}, {"size", "16x16"}, {"reduce"}, {"supersample"},
+        {"panels"},      {"margins"},       {"points"},        {"tracks"}, {"swc"}};
     SPIM_TRY(spim_scene_copy(scene, &self->scene, err));
     for (int i = 0; i < SPIM_COUNT(settings); i++)
         SPIM_TRY(spim_scene_set(self->scene, settings[i][0], settings[i][1], err));

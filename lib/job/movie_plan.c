@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "figure/margins.h"
 #include "render/renderer.h"
 
 enum { DEFAULT_FRAMES = 120 };
@@ -145,9 +146,9 @@ static spim_status fill_geometry(spim_movie_plan *plan, spim_scene *scene,
     return spim_scene_set_numbers(scene, "crop", ends[0], 6, err);
 }
 
-/* `pixel` is 0, or serves a frame that has no pixel size of its own. */
+/* `pixel` is 0, or serves a frame that has no pixel size of its own. `margins` may be NULL. */
 static spim_status measure(const spim_movie_plan *plan, int64_t frame, double pixel,
-                           spim_grid *grid, spim_error *err)
+                           spim_grid *grid, int *margins, spim_error *err)
 {
     spim_scene *scene;
     SPIM_TRY(spim_movie_plan_scene(plan, frame, &scene, err));
@@ -160,6 +161,7 @@ static spim_status measure(const spim_movie_plan *plan, int64_t frame, double pi
     if (!status)
         status = spim_camera_build(scene, &desc.world, &plan->renderer->logger, &desc.camera, err);
     if (!status) status = spim_grid_measure(scene, &desc, grid, err);
+    if (!status && margins) status = spim_margins_widen(scene, &desc, grid, margins, err);
     spim_desc_clear(&desc);
     spim_scene_destroy(scene);
     return status;
@@ -170,23 +172,34 @@ static spim_status fit(spim_movie_plan *plan, spim_error *err)
 {
     spim_progress progress = spim_movie_plan_progress(plan, "planning");
     spim_grid fitted, grid;
-    SPIM_TRY(measure(plan, 0, 0, &fitted, err));
+    SPIM_TRY(measure(plan, 0, 0, &fitted, NULL, err));
     if (fitted.kind == SPIM_PANELS_CHANNELS)
         SPIM_TRY(spim_scene_set_numbers(plan->scene, "columns", &(double){fitted.columns}, 1, err));
     for (int64_t frame = 1; frame < plan->frames; frame++) {
         SPIM_TRY(spim_progress_report(spim_progress_share(progress, frame, plan->frames), 0, err));
-        SPIM_TRY(measure(plan, frame, 0, &grid, err));
+        SPIM_TRY(measure(plan, frame, 0, &grid, NULL, err));
         fitted.pixel = fmax(fitted.pixel, grid.pixel);
     }
     for (int64_t frame = 0; frame < plan->frames && !spim_scene_has(plan->scene, SPIM_OPT_SIZE);
          frame++) {
         SPIM_TRY(spim_progress_report(spim_progress_share(progress, frame, plan->frames), 0, err));
-        SPIM_TRY(measure(plan, frame, fitted.pixel, &grid, err));
+        SPIM_TRY(measure(plan, frame, fitted.pixel, &grid, NULL, err));
         for (int side = 0; side < 2; side++)
             fitted.size[side] = (int)spim_max(frame ? fitted.size[side] : 0, grid.size[side]);
     }
     plan->grid = fitted;
     return SPIM_OK;
+}
+
+/* Only keyframes change the overlays. */
+static spim_status make_room(spim_movie_plan *plan, spim_error *err)
+{
+    if (!spim_margins_are_automatic(plan->scene)) return SPIM_OK;
+    spim_grid grid;
+    int margins[4] = {0};
+    for (int64_t frame = 0; frame < (plan->keyframes ? plan->frames : 1); frame++)
+        SPIM_TRY(measure(plan, frame, 0, &grid, margins, err));
+    return spim_grid_add_margins(&plan->grid, margins, err);
 }
 
 static spim_status choose_motion(spim_movie_plan *plan, spim_error *err)
@@ -212,7 +225,8 @@ spim_status spim_movie_plan_begin(spim_movie_plan *plan, const spim_scene *scene
     SPIM_TRY(spim_scene_copy(scene, &plan->scene, err));
     SPIM_TRY(count_frames(plan, err));
     SPIM_TRY(spim_movie_plan_settle(plan, fill_geometry, err));
-    return fit(plan, err);
+    SPIM_TRY(fit(plan, err));
+    return make_room(plan, err);
 }
 
 void spim_movie_plan_clear(spim_movie_plan *plan)

@@ -238,7 +238,7 @@ spim_status spim_picture_begin_frame(spim_picture *picture, const spim_caster *c
     if (frame) frame->windows = malloc((size_t)desc->data_count * sizeof *picture->windows);
     if (!frame || !frame->windows) return spim_fail_memory(err, "a frame");
     frame->device = spim_device_hold(caster->device);
-    frame->camera = desc->camera;
+    frame->camera = spim_figure_camera(figure);
     frame->info = (spim_frame_info){
         .width = figure->grid.size[0],
         .height = figure->grid.size[1],

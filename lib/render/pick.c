@@ -7,7 +7,7 @@
 #include "source/dtype.h"
 
 typedef struct {
-    int pixel[2];
+    spim_camera camera;    /* of the one pixel */
     spim_render_desc desc; /* the scene's own */
     spim_pick pick;
 } picking;
@@ -105,9 +105,27 @@ static spim_status take_pixel(void *user, size_t index, spim_frame *frame, spim_
 static void narrow_to_pixel(void *user, spim_render_desc *desc)
 {
     const picking *self = user;
-    spim_camera_narrow(&desc->camera, self->pixel[0], self->pixel[1]);
+    desc->camera = self->camera;
     for (int c = 0; c < desc->channel_count; c++)
         if (!desc->channels[c].mode->has_depth) desc->channels[c].mode = spim_pick_mode;
+}
+
+/* The camera stays without pixels if (u, v) lies outside the view. Panels count as one view. */
+static spim_status aim(picking *self, const spim_scene *scene, int64_t u, int64_t v,
+                       spim_error *err)
+{
+    spim_figure figure = {scene, self->desc};
+    const spim_status status = spim_figure_arrange(&figure, false, false, &(spim_logger){0}, err);
+    const bool is_one = !status && figure.grid.count == 1;
+    const spim_camera *view = is_one ? &figure.panels->desc.camera : &self->desc.camera;
+    u -= is_one ? figure.grid.margins[0] : 0;
+    v -= is_one ? figure.grid.margins[1] : 0;
+    if (u >= 0 && v >= 0 && u < view->width && v < view->height) {
+        self->camera = *view;
+        spim_camera_narrow(&self->camera, (int)u, (int)v);
+    }
+    free(figure.panels);
+    return status;
 }
 
 spim_status spim_renderer_pick(spim_renderer *renderer, const spim_scene *scene,
@@ -117,7 +135,7 @@ spim_status spim_renderer_pick(spim_renderer *renderer, const spim_scene *scene,
     SPIM_REQUIRE(pick, err);
     SPIM_REQUIRE(renderer, err);
     SPIM_REQUIRE(scene, err);
-    picking self = {{u, v}};
+    picking self = {0};
     spim_task task = {&scene, 1, .take_frame = take_pixel, .adjust_desc = narrow_to_pixel,
                       .user = &self};
     SPIM_TRY(spim_render_params_read(&task.params, params, err));
@@ -130,8 +148,8 @@ spim_status spim_renderer_pick(spim_renderer *renderer, const spim_scene *scene,
         renderer, scene,
         spim_progress_begin(task.params.progress, task.params.progress_user, "opening"), &self.desc,
         err);
-    if (!status && u >= 0 && v >= 0 && u < self.desc.camera.width && v < self.desc.camera.height)
-        status = spim_task_run(renderer, &task, err);
+    if (!status) status = aim(&self, scene, u, v, err);
+    if (!status && self.camera.width) status = spim_task_run(renderer, &task, err);
     spim_desc_clear(&self.desc);
     return status ? status : spim_result_write(pick, &self.pick, sizeof self.pick, err);
 }

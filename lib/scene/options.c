@@ -382,6 +382,11 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
     [SPIM_OPT_COLUMNS] = {
         {"columns", FIGURE, "N", "The channels' panels in a row; as suits the size by default",
          NULL, WHOLE(1, SPIM_MAX_SHOWN + 1)}},
+    [SPIM_OPT_MARGINS] = {
+        {"margins", FIGURE, "L,T,R,B",
+         "Pixels around each panel, within the size; without a size, as the overlays need", NULL,
+         WHOLE(0, SPIM_MAX_PICTURE_SIDE)},
+        .width = 4},
 
     [SPIM_OPT_SCALE_BAR] = {
         {"scale-bar", OVERLAYS, "[=LENGTH]",

@@ -15,7 +15,8 @@ from support.library import LibraryError
 from support.paths import BUILD
 
 DARK = np.zeros((4, 200, 400), np.uint16)
-PLAIN = {"window": (0, 1), "font_size": 20}
+OVER = {"margins": (0, 0, 0, 0)}
+PLAIN = {"window": (0, 1), "font_size": 20, **OVER}
 FONT = re.search("SPIMRAY_FONT:FILEPATH=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
 ALL = {name: "true" for name in "scale_bar box axes color_bar channel_names time_stamp".split()}
 
@@ -71,7 +72,7 @@ def test_the_scale_bar_is_as_long_as_its_label_says(render, options, length, wor
 
 @pytest.mark.parametrize(("width", "length"), [(64, 60), (30, 7), (17, 17)])
 def test_the_bar_is_whole_in_a_narrow_picture(render, width, length):
-    frame = render(DARK[..., :width], scale_bar=str(length), window=(0, 1))
+    frame = render(DARK[..., :width], scale_bar=str(length), window=(0, 1), **OVER)
     assert bar_and_label(frame)[0] == length
 
 
@@ -97,7 +98,7 @@ def test_what_is_no_length_is_refused(render, wish):
 def test_overlays_change_pixels_and_never_layers(render):
     volume = phantoms.noise((20, 150, 200))
     plain = render(volume, azimuth=30, layers=3)
-    drawn = render(volume, azimuth=30, layers=3, text="A", **ALL)
+    drawn = render(volume, azimuth=30, layers=3, text="A", **ALL, **OVER)
     assert_array_equal(drawn.values, plain.values)
     assert_array_equal(drawn.depth, plain.depth)
     assert 0.01 < (drawn.rgb != plain.rgb).any(-1).mean() < 0.3
@@ -149,7 +150,7 @@ def test_the_time_stamp_is_in_units_that_suit_the_series(render, interval, point
 def test_the_command_stamps_the_files_interval_and_stores_the_overlays(spimray):
     write_hyperstack("a.tif", np.stack([DARK] * 4), "TZYX", finterval=12)
     words = ("--window", "0:1", "--font-size", 20, "--time", 3, "--time-stamp")
-    spimray("render", "--scale-bar", "a.tif", *words, "-o", "a.png")
+    spimray("render", "--scale-bar", "a.tif", *words, "--size", "400x200", "-o", "a.png")
     assert reads(read_png("a.png")[:100, :, 0], "36 s")
     spimray("render", "--scene", "a.png", "-o", "b.png")
     assert_array_equal(read_png("b.png"), read_png("a.png"))
@@ -175,7 +176,9 @@ def test_the_colour_bar_shows_what_the_values_look_like(render, look):
 
 
 def test_the_colour_bar_is_labelled_with_the_window(render):
-    ink = render(DARK, color_bar="true", window=(-20, 35000), font_size=20 / 0.78).rgb[40:, :, 0]
+    ink = render(DARK, color_bar="true", window=(-20, 35000), font_size=20 / 0.78, **OVER).rgb[
+        40:, :, 0
+    ]
     assert reads(ink[:, :300], "\N{MINUS SIGN}20") and reads(ink[:, 300:], "35000")
 
 

@@ -12,6 +12,7 @@ spim_scene *output_scene(const session *s, int scale)
             option_copy(s->doc.scene, scene, spim_option_at(i)->name);
     spim_scene_set_numbers(scene, "size", (double[]){scale * p->size[0], scale * p->size[1]}, 2,
                            NULL);
+    spim_scene_set(scene, "margins", NULL, NULL); /* they were for another size */
     /* Panels share the picture, so the library fits each of them. */
     if (strcmp(spim_scene_word(scene, "panels", 0), "none") != 0)
         spim_scene_set(scene, "pixel-size", NULL, NULL);
