@@ -16,15 +16,16 @@ static bool is_color_image(const spim_source *source, int64_t first)
     static const char *const names[] = {"red", "green", "blue"}, *const colors[] = {"#ff0000",
                                                                                     "#00ff00",
                                                                                     "#0000ff"};
-    if (first < 0 || first + 3 > source->info.shape.c) return false;
-    for (int i = 0; i < 3; i++) {
-        const spim_channel *own = &source->channels[first + i];
+    if (first + 3 > source->info.shape.c) return false;
+    unsigned found = 0; /* in any order: some cameras put blue first */
+    for (int i = 0; i < 9; i++) {
+        const spim_channel *own = &source->channels[first + i / 3];
         const char *space = strrchr(own->name, ' ');
-        if (strcmp(space ? space + 1 : own->name, names[i]) != 0 || !own->info.color ||
-            !spim_same_word(own->info.color, colors[i]))
-            return false;
+        if (strcmp(space ? space + 1 : own->name, names[i % 3]) == 0 && own->info.color &&
+            spim_same_word(own->info.color, colors[i % 3]))
+            found |= 1U << i % 3;
     }
-    return true;
+    return found == 7;
 }
 
 void spim_saved_view_take(const spim_instance *first, spim_channel_desc *channel)
@@ -34,9 +35,12 @@ void spim_saved_view_take(const spim_instance *first, spim_channel_desc *channel
         return;
     const spim_source *source = first->source;
     const spim_channel *own = &source->channels[first->region.channel];
-    for (int part = 0; part < 3; part++)
-        if (is_color_image(source, first->region.channel - part))
-            channel->color_image = (int)channel->number - part + 1;
+    for (int64_t c = 0; c <= first->region.channel; c++) {
+        if (!is_color_image(source, c)) continue;
+        if (first->region.channel < c + 3)
+            channel->color_image = (int)(channel->number - first->region.channel + c) + 1;
+        c += 2;
+    }
     /* A sum has other units, and a window that also sets the opacity another purpose. */
     if (channel->mode->adds_up || channel->mode->shows_front ||
         spim_atom_is_auto(&channel->window[0]))
