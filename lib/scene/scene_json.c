@@ -181,6 +181,7 @@ static spim_status migrate_from_0_1(spim_scene *scene, spim_error *err)
     SPIM_TRY(spim_scene_set(scene, "placement", "separate", err));
     SPIM_TRY(spim_scene_set(scene, "channels", "all", err));
     SPIM_TRY(spim_scene_set(scene, "window", "auto", err));
+    SPIM_TRY(spim_scene_set(scene, "deskew", "none", err));
     return spim_scene_set(scene, "rays", "dense", err);
 }
 
