@@ -18,7 +18,6 @@
 #include <stdlib.h>
 
 #include "base/growing.h"
-#include "scene/contrast.h"
 #include "source/boxes.h"
 
 enum { MOST_VIEWS_OF_A_RUN = 1024 };
@@ -468,7 +467,7 @@ static spim_status hide_from(spim_run *run, spim_view *view, spim_body body, spi
 /* Such a window needs the channel's whole picture first. The framebuffer then still holds it,
  * unless the picture has several tiles. */
 static spim_status window_from_film(spim_run *run, const spim_run_view *each, int channel,
-                                    spim_error *err)
+                                    float *thumbnail, spim_error *err)
 {
     const spim_view *view = &each->view;
     spim_framebuffer *framebuffer = run->caster.framebuffer;
@@ -487,8 +486,26 @@ static spim_status window_from_film(spim_run *run, const spim_run_view *each, in
     const spim_channel_desc *own = &view->desc->channels[channel];
     if (!status)
         spim_window_from_film(own, run->supply.known[own->first].statistics, &values,
-                              view->windows[channel], each->picture->percentiles[channel]);
+                              view->windows[channel], each->picture->percentiles[channel],
+                              thumbnail);
     spim_host_layers_clear(&values);
+    return status;
+}
+
+static spim_status windows_from_films(spim_run *run, const spim_run_view *each, spim_error *err)
+{
+    const spim_render_desc *desc = each->view.desc;
+    int count = 0;
+    for (int c = 0; c < desc->channel_count; c++)
+        count += spim_window_needs_film(&desc->channels[c]);
+    spim_thumbnail *thumbnails =
+        count > 1 ? malloc((size_t)desc->channel_count * sizeof *thumbnails) : NULL;
+    spim_status status = count > 1 && !thumbnails ? spim_fail_memory(err, "a projection") : SPIM_OK;
+    for (int c = 0; c < desc->channel_count && !status; c++)
+        if (spim_window_needs_film(&desc->channels[c]))
+            status = window_from_film(run, each, c, thumbnails ? thumbnails[c] : NULL, err);
+    if (!status) status = spim_windows_balance(desc, true, thumbnails, each->view.windows, err);
+    free(thumbnails);
     return status;
 }
 
@@ -556,11 +573,7 @@ static spim_status begin_view(spim_run *run, spim_run_view *each, spim_error *er
     for (int c = 0; c < desc->channel_count; c++)
         if (spim_is_hidden(desc, c) && spim_body_of(desc, c) > last) last = spim_body_of(desc, c);
     SPIM_TRY(hide_from(run, &each->view, last, err));
-    for (int c = 0; c < desc->channel_count && spim_is_main(each); c++)
-        if (spim_window_needs_film(&desc->channels[c]))
-            SPIM_TRY(window_from_film(run, each, c, err));
-    if (spim_is_main(each)) spim_contrast_keep_hues(desc, true, each->view.windows);
-    return SPIM_OK;
+    return spim_is_main(each) ? windows_from_films(run, each, err) : SPIM_OK;
 }
 
 static spim_status develop(spim_run *run, const spim_run_view *each, spim_error *err)

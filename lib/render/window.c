@@ -10,7 +10,7 @@
 
 static const double automatic_percent[2] = {1, 99.9};
 
-enum { OVERLAP_SIDE = 256, MOST_PIXELS = 1 << 19 };
+enum { MOST_PIXELS = 1 << 19 };
 /* The share of the full extinction that the background may have: a tenth over the whole box. */
 #define LIT_HAZE 1.5e-4
 #define UNCLIPPED_PERCENT 99.7
@@ -75,8 +75,12 @@ static void window_from_values(const spim_channel_desc *channel, const spim_stat
 }
 
 void spim_window_from_film(const spim_channel_desc *channel, const spim_statistics *statistics,
-                           spim_host_layers *film, double window[2], double percentiles[2])
+                           spim_host_layers *film, double window[2], double percentiles[2],
+                           float *thumbnail)
 {
+    /* The golden ratio keeps step with no row. */
+    for (uint32_t i = 0; i < SPIM_THUMBNAIL_PIXELS && thumbnail; i++)
+        thumbnail[i] = film->data[(i * 2654435769U * (uint64_t)film->plane) >> 32];
     const size_t step = (size_t)spim_ceil_div((int64_t)film->plane, MOST_PIXELS);
     size_t count = step > 1 ? 0 : film->plane;
     for (size_t at = 0; at < film->plane && step > 1; at += step * film->row, count += film->row)
@@ -86,9 +90,10 @@ void spim_window_from_film(const spim_channel_desc *channel, const spim_statisti
 }
 
 /* Depths that add up past white would stand for none, so there even a saved window gives way. */
-static bool shares_headroom(const spim_channel_desc *channel, const double window[2])
+static bool shares_headroom(const spim_channel_desc *channel, bool from_films,
+                            const double window[2])
 {
-    if (channel->mode->window_from_film || channel->mode->shares_ray ||
+    if (channel->mode->window_from_film != from_films || channel->mode->shares_ray ||
         !spim_window_is_automatic(channel))
         return false;
     return channel->mode->shows == SPIM_SHOWS_DEPTH ||
@@ -96,61 +101,80 @@ static bool shares_headroom(const spim_channel_desc *channel, const double windo
             (channel->color_image || !spim_contrast_is_saved(channel, window)));
 }
 
-/* Adds a channel's maximum along z, in colour, to a small picture of the cropped box. */
-static void add_thumbnail(const spim_channel_desc *channel, const spim_known *known,
-                          const double window[2], spim_bounds box, float (*sums)[3])
+/* Of a channel's maximum along z, within the cropped box. */
+static void make_thumbnail(const spim_known *known, spim_bounds box, float *thumbnail)
 {
     spim_affine voxel_from_world;
     const spim_statistics *statistics = known->statistics;
     spim_affine_invert(&known->world_from_voxel, &voxel_from_world);
-    for (int i = 0; i < OVERLAP_SIDE * OVERLAP_SIDE && statistics; i++) {
-        const int pixel[2] = {i % OVERLAP_SIDE, i / OVERLAP_SIDE};
+    for (int i = 0; i < SPIM_THUMBNAIL_PIXELS; i++) {
+        thumbnail[i] = NAN;
+        if (!statistics) continue;
+        const int pixel[2] = {i % SPIM_THUMBNAIL_SIDE, i / SPIM_THUMBNAIL_SIDE};
         spim_vec point = spim_bounds_middle(box);
         for (int axis = 0; axis < 2; axis++)
-            point.at[axis] = box.low.at[axis] + (pixel[axis] + 0.5) / OVERLAP_SIDE *
+            point.at[axis] = box.low.at[axis] + (pixel[axis] + 0.5) / SPIM_THUMBNAIL_SIDE *
                                                     (box.high.at[axis] - box.low.at[axis]);
         point = spim_affine_point(&voxel_from_world, point);
         double x = (point.at[0] - (double)statistics->box.start[0]) / (double)statistics->stride;
         double y = (point.at[1] - (double)statistics->box.start[1]) / (double)statistics->stride;
-        if (!(x >= 0 && x < (double)statistics->width && y >= 0 && y < (double)statistics->height))
-            continue;
-        double n = (statistics->peaks[(int64_t)y * statistics->width + (int64_t)x] - window[0]) /
-                   (window[1] - window[0]);
-        for (int part = 0; part < 3 && n > 0; part++)
-            sums[i][part] +=
-                (float)fmin(n, 1) *
-                (channel->mode->shows == SPIM_SHOWS_DEPTH ? 1 : channel->color.rgb[part]);
+        if (x >= 0 && x < (double)statistics->width && y >= 0 && y < (double)statistics->height)
+            thumbnail[i] = statistics->peaks[(int64_t)y * statistics->width + (int64_t)x];
     }
 }
 
-/* Widens the automatic windows together, until the sum of their colours rarely clips. */
-static spim_status leave_headroom(const spim_render_desc *desc, const spim_known *known,
-                                  double (*windows)[2], spim_error *err)
+static void add_in_color(const spim_channel_desc *channel, const float *thumbnail,
+                         const double window[2], float (*sums)[3])
 {
-    int sharing = 0;
-    for (int c = 0; c < desc->channel_count; c++)
-        sharing += shares_headroom(&desc->channels[c], windows[c]);
-    if (sharing < 2) return SPIM_OK;
+    const double scale = 1 / (window[1] - window[0]);
+    const float *rgb =
+        channel->mode->shows == SPIM_SHOWS_DEPTH ? (const float[]){1, 1, 1} : channel->color.rgb;
+    for (int i = 0; i < SPIM_THUMBNAIL_PIXELS; i++) {
+        const double n = (thumbnail[i] - window[0]) * scale;
+        for (int part = 0; part < 3 && n > 0; part++)
+            sums[i][part] += (float)(n < 1 ? n : 1) * rgb[part];
+    }
+}
 
-    const size_t pixels = (size_t)OVERLAP_SIDE * OVERLAP_SIDE;
-    float(*sums)[3] = calloc(pixels, sizeof *sums);
+/* The windows widen together, until the sum of their colours rarely clips. */
+spim_status spim_windows_balance(const spim_render_desc *desc, bool from_films,
+                                 spim_thumbnail *thumbnails, double (*windows)[2], spim_error *err)
+{
+    spim_contrast_keep_hues(desc, from_films, windows);
+    int sharing[SPIM_MAX_SHOWN], count = 0;
+    for (int c = 0; c < desc->data_count; c++)
+        if (shares_headroom(&desc->channels[c], from_films, windows[c])) sharing[count++] = c;
+    if (count < 2) return SPIM_OK;
+
+    float(*sums)[3] = calloc(SPIM_THUMBNAIL_PIXELS, sizeof *sums);
     if (!sums) return spim_fail_memory(err, "a projection");
-    for (int c = 0; c < desc->channel_count; c++)
-        if (shares_headroom(&desc->channels[c], windows[c]))
-            add_thumbnail(&desc->channels[c], &known[desc->channels[c].first], windows[c],
-                          desc->world.cropped, sums);
+    for (const int *c = sharing; c < sharing + count; c++)
+        add_in_color(&desc->channels[*c], thumbnails[*c], windows[*c], sums);
     float *brightest = sums[0];
-    for (size_t i = 0; i < pixels; i++)
+    for (size_t i = 0; i < SPIM_THUMBNAIL_PIXELS; i++)
         brightest[i] = fmaxf(fmaxf(sums[i][0], sums[i][1]), sums[i][2]);
-    double excess = spim_percentile(brightest, pixels, UNCLIPPED_PERCENT);
+    double excess = spim_percentile(brightest, SPIM_THUMBNAIL_PIXELS, UNCLIPPED_PERCENT);
     free(sums);
 
-    for (int c = 0; c < desc->channel_count && excess > 1; c++) {
-        if (!shares_headroom(&desc->channels[c], windows[c])) continue;
-        windows[c][1] = windows[c][0] + excess * (windows[c][1] - windows[c][0]);
-        tidy(windows[c], &desc->channels[c]);
+    for (const int *c = sharing; c < sharing + count && excess > 1; c++) {
+        windows[*c][1] = windows[*c][0] + excess * (windows[*c][1] - windows[*c][0]);
+        tidy(windows[*c], &desc->channels[*c]);
     }
     return SPIM_OK;
+}
+
+static spim_status balance_by_statistics(const spim_render_desc *desc, const spim_known *known,
+                                         double (*windows)[2], spim_error *err)
+{
+
+    spim_thumbnail *thumbnails = malloc((size_t)desc->data_count * sizeof *thumbnails);
+    if (!thumbnails) return spim_fail_memory(err, "a projection");
+    for (int c = 0; c < desc->data_count; c++)
+        if (desc->data_count > 1 && spim_window_needs_statistics(&desc->channels[c]))
+            make_thumbnail(&known[desc->channels[c].first], desc->world.cropped, thumbnails[c]);
+    const spim_status status = spim_windows_balance(desc, false, thumbnails, windows, err);
+    free(thumbnails);
+    return status;
 }
 
 static uint64_t key_of(const spim_render_desc *desc, const spim_known *known)
@@ -240,8 +264,7 @@ spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spi
                                err));
         for (int c = 0; c < desc->channel_count; c++)
             outline_specimen(&desc->channels[c], &supply->lattices[c], cache->windows[c]);
-        spim_contrast_keep_hues(desc, false, cache->windows);
-        SPIM_TRY(leave_headroom(desc, known, cache->windows, err));
+        SPIM_TRY(balance_by_statistics(desc, known, cache->windows, err));
         cache->key = key;
     }
     memcpy(windows, cache->windows, (size_t)desc->channel_count * sizeof *windows);

@@ -26,9 +26,20 @@ static inline bool spim_window_needs_film(const spim_channel_desc *channel)
 spim_status spim_windows_from_statistics(const spim_render_desc *desc, const spim_supply *supply,
                                          spim_window_cache *cache, double (*windows)[2],
                                          double (*percentiles)[2], spim_error *err);
+/* Evenly spaced values of a channel's picture, by which to tell where channels overlap. */
+enum {
+    SPIM_THUMBNAIL_SIDE = 256,
+    SPIM_THUMBNAIL_PIXELS = SPIM_THUMBNAIL_SIDE * SPIM_THUMBNAIL_SIDE
+};
+typedef float spim_thumbnail[SPIM_THUMBNAIL_PIXELS];
+
 /* The window by the percentiles of a channel's own values, of which a large picture gives evenly
- * spaced rows. It disturbs them. */
+ * spaced rows. It disturbs them. `thumbnail` may be NULL. */
 void spim_window_from_film(const spim_channel_desc *channel, const spim_statistics *statistics,
-                           spim_host_layers *film, double window[2], double percentiles[2]);
+                           spim_host_layers *film, double window[2], double percentiles[2],
+                           float *thumbnail);
+/* Fits automatic windows to each other: those that come from films, or else the others. */
+spim_status spim_windows_balance(const spim_render_desc *desc, bool from_films,
+                                 spim_thumbnail *thumbnails, double (*windows)[2], spim_error *err);
 
 #endif

@@ -5,9 +5,11 @@
 /* Places in a window, from 0 to 1. */
 #define DIM 0.28     /* a specimen whose median lies below this is lifted, */
 #define LIFTED 0.45  /* to here */
-#define IN_FRONT 0.8 /* the median's place, where only the dimmer front of it shows */
+#define IN_FRONT 0.7 /* the median's place, where only the dimmer front of it shows */
 #define VISIBLE 0.125
 #define NEARLY_BLACK 0.25 /* of a picture's brightest parts */
+
+#define HAZE 0.25 /* of the way from the background to the outline */
 
 enum { SATURATION_PROBES = 1 << 16 };
 
@@ -19,6 +21,9 @@ void spim_contrast_show_specimen(const spim_channel_desc *channel, spim_projecti
     /* What lies far below the camera's offset is a margin, or the blend into one. */
     if (window[0] < found.offset / 2 && found.offset > 0 && found.offset < window[1])
         window[0] = found.offset;
+    /* Haze would hide what lies behind it. */
+    if (channel->mode->shows_front && found.is_distinct && found.threshold < window[1])
+        window[0] = fmax(window[0], found.background + HAZE * (found.threshold - found.background));
     const double rise = found.median - window[0];
     if (!found.is_distinct || !((float)found.median > (float)window[0])) return;
     if (found.stands_alone && found.median > high_percentile)

@@ -126,11 +126,12 @@ def test_a_few_bright_spots_do_not_leave_the_tissue_black(render):
     assert_array_equal(render(plane, window="1%:99.9%").windows, [(50, 60000)])
 
 
-def test_overlapping_colours_rarely_clip(render):
+@pytest.mark.parametrize("mode", ["max", "mean"])
+def test_overlapping_colours_rarely_clip(render, mode):
     channels = np.stack([phantoms.blobs((10, 60, 60), width=9)] * 3)
-    assert 0 < (render(channels).rgb == 255).any(-1).mean() < 0.01
-    apart = render(channels, color="red,green,blue").windows
-    assert_array_equal(apart[0], render(channels[0]).windows[0])
+    assert 0 < (render(channels, mode=mode).rgb == 255).any(-1).mean() < 0.01
+    apart = render(channels, color="red,green,blue", mode=mode).windows
+    assert_array_equal(apart[0], render(channels[0], mode=mode).windows[0])
 
 
 def test_what_rounds_to_black_adds_no_light_however_many_channels_hold_it(render_once):

@@ -5,7 +5,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
-from support import czi, phantoms
+from support import czi, nd2, phantoms
 from support.containers import write_ome_zarr
 from support.files import read_png, write_hyperstack
 
@@ -35,9 +35,21 @@ def test_hot_voxels_do_not_dim_a_small_specimen(render_once, offset):
     assert shown[100:108, 100:108].min() > 200 and np.median(shown) < 20
 
 
-def test_a_colour_image_keeps_its_hues(render_once, tmp_path):
-    hue, path = np.array([1, 0.4, 0.05]), str(tmp_path / "rgb.tif")
-    tifffile.imwrite(path, (RAMP[..., None] * hue).astype(np.uint16), photometric="rgb")
+def test_haze_does_not_hide_the_specimen_in_blend(render_once):
+    volume = camera_frames((30, 40, 40))
+    volume[:, 4:36, 4:36] += 60
+    volume[20:26, 12:28, 12:28] += 1000
+    assert render_once(volume, mode="blend").rgb[16:24, 16:24].min() > 128
+
+
+@pytest.mark.parametrize("name", ["rgb.tif", "bgr.nd2"])
+def test_a_colour_image_keeps_its_hues(render_once, tmp_path, name):
+    hue, path = np.array([1, 0.4, 0.05]), str(tmp_path / name)
+    pixels = (RAMP[..., None] * hue).astype(np.uint16)
+    if name == "rgb.tif":
+        tifffile.imwrite(path, pixels, photometric="rgb")
+    else:
+        nd2.write(path, pixels[:1, ..., ::-1], planes=[{"uiCompCount": 3}])
     shown = render_once(path).rgb[4, 32:]
     assert shown.max() == 255
     assert_allclose(shown / shown[:, :1], np.tile(hue, (32, 1)), atol=0.01)
