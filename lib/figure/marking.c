@@ -197,17 +197,37 @@ SPIM_WIDE_LOOP static void draw_tube(tile *self, const spim_stroke *stroke)
     }
 }
 
-/* The light of iso-surfaces, with more in the shade, so that a small ball keeps its colour. It
- * turns a row's normals into the light that is scattered, and the light that is mirrored. */
-SPIM_WIDE_LOOP static void light_row(const tile *self, int row, float *restrict matt,
+/* Along the camera's right, down and forward. */
+typedef struct {
+    float key[3], halfway[3]; /* towards the light, and between that and the camera */
+} lamp;
+
+/* That of a lit volume, or else that of iso-surfaces. */
+static lamp lamp_of(const spim_render_desc *desc)
+{
+    spim_vec key = {{-0.45, -0.55, -0.7036}};
+    for (int c = 0; c < desc->channel_count; c++)
+        if (desc->channels[c].mode->shares_ray) key = desc->lighting.key;
+    const spim_vec sum = spim_vec_sub(key, (spim_vec){{0, 0, 1}});
+    lamp own;
+    for (int axis = 0; axis < 3; axis++) {
+        own.key[axis] = (float)key.at[axis];
+        own.halfway[axis] = (float)(sum.at[axis] / fmax(spim_vec_length(sum), 0.1));
+    }
+    return own;
+}
+
+/* The shade is light, so that a small ball keeps its colour. This turns a row's normals into the
+ * light that is scattered, and the light that is mirrored. */
+SPIM_WIDE_LOOP static void light_row(const tile *self, int row, lamp by, float *restrict matt,
                                      float *restrict gloss)
 {
     for (int i = 0; i < TILE_ROW; i++) {
         const float right = (float)(self->normal[row][i] & 0xFFFF) * (1 / NORMAL_ONE) - 1,
                     down = (float)(self->normal[row][i] >> 16) * (1 / NORMAL_ONE) - 1,
                     front = sqrtf(greater(1 - right * right - down * down, 0));
-        const float key = greater(-0.45F * right - 0.55F * down + 0.7036F * front, 0);
-        const float facing = -0.2438F * right - 0.298F * down + 0.9229F * front;
+        const float key = greater(by.key[0] * right + by.key[1] * down - by.key[2] * front, 0);
+        const float facing = by.halfway[0] * right + by.halfway[1] * down - by.halfway[2] * front;
         const float spot = greater(1 - 6.5F * (1 - facing), 0),
                     shine = (spot * spot) * (spot * spot);
         matt[i] = 0.34F + 0.44F * key + 0.26F * front;
@@ -223,10 +243,10 @@ static float share_shown(const spim_veil *veil, size_t pixel, float depth)
     return depth >= far ? left : powf(left, (depth - near) / (far - near));
 }
 
-static void paint_row(const tile *self, int row, const spim_veil *veil, spim_bitmap bitmap)
+static void paint_row(const tile *self, int row, lamp by, const spim_veil *veil, spim_bitmap bitmap)
 {
     float matt[TILE_ROW], gloss[TILE_ROW];
-    light_row(self, row, matt, gloss);
+    light_row(self, row, by, matt, gloss);
     for (int column = 0; column < self->rect.size[0]; column++) {
         const int u = self->rect.start[0] + column, v = self->rect.start[1] + row;
         spim_ink ink = {.alpha = 1};
@@ -252,6 +272,7 @@ static void paint_row(const tile *self, int row, const spim_veil *veil, spim_bit
 
 typedef struct {
     spim_projection projection;
+    lamp lamp;
     spim_veil veil;
     spim_bitmap bitmap;
     tile_span *spans; /* of each item, the bands */
@@ -290,7 +311,7 @@ static void draw_tile(const drawing *self, tile *own, const spim_stroke *strokes
         (stroke->is_ball ? draw_ball : draw_tube)(own, stroke);
     }
     for (int row = 0; row < own->rect.size[1]; row++)
-        paint_row(own, row, &self->veil, self->bitmap);
+        paint_row(own, row, self->lamp, &self->veil, self->bitmap);
 }
 
 /* Projecting a stroke again costs less than the memory to keep all. */
@@ -329,7 +350,7 @@ spim_status spim_annotations_draw(const spim_annotations *annotations, const spi
 {
     const int64_t count = annotations->item_count;
     if (!count) return SPIM_OK;
-    drawing self = {.veil = veil, .bitmap = bitmap};
+    drawing self = {.lamp = lamp_of(desc), .veil = veil, .bitmap = bitmap};
     if (!spim_projection_make(annotations, desc, samples, &self.projection)) return SPIM_OK;
     self.spans = malloc((size_t)count * sizeof *self.spans);
     if (!self.spans) return spim_fail_memory(err, "drawing the annotations");

@@ -13,6 +13,12 @@ typedef struct {
     spim_annotations *all;
 } building;
 
+const char *spim_annotation_option(const char *path)
+{
+    const spim_mark_kind kind = path ? spim_marks_probe(path) : SPIM_MARK_KINDS;
+    return kind < SPIM_MARK_KINDS ? spim_options[options[kind]].option.name : NULL;
+}
+
 static const char *name_of(const building *self, spim_mark_kind kind)
 {
     return self->scene->tables[options[kind]] ? spim_options[options[kind]].option.name
@@ -275,7 +281,10 @@ spim_status spim_annotations_build(const spim_scene *scene, const spim_sources *
 {
     const building self = {scene, sources, desc, logger, all};
     for (spim_mark_kind kind = 0; kind < SPIM_MARK_KINDS; kind++) {
-        if (!spim_scene_has(scene, options[kind])) continue;
+        if (!spim_scene_has(scene, options[kind])) {
+            forget(cache, kind);
+            continue;
+        }
         SPIM_TRY(read_marks(&self, kind, cache, progress, err));
         SPIM_TRY(choose_shades(&self, kind, err));
     }

@@ -259,3 +259,8 @@ def test_a_movie_shows_each_time_points_own_points(spimray):
     spimray("movie", *words, "--time", "all", "--background", "transparent", "-o", "f/%d.png")
     for t in range(3):
         assert_allclose(centroid(read_png(f"f/{t}.png")[..., 3]), (10 + 10 * t, 20), atol=0.05)
+
+
+def test_a_ball_in_a_lit_volume_is_lit_as_that_is():
+    shown = picture(points=[MIDDLE], point_size=30, mode="lit", light="60,-40")[..., 0]
+    assert shown[28, 28] > 1.3 * shown[12, 12]

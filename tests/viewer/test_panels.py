@@ -42,7 +42,7 @@ def test_colour_and_gamma_cast_no_rays_and_an_idle_viewer_does_nothing(view, bea
     viewer = view("beads.tif", "--azimuth", 30)
     before, seen = viewer.pixels("3D"), len(viewer.states)
     count = viewer.state["panes"][0]["count"]
-    viewer.drag(*(viewer.place("Channel 0/gamma", across) for across in (0.5, 0.4, 0.3)))
+    viewer.drag(*(viewer.place("Channel 0/gamma", across) for across in (0.5, 0.6, 0.7)))
     viewer.click("Channel 1/color", "Channel 1/cyan")
     viewer.point((0, 0))
     viewer.rest()

@@ -3,7 +3,9 @@
 #include <semaphore.h>
 
 #include "../unit/check.h"
-#include "session/session.h"
+#include "session/channels.h"
+#include "session/curve.h"
+#include "session/light.h"
 
 enum { PATIENCE = 300 }; /* seconds; only a failing test waits this long */
 
@@ -174,6 +176,90 @@ TEST(two_sessions_on_one_context_leave_each_other_alone)
     session_destroy(one.s);
 }
 
+static void assert_option(const session *s, const char *name, const char *text)
+{
+    assert_string_equal(option_phrase(s->doc.scene, name).text, text);
+}
+
+TEST(a_curve_is_plotted_through_its_gamma_and_its_points_keep_their_order)
+{
+    front_end f;
+    session *s = open_demo(&f, 16);
+    assert_true(session_set(s, "gamma", "2"));
+    opacity_curve curve = curve_of(s, 1);
+    assert_true(curve.is_default && curve_height(&curve, 0.5) == 0.25);
+
+    assert_true(session_set(s, "opacity-curve", "0.04:0, 0.64:4"));
+    curve = curve_of(s, 1);
+    assert_true(fabs(curve_height(&curve, 0.5) - sqrt(0.21 / 0.6)) < 1e-12);
+    assert_true(curve_height(&curve, -1) == 0 && curve_height(&curve, 0.9) == 1);
+    const curve_place reach = {0.1, 0.1};
+    assert_int_equal(curve_find(&curve, (curve_place){0.75, 0.95}, reach), 1);
+    assert_int_equal(curve_find(&curve, (curve_place){0.64, 1}, reach), -1);
+
+    assert_int_equal(curve_add(&curve, (curve_place){0.5, 0.1}), 1);
+    curve_move(&curve, 0, (curve_place){0.9, -3});
+    curve_store(s, 1, &curve);
+    assert_option(s, "opacity-curve", "0.04:0, 0.64:4;0.25:0,0.25:0.04,0.64:4");
+    for (int i = 0; i < 3; i++) curve_remove(&curve, 0);
+    assert_true(curve.count == 1 && curve.at[0].a == 4);
+    for (int i = 1; i <= MOST_CURVE_POINTS; i++)
+        assert_true((curve_add(&curve, (curve_place){1.0 / i, 0.3}) < 0) ==
+                    (i == MOST_CURVE_POINTS));
+    curve_store(s, 0, &curve);
+    assert_int_equal(curve_of(s, 0).count, MOST_CURVE_POINTS);
+    session_destroy(s);
+}
+
+TEST(a_channel_keeps_its_curve_to_the_last_digit_while_it_is_hidden)
+{
+    front_end f;
+    session *s = open_demo(&f, 16);
+    phrase text = phrase_of("0:0");
+    for (int i = 1; i < MOST_CURVE_POINTS; i++)
+        text = phrase_of("%s,%.17g:%.17g", text.text, i / 33.0, 1e-5 / i);
+    channel_set(s, 0, "opacity-curve", text.text);
+    channel_show(s, 0, false);
+    assert_false(option_is_set(s->doc.scene, "opacity-curve"));
+    channel_show(s, 0, true);
+    assert_option(s, "opacity-curve", phrase_of("%s;auto", text.text).text);
+    session_destroy(s);
+}
+
+TEST(the_light_follows_the_pointer_with_ctrl_where_there_is_one)
+{
+    front_end f;
+    session *s = open_demo(&f, 16);
+    gesture g = {.at = {0.75, 0.5}, .drag = {0.1, 0}, .held = true, .primary = true, .ctrl = true};
+    session_gesture(s, PANE_3D, &g);
+    assert_option(s, "light", "studio");
+    channel_set_mode(s, 1, "lit");
+    session_gesture(s, PANE_3D, &g);
+    assert_option(s, "light", "45,0");
+    assert_option(s, "azimuth", "20");
+
+    light_move(s, (light_place){0, 1.5});
+    assert_option(s, "light", "180,45");
+    light_move(s, (light_place){-M_SQRT1_2, -M_SQRT1_2});
+    assert_option(s, "light", "-90,-45");
+    const light_place place = light_place_of(s);
+    assert_true(hypot(place.right + M_SQRT1_2, place.up + M_SQRT1_2) < 1e-12);
+    session_destroy(s);
+}
+
+TEST(a_new_colour_wants_a_draft_only_where_the_rays_carry_it)
+{
+    front_end f;
+    session *s = open_demo(&f, 16);
+    for (int is_lit = 0; is_lit < 2; is_lit++) {
+        channel_set_mode(s, 0, is_lit ? "lit" : "max");
+        const uint64_t rays = hash_up_to(s->doc.scene, STAGE_RAYS);
+        channel_set(s, 0, "color", is_lit ? "red" : "blue");
+        assert_true((hash_up_to(s->doc.scene, STAGE_RAYS) != rays) == is_lit);
+    }
+    session_destroy(s);
+}
+
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *where)
 {
     (void)about, (void)kind, (void)where;
@@ -191,6 +277,10 @@ int main(void)
         cmocka_unit_test(quarter_turns_are_stored_exactly_from_any_view_and_over_the_poles),
         cmocka_unit_test(a_pan_of_one_pixel_counts_far_from_the_origin),
         cmocka_unit_test(two_sessions_on_one_context_leave_each_other_alone),
+        cmocka_unit_test(a_curve_is_plotted_through_its_gamma_and_its_points_keep_their_order),
+        cmocka_unit_test(a_channel_keeps_its_curve_to_the_last_digit_while_it_is_hidden),
+        cmocka_unit_test(the_light_follows_the_pointer_with_ctrl_where_there_is_one),
+        cmocka_unit_test(a_new_colour_wants_a_draft_only_where_the_rays_carry_it),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     spim_context_destroy(context);

@@ -44,6 +44,7 @@ static void show_settings(session *s, int channel)
         show_slider(s, channel, "attenuation", (span){0.2, 200, .logarithmic = true});
     if (channel_takes(s, channel, "opacity"))
         show_slider(s, channel, "opacity", (span){2, 5000, .logarithmic = true});
+    if (channel_takes(s, channel, "opacity-curve")) curve_field_show(s, channel);
 }
 
 static void show_channel(session *s, int channel)

@@ -6,6 +6,7 @@ enum { COLUMN_WIDTH = 370, KEYS_WIDTH = 116, LINE_HEIGHT = 22 };
 static const command mouse[] = {
     {.keys = {"Drag"}, "Turn the specimen"},
     {.keys = {"Right drag"}, "Pan; also middle, or with Shift"},
+    {.keys = {"Ctrl+drag"}, "Move the light, in the mode lit"},
     {.keys = {"Wheel"}, "Zoom toward the pointer"},
     {.keys = {"Double click"}, "Centre on the voxel"},
     {.keys = {"Drag in a slice"}, "Move the other slices"},

@@ -1,12 +1,13 @@
-/* A channel's histogram on a logarithmic scale, under the curve of its window and gamma. */
+/* A channel's histogram on a logarithmic scale, under the curve of its gamma or its opacity. */
 #include "panels/panels.h"
 #include "session/channels.h"
 
-enum { PLOT_HEIGHT = 58, STRIP_HEIGHT = 8, INSET = 5, CURVE_STEPS = 16, COLUMN_WIDTH = 2 };
+enum { PLOT_HEIGHT = 58, TALL_HEIGHT = 104, CURVE_MARGIN = 10 /* keeps points off the handles */ };
+enum { STRIP_HEIGHT = 8, INSET = 5, CURVE_STEPS = 16, COLUMN_WIDTH = 2 };
 
 typedef enum { LOW, HIGH, ISO, HANDLES } handle;
 
-/* A few hot voxels must not squeeze the window into a corner. */
+/* A few hot voxels must not squeeze the window into a corner, least of all with points in it. */
 span histogram_span(session *s, int channel)
 {
     double ends[2];
@@ -15,7 +16,8 @@ span histogram_span(session *s, int channel)
     if (!h || !channel_has(s, channel, SPIM_TRAIT_VOXEL_UNITS))
         return (span){fmin(ends[0], 0), ends[1] + (ends[1] - ends[0]) / 2};
     span range = {fmin(h->low, ends[0]), fmax(h->high, ends[1])};
-    while (range.max - range.min > 6 * (ends[1] - range.min))
+    const double most = channel_takes(s, channel, "opacity-curve") ? 2 : 6;
+    while (range.max - range.min > most * (ends[1] - range.min))
         range.max = (range.min + range.max) / 2;
     return range;
 }
@@ -50,7 +52,7 @@ static void draw_counts(const histogram *h, ui_rect plot, span range, const doub
     }
 }
 
-static void draw_curve(ui_rect plot, float left, float right, double gamma)
+static void draw_gamma(ui_rect plot, float left, float right, double gamma)
 {
     ui_point last = {left, plot.y + plot.height};
     for (int i = 1; i <= CURVE_STEPS; i++) {
@@ -80,12 +82,40 @@ static void drag(session *s, int channel, handle which, double values[HANDLES], 
     channel_set(s, channel, "window", phrase_of("%.9g:%.9g", values[LOW], values[HIGH]).text);
 }
 
+/* Where the opacity curve runs from 0 to 1. */
+static ui_rect frame_of(ui_rect plot, span range, const double ends[2])
+{
+    const float left = x_of(plot, range, ends[0]);
+    return (ui_rect){left, plot.y + INSET + 1, fmaxf(x_of(plot, range, ends[1]) - left, 1),
+                     plot.height - INSET - 1 - CURVE_MARGIN};
+}
+
+static void draw_plot(session *s, int channel, ui_rect plot, span range, const double ends[2])
+{
+    phrase color = channel_color(s, channel);
+    const histogram *h = questions_histogram(s, channel);
+    const float left = x_of(plot, range, ends[0]), right = x_of(plot, range, ends[1]);
+    const float bottom = plot.y + plot.height;
+    ui_draw_box(
+        (ui_rect){plot.x - INSET, plot.y, plot.width + 2 * INSET, plot.height + STRIP_HEIGHT},
+        UI_BACKDROP, 4);
+    if (h && channel_has(s, channel, SPIM_TRAIT_VOXEL_UNITS))
+        draw_counts(h, plot, range, ends, color_named(color.text));
+    color_draw((ui_rect){left, bottom, right - left, STRIP_HEIGHT}, color.text);
+    ui_draw_box((ui_rect){right, bottom, plot.x + plot.width - right, STRIP_HEIGHT},
+                color_named(color.text), 0);
+    if (!channel_takes(s, channel, "opacity-curve"))
+        draw_gamma(plot, left, right, channel_number(s, channel, "gamma"));
+}
+
 void histogram_show(session *s, int channel)
 {
     static handle held;    /* the pointer holds one at a time, */
     static span held_span; /* and the axis stays put meanwhile */
-    ui_touch touch = ui_area("histogram", ui_room().width, PLOT_HEIGHT + STRIP_HEIGHT + 2);
-    ui_rect plot = {touch.rect.x + INSET, touch.rect.y, touch.rect.width - 2 * INSET, PLOT_HEIGHT};
+    const bool has_curve = channel_takes(s, channel, "opacity-curve");
+    const float height = has_curve ? TALL_HEIGHT : PLOT_HEIGHT;
+    ui_touch touch = ui_area("histogram", ui_room().width, height + STRIP_HEIGHT + 2);
+    ui_rect plot = {touch.rect.x + INSET, touch.rect.y, touch.rect.width - 2 * INSET, height};
     span range = touch.held && !touch.pressed ? held_span : histogram_span(s, channel);
     double values[HANDLES] = {[ISO] = channel_number(s, channel, "iso")};
     channel_window(s, channel, values);
@@ -93,8 +123,11 @@ void histogram_show(session *s, int channel)
 
     double width = range.max - range.min;
     double pointed = range.min + width * SDL_clamp((ui_pointer().x - plot.x) / plot.width, 0, 1);
-    ui_tooltip(phrase_of("Here: %s. The counts are on a logarithmic scale",
-                         phrase_number(round_within(pointed, width / 400)).text)
+    ui_tooltip(phrase_of("Here: %s. The counts are on a logarithmic scale%s",
+                         phrase_number(round_within(pointed, width / 400)).text,
+                         has_curve ? ", and the curve is the root of the opacity. Click to add a "
+                                     "point, drag it, or right-click to remove it"
+                                   : "")
                    .text);
     if (touch.pressed) {
         held_span = range;
@@ -102,21 +135,14 @@ void histogram_show(session *s, int channel)
         for (handle each = HIGH; each < count; each++)
             if (fabs(values[each] - pointed) < fabs(values[held] - pointed)) held = each;
     }
-    if (touch.held && touch.drag.x != 0)
+    const bool edits_curve =
+        has_curve && curve_plot_edit(s, channel, &touch, frame_of(plot, range, values));
+    if (touch.held && touch.drag.x != 0 && !edits_curve)
         drag(s, channel, held, values, round_within(pointed, width / 400),
              round_within(width / 200, width / 400));
 
-    phrase color = channel_color(s, channel);
-    const histogram *h = questions_histogram(s, channel);
-    float left = x_of(plot, range, values[LOW]), right = x_of(plot, range, values[HIGH]);
-    ui_draw_box((ui_rect){touch.rect.x, plot.y, touch.rect.width, PLOT_HEIGHT + STRIP_HEIGHT},
-                UI_BACKDROP, 4);
-    if (h && channel_has(s, channel, SPIM_TRAIT_VOXEL_UNITS))
-        draw_counts(h, plot, range, values, color_named(color.text));
-    color_draw((ui_rect){left, plot.y + PLOT_HEIGHT, right - left, STRIP_HEIGHT}, color.text);
-    ui_draw_box((ui_rect){right, plot.y + PLOT_HEIGHT, plot.x + plot.width - right, STRIP_HEIGHT},
-                color_named(color.text), 0);
-    draw_curve(plot, left, right, channel_number(s, channel, "gamma"));
+    draw_plot(s, channel, plot, range, values);
     for (handle each = LOW; each < count; each++)
         draw_handle(plot, x_of(plot, range, values[each]), each == ISO ? UI_WARNING : UI_TEXT);
+    if (has_curve) curve_plot_draw(s, channel, plot, frame_of(plot, range, values), touch.hovered);
 }

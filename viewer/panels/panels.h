@@ -21,7 +21,7 @@ void message_box_show(session *s, ui_rect over);
 void offers_show(session *s, ui_rect over);
 void consent_box_show(session *s, ui_rect over);
 
-/* The sections of the sidebar. The last three open the file chooser. */
+/* The sections of the sidebar. The last four open the file chooser. */
 void channels_panel(session *s);
 void rendering_panel(session *s);
 void volume_panel(session *s);
@@ -31,6 +31,7 @@ void camera_panel(session *s);
 void overlays_panel(session *s);
 void screenshot_panel(session *s);
 void keyframes_panel(session *s);
+void annotations_panel(app *a);
 void filters_panel(app *a);
 void labels_panel(app *a);
 void movie_panel(app *a);
@@ -53,6 +54,18 @@ void control_group(session *s, const char *group);
 void histogram_show(session *s, int channel);
 /* The values that the channel's controls span. */
 span histogram_span(session *s, int channel);
+
+/* curve_plot.c. In the `frame`, the window and the opacity run from end to end. */
+
+/* Returns whether the touch is for the curve. */
+bool curve_plot_edit(session *s, int channel, const ui_touch *touch, ui_rect frame);
+void curve_plot_draw(const session *s, int channel, ui_rect plot, ui_rect frame, bool is_hovered);
+/* The row with the curve as text. */
+void curve_field_show(session *s, int channel);
+
+/* light_dial.c */
+
+void light_dial_show(session *s);
 
 /* colors.c */
 

@@ -39,7 +39,8 @@ static ui_rect show_pane(app *a, int index, const char *name, ui_rect rect)
         .held = touch.held,
         .double_clicked = touch.double_clicked,
         .primary = touch.primary,
-        .shift = SDL_GetModState() & KMOD_SHIFT};
+        .shift = SDL_GetModState() & KMOD_SHIFT,
+        .ctrl = SDL_GetModState() & (KMOD_CTRL | KMOD_GUI)};
     session_gesture(a->session, index, &g);
     return rect;
 }

@@ -2,13 +2,6 @@
 #include "panels/panels.h"
 #include "session/channels.h"
 
-static bool any_takes(const session *s, const char *option)
-{
-    for (int place = 0; channel_at(s, place) >= 0; place++)
-        if (channel_takes(s, channel_at(s, place), option)) return true;
-    return false;
-}
-
 void rendering_panel(session *s)
 {
     phrase modes = option_phrase(s->doc.scene, "mode");
@@ -17,6 +10,7 @@ void rendering_panel(session *s)
                                      spim_option_find("mode")->choices, UI_REST);
     if (mode) channel_set_mode(s, -1, mode);
     control_option(s, "interpolation");
-    if (any_takes(s, "smooth")) control_slider(s, "smooth", (span){0, 8});
-    if (any_takes(s, "occlusion")) control_option(s, "occlusion");
+    if (channels_take(s, "light")) light_dial_show(s);
+    if (channels_take(s, "smooth")) control_slider(s, "smooth", (span){0, 8});
+    if (channels_take(s, "occlusion")) control_option(s, "occlusion");
 }

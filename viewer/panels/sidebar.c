@@ -14,6 +14,7 @@ static const struct {
 } sections[] = {
     {TAB_DISPLAY, "Rendering", rendering_panel},
     {TAB_DISPLAY, "Channels", channels_panel},
+    {TAB_DISPLAY, "Annotations", NULL, annotations_panel},
     {TAB_GEOMETRY, "Cuts", cuts_panel},
     {TAB_GEOMETRY, "Volume", volume_panel},
     {TAB_GEOMETRY, "Camera", camera_panel},

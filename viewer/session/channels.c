@@ -43,17 +43,23 @@ int channel_place(const session *s, int channel)
     return -1;
 }
 
+/* What stands between the channels' items. */
+static const char *parting_of(const char *option)
+{
+    return strchr(spim_option_find(option)->syntax, ';') ? ";" : ",";
+}
+
 phrase channel_item(const session *s, int channel, const char *option)
 {
     if (!option_is_set(s->doc.scene, option)) return (phrase){0};
     char *list;
     spim_scene_get(s->doc.scene, option, &list, NULL);
-    const char *item = must(list);
+    const char *item = must(list), *parting = parting_of(option);
     int items = 1;
-    for (const char *letter = list; *letter; letter++) items += *letter == ',';
+    for (const char *letter = list; *letter; letter++) items += *letter == *parting;
     int index = items == count_shown(s) ? channel_place(s, channel) : channel;
-    for (int i = 0; i < index && i + 1 < items; i++) item = strchr(item, ',') + 1;
-    phrase result = phrase_of("%.*s", (int)strcspn(item, ","), item);
+    for (int i = 0; i < index && i + 1 < items; i++) item = strchr(item, *parting) + 1;
+    phrase result = phrase_of("%.*s", (int)strcspn(item, parting), item);
     spim_text_free(list);
     return strcmp(result.text, ":") == 0 ? (phrase){0} : result;
 }
@@ -71,6 +77,17 @@ static int find_hidden(const session *s, int channel, json_t **settings)
     return -1;
 }
 
+/* A list has an item for a channel whose mode has no use for it. That is another mode's. */
+static const char *usual_item(const session *s, int channel, const char *option)
+{
+    const char *usual = spim_mode_default(channel_item(s, channel, "mode").text, option);
+    for (int place = 0, each; !usual && (each = channel_at(s, place)) >= 0; place++)
+        usual = spim_mode_default(channel_item(s, each, "mode").text, option);
+    for (const char *const *mode = spim_option_find("mode")->choices; !usual && *mode; mode++)
+        usual = spim_mode_default(*mode, option);
+    return usual;
+}
+
 /* What a channel has or would have, with the automatic items spelt out that a list cannot hold. */
 static phrase setting_of(const session *s, int channel, const spim_option *option)
 {
@@ -80,9 +97,10 @@ static phrase setting_of(const session *s, int channel, const spim_option *optio
     bool shown = channel_place(s, channel) >= 0, is_window = strcmp(option->name, "window") == 0;
     bool shared = !is_window && strcmp(option->name, "color") != 0 &&
                   option_numbers(s->doc.scene, option->name, NULL, 0) == 1;
-    bool listed = strchr(option_phrase(s->doc.scene, option->name).text, ',') &&
-                  option_numbers(s->doc.scene, option->name, NULL, 0) ==
-                      (1 + is_window) * s->facts.channel_count;
+    bool listed =
+        strstr(option_phrase(s->doc.scene, option->name).text, parting_of(option->name)) &&
+        option_numbers(s->doc.scene, option->name, NULL, 0) ==
+            (1 + is_window) * s->facts.channel_count;
     if (!shown && kept && !(shared && option->type == SPIM_OPTION_CHOICE))
         return phrase_of("%s", kept);
     phrase item = shown || shared || listed ? channel_item(s, channel, option->name) : (phrase){0};
@@ -94,9 +112,8 @@ static phrase setting_of(const session *s, int channel, const spim_option *optio
         channel_window(s, channel, ends);
         return phrase_number((ends[0] + ends[1]) / 2);
     }
-    const char *usual = spim_mode_default(channel_item(s, channel, "mode").text, option->name);
-    if (!usual && strcmp(option->name, "opacity") == 0)
-        usual = spim_mode_default("blend", "opacity");
+    if (strcmp(option->name, "opacity-curve") == 0) return phrase_of("auto");
+    const char *usual = usual_item(s, channel, option->name);
     return phrase_of("%s", usual ? usual : facts_channel(&s->facts, channel)->name);
 }
 
@@ -120,6 +137,13 @@ bool channel_has(const session *s, int channel, spim_mode_trait trait)
     return spim_mode_has(channel_item(s, channel, "mode").text, trait);
 }
 
+bool channels_take(const session *s, const char *option)
+{
+    for (int place = 0; channel_at(s, place) >= 0; place++)
+        if (channel_takes(s, channel_at(s, place), option)) return true;
+    return false;
+}
+
 static bool read_window(const char *item, double ends[2])
 {
     char *middle, *rest;
@@ -132,9 +156,8 @@ static bool read_window(const char *item, double ends[2])
 /* Names all that an automatic window depends on and that it should follow. */
 static phrase window_key(const session *s, int channel)
 {
-    phrase mode = channel_item(s, channel, "mode");
-    const char *kind = spim_mode_has(mode.text, SPIM_TRAIT_OWN_WINDOW) ? mode.text : "";
-    return phrase_of("%" PRIx64 " %d %s %.99s", pipeline_dataset_hash(s), channel, kind,
+    return phrase_of("%" PRIx64 " %d %s %.99s", pipeline_dataset_hash(s), channel,
+                     channel_item(s, channel, "mode").text,
                      channel_item(s, channel, "window").text);
 }
 
@@ -153,10 +176,11 @@ void channel_window(const session *s, int channel, double ends[2])
     ends[1] = isnan(last[1]) ? 1 : last[1];
 }
 
-static void append_item(char **list, const char *item)
+static void append_item(const char *option, char **list, const char *item)
 {
     char *longer;
-    if (asprintf(&longer, "%s%s%s", *list ? *list : "", *list ? "," : "", item) < 0) longer = NULL;
+    if (asprintf(&longer, "%s%s%s", *list ? *list : "", *list ? parting_of(option) : "", item) < 0)
+        longer = NULL;
     free(*list);
     *list = must(longer);
 }
@@ -164,10 +188,11 @@ static void append_item(char **list, const char *item)
 /* A list whose items are all the same shrinks to one. */
 static void store_list(session *s, const char *option, char *list)
 {
-    size_t length = strcspn(list, ",");
+    const char *parting = parting_of(option);
+    size_t length = strcspn(list, parting);
     bool same = true;
-    for (const char *item = strchr(list, ','); item; item = strchr(item + 1, ','))
-        same &= strcspn(item + 1, ",") == length && strncmp(item + 1, list, length) == 0;
+    for (const char *item = strstr(list, parting); item; item = strstr(item + 1, parting))
+        same &= strcspn(item + 1, parting) == length && strncmp(item + 1, list, length) == 0;
     if (same) list[length] = '\0';
     session_set(s, option, strcmp(list, ":") == 0 ? NULL : list);
     free(list);
@@ -177,16 +202,19 @@ void channel_set(session *s, int channel, const char *option, const char *item)
 {
     char *list = NULL;
     for (int place = 0, each; (each = channel_at(s, place)) >= 0; place++)
-        append_item(&list,
+        append_item(option, &list,
                     each == channel ? item : setting_of(s, each, spim_option_find(option)).text);
     if (list) store_list(s, option, list);
 }
 
-static bool follows_channels(const session *s, const spim_option *option)
+/* As one comes or goes. It may bring what none of the others has. */
+static bool follows_channels(const session *s, int channel, const spim_option *option)
 {
+    json_t *kept;
+    find_hidden(s, channel, &kept);
     return option->per_channel &&
-           (option_is_set(s->doc.scene, option->name) || strcmp(option->name, "color") == 0 ||
-            strcmp(option->name, "window") == 0);
+           (option_is_set(s->doc.scene, option->name) || json_object_get(kept, option->name) ||
+            strcmp(option->name, "color") == 0 || strcmp(option->name, "window") == 0);
 }
 
 void channel_show(session *s, int channel, bool shown)
@@ -195,14 +223,15 @@ void channel_show(session *s, int channel, bool shown)
     char *numbers = NULL;
     for (int each = 0; each < s->facts.channel_count; each++) {
         bool stays = each == channel ? shown : channel_place(s, each) >= 0;
-        if (stays) append_item(&numbers, phrase_of("%d", each).text);
+        if (stays) append_item("channels", &numbers, phrase_of("%d", each).text);
         for (int i = 0; spim_option_at(i) && (stays || each == channel); i++) {
             const spim_option *option = spim_option_at(i);
-            if (!follows_channels(s, option)) continue;
+            if (!follows_channels(s, channel, option)) continue;
             const char *before = json_string_value(json_object_get(lists, option->name));
             phrase item = setting_of(s, each, option);
             json_object_set_new(stays ? lists : own, option->name,
-                                stays && before ? json_sprintf("%s,%s", before, item.text)
+                                stays && before ? json_sprintf("%s%s%s", before,
+                                                               parting_of(option->name), item.text)
                                                 : json_string(item.text));
         }
     }
@@ -259,9 +288,10 @@ void channels_hold_windows(const session *s, spim_scene *scene)
     char *list = NULL;
     for (int place = 0, each; (each = channel_at(s, place)) >= 0; place++) {
         double ends[2];
-        append_item(&list, known_window(s, each, ends)
-                               ? phrase_of("%.17g:%.17g", ends[0], ends[1]).text
-                               : setting_of(s, each, spim_option_find("window")).text);
+        append_item("window", &list,
+                    known_window(s, each, ends)
+                        ? phrase_of("%.17g:%.17g", ends[0], ends[1]).text
+                        : setting_of(s, each, spim_option_find("window")).text);
     }
     if (list) spim_scene_set(scene, "window", list, NULL);
     free(list);
@@ -275,7 +305,8 @@ void channels_window_slices(const session *s, spim_scene *scene)
         channel_window(s, each, ends);
         bool differs = channel_has(s, each, SPIM_TRAIT_OWN_WINDOW) &&
                        !channel_has(s, each, SPIM_TRAIT_ONE_PLANE);
-        append_item(&list, differs ? ":" : phrase_of("%.17g:%.17g", ends[0], ends[1]).text);
+        append_item("window", &list,
+                    differs ? ":" : phrase_of("%.17g:%.17g", ends[0], ends[1]).text);
     }
     if (list) spim_scene_set(scene, "window", list, NULL);
     free(list);

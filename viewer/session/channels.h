@@ -18,6 +18,8 @@ double channel_number(const session *s, int channel, const char *option);
 /* Whether the option has an effect in the channel's mode, and whether that has the trait. */
 bool channel_takes(const session *s, int channel, const char *option);
 bool channel_has(const session *s, int channel, spim_mode_trait trait);
+/* Whether any that is shown does. */
+bool channels_take(const session *s, const char *option);
 
 void channel_set(session *s, int channel, const char *option, const char *item);
 /* A hidden channel keeps its settings for when it returns. */

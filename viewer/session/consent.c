@@ -55,7 +55,7 @@ json_t *consent_list(const document *doc, leave kind, const spim_error *error)
     json_t *list = must(json_array()), *off = json_object_get(doc->extras, "off");
     for (int i = 0; spim_scene_input(doc->scene, i); i++)
         add_from(list, kind, spim_scene_input(doc->scene, i), false);
-    for (const char *const *name = WORDS("labels", "color", "filter"); *name; name++)
+    for (const char *const *name = WORDS("labels", "color", "point-color", "filter"); *name; name++)
         for (int i = 0; spim_scene_word(doc->scene, *name, i); i++)
             add_from(list, kind, spim_scene_word(doc->scene, *name, i), !strcmp(*name, "filter"));
     for (size_t i = 0; i < json_array_size(off); i++)

@@ -1,5 +1,7 @@
 /* What the pointer does in the panes. */
 #include "session/camera.h"
+#include "session/channels.h"
+#include "session/light.h"
 
 static const double degrees_across = 200; /* for a drag along the shorter side */
 static const double zoom_per_notch = 1.2;
@@ -27,6 +29,16 @@ static void steer_camera(session *s, const gesture *g)
     if (g->hovered && !g->held) questions_point(s, PANE_3D, g->at, ASK_POINTED);
 }
 
+/* The light comes from the pointer, and from the side where that is at the pane's nearer edge. */
+static void steer_light(session *s, const gesture *g)
+{
+    const int *size = s->panes[PANE_3D].size;
+    const double radius = MIN(size[0], size[1]) / 2.0;
+    light_move(s, (light_place){(g->at.across - 0.5) * size[0] / radius,
+                                (0.5 - g->at.down) * size[1] / radius});
+    s->edited = true;
+}
+
 static void steer_slices(session *s, int index, const gesture *g)
 {
     const int along = slice_axis(index);
@@ -47,8 +59,10 @@ static void steer_slices(session *s, int index, const gesture *g)
 void session_gesture(session *s, int index, const gesture *g)
 {
     if (!session_knows_data(s) || !s->panes[index].shown.frame || !s->panes[index].size[0]) return;
-    if (index == PANE_3D)
-        steer_camera(s, g);
-    else
+    if (index != PANE_3D)
         steer_slices(s, index, g);
+    else if (g->held && g->primary && g->ctrl && channels_take(s, "light"))
+        steer_light(s, g);
+    else
+        steer_camera(s, g);
 }

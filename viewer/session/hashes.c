@@ -28,14 +28,23 @@ uint64_t inputs_hash(const spim_scene *scene)
     return hash;
 }
 
-static stage stage_of(const spim_option *option)
+static bool casts_colors(const spim_scene *scene)
+{
+    for (int i = 0; spim_scene_word(scene, "mode", i); i++)
+        if (spim_mode_takes(spim_scene_word(scene, "mode", i), "light")) return true;
+    return false;
+}
+
+static stage stage_of(const spim_scene *scene, const spim_option *option)
 {
     const char *name = option->name;
     if (strcmp(option->group, "Reading") == 0 || is_among(name, WORDS("series", "filter")))
         return STAGE_DATASET;
     if (is_among(name, WORDS("time", "crop", "level"))) return STAGE_VOXELS;
+    if (is_among(name, WORDS("color", "gamma")))
+        return casts_colors(scene) ? STAGE_RAYS : STAGE_COLORS;
     if (strcmp(option->group, "Overlays") == 0 ||
-        is_among(name, WORDS("color", "gamma", "background", "invert", "label-opacity")))
+        is_among(name, WORDS("background", "invert", "label-opacity")))
         return STAGE_COLORS;
     return strcmp(name, "window") == 0 ? STAGE_WINDOW : STAGE_RAYS;
 }
@@ -45,7 +54,7 @@ uint64_t hash_up_to(const spim_scene *scene, stage last)
     uint64_t hash = inputs_hash(scene);
     const spim_option *option;
     for (int i = 0; (option = spim_option_at(i)); i++)
-        if (last == STAGE_COLORS || stage_of(option) <= last)
+        if (last == STAGE_COLORS || stage_of(scene, option) <= last)
             hash = (hash ^ hash >> 31 ^ option_hash(scene, option->name)) * 0x100000001B3u;
     return hash;
 }

@@ -4,7 +4,7 @@
 
 /* A short text that lives to the end of the expression, or in a variable. */
 typedef struct {
-    char text[512];
+    char text[2048]; /* enough for an opacity curve with every digit */
 } phrase;
 
 __attribute__((format(printf, 1, 2))) phrase phrase_of(const char *format, ...);

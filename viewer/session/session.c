@@ -137,7 +137,7 @@ static void replace_document(session *s, document doc)
     s->doc = doc;
 }
 
-void session_open(session *s, const char *const *paths, int count)
+static bool open_scene(session *s, const char *const *paths, int count)
 {
     spim_error err;
     spim_scene *scene;
@@ -146,10 +146,9 @@ void session_open(session *s, const char *const *paths, int count)
         stored ? spim_scene_load(paths[0], &scene, &err) : spim_scene_create(&scene, &err);
     for (int i = 0; i < count && !stored && !status; i++)
         status = spim_scene_add_path(scene, paths[i], &err);
-    messages_dismiss(&s->messages);
     if (!session_check(s, status, &err)) {
         spim_scene_destroy(scene);
-        return;
+        return false;
     }
     /* The files may have changed since. */
     if (inputs_hash(scene) == inputs_hash(s->doc.scene)) {
@@ -158,6 +157,22 @@ void session_open(session *s, const char *const *paths, int count)
     }
     replace_document(s, consent_document(scene, stored ? s->leave : LEAVE_FOR_ALL));
     recovery_begin(&s->recovery, &s->doc);
+    return true;
+}
+
+void session_open(session *s, const char *const *paths, int count)
+{
+    const char **others = must(calloc((size_t)count, sizeof *others));
+    int other_count = 0;
+    for (int i = 0; i < count; i++)
+        if (!spim_annotation_option(paths[i])) others[other_count++] = paths[i];
+    messages_dismiss(&s->messages);
+    if (!other_count && !spim_scene_input(s->doc.scene, 0))
+        messages_add(&s->messages, MESSAGE_ERROR,
+                     "points, tracks and traces are drawn in a volume; open that first");
+    else if (!other_count || open_scene(s, others, other_count))
+        annotations_add(s, paths, count);
+    free(others);
 }
 
 void session_open_one(session *s, const char *path)

@@ -110,7 +110,8 @@ void session_note(session *s, const char *text);
 
 /* Whether the path is that of a stored scene, by its name. */
 bool names_scene(const char *path);
-/* Volumes as the channels of a new scene, or one stored scene. */
+/* Volumes as the channels of a new scene, or one stored scene. Annotations among them join that, or
+ * else the scene on show. */
 void session_open(session *s, const char *const *paths, int count);
 void session_open_one(session *s, const char *path);
 /* Makes the document a step of the history, and work to be kept, unless a gesture goes on. A round
@@ -133,6 +134,15 @@ bool session_knows_data(const session *s);
 const char *session_unit(const session *s);
 /* The first input's name, without its folder and extension. */
 phrase session_stem(const session *s);
+
+/* annotations.c */
+
+/* Those that name a file, and then NULL. */
+extern const char *const annotation_options[];
+/* NULL takes the file away. */
+void annotations_set(session *s, const char *option, const char *path);
+/* Those of the files that are annotations. */
+void annotations_add(session *s, const char *const *paths, int count);
 
 /* commands.c */
 
@@ -163,7 +173,8 @@ typedef struct {
     pane_place at, drag;
     double wheel; /* notches away from the user */
     bool hovered, held, double_clicked;
-    bool primary, shift; /* the button that is held is the left one; that key is down */
+    bool primary;     /* the button that is held is the left one */
+    bool shift, ctrl; /* that key is down */
 } gesture;
 
 void session_gesture(session *s, int index, const gesture *g);

@@ -5,9 +5,12 @@
 #include "base/unicode.h"
 #include "formats/common/units.h"
 #include "formats/marks/reading.h"
+#include "os/path.h"
 
 #define LARGEST_TEXT (16384 * SPIM_MIB)
 #define FARTHEST 1e15
+
+enum { PROBED_BYTES = 1 << 15 };
 
 spim_status spim_marks_add(spim_marks_reading *self, const spim_mark_row *row, spim_error *err)
 {
@@ -162,6 +165,30 @@ static spim_status parse_file(spim_marks_reading *self, const spim_file *file, s
                                    : parse_text(self, bytes, err);
     free(bytes.data);
     return status;
+}
+
+/* Volumes come as .xml and .txt too. What is named as a table is one, however faulty. */
+spim_mark_kind spim_marks_probe(const char *path)
+{
+    if (spim_path_ends_with(path, ".swc")) return SPIM_TRACES;
+    const bool is_xml = spim_path_ends_with(path, ".xml"),
+               is_text = spim_path_ends_with(path, ".txt");
+    if (!is_xml && !is_text && !spim_path_ends_with(path, ".csv") &&
+        !spim_path_ends_with(path, ".tsv"))
+        return SPIM_MARK_KINDS;
+    char head[PROBED_BYTES] = {0};
+    spim_file *file = NULL;
+    if (spim_file_open(path, &file, NULL) ||
+        spim_file_read(file, 0, head, spim_size_min(sizeof head - 1, file->size), NULL))
+        *head = '\0';
+    spim_file_close(file);
+    if (is_xml)
+        return strstr(head, "<TrackMate") || strstr(head, "<Tracks") ? SPIM_TRACKS
+                                                                     : SPIM_MARK_KINDS;
+    const char *text = head;
+    const spim_mark_kind kind =
+        spim_skip_byte_order_mark(&text, NULL) ? SPIM_MARK_KINDS : spim_marks_probe_csv(text);
+    return kind == SPIM_MARK_KINDS && !is_text ? SPIM_POINTS : kind;
 }
 
 static void destroy(spim_marks *marks)

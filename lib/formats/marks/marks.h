@@ -58,6 +58,8 @@ typedef struct {
     spim_progress progress;
 } spim_marks_request;
 
+/* The most that a file seems to hold, or SPIM_MARK_KINDS if that is no marks. */
+spim_mark_kind spim_marks_probe(const char *path);
 spim_status spim_marks_read(const spim_marks_request *request, spim_marks **out, spim_error *err);
 /* Both accept NULL. */
 spim_marks *spim_marks_hold(spim_marks *marks);

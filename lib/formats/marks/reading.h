@@ -40,6 +40,9 @@ double spim_marks_take_unit(spim_marks *marks, const char *unit);
  * "X (µm)" is "xum". */
 bool spim_column_is(const char *column, const char *name);
 
+/* By the header of a table; SPIM_MARK_KINDS if the text has none. */
+spim_mark_kind spim_marks_probe_csv(const char *text);
+
 spim_status spim_marks_from_table(spim_marks_reading *reading, const spim_table *given,
                                   spim_error *err);
 spim_status spim_marks_from_csv(spim_marks_reading *reading, const char *text, spim_error *err);

@@ -49,6 +49,11 @@ static int first_named(const char *const *names, const char *const *choices)
     return found;
 }
 
+static int track_column(const char *const *names)
+{
+    return first_named(names, WORDS("track", "trackid", "particle"));
+}
+
 static int count_named(const char *const *names, const char *const *wanted, int most)
 {
     int count = 0;
@@ -114,7 +119,7 @@ static spim_status choose_columns(table *self, const char *const *names, spim_er
                          "or TrackMate");
     columns[Z] = columns[VALUE] = NO_COLUMN;
     columns[TIME] = first_named(names, WORDS("frame", "t", "time", "timepoint"));
-    columns[TRACK] = first_named(names, WORDS("track", "trackid", "particle"));
+    columns[TRACK] = track_column(names);
     SPIM_TRY(choose_coordinates(self, names, err));
     columns[VISIBLE] = marks->is_in_file ? column_named(names, "visibility") : NO_COLUMN;
     for (int i = 0; request->column && names[i] && columns[VALUE] == NO_COLUMN; i++)
@@ -317,6 +322,18 @@ static spim_status read_rows(table *self, spim_csv *csv, spim_error *err)
     }
     SPIM_TRY(spim_csv_check_lengths(csv, err));
     return finish(self, err);
+}
+
+spim_mark_kind spim_marks_probe_csv(const char *text)
+{
+    spim_csv *csv;
+    if (spim_csv_open(text, (spim_progress){0}, &csv, NULL)) return SPIM_MARK_KINDS;
+    spim_csv_find(csv, is_header);
+    const spim_mark_kind kind = !csv->count                             ? SPIM_MARK_KINDS
+                                : track_column(csv->cells) == NO_COLUMN ? SPIM_POINTS
+                                                                        : SPIM_TRACKS;
+    free(csv);
+    return kind;
 }
 
 spim_status spim_marks_from_csv(spim_marks_reading *reading, const char *text, spim_error *err)

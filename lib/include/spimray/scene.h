@@ -51,6 +51,10 @@ typedef enum {
 /* False for a name that is no mode. */
 SPIM_API bool spim_mode_has(const char *name, spim_mode_trait trait);
 
+/* The option that draws a file, by its ending and its first lines: "points", "tracks" or "swc".
+ * NULL if it is no annotation. */
+SPIM_API const char *spim_annotation_option(const char *path);
+
 /* The names of the colours, then those of the colour maps. NULL past the last. */
 SPIM_API const char *spim_color_name(int index);
 /* Stores `count` triples of red, green and blue from 0 to 1: what a channel in `color`, an item of
