@@ -8,6 +8,7 @@
 #include "os/thread.h"
 
 enum { SAMPLES = 8, TILE = 32, TILE_ROW = TILE * SAMPLES, ITEMS_AT_ONCE = 1 << 14 };
+enum { LEAST_IN_A_DRAFT = 1 << 15 }; /* strokes; so few take no time to speak of */
 enum { AHEAD = 12 }; /* items whose memory is on its way; waiting for it took most of the time */
 
 #define NORMAL_ONE 16000.0F
@@ -295,6 +296,17 @@ static spim_status find_bands(void *user, int64_t batch, void *scratch, spim_err
     return SPIM_OK;
 }
 
+/* A draft gets faster by having fewer pixels, so it keeps no more strokes than those. Steps of the
+ * golden ratio pick them, which no order of a table's rows can beat against. */
+static void thin_out(tile_span *spans, int64_t count, spim_bitmap bitmap)
+{
+    const int64_t most = spim_max((int64_t)bitmap.width * bitmap.height, LEAST_IN_A_DRAFT);
+    int64_t shown = 0;
+    for (int64_t i = 0; i < count; i++) shown += spans[i].stop > 0;
+    for (int64_t i = 0; i < count && shown > most; i++)
+        if ((uint32_t)i * 2654435769U > (most << 32) / shown) spans[i] = (tile_span){0};
+}
+
 static void draw_tile(const drawing *self, tile *own, const spim_stroke *strokes, int index)
 {
     const bins *tiles = &own->tiles;
@@ -345,7 +357,7 @@ static spim_status draw_band(void *user, int64_t band, void *scratch, spim_error
 }
 
 spim_status spim_annotations_draw(const spim_annotations *annotations, const spim_render_desc *desc,
-                                  int samples, spim_veil veil, spim_bitmap bitmap,
+                                  int samples, bool is_draft, spim_veil veil, spim_bitmap bitmap,
                                   spim_progress progress, spim_error *err)
 {
     const int64_t count = annotations->item_count;
@@ -359,6 +371,7 @@ spim_status spim_annotations_draw(const spim_annotations *annotations, const spi
     const spim_loop finding = {spim_ceil_div(count, ITEMS_AT_ONCE), 0, find_bands, &self},
                     painting = {bands, sizeof(tile), draw_band, &self};
     spim_status status = spim_loop_run(&finding, spim_progress_share(progress, 0, 2), err);
+    if (!status && is_draft) thin_out(self.spans, count, bitmap);
     if (!status) status = sort_into(&self.bands, bands, self.spans, count, err);
     free(self.spans);
     if (!status) status = spim_loop_run(&painting, spim_progress_share(progress, 1, 2), err);

@@ -14,7 +14,7 @@ typedef struct {
 
 /* The bitmap has the size of the camera, which has `samples` pixels for each of the figure's. */
 spim_status spim_annotations_draw(const spim_annotations *annotations, const spim_render_desc *desc,
-                                  int samples, spim_veil veil, spim_bitmap bitmap,
+                                  int samples, bool is_draft, spim_veil veil, spim_bitmap bitmap,
                                   spim_progress progress, spim_error *err);
 
 #endif

@@ -542,7 +542,8 @@ static spim_status paint_panel(spim_run *run, const spim_run_view *each, spim_bi
 {
     SPIM_TRY(develop_tiles(run, each, pixels, err));
     return spim_annotations_draw(&each->picture->figure.annotations, each->view.desc,
-                                 each->panel->samples, each->view.hiding.veil, pixels,
+                                 each->panel->samples, run->caster.params.flags & SPIM_RENDER_DRAFT,
+                                 each->view.hiding.veil, pixels,
                                  progress_of(&run->caster.params, "annotating"), err);
 }
 

@@ -264,3 +264,13 @@ def test_a_movie_shows_each_time_points_own_points(spimray):
 def test_a_ball_in_a_lit_volume_is_lit_as_that_is():
     shown = picture(points=[MIDDLE], point_size=30, mode="lit", light="60,-40")[..., 0]
     assert shown[28, 28] > 1.3 * shown[12, 12]
+
+
+@pytest.mark.parametrize(("others", "share"), [(30_000, 1), (2**17 - 400, 0.25)])
+def test_a_draft_keeps_an_even_share_of_very_many_points(others, share):
+    apart = np.indices((1, 20, 20)).reshape(3, -1).T * 2 + 1.0
+    points = np.concatenate([apart, np.tile(apart[0], (others, 1))])
+    look = {"window": (0, 1), "background": "transparent"}
+    renderer = package.Renderer(EMPTY, points=points, size=160, pixel_size=0.25, **look)
+    counts = [ndimage.label(renderer.render(draft=x).rgba[..., 3])[1] for x in (False, True)]
+    assert counts == pytest.approx([400, 400 * share], abs=3)

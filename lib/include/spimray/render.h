@@ -29,7 +29,8 @@ typedef enum {
 #define SPIM_MAX_VIEWPORTS 8
 
 typedef enum {
-    /* One ray a pixel, however many voxels the pixel spans. Small spots may be lost. */
+    /* One ray a pixel, however many voxels the pixel spans. Small spots may be lost, and
+     * annotations that outnumber the pixels are thinned out. */
     SPIM_RENDER_DRAFT = 1,
     /* Never wait for long loading. The frame shows the best voxels at hand, at first a pyramid
      * level or a share of the planes, while better ones load on a thread of the renderer. Of a

@@ -34,9 +34,9 @@ static spim_status draw(const spim_scene *scene, spim_source *specimen, spim_err
     for (int kind = 0; kind < SPIM_MARK_KINDS && !status; kind++)
         if (all.of[kind].marks) check_marks(all.of[kind].marks);
     if (!status)
-        FUZZ_SUCCEEDS(
-            spim_annotations_draw(&all, &desc, 1, (spim_veil){0}, bitmap, (spim_progress){0}, err),
-            err);
+        FUZZ_SUCCEEDS(spim_annotations_draw(&all, &desc, 1, false, (spim_veil){0}, bitmap,
+                                            (spim_progress){0}, err),
+                      err);
     free(bitmap.pixels);
     spim_annotations_clear(&all);
     spim_marks_cache_clear(&cache);
