@@ -30,6 +30,12 @@ typedef struct {
         "overwrite", NULL, "Replace a volume that has the output's name", 0 \
     }
 
+#define CLI_OME_ZARR_FLAG                                                     \
+    {                                                                         \
+        "ome-zarr-version", "0.4|0.5",                                        \
+            "0.5 has far fewer files; more programs read 0.4, the default", 0 \
+    }
+
 typedef struct {
     const char *name, *value;
 } cli_setting;

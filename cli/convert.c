@@ -17,7 +17,8 @@ static spim_status convert(const cli_arguments *arguments, spim_context *ctx, sp
         status = spim_source_save(
             ctx, source, output,
             SPIM_SAVE_PARAMS(.progress = cli_progress,
-                             .overwrite = cli_value(arguments, "overwrite") != NULL),
+                             .overwrite = cli_value(arguments, "overwrite") != NULL,
+                             .ome_zarr_version = cli_value(arguments, "ome-zarr-version")),
             err);
 
     spim_source_destroy(source);
@@ -32,7 +33,8 @@ const cli_command cli_convert = {
     .example = "spimray convert slices/ -o embryo.ome.zarr",
     .flags = {{"output", "OUT",
                "A .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid), .nii[.gz] or .npy", 'o'},
-              CLI_OVERWRITE_FLAG},
+              CLI_OVERWRITE_FLAG,
+              CLI_OME_ZARR_FLAG},
     .scene_options = (const char *const[]){"series", "level", "voxel-size", "translate", "filter",
                                            "pattern", "input-axes", "dataset", "raw", NULL},
     .uses_device = true,

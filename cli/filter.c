@@ -7,7 +7,8 @@ static spim_status filter(const cli_arguments *arguments, spim_context *ctx, spi
         SPIM_FILTER_OUTPUTS(.result = cli_value(arguments, "output"),
                             .measurements = cli_value(arguments, "measure"),
                             .progress = cli_progress,
-                            .overwrite = cli_value(arguments, "overwrite") != NULL);
+                            .overwrite = cli_value(arguments, "overwrite") != NULL,
+                            .ome_zarr_version = cli_value(arguments, "ome-zarr-version"));
     spim_scene *scene;
     spim_status status = cli_scene(arguments, &scene, err);
     if (!status && !outputs->result && !outputs->measurements)
@@ -32,6 +33,7 @@ const cli_command cli_filter = {
                "--measure nuclei.csv",
     .flags = {{"output", "OUT", "A .tif (ImageJ), .ome.tif, .ome.zarr, .nii[.gz] or .npy", 'o'},
               CLI_OVERWRITE_FLAG,
+              CLI_OME_ZARR_FLAG,
               {"measure", "OUT.csv", "Each label's size, centroid and intensities", 0},
               {"scene", "FILE", "Take what a JSON scene or a PNG shows", 0}},
     .scene_options = (const char *const[]){"series", "channels", "level", "voxel-size", "translate",

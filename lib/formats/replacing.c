@@ -138,20 +138,35 @@ static spim_status refuse_addition(const char *store, const char *what, const ch
                      store, what, name);
 }
 
-static spim_status check_attributes(const char *store, const char *path, spim_error *err)
+static spim_status check_keys(const char *store, json_t *attributes, spim_error *err)
 {
-    static const char *const own[] = {
-        "multiscales", "omero", "image-label", "spimray", "_creator", "_ARRAY_DIMENSIONS", NULL};
+    static const char *const own[] = {"multiscales", "omero",    "image-label",
+                                      "spimray",     "_creator", "_ARRAY_DIMENSIONS",
+                                      "ome",         NULL};
+    const char *key;
+    json_t *value;
+    json_object_foreach (attributes, key, value)
+        if (!is_among(key, own)) return refuse_addition(store, "the attribute ", key, err);
+    return SPIM_OK;
+}
+
+/* Of a .zattrs, or of a zarr.json, which has them within, and tells whether it is a group. */
+static spim_status check_attributes(const char *store, const char *path, bool is_root,
+                                    spim_error *err)
+{
     spim_bytes text;
     SPIM_TRY(spim_path_load(path, LARGEST_ATTRIBUTES, &text, err));
-    json_t *attributes = NULL, *value;
-    spim_json_load(text.data, text.size, 0, &attributes, NULL); /* damaged ones are lost already */
-    spim_status status = SPIM_OK;
-    const char *key;
-    json_object_foreach (attributes, key, value)
-        if (!status && !is_among(key, own))
-            status = refuse_addition(store, "the attribute ", key, err);
-    json_decref(attributes);
+    json_t *all = NULL;
+    spim_json_load(text.data, text.size, 0, &all, NULL); /* damaged ones are lost already */
+    const bool is_version_3 = spim_path_ends_with(path, ".json");
+    json_t *attributes = is_version_3 ? json_object_get(all, "attributes") : all,
+           *ome = json_object_get(attributes, "ome");
+    json_object_del(ome, "version");
+    spim_status status = check_keys(store, attributes, err);
+    if (!status) status = check_keys(store, ome, err);
+    if (!status && is_version_3 && all && !is_root && !json_object_get(all, "shape"))
+        status = refuse_addition(store, "", path, err);
+    json_decref(all);
     free(text.data);
     return status;
 }
@@ -166,11 +181,14 @@ static spim_status check_store(const char *store, const char *folder, spim_error
     for (int64_t i = 0; i < names.count && !status; i++) {
         const char *name = names.items[i];
         char *path = spim_path_join(folder, name);
-        const bool is_numbered = !name[strspn(name, "0123456789.")];
+        /* Zarr 3 has a level's chunks in the folder c. */
+        const bool is_numbered =
+            !name[strspn(name, "0123456789.")] ||
+            (folder != store && strcmp(name, "c") == 0 && spim_path_is_folder(path ? path : ""));
         if (!path)
             status = spim_fail_memory(err, "a path");
-        else if (strcmp(name, ".zattrs") == 0)
-            status = check_attributes(store, path, err);
+        else if (strcmp(name, ".zattrs") == 0 || strcmp(name, "zarr.json") == 0)
+            status = check_attributes(store, path, folder == store, err);
         else if (is_numbered && spim_path_is_folder(path))
             status = check_store(store, path, err);
         else if (!is_numbered && !is_among(name, metadata) &&

@@ -50,17 +50,15 @@ static spim_status write_outputs(spim_context *ctx, const spim_scene *scene,
     spim_source *result = NULL;
     spim_object_table *table = NULL;
     spim_output csv = {0};
+    const spim_save_params *saving =
+        SPIM_SAVE_PARAMS(.progress = own.progress, .progress_user = own.progress_user,
+                         .overwrite = own.overwrite, .ome_zarr_version = own.ome_zarr_version);
     spim_status status = spim_showing_open(&shown, err);
     if (!status && own.result) status = spim_showing_volume(&shown, &result, err);
-    if (!status && own.result) status = spim_save_check(result, own.result, own.overwrite, err);
+    if (!status && own.result) status = spim_save_check(result, own.result, saving, err);
     if (!status && own.measurements) status = measure(&shown, &own, &table, err);
     if (!status && table) status = spim_object_table_write(table, own.measurements, &csv, err);
-    if (!status && own.result)
-        status = spim_source_save(ctx, result, own.result,
-                                  SPIM_SAVE_PARAMS(.progress = own.progress,
-                                                   .progress_user = own.progress_user,
-                                                   .overwrite = own.overwrite),
-                                  err);
+    if (!status && own.result) status = spim_source_save(ctx, result, own.result, saving, err);
     if (!status) status = spim_output_publish(&csv, err);
     spim_output_close(&csv);
     spim_object_table_destroy(table);

@@ -51,15 +51,24 @@ static bool make_folders(char *path, size_t known)
     return true;
 }
 
+/* It keeps what other threads have written. */
+static FILE *open_or_make(const char *path)
+{
+    FILE *file = fopen(path, "wbxe");
+    return file || errno != EEXIST ? file : fopen(path, "r+be");
+}
+
 spim_status spim_output_folder_write(const spim_output_folder *output, const char *name,
-                                     const void *data, size_t bytes, spim_error *err)
+                                     uint64_t offset, const void *data, size_t bytes,
+                                     spim_error *err)
 {
     char *path = spim_path_join(output->temporary, name);
     if (!path) return spim_fail_memory(err, "a path");
-    FILE *file = fopen(path, "wbe");
+    FILE *file = open_or_make(path);
     if (!file && errno == ENOENT && make_folders(path, strlen(output->temporary)))
-        file = fopen(path, "wbe");
-    bool written = file && fwrite(data, 1, bytes, file) == bytes;
+        file = open_or_make(path);
+    bool written = file && (!offset || !fseeko(file, (off_t)offset, SEEK_SET)) &&
+                   fwrite(data, 1, bytes, file) == bytes;
     written &= file && fclose(file) == 0;
     spim_status status = written ? SPIM_OK : failure(output, err);
     free(path);

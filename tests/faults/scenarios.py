@@ -151,6 +151,11 @@ SCENARIOS = {
     "to-tiff": Scenario("convert in.ome.tif -o out.tif --overwrite", write_ome_tiff),
     "to-ome-tiff": Scenario("convert slices -o out.ome.tif --overwrite", write_slices),
     "to-zarr": Scenario("convert in.tif -o out.ome.zarr --overwrite"),
+    # Without memory, Jansson drops a letter of a long key and says nothing.
+    "to-shards": Scenario(
+        "convert in.tif -o out.ome.zarr --overwrite --ome-zarr-version 0.5",
+        faults=("read", "write"),
+    ),
     "to-npy": Scenario(
         "convert in.zarr -o out.npy --overwrite",
         lambda: containers.write_zarr("in.zarr", VOLUME, (4, 12, 14)),

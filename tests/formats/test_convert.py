@@ -106,9 +106,18 @@ def test_zarr_and_ome_zarr_read_the_pyramid(spimray, zarr_peer):
     volumes["float32"][0, 0, :, :5, :5] = np.nan
     for dtype, data in volumes.items():
         np.save("in.npy", data)
-        spimray("convert", "in.npy", "--voxel-size", "0.5,0.5,1", "-o", f"{dtype}.ome.zarr")
+        for name, version in {"": "0.4", "new-": "0.5"}.items():
+            how = ("--voxel-size", "0.5,0.5,1", "--ome-zarr-version", version)
+            spimray("convert", "in.npy", *how, "-o", f"{name}{dtype}.ome.zarr")
     zarr_peer("read", Path.cwd())
     for dtype, data in volumes.items():
+        old, new = (np.load(f"{name}{dtype}.ome.zarr.npz") for name in ("", "new-"))
+        assert list(old) == list(new)
+        for level in old:
+            assert_array_equal(new[level], old[level], strict=True)
+        assert files.read_json(f"new-{dtype}.ome.zarr.json") == files.read_json(
+            f"{dtype}.ome.zarr.json"
+        )
         found, about = np.load(f"{dtype}.ome.zarr.npz"), files.read_json(f"{dtype}.ome.zarr.json")
         assert_array_equal(found["by_zarr"], data, strict=True)
         assert_array_equal(found["arr_0"], data, strict=True)

@@ -1,6 +1,5 @@
 """Corners of the formats' specifications, each of which could be misread without a word."""
 
-import json
 import shutil
 import time
 from pathlib import Path

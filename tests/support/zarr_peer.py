@@ -51,11 +51,14 @@ def write(folder):
 def read(folder):
     from ome_zarr.io import parse_url
     from ome_zarr.reader import Reader
-    from ome_zarr_models.v04.image import Image
+    from ome_zarr_models import v04, v05
 
     for store in folder.glob("*.ome.zarr"):
         group = zarr.open_group(store, mode="r")
-        Image.from_zarr(group)  # checks the metadata against the specification
+        models = v05 if group.metadata.zarr_format == 3 else v04
+        models.Image.from_zarr(group)  # checks it, and its labels, against the specification
+        if "image-label" in group.attrs.get("ome", group.attrs):
+            models.ImageLabel.from_zarr(group)
         image = next(Reader(parse_url(store))())
         np.savez(f"{store}.npz", *map(np.asarray, image.data), by_zarr=group["0"][:])
         Path(f"{store}.json").write_text(json.dumps(image.metadata))

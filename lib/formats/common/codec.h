@@ -58,4 +58,6 @@ bool spim_undo_lzf(const spim_codec *codec, spim_bytes in, spim_bytes *out);
 bool spim_undo_crc32c(const spim_codec *codec, spim_bytes in, spim_bytes *out);
 bool spim_undo_fletcher32(const spim_codec *codec, spim_bytes in, spim_bytes *out);
 
+uint32_t spim_crc32c(const unsigned char *data, size_t bytes);
+
 #endif

@@ -84,7 +84,7 @@ static bool strip_checksum(spim_bytes in, uint32_t (*sum)(const unsigned char *,
            spim_number_at(in.data + out->size, 4, false);
 }
 
-static uint32_t crc32c(const unsigned char *data, size_t bytes)
+uint32_t spim_crc32c(const unsigned char *data, size_t bytes)
 {
     uint32_t table[256], crc = UINT32_MAX;
     for (uint32_t i = 0; i < 256; i++) {
@@ -99,7 +99,7 @@ static uint32_t crc32c(const unsigned char *data, size_t bytes)
 bool spim_undo_crc32c(const spim_codec *codec, spim_bytes in, spim_bytes *out)
 {
     (void)codec;
-    return strip_checksum(in, crc32c, out);
+    return strip_checksum(in, spim_crc32c, out);
 }
 
 static uint32_t fletcher32(const unsigned char *data, size_t bytes)

@@ -1,25 +1,23 @@
-/* OME-Zarr 0.4, which the most programs read. Each level of the pyramid is made from the one
- * before, as it was written, so the source is read only once. */
-#include <blosc.h>
-#include <inttypes.h>
+/* OME-Zarr 0.4 or 0.5. Each level of the pyramid is made from the one before, as it was written, so
+ * the source is read only once. */
 #include <stdlib.h>
 
+#include "base/error_scope.h"
 #include "base/json.h"
 #include "formats/replacing.h"
 #include "formats/tree/tree.h"
 #include "formats/write/ome_zarr.h"
-#include "os/output_folder.h"
+#include "formats/write/zarr.h"
 #include "os/thread.h"
 #include "source/halved.h"
 #include "source/patches.h"
 
-enum { COARSEST_SIDE = 64, CHUNK_VOXELS = 1 << 20, CHUNK_PLANES = 64, COMPRESSION_LEVEL = 1 };
-static const char compressor[] = "zstd";
+enum { COARSEST_SIDE = 64 };
 
 typedef struct {
     const spim_save_job *job;
-    spim_output_folder folder;
-    spim_tree *tree; /* of that folder */
+    spim_zarr_output output;
+    spim_tree *tree; /* of that output */
     spim_lock lock;
 
     /* The image in hand. */
@@ -27,8 +25,6 @@ typedef struct {
     spim_key group;
     spim_patches *patches; /* by channel, of level 0 */
     int level;
-    int64_t chunk[3];
-    size_t chunk_bytes;
 } zarr_writer;
 
 /* Halves the finest-sampled axes first, so that voxels tend to cubes. Labels have as many levels as
@@ -59,33 +55,9 @@ static void plan_levels(spim_zarr_pyramid *self, int wanted)
     }
 }
 
-/* Takes the text, which is NULL if memory ran out. */
-static spim_status write_text(const zarr_writer *self, spim_key key, char *text, spim_error *err)
+static void look_for_patches(void *user, spim_region piece, spim_block voxels, void *scratch)
 {
-    spim_status status =
-        text ? spim_output_folder_write(&self->folder, key.text, text, strlen(text), err)
-             : spim_fail_memory(err, "a Zarr's metadata");
-    free(text);
-    return status;
-}
-
-static spim_status write_json(const zarr_writer *self, spim_key key, json_t *document,
-                              spim_error *err)
-{
-    char *text = spim_json_indented(document);
-    json_decref(document);
-    return write_text(self, key, text, err);
-}
-
-static spim_status mark_group(const zarr_writer *self, const char *group, spim_error *err)
-{
-    return write_json(self, spim_key_in(group, ".zgroup"), json_pack("{s:i}", "zarr_format", 2),
-                      err);
-}
-
-/* `scratch` has room for three rows of doubles. */
-static void look_for_patches(zarr_writer *self, spim_region piece, spim_block voxels, void *scratch)
-{
+    zarr_writer *self = user;
     const spim_source *source = self->pyramid.source;
     if (source->channels[piece.channel].is_labels || source->info.dtype >= SPIM_DTYPE_FLOAT32)
         return;
@@ -95,65 +67,12 @@ static void look_for_patches(zarr_writer *self, spim_region piece, spim_block vo
     spim_lock_give(&self->lock);
 }
 
-/* Pads the piece to a full chunk. One that is all zeros is left out, as that is the fill value. */
-static spim_status write_chunk(void *user, spim_region piece, spim_block voxels, void *scratch,
-                               spim_error *err)
-{
-    zarr_writer *self = user;
-    const size_t size = spim_dtype_size(self->pyramid.source->info.dtype),
-                 bytes = self->chunk_bytes;
-    if (spim_block_is_clear(voxels, piece.box, size)) return SPIM_OK;
-    if (!self->level) look_for_patches(self, piece, voxels, scratch);
-    const int64_t *start = piece.box.start, *chunk = self->chunk;
-    const spim_block full = spim_block_dense(
-        memset(scratch, 0, bytes), (spim_box){.stop = {chunk[0], chunk[1], chunk[2]}}, size);
-    for (int64_t z = 0; z < spim_box_side(piece.box, 2); z++)
-        for (int64_t y = 0; y < spim_box_side(piece.box, 1); y++)
-            memcpy(spim_block_row(full, y, z), spim_block_row(voxels, y, z),
-                   (size_t)spim_box_side(piece.box, 0) * size);
-
-    char *packed = full.data + bytes;
-    const int length = blosc_compress_ctx(COMPRESSION_LEVEL, BLOSC_SHUFFLE, size, bytes, full.data,
-                                          packed, bytes + BLOSC_MAX_OVERHEAD, compressor, 0, 1);
-    if (length <= 0)
-        return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': this Blosc cannot compress with %s",
-                         self->job->path, compressor);
-    const spim_key key =
-        spim_key_in(self->group.text, "%d/%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64,
-                    self->level, piece.time, piece.channel, start[2] / chunk[2],
-                    start[1] / chunk[1], start[0] / chunk[0]);
-    return spim_output_folder_write(&self->folder, key.text, packed, (size_t)length, err);
-}
-
 static spim_status write_level(zarr_writer *self, const spim_source *source, spim_progress progress,
                                spim_error *err)
 {
-    const spim_axes *shape = &source->info.shape;
-    int64_t *chunk = self->chunk, side = 1;
-    chunk[2] = spim_min(shape->z, CHUNK_PLANES);
-    while (4 * side * side * chunk[2] <= CHUNK_VOXELS) side *= 2;
-    chunk[1] = spim_min(shape->y, side);
-    chunk[0] = spim_min(shape->x, side);
-    self->chunk_bytes = spim_size_product(chunk) * spim_dtype_size(source->info.dtype);
-
-    json_t *array = json_pack(
-        "{s:i, s:[I, I, I, I, I], s:[i, i, I, I, I], s:s, s:o, s:s, s:n, s:s, s:{s:s, s:s, s:i, "
-        "s:i, s:i}}",
-        "zarr_format", 2, "shape", (json_int_t)shape->t, (json_int_t)shape->c, (json_int_t)shape->z,
-        (json_int_t)shape->y, (json_int_t)shape->x, "chunks", 1, 1, (json_int_t)chunk[2],
-        (json_int_t)chunk[1], (json_int_t)chunk[0], "dtype",
-        spim_stored_code(source->info.dtype).text, "fill_value",
-        source->info.dtype == SPIM_DTYPE_BOOL ? json_false() : json_integer(0), "order", "C",
-        "filters", "dimension_separator", "/", "compressor", "id", "blosc", "cname", compressor,
-        "clevel", COMPRESSION_LEVEL, "shuffle", BLOSC_SHUFFLE, "blocksize", 0);
-    SPIM_TRY(
-        write_json(self, spim_key_in(self->group.text, "%d/.zarray", self->level), array, err));
-    const spim_sink sink = {{chunk[0], chunk[1], chunk[2]},
-                            2 * self->chunk_bytes + BLOSC_MAX_OVERHEAD +
-                                3 * (size_t)chunk[0] * sizeof(double),
-                            write_chunk,
-                            self};
-    return spim_stream_all(source, &sink, progress, err);
+    return spim_zarr_write_array(
+        &self->output, spim_key_in(self->group.text, "%d", self->level).text, source,
+        (spim_chunk_watcher){self->level ? NULL : look_for_patches, self}, progress, err);
 }
 
 /* A source that it leaves in *out when it fails is the caller's. */
@@ -226,7 +145,8 @@ static spim_status write_image(zarr_writer *self, const spim_label_image *labels
     const spim_source *source = labels ? labels->source : self->job->source;
     const size_t channels = (size_t)source->info.shape.c;
     const int levels = self->pyramid.count;
-    self->pyramid = (spim_zarr_pyramid){source, labels, .picks = calloc(channels, sizeof(bool))};
+    self->pyramid = (spim_zarr_pyramid){source, labels, self->job->zarr_format,
+                                        .picks = calloc(channels, sizeof(bool))};
     self->group = spim_key_in(labels ? "labels" : "", "%s", labels ? labels->name : "");
     self->patches = calloc(channels, sizeof *self->patches);
     plan_levels(&self->pyramid, levels);
@@ -236,12 +156,11 @@ static spim_status write_image(zarr_writer *self, const spim_label_image *labels
                                                               : spim_fail_memory(err, "a pyramid");
     if (!status) status = read_back(self, 0, &finest, err);
     if (!status) status = spim_zarr_attributes(&self->pyramid, finest, progress, &attributes, err);
-    if (!status)
-        status = write_text(self, spim_key_in(self->group.text, ".zattrs"), attributes, err);
+    if (!status) status = spim_zarr_write_group(&self->output, self->group.text, attributes, err);
     spim_source_destroy(finest);
     free(self->patches);
     free(self->pyramid.picks);
-    return status ? status : mark_group(self, self->group.text, err);
+    return status;
 }
 
 static spim_status write_images(zarr_writer *self, spim_error *err)
@@ -254,29 +173,32 @@ static spim_status write_images(zarr_writer *self, spim_error *err)
     json_t *names = json_array();
     for (int64_t i = 0; i < annexes->count; i++)
         names = spim_json_appended(names, spim_json_text(annexes->labels[i].name));
-    SPIM_TRY(write_json(self, spim_key_in("labels", ".zattrs"), json_pack("{s:o}", "labels", names),
-                        err));
-    return mark_group(self, "labels", err);
+    char *attributes = spim_ngff_text(json_pack("{s:o}", "labels", names), self->job->zarr_format);
+    return spim_zarr_write_group(&self->output, "labels", attributes, err);
 }
 
 spim_status spim_write_ome_zarr(const spim_save_job *job, spim_error *err)
 {
-    zarr_writer self = {job};
+    zarr_writer self = {job, {job}};
     spim_lock_init(&self.lock);
     spim_cache cache;
     spim_cache_init(&cache);
 
-    spim_status status = spim_output_folder_open(&self.folder, job->path, err);
+    spim_status status = spim_output_folder_open(&self.output.folder, job->path, err);
     if (!status)
-        status = spim_tree_open(spim_zarr_start, self.folder.temporary, &cache, (spim_interrupt){0},
-                                &self.tree, err);
-    if (!status) status = write_images(&self, err);
+        status = SPIM_IN_ERROR_SCOPE(spim_tree_open(spim_zarr_start, self.output.folder.temporary,
+                                                    &cache, (spim_interrupt){0}, &self.tree, err),
+                                     err);
+    if (!status) {
+        self.tree->handle = job->zarr_format; /* which the empty folder does not tell */
+        status = write_images(&self, err);
+    }
     spim_tree_close(self.tree);
     spim_lock_destroy(&self.lock);
     spim_cache_clear(&cache);
     /* Another job may have taken the name meanwhile, or added to the store. */
     if (!status) status = spim_replacing_check_volume(job->path, job->overwrite, err);
-    if (!status) status = spim_output_folder_publish(&self.folder, err);
-    spim_output_folder_close(&self.folder);
+    if (!status) status = spim_output_folder_publish(&self.output.folder, err);
+    spim_output_folder_close(&self.output.folder);
     return status;
 }

@@ -7,12 +7,16 @@
 typedef struct {
     const spim_source *source;
     const spim_label_image *as_labels; /* NULL for the store's own image */
+    int zarr_format;
     spim_level levels[SPIM_MAX_LEVELS];
     int count;
     bool *picks; /* by channel: its levels hold picked voxels, not means */
 } spim_zarr_pyramid;
 
-/* ome_zarr_attributes.c: the text of its .zattrs, for the caller to free. `finest` is level 0 as it
+/* ome_zarr_attributes.c: the text of a group's attributes, from the members that OME-Zarr defines,
+ * which it takes. NULL if memory runs out. */
+char *spim_ngff_text(json_t *members, int zarr_format);
+/* The text of an image's attributes, for the caller to free. `finest` is level 0 as it
  * was written. */
 spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *finest,
                                  spim_progress progress, char **out, spim_error *err);

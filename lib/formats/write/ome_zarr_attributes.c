@@ -1,4 +1,4 @@
-/* What OME-Zarr 0.4 says of an image: its levels, its channels, and being labels. */
+/* What OME-Zarr says of an image: its levels, its channels, and being labels. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -62,7 +62,7 @@ static json_t *pyramid_json(const spim_zarr_pyramid *self)
     json_t *datasets = json_array();
     for (int i = 0; i < self->count; i++)
         datasets = spim_json_appended(datasets, dataset_json(self, i));
-    return json_pack("{s:s, s:s, s:s, s:o, s:o}", "version", "0.4", "name", "image", "type",
+    return json_pack("{s:s, s:s, s:o, s:o}", "name", "image", "type",
                      memchr(self->picks, false, (size_t)info->shape.c) ? "mean" : "nearest", "axes",
                      axes, "datasets", datasets);
 }
@@ -101,8 +101,10 @@ static spim_status add_channels(const spim_source *source, spim_source *finest,
 }
 
 /* The format knows only images of integers that are labels as a whole. */
-static bool is_label_image(const spim_source *source)
+static bool is_label_image(const spim_zarr_pyramid *pyramid)
 {
+    const spim_source *source = pyramid->source;
+    if (pyramid->zarr_format == 3 && source->info.dtype == SPIM_DTYPE_BOOL) return false;
     for (int64_t c = 0; c < source->info.shape.c; c++)
         if (!source->channels[c].is_labels) return false;
     return source->info.dtype < SPIM_DTYPE_FLOAT32;
@@ -132,11 +134,26 @@ static json_t *label_json(const spim_label_image *labels)
 {
     json_t *about =
         labels && json_is_object(labels->about) ? copy_with_integers(labels->about) : json_object();
-    if (!json_object_set_new(about, "version", json_string("0.4")) &&
-        (!labels || !json_object_set_new(about, "source", json_pack("{s:s}", "image", "../../"))))
+    json_object_del(about, "version");
+    if (!labels || !json_object_set_new(about, "source", json_pack("{s:s}", "image", "../../")))
         return about;
     json_decref(about);
     return NULL;
+}
+
+/* 0.4 states its version in each member. 0.5 states it once, and has them all under one key. */
+char *spim_ngff_text(json_t *members, int zarr_format)
+{
+    json_t *const holders[] = {json_array_get(json_object_get(members, "multiscales"), 0),
+                               json_object_get(members, "omero"),
+                               json_object_get(members, "image-label")};
+    bool failed = zarr_format == 3 && json_object_set_new(members, "version", json_string("0.5"));
+    for (int i = 0; zarr_format == 2 && i < SPIM_COUNT(holders); i++)
+        failed |= holders[i] && json_object_set_new(holders[i], "version", json_string("0.4"));
+    json_t *all = zarr_format == 3 ? json_pack("{s:o}", "ome", members) : members;
+    char *text = failed ? NULL : spim_json_indented(all);
+    json_decref(all);
+    return text;
 }
 
 spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *finest,
@@ -144,13 +161,12 @@ spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *
 {
     json_t *channels = json_array();
     const spim_status status = add_channels(pyramid->source, finest, progress, &channels, err);
-    json_t *all =
-        json_pack("{s:[o], s:{s:s, s:o, s:{s:s}}}", "multiscales", pyramid_json(pyramid), "omero",
-                  "version", "0.4", "channels", channels, "rdefs", "model", "color");
+    json_t *all = json_pack("{s:[o], s:{s:o, s:{s:s}}}", "multiscales", pyramid_json(pyramid),
+                            "omero", "channels", channels, "rdefs", "model", "color");
     const bool failed =
-        status || (is_label_image(pyramid->source) &&
+        status || (is_label_image(pyramid) &&
                    json_object_set_new(all, "image-label", label_json(pyramid->as_labels)));
-    char *standard = failed ? NULL : spim_json_indented(all);
+    char *standard = failed ? NULL : spim_ngff_text(json_incref(all), pyramid->zarr_format);
     json_decref(all);
     if (!standard) return status ? status : spim_fail_memory(err, "a Zarr's metadata");
 

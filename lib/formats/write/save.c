@@ -118,14 +118,28 @@ static int row_for(const char *path)
     return row;
 }
 
-spim_status spim_save_check(const spim_source *source, const char *path, bool overwrite,
-                            spim_error *err)
+/* 0 for a version that is not written. */
+static int zarr_format_of(const char *version)
+{
+    if (!version || strcmp(version, "0.4") == 0) return 2;
+    return strcmp(version, "0.5") == 0 ? 3 : 0;
+}
+
+spim_status spim_save_check(const spim_source *source, const char *path,
+                            const spim_save_params *params, spim_error *err)
 {
     if (row_for(path) == SPIM_COUNT(writers))
         return spim_fail(
             err, SPIM_ERR_ARGUMENT,
             "cannot write '%s': name a volume .tif, .ome.tif, .ome.zarr, .nii, .nii.gz or .npy",
             path);
+    if (!zarr_format_of(params->ome_zarr_version))
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "option 'ome-zarr-version': '%.20s' is not 0.4 or 0.5",
+                         params->ome_zarr_version);
+    if (params->ome_zarr_version && writers[row_for(path)].write != spim_write_ome_zarr)
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "option 'ome-zarr-version': '%s' is no .ome.zarr",
+                         path);
     if (spim_path_is_url(path))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "cannot write '%s': give a path, not a URL", path);
     SPIM_TRY(spim_source_guard(source, path, err));
@@ -133,7 +147,7 @@ spim_status spim_save_check(const spim_source *source, const char *path, bool ov
         return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': '%s' is too large for any file",
                          path, source->name);
     if (writers[row_for(path)].write != spim_write_ome_zarr) SPIM_TRY(spim_output_check(path, err));
-    return spim_replacing_check_volume(path, overwrite, err);
+    return spim_replacing_check_volume(path, params->overwrite, err);
 }
 
 spim_status spim_source_save(spim_context *ctx, spim_source *source, const char *path,
@@ -144,13 +158,16 @@ spim_status spim_source_save(spim_context *ctx, spim_source *source, const char 
     SPIM_REQUIRE(path, err);
     spim_save_params p;
     SPIM_TRY(spim_params_read(&p, sizeof p, params, err));
-    SPIM_TRY(spim_save_check(source, path, p.overwrite, err));
+    SPIM_TRY(spim_save_check(source, path, &p, err));
     const int row = row_for(path);
     spim_annexes annexes = {0};
-    const spim_save_job job = {
-        source,       path,
-        &ctx->logger, spim_progress_begin(p.progress, p.progress_user, "writing"),
-        p.overwrite,  &annexes};
+    const spim_save_job job = {source,
+                               path,
+                               &ctx->logger,
+                               spim_progress_begin(p.progress, p.progress_user, "writing"),
+                               p.overwrite,
+                               &annexes,
+                               zarr_format_of(p.ome_zarr_version)};
     spim_status status =
         SPIM_IN_ERROR_SCOPE(spim_annexes_find(source, writers[row].write == spim_write_ome_zarr,
                                               &ctx->logger, &annexes, err),

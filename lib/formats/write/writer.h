@@ -14,14 +14,15 @@ typedef struct {
     spim_progress progress;
     bool overwrite;
     const spim_annexes *annexes;
+    int zarr_format; /* 2 for OME-Zarr 0.4, and 3 for 0.5 */
 } spim_save_job;
 
 /* A channel's own as 0xRRGGBB, or else one for the formats that demand a colour. */
 uint32_t spim_save_color(const spim_source *source, int64_t channel);
 
 /* save.c: tells before any work whether a source may be saved under a name. */
-spim_status spim_save_check(const spim_source *source, const char *path, bool overwrite,
-                            spim_error *err);
+spim_status spim_save_check(const spim_source *source, const char *path,
+                            const spim_save_params *params, spim_error *err);
 
 spim_status spim_write_imagej(const spim_save_job *job, spim_error *err);
 spim_status spim_write_ome_tiff(const spim_save_job *job, spim_error *err);

@@ -116,7 +116,8 @@ typedef struct {
     const char *measurements; /* CSV, of the scene's "labels", or else of the result */
     spim_progress_fn progress;
     void *progress_user;
-    int64_t overwrite; /* as in spim_save_params */
+    int64_t overwrite;            /* as in spim_save_params */
+    const char *ome_zarr_version; /* likewise */
 } spim_filter_outputs;
 #define SPIM_FILTER_OUTPUTS(...) SPIM_PARAMS(spim_filter_outputs, __VA_ARGS__)
 

@@ -129,7 +129,8 @@ typedef struct {
     size_t struct_size;
     spim_progress_fn progress;
     void *progress_user;
-    int64_t overwrite; /* not 0: a volume that has the name already may be replaced */
+    int64_t overwrite;            /* not 0: a volume that has the name already may be replaced */
+    const char *ome_zarr_version; /* "0.4", or "0.5", which has shards; NULL is "0.4" */
 } spim_save_params;
 #define SPIM_SAVE_PARAMS(...) SPIM_PARAMS(spim_save_params, __VA_ARGS__)
 

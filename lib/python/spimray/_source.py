@@ -173,16 +173,26 @@ class Source:
                 voxels[i, j] = room[tuple(slice(None, None, span.step) for span in spans)]
 
     def save(
-        self, path: FilePath, *, overwrite: bool = False, progress: Progress | None = None
+        self,
+        path: FilePath,
+        *,
+        overwrite: bool = False,
+        ome_zarr_version: str | None = None,
+        progress: Progress | None = None,
     ) -> None:
         """Streams the volume to a .tif, .ome.tif, .ome.zarr, .nii[.gz] or .npy, in bounded memory.
 
-        A volume that has the name already is replaced only with `overwrite`."""
+        A volume that has the name already is replaced only with `overwrite`.
+        `ome_zarr_version` is "0.4", the default, or "0.5", which has shards."""
         for voxels in self._arrays:
             _storage.guard(voxels.given, path)
             _storage.guard(voxels.array, path)
         task = self._task(progress)
-        params, name = _library.SaveParams(overwrite=bool(overwrite), **task.fields), encoded(path)
+        version = None if ome_zarr_version is None else str(ome_zarr_version).encode()
+        params = _library.SaveParams(
+            overwrite=bool(overwrite), ome_zarr_version=version, **task.fields
+        )
+        name = encoded(path)
         task.run(lambda: call(spim.source_save, self._context, self._handle, name, params))
 
     def filter(
