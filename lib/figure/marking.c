@@ -304,7 +304,7 @@ static void thin_out(tile_span *spans, int64_t count, spim_bitmap bitmap)
     int64_t shown = 0;
     for (int64_t i = 0; i < count; i++) shown += spans[i].stop > 0;
     for (int64_t i = 0; i < count && shown > most; i++)
-        if ((uint32_t)i * 2654435769U > (most << 32) / shown) spans[i] = (tile_span){0};
+        if ((i * 2654435769 & UINT32_MAX) > (most << 32) / shown) spans[i] = (tile_span){0};
 }
 
 static void draw_tile(const drawing *self, tile *own, const spim_stroke *strokes, int index)

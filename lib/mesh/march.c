@@ -328,6 +328,7 @@ static spim_status march_part(box *self, extent part, spim_pieces *pieces, spim_
     if (!piece.vertices) return spim_fail_memory(err, "a mesh");
     place_vertices(self, &piece);
     join_vertices(self, &piece);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): it has `count` vertices */
     spim_vertex *fitted = realloc(piece.vertices, spim_piece_bytes(&piece));
     if (fitted) piece.vertices = fitted;
     pieces->at[pieces->count++] = piece;

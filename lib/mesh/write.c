@@ -261,8 +261,8 @@ static void describe_scene(const writing *self, spim_builder *json)
 {
     enum { SCENE, NODES, MESHES, MATERIALS, ACCESSORS, LISTS };
     static const char *const openings[LISTS] = {
-        "{\"asset\":{\"version\":\"2.0\",\"generator\":\"spimray\"},\"scene\":0,"
-        "\"scenes\":[{\"nodes\":[",
+        ("{\"asset\":{\"version\":\"2.0\",\"generator\":\"spimray\"},\"scene\":0,"
+         "\"scenes\":[{\"nodes\":["),
         "]}],\"nodes\":[", "],\"meshes\":[", "],\"materials\":[", "],\"accessors\":["};
     int64_t before[2] = {0};
     for (int list = 0; list < LISTS; list++)

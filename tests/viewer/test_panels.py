@@ -28,7 +28,7 @@ def test_a_channel_keeps_its_settings_while_others_come_and_go(view, beads):
     viewer.click("Channel 1/shown")
     assert "one channel at least" in viewer.state["messages"][-1]
     viewer.click("Channel 0/shown")
-    assert settings.items() <= viewer.shown.items() and "channels" not in viewer.shown
+    assert settings.items() <= viewer.shown.items() and viewer.shown["channels"] == ["all"]
 
     viewer.fill("Channel 0/window start", 1e6)
     assert "is empty" in viewer.state["messages"][-1] and viewer.shown["window"][0] == first[0]
