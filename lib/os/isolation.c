@@ -74,12 +74,24 @@ static _Noreturn void serve(spim_isolated_fn *function)
     _exit(1);
 }
 
+/* A fork runs other libraries' handlers, and OpenBLAS's hangs if two threads are in it at once. */
+static pid_t fork_alone(void)
+{
+    static spim_lock lock = {PTHREAD_MUTEX_INITIALIZER};
+    spim_lock_take(&lock);
+    const pid_t id = fork();
+    const int problem = errno;
+    spim_lock_give(&lock);
+    errno = problem;
+    return id;
+}
+
 static spim_status start(spim_isolated_fn *function, process **out, spim_error *err)
 {
     process *own = malloc(sizeof *own);
     if (!own) return spim_fail_memory(err, "a process");
     int ends[2] = {-1, -1};
-    const pid_t id = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? -1 : fork();
+    const pid_t id = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? -1 : fork_alone();
     if (id == 0) {
         detach(ends[1]);
         serve(function);

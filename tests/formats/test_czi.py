@@ -1,6 +1,8 @@
 """Zeiss CZI."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from support import czi, phantoms
+from support.paths import ROOT
 from support.sources import Source, assert_reads, assert_refused, saved_windows
 
 DATA = phantoms.noise((3, 2, 3, 6, 9))
@@ -187,3 +190,30 @@ def test_damaged_jpeg_xr_does_not_take_the_program_down(spimray):
             assert "not valid JPEG XR" in process.communicate()[1] or process.returncode == 0
         outcomes.add(process.returncode)
     assert outcomes - {0} == {1}
+
+
+FORK_WATCHER = """
+import ctypes, time
+from support.paths import ROOT
+from support.sources import Source
+inside, most = [], []
+@ctypes.CFUNCTYPE(None)
+def before_fork():
+    inside.append(1)
+    time.sleep(0.1)
+    most.append(len(inside))
+    inside.pop()
+getattr(ctypes.CDLL(None), "__register_atfork")(before_fork, None, None, None)
+Source("a").read()
+print(max(most))
+"""
+
+
+@pytest.mark.unsanitized
+def test_decoders_of_jpeg_xr_are_forked_one_at_a_time():
+    """The handler of NumPy's OpenBLAS hangs otherwise."""
+    plane = np.zeros((1024, 1024), "u2")
+    data = czi.jpeg_xr(plane)
+    czi.write("a", [czi.subblock(plane, "jxr", data=data, Z=z) for z in range(4)])
+    env = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
+    assert subprocess.check_output([sys.executable, "-c", FORK_WATCHER], env=env) == b"1\n"
