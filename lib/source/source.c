@@ -156,11 +156,16 @@ spim_status spim_source_inherit(spim_source *source, const spim_source *like, sp
 
 spim_stated_skew spim_source_skew(const spim_source *source)
 {
-    if (source->skew.deskew.angle != 0 || !source->input || source->parts) return source->skew;
-    if (!source->descent.data) return spim_source_skew(source->input);
-    spim_stated_skew skew = spim_source_skew(source->descent.data);
-    const spim_vec *column = source->descent.taken_from.column;
-    bool keeps_planes = skew.deskew.angle != 0 && source->info.shape.z > 1;
+    const bool is_stack = source->info.shape.z > 1;
+    spim_affine taken_from = spim_affine_identity();
+    while (source->skew.deskew.angle == 0 && source->input && !source->parts) {
+        const spim_descent *descent = &source->descent;
+        if (descent->data) taken_from = spim_affine_compose(&descent->taken_from, &taken_from);
+        source = descent->data ? descent->data : source->input;
+    }
+    spim_stated_skew skew = source->skew;
+    const spim_vec *column = taken_from.column;
+    bool keeps_planes = skew.deskew.angle != 0 && is_stack;
     for (int i = 0; i < 9; i++) keeps_planes &= i / 3 == i % 3 || column[i / 3].at[i % 3] == 0;
     if (!keeps_planes) return (spim_stated_skew){0};
     /* Planes that are mirrored, or come in reverse, lean the other way. */
