@@ -143,6 +143,8 @@ def test_a_renderer_keeps_what_is_set_and_not_what_one_frame_asks(volume, caplog
         z = volume[:, 4, 9].argmax()
         assert (pick.voxel, pick.value) == ((z, 4, 9), volume[z, 4, 9])
         assert renderer.pick(-1, 0) is None
+        assert renderer.pick(4 + 7, 9 + 5, azimuth=0, margins=(5, 7, 0, 0)) == pick
+        assert renderer.pick(4, 9, azimuth=0, margins=(5, 7, 0, 0)) is None
 
 
 def test_layers_are_in_numpys_order_and_reach_their_files(tmp_path):

@@ -67,7 +67,7 @@ void option_scale(spim_scene *scene, const char *name, double factor)
 void option_copy(const spim_scene *from, spim_scene *to, const char *name)
 {
     char *text = option_text(from, name);
-    spim_scene_set(to, name, text, NULL);
+    spim_scene_set(to, name, option_is_set(from, name) ? text : NULL, NULL);
     spim_text_free(text);
 }
 
