@@ -22,10 +22,11 @@ static spim_status describe(const spim_folder *self, spim_tiff_set *set, const c
 static spim_axes extent_of(const spim_tiff_image *image)
 {
     spim_axes extent = {1, 1, 1};
-    for (const spim_tiff_plane *plane = image->planes; plane < image->planes + image->count;
-         plane++)
+    for (int64_t i = 0; i < image->count; i++) {
+        const spim_tiff_plane *plane = &image->planes[i];
         extent = (spim_axes){spim_max(extent.t, plane->t + 1), spim_max(extent.c, plane->c + 1),
                              spim_max(extent.z, plane->z + 1)};
+    }
     return extent;
 }
 
