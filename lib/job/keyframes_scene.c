@@ -1,6 +1,9 @@
 /* The scene between keyframes. Each option moves from one keyframe that states it to the next. */
+#include "base/text.h"
 #include "job/keyframes.h"
 #include "scene/camera.h"
+#include "scene/lighting.h"
+#include "scene/mode.h"
 
 /* Where a frame lies between two values of an option. */
 typedef struct {
@@ -123,12 +126,53 @@ static spim_status set_option(spim_scene *scene, spim_option_id id, stretch way,
     return spim_scene_store(scene, id, &value, status, err);
 }
 
+_Static_assert(SPIM_OPT_MODE < SPIM_OPT_OPACITY, "a frame's modes are set before its opacities");
+
+/* An end that leaves the opacity automatic has that of the frame's modes. */
+static spim_status set_opacity(spim_scene *scene, stretch way, spim_error *err)
+{
+    if (!way.to || !way.from->count == !way.to->count)
+        return set_option(scene, SPIM_OPT_OPACITY, way, err);
+    spim_value usual = {0};
+    spim_status status = SPIM_OK;
+    for (int i = 0; i < scene->values[SPIM_OPT_MODE].count && !status; i++) {
+        const spim_mode_row *mode = &spim_modes[(int)spim_scene_number(scene, SPIM_OPT_MODE, i)];
+        double density = 0;
+        if (mode->usual_density) spim_parse_number(mode->usual_density, &density);
+        status = spim_value_add_number(&usual, &spim_options[SPIM_OPT_OPACITY], density, err);
+    }
+    *(way.from->count ? &way.to : &way.from) = &usual;
+    if (!status) status = set_option(scene, SPIM_OPT_OPACITY, way, err);
+    spim_value_clear(&usual);
+    return status;
+}
+
+/* The key light moves by its angles, which the studio's has too. */
+static spim_status set_light(spim_scene *scene, stretch way, spim_error *err)
+{
+    spim_lighting from, to;
+    const bool has_angles =
+        way.to && way.from->count && way.to->count && way.from->count + way.to->count > 2;
+    if (!has_angles || spim_lighting_parse(way.from, &from, NULL) ||
+        spim_lighting_parse(way.to, &to, NULL) || from.is_flat || to.is_flat)
+        return set_option(scene, SPIM_OPT_LIGHT, (stretch){way.from}, err);
+    char angles[64];
+    spim_format(angles, sizeof angles, "%.12g,%.12g",
+                from.degrees[0] + way.share * (to.degrees[0] - from.degrees[0]),
+                from.degrees[1] + way.share * (to.degrees[1] - from.degrees[1]));
+    return spim_scene_set(scene, "light", angles, err);
+}
+
 static spim_status set_options(const spim_keyframes *keyframes, const spim_scene *scene,
                                double frame, spim_scene *posed, spim_error *err)
 {
-    for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++)
-        if (spim_keyframes_drive(keyframes, id))
-            SPIM_TRY(set_option(posed, id, stretch_at(keyframes, scene, id, frame), err));
+    for (spim_option_id id = 0; id < SPIM_OPT_COUNT; id++) {
+        if (!spim_keyframes_drive(keyframes, id)) continue;
+        const stretch way = stretch_at(keyframes, scene, id, frame);
+        SPIM_TRY(id == SPIM_OPT_OPACITY ? set_opacity(posed, way, err)
+                 : id == SPIM_OPT_LIGHT ? set_light(posed, way, err)
+                                        : set_option(posed, id, way, err));
+    }
     return SPIM_OK;
 }
 

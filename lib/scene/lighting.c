@@ -55,7 +55,7 @@ double spim_opacity_at(const spim_opacity_curve *curve, double n)
 spim_status spim_lighting_parse(const spim_value *value, spim_lighting *lighting, spim_error *err)
 {
     const char *word = value->atoms->word;
-    double degrees[2] = {studio_degrees[0], studio_degrees[1]};
+    double *degrees = memcpy(lighting->degrees, studio_degrees, sizeof studio_degrees);
     lighting->is_flat = spim_same_word(word, "flat");
     bool is_sound = value->count == 2 || lighting->is_flat || spim_same_word(word, "studio");
     for (int i = 0; i < 2 && value->count == 2; i++)

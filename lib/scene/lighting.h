@@ -18,7 +18,8 @@ double spim_opacity_at(const spim_opacity_curve *curve, double n);
 
 typedef struct {
     bool is_flat;
-    spim_vec key; /* towards the key light, along the camera's right, down and forward */
+    double degrees[2]; /* of the key light: to the camera's right, and above it */
+    spim_vec key;      /* towards the key light, along the camera's right, down and forward */
 } spim_lighting;
 
 spim_status spim_lighting_parse(const spim_value *value, spim_lighting *lighting, spim_error *err);

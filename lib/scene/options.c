@@ -310,10 +310,11 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
     [SPIM_OPT_LIGHT] = {
         {"light", LOOK, "studio|flat|AZ,EL",
          "In lit: shading and shadows, none, or the key light's angles to the right and above",
-         "studio", .type = SPIM_OPTION_TEXT},
+         "studio", .type = SPIM_OPTION_TEXT, .animatable = true},
         .max_items = 2, .check = check_light},
     [SPIM_OPT_ISO] = {
-        {"iso", LOOK, "V[,...]", "The level of the mode iso; the middle of the window by default",
+        {"iso", LOOK, "V[,...]",
+         "The level of the mode iso; by default the specimen's outline, or a given window's middle",
          NULL, VOXEL_VALUE, .per_channel = true},
         .max_items = SPIM_MAX_SHOWN},
     [SPIM_OPT_SMOOTH] = {
@@ -324,7 +325,7 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         {"label-style", LOOK, "KIND", "How labels are drawn; by default lit in the mode lit, else flat",
          NULL, ONE_OF("flat", "lit", "outline")}},
     [SPIM_OPT_LABEL_IDS] = {
-        {"label-ids", LOOK, "N[,N-M...]", "Show only these labels; a range has both its ends", NULL,
+        {"label-ids", LOOK, "N[,N-M...]", "Show only these labels, or none; a range has both its ends", NULL,
          .type = SPIM_OPTION_TEXT},
         .max_items = 100000, .check = spim_label_ids_check},
     [SPIM_OPT_LABEL_OPACITY] = {

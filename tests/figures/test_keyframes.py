@@ -218,3 +218,16 @@ def test_the_report_cannot_replace_the_keyframes(spimray):
     Path("k.json").write_text('[{"frame": 1, "zoom": 2}]')
     words = ("movie", write_stack("a.tif", VOLUME), "--keyframes", "k.json", "--report", "k.json")
     spimray.fails(*words, "-o", "f/", saying="choose another name", status=2)
+
+
+@pytest.mark.parametrize(("mode", "halfway"), [("blend", 60), ("lit", 310)])
+def test_an_opacity_glides_from_and_to_that_of_its_mode(pose, mode, halfway):
+    keys = [{"frame": 0}, {"frame": 2, "opacity": 20}, {"frame": 4, "opacity": None}]
+    assert [scene["opacity"] for scene in pose(keys, (1, 3), mode=mode)] == [halfway] * 2
+
+
+def test_the_light_glides_by_its_angles(pose):
+    keys = [{"frame": 0}, {"frame": 2, "light": [50, -5]}, {"frame": 4, "light": "flat"}]
+    lights = [scene["light"] for scene in pose(keys, range(5))]
+    assert lights[::4] == [["studio"], ["flat"]]
+    assert_array_equal(np.array(lights[1:4], float), [[10, 15], [50, -5], [50, -5]])
