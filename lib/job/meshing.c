@@ -10,6 +10,7 @@
 #include "mesh/write.h"
 #include "os/path.h"
 #include "render/render.h"
+#include "scene/labeling.h"
 #include "scene/scene_json.h"
 #include "source/patches.h"
 
@@ -101,11 +102,13 @@ static spim_status choose_level(meshing *self, int channel, spim_error *err)
     if (!is_labels && isnan(own->iso) && !spim_window_is_given(own)) {
         SPIM_TRY(spim_source_looks_like_labels(instance->source, instance->region.channel,
                                                &is_labels, err));
-        if (is_labels)
+        if (is_labels) {
             spim_log(
                 &self->renderer->logger, SPIM_LOG_NOTE,
                 "taking '%s' for labels, since it is constant in patches (--iso gives a level)",
                 instance->source->name);
+            SPIM_TRY(spim_show_as_labels(self->scene, NULL, &self->desc, channel, err));
+        }
     }
     self->levels[channel] = is_labels ? NAN : isnan(own->iso) ? INFINITY : own->iso;
     return SPIM_OK;

@@ -59,6 +59,16 @@ static void warn_of_voxels(const spim_render_desc *desc, const spim_supply *supp
                 instances[i].source->name);
 }
 
+static void warn_of_picking(const spim_figure *figure, spim_logger *logger)
+{
+    for (int c = 0; c < figure->desc.channel_count; c++)
+        if (figure->desc.channels[c].is_labels) return;
+    if (spim_scene_has(figure->scene, SPIM_OPT_LABEL_IDS))
+        spim_log(logger, SPIM_LOG_WARNING,
+                 "option 'label-ids' has no effect, since nothing is shown as labels; give their "
+                 "file as --labels");
+}
+
 static spim_status settle_channels(const spim_render_desc *desc, spim_scene *scene, spim_error *err)
 {
     double numbers[SPIM_MAX_SHOWN];
@@ -71,6 +81,7 @@ spim_status spim_picture_settle(spim_picture *picture, const spim_plan *plan,
 {
     const spim_figure *figure = &picture->figure;
     warn_of_voxels(&figure->desc, supply, logger);
+    warn_of_picking(figure, logger);
     spim_scene_destroy(picture->settled);
     SPIM_TRY(spim_scene_copy(figure->scene, &picture->settled, err));
     spim_scene *scene = picture->settled;

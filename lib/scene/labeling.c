@@ -6,9 +6,11 @@
 #include "scene/fusing.h"
 #include "source/picked_labels.h"
 
-/* "7", or "10-20" with both its ends. */
+/* "7", "10-20" with both its ends, or "none". */
 static spim_status parse_range(const char *word, spim_label_range *range, spim_error *err)
 {
+    *range = (spim_label_range){0};
+    if (spim_same_word(word, "none")) return SPIM_OK;
     const char *dash = strchr(word, '-');
     char first[32];
     spim_format(first, sizeof first, "%.*s", dash ? (int)(dash - word) : (int)sizeof first, word);

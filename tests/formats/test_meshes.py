@@ -253,3 +253,14 @@ def test_a_mesh_larger_than_its_memory_is_whole():
         90 * np.unique(np.bincount(one.faces.ravel()), return_counts=True)[1],
     )
     assert peak < os.path.getsize("m.glb") / 2**20
+
+
+def test_labels_are_picked_whether_or_not_they_are_named_as_such(spimray):
+    labels = touching_labels()
+    picked = np.unique(labels)[1:3].tolist()
+    assert [mesh.label for mesh in package.mesh(labels=labels, label_ids=set(picked))] == picked
+    with pytest.raises(package.ArgumentError, match="no label"):
+        package.mesh(labels=labels, label_ids=[])
+    files.write_stack("labels.tif", labels)
+    spimray("mesh", "labels.tif", "--label-ids", picked[1], "-o", "{label}.stl")
+    assert [path.name for path in Path().glob("*.stl")] == [f"{picked[1]}.stl"]

@@ -120,3 +120,9 @@ def test_outlines_are_each_labels_rim_and_leave_the_signal_within(render_once, n
         frame = render(data, **options)
         assert_array_equal(np.ptp(frame.rgb, axis=-1) > 0, rim)
         assert_array_equal(frame.rgb[~rim], plain[~rim])
+
+
+def test_picking_among_no_labels_is_warned_of(new_renderer):
+    render = new_renderer()
+    render(np.ones((2, 2, 2), np.uint16), label_ids="3")
+    assert any("'label-ids' has no effect" in message for message in render.messages)

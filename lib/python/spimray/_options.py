@@ -141,6 +141,8 @@ def spell(keyword: str, value: Any) -> str | None:
         return _crop(value)
     if keyword == "voxel_size":
         return joined(voxel_size(value)) if any(voxel_size(value)) else None
+    if keyword == "label_ids" and (is_sequence(value) or isinstance(value, set | frozenset)):
+        return joined(value) or "none"
     if isinstance(value, Mapping):
         return ":".join(f"{key}={word(item)}" for key, item in value.items())
     if is_sequence(value):
