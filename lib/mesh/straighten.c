@@ -14,12 +14,12 @@ spim_status spim_solid_straighten(spim_context *ctx, const spim_deskew *deskew, 
     char steps[2][160];
     spim_format(steps[0], sizeof steps[0], "crop:start=%d,%d,%d:stop=%d,%d,%d", (int)start[0],
                 (int)start[1], (int)start[2], (int)stop[0], (int)stop[1], (int)stop[2]);
-    spim_format(steps[1], sizeof steps[1], "deskew:angle=%.17g:axis=%c:step=%.17g", deskew->angle,
-                'x' + deskew->axis, map.column[2].at[deskew->axis]);
+    spim_format(steps[1], sizeof steps[1], "deskew:angle=%.17g:axis=%c:step=%.17g%s", deskew->angle,
+                'x' + deskew->axis, map.column[2].at[deskew->axis],
+                isnan(solid->iso) ? ":interpolation=nearest" : "");
 
     SPIM_TRY(spim_pipeline_begin(ctx, solid->source, out, err));
     if (is_calibrated) memcpy((*out)->info.voxel_size_um, sides.at, sizeof sides.at);
-    (*out)->channels[solid->region.channel].is_labels = isnan(solid->iso);
     for (int i = 0; i < SPIM_COUNT(steps); i++) {
         spim_source *before = *out;
         const spim_status status = spim_pipeline_add(

@@ -264,3 +264,9 @@ def test_labels_are_picked_whether_or_not_they_are_named_as_such(spimray):
     files.write_stack("labels.tif", labels)
     spimray("mesh", "labels.tif", "--label-ids", picked[1], "-o", "{label}.stl")
     assert [path.name for path in Path().glob("*.stl")] == [f"{picked[1]}.stl"]
+
+
+def test_a_deskew_invents_no_label():
+    labels = 100 * np.random.default_rng(1).integers(0, 4, (8, 12, 14)).astype(np.uint16)
+    meshes = package.mesh(labels=labels, spacing=(1, 1, 1), deskew="angle=30:step=1.3")
+    assert [mesh.label for mesh in meshes] == [100, 200, 300]
