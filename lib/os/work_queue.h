@@ -24,10 +24,10 @@ spim_status spim_work_queue_start(spim_work_queue_task task, spim_work_queue **o
                                   spim_error *err);
 /* These two wait, for room or for the last item, and meanwhile report `progress` at its start.
  * They return the first failure of a worker. The item is taken in any case. */
-spim_status spim_work_queue_give(spim_work_queue *queue, spim_work_item item,
-                                 spim_progress progress, spim_error *err);
-spim_status spim_work_queue_finish(spim_work_queue *queue, spim_progress progress, spim_error *err);
+spim_status spim_work_queue_give(spim_work_queue *self, spim_work_item item, spim_progress progress,
+                                 spim_error *err);
+spim_status spim_work_queue_finish(spim_work_queue *self, spim_progress progress, spim_error *err);
 /* Drops the items that have not begun, and waits for those that have. */
-void spim_work_queue_destroy(spim_work_queue *queue);
+void spim_work_queue_destroy(spim_work_queue *self);
 
 #endif

@@ -416,7 +416,7 @@ static spim_status cast(casting *self, int first_part, int last_part, spim_progr
     job->planes = first->planes;
     job->target = first->target;
     job->threshold = first->threshold;
-    set_mode(&more, NULL);
+    set_mode(&more, self->view->windows[self->space.instance->channel]);
     /* A part also fills the rows of those after it, so it must be whole before they begin. */
     const int count = 2 * (last_part + 1 - first_part);
     for (int i = 0; i < count; i++)

@@ -39,7 +39,7 @@ static void describe(const spim_view *view, int channel, lit_channel *into)
             (cl_float4){{fminf(curve->n[i], 1 - run), 1 / run, curve->a[i + 1] - curve->a[i]}};
     }
     memcpy(into->tint.s, own->color.rgb, sizeof own->color.rgb);
-    into->tint.s[3] = own->color.map != NULL;
+    into->tint.s[3] = own->color.map ? 1.0F : 0.0F;
     for (int entry = 0; entry < MAP_ENTRIES && own->color.map; entry++) {
         float rgb[3];
         spim_color_at(&own->color, entry / (MAP_ENTRIES - 1.0), rgb);

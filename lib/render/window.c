@@ -81,7 +81,7 @@ void spim_window_from_film(const spim_channel_desc *channel, const spim_statisti
     /* The golden ratio keeps step with no row. */
     for (uint32_t i = 0, place = 0; i < SPIM_THUMBNAIL_PIXELS && thumbnail;
          i++, place += 2654435769U)
-        thumbnail[i] = film->data[(place * (uint64_t)film->plane) >> 32];
+        thumbnail[i] = film->data[((uint64_t)place * film->plane) >> 32];
     const size_t step = (size_t)spim_ceil_div((int64_t)film->plane, MOST_PIXELS);
     size_t count = step > 1 ? 0 : film->plane;
     for (size_t at = 0; at < film->plane && step > 1; at += step * film->row, count += film->row)

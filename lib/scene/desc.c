@@ -333,20 +333,22 @@ static double number_or(const spim_scene *scene, spim_option_id id, int index, d
 spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources,
                             spim_logger *logger, spim_render_desc *desc, spim_error *err)
 {
-    *desc = (spim_render_desc){.only_channel = -1,
-                               .look = spim_look_of(scene),
-                               .bits = spim_scene_number(scene, SPIM_OPT_BITS, 0) == 0 ? 8 : 16,
-                               .smooth = (int)ceil(spim_scene_number(scene, SPIM_OPT_SMOOTH, 0)),
+    *desc =
+        (spim_render_desc){.only_channel = -1,
+                           .look = spim_look_of(scene),
+                           .bits = spim_scene_number(scene, SPIM_OPT_BITS, 0) == 0 ? 8 : 16,
+                           .smooth = (int)ceil(spim_scene_number(scene, SPIM_OPT_SMOOTH, 0)),
 
-                               .dense_rays = spim_scene_number(scene, SPIM_OPT_RAYS, 0) != 0,
-                               .label_opacity = number_or(scene, SPIM_OPT_LABEL_OPACITY, 0, NAN),
-                               .slab = number_or(scene, SPIM_OPT_SLAB, 0, INFINITY),
-                               .has_reduce = spim_scene_has(scene, SPIM_OPT_REDUCE),
-                               .reduce_is_stored = scene->is_stored[SPIM_OPT_REDUCE],
-                               .has_level = spim_scene_has(scene, SPIM_OPT_LEVEL),
-                               .exact = spim_scene_number(scene, SPIM_OPT_EXACT, 0) != 0,
-                               .lead = spim_clock_lead(scene, sources),
-                               .reduces_alike = spim_scene_places_separately(scene)};
+                           .sees_through = spim_scene_number(scene, SPIM_OPT_SEE_THROUGH, 0) != 0,
+                           .dense_rays = spim_scene_number(scene, SPIM_OPT_RAYS, 0) != 0,
+                           .label_opacity = number_or(scene, SPIM_OPT_LABEL_OPACITY, 0, NAN),
+                           .slab = number_or(scene, SPIM_OPT_SLAB, 0, INFINITY),
+                           .has_reduce = spim_scene_has(scene, SPIM_OPT_REDUCE),
+                           .reduce_is_stored = scene->is_stored[SPIM_OPT_REDUCE],
+                           .has_level = spim_scene_has(scene, SPIM_OPT_LEVEL),
+                           .exact = spim_scene_number(scene, SPIM_OPT_EXACT, 0) != 0,
+                           .lead = spim_clock_lead(scene, sources),
+                           .reduces_alike = spim_scene_places_separately(scene)};
     for (int axis = 0; axis < 3; axis++)
         desc->reduce[axis] = (int64_t)number_or(scene, SPIM_OPT_REDUCE, axis, 1);
     inputs all = inputs_of(scene, sources, &desc->world);

@@ -178,6 +178,7 @@ bool spim_mode_takes(const char *name, const char *option)
     case SPIM_OPT_ATTENUATION:
     case SPIM_OPT_OPACITY: return mode->density == id;
     case SPIM_OPT_ISO: return mode->shows == SPIM_SHOWS_SURFACE;
+    case SPIM_OPT_SEE_THROUGH:
     case SPIM_OPT_SMOOTH: return mode->shows == SPIM_SHOWS_SURFACE || mode->shares_ray;
     case SPIM_OPT_OPACITY_CURVE:
     case SPIM_OPT_LIGHT: return mode->shares_ray;

@@ -321,6 +321,8 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         {"smooth", LOOK, "R", "Blur the normals of iso and lit over R voxels", "0", REAL(0, 16)}},
     [SPIM_OPT_OCCLUSION] = {
         {"occlusion", LOOK, NULL, "Darken the creases in the modes iso and blend", SWITCH}},
+    [SPIM_OPT_SEE_THROUGH] = {
+        {"see-through", LOOK, NULL, "Let channels and labels show through surfaces and lit volumes", SWITCH}},
     [SPIM_OPT_LABEL_STYLE] = {
         {"label-style", LOOK, "KIND", "How labels are drawn; by default lit in the mode lit, else flat",
          NULL, ONE_OF("flat", "lit", "outline")}},

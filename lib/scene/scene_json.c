@@ -182,6 +182,7 @@ static spim_status migrate_from_0_1(spim_scene *scene, spim_error *err)
     SPIM_TRY(spim_scene_set(scene, "channels", "all", err));
     SPIM_TRY(spim_scene_set(scene, "window", "auto", err));
     SPIM_TRY(spim_scene_set(scene, "deskew", "none", err));
+    SPIM_TRY(spim_scene_set(scene, "see-through", "true", err));
     return spim_scene_set(scene, "rays", "dense", err);
 }
 

@@ -41,6 +41,7 @@ def test_layers_stay_whole_and_a_wall_that_is_not_painted_hides_nothing(render_o
     assert frame.depth[1][BEHIND] == 30.5 - 20
     unpainted = render_once(WALL, SPOTS, mode="iso,max", **LOOK | {"color": "none,red"})
     assert unpainted.rgb[BEHIND][0] == 255
+    assert render_once(WALL, SPOTS, mode="iso,max", see_through=1, **LOOK).rgb[BEHIND][0] == 255
 
 
 @pytest.mark.parametrize("camera", [{"azimuth": 20}, {"elevation": 15, "perspective": 40}], ids=str)

@@ -59,7 +59,7 @@ static void show_channel(session *s, int channel)
         channel_show(s, channel, shown);
     if (channel_place(s, channel) < 0) return;
     if (facts_channel(&s->facts, channel)->is_labels) {
-        control_slider(s, "label-opacity", (span){0, 1});
+        label_controls(s);
         return;
     }
     ui_move_to((ui_point){row.x + row.width - SWATCH_WIDTH, row.y});

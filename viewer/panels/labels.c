@@ -6,6 +6,13 @@ static void use_labels(session *s, const char *path)
     session_set(s, "labels", path);
 }
 
+void label_controls(session *s)
+{
+    control_option(s, "label-style");
+    control_option(s, "label-ids");
+    control_slider(s, "label-opacity", (span){0, 1});
+}
+
 void labels_panel(app *a)
 {
     session *s = a->session;
@@ -20,5 +27,5 @@ void labels_panel(app *a)
     ui_text(UI_TEXT, phrase_fitted(path, row.width - ICON_WIDTH - UI_GAP).text);
     ui_move_to((ui_point){row.x + row.width - ICON_WIDTH, row.y});
     if (widget_flat("✕##Close labels", ICON_WIDTH, false, NULL)) session_set(s, "labels", NULL);
-    control_slider(s, "label-opacity", (span){0, 1});
+    label_controls(s);
 }

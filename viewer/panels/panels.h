@@ -34,6 +34,7 @@ void keyframes_panel(session *s);
 void annotations_panel(app *a);
 void filters_panel(app *a);
 void labels_panel(app *a);
+void label_controls(session *s);
 void movie_panel(app *a);
 
 /* controls.c: rows made from the option table. Each returns whether the option changed. */

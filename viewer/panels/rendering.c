@@ -13,4 +13,5 @@ void rendering_panel(session *s)
     if (channels_take(s, "light")) light_dial_show(s);
     if (channels_take(s, "smooth")) control_slider(s, "smooth", (span){0, 8});
     if (channels_take(s, "occlusion")) control_option(s, "occlusion");
+    if (channels_take(s, "see-through")) control_option(s, "see-through");
 }
