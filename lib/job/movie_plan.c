@@ -2,6 +2,7 @@
 #include "job/movie_plan.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "figure/margins.h"
@@ -233,5 +234,10 @@ void spim_movie_plan_clear(spim_movie_plan *plan)
 {
     spim_scene_destroy(plan->scene);
     spim_scene_destroy(plan->sample);
+    for (int64_t i = 0; i < plan->mode_count; i++) {
+        spim_value_clear(&plan->by_mode[i].modes);
+        spim_value_clear(&plan->by_mode[i].window);
+    }
+    free(plan->by_mode);
     spim_keyframes_destroy(plan->keyframes);
 }

@@ -8,6 +8,11 @@
 
 enum { SPIM_WINDOW_SAMPLES = 5 };
 
+/* The automatic windows for one value of the option `mode`. */
+typedef struct {
+    spim_value modes, window;
+} spim_mode_windows;
+
 /* Starts zeroed, but for the first two. */
 typedef struct {
     spim_renderer *renderer;
@@ -22,6 +27,8 @@ typedef struct {
     spim_scene *sample; /* of a frame that was settled to choose the windows; may be NULL */
     int64_t sampled_times[SPIM_WINDOW_SAMPLES]; /* worth keeping resident until their frames */
     size_t sampled_count;
+    spim_mode_windows *by_mode;
+    int64_t mode_count, mode_capacity;
 } spim_movie_plan;
 
 /* Counts the frames and fits the picture. It opens the inputs, but reads no voxels. */
@@ -30,6 +37,8 @@ spim_status spim_movie_plan_begin(spim_movie_plan *plan, const spim_scene *scene
 spim_status spim_movie_plan_choose_windows(spim_movie_plan *plan, spim_error *err);
 spim_status spim_movie_plan_scene(const spim_movie_plan *plan, int64_t frame, spim_scene **out,
                                   spim_error *err);
+/* The automatic windows for a scene's modes; NULL if none were chosen. */
+const spim_value *spim_movie_plan_window(const spim_movie_plan *plan, const spim_scene *scene);
 void spim_movie_plan_clear(spim_movie_plan *plan);
 
 /* Gives numbers to what keyframes leave automatic, so that it can glide. `fill` finds them for the

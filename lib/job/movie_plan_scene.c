@@ -46,6 +46,14 @@ static spim_status move(const spim_movie_plan *plan, int64_t frame, spim_scene *
     return plan->grid.count ? spim_grid_store(&plan->grid, scene, err) : SPIM_OK;
 }
 
+static spim_status take_window(const spim_movie_plan *plan, spim_scene *scene, spim_error *err)
+{
+    const spim_value *chosen = spim_movie_plan_window(plan, scene);
+    if (!chosen || spim_keyframes_drive(plan->keyframes, SPIM_OPT_WINDOW)) return SPIM_OK;
+    spim_value_clear(&scene->values[SPIM_OPT_WINDOW]);
+    return spim_value_copy(chosen, &scene->values[SPIM_OPT_WINDOW], err);
+}
+
 spim_status spim_movie_plan_scene(const spim_movie_plan *plan, int64_t frame, spim_scene **out,
                                   spim_error *err)
 {
@@ -57,7 +65,8 @@ spim_status spim_movie_plan_scene(const spim_movie_plan *plan, int64_t frame, sp
     } else {
         SPIM_TRY(spim_scene_copy(plan->scene, out, err));
     }
-    spim_status status = move(plan, frame, *out, err);
+    spim_status status = take_window(plan, *out, err);
+    if (!status) status = move(plan, frame, *out, err);
     if (status) {
         spim_scene_destroy(*out);
         *out = NULL;

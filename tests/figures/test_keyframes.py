@@ -231,3 +231,12 @@ def test_the_light_glides_by_its_angles(pose):
     lights = [scene["light"] for scene in pose(keys, range(5))]
     assert lights[::4] == [["studio"], ["flat"]]
     assert_array_equal(np.array(lights[1:4], float), [[10, 15], [50, -5], [50, -5]])
+
+
+def test_each_mode_of_a_movie_has_the_window_of_its_own_picture(spimray, render):
+    volume, modes = phantoms.blobs((20, 24, 28), width=4), ["max", "lit", "iso", "max"]
+    keys = [{"frame": i, "mode": mode} for i, mode in enumerate(modes)]
+    run_movie(spimray, write_stack("a.tif", volume), keys)
+    expected = [render(volume, mode=mode).windows for mode in modes]
+    assert len(np.unique(expected, axis=0)) == 3
+    assert_allclose([scene["window"] for scene in read_scenes("f")], expected)
