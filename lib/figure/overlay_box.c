@@ -74,7 +74,7 @@ static void find_ground(const spim_overlay *overlay, float ground[3])
     memcpy(ground, overlay->desc->look.background, 3 * sizeof *ground);
     for (int c = 0; c < overlay->desc->data_count; c++) {
         const spim_channel_desc *shown = &overlay->desc->channels[c];
-        if (shown->mode->shows != SPIM_SHOWS_BRIGHTNESS ||
+        if (shown->mode->shows != SPIM_SHOWS_BRIGHTNESS || shown->mode->shares_ray ||
             !spim_channel_is_painted(overlay->desc, c) ||
             !spim_look_is_solid(&overlay->desc->look, &shown->color))
             continue;

@@ -32,7 +32,10 @@ static const char *name_of(const spim_overlay *overlay, int channel)
 /* At a position from 0 to 1 along the channel's bar. */
 static spim_ink ink_at(const spim_overlay *overlay, const spim_channel_desc *shown, double position)
 {
-    const spim_look *look = &overlay->desc->look;
+    /* A lit volume keeps its colours on an inverted background. */
+    spim_look own = overlay->desc->look;
+    own.inverted &= !shown->mode->shares_ray;
+    const spim_look *look = &own;
     spim_ink ink = {.alpha = 1};
     float sum[3];
     double cover = 1;

@@ -229,3 +229,17 @@ def test_overlays_suit_the_background_and_the_bits(render):
 def test_overlays_survive_any_picture(render, size, camera):
     frame = render(DARK, size=size, azimuth=20, text="x" * 5000, **ALL, **camera)
     assert "x".join(map(str, frame.rgb.shape[1::-1])) == size and (frame.rgba[..., 3] == 255).all()
+
+
+def test_an_inverted_lit_volume_has_the_colours_of_its_bar(render):
+    look = {"mode": "lit", "light": "flat", "color": "viridis", "invert": 1, "opacity": 1e5}
+    bar = render(DARK, color_bar="true", **PLAIN, **look).rgb[20, 254:384]
+    ramp = np.linspace(0, 12900, 130).astype(np.uint16)[None]
+    assert_allclose(bar[20:], render(ramp, window=(0, 12900), **look).rgb[0, 20:], atol=1.5)
+
+
+def test_a_lit_volumes_colour_map_hides_no_edge_of_the_box(render):
+    empty = np.zeros((60, 80, 100), np.uint16)
+    look = {"mode": "lit", "light": "flat", "background": "white", "azimuth": 33, "elevation": 21}
+    plain, mapped = (render(empty, box="true", color=each, **look) for each in ("red", "viridis"))
+    assert (plain.rgb == mapped.rgb).all()
