@@ -34,7 +34,7 @@ TEST(values_survive_text_a_copy_and_json)
         {"size", "640x480", "640x480"},
         {"center", "1 -2e3  3", "1,-2000,3"},
         {"crop", "3:,, :9", "3:,:,:9"},
-        {"window", "auto,1%:99.9%,-5:", ":,1%:99.9%,-5:"},
+        {"window", "auto,:,1%:99.9%,-5:", "auto,:,1%:99.9%,-5:"},
         {"clip", "1,0,0,5,0,1,0,6", "1,0,0,5,0,1,0,6"},
         {"mode", "ISO, max", "iso,max"},
         {"channels", "2,GFP é,\xB5", "2,GFP é,\xB5"},

@@ -14,7 +14,7 @@ from support.files import read_png, write_stack
 def test_a_lit_picture_is_made_by_dragging_and_comes_again_by_its_command(view, spimray, screen):
     way = np.linalg.norm(np.indices((24, 24, 24)) - 11.5, axis=0)
     write_stack("ball.tif", (100 + 900 / (1 + np.exp(way - 8))).astype(np.uint16))
-    viewer = view("ball.tif", size=(700, 680))
+    viewer = view("ball.tif", size=(700, 710))
     viewer.click("mode", "lit")
     low, high = viewer.shown["window"][0]
     assert [low, high] == pytest.approx(package.render("ball.tif", mode="lit").windows[0], 1e-6)
