@@ -270,7 +270,8 @@ kernel void cast(EACH_CHANNEL(DECLARED) global const float4 *cuts, global float 
     int2 corner = packet_corner();
     if (corner.x >= job.width || corner.y >= job.height) return;
 
-    state_t state = {&job, &lit, channels, cells, rays_at(&job, cuts, corner)};
+    const ray_t rays = rays_at(&job, cuts, corner);
+    state_t state = {&job, &lit, channels, cells, rays};
     const ray_t *ray = &state.ray;
     state.transmittance = 1.0f;
     state.near_t = state.half_t = state.far_t = NAN;

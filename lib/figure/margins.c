@@ -13,7 +13,8 @@ enum { LEFT, TOP, RIGHT, BOTTOM };
 
 bool spim_margins_are_automatic(const spim_scene *scene)
 {
-    return !spim_scene_has(scene, SPIM_OPT_SIZE) && !spim_scene_has(scene, SPIM_OPT_MARGINS);
+    return spim_scene_has_legend(scene) && !spim_scene_has(scene, SPIM_OPT_SIZE) &&
+           !spim_scene_has(scene, SPIM_OPT_MARGINS);
 }
 
 /* Of the largest that a panel has. In pixels, with the way to the picture's edge. */

@@ -4,7 +4,7 @@
 
 #include "figure/grid.h"
 
-/* A size that is given belongs to the view, and the overlays then lie over that. */
+/* Only a legend is too large for a corner. A size that is given belongs to the view. */
 bool spim_margins_are_automatic(const spim_scene *scene);
 
 /* Raises `margins` to what the scene's overlays need around the panels of a grid without any. */

@@ -387,7 +387,7 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
          NULL, WHOLE(1, SPIM_MAX_SHOWN + 1)}},
     [SPIM_OPT_MARGINS] = {
         {"margins", FIGURE, "L,T,R,B",
-         "Pixels around each panel, within the size; without a size, as the overlays need", NULL,
+         "Pixels around each panel, within the size; with a legend and no size, as the overlays need", NULL,
          WHOLE(0, SPIM_MAX_PICTURE_SIDE)},
         .width = 4},
 

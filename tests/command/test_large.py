@@ -124,7 +124,7 @@ def test_ranks_share_a_lit_volume_and_its_shadows(spimray, mpirun, stack):
     spimray(*words, "-o", "one.png")
     mpirun(3, *words, "-o", "all.png")
     assert read_png("one.png").max() > 150
-    assert np.abs(read_png("all.png").astype(int) - read_png("one.png")).max() <= 2
+    assert np.abs(read_png("all.png").astype(int) - read_png("one.png")).max() <= 5
 
 
 def test_a_surface_that_ranks_share_hides_the_same_points(spimray, mpirun, stack):

@@ -1,4 +1,4 @@
-"""Without a size, a figure grows around its views until the overlays have room."""
+"""With a legend and no size, a figure grows around its views until the overlays have room."""
 
 import numpy as np
 import pytest
@@ -22,10 +22,9 @@ def test_overlays_lie_beside_a_specimen_that_fills_its_box(render, panels, scale
     assert (frame.rgb[~inside] == 255).all(-1).sum() > 30
 
 
-def test_only_a_legend_magnifies_and_a_given_size_holds(render):
+def test_only_a_legend_makes_the_figure_grow_and_a_given_size_holds(render):
     volume = np.arange(1500, dtype=np.uint16).reshape(1, 30, 50)
-    values = render(volume, scale_bar="true").values
-    assert_array_equal(values[np.isfinite(values)], volume.ravel())
+    assert_array_equal(render(volume, scale_bar="true", text="A").values, volume[0])
     assert render(volume, color_bar="true").pixel_size == 1 / 8
     assert render(volume, color_bar="true", size="100x60").values.shape == (60, 100)
     assert_array_equal(render(volume, color_bar="true", margins=(0, 0, 0, 0)).values, volume[0])
@@ -41,12 +40,13 @@ def test_a_figure_is_made_again_from_its_scene(spimray):
     spimray.fails("render", "in.tif", *cramped, "-o", "out.png", saying="--margins", status=2)
 
 
-def test_a_short_time_lapse_is_slow_and_has_its_stamp_above_it(spimray):
+def test_a_short_time_lapse_is_slow_and_has_its_overlays_beside_it(spimray):
     write_hyperstack("in.tif", FULL[:, :2, :8, :8], "TZYX")
     words = "movie", "in.tif", "--time", "all", "--window", "0:1000", "--color", "red"
     spimray(*words, "-o", "lapse.mp4")
     assert describe_video("lapse.mp4")["r_frame_rate"] == "2/1"
-    spimray(*words, "--frames", 8, "--time-stamp", "--turntable", "-o", "turn/")
+    spimray(*words, "--frames", 8, "--time-stamp", "--color-bar", "--turntable", "-o", "turn/")
     frames = read_frames("turn")
-    is_red = (frames[..., :3] == (255, 0, 0)).all(-1).any((0, 2))
-    assert not is_red[frames[..., 1].any((0, 2))].any() and frames[..., 1].any()
+    is_red = (frames[..., :3] == (255, 0, 0)).all(-1)
+    is_lettered = frames[..., 1].any(0)
+    assert is_lettered.any() and is_red.any() and not (is_red.any(0) & is_lettered).any()

@@ -177,7 +177,7 @@ def test_a_pyramid_leaves_padding_out_and_knows_it_at_each_level(spimray, sides,
         counts = in_blocks(~mask, 2, False).sum((1, 3, 5))
         means = in_blocks(volume.astype(float), 2, 0).sum((1, 3, 5)) / np.maximum(counts, 1)
         volume, mask = source.read()[0, 0], counts == 0
-        assert_allclose(volume, means, atol=0.5)
+        assert np.abs(volume - means).max() < (1 if dtype == "uint16" else 1e-3)  # it dithers
         assert_array_equal(source.padding()[0, 0], mask)
 
 

@@ -23,7 +23,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
 }
 
 /* Those of the launch that is being prepared. */
-static cl_mem buffers[32];
+static cl_mem buffers[64];
 static int buffer_count;
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
