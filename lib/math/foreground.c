@@ -25,6 +25,8 @@ enum { ENOUGH_INSIDE = 500, SMALLEST_SHAPE = 32 };
 #define LEAST_HEIGHT 0.3        /* of an outline, from the background to the specimen's median */
 #define TISSUE_AGREEMENT 0.5
 #define MOST_DIRT 0.07 /* the share of tissue that may be brighter things */
+#define MOST_RIM 4 /* a lower outline of up to so many times the samples is the same things' rim \
+                    */
 #define UPPER_SHARE 0.05
 #define BRIGHT_SHARE 0.01 /* of the specimen, that lies above its bright level */
 #define BULKY_SHARE 0.05  /* of all samples, from which on a specimen is not sparse */
@@ -182,6 +184,12 @@ static int split(const histogram *all, int top)
     return found;
 }
 
+/* The same among what is dimmer, with the bins from `first` on held down. */
+static int split_below(const histogram *all, int first)
+{
+    return split(all, bin_with(all, fmin(2 * share_from(all, first), 0.5)));
+}
+
 /* Whether the bins from `first` on are tissue, with a few bright things from `bright` on in it.
  * Haze and a cell's own glow are not: they are faint beside the camera's offset. But no picture is
  * all about specks. */
@@ -214,7 +222,9 @@ static uint32_t read_levels(const histogram *all, spim_foreground *out)
         first = split(all, top);
     }
     if (!first) return 0;
-    const int lower = split(all, bin_with(all, fmin(2 * share_from(all, first), 0.5)));
+    int lower = split_below(all, first);
+    if (lower && share_from(all, lower) < MOST_RIM * share_from(all, first))
+        lower = split_below(all, lower);
     if (is_tissue(all, lower, first)) first = lower;
 
     const double share = share_from(all, first);

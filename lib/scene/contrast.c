@@ -6,12 +6,22 @@
 #define DIM 0.28     /* a specimen whose median lies below this is lifted, */
 #define LIFTED 0.45  /* to here */
 #define IN_FRONT 0.7 /* the median's place, where only the dimmer front of it shows */
+#define BLACK (0.5 / 255)
+#define FAINTEST 0.01
 #define VISIBLE 0.125
 #define NEARLY_BLACK 0.25 /* of a picture's brightest parts */
 
 #define HAZE 0.25 /* of the way from the background to the outline */
 
 enum { SATURATION_PROBES = 1 << 16 };
+
+/* The camera's noise that was black stays so, as far as that takes only the faintest greys. */
+static void lift(double window[2], double high)
+{
+    if (high >= window[1]) return;
+    window[0] += fmin(BLACK * (window[1] - window[0]), FAINTEST * (high - window[0]));
+    window[1] = high;
+}
 
 void spim_contrast_show_specimen(const spim_channel_desc *channel, spim_projection picture,
                                  double high_percentile, double window[2])
@@ -31,7 +41,7 @@ void spim_contrast_show_specimen(const spim_channel_desc *channel, spim_projecti
     if (channel->mode->shows_front)
         window[1] = fmin(window[1], window[0] + rise / IN_FRONT);
     else if (rise < DIM * (window[1] - window[0]))
-        window[1] = fmin(window[1], fmax(window[0] + rise / LIFTED, found.upper));
+        lift(window, fmax(window[0] + rise / LIFTED, found.upper));
 }
 
 static bool is_mostly_saturated(spim_projection picture, const double window[2])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 
 from support import czi, nd2, phantoms
 from support.containers import write_ome_zarr
@@ -110,3 +111,13 @@ def test_a_stated_skew_is_measured_and_stays_with_the_raw_voxels(spimray):
     spot = np.genfromtxt("spots.csv", delimiter=",", names=True)
     expected = 3.5 * 0.5, 10.5 * 0.5 * np.cos(np.pi / 6) + 5.5 * 2, (16 - 10.5) * 0.5 * 0.5
     assert_allclose([spot[f"{axis}_um"] for axis in "xyz"], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("cut", [0, 4, 8])
+def test_tissue_that_fills_the_picture_is_not_black_beside_a_few_bright_things(
+    render_once, data, cut
+):
+    brain = tifffile.imread(data / "volumes/mouse_brain.tif").max(0).astype(float)
+    light = ndimage.zoom(brain, 3, order=1)[cut:, cut:][: -cut or None, : -cut or None] / 9
+    frame = render_once(np.random.default_rng(0).poisson(100 + light).astype(np.uint16)[None])
+    assert np.median(frame.rgb[light > 150]) > 50
