@@ -161,7 +161,7 @@ static spim_status find_intensities(spim_object_table *table, spim_source *given
                                     spim_error *err)
 {
     const spim_source *labels = table->labels;
-    if (!is_marked && (!given || spim_dtype_is_float(labels->info.dtype)))
+    if (!is_marked && !given)
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "'%s' has no labels to measure; end its filters with label, voronoi-otsu "
                          "or remove-small, or give --labels of whole numbers",

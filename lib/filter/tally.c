@@ -79,6 +79,11 @@ static spim_status count_row(counting *all, const int64_t first[3], double *labe
     spim_padding_blank(&all->padding, SPIM_EVERY, SPIM_EVERY, first, labels, width);
     for (int64_t start = 0, stop; start < width; start = stop) {
         for (stop = start + 1; stop < width && labels[stop] == labels[start];) stop++;
+        if (floor(labels[start]) < labels[start])
+            return spim_fail(
+                err, SPIM_ERR_ARGUMENT,
+                "'%s' has no labels to measure: it holds %g, and labels are whole numbers",
+                all->sources[0]->name, labels[start]);
         if (!(fabs(labels[start]) >= 1 && fabs(labels[start]) < 1e18)) continue;
         tally *one;
         SPIM_TRY(tally_of(all, (int64_t)labels[start], &one, err));
