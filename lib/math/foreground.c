@@ -25,8 +25,7 @@ enum { ENOUGH_INSIDE = 500, SMALLEST_SHAPE = 32 };
 #define LEAST_HEIGHT 0.3        /* of an outline, from the background to the specimen's median */
 #define TISSUE_AGREEMENT 0.5
 #define MOST_DIRT 0.07 /* the share of tissue that may be brighter things */
-#define MOST_RIM 4 /* a lower outline of up to so many times the samples is the same things' rim \
-                    */
+#define MOST_RIM 4     /* times the samples, within which a lower outline is only a rim */
 #define UPPER_SHARE 0.05
 #define BRIGHT_SHARE 0.01 /* of the specimen, that lies above its bright level */
 #define BULKY_SHARE 0.05  /* of all samples, from which on a specimen is not sparse */
