@@ -177,3 +177,15 @@ def test_labels_lend_their_voxel_size_through_geometry_steps(measure, step):
     np.testing.assert_allclose(lent["volume_um3"], np.nan if step == "project" else 24)
     np.testing.assert_allclose(places(lent), places(own))
     np.testing.assert_allclose(lent["mean"], own["mean"])
+
+
+def test_labels_may_be_whole_floats_and_no_others(spimray, measure):
+    write("in.tif", np.full((2, 3, 4), 9, np.uint16))
+    labels = np.zeros((2, 3, 4), np.float32)
+    labels[0, 0], labels[1] = 3, 70001
+    write("whole.tif", labels)
+    table = measure("in.tif", "--labels", "whole.tif")
+    assert (list(table["label"]), list(table["voxels"])) == ([3, 70001], [4, 12])
+    write("halves.tif", labels / 2)
+    words = "filter", "in.tif", "--labels", "halves.tif", "--measure", "n.csv"
+    spimray.fails(*words, saying="holds 1.5", status=2)

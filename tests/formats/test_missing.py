@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from support import files, phantoms
 from support.containers import bdv_xml, halved, write_bdv, write_imaris, write_ome_zarr
