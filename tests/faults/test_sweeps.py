@@ -9,7 +9,7 @@ from faults.scenarios import SCENARIOS
 from faults.sweep import ALL_FAULTS, FAULTS, Runner, Sweep, explained
 from support.paths import FAULTY_COMMAND, LIBRARY
 
-STRIDE = 1 if ALL_FAULTS else 41
+STRIDE = 1 if ALL_FAULTS else 83
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

@@ -34,7 +34,6 @@ def test_frame_i_of_a_turntable_is_the_render_at_its_azimuth(movie, render):
     assert [scene["azimuth"] for scene in read_scenes("f")] == list(range(0, 360, 45))
     report = read_json("r.json")
     same = {"size": report["size"], "pixel_size": report["pixel_size"], "window": report["windows"]}
-    same["margins"] = read_scenes("f")[0]["margins"]
     for i, frame in enumerate(read_frames("f")):
         assert_array_equal(frame, render(VOLUME, azimuth=45 * i, elevation=20, box=1, **same).rgb)
 
