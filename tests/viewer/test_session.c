@@ -266,6 +266,18 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return remove(path);
 }
 
+TEST(an_edit_is_not_taken_back_for_the_failure_of_the_one_before)
+{
+    front_end f;
+    session *s = open_demo(&f, 32);
+    assert_true(session_set(s, "time", "99"));
+    session_send(s);
+    while (!worker_is_idle(s->worker)) nanosleep(&(struct timespec){0, 1000000}, NULL);
+    assert_true(session_set(s, "time", "1"));
+    assert_int_equal(spim_frame_geometry(rest(&f))->time, 1);
+    session_destroy(s);
+}
+
 int main(void)
 {
     char folder[] = "/tmp/spimray-session-XXXXXX";
@@ -275,6 +287,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_drag_gives_drafts_and_then_the_exact_frame_and_is_one_step),
         cmocka_unit_test(quarter_turns_are_stored_exactly_from_any_view_and_over_the_poles),
+        cmocka_unit_test(an_edit_is_not_taken_back_for_the_failure_of_the_one_before),
         cmocka_unit_test(a_pan_of_one_pixel_counts_far_from_the_origin),
         cmocka_unit_test(two_sessions_on_one_context_leave_each_other_alone),
         cmocka_unit_test(a_curve_is_plotted_through_its_gamma_and_its_points_keep_their_order),

@@ -49,6 +49,14 @@ static uint64_t key_of(const session *s, const spim_scene *scene)
            ((uint64_t)json_object_size(s->doc.foreign) << 32);
 }
 
+static uint64_t key_of_document(const session *s)
+{
+    spim_scene *scene = panes_scene(s, s->panes[PANE_3D].size);
+    const uint64_t key = key_of(s, scene);
+    spim_scene_destroy(scene);
+    return key;
+}
+
 static void plan_ahead(const session *s, request *r)
 {
     if (!session_knows_data(s) || !s->time_step || s->stopped) return;
@@ -105,7 +113,9 @@ static void take_picture(session *s, int index, const picture *taken)
     p->answered = taken->key;
     p->final = taken->final;
     if (!taken->frame) {
-        bool counts = taken->key == p->key || taken->error.status == SPIM_ERR_CANCELLED;
+        /* An edit that came after the request is not to blame. */
+        bool counts = (taken->key == p->key && taken->key == key_of_document(s)) ||
+                      taken->error.status == SPIM_ERR_CANCELLED;
         if (index == PANE_3D && counts) take_failure(s, &taken->error);
         return;
     }
@@ -126,12 +136,7 @@ static void take_picture(session *s, int index, const picture *taken)
 
 bool panes_show_document(const session *s)
 {
-    const pane *p = &s->panes[PANE_3D];
-    if (!session_knows_data(s)) return false;
-    spim_scene *scene = panes_scene(s, p->size);
-    bool same = key_of(s, scene) == p->shown.key;
-    spim_scene_destroy(scene);
-    return same;
+    return session_knows_data(s) && key_of_document(s) == s->panes[PANE_3D].shown.key;
 }
 
 /* What a scene has stored for another file yields to the file's own, and the picture tells which.
