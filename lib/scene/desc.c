@@ -411,16 +411,12 @@ bool spim_hides_from(const spim_render_desc *desc, int channel, spim_body body)
     return is_painted && spim_body_of(desc, channel) < body;
 }
 
-bool spim_body_is_hidden(const spim_render_desc *desc, spim_body body)
+bool spim_is_hidden(const spim_render_desc *desc, int channel)
 {
+    const spim_body body = spim_body_of(desc, channel);
     for (int c = 0; c < desc->channel_count && !desc->sees_through; c++)
         if (spim_hides_from(desc, c, body)) return true;
     return false;
-}
-
-bool spim_is_hidden(const spim_render_desc *desc, int channel)
-{
-    return spim_body_is_hidden(desc, spim_body_of(desc, channel));
 }
 
 bool spim_hides_any(const spim_render_desc *desc)

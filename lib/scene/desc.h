@@ -160,8 +160,6 @@ typedef enum { SPIM_SOLID, SPIM_CLOUDY, SPIM_CLEAR, SPIM_BODY_COUNT } spim_body;
 spim_body spim_body_of(const spim_render_desc *desc, int channel);
 /* Whether a channel has a body before `body`, and a film that shows it. */
 bool spim_hides_from(const spim_render_desc *desc, int channel, spim_body body);
-/* Whether some channel hides from one of this body. */
-bool spim_body_is_hidden(const spim_render_desc *desc, spim_body body);
 /* Whether its rays end at other channels, and whether those of any channel do. */
 bool spim_is_hidden(const spim_render_desc *desc, int channel);
 bool spim_hides_any(const spim_render_desc *desc);

@@ -59,11 +59,9 @@ void spim_fusions_prune(spim_fusions *fusions, bool (*is_open)(void *user, const
     fusions->count = count;
 }
 
-/* A source that is held keeps its address to itself. */
 static uint64_t key_with(uint64_t key, const spim_part *part)
 {
-    const uintptr_t address = (uintptr_t)part->source;
-    return spim_hash(spim_hash(key, &address, sizeof address), &part->world_from_voxel,
+    return spim_hash(spim_source_hash(key, part->source), &part->world_from_voxel,
                      sizeof part->world_from_voxel);
 }
 

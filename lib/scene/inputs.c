@@ -66,13 +66,6 @@ static spim_status open_one(opening *self, const spim_input *input, const spim_o
     return SPIM_OK;
 }
 
-/* A source that is held keeps its address to itself. */
-static uint64_t key_after(uint64_t key, const spim_source *source)
-{
-    const uintptr_t address = (uintptr_t)source;
-    return spim_hash(key, &address, sizeof address);
-}
-
 /* Each beginning of the pipeline is an entry, so those before a changed step live on, and with
  * them what they have kept on the device. `inputs` are those of one series, or the fused ones. */
 static spim_status filter_one(opening *self, const int range[2], spim_source *const *inputs,
@@ -85,7 +78,7 @@ static spim_status filter_one(opening *self, const int range[2], spim_source *co
                          spim_scene_places_separately(scene),
                          spim_scene_yields(scene, SPIM_OPT_VOXEL_SIZE)};
     uint64_t key = spim_hash(0, facts, sizeof facts);
-    for (int i = 0; i < scene->input_count; i++) key = key_after(key, inputs[i]);
+    for (int i = 0; i < scene->input_count; i++) key = spim_source_hash(key, inputs[i]);
     for (int i = 0; i < size->count; i++)
         key = spim_hash(key, &size->atoms[i].number, sizeof(double));
 
@@ -125,7 +118,7 @@ static spim_status fuse_all(opening *self, spim_error *err)
     for (int i = 0; i < self->scene->input_count; i++) {
         spim_source **source;
         SPIM_TRY(spim_fuse_tiles(self->scene, shown, i, &fused[i], err));
-        const spim_status status = enter(self, key_after(0, fused[i]), &source, err);
+        const spim_status status = enter(self, spim_source_hash(0, fused[i]), &source, err);
         const bool is_new = !status && !*source;
         if (is_new) *source = fused[i];
         if (!is_new) spim_source_destroy(fused[i]);
@@ -164,7 +157,7 @@ static spim_status filter_and_fuse(opening *self, spim_error *err)
     /* The last entry's key covers all inputs and steps. */
     spim_source **labels;
     uint64_t key = self->now.opened[self->now.opened_count - 1].key;
-    SPIM_TRY(enter(self, key_after(key, shown->labels), &labels, err));
+    SPIM_TRY(enter(self, spim_source_hash(key, shown->labels), &labels, err));
     if (!*labels) SPIM_TRY(spim_labels_align(shown->at[0], shown->labels, labels, err));
     shown->labels = *labels;
     return SPIM_OK;

@@ -37,8 +37,7 @@ static spim_status pick(const spim_value *ids, spim_fusions *fusions, spim_insta
     spim_label_range *ranges = calloc((size_t)ids->count, sizeof *ranges);
     if (!ranges) return spim_fail_memory(err, "the picked labels");
     for (int i = 0; i < ids->count; i++) parse_range(ids->atoms[i].word, &ranges[i], NULL);
-    const uintptr_t address = (uintptr_t)instance->source;
-    const uint64_t key = spim_hash(spim_hash(0, &address, sizeof address), ranges,
+    const uint64_t key = spim_hash(spim_source_hash(0, instance->source), ranges,
                                    (size_t)ids->count * sizeof *ranges);
     spim_source *picked = spim_fusions_find(fusions, key);
     spim_status status = SPIM_OK;

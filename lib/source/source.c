@@ -130,6 +130,12 @@ static void *duplicate(const void *data, size_t bytes)
     return copy ? memcpy(copy, data, bytes) : NULL;
 }
 
+uint64_t spim_source_hash(uint64_t hash, const spim_source *source)
+{
+    const uintptr_t address = (uintptr_t)source;
+    return spim_hash(hash, &address, sizeof address);
+}
+
 spim_status spim_source_inherit(spim_source *source, const spim_source *like, spim_error *err)
 {
     const size_t times = (size_t)source->info.shape.t, channels = (size_t)source->info.shape.c;

@@ -131,6 +131,9 @@ spim_status spim_source_create(spim_source_info info, const spim_source_ops *ops
                                spim_source **out, spim_error *err);
 spim_source *spim_source_hold(spim_source *source);
 
+/* Adds to a hash which source it is. One that is held keeps its address to itself. */
+uint64_t spim_source_hash(uint64_t hash, const spim_source *source);
+
 /* Gives a source that is computed from `like`, and has its channels and time points, all that is
  * known of those and of its place and padding. */
 spim_status spim_source_inherit(spim_source *source, const spim_source *like, spim_error *err);
