@@ -58,9 +58,12 @@ struct cli_command {
     spim_status (*run)(const cli_arguments *arguments, spim_context *ctx, spim_error *err);
 };
 
-extern const cli_command cli_filter, cli_filters, cli_mesh;
-extern const cli_command cli_render, cli_movie, cli_encode, cli_view, cli_convert, cli_info,
-    cli_devices, cli_bench;
+/* Pictures */
+extern const cli_command cli_render, cli_movie, cli_encode, cli_view;
+/* Volumes */
+extern const cli_command cli_filter, cli_mesh, cli_convert;
+/* Facts */
+extern const cli_command cli_info, cli_devices, cli_filters, cli_bench;
 
 /* arguments.c */
 

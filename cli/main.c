@@ -3,9 +3,13 @@
 
 #include "cli.h"
 
-static const cli_command *const commands[] = {&cli_render,  &cli_movie,   &cli_encode,  &cli_view,
-                                              &cli_filter,  &cli_mesh,    &cli_convert, &cli_info,
-                                              &cli_devices, &cli_filters, &cli_bench,   NULL};
+static const cli_command *const commands[] = {
+    /* Pictures */
+    &cli_render, &cli_movie, &cli_encode, &cli_view,
+    /* Volumes */
+    &cli_filter, &cli_mesh, &cli_convert,
+    /* Facts */
+    &cli_info, &cli_devices, &cli_filters, &cli_bench, NULL};
 
 static spim_status find_command(const char *name, const cli_command **found, spim_error *err)
 {

@@ -38,10 +38,13 @@ typedef struct {
 /* Each family is a file, and ends with a zeroed row. */
 extern const spim_filter_row spim_neighbourhood_filters[], spim_generic_filters[],
     spim_smoothing_filters[], spim_kernel_filters[], spim_voxel_filters[], spim_geometry_filters[],
-    spim_pooling_filters[], spim_resampling_filters[], spim_segmenting_filters[];
+    spim_pooling_filters[], spim_resampling_filters[], spim_correcting_filters[],
+    spim_drift_filters[], spim_deconvolving_filters[], spim_segmenting_filters[],
+    spim_splitting_filters[];
 
 /* The group of the filters that move voxels, which measuring applies to the intensities too. */
 extern const char spim_geometry_group[];
+extern const char spim_restoring_group[];
 
 const spim_filter_row *spim_filter_row_at(int index);
 

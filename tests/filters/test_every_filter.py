@@ -8,7 +8,9 @@ from reference.filters import CASES, COMPUTES, VOXEL_SIZE, assert_close, kernel,
 from support.filtering import filter_table
 from support.library import DTYPES
 
-NAMES = [row["name"] for row in filter_table()]
+# Noise is no input for these groups, which have tests of their own.
+ROWS = [row for row in filter_table() if row["group"] not in ("Restoring", "Splitting objects")]
+NAMES = [row["name"] for row in ROWS]
 SHAPES = (11, 37), (7, 9, 35)
 
 
@@ -73,7 +75,7 @@ def test_tiles_and_boxes_change_no_bit(shared_filters, form, name):
     np.testing.assert_array_equal(part, whole[tuple(map(slice, start, stop))])
 
 
-@pytest.mark.parametrize("row", filter_table(), ids=NAMES)
+@pytest.mark.parametrize("row", ROWS, ids=NAMES)
 def test_an_example_runs_on_a_single_voxel(run_once, row):
     operands = {"kernel.tif": np.ones((3, 3)), "template.tif": np.eye(3)}
     example = case_of("math")[0] if row["name"] == "math" else row["example"]
