@@ -51,6 +51,7 @@ static void describe(interview *device, spim_device_facts *facts)
         (int)spim_max(1, (int64_t)number_of(device, CL_DEVICE_MAX_COMPUTE_UNITS));
     facts->memory_bytes = number_of(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     facts->max_alloc_bytes = number_of(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    facts->local_bytes = number_of(device, CL_DEVICE_LOCAL_MEM_SIZE);
     facts->shares_host_memory = !is_gpu || number_of(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
     facts->has_doubles = number_of(device, CL_DEVICE_DOUBLE_FP_CONFIG);
     if (number_of(device, CL_DEVICE_IMAGE_SUPPORT)) {

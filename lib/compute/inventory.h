@@ -12,7 +12,7 @@ typedef struct {
     spim_device_type type;
     char name[256], platform[128], driver[128];
     int compute_units;
-    uint64_t memory_bytes, max_alloc_bytes;
+    uint64_t memory_bytes, max_alloc_bytes, local_bytes;
     int64_t max_image_size[3]; /* 0 without images */
     bool shares_host_memory, has_doubles;
     double merit; /* higher is likely faster */
