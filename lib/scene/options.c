@@ -334,6 +334,12 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         {"label-opacity", LOOK, "A",
          "How far labels cover what lies under them; by default flat ones by half over data, else fully",
          NULL, REAL(0, 1)}},
+    [SPIM_OPT_LABEL_OVERLAY] = {
+        {"label-overlay", LOOK, NULL,
+         "Draw the labels that filters make over the signal that they come from, not in its place", SWITCH}},
+    [SPIM_OPT_TILE_COLORS] = {
+        {"tile-colors", LOOK, NULL,
+         "In max and slice, give tiles that overlap other colours, so that a misfit shows double", SWITCH}},
     [SPIM_OPT_BACKGROUND] = {
         {"background", LOOK, "C", "A name, #rrggbb or transparent", "black",
          .type = SPIM_OPTION_TEXT},
@@ -398,6 +404,8 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
         .check = check_scale_bar},
     [SPIM_OPT_BOX] = {
         {"box", OVERLAYS, NULL, "The cropped box, with ticks", SWITCH}},
+    [SPIM_OPT_TILE_OUTLINES] = {
+        {"tile-outlines", OVERLAYS, NULL, "Each tile's edges, with its series number", SWITCH}},
     [SPIM_OPT_AXES] = {
         {"axes", OVERLAYS, NULL, "Arrows along x, y and z", SWITCH}},
     [SPIM_OPT_COLOR_BAR] = {
