@@ -1,4 +1,5 @@
 /* The crop, the slab and a clipping plane. */
+#include "session/cuts.h"
 #include "panels/panels.h"
 #include "session/camera.h"
 
@@ -62,18 +63,6 @@ static void show_slab(session *s)
         camera_center_on(s, point_moved(center, depth - before, forward));
 }
 
-/* Sets the normal, and keeps the plane's point that is nearest to the box's middle. */
-static void aim_plane(const session *s, double plane[4], vec3s normal)
-{
-    world_point point = bounds_middle(s->facts.cropped);
-    const double square = point_along(point_of(plane), plane);
-    if (square > 0)
-        point = point_moved(point, (plane[3] - point_along(point, plane)) / square,
-                            direction_of(plane));
-    for (int axis = 0; axis < 3; axis++) plane[axis] = round_within(normal.raw[axis], 2e-4);
-    plane[3] = round_within(point_along(point, plane), s->facts.voxel_size[0] / 10);
-}
-
 static bool show_normals(const session *s, double plane[4])
 {
     widget_label("Across", "The axis that the plane lies across");
@@ -83,19 +72,19 @@ static bool show_normals(const session *s, double plane[4])
         bool chosen = plane[(axis + 1) % 3] == 0 && plane[(axis + 2) % 3] == 0;
         if (widget_button(phrase_of("%c##clip %c", 'x' + axis, 'x' + axis).text, width, chosen,
                           NULL)) {
-            aim_plane(s, plane, (vec3s[]){GLMS_XUP, GLMS_YUP, GLMS_ZUP}[axis]);
+            plane_aim(s, plane, (vec3s[]){GLMS_XUP, GLMS_YUP, GLMS_ZUP}[axis]);
             changed = true;
         }
         ui_same_line(UI_GAP);
     }
     width = widget_share(2);
     if (widget_button("View", width, false, "Cut away what is in front, as seen now")) {
-        aim_plane(s, plane, glms_vec3_negate(s->facts.forward));
+        plane_aim(s, plane, glms_vec3_negate(s->facts.forward));
         changed = true;
     }
     ui_same_line(UI_GAP);
     if (!widget_button("Flip", width, false, "Keep the other side")) return changed;
-    for (int i = 0; i < 4; i++) plane[i] = 0 - plane[i];
+    plane_flip(plane);
     return true;
 }
 
@@ -106,19 +95,12 @@ static void show_clip(session *s)
     if (!show_switch(s, "Clipping plane", "clip", &changed)) return;
     double planes[MOST_CLIP_NUMBERS] = {0};
     int count = option_numbers(s->doc.scene, "clip", planes, MOST_CLIP_NUMBERS);
-    if (!count) aim_plane(s, planes, glms_vec3_negate(s->facts.forward));
+    if (!count) plane_aim(s, planes, glms_vec3_negate(s->facts.forward));
     changed |= show_normals(s, planes);
-    /* Across an axis, the position is the coordinate, whichever side is kept. */
-    double sign = planes[0] + planes[1] + planes[2] < 0 ? -1 : 1, position = sign * planes[3];
-    span range = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        const double low = sign * planes[axis] * s->facts.cropped.low.at[axis];
-        const double high = sign * planes[axis] * s->facts.cropped.high.at[axis];
-        range = (span){range.min + fmin(low, high), range.max + fmax(low, high)};
-    }
+    double ends[2], position = plane_position(s, planes, ends);
     widget_label("Position", session_unit(s));
-    changed |= widget_slider("clip", &position, range);
-    planes[3] = sign * position + 0.0;
+    changed |= widget_slider("clip", &position, (span){ends[0], ends[1]});
+    plane_move(planes, position);
     if (changed) session_set_numbers(s, "clip", planes, SDL_clamp(count, 4, MOST_CLIP_NUMBERS));
 }
 

@@ -7,19 +7,11 @@ enum { STRIP_HEIGHT = 8, INSET = 5, CURVE_STEPS = 16, COLUMN_WIDTH = 2 };
 
 typedef enum { LOW, HIGH, ISO, HANDLES } handle;
 
-/* A few hot voxels must not squeeze the window into a corner, least of all with points in it. */
 span histogram_span(session *s, int channel)
 {
-    double ends[2];
-    channel_window(s, channel, ends);
-    const histogram *h = questions_histogram(s, channel);
-    if (!h || !channel_has(s, channel, SPIM_TRAIT_VOXEL_UNITS))
-        return (span){fmin(ends[0], 0), ends[1] + (ends[1] - ends[0]) / 2};
-    span range = {fmin(h->low, ends[0]), fmax(h->high, ends[1])};
-    const double most = channel_takes(s, channel, "opacity-curve") ? 2 : 6;
-    while (range.max - range.min > most * (ends[1] - range.min))
-        range.max = (range.min + range.max) / 2;
-    return range;
+    double axis[2];
+    channel_axis(s, channel, axis);
+    return (span){axis[0], axis[1]};
 }
 
 static float x_of(ui_rect plot, span range, double value)

@@ -4,6 +4,7 @@
 #define VIEWER_PANELS_PANELS_H
 
 #include "app.h"
+#include "session/guides.h"
 
 /* Lays out and runs one frame of the interface. */
 void layout_show(app *a);
@@ -82,7 +83,6 @@ void color_choice(session *s, int channel, float width);
 /* The whole box, the crop and the clipping plane. */
 void guides_draw_cuts(const session *s, ui_rect rect);
 void guides_draw_cursor(const session *s, int index, ui_rect rect);
-ui_color axis_color(int axis);
 
 /* filter_keys.c */
 

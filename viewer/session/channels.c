@@ -176,6 +176,20 @@ void channel_window(const session *s, int channel, double ends[2])
     ends[1] = isnan(last[1]) ? 1 : last[1];
 }
 
+/* A few hot voxels must not squeeze the window into a corner, least of all with points in it. */
+void channel_axis(const session *s, int channel, double axis[2])
+{
+    double ends[2];
+    channel_window(s, channel, ends);
+    const histogram *h = questions_histogram(s, channel);
+    const bool is_counted = h && channel_has(s, channel, SPIM_TRAIT_VOXEL_UNITS);
+    axis[0] = fmin(ends[0], is_counted ? h->low : 0);
+    axis[1] = is_counted ? fmax(h->high, ends[1]) : ends[1] + (ends[1] - ends[0]) / 2;
+    const double most = channel_takes(s, channel, "opacity-curve") ? 2 : 6;
+    while (is_counted && axis[1] - axis[0] > most * (ends[1] - axis[0]))
+        axis[1] = (axis[0] + axis[1]) / 2;
+}
+
 static void append_item(const char *option, char **list, const char *item)
 {
     char *longer;

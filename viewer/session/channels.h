@@ -14,6 +14,8 @@ phrase channel_item(const session *s, int channel, const char *option);
 /* As it is drawn, also where the option is left automatic. */
 phrase channel_color(const session *s, int channel);
 void channel_window(const session *s, int channel, double ends[2]);
+/* The values that its histogram spans. */
+void channel_axis(const session *s, int channel, double axis[2]);
 double channel_number(const session *s, int channel, const char *option);
 /* Whether the option has an effect in the channel's mode, and whether that has the trait. */
 bool channel_takes(const session *s, int channel, const char *option);

@@ -157,3 +157,8 @@ bool worker_is_idle(worker *w)
     pthread_mutex_unlock(&w->lock);
     return idle;
 }
+
+bool worker_is_calling(const worker *w)
+{
+    return pthread_equal(w->thread, pthread_self());
+}

@@ -42,6 +42,7 @@ typedef struct task {
     bool outlasts_quit, overwrite, is_table;
     spim_movie_params movie;
     spim_keyframes *keys;
+    void *user; /* of `run`; borrowed */
     /* The worker sets the rest. */
     struct task *next;
     char *path;
@@ -74,5 +75,7 @@ bool worker_take_picture(worker *w, int pane, picture *out);
 bool worker_take_answer(worker *w, question_kind kind, question *out);
 progress worker_progress(worker *w);
 bool worker_is_idle(worker *w);
+/* Whether the caller is its thread. */
+bool worker_is_calling(const worker *w);
 
 #endif
