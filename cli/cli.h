@@ -63,7 +63,7 @@ extern const cli_command cli_render, cli_movie, cli_encode, cli_view;
 /* Volumes */
 extern const cli_command cli_filter, cli_mesh, cli_convert;
 /* Facts */
-extern const cli_command cli_info, cli_devices, cli_filters, cli_bench;
+extern const cli_command cli_psf, cli_info, cli_devices, cli_filters, cli_bench;
 
 /* arguments.c */
 

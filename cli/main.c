@@ -9,7 +9,7 @@ static const cli_command *const commands[] = {
     /* Volumes */
     &cli_filter, &cli_mesh, &cli_convert,
     /* Facts */
-    &cli_info, &cli_devices, &cli_filters, &cli_bench, NULL};
+    &cli_psf, &cli_info, &cli_devices, &cli_filters, &cli_bench, NULL};
 
 static spim_status find_command(const char *name, const cli_command **found, spim_error *err)
 {

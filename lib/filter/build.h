@@ -32,6 +32,8 @@ struct spim_build {
     bool cuts;        /* the result is only a part of the input */
     bool keeps_scale; /* starts as the row has it */
     bool has_patches; /* the input is not marked as labels, but looks like them */
+    spim_deskew scan; /* as in spim_step_context */
+    int64_t halo[3];  /* a step sets this if it is so wide that boxes should be large */
     spim_status status;
     spim_error *err;
 };

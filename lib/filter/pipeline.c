@@ -8,6 +8,8 @@
 #include "filter/stage.h"
 #include "source/patches.h"
 
+enum { HALOS_IN_CHUNK = 10 };
+
 static spim_status begin(spim_context *ctx, spim_source *data, bool are_labels, spim_source **out,
                          spim_error *err)
 {
@@ -195,7 +197,8 @@ static void place_result(spim_source *result, const spim_build *before, const sp
     }
     spim_descent *descent = &result->descent;
     descent->has_moved |= after->cuts || !spim_affine_equal(taken_from, &same);
-    descent->is_deskewed |= (after->step->row->traits & SPIM_TAKES_TILES) != 0;
+    descent->is_deskewed |= after->step->row->traits & SPIM_TAKES_TILES &&
+                            after->step->row->info.group == spim_geometry_group;
     if (spim_step_has(after->step, "channels")) taken_from = &lies_at;
     descent->taken_from = spim_affine_compose(&descent->taken_from, taken_from);
     descent->lies_at = spim_affine_compose(&descent->lies_at, &lies_at);
@@ -223,6 +226,9 @@ static spim_status publish(spim_stage *stage, const spim_build *before, const sp
     for (int64_t c = 0; c < info.shape.c && !after->keeps_scale; c++)
         if (stage->chosen[c])
             memset((*out)->channels[c].window, 0, sizeof(*out)->channels[c].window);
+    for (int axis = 0; axis < 3; axis++)
+        (*out)->chunk[axis] =
+            spim_max((*out)->chunk[axis], spim_round_up(HALOS_IN_CHUNK * after->halo[axis], 64));
     place_result(*out, before, after);
     return SPIM_OK;
 }
@@ -254,6 +260,7 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
                         stage->title.text,
                         &stage->parts,
                         .follows = model,
+                        .scan = context->scan,
                         .input_from_output = spim_affine_identity(),
                         .err = err};
     for (int axis = 0; axis < 3; axis++) {
@@ -354,6 +361,7 @@ spim_status spim_source_filter(spim_context *ctx, spim_source *source, const cha
         SPIM_REQUIRE(params->operands, err);
         SPIM_REQUIRE(params->operands[i], err);
     }
+    for (int i = 0; steps[i]; i++) spim_step_find_scan(steps[i], &context.scan);
     spim_status status = spim_pipeline_begin(ctx, source, out, err);
     for (; *steps && !status; steps++) {
         spim_source *before = *out;

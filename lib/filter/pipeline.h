@@ -22,6 +22,9 @@ typedef struct {
     const spim_names *foreign_paths; /* NULL, or operands that must not lead to a host */
     const char *title; /* for messages, if the step is none of the user's; else NULL */
     int number;        /* likewise; 0 for the next */
+    /* How the user says that the stage moved. The angle is 0 if it is left to the file, and NaN for
+     * no skew. */
+    spim_deskew scan;
 } spim_step_context;
 
 spim_status spim_pipeline_add(spim_source *before, const char *step,

@@ -241,6 +241,14 @@ static spim_status check_deskew(const spim_step *step, spim_error *err)
     return spim_deskew_check(&geometry, err);
 }
 
+void spim_step_find_scan(const char *text, spim_deskew *scan)
+{
+    spim_step step;
+    if (!spim_step_read(text, 0, &step, NULL) && step.row->check == check_deskew)
+        *scan = deskew_of(&step);
+    spim_step_clear(&step);
+}
+
 /* A part of a scan lies where the whole has it, whose box keeps its corner. */
 static spim_vec deskewed_corner(const spim_source *part, const spim_affine *leaning, spim_vec sides)
 {

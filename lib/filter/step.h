@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "filter/spelling.h"
+#include "math/deskew.h"
 #include "spimray/filter.h"
 
 typedef struct spim_step spim_step;
@@ -22,6 +23,8 @@ enum {
     SPIM_RESAMPLES = 8,
     /* It speaks of the camera's frames, so it takes each tile of a mosaic before they are fused. */
     SPIM_TAKES_TILES = 16,
+    /* It must know how the stage moved, wherever the user says so. */
+    SPIM_NEEDS_SCAN = 256,
     SPIM_AVERAGES = SPIM_COMPUTES | SPIM_KEEPS_SCALE
 };
 
@@ -87,6 +90,8 @@ spim_status spim_steps_check(const spim_value *steps, spim_error *err);
 /* An empty setting for a key that the filter lacks. */
 const spim_setting *spim_step_setting(const spim_step *step, const char *key);
 bool spim_step_holds_code(const spim_step *step);
+/* Sets *scan if the text is that of a `deskew` step. */
+void spim_step_find_scan(const char *text, spim_deskew *scan);
 
 static inline bool spim_step_has(const spim_step *step, const char *key)
 {

@@ -25,6 +25,7 @@
 #include "spimray/keyframes.h"
 #include "spimray/mesh.h"
 #include "spimray/movie.h"
+#include "spimray/psf.h"
 #include "spimray/render.h"
 #include "spimray/scene.h"
 #include "spimray/source.h"

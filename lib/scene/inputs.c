@@ -89,6 +89,9 @@ static spim_status filter_one(opening *self, const int range[2], spim_source *co
     if (!self->firsts) spim_pipeline_keep(*out, SPIM_KEEP_CHEAP_RESULTS);
     for (int step = range[0]; step < range[1]; step++) {
         key = spim_hash(key, steps->atoms[step].word, strlen(steps->atoms[step].word) + 1);
+        const spim_deskew scan = spim_scene_scan_for(scene, step);
+        key = spim_hash(key, (double[]){scan.angle, scan.axis, scan.step, scan.spacing},
+                        4 * sizeof(double));
         SPIM_TRY(enter(self, key, &source, err));
         if (!*source && self->is_edit) spim_pipeline_keep(*out, SPIM_KEEP_ALL_RESULTS);
         if (!*source) SPIM_TRY(spim_scene_add_step(scene, step, inputs, index, *out, source, err));

@@ -1,6 +1,7 @@
 #include "scene/open.h"
 
 #include "filter/pipeline.h"
+#include "filter/step.h"
 #include "scene/inputs.h"
 #include "scene/stored.h"
 #include "source/boxes.h"
@@ -75,6 +76,18 @@ spim_status spim_scene_begin_steps(spim_context *ctx, const spim_scene *scene,
     return SPIM_OK;
 }
 
+spim_deskew spim_scene_scan_for(const spim_scene *scene, int step)
+{
+    const spim_value *steps = &scene->values[SPIM_OPT_FILTER];
+    const spim_filter_row *row = (const spim_filter_row *)spim_filter_find(steps->atoms[step].word);
+    const char *option = spim_scene_text(scene, SPIM_OPT_DESKEW);
+    spim_deskew scan = {0};
+    if (!row || !(row->traits & SPIM_NEEDS_SCAN)) return scan;
+    if (option && spim_deskew_parse(option, &scan, NULL)) scan.angle = NAN;
+    for (int i = 0; i < steps->count; i++) spim_step_find_scan(steps->atoms[i].word, &scan);
+    return scan;
+}
+
 spim_status spim_scene_add_step(const spim_scene *scene, int step, spim_source *const *inputs,
                                 int index, spim_source *before, spim_source **out, spim_error *err)
 {
@@ -83,6 +96,7 @@ spim_status spim_scene_add_step(const spim_scene *scene, int step, spim_source *
                                  .input_count = scene->input_count,
                                  .index = index,
                                  .number = step + 1,
+                                 .scan = spim_scene_scan_for(scene, step),
                                  .code_forbidden = scene->code_forbidden,
                                  .foreign_paths = &scene->foreign_paths};
     return spim_pipeline_add(before, scene->values[SPIM_OPT_FILTER].atoms[step].word, &context, out,

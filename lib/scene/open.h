@@ -2,6 +2,7 @@
 #ifndef SPIM_SCENE_OPEN_H
 #define SPIM_SCENE_OPEN_H
 
+#include "math/deskew.h"
 #include "scene/scene.h"
 
 /* How the scene's files are read. Its texts are the scene's. Of all series, it gives the first. */
@@ -32,5 +33,8 @@ static inline bool spim_scene_asks_for_all_series(const spim_scene *scene)
 
 /* How many series of an input are on show. `first` is what spim_input_open gave for it. */
 int spim_scene_series_count(const spim_scene *scene, int index, const spim_source *first);
+
+/* The stage scan that a step goes by, as spim_step_context has it. */
+spim_deskew spim_scene_scan_for(const spim_scene *scene, int step);
 
 #endif

@@ -79,3 +79,15 @@ def test_mistakes_name_the_choices(volume):
         spimray.filter(volume, "medain:size=3")
     with pytest.raises(ValueError, match="a step is a text"):
         spimray.filter(volume, ["median:size=3"])
+
+
+def test_a_psf_comes_from_optics_or_beads_and_serves_deconvolve():
+    spacing, optics = (0.3, 0.1, 0.1), {"na": 1.0, "wavelength": 0.5, "sheet": 1}
+    psf = spimray.psf(spacing=spacing, **optics)
+    beads = np.pad(np.asarray(psf), 4) * 1e5 + 100
+    assert psf.spacing == spacing == spimray.psf(beads, spacing=spacing).spacing
+    computed = spimray.filters.deconvolve(beads, spacing=spacing, accelerate=False, **optics)
+    np.testing.assert_allclose(
+        spimray.filters.deconvolve(beads, psf=psf, accelerate=False), computed, 1e-4
+    )
+    assert computed.max() > 3 * beads.max()

@@ -21,6 +21,7 @@ from ._frame import Frame
 from ._library import decoded as _decoded
 from ._library import spim as _spim
 from ._meshing import Mesh, mesh
+from ._psf import psf
 from ._renderer import Pick, Renderer, render
 from ._source import Source
 from ._viewer import view
@@ -47,6 +48,7 @@ __all__ = [
     "filters",
     "measure",
     "mesh",
+    "psf",
     "render",
     "view",
 ]

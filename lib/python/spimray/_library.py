@@ -105,6 +105,9 @@ FilterKey = _struct(
 FilterInfo = _struct(
     "spim_filter_info", name=Text, group=Text, summary=Text, example=Text,
     keys=c.POINTER(c.POINTER(FilterKey)))
+PsfParams = _params(
+    "spim_psf_params", na=Real, wavelength_um=Real, index=Real, sheet_um=Real,
+    voxel_size_um=Real * 3)
 FilterParams = _params("spim_filter_params", operand_names=Texts, operands=c.POINTER(Pointer))
 MeasureParams = _params("spim_measure_params", intensities=Pointer, **_PROGRESS)
 Object = _struct(
