@@ -61,7 +61,7 @@ struct cli_command {
 /* Pictures */
 extern const cli_command cli_render, cli_movie, cli_encode, cli_view;
 /* Volumes */
-extern const cli_command cli_filter, cli_mesh, cli_convert;
+extern const cli_command cli_filter, cli_mesh, cli_convert, cli_stitch;
 /* Facts */
 extern const cli_command cli_psf, cli_info, cli_devices, cli_filters, cli_bench;
 

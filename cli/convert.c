@@ -35,8 +35,9 @@ const cli_command cli_convert = {
                "A .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid), .nii[.gz] or .npy", 'o'},
               CLI_OVERWRITE_FLAG,
               CLI_OME_ZARR_FLAG},
-    .scene_options = (const char *const[]){"series", "level", "voxel-size", "translate", "filter",
-                                           "pattern", "input-axes", "dataset", "raw", NULL},
+    .scene_options =
+        (const char *const[]){"series", "level", "voxel-size", "translate", "tile-shifts", "filter",
+                              "pattern", "input-axes", "dataset", "raw", NULL},
     .uses_device = true,
     .run = convert,
 };

@@ -36,9 +36,10 @@ const cli_command cli_filter = {
               CLI_OME_ZARR_FLAG,
               {"measure", "OUT.csv", "Each label's size, centroid and intensities", 0},
               {"scene", "FILE", "Take what a JSON scene or a PNG shows", 0}},
-    .scene_options = (const char *const[]){"series", "channels", "level", "voxel-size", "translate",
-                                           "placement", "crop", "deskew", "labels", "filter",
-                                           "pattern", "input-axes", "dataset", "raw", NULL},
+    .scene_options =
+        (const char *const[]){"series", "channels", "level", "voxel-size", "translate",
+                              "tile-shifts", "placement", "crop", "deskew", "labels", "filter",
+                              "pattern", "input-axes", "dataset", "raw", NULL},
     .uses_device = true,
     .run = filter,
 };

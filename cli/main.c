@@ -7,7 +7,7 @@ static const cli_command *const commands[] = {
     /* Pictures */
     &cli_render, &cli_movie, &cli_encode, &cli_view,
     /* Volumes */
-    &cli_filter, &cli_mesh, &cli_convert,
+    &cli_filter, &cli_mesh, &cli_convert, &cli_stitch,
     /* Facts */
     &cli_psf, &cli_info, &cli_devices, &cli_filters, &cli_bench, NULL};
 

@@ -23,11 +23,12 @@ const cli_command cli_mesh = {
                "A .ply, .stl, .obj or .glb; with {label} in it, one for each label", 'o'},
               {"scene", "FILE", "Take what a JSON scene or a PNG shows", 0}},
     .scene_options =
-        (const char *const[]){
-            "time",      "channels", "series",  "level",     "exact",     "voxel-size", "translate",
-            "placement", "deskew",   "labels",  "filter",    "pattern",   "input-axes", "dataset",
-            "raw",       "view",     "azimuth", "elevation", "center",    "crop",       "slab",
-            "clip",      "window",   "color",   "iso",       "label-ids", NULL},
+        (const char *const[]){"time",       "channels",  "series",      "level",      "exact",
+                              "voxel-size", "translate", "tile-shifts", "placement",  "deskew",
+                              "labels",     "filter",    "pattern",     "input-axes", "dataset",
+                              "raw",        "view",      "azimuth",     "elevation",  "center",
+                              "crop",       "slab",      "clip",        "window",     "color",
+                              "iso",        "label-ids", NULL},
     .uses_device = true,
     .run = mesh,
 };

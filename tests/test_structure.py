@@ -9,7 +9,9 @@ from support import option_reference
 from support.files import read_png
 from support.paths import BUILD, COMMAND, LIBRARY, ROOT
 
-LAYERS = "base math os compute source formats filter mesh scene volume figure render job".split()
+LAYERS = (
+    "base math os compute source formats registration filter mesh scene volume figure render job"
+).split()
 SESSION = BUILD / "lib" / "libspimray_session.a"
 
 

@@ -18,6 +18,8 @@ typedef struct {
     char *pattern, *input_axes, *dataset, *raw;
     bool stays_local;
     bool is_in_folder; /* of a folder that is read as one, so it stands for no files itself */
+    bool is_listed;    /* as a tile of a list */
+    const char *listed_dataset; /* of such a list: for its tiles, unless `dataset` says */
     spim_interrupt interrupt;
     spim_cache cache;
     spim_lock opening;
@@ -51,10 +53,16 @@ extern const spim_format_row spim_format_tiff, spim_format_ome_companion, spim_f
     spim_format_png_plane, spim_format_zarr, spim_format_n5, spim_format_hdf5, spim_format_bdv,
     spim_format_nrrd, spim_format_npy, spim_format_spimdata, spim_format_raw, spim_format_czi,
     spim_format_nd2, spim_format_lif, spim_format_klb, spim_format_ndtiff, spim_format_nifti,
-    spim_format_mrc;
+    spim_format_mrc, spim_format_tile_configuration;
 
 /* How a refusal ends, for what Bio-Formats reads. */
 #define SPIM_BFCONVERT "convert it with 'bfconvert IN OUT.ome.tif'"
+
+/* One that has no row yet; NULL if memory runs out. The caller releases its container. */
+spim_shared_input *spim_input_create(spim_interrupt interrupt, const char *path,
+                                     const spim_open_params *p);
+spim_status spim_input_open_part(spim_logger *logger, spim_shared_input *input, int series,
+                                 int level, spim_source **out, spim_error *err);
 
 /* Gives an input its state, as zeros. */
 spim_status spim_input_begin_state(spim_shared_input *input, size_t bytes,
@@ -96,6 +104,12 @@ spim_status spim_source_open_beside(spim_context *ctx, const spim_source *source
 spim_status spim_source_open_within(const spim_shared_input *outer, const char *path, int series,
                                     int level, spim_logger *logger, spim_source **out,
                                     spim_error *err);
+
+/* A tile of the list `outer`, with that one's options and cache. `part` is its series and level.
+ * `sibling` is another of the same file, or NULL. */
+spim_status spim_source_open_listed(spim_shared_input *outer, const char *path,
+                                    const spim_source *sibling, const int part[2],
+                                    spim_logger *logger, spim_source **out, spim_error *err);
 
 /* Whether a path names no file, as "demo:" does. */
 bool spim_path_is_built_in(const char *path);

@@ -92,9 +92,8 @@ static bool keep_text(char **own, const char *text)
     return *own || !text;
 }
 
-/* NULL if memory runs out. */
-static spim_shared_input *create_input(spim_interrupt interrupt, const char *path,
-                                       const spim_open_params *p)
+spim_shared_input *spim_input_create(spim_interrupt interrupt, const char *path,
+                                     const spim_open_params *p)
 {
     spim_shared_input *input = calloc(1, sizeof *input);
     if (!input) return NULL;
@@ -149,8 +148,8 @@ static spim_status check_placements(const spim_source *source, spim_error *err)
     return SPIM_OK;
 }
 
-static spim_status open_part(spim_logger *logger, spim_shared_input *input, int series, int level,
-                             spim_source **out, spim_error *err)
+spim_status spim_input_open_part(spim_logger *logger, spim_shared_input *input, int series,
+                                 int level, spim_source **out, spim_error *err)
 {
     const spim_open_request request = {input->path, series, level, logger, input};
     spim_source *source = NULL;
@@ -185,7 +184,7 @@ static spim_status open_first_part(spim_logger *logger, spim_shared_input *input
 {
     if (!input->row) SPIM_TRY(SPIM_IN_ERROR_SCOPE(spim_format_choose(input, err), err));
     SPIM_TRY(spim_names_add(&input->container.files, input->path, err));
-    return open_part(logger, input, series, level, out, err);
+    return spim_input_open_part(logger, input, series, level, out, err);
 }
 
 spim_status spim_source_open_within(const spim_shared_input *outer, const char *path, int series,
@@ -194,12 +193,33 @@ spim_status spim_source_open_within(const spim_shared_input *outer, const char *
 {
     *out = NULL;
     spim_shared_input *input =
-        create_input(outer->interrupt, path,
-                     SPIM_OPEN_PARAMS(.input_axes = outer->input_axes, outer->dataset, outer->raw,
-                                      outer->stays_local));
+        spim_input_create(outer->interrupt, path,
+                          SPIM_OPEN_PARAMS(.input_axes = outer->input_axes, outer->dataset,
+                                           outer->raw, outer->stays_local));
     if (!input) return spim_fail_memory(err, "an input");
     input->is_in_folder = true;
     const spim_status status = open_first_part(logger, input, series, level, out, err);
+    spim_container_release(&input->container);
+    return status;
+}
+
+spim_status spim_source_open_listed(spim_shared_input *outer, const char *path,
+                                    const spim_source *sibling, const int part[2],
+                                    spim_logger *logger, spim_source **out, spim_error *err)
+{
+    *out = NULL;
+    if (sibling)
+        return spim_input_open_part(logger, (spim_shared_input *)sibling->container, part[0],
+                                    part[1], out, err);
+    spim_shared_input *input =
+        spim_input_create(outer->interrupt, path,
+                          SPIM_OPEN_PARAMS(.pattern = outer->pattern, outer->input_axes,
+                                           outer->dataset ? outer->dataset : outer->listed_dataset,
+                                           outer->raw, outer->stays_local));
+    if (!input) return spim_fail_memory(err, "an input");
+    input->is_listed = true;
+    spim_cache_share(&input->cache, &outer->cache);
+    const spim_status status = open_first_part(logger, input, part[0], part[1], out, err);
     spim_container_release(&input->container);
     return status;
 }
@@ -214,7 +234,7 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     SPIM_REQUIRE(path, err);
     spim_open_params p;
     SPIM_TRY(spim_params_read(&p, sizeof p, params, err));
-    spim_shared_input *input = create_input(ctx->interrupt, path, &p);
+    spim_shared_input *input = spim_input_create(ctx->interrupt, path, &p);
     if (!input) return spim_fail_memory(err, "an input");
 
     if (spim_path_is_built_in(path)) input->row = &demo;
@@ -235,8 +255,8 @@ static spim_status open_fused_level(spim_context *ctx, const spim_source *fused,
     if (!parts) return spim_fail_memory(err, "the tiles");
     spim_status status = SPIM_OK;
     for (int64_t i = 0; i < fused->part_count && !status; i++)
-        status = open_part(&ctx->logger, (spim_shared_input *)fused->parts[i]->container,
-                           fused->parts[i]->opened_as.series, level, &parts[i], err);
+        status = spim_input_open_part(&ctx->logger, (spim_shared_input *)fused->parts[i]->container,
+                                      fused->parts[i]->opened_as.series, level, &parts[i], err);
     if (!status) status = spim_source_fused_like(fused, parts, &ctx->logger, out, err);
     for (int64_t i = 0; i < fused->part_count; i++) spim_source_destroy(parts[i]);
     free(parts);
@@ -251,5 +271,6 @@ spim_status spim_source_open_beside(spim_context *ctx, const spim_source *source
         return open_fused_level(ctx, source, level, out, err);
     if (!source->container)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "'%s' has no other series or level", source->name);
-    return open_part(&ctx->logger, (spim_shared_input *)source->container, series, level, out, err);
+    return spim_input_open_part(&ctx->logger, (spim_shared_input *)source->container, series, level,
+                                out, err);
 }

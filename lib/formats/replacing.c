@@ -48,6 +48,11 @@ static bool is_report(const head *start)
     return has_number(start, '{', "\"peak_device_bytes\"");
 }
 
+static bool is_links(const head *start)
+{
+    return has_number(start, '{', "\"links_used\"");
+}
+
 static bool is_keyframes(const head *start)
 {
     const char *list = past_blanks(start->bytes);
@@ -85,6 +90,7 @@ static const struct {
     [SPIM_FILE_TABLE] = {"table", is_table, {".csv"}},
     [SPIM_FILE_PIPELINE] = {"pipeline", is_pipeline, {".pipeline"}},
     [SPIM_FILE_MESH] = {"mesh", NULL, {".ply", ".stl", ".obj", ".glb"}},
+    [SPIM_FILE_LINKS] = {"report of stitching", is_links},
 };
 
 static spim_status read_head(const char *path, head *start, spim_error *err)

@@ -13,7 +13,8 @@ typedef enum {
     SPIM_FILE_KEYFRAMES,
     SPIM_FILE_TABLE,
     SPIM_FILE_PIPELINE,
-    SPIM_FILE_MESH
+    SPIM_FILE_MESH,
+    SPIM_FILE_LINKS
 } spim_file_kind;
 
 /* Refuses a name that a file of another kind has. */

@@ -7,16 +7,25 @@
 #include "os/file.h"
 #include "os/path.h"
 
-/* A server is asked for markers in this order. An NDTiff is a TIFF too, and the last two have no
+/* A server is asked for markers in this order. An NDTiff is a TIFF too, and the last three have no
  * signature. */
-static const spim_format_row *const formats[] = {&spim_format_zarr,     &spim_format_n5,
-                                                 &spim_format_spimdata, &spim_format_ndtiff,
-                                                 &spim_format_tiff,     &spim_format_hdf5,
-                                                 &spim_format_nrrd,     &spim_format_npy,
-                                                 &spim_format_bdv,      &spim_format_ome_companion,
-                                                 &spim_format_czi,      &spim_format_nd2,
-                                                 &spim_format_lif,      &spim_format_nifti,
-                                                 &spim_format_mrc,      &spim_format_klb};
+static const spim_format_row *const formats[] = {&spim_format_zarr,
+                                                 &spim_format_n5,
+                                                 &spim_format_spimdata,
+                                                 &spim_format_ndtiff,
+                                                 &spim_format_tiff,
+                                                 &spim_format_hdf5,
+                                                 &spim_format_nrrd,
+                                                 &spim_format_npy,
+                                                 &spim_format_bdv,
+                                                 &spim_format_ome_companion,
+                                                 &spim_format_czi,
+                                                 &spim_format_nd2,
+                                                 &spim_format_lif,
+                                                 &spim_format_nifti,
+                                                 &spim_format_mrc,
+                                                 &spim_format_klb,
+                                                 &spim_format_tile_configuration};
 
 #define MAGIC(text) text, sizeof(text) - 1
 
@@ -109,7 +118,11 @@ static spim_status choose_for_file(spim_shared_input *input, spim_error *err)
     char head[SPIM_PROBE_BYTES] = {0};
     SPIM_TRY(read_head(input->path, head, err));
     input->row = row_for_head(head);
-    if (!input->row && input->is_in_folder && spim_png_probe((unsigned char *)head, sizeof head))
+    const bool is_a_part = input->is_in_folder || input->is_listed;
+    if (is_a_part && input->row == &spim_format_tile_configuration)
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "'%s' is a list of tiles, and cannot be a tile itself", input->path);
+    if (!input->row && is_a_part && spim_png_probe((unsigned char *)head, sizeof head))
         input->row = &spim_format_png_plane;
     if (spim_path_ends_with(input->path, ".raw") && spim_path_may_have_sidecar(input->path))
         input->row = &spim_format_mesospim;
@@ -190,7 +203,11 @@ static spim_status choose_for_one(spim_shared_input *input, spim_error *err)
         if (!spim_path_exists(input->path)) return SPIM_OK;
     }
     if (input->raw) {
-        if (is_url || !spim_path_is_folder(input->path)) input->row = &spim_format_raw;
+        if (!is_url && spim_path_is_folder(input->path)) return SPIM_OK;
+        /* The option then describes the tiles. */
+        const bool is_list = !input->is_listed && spim_path_ends_with(input->path, ".txt") &&
+                             spim_format_of_file(input->path) == &spim_format_tile_configuration;
+        input->row = is_list ? &spim_format_tile_configuration : &spim_format_raw;
         return SPIM_OK;
     }
     /* A file dialog cannot pick a folder, so the file that marks it stands for it. */

@@ -29,6 +29,7 @@
 #include "spimray/render.h"
 #include "spimray/scene.h"
 #include "spimray/source.h"
+#include "spimray/stitch.h"
 #include "spimray/team.h"
 
 #endif

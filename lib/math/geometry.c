@@ -41,6 +41,17 @@ bool spim_affine_is_upright(const spim_affine *map)
     return true;
 }
 
+bool spim_affine_only_shifts(const spim_affine *map, spim_vec size)
+{
+    double off = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        spim_vec rest = map->column[axis];
+        rest.at[axis] -= 1;
+        off += spim_vec_length(rest) * size.at[axis];
+    }
+    return off < 0.1;
+}
+
 bool spim_affine_equal(const spim_affine *a, const spim_affine *b)
 {
     double apart = spim_vec_length(spim_vec_sub(a->shift, b->shift));

@@ -68,6 +68,8 @@ spim_affine spim_affine_from_centres(spim_affine map);
 spim_vec spim_affine_sides(const spim_affine *map);
 /* Whether it only stretches each axis, by a positive factor, and shifts. */
 bool spim_affine_is_upright(const spim_affine *map);
+/* Whether it moves all of a box of `size` voxels alike, to a tenth of a voxel. */
+bool spim_affine_only_shifts(const spim_affine *map, spim_vec size);
 bool spim_affine_equal(const spim_affine *a, const spim_affine *b);
 spim_vec spim_affine_point(const spim_affine *map, spim_vec point);
 spim_vec spim_affine_direction(const spim_affine *map, spim_vec direction);

@@ -55,7 +55,7 @@ static spim_status open_one(opening *self, const spim_input *input, const spim_o
 {
     spim_source **source;
     SPIM_TRY(enter(self, key_of(input, params), &source, err));
-    self->is_edit |= *source != NULL;
+    self->is_edit |= *source && !self->firsts;
     if (!*source && self->firsts && !sibling)
         *source = spim_source_hold(self->firsts[input - self->scene->inputs]);
     if (!*source && sibling)
@@ -181,6 +181,13 @@ static spim_status open_all(opening *self, spim_progress progress, spim_error *e
         SPIM_TRY(open_one(self, &scene->inputs[i], &params, NULL, &firsts[i], err));
         shown->series = (int)spim_max(shown->series, spim_scene_series_count(scene, i, firsts[i]));
     }
+    const int shifts = scene->values[SPIM_OPT_TILE_SHIFTS].count / 3;
+    if (shifts && shown->series > 1 && shifts != shown->series)
+        return spim_fail(
+            err, SPIM_ERR_ARGUMENT,
+            "option 'tile-shifts' has %d triples for the %d tiles of '%s'; give one for "
+            "each, or 'auto' for none",
+            shifts, shown->series, firsts[0]->name);
     shown->at = calloc((size_t)shown->series * (size_t)count, sizeof(void *));
     if (!shown->at) return spim_fail_memory(err, "the inputs");
     for (params.series = 0; params.series < shown->series; params.series++)
@@ -225,12 +232,22 @@ spim_status spim_inputs_update(spim_inputs *inputs, spim_context *ctx, const spi
     return status;
 }
 
-spim_status spim_inputs_open_fused(spim_context *ctx, const spim_scene *scene,
-                                   spim_source *const *firsts, int index, spim_source **out,
+spim_status spim_inputs_open_tiles(spim_inputs *tiles, spim_context *ctx, const spim_scene *scene,
+                                   spim_source *const *firsts, spim_progress progress,
                                    spim_error *err)
 {
-    const spim_inputs none = {0};
-    opening self = {ctx, scene, &none, .firsts = firsts};
+    opening self = {ctx, scene, &(spim_inputs){.opened = NULL}, .firsts = firsts};
+    spim_status status = open_all(&self, progress, err);
+    if (!status) status = filter_all(&self, (const int[]){0, steps_of_tiles(scene)}, err);
+    *tiles = self.now;
+    return status;
+}
+
+spim_status spim_inputs_open_fused(const spim_inputs *tiles, spim_context *ctx,
+                                   const spim_scene *scene, spim_source *const *firsts, int index,
+                                   spim_source **out, spim_error *err)
+{
+    opening self = {ctx, scene, tiles, .firsts = firsts};
     self.now.fusions.logger = &ctx->logger;
     self.now.shown.fusions = &self.now.fusions;
     spim_status status = open_all(&self, (spim_progress){0}, err);

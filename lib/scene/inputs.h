@@ -25,10 +25,17 @@ spim_status spim_inputs_update(spim_inputs *inputs, spim_context *ctx, const spi
                                spim_progress progress, spim_error *err);
 void spim_inputs_clear(spim_inputs *inputs);
 
-/* All series of one input as one volume, after the scene's filters. `firsts` has each input's first
- * series, or NULL for one that is not open. */
-spim_status spim_inputs_open_fused(spim_context *ctx, const spim_scene *scene,
-                                   spim_source *const *firsts, int index, spim_source **out,
+/* These two are for outputs that are no pictures. `firsts` has each input's first series, or NULL
+ * for one that is not open. */
+
+/* All series, after the steps that take each tile. `tiles` needs clearing after a failure too. */
+spim_status spim_inputs_open_tiles(spim_inputs *tiles, spim_context *ctx, const spim_scene *scene,
+                                   spim_source *const *firsts, spim_progress progress,
                                    spim_error *err);
+/* All series of one input as one volume, after the scene's filters. What `tiles` holds, which may
+ * be zeroed, is not opened again. */
+spim_status spim_inputs_open_fused(const spim_inputs *tiles, spim_context *ctx,
+                                   const spim_scene *scene, spim_source *const *firsts, int index,
+                                   spim_source **out, spim_error *err);
 
 #endif

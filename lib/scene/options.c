@@ -174,6 +174,11 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
          "Move the inputs, in µm: a triple for each, and if you like one more for the labels", NULL,
          .type = SPIM_OPTION_NUMBER, .min = -1e15, .max = 1e15},
         .width = 3, .joint = ',', .parting = ';', .max_items = SPIM_MAX_SHOWN + 1},
+    [SPIM_OPT_TILE_SHIFTS] = {
+        {"tile-shifts", DATA, "x,y,z[;...]",
+         "Move the tiles, in µm: a triple for each series, as stitching finds them", NULL,
+         .type = SPIM_OPTION_NUMBER, .min = -1e15, .max = 1e15},
+        .width = 3, .joint = ',', .parting = ';', .max_items = SPIM_MAX_SHIFTED_TILES},
     [SPIM_OPT_PLACEMENT] = {
         {"placement", DATA, "KIND",
          "Lay the inputs where and when their files say, or each as if it were alone", "shared",

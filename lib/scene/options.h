@@ -6,6 +6,7 @@
 
 enum {
     SPIM_MAX_SHOWN = 1024, /* channels in one picture, and inputs of one scene */
+    SPIM_MAX_SHIFTED_TILES = 1 << 15,
     SPIM_MAX_CLIPS = 256,
     SPIM_MAX_FILTERS = 256,
     SPIM_MAX_PICTURE_SIDE = 65536,
@@ -21,6 +22,7 @@ typedef enum {
     SPIM_OPT_EXACT,
     SPIM_OPT_VOXEL_SIZE,
     SPIM_OPT_TRANSLATE,
+    SPIM_OPT_TILE_SHIFTS,
     SPIM_OPT_PLACEMENT,
     SPIM_OPT_DESKEW,
     SPIM_OPT_INTERPOLATION,

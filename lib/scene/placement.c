@@ -40,6 +40,13 @@ spim_vec spim_translation_of(const spim_scene *scene, int input)
     return input < count ? spim_scene_vec(scene, SPIM_OPT_TRANSLATE, 3 * input) : (spim_vec){{0}};
 }
 
+spim_vec spim_tile_shift_of(const spim_scene *scene, int64_t series)
+{
+    return 3 * series < scene->values[SPIM_OPT_TILE_SHIFTS].count
+               ? spim_scene_vec(scene, SPIM_OPT_TILE_SHIFTS, 3 * (int)series)
+               : (spim_vec){{0}};
+}
+
 /* One of the sources. Its grid is its finest level, or the voxels that its filters give. */
 typedef struct {
     const spim_source *source;
@@ -229,6 +236,9 @@ static spim_affine world_from_grid(const spim_scene *scene, const spim_sources *
         scene, sources, index, volume);
     map.shift = spim_vec_move(
         map.shift, 1, spim_translation_of(scene, index < 0 ? index : index % scene->input_count));
+    if (index >= 0 && spim_series_of_input(scene, sources, index % scene->input_count) > 1)
+        map.shift =
+            spim_vec_move(map.shift, 1, spim_tile_shift_of(scene, index / scene->input_count));
     return map;
 }
 

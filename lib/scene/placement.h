@@ -42,6 +42,8 @@ bool spim_scene_deskew(const spim_scene *scene, const spim_source *source, const
 /* What the option translate adds to an input, or to the labels. */
 spim_status spim_translation_check(const spim_scene *scene, spim_error *err);
 spim_vec spim_translation_of(const spim_scene *scene, int input);
+/* What the option tile-shifts adds to a series, when all are on show. */
+spim_vec spim_tile_shift_of(const spim_scene *scene, int64_t series);
 
 /* The map from one of the sources to the world, whose zero is the first input's corner. */
 spim_affine spim_placement(const spim_scene *scene, const spim_sources *sources, int index,

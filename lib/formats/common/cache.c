@@ -25,6 +25,20 @@ void spim_cache_init(spim_cache *cache)
     spim_lock_init(&cache->lock);
 }
 
+void spim_cache_share(spim_cache *cache, spim_cache *host)
+{
+    cache->host = host;
+    cache->tenant = ++host->tenants;
+}
+
+static spim_cache *keeper_of(spim_cache *cache, spim_piece_key *key)
+{
+    if (!cache->host) return cache;
+    key->owner = spim_hash(spim_hash(0, &cache->tenant, sizeof cache->tenant), &key->owner,
+                           sizeof key->owner);
+    return cache->host;
+}
+
 static void drop_oldest(spim_cache *cache)
 {
     spim_piece *piece = cache->pieces[cache->first];
@@ -43,6 +57,7 @@ void spim_cache_clear(spim_cache *cache)
 spim_piece *spim_cache_find(spim_cache *cache, spim_piece_key key)
 {
     spim_piece *found = NULL;
+    cache = keeper_of(cache, &key);
     spim_lock_take(&cache->lock);
     for (int age = cache->count - 1; age >= 0 && !found; age--) {
         int slot = (cache->first + age) % SPIM_CACHE_SLOTS;
@@ -56,6 +71,7 @@ spim_piece *spim_cache_find(spim_cache *cache, spim_piece_key key)
 
 void spim_cache_keep(spim_cache *cache, spim_piece_key key, spim_piece *piece)
 {
+    cache = keeper_of(cache, &key);
     spim_lock_take(&cache->lock);
     while (cache->count == SPIM_CACHE_SLOTS ||
            (cache->count && cache->bytes + piece->bytes.size > CACHE_BYTES))

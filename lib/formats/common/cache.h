@@ -24,7 +24,11 @@ spim_piece *spim_piece_create(void);
 void spim_piece_release(spim_piece *piece);
 
 /* A ring, from which the oldest piece goes first. Any thread may use it. */
-typedef struct {
+typedef struct spim_cache {
+    /* NULL, or the cache that keeps its pieces instead, apart from those of others by `tenant`. */
+    struct spim_cache *host;
+    uint64_t tenant;
+    _Atomic uint64_t tenants;
     spim_lock lock;
     spim_piece_key keys[SPIM_CACHE_SLOTS];
     spim_piece *pieces[SPIM_CACHE_SLOTS];
@@ -33,6 +37,8 @@ typedef struct {
 } spim_cache;
 
 void spim_cache_init(spim_cache *cache);
+/* So that many files take the memory of one. The host outlives the cache's use. */
+void spim_cache_share(spim_cache *cache, spim_cache *host);
 void spim_cache_clear(spim_cache *cache);
 /* The caller releases the piece, which is NULL if it is not there. */
 spim_piece *spim_cache_find(spim_cache *cache, spim_piece_key key);

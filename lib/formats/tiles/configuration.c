@@ -1,0 +1,223 @@
+/* TileConfiguration.txt, of Fiji's stitching: "name; series; (x, y, z)" for each tile, in pixels.
+ */
+#include <stdlib.h>
+
+#include "base/unicode.h"
+#include "formats/tiles/tiles.h"
+#include "os/path.h"
+#include "os/privacy.h"
+
+#define LARGEST_FILE (64 * SPIM_MIB)
+
+/* ---- Reading ---- */
+
+typedef struct {
+    const spim_open_request *request;
+    spim_tile_list *list;
+    int dimensions; /* 0 until a line tells */
+    int64_t tiles;
+} reading;
+
+static char *unquoted(char *text)
+{
+    text = spim_trim(text);
+    const size_t length = strlen(text);
+    if (length < 2 || *text != '"' || text[length - 1] != '"') return text;
+    text[length - 1] = '\0';
+    return spim_trim(text + 1);
+}
+
+static spim_status read_corner(reading *self, char *numbers, spim_vec *corner, spim_error *err)
+{
+    int count = 0;
+    for (char *rest = numbers; rest; count++) {
+        const char *word = spim_trim(spim_split(&rest, ','));
+        double number;
+        if (!spim_parse_number(word, &number) || !(fabs(number) <= 1e12))
+            return spim_fail(err, SPIM_ERR_FORMAT, "'%.40s' is no position in pixels", word);
+        if (count < 3) corner->at[count] = number;
+    }
+    if (!self->dimensions) self->dimensions = count == 2 ? 2 : 3;
+    if (count == self->dimensions) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_FORMAT,
+                     "the position has %d numbers, and should have %d; commas part them, and "
+                     "decimals take a point",
+                     count, self->dimensions);
+}
+
+static spim_status add_tile(reading *self, const char *name, int series, spim_vec corner,
+                            spim_error *err)
+{
+    spim_shared_input *input = self->request->input;
+    char *path = spim_path_beside(input->path, name);
+    if (!path) return spim_fail_memory(err, "a path");
+    /* Fiji counts a CZI's tiles, not its scenes. */
+    if (!self->tiles++ && !input->dataset && !spim_path_is_url(path) &&
+        spim_format_of_file(path) == &spim_format_czi && series >= 0)
+        input->listed_dataset = "tiles";
+    spim_status status = spim_check_host(self->request, path, err);
+    if (!status && !spim_path_is_url(path) && !strpbrk(name, "*?[") && !spim_path_exists(path))
+        status = spim_fail(err, SPIM_ERR_IO, "the tile '%s' is missing", path);
+    if (!status)
+        status = spim_tile_list_add(self->list, path, (int)spim_max(series, 0), corner, err);
+    free(path);
+    return status;
+}
+
+static spim_status read_tile(reading *self, char *line, spim_error *err)
+{
+    char *rest = line, *name = unquoted(spim_split(&rest, ';')),
+         *open = rest ? strchr(rest, '(') : NULL, *close = open ? strchr(open, ')') : NULL;
+    const char *after = close ? close + 1 + strspn(close + 1, " \t;\"") : "";
+    if (!*name || !close || (*after && *after != '#'))
+        return spim_fail(err, SPIM_ERR_FORMAT, "it should read 'name; ; (x, y, z)'");
+    *open = *close = '\0';
+    const char *number = unquoted(spim_split(&rest, ';'));
+    double series = -1;
+    if (*number && strcmp(number, "\"") != 0 &&
+        !(spim_parse_number(number, &series) && series >= 0 && series < INT32_MAX &&
+          series == floor(series)))
+        return spim_fail(err, SPIM_ERR_FORMAT, "'%.40s' is not the number of a series", number);
+    spim_vec corner = {{0}};
+    SPIM_TRY(read_corner(self, open + 1, &corner, err));
+    return add_tile(self, name, (int)series, corner, err);
+}
+
+static spim_status read_line(reading *self, char *line, spim_error *err)
+{
+    char *value = strchr(line, '=');
+    if (!line[strspn(line, " \t;")] || line[*line == '"'] == '#') return SPIM_OK;
+    if (!value || strchr(line, '(')) return read_tile(self, line, err);
+    *value++ = '\0';
+    value[strcspn(value, ";#")] = '\0';
+    const char *key = spim_trim(line);
+    double number;
+    if (spim_same_word(key, "multiseries")) return SPIM_OK;
+    if (!spim_same_word(key, "dim") || !spim_parse_number(value, &number) ||
+        (number != 2 && number != 3))
+        return spim_fail(err, SPIM_ERR_FORMAT, "it should read 'dim = 2' or 'dim = 3'");
+    self->dimensions = (int)number;
+    return SPIM_OK;
+}
+
+static spim_status read_lines(const spim_open_request *request, char *text, spim_error *err)
+{
+    reading self = {request};
+    const char *start = text;
+    if (spim_skip_byte_order_mark(&start, err))
+        return spim_fail_within(err, SPIM_ERR_FORMAT, "'%s'", request->path);
+    SPIM_TRY(spim_tile_list_begin(request->input, &self.list, err));
+    char *next = text + (start - text);
+    for (int number = 1; *next; number++) {
+        char *line = next, *end = line + strcspn(line, "\r\n");
+        next = end + (spim_starts_with(end, "\r\n") ? 2 : *end != '\0');
+        *end = '\0';
+        const spim_status status = read_line(&self, spim_trim(line), err);
+        if (status) return spim_fail_within(err, status, "'%s', line %d", request->path, number);
+    }
+    return self.tiles ? SPIM_OK
+                      : spim_fail(err, SPIM_ERR_FORMAT, "'%s' lists no tile", request->path);
+}
+
+static spim_status open_configuration(const spim_open_request *request, spim_source **out,
+                                      spim_error *err)
+{
+    if (!request->input->state) {
+        spim_bytes text;
+        SPIM_TRY(spim_path_load(request->path, LARGEST_FILE, &text, err));
+        const spim_status status = read_lines(request, text.data, err);
+        free(text.data);
+        SPIM_TRY(status);
+    }
+    return spim_tile_list_open(request, out, err);
+}
+
+/* By a line of its own kind. Blanks do not count, nor the zeros of UTF-16, which is then refused by
+ * name. */
+static bool probe(const char head[SPIM_PROBE_BYTES])
+{
+    char text[SPIM_PROBE_BYTES + 1] = "\n";
+    size_t length = 1;
+    for (int i = 0; i < SPIM_PROBE_BYTES - 1; i++) {
+        const unsigned char letter = (unsigned char)head[i];
+        if (letter && letter < '\t') return false;
+        if (letter && letter < 128 && !strchr(" \t\"", letter))
+            text[length++] = (char)(letter == '\r' ? '\n' : spim_folded(head[i]));
+    }
+    return text[1] != '<' && text[1] != '{' &&
+           (strstr(text, "\ndim=2\n") || strstr(text, "\ndim=3\n") || strstr(text, ";;("));
+}
+
+const spim_format_row spim_format_tile_configuration = {
+    "a list of tiles", probe, .open = open_configuration,
+    SPIM_TAKES_PATTERN | SPIM_TAKES_AXES | SPIM_TAKES_DATASET};
+
+/* ---- Writing ---- */
+
+/* BigDataViewer's positions are those of voxels' centres. */
+static spim_vec corner_of(const spim_tile_layout *layout, int64_t index)
+{
+    spim_affine axes = layout->tiles->map;
+    axes.shift = (spim_vec){{0}};
+    const bool is_centred = strcmp(layout->tiles->source->info.format, "bdv") == 0;
+    return spim_vec_move(spim_affine_between(&axes, &layout->tiles[index].map).shift, is_centred,
+                         (spim_vec){{0.5, 0.5, 0.5}});
+}
+
+static spim_status check_tile(const spim_tile_layout *layout, int64_t index, spim_error *err)
+{
+    const spim_placed_tile *tile = &layout->tiles[index];
+    const char *path = spim_tile_home_of(tile->source).path;
+    if (!path || strpbrk(spim_path_name(path), ";\r\n"))
+        return spim_fail(err, SPIM_ERR_ARGUMENT, "%s is no file that such a list can name",
+                         spim_tile_name(tile->source).text);
+    const spim_affine own = spim_affine_between(&layout->tiles->map, &tile->map);
+    if (spim_affine_only_shifts(&own, spim_box_bounds(spim_finest_box(tile->source)).high))
+        return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "%s is turned or scaled against the first tile, which such a list cannot say",
+                     spim_tile_name(tile->source).text);
+}
+
+static void add_line(spim_builder *text, spim_tile_home home, const char *folder, bool has_series)
+{
+    char *name = spim_path_relative(home.path, folder);
+    text->failed |= !name;
+    if (!name) return;
+    spim_url_strip_secrets(name);
+    spim_builder_add(text, "%s%s; ", strchr("# \"", *name) ? "./" : "", name);
+    if (has_series) spim_builder_add(text, "%d", home.series);
+    free(name);
+}
+
+spim_status spim_tile_configuration_text(const spim_tile_layout *layout, const char *path,
+                                         char **text, spim_error *err)
+{
+    int dimensions = 2;
+    bool has_series = false;
+    for (int64_t i = 0; i < layout->count; i++) {
+        const spim_source *source = layout->tiles[i].source;
+        SPIM_TRY(check_tile(layout, i, err));
+        has_series |= spim_tile_home_of(source).is_one_of_many;
+        if (spim_finest_box(source).stop[2] > 1 ||
+            fabs(corner_of(layout, i).at[2] - corner_of(layout, 0).at[2]) >= 0.5)
+            dimensions = 3;
+    }
+    char *folder = spim_path_folder(path);
+    spim_builder lines = {.failed = !folder};
+    spim_builder_add(&lines,
+                     "# Define the number of dimensions we are working on\ndim = %d\n%s\n"
+                     "# Define the image coordinates\n",
+                     dimensions, has_series ? "multiseries = true\n" : "");
+    for (int64_t i = 0; i < layout->count && folder; i++) {
+        add_line(&lines, spim_tile_home_of(layout->tiles[i].source), folder, has_series);
+        const spim_vec corner = corner_of(layout, i);
+        for (int axis = 0; axis < dimensions; axis++)
+            spim_builder_add(&lines, "%s%.4f", axis ? ", " : "; (",
+                             round(corner.at[axis] * 1e4) / 1e4 + 0.0);
+        spim_builder_add(&lines, ")\n");
+    }
+    free(folder);
+    *text = spim_builder_finish(&lines);
+    return *text ? SPIM_OK : spim_fail_memory(err, "a list of tiles");
+}
