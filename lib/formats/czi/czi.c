@@ -225,7 +225,6 @@ static void release(void *state)
 
 static spim_status czi_open(const spim_open_request *request, spim_source **out, spim_error *err)
 {
-
     if (!request->input->state) {
         SPIM_TRY(spim_input_begin_state(request->input, sizeof(czi), release, err));
         SPIM_TRY(find_series(request->input->state, request, err));

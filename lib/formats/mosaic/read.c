@@ -83,6 +83,8 @@ static spim_status decode(const reader *self, const spim_file *file, const part 
     const spim_tile *tile = wanted->tile;
     const uint64_t bytes = tile->record_bytes;
     spim_extent stored;
+    /* Bare rows are not worth the question, which in Python makes all threads queue. */
+    SPIM_TRY(spim_interrupt_check(self->input->interrupt, err));
     SPIM_TRY(locate(self, file, tile, &stored, err));
     if (bytes > SPIM_LARGEST_CHUNK || bytes / BEST_RATIO > stored.bytes)
         return spim_fail(err, SPIM_ERR_FORMAT, "it claims %s", spim_bytes_phrase(bytes).text);
@@ -147,7 +149,6 @@ static spim_status read_tile(reader *self, const spim_tile *tile, spim_box box, 
                          spim_box_side(met, 0), spim_box_side(met, 1),
                          spim_block_within(into, box, met.start, (size_t)self->type.size)};
     const char *path = self->paths->items[tile->file];
-    SPIM_TRY(spim_interrupt_check(self->input->interrupt, err));
     spim_file *other = NULL;
     if (tile->file != self->tiles->file) SPIM_TRY(spim_file_open(path, &other, err));
     const spim_file *file = other ? other : self->file;
