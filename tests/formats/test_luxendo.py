@@ -49,6 +49,23 @@ def test_a_main_file_links_views_channels_and_time_points():
     assert Source(path, dataset="timepoint_00001/channel_0/left/Data").format == "hdf5"
 
 
+def test_the_main_file_stands_for_its_folder():
+    os.rename(write_experiment(DATA), "run/main_processed.lux.h5")
+    write_luxendo("run/main_raw.lux.h5", DATA[0, 0], "{}")
+    assert assert_reads("run", DATA).series == 2
+
+
+def test_raw_folders_give_stacks_objectives_and_channels_without_a_main_file():
+    for stack, side, t, c in np.ndindex(2, 2, 3, 2):
+        name = ["left", "right"][side]
+        folder = f"run/raw/stack_{stack}-fish_channel_{c}-{['GFP', 'Cy5'][c]}_obj_{name}"
+        os.makedirs(folder, exist_ok=True)
+        volume, text = DATA[t, c] + 2 * stack + side, luxendo_metadata([MIRROR])
+        write_luxendo(f"{folder}/Cam_{name}_{t:05}.lux.h5", volume, text)
+    for series in range(4):
+        assert "guess" not in assert_reads("run", DATA + series, series=series).said
+
+
 def test_each_time_point_has_its_own_place(render_once):
     data = np.zeros_like(DATA)
     data[..., 1, 2, 3] = 1000

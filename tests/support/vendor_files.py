@@ -142,11 +142,12 @@ def write_luxendo(path, volume, metadata):
 
 def lattice_settings(motion="Sample piezo", step=0.3, angle=31.5, binning=1, camera="C11440-22C"):
     """The lines of a Janelia lattice's Settings.txt that tell its geometry. A pixel is 0.1 µm."""
-    moved = {"Sample piezo": "S PZT", "X stage": "X Stage"}.get(motion, "Z PZT")
+    movers = {"Sample piezo": "S PZT", "X stage": "X Stage", "Z galvo & DO XZ stage": "XZ stage"}
+    moved = movers.get(motion, "Z PZT")
     lines = [
         f"{part} Offset, Interval (um), # of Pixels for Excitation (0) :\t"
         f"-12\t{step * (part == moved)}\t88"
-        for part in ("X Galvo", "Z PZT", "S PZT", "X Stage")
+        for part in ("X Galvo", "Z PZT", "S PZT", "X Stage", "XZ stage")
     ]
     lines += [f"Z motion :\t{motion}", f"Model :\t{camera}", f"Binning :\tX={binning} Y={binning} "]
     lines += ["[Detection optics]", "Magnification at Tiling Slit = 1.5", "Magnification = 65"]

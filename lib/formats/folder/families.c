@@ -1,7 +1,21 @@
 /* Names that differ only in their numbers form a family. A folder stands for its largest one. */
 #include <stdlib.h>
+#include <strings.h>
 
 #include "formats/folder/names.h"
+
+static bool is_dye(const spim_named_file *file, spim_token word)
+{
+    static const char *const dyes[] = {"Cy",      "AF",   "Alexa", "Atto", "CF",    "JF",
+                                       "Hoechst", "DRAQ", "GCaMP", "iRFP", "mKate", "mRuby"};
+    for (int i = 0; i < SPIM_COUNT(dyes); i++)
+        if (word.length >= strlen(dyes[i]) &&
+            strncasecmp(file->name + word.start, dyes[i], strlen(dyes[i])) == 0 &&
+            (word.length == strlen(dyes[i]) ||
+             spim_is_digit(file->name[word.start + strlen(dyes[i])])))
+            return true;
+    return false;
+}
 
 /* Numbers, words, and runs of anything else. The last token takes what is left. */
 spim_tokens spim_tokens_of(const spim_named_file *file)
@@ -11,7 +25,9 @@ spim_tokens spim_tokens_of(const spim_named_file *file)
         const char *letter = file->name + i;
         const bool goes_on = i && spim_is_digit(*letter) == spim_is_digit(letter[-1]) &&
                              spim_is_letter(*letter) == spim_is_letter(letter[-1]);
-        if (!goes_on && all.count < SPIM_MAX_TOKENS)
+        const bool is_of_dye =
+            i && file->has_dyes && spim_is_digit(*letter) && is_dye(file, all.at[all.count - 1]);
+        if (!goes_on && !is_of_dye && all.count < SPIM_MAX_TOKENS)
             all.at[all.count++] = (spim_token){(uint16_t)i, 0};
         all.at[all.count - 1].length++;
     }
@@ -88,14 +104,18 @@ static uint64_t bytes_of(const spim_named_file *named)
     return bytes;
 }
 
-/* Of two families of one size, the one with the smaller files holds projections or previews. */
-spim_status spim_naming_choose(spim_naming *naming, spim_error *err)
+/* Counts the largest family and its kin, and copies them to `kept` unless that is NULL. 0 if no two
+ * names are of one family. Of two families of one size, the one with the smaller files holds
+ * projections or previews. `families` has room for two hashes a file. */
+static int64_t find_largest(spim_naming *naming, bool has_dyes, uint64_t *families,
+                            spim_named_file *kept)
 {
     const int64_t all = naming->count;
-    uint64_t *families = malloc(2 * (size_t)all * sizeof *families), *sorted = families + all;
-    if (!families) return spim_fail_memory(err, "a list of files");
-    for (int64_t i = 0; i < all; i++)
+    uint64_t *sorted = families + all;
+    for (int64_t i = 0; i < all; i++) {
+        naming->files[i].has_dyes = has_dyes;
         sorted[i] = families[i] = spim_name_family(&naming->files[i], -1);
+    }
     qsort(sorted, (size_t)all, sizeof *sorted, compare_hashes);
     int64_t largest = 0, best = 0;
     for (int64_t i = 0; i < all; i++) {
@@ -107,12 +127,28 @@ spim_status spim_naming_choose(spim_naming *naming, spim_error *err)
         largest = spim_max(largest, size);
     }
     const spim_named_file model = naming->files[best];
-    naming->count = 0;
-    for (int64_t i = 0; i < all; i++)
-        if (largest == 1 || families[i] == families[best] ||
-            (2 * count_equal(sorted, all, families[i]) > largest &&
-             is_kin(&naming->files[i], &model)))
-            naming->files[naming->count++] = naming->files[i];
+    int64_t count = 0;
+    for (int64_t i = 0; i < all && largest > 1; i++) {
+        if (families[i] != families[best] &&
+            (2 * count_equal(sorted, all, families[i]) <= largest ||
+             !is_kin(&naming->files[i], &model)))
+            continue;
+        if (kept) kept[count] = naming->files[i];
+        count++;
+    }
+    return count;
+}
+
+/* Cy5_z1 is kin to DAPI_z1, but cy1_z1 and cy2_z1 may count cycles. */
+spim_status spim_naming_choose(spim_naming *naming, spim_error *err)
+{
+    uint64_t *families = malloc(2 * (size_t)naming->count * sizeof *families);
+    if (!families) return spim_fail_memory(err, "a list of files");
+    const int64_t plain = find_largest(naming, false, families, NULL);
+    if (plain && plain < naming->count) {
+        const bool has_dyes = find_largest(naming, true, families, NULL) > plain;
+        naming->count = find_largest(naming, has_dyes, families, naming->files);
+    }
     free(families);
     return SPIM_OK;
 }

@@ -28,10 +28,10 @@ static bool is_fraction(const spim_named_file *file, const spim_tokens *all, int
 /* The axis that the letters around a number name. A word that varies is a channel. */
 static int label_of(const spim_named_file *file, const spim_tokens *all, int token)
 {
-    static const char *const labels[][14] = {
+    static const char *const labels[][16] = {
         [SPIM_BY_T] = {"t", "tp", "tm", "tl", "time", "timepoint"},
         [SPIM_BY_C] = {"c", "ch", "chn", "chan", "channel", "w", "wavelength", "cam", "camera",
-                       "cm", "ex", "em", "laser"},
+                       "cm", "ex", "em", "laser", "filter"},
         [SPIM_BY_Z] = {"z", "slice", "plane", "pln", "section"},
         [SPIM_BY_SERIES] = {"pos", "position", "tile", "view", "angle", "series", "spm", "fov",
                             "ill", "illum", "well"},

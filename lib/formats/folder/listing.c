@@ -172,6 +172,42 @@ static spim_status keep_kind(const spim_names *entries, int kind, spim_names *pa
     return SPIM_OK;
 }
 
+/* What stands for an acquisition's whole folder, if its sign is there too. Luxendo's main files
+ * link all others, and the Allen Institute files a SmartSPIM's tree one folder down. *path is NULL
+ * without any. */
+static spim_status find_main_entry(const char *folder, char **path, spim_error *err)
+{
+    static const struct {
+        const char *name, *sign;
+    } mains[] = {{"main_processed.lux.h5", "."},
+                 {"main_raw.lux.h5", "."},
+                 {"main.lux.h5", "."},
+                 {"SmartSPIM", "derivatives"}};
+    for (int i = 0; i < SPIM_COUNT(mains); i++) {
+        *path = spim_path_join(folder, mains[i].name);
+        char *sign = spim_path_join(folder, mains[i].sign);
+        const bool has_failed = !*path || !sign,
+                   is_found = !has_failed && spim_path_exists(*path) && spim_path_exists(sign);
+        free(sign);
+        if (is_found) return SPIM_OK;
+        free(*path);
+        *path = NULL;
+        if (has_failed) return spim_fail_memory(err, "a path");
+    }
+    return SPIM_OK;
+}
+
+static spim_status list_folder(const spim_shared_input *input, spim_names *entries, spim_error *err)
+{
+    char *entry = NULL;
+    if (!input->pattern && !input->raw) SPIM_TRY(find_main_entry(input->path, &entry, err));
+    const spim_status status = entry && !spim_path_is_folder(entry)
+                                   ? spim_names_add(entries, entry, err)
+                                   : add_entries(entry ? entry : input->path, entries, err);
+    free(entry);
+    return status;
+}
+
 static spim_status list_files(spim_folder *self, const spim_shared_input *input, spim_error *err)
 {
     const bool is_folder = spim_path_is_folder(input->path);
@@ -179,8 +215,8 @@ static spim_status list_files(spim_folder *self, const spim_shared_input *input,
     if (self->are_tiffs) return spim_names_add(&self->paths, input->path, err);
     spim_names levels[DEEPEST + 1] = {{0}};
     int depth = 0, kind = NO_KIND;
-    spim_status status = is_folder ? add_entries(input->path, levels, err)
-                                   : spim_names_matching(levels, input->path, err);
+    spim_status status =
+        is_folder ? list_folder(input, levels, err) : spim_names_matching(levels, input->path, err);
     if (!status) status = search(input, levels, &depth, &kind, err);
     if (!status)
         status = kind == NO_KIND ? refuse(input, levels, err)

@@ -21,6 +21,7 @@ typedef struct {
     double numbers[SPIM_NAME_AXES]; /* of a key that is one number, else NaN */
     const char *time_key;           /* where its last piece stands in the name */
     int64_t listed_as;              /* its index among all the folder's files */
+    bool has_dyes;                  /* the number in a word such as Cy5 belongs to that word */
 } spim_named_file;
 
 /* The files of one series, by t, c and z. */
@@ -70,7 +71,8 @@ uint64_t spim_name_family(const spim_named_file *file, int skipped);
 int64_t spim_count_distinct(uint64_t *hashes, int64_t count);
 
 /* pattern.c: the last match of an instrument's pattern. Its placeholders take a number; {c} and {s}
- * also one capital before more of the pattern; and any the rest of a line before a newline. */
+ * also one capital before more of the pattern; {C} and {S} a word; and any the rest of a line
+ * before a newline. */
 spim_match spim_pattern_find_last(const char *pattern, const char *text);
 int spim_pattern_first_axis(const char *pattern);
 spim_status spim_naming_add_keys(spim_named_file *file, const spim_match *match, const char *text,

@@ -20,32 +20,31 @@ int spim_pattern_first_axis(const char *pattern)
     return placeholder_at(strchr(pattern, '{'));
 }
 
-/* How much of the name, from `at` on, a placeholder takes. `next` follows it in the pattern. */
-typedef size_t field_rule(const char *name, size_t at, int axis, char next);
+/* How much of the name, from `at` on, a placeholder with that letter takes. `next` follows it in
+ * the pattern. */
+typedef size_t field_rule(const char *name, size_t at, char letter, char next);
 
 /* A whole run of digits; or for a channel or series, a word up to what follows it in the pattern.
  */
-static size_t users_field(const char *name, size_t at, int axis, char next)
+static size_t users_field(const char *name, size_t at, char letter, char next)
 {
     size_t length = strspn(name + at, digits);
     if (length) return at && spim_is_digit(name[at - 1]) ? 0 : length;
-    if ((axis != SPIM_BY_C && axis != SPIM_BY_SERIES) ||
-        (at && spim_is_letter(name[at - 1]) && !next))
-        return 0;
+    if (!strchr("csCS", letter) || (at && spim_is_letter(name[at - 1]) && !next)) return 0;
     while (name[at + length] != next &&
            (spim_is_letter(name[at + length]) || spim_is_digit(name[at + length])))
         length++;
     return length;
 }
 
-static size_t schemes_field(const char *name, size_t at, int axis, char next)
+static size_t schemes_field(const char *name, size_t at, char letter, char next)
 {
     const char *text = name + at;
     if (next == '\n') return strcspn(text, "\r\n");
-    const size_t sign = axis == SPIM_BY_SERIES && *text == '-',
-                 length = strspn(text + sign, digits);
+    if (letter == 'C' || letter == 'S') return users_field(name, at, letter, next);
+    const size_t sign = letter == 's' && *text == '-', length = strspn(text + sign, digits);
     if (length) return at && spim_is_digit(text[-1]) ? 0 : sign + length;
-    return (axis == SPIM_BY_C || axis == SPIM_BY_SERIES) && *text >= 'A' && *text <= 'Z' && next &&
+    return (letter == 'c' || letter == 's') && *text >= 'A' && *text <= 'Z' && next &&
            text[1] == next;
 }
 
@@ -61,8 +60,9 @@ static bool match_at(const char **pattern, const char *name, size_t *position, f
         at += *next == '\n' && name[at] == '\r';
         if (axis < 0 && name[at++] != *next++) return false;
         if (axis < 0) continue;
+        const char letter = next[1];
         next = strchr(next, '}') + 1;
-        const size_t length = rule(name, at, axis, *next);
+        const size_t length = rule(name, at, letter, *next);
         if (!length || length > UINT16_MAX) return false;
         match->fields[count++] = (spim_field){at, (uint16_t)length, axis};
         at += length;

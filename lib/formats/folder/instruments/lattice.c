@@ -36,7 +36,7 @@ static spim_status load(const spim_sidecar_query *query, char **text, spim_error
 /* The line goes on with " (0) :", the offset and the interval. 0 without one. */
 static double interval_of(const char *text, const char *line)
 {
-    const double interval = spim_sidecar_number(strstr(text, line), ":", 1);
+    const double interval = spim_sidecar_number(strcasestr(text, line), ":", 1);
     return isnan(interval) ? 0 : interval;
 }
 
@@ -56,12 +56,14 @@ spim_status spim_lattice_sidecar(const spim_sidecar_query *query, spim_sidecar *
     SPIM_TRY(load(query, &text, err));
     if (!text) return SPIM_OK;
     const spim_phrase motion = spim_sidecar_line(text, "Z motion :");
+    /* A MOSAIC's "Z galvo & DO XZ stage" moves the objective. */
     const bool by_piezo = strcasestr(motion.text, "sample piezo"),
-               is_skewed = by_piezo || strcasestr(motion.text, "stage");
+               by_objective = strcasestr(motion.text, "XZ stage"),
+               is_skewed = by_piezo || (strcasestr(motion.text, "stage") && !by_objective);
     double step = by_piezo ? interval_of(text, "S PZT" INTERVALS) : 0;
     if (step == 0 && is_skewed) step = interval_of(text, "X Stage" INTERVALS);
-    if (step == 0 && is_skewed) step = interval_of(text, "X stage" INTERVALS);
-    if (!is_skewed) step = interval_of(text, "Z PZT" INTERVALS);
+    if (!is_skewed)
+        step = interval_of(text, by_objective ? "XZ stage" INTERVALS : "Z PZT" INTERVALS);
     const double pixel = pixel_of(text),
                  angle = spim_sidecar_number(text, "stage and bessel beam (deg)", 0);
     free(text);

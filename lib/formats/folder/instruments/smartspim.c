@@ -1,5 +1,5 @@
 /* A SmartSPIM's tile is the folder CHANNEL/X/X_Y, in tenths of a µm. Its voxel size is in a
- * metadata.json or metadata.txt beside the channels. */
+ * metadata.json or metadata.txt beside the channels, or in the Allen Institute's derivatives. */
 #include <stdlib.h>
 
 #include "formats/folder/schemes.h"
@@ -37,6 +37,7 @@ spim_status spim_smartspim_sidecar(const spim_sidecar_query *query, spim_sidecar
     char *text;
     double pixel = NAN, step = NAN;
     SPIM_TRY(load(query, "../../../metadata.json", &text, err));
+    if (!text) SPIM_TRY(load(query, "../../../../derivatives/metadata.json", &text, err));
     if (text) {
         pixel = value_of(text, "m/pix");
         step = fmax(value_of(text, "Z step"), value_of(text, "z_step_um"));
