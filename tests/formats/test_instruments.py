@@ -106,6 +106,16 @@ def test_smartspim_tiles_lie_where_their_folders_say(spimray, name, text):
     assert_is_mosaic(spimray)
 
 
+def test_the_allen_institute_files_a_smartspim_tree_one_folder_down(spimray):
+    for row, column, c, z in np.ndindex(TILES.shape[:4]):
+        tile = f"Ex_{445 + c}_Em_600/{30 * column}/{30 * column}_{20 * row}"
+        write(f"SmartSPIM/{tile}/{20 * z:06}.tiff", TILES[row, column, c, z])
+    write("derivatives/flat.tif", RUN[0, 0, 0])
+    put("in/derivatives/metadata.json", {"session_config": {"um/pix": "0.5", "Z step": "2.00"}})
+    assert Source("in").voxel_size == (0.5, 0.5, 2)
+    assert_is_mosaic(spimray)
+
+
 def test_smartspim_planes_may_be_pngs(spimray):
     for row, column, c, z in np.ndindex(TILES.shape[:4]):
         path = Path(f"in/Ex_{488 + c}_Ch{c}/{30 * column}/{30 * column}_{20 * row}/{20 * z:06}.png")
@@ -180,12 +190,15 @@ def test_a_tiled_lattice_scan_has_both_cameras_and_its_iterations_as_time():
         "Position{s:03}/Series004_t{t}_ch{c:02}.tif",
         "{wave}nm/SPIM{side}/SPIM{side}-{t}.tif",
         "fish_wt_w{c}{setting}_s{s}_t{t}.TIF",
+        "Images/r01c0{s}f01p01-ch{c}sk{t}fk1fl1.tiff",
+        "pos{s}_time{t}_UltraII Filter{c:04}.tif",
+        "Pos{s}/t{t}_{dye}.tif",
     ],
 )
 def test_names_give_series_time_and_channel(name):
     for s, t, c in np.ndindex(2, 2, 2):
         words = {"side": "AB"[s], "wave": [488, 561][c], "setting": ["GFP", "Cy5 640-wide"][c]}
-        path = name.format(s=s, t=t, c=c, **words)
+        path = name.format(s=s, t=t, c=c, dye=["AF488", "DAPI"][c], **words)
         write(path, TILES[s, t, c])
         if "klb" in path:
             write_klb(f"in/{path}", TILES[s, t, c][None, None], (1, 1, 2, 4, 4))
@@ -195,6 +208,13 @@ def test_names_give_series_time_and_channel(name):
             write(path.replace("_s", "_thumb_s"), TILES[s, t, c, 0])
     source = assert_reads("in", TILES[1], series=1)
     assert source.series == 2 and "guess" not in source.said
+
+
+def test_a_word_that_is_a_dye_elsewhere_may_count():
+    for cycle, c in np.ndindex(4, 2):
+        write(f"cy{cycle}_ch{c}.tif", RUN[cycle, c])
+    write("overview.tif", RUN[0, 0, 0])
+    assert_reads("in", RUN)
 
 
 def test_the_wells_and_fields_of_a_leica_screen_are_series():
@@ -230,6 +250,17 @@ def test_scanimage_pages_run_on_from_file_to_file():
     source = Source("in")
     assert "missing" in source.said and source.padding()[1, :, 1:].all()
     assert_array_equal(source.read()[3], RUN[3])
+
+
+def test_a_scanimage_page_that_is_left_out_of_the_chain_keeps_its_place():
+    """As tifffile leaves it when it appends."""
+    write_scanimage(1, RUN)
+    with tifffile.TiffFile(path := Path("in/fish_00001_00002.tif"), is_scanimage=False) as file:
+        before, after = file.pages[3], file.pages[5]
+    content, link = bytearray(path.read_bytes()), before.offset + 2 + 12 * len(before.tags)
+    content[link : link + 4] = after.offset.to_bytes(4, "little")
+    path.write_bytes(content)
+    assert_reads("in", RUN)
 
 
 def test_scanimage_repeats_frames_in_a_fast_stack_too():

@@ -247,6 +247,23 @@ def test_dimensions_that_ome_folds_into_z_and_t_are_series():
     assert assert_reads("a.ome.tif", VOLUME, series=6).series == 7
 
 
+def test_each_folded_tile_has_its_own_position():
+    pixels = 'DimensionOrder="XYZCT" SizeX="10" SizeY="6" SizeZ="2" SizeC="1" SizeT="2"'
+    planes = "".join(
+        f'<Plane TheZ="{z}" TheT="{t}" PositionX="{9 * t}" PositionY="5" PositionZ="{z + 2}"/>'
+        for t in (1, 0)
+        for z in (1, 0)
+    )
+    path = write_described(
+        VOLUME,
+        f'<OME><Image><Pixels {pixels} PhysicalSizeX="1" PhysicalSizeY="1" PhysicalSizeZ="1">'
+        f'{planes}</Pixels><AnnotationRef ID="A"/></Image><StructuredAnnotations>'
+        '<XMLAnnotation ID="A"><Value><Modulo><ModuloAlongT Type="tile" Start="0" End="1"/>'
+        "</Modulo></Value></XMLAnnotation></StructuredAnnotations></OME>",
+    )
+    assert [Source(path, series=tile).origin for tile in (0, 1)] == [(0, 5, 2), (9, 5, 2)]
+
+
 def test_bio_formats_folds_whole_stacks_and_a_fold_that_does_not_fit_is_named():
     def with_fold(fold):
         pixels = 'DimensionOrder="XYZCT" SizeX="10" SizeY="6" SizeZ="4" SizeC="1" SizeT="1"'

@@ -59,6 +59,18 @@ static spim_axes finished_part(const spim_presence *all, const spim_presence *us
     return extent;
 }
 
+static bool is_blank(const spim_file *file, uint64_t offset)
+{
+    uint64_t bytes;
+    return offset < file->size && !spim_file_read(file, offset, &bytes, sizeof bytes, NULL) &&
+           !bytes;
+}
+
+bool spim_file_fades_out(const spim_file *file, uint64_t end, uint64_t next)
+{
+    return is_blank(file, next) && is_blank(file, end - sizeof(uint64_t));
+}
+
 spim_status spim_presence_finished(const spim_presence *presence, spim_axes *shape, spim_error *err)
 {
     spim_presence usual;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/growing.h"
+#include "formats/common/missing.h"
 #include "formats/common/store.h"
 #include "formats/czi/czi.h"
 #include "os/path.h"
@@ -62,6 +63,16 @@ spim_status spim_czi_locate(const spim_file *file, const spim_tile *tile, spim_e
                             spim_error *err)
 {
     return locate(file, tile->record, pixels, err);
+}
+
+static bool is_whole(const spim_file *file, uint64_t subblock)
+{
+    char head[SEGMENT_HEAD];
+    spim_extent pixels;
+    return !locate(file, subblock, &pixels, NULL) &&
+           !spim_file_read(file, subblock, head, sizeof head, NULL) &&
+           !spim_file_fades_out(file, pixels.offset + pixels.bytes,
+                                spim_size_add(subblock + SEGMENT_HEAD, spim_u64_at(head + 16)));
 }
 
 /* Returns the entry's bytes, or 0 if it is none. A depth of 0 marks one that cannot be read. */
@@ -124,7 +135,7 @@ static spim_status read_directory(const spim_file *file, const header *about,
         if (subblock.offset > last) last = subblock.offset;
     }
     free(list.data);
-    return status || !last ? status : locate(file, last, &(spim_extent){0}, err);
+    return status || !last || is_whole(file, last) ? status : SPIM_ERR_FORMAT;
 }
 
 /* Walks the segments for as long as they are whole, and notes where the metadata is. */
@@ -140,7 +151,7 @@ static spim_status scan(const spim_file *file, spim_interrupt interrupt, header 
         if (memcmp(head, "ZISRAW", 6) != 0 && memcmp(head, "DELETED", 7) != 0) break;
         if (spim_starts_with(head, "ZISRAWMETADATA")) about->metadata = at;
         spim_czi_subblock subblock;
-        if (locate(file, at, &(spim_extent){0}, NULL) ||
+        if (!is_whole(file, at) ||
             !parse_entry(head + SUBBLOCK_HEAD, bytes - SUBBLOCK_HEAD, &subblock))
             continue;
         subblock.offset = at;

@@ -155,9 +155,9 @@ static spim_status join(opening *self, spim_error *err)
     spim_tiff_image *inner = &self->inner, *image = &self->image;
     if (!inner->count) return spim_tiff_image_cut(inner, self->request, &(spim_presence){{0}}, err);
     const spim_axes inside = extent_of(inner);
-    *image =
-        (spim_tiff_image){inner->info, .z_step_is_assumed = inner->z_step_is_assumed,
-                          .proportions = inner->proportions, .gap_remark = naming->gap_remark.text};
+    *image = (spim_tiff_image){inner->info, .z_step_is_assumed = inner->z_step_is_assumed,
+                               .proportions = inner->proportions, .skew = inner->skew,
+                               .gap_remark = naming->gap_remark.text};
     image->info.format = "folder";
     image->info.shape =
         (spim_axes){naming->size[SPIM_BY_T] * inside.t, naming->size[SPIM_BY_C] * inside.c,
@@ -293,7 +293,7 @@ static spim_status open_series(opening *self, spim_source **out, spim_error *err
     SPIM_TRY(describe_series(self, err));
     SPIM_TRY(take_sidecar(self, &sidecar, err));
     SPIM_TRY(spim_tiff_stack_open(&self->image, self->request, out, err));
-    (*out)->skew = sidecar.skew;
+    if (sidecar.skew.deskew.angle != 0) (*out)->skew = sidecar.skew;
     if (folder->is_one_set || folder->is_split) return SPIM_OK;
     if (self->inner.record) SPIM_TRY(apply_records(self, *out, err));
     if (folder->shares_metadata || sidecar.is_placed || spim_vec_length(sidecar.voxel_size_um) > 0)

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/unicode.h"
 #include "formats/common/fields.h"
+#include "formats/common/missing.h"
 #include "formats/common/store.h"
 #include "formats/plain/plain.h"
 
@@ -90,11 +91,12 @@ static spim_status find_blocks(lif *self, const spim_file *file, uint64_t at,
         spim_utf8_from_16((unsigned char *)head + id_at, id_bytes, false, id, sizeof id);
         at += id_at + id_bytes;
         const json_t *index = json_object_get(by_block, id);
-        if (index) {
+        const uint64_t end = spim_size_add(at, bytes);
+        if (index && !spim_file_fades_out(file, end, end)) {
             self->images[json_integer_value(index)].offset = at;
             self->images[json_integer_value(index)].bytes = spim_size_min(bytes, file->size - at);
         }
-        at = spim_size_add(at, bytes);
+        at = end;
     }
     return SPIM_OK;
 }

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "base/growing.h"
+#include "formats/common/missing.h"
 #include "formats/nd2/nd2.h"
 
 #define MAP_END "ND2 CHUNK MAP SIGNATURE 0000001!"
+#define FRAME "ImageDataSeq|"
 enum { CHUNK_HEAD = 16, LONGEST_NAME = 48, PAGE = 4096 };
 
 spim_status spim_nd2_locate(const spim_file *file, uint64_t chunk, spim_extent *data,
@@ -23,15 +25,14 @@ spim_status spim_nd2_locate(const spim_file *file, uint64_t chunk, spim_extent *
 /* A name ends with '!'. Version 3 has binary forms, named LV, of version 2's XML. */
 static spim_status note_chunk(const char *name, uint64_t offset, spim_nd2_map *map, spim_error *err)
 {
-    static const char frame[] = "ImageDataSeq|";
     static const char *const names[ND2_CHUNKS][2] = {
         {"ImageAttributesLV!", "ImageAttributes!"},
         {"ImageMetadataSeqLV|0!", "ImageMetadataSeq|0!"},
         {"ImageMetadataLV!", "ImageMetadata!"},
         {"CustomDataVar|LUTDataV1_0!"},
         {"CustomData|AcqTimesCache!"}};
-    if (spim_starts_with(name, frame)) {
-        const long long number = strtoll(name + strlen(frame), NULL, 10);
+    if (spim_starts_with(name, FRAME)) {
+        const long long number = strtoll(name + strlen(FRAME), NULL, 10);
         if (number < 0 || number >= INT32_MAX) return SPIM_OK;
         SPIM_TRY(SPIM_RESERVE(map->frames, map->capacity, map->count, err));
         map->frames[map->count++] = (spim_nd2_frame){offset, number};
@@ -71,6 +72,12 @@ static spim_status read_listed(const spim_file *file, spim_nd2_map *map, spim_er
 }
 
 /* A chunk follows the one before, or starts a page. */
+static bool fades_out(const spim_file *file, uint64_t end)
+{
+    const uint64_t page = (uint64_t)spim_round_up((int64_t)end, PAGE);
+    return spim_file_fades_out(file, end, end) &&
+           (page >= file->size || spim_file_fades_out(file, end, page));
+}
 static spim_status scan(const spim_file *file, spim_interrupt interrupt, spim_nd2_map *map,
                         spim_error *err)
 {
@@ -84,8 +91,10 @@ static spim_status scan(const spim_file *file, spim_interrupt interrupt, spim_nd
         char name[LONGEST_NAME + 1] = "";
         SPIM_TRY(spim_file_read(file, at + CHUNK_HEAD, name,
                                 spim_size_min(LONGEST_NAME, data.offset - at - CHUNK_HEAD), err));
-        SPIM_TRY(note_chunk(name, at, map, err));
-        at = data.offset + data.bytes;
+        const uint64_t end = data.offset + data.bytes;
+        if (!spim_starts_with(name, FRAME) || !fades_out(file, end))
+            SPIM_TRY(note_chunk(name, at, map, err));
+        at = end;
     }
     return SPIM_OK;
 }

@@ -33,6 +33,7 @@ typedef struct {
     spim_vec origin;
     bool shares_zero;     /* with the other images of its OME-XML, */
     spim_vec series_zero; /* which is the origin of the first */
+    spim_stated_skew skew;
     spim_stamps stamps;
     json_t *record;
     const char *gap_remark; /* for the warning of missing planes, or NULL; borrowed */

@@ -250,6 +250,41 @@ static spim_status name_channels(const json_t *summary, spim_tiff_image *image, 
     return SPIM_OK;
 }
 
+/* Version 2 moves a plugin's notes into the user's data, each with its type. */
+static const json_t *plugin_note(const json_t *summary, const char *key)
+{
+    const json_t *note = json_object_get(json_object_get(summary, "UserData"), key);
+    if (json_is_object(note)) return json_object_get(note, "scalar");
+    return note ? note : json_object_get(summary, key);
+}
+
+/* In a stage scan of ASI's diSPIM plugin, each plane shifts along x by the planes' spacing, as in
+ * its own deskewing. Side B goes the other way, unless the sides share the stage's direction. */
+static void read_stage_scan(const json_t *summary, const spim_open_request *request,
+                            spim_tiff_image *image)
+{
+    const char *mode = spim_json_word(plugin_note(summary, "SPIMmode"), NULL);
+    if (!spim_starts_with(mode, "Stage scan")) return;
+    const json_t *sides = plugin_note(summary, "NumberOfSides");
+    const bool turns_back = strcmp(mode, "Stage scan") == 0,
+               has_two = spim_stated_number(json_string_value(sides), json_number_value(sides)) > 1,
+               is_b = *spim_json_word(plugin_note(summary, "FirstSide"), NULL) == 'B';
+    const spim_deskew scan = {turns_back && is_b ? 45 : 135, 0, NAN, image->info.voxel_size_um[2]};
+    if (turns_back && has_two)
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "'%s' is a stage scan whose two views lean opposite ways, and is shown as it is "
+                 "stored; for the even channels give --deskew angle=%g:axis=x:spacing=%g, and for "
+                 "the odd ones angle=%g",
+                 request->path, scan.angle, scan.spacing, 180 - scan.angle);
+    else if (image->info.voxel_size_um[0] > 0 && !spim_deskew_check(&scan, NULL))
+        image->skew.deskew = scan;
+    else
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "'%s' is a stage scan, but states no pixel size or step; give --voxel-size and "
+                 "--deskew",
+                 request->path);
+}
+
 spim_status spim_describe_micromanager(const spim_tiff_look *look, spim_tiff_image *image,
                                        spim_error *err)
 {
@@ -274,6 +309,7 @@ spim_status spim_describe_micromanager(const spim_tiff_look *look, spim_tiff_ima
              "reading '%s' by its Micro-Manager index: stage position %" PRId32 " of %" PRId64,
              look->request->path, position, self->position_count);
     SPIM_TRY(spim_ome_annotate(look->set->ome, position, image, err));
+    read_stage_scan(self->summary, look->request, image);
     if (!image->stamps.count) SPIM_TRY(read_stamps(look, image, err));
     if (samples > 1) return SPIM_OK;
     for (int64_t c = 0; c < self->display.channel_count; c++) {

@@ -231,7 +231,7 @@ static spim_status describe_folded(spim_tiff_set *set, const spim_ome_folds *fol
     }
     SPIM_TRY(spim_check_series(request, series, err));
     SPIM_TRY(describe_image(set, index, request, image, err));
-    spim_ome_unfold(&folds[index], place, image);
+    spim_ome_unfold(spim_ome_image(set->ome, index), &folds[index], place, image);
     image->info.series_count = (int)series;
     if (folds[index].is_invalid)
         spim_log(request->logger, SPIM_LOG_WARNING,

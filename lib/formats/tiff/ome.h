@@ -12,6 +12,8 @@ const spim_xml *spim_ome_image(const spim_xml *ome, int64_t index);
 int64_t spim_ome_count(const spim_xml *element, const char *name, int64_t absent);
 /* Of one page. */
 int64_t spim_ome_samples(const spim_xml *pixels);
+/* Of a Plane; false if it states neither x nor y. */
+bool spim_ome_plane_position(const spim_xml *plane, spim_vec *position_um);
 /* Adds the times of that Image's planes. */
 spim_status spim_ome_read_stamps(const spim_xml *ome, int64_t index, spim_stamps *stamps,
                                  spim_error *err);
@@ -32,7 +34,8 @@ typedef struct {
 
 /* For each Image. The caller frees the list, which is NULL if the XML has no such annotation. */
 spim_status spim_ome_read_folds(const spim_xml *ome, spim_ome_folds **out, spim_error *err);
-/* Keeps the planes and times of one of the z.count * t.count places. */
-void spim_ome_unfold(const spim_ome_folds *folds, int64_t place, spim_tiff_image *image);
+/* Keeps the planes, times and position of one of the z.count * t.count places of an Image. */
+void spim_ome_unfold(const spim_xml *element, const spim_ome_folds *folds, int64_t place,
+                     spim_tiff_image *image);
 
 #endif

@@ -107,7 +107,8 @@ static int64_t index_within(spim_ome_fold fold, int64_t place, int64_t index)
     return index / (fold.stride * fold.count) * fold.stride + index % fold.stride;
 }
 
-void spim_ome_unfold(const spim_ome_folds *folds, int64_t place, spim_tiff_image *image)
+void spim_ome_unfold(const spim_xml *element, const spim_ome_folds *folds, int64_t place,
+                     spim_tiff_image *image)
 {
     const int64_t along_z = place % folds->z.count, along_t = place / folds->z.count;
     int64_t kept = 0;
@@ -128,4 +129,14 @@ void spim_ome_unfold(const spim_ome_folds *folds, int64_t place, spim_tiff_image
     image->info.shape.z /= folds->z.count;
     image->info.shape.t /= folds->t.count;
     if (place) image->origin_kind = SPIM_NO_ORIGIN; /* it is that of the first place */
+    SPIM_XML_EACH (plane, spim_xml_child(element, "Pixels"), "Plane") {
+        spim_vec position;
+        if (index_within(folds->z, along_z, spim_ome_count(plane, "TheZ", 0)) != 0 ||
+            index_within(folds->t, along_t, spim_ome_count(plane, "TheT", 0)) < 0 ||
+            !spim_ome_plane_position(plane, &position))
+            continue;
+        image->origin_kind = SPIM_ORIGIN_IN_UM;
+        image->origin = position;
+        break;
+    }
 }

@@ -44,17 +44,23 @@ static const spim_xml *first_placed_plane(const spim_xml *image)
     return first;
 }
 
+bool spim_ome_plane_position(const spim_xml *plane, spim_vec *position_um)
+{
+    for (int axis = 0; axis < 3; axis++)
+        position_um->at[axis] = quantity(plane, "Position", 'X' + axis, false);
+    return spim_xml_attribute(plane, "PositionX") || spim_xml_attribute(plane, "PositionY");
+}
+
 /* False if it states none. Some writers give each plane only its height in the stack. */
 static bool read_position(const spim_xml *image, spim_vec *position)
 {
-    const spim_xml *plane = first_placed_plane(image), *label = spim_xml_child(image, "StageLabel");
-    const bool by_plane =
-                   spim_xml_attribute(plane, "PositionX") || spim_xml_attribute(plane, "PositionY"),
-               by_label = spim_xml_attribute(label, "X") || spim_xml_attribute(label, "Y");
+    const spim_xml *label = spim_xml_child(image, "StageLabel");
+    if (spim_ome_plane_position(first_placed_plane(image), position)) return true;
+    if (!spim_xml_attribute(label, "X") && !spim_xml_attribute(label, "Y"))
+        return position->at[2] != 0;
     for (int axis = 0; axis < 3; axis++)
-        position->at[axis] = by_plane || !by_label ? quantity(plane, "Position", 'X' + axis, false)
-                                                   : quantity(label, "", 'X' + axis, false);
-    return by_plane || by_label || position->at[2] != 0;
+        position->at[axis] = quantity(label, "", 'X' + axis, false);
+    return true;
 }
 
 spim_status spim_ome_read_stamps(const spim_xml *ome, int64_t index, spim_stamps *stamps,

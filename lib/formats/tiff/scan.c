@@ -1,6 +1,7 @@
 /* Listing a file's pages, as far as they are whole. */
 #include "base/error_scope.h"
 #include "base/growing.h"
+#include "formats/common/missing.h"
 #include "formats/tiff/file.h"
 
 spim_status spim_tiff_add_page(spim_tiff_file *tiff, spim_tiff_page page,
@@ -56,14 +57,42 @@ static spim_status list_page(spim_tiff_file *tiff, const spim_tiff_handle *handl
         tiff->path, spim_tiff_kind_phrase(&kind).text, spim_bytes_phrase(handle->file->size).text);
 }
 
+/* ScanImage's pages lie evenly, and their order alone says what they are. When tifffile appends to
+ * such a file, it leaves a page out of the chain, which would move all later ones to the wrong
+ * channel or depth. That page is still in its place. */
+static spim_status list_unlinked_pages(spim_tiff_lease *lease, spim_error *err)
+{
+    spim_tiff_file *tiff = lease->owner;
+    for (int64_t i = 2; i < tiff->count; i++) {
+        const spim_tiff_page *before = &tiff->pages[i - 1];
+        const uint64_t expected = 2 * before->directory - before[-1].directory;
+        spim_tiff_page page;
+        spim_tiff_kind kind;
+        bool is_whole = false;
+        if (expected <= before->directory ||
+            spim_size_add(expected, spim_tiff_page_bytes(tiff->kinds)) > before[1].directory ||
+            spim_tiff_visit(lease, expected, NULL) ||
+            spim_tiff_inspect(lease->handle, &page, &kind, &is_whole, NULL) || !is_whole ||
+            !spim_tiff_same_kind(&kind, tiff->kinds))
+            continue;
+        kind.array = tiff->kinds->array;
+        SPIM_TRY(spim_tiff_add_page(tiff, page, &kind, err));
+        page = tiff->pages[tiff->count - 1];
+        memmove(tiff->pages + i + 1, tiff->pages + i, (size_t)(tiff->count - 1 - i) * sizeof page);
+        tiff->pages[i] = page;
+    }
+    return SPIM_OK;
+}
+
 /* `*described` is the number of pages that the first one promises. */
 static spim_status walk(spim_tiff_file *tiff, spim_tiff_handle *handle, int64_t *described,
-                        spim_error *err)
+                        bool *is_scanimage, spim_error *err)
 {
     if (!TIFFReadDirectory(handle->tiff)) return spim_tiff_fail(handle, "the first page", err);
     const spim_tiff_kind first = spim_tiff_storage_of(handle->tiff).kind;
     *described =
         spim_tiff_pages_described(spim_tiff_text(handle->tiff, TIFFTAG_IMAGEDESCRIPTION), &first);
+    *is_scanimage = spim_starts_with(spim_tiff_text(handle->tiff, TIFFTAG_SOFTWARE), "SI.");
     bool lost_tags = false;
     for (;;) {
         /* libtiff shrugs off tags that are cut off, and takes such a directory for the last. */
@@ -107,6 +136,26 @@ static spim_status list_planes_without_tags(spim_tiff_file *tiff, const spim_fil
     return SPIM_OK;
 }
 
+/* Drops the last pages of a copy that has only zeros in place of their ends, and of the next
+ * directory. */
+static spim_status drop_blank_pages(spim_tiff_file *tiff, const spim_file *file,
+                                    spim_raw_directory last, spim_error *err)
+{
+    last.next = tiff->pages[tiff->count - 1].directory;
+    if (!tiff->is_cut || !last.next || spim_raw_next(file, &last, NULL)) return SPIM_OK;
+    for (; tiff->count; tiff->count--) {
+        const spim_tiff_page *page = &tiff->pages[tiff->count - 1];
+        if (!page->plain || page->directory != last.offset ||
+            !spim_file_fades_out(file, page->plain + spim_tiff_page_bytes(&tiff->kinds[page->kind]),
+                                 last.next))
+            return SPIM_OK;
+    }
+    return spim_fail(
+        err, SPIM_ERR_FORMAT,
+        "'%s' is damaged or still being copied: it turns to zeros within its first page",
+        tiff->path);
+}
+
 static spim_status scan_with(spim_tiff_lease *lease, spim_error *err)
 {
     spim_tiff_file *tiff = lease->owner;
@@ -118,13 +167,16 @@ static spim_status scan_with(spim_tiff_lease *lease, spim_error *err)
 
     spim_tiff_handle *handle;
     int64_t described = 0;
+    bool is_scanimage = false;
     SPIM_TRY(spim_tiff_open_reader(lease->file, &handle, err));
-    spim_status status = walk(tiff, handle, &described, err);
+    spim_status status = walk(tiff, handle, &described, &is_scanimage, err);
     spim_tiff_close(handle);
     if (status) return status;
     if (!tiff->kind_count)
         return spim_fail(err, SPIM_ERR_FORMAT, "'%s' holds only thumbnails", tiff->path);
-    return list_planes_without_tags(tiff, lease->file, &first, described, err);
+    if (is_scanimage) SPIM_TRY(list_unlinked_pages(lease, err));
+    SPIM_TRY(list_planes_without_tags(tiff, lease->file, &first, described, err));
+    return drop_blank_pages(tiff, lease->file, first, err);
 }
 
 spim_status spim_tiff_scan(spim_tiff_file *tiff, spim_error *err)

@@ -208,6 +208,7 @@ static spim_status annotate(const spim_tiff_image *image, spim_axes described, s
             spim_source_set_color(source, c, (uint32_t)strtoul(channel->color, NULL, 16));
     }
     spim_tiff_image_place(image, source);
+    source->skew = image->skew;
     /* ImageJ leaves out a step of 1, which is a usual one only in µm. */
     if (image->z_step_is_assumed && source->info.shape.z > 1)
         spim_log(
