@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from support import phantoms
-from support.containers import bdv_xml, halved, write_bdv, write_imaris
+from support.containers import bdv_xml, halved, put, write_bdv, write_imaris, write_ome_zarr
 from support.sources import Source, assert_reads, assert_refused, lit_point
 
 VOLUME = phantoms.noise((9, 14, 18))
@@ -130,6 +130,39 @@ def test_channels_join_and_tiles_are_series(name):
     Path(xml).unlink()
     source = assert_reads(name, data.transpose(1, 2, 0, 3, 4, 5).reshape(3, 4, 5, 10, 12))
     assert "without its XML" in source.said
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        '<zgroup setup="{0}" tp="{1}" path="s{0}-t{1}.zarr" indicies="0 0"/>',
+        '<zgroup setup="{0}" timepoint="{1}"><path>s{0}-t{1}.zarr</path></zgroup>',
+    ],
+)
+def test_bigstitcher_lists_an_ome_zarr_image_for_each_volume(entry):
+    data, axes = phantoms.noise((3, 2, 5, 10, 12)), [(name, "space") for name in "tczyx"]
+    listed = ""
+    for t, c in np.ndindex(3, 2):
+        image, volume = f"run/a.ome.zarr/s{c}-t{t}.zarr", data[t, c, None, None]
+        steps = [([1, 1, 0.7, side, side], None) for side in (0.3, 0.6)]
+        write_ome_zarr(image, [volume, halved(volume)], axes, steps)
+        for level in (0, 1):
+            Path(image, f"level{level}").rename(f"{image}/{level}")
+        listed += entry.format(c, t)
+    put("run/a.ome.zarr/.zgroup", {"zarr_format": 2})
+    views = {view: [moved(x=8), CALIBRATION] for view in np.ndindex(3, 2)}
+    write_bdv("b.h5", {view: data[view] for view in views})
+    plain = Path(bdv_xml("b.h5", [{"channel": 0}, {"channel": 1}], "0-2", views))
+    loader = f'"bdv.multimg.zarr"><zarr>a.ome.zarr</zarr><zgroups>{listed}</zgroups>'
+    text = plain.read_text().replace('"bdv.hdf5"><hdf5 type="relative">b.h5</hdf5>', loader)
+    put("run/a.xml", text.encode())
+    assert assert_reads("run", data).origin == Source(plain).origin
+    assert assert_reads("run/a.xml", halved(data), level=1).voxel_size == (1, 1, 2)
+    put(
+        "run/a.xml",
+        text.replace("<zgroups>", '<zgroups><zgroup path="a" indicies="1 0"/>').encode(),
+    )
+    assert_refused("run", "an OME-Zarr image of its own")
 
 
 def test_views_that_are_missing():

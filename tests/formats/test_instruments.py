@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from support import files, phantoms
-from support.containers import put
+from support.containers import halved, put, write_ome_zarr
 from support.sources import Source, assert_reads, assert_refused
 from support.vendor_files import lattice_settings, write_klb
 from support.vendor_tiffs import ome_xml
@@ -75,6 +75,23 @@ def test_mesospim_stacks_are_tiles_and_channels_whatever_their_names(spimray, en
     write("MAX_0.tif", RUN[0, 0, 0])
     source = Source("in")
     assert (source.series, source.names) == (4, ["488 nm", "561 nm"])
+    assert_is_mosaic(spimray)
+
+
+def test_a_mesospims_ome_zarr_is_a_group_with_a_store_for_each_tile_and_channel(spimray):
+    axes = [(name, "space", "micrometer") for name in "zyx"]
+    for row, column, c in np.ndindex(2, 2, 2):
+        name = f"Mag2_Tile{2 * row + column}_Ch{488 + c}_FltEmpty_Sh0_Rot0.ome.zarr"
+        tile, x, y = TILES[row, column, c], 100.5 - 3 * column, -2 * row
+        steps = [([2, side, side], [-5, y, x]) for side in (0.5, 1)]
+        write_ome_zarr(f"in/a.ome.zarr/{name}", [tile, halved(tile)], axes, steps)
+        os.remove(
+            write_mesospim(f"a.ome.zarr_{name}", tile, x_pos=x, y_pos=y, Laser=f"{488 + c} nm")
+        )
+        write(f"MAX_a.ome.zarr_{name}.tif", tile[0])
+    put("in/a.ome.zarr/.zgroup", {"zarr_format": 2})
+    source = assert_reads("in/a.ome.zarr", halved(TILES[1, 0]), series=2, level=1)
+    assert (source.names, source.voxel_size) == (["488 nm", "489 nm"], (1, 1, 2))
     assert_is_mosaic(spimray)
 
 

@@ -15,6 +15,7 @@ static void clear(spim_bdv *bdv)
     free(bdv->setups);
     free(bdv->views);
     free(bdv->times);
+    json_decref(bdv->images);
     *bdv = (spim_bdv){bdv->tree};
 }
 
@@ -105,7 +106,7 @@ static spim_status open_volume(void *user, int64_t time, int64_t channel, spim_c
 {
     const spim_bdv_series *self = user;
     const int setup = self->at[channel].setup->id, id = self->bdv->times[time];
-    SPIM_TRY(spim_bdv_volume(self->bdv->tree, setup, id, self->at[channel].level, out, err));
+    SPIM_TRY(spim_bdv_volume(self->bdv, setup, id, self->at[channel].level, out, err));
     const spim_dims *dims = &(*out)->dims;
     for (int axis = 0; axis < 3; axis++) {
         /* Writers round the sizes of binned and coarser volumes either way. */
@@ -136,9 +137,9 @@ static spim_status count_times(const spim_bdv_series *self, int64_t *count, spim
         while (c >= 0 && is_declared_missing(bdv, self->at[c].setup->id, time)) c--;
         bool is_finished = time != NO_ID;
         if (c >= 0)
-            SPIM_TRY(spim_tree_has(
-                bdv->tree, spim_bdv_volume_path(bdv->tree, self->at[c].setup->id, time, 0).text,
-                &is_finished, err));
+            SPIM_TRY(spim_tree_has(bdv->tree,
+                                   spim_bdv_volume_path(bdv, self->at[c].setup->id, time, 0).text,
+                                   &is_finished, err));
         if (is_finished) break;
     }
     return SPIM_OK;
@@ -161,7 +162,7 @@ static spim_status find_volumes(const spim_bdv_series *self, const char *path,
                   time = bdv->times[i / self->channels];
         presence->present[i] = !is_declared_missing(bdv, setup, time);
         if (presence->present[i] && looks)
-            SPIM_TRY(spim_tree_has(bdv->tree, spim_bdv_volume_path(bdv->tree, setup, time, 0).text,
+            SPIM_TRY(spim_tree_has(bdv->tree, spim_bdv_volume_path(bdv, setup, time, 0).text,
                                    &presence->present[i], err));
     }
     return SPIM_OK;
@@ -192,11 +193,11 @@ static spim_status measure(const spim_bdv_series *self, const spim_presence *pre
                          "all volumes of series %d of '%s' are missing; --series picks another",
                          request->series, request->path);
 
-    SPIM_TRY(spim_bdv_read_levels(bdv->tree, setup, levels, count, err));
+    SPIM_TRY(spim_bdv_read_levels(bdv, setup, levels, count, err));
     SPIM_TRY(spim_check_level(request, *count, err));
     for (int level = 0; level < *count; level++) {
         spim_chunked *array;
-        SPIM_TRY(spim_bdv_volume(bdv->tree, setup, time, level, &array, err));
+        SPIM_TRY(spim_bdv_volume(bdv, setup, time, level, &array, err));
         for (int axis = 0; axis < 3; axis++)
             levels[level].size[axis] =
                 spim_dims_pick(&array->dims, array->dims.size, (char)('X' + axis), 1);
@@ -216,8 +217,7 @@ static spim_status choose_levels(spim_bdv_series *self, const spim_level *wanted
         spim_level own[SPIM_MAX_LEVELS] = {{.factor = {1, 1, 1}}};
         int count = 1;
         if (self->at[c].level)
-            SPIM_TRY(
-                spim_bdv_read_levels(self->bdv->tree, self->at[c].setup->id, own, &count, err));
+            SPIM_TRY(spim_bdv_read_levels(self->bdv, self->at[c].setup->id, own, &count, err));
         else
             own[0] = *wanted;
         double *steps = self->at[c].steps.at;
@@ -346,8 +346,9 @@ static bool read_xml_beside(spim_bdv *bdv, spim_logger *logger)
     const spim_key xml =
         spim_key_in("", "%.*s.xml", (int)(strlen(path) - strlen(spim_path_extension(path))), path);
     char *container = NULL;
-    bool is_n5, fits = !spim_bdv_read_xml(xml.text, bdv, &container, &is_n5, NULL) &&
-                       strcmp(spim_path_name(container), spim_path_name(path)) == 0;
+    spim_tree_starter start;
+    const bool fits = !spim_bdv_read_xml(xml.text, bdv, &container, &start, NULL) && !bdv->images &&
+                      strcmp(spim_path_name(container), spim_path_name(path)) == 0;
     free(container);
     if (!fits) clear(bdv);
     if (fits) spim_log(logger, SPIM_LOG_NOTE, "reading '%s' as '%s' describes it", path, xml.text);
@@ -378,14 +379,13 @@ static spim_status bdv_open(const spim_open_request *request, spim_source **out,
     SPIM_TRY(begin(input, NULL, err));
     spim_bdv *bdv = input->state;
     char *container;
-    bool is_n5 = false;
-    spim_status status = spim_bdv_read_xml(request->path, bdv, &container, &is_n5, err);
+    spim_tree_starter start = spim_hdf5_start;
+    spim_status status = spim_bdv_read_xml(request->path, bdv, &container, &start, err);
     if (!status) status = spim_check_host(request, container, err);
-    input->container.is_tree = is_n5;
+    input->container.is_tree = start != spim_hdf5_start;
     if (!status) status = spim_names_add(&input->container.files, container, err);
     if (!status)
-        status = spim_tree_open(is_n5 ? spim_n5_start : spim_hdf5_start, container, &input->cache,
-                                input->interrupt, &bdv->tree, err);
+        status = spim_tree_open(start, container, &input->cache, input->interrupt, &bdv->tree, err);
     free(container);
     if (!status) status = group_setups(bdv, request->path, err);
     if (!status) status = spread_times(bdv, request, err);

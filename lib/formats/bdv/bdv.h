@@ -1,4 +1,5 @@
-/* BigDataViewer: an XML file that describes views, and an HDF5 or N5 container that holds them. */
+/* BigDataViewer: an XML file that describes views, and an HDF5, N5 or Zarr container that holds
+ * them. */
 #ifndef SPIM_FORMATS_BDV_H
 #define SPIM_FORMATS_BDV_H
 
@@ -32,6 +33,9 @@ typedef struct {
     int *times;
     int64_t setup_count, setup_capacity, view_count, view_capacity, time_count, time_capacity;
     int series_count;
+    /* Only for Zarr: the path of each volume's OME-Zarr image, under "SETUP TIME"; and of one of
+     * each setup's, under "SETUP". */
+    json_t *images;
 } spim_bdv;
 
 typedef struct {
@@ -52,18 +56,18 @@ spim_vec spim_bdv_binning(const spim_bdv_series *self, const spim_bdv_setup *set
 spim_status spim_bdv_place(const spim_bdv_series *self, spim_source *source, spim_error *err);
 
 /* Fills in all but the tree, and names the container, for the caller to free. */
-spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container, bool *is_n5,
-                              spim_error *err);
+spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container,
+                              spim_tree_starter *start, spim_error *err);
 /* NULL if the XML says nothing of it. */
 const spim_bdv_view *spim_bdv_find_view(const spim_bdv *bdv, int setup, int time);
 
-/* layout.c: where the two containers keep things. */
+/* layout.c: where the containers keep things. */
 bool spim_bdv_is_layout(spim_tree *tree);
-spim_key spim_bdv_volume_path(const spim_tree *tree, int setup, int time, int level);
-spim_status spim_bdv_volume(spim_tree *tree, int setup, int time, int level, spim_chunked **out,
+spim_key spim_bdv_volume_path(const spim_bdv *bdv, int setup, int time, int level);
+spim_status spim_bdv_volume(const spim_bdv *bdv, int setup, int time, int level, spim_chunked **out,
                             spim_error *err);
 /* Sets the factors of a setup's levels. */
-spim_status spim_bdv_read_levels(spim_tree *tree, int setup, spim_level *levels, int *count,
+spim_status spim_bdv_read_levels(const spim_bdv *bdv, int setup, spim_level *levels, int *count,
                                  spim_error *err);
 /* The setups and time points of a container that has no XML. */
 spim_status spim_bdv_read_container(spim_bdv *bdv, spim_error *err);

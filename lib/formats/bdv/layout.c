@@ -2,6 +2,7 @@
 
 #include "base/growing.h"
 #include "formats/bdv/bdv.h"
+#include "formats/tree/image.h"
 #include "source/dtype.h"
 
 static bool is_n5(const spim_tree *tree)
@@ -14,10 +15,12 @@ static spim_key setup_path(const spim_tree *tree, int setup)
     return is_n5(tree) ? spim_key_in("", "setup%d", setup) : spim_key_in("", "s%02d", setup);
 }
 
-spim_key spim_bdv_volume_path(const spim_tree *tree, int setup, int time, int level)
+spim_key spim_bdv_volume_path(const spim_bdv *bdv, int setup, int time, int level)
 {
-    return is_n5(tree) ? spim_key_in("", "setup%d/timepoint%d/s%d", setup, time, level)
-                       : spim_key_in("", "t%05d/s%02d/%d/cells", time, setup, level);
+    const json_t *image = json_object_get(bdv->images, spim_key_in("", "%d %d", setup, time).text);
+    if (image) return spim_key_in(json_string_value(image), "%d", level);
+    return is_n5(bdv->tree) ? spim_key_in("", "setup%d/timepoint%d/s%d", setup, time, level)
+                            : spim_key_in("", "t%05d/s%02d/%d/cells", time, setup, level);
 }
 
 bool spim_bdv_is_layout(spim_tree *tree)
@@ -32,12 +35,13 @@ bool spim_bdv_is_layout(spim_tree *tree)
     return found;
 }
 
-spim_status spim_bdv_volume(spim_tree *tree, int setup, int time, int level, spim_chunked **out,
+spim_status spim_bdv_volume(const spim_bdv *bdv, int setup, int time, int level, spim_chunked **out,
                             spim_error *err)
 {
-    SPIM_TRY(spim_tree_volume(tree, spim_bdv_volume_path(tree, setup, time, level).text, out, err));
+    spim_tree *tree = bdv->tree;
+    SPIM_TRY(spim_tree_volume(tree, spim_bdv_volume_path(bdv, setup, time, level).text, out, err));
     spim_stored_type *type = &(*out)->type;
-    if (is_n5(tree) || type->kind != 'i' || type->size != 2) return SPIM_OK;
+    if (tree->store || type->kind != 'i' || type->size != 2) return SPIM_OK;
     /* Before setups stated their type, int16 held the bits of uint16. */
     json_t *attributes;
     spim_tree_attributes(tree, setup_path(tree, setup).text, &attributes, NULL);
@@ -81,11 +85,40 @@ static spim_status read_n5_levels(spim_tree *tree, int setup, spim_level *levels
     return SPIM_OK;
 }
 
-spim_status spim_bdv_read_levels(spim_tree *tree, int setup, spim_level *levels, int *count,
+/* The last three of a dataset's scales, against the first's. */
+static spim_status read_zarr_levels(const spim_bdv *bdv, int setup, spim_level *levels, int *count,
+                                    spim_error *err)
+{
+    const char *path = spim_json_word(bdv->images, spim_key_in("", "%d", setup).text);
+    json_t *attributes;
+    SPIM_TRY(spim_tree_attributes(bdv->tree, path, &attributes, err));
+    const json_t *datasets = json_object_get(
+        json_array_get(spim_ome_zarr_member(attributes, "multiscales"), 0), "datasets");
+    *count = (int)spim_size_min(json_array_size(datasets), SPIM_MAX_LEVELS);
+    for (int level = 0; level < *count; level++) {
+        const json_t *steps = json_object_get(json_array_get(datasets, (size_t)level),
+                                              "coordinateTransformations"),
+                     *scale = json_object_get(json_array_get(steps, 0), "scale");
+        for (size_t axis = 0; axis < 3; axis++)
+            levels[level].factor[axis] =
+                json_number_value(json_array_get(scale, json_array_size(scale) - 1 - axis));
+    }
+    for (int level = *count - 1; level >= 0; level--)
+        for (int axis = 0; axis < 3; axis++)
+            levels[level].factor[axis] =
+                round(1e4 * levels[level].factor[axis] / levels->factor[axis]) / 1e4;
+    json_decref(attributes);
+    return SPIM_OK;
+}
+
+spim_status spim_bdv_read_levels(const spim_bdv *bdv, int setup, spim_level *levels, int *count,
                                  spim_error *err)
 {
+    spim_tree *tree = bdv->tree;
     memset(levels, 0, SPIM_MAX_LEVELS * sizeof *levels);
-    SPIM_TRY((is_n5(tree) ? read_n5_levels : read_hdf5_levels)(tree, setup, levels, count, err));
+    SPIM_TRY(bdv->images ? read_zarr_levels(bdv, setup, levels, count, err)
+                         : (is_n5(tree) ? read_n5_levels : read_hdf5_levels)(tree, setup, levels,
+                                                                             count, err));
     *count = (int)spim_max(*count, 1);
     for (int level = 0; level < *count; level++)
         for (double *factor = levels[level].factor; factor < levels[level].factor + 3; factor++)
@@ -158,12 +191,12 @@ static spim_status add_setup(spim_bdv *bdv, int id, int64_t setups, spim_error *
     for (int64_t t = 0;
          !found && t < bdv->time_count && spim_tree_may_look_for(bdv->tree, t * setups); t++) {
         time = bdv->times[t];
-        path = spim_bdv_volume_path(bdv->tree, id, time, 0);
+        path = spim_bdv_volume_path(bdv, id, time, 0);
         SPIM_TRY(spim_tree_has(bdv->tree, path.text, &found, err));
     }
     if (!found) return SPIM_OK;
     SPIM_TRY(SPIM_RESERVE(bdv->setups, bdv->setup_capacity, bdv->setup_count, err));
-    SPIM_TRY(spim_bdv_volume(bdv->tree, id, time, 0, &array, err));
+    SPIM_TRY(spim_bdv_volume(bdv, id, time, 0, &array, err));
     spim_bdv_setup *setup = &bdv->setups[bdv->setup_count++];
     *setup = (spim_bdv_setup){id, id,
                               .view = spim_hash(spim_stored_dtype(array->type), array->dims.size,

@@ -205,18 +205,54 @@ static char *locate(const char *xml, const char *base, const char *name)
     return place;
 }
 
-static spim_status find_container(const spim_xml *root, const spim_xml *loader, const char *path,
-                                  char **container, bool *is_n5, spim_error *err)
+/* BigStitcher's loader for OME-Zarr lists each volume's image; version 1 spells it otherwise. */
+static spim_status read_images(const spim_xml *loader, const char *path, spim_bdv *bdv,
+                               spim_error *err)
 {
-    const char *format = spim_xml_attribute(loader, "format");
-    const char *name = spim_xml_child_text(loader, "n5");
-    *is_n5 = name;
-    if (!name) name = spim_xml_child_text(loader, "hdf5");
-    if (!name || (format && !spim_contains_word(format, *is_n5 ? "n5" : "hdf5")))
+    if (!(bdv->images = json_object())) return spim_fail_memory(err, "the list of volumes");
+    SPIM_XML_EACH (group, spim_xml_child(loader, "zgroups"), "zgroup") {
+        const char *time = spim_xml_attribute(group, "tp"),
+                   *image = spim_xml_attribute(group, "path"),
+                   *indices = spim_xml_attribute(group, "indicies"); /* sic */
+        if (!time) time = spim_xml_attribute(group, "timepoint");
+        if (!image) image = spim_xml_child_text(group, "path");
+        if (!image || (indices && strpbrk(indices, "123456789")))
+            return spim_fail(err, SPIM_ERR_FORMAT,
+                             "'%s' does not give each view an OME-Zarr image of its own, which "
+                             "spimray needs; open "
+                             "the images themselves, or resave them in BigStitcher",
+                             path);
+        const int setup = id_in(spim_xml_attribute(group, "setup"));
+        const spim_key own = path_in_uri(image),
+                       keys[] = {spim_key_in("", "%d %d", setup, id_in(time)),
+                                 spim_key_in("", "%d", setup)};
+        for (int i = 0; i < SPIM_COUNT(keys); i++)
+            if (!json_object_get(bdv->images, keys[i].text) &&
+                json_object_set_new(bdv->images, keys[i].text,
+                                    json_string_nocheck(own.text + strspn(own.text, "/"))))
+                return spim_fail_memory(err, "the list of volumes");
+    }
+    return SPIM_OK;
+}
+
+static spim_status find_container(const spim_xml *root, const spim_xml *loader, const char *path,
+                                  char **container, spim_tree_starter *start, spim_error *err)
+{
+    static const struct {
+        const char *name;
+        spim_tree_starter start;
+    } kinds[] = {{"n5", spim_n5_start}, {"hdf5", spim_hdf5_start}, {"zarr", spim_zarr_start}};
+    const char *format = spim_xml_attribute(loader, "format"), *name = NULL;
+    for (int i = 0; i < SPIM_COUNT(kinds) && !name; i++) {
+        if (format && !spim_contains_word(format, kinds[i].name)) continue;
+        name = spim_xml_child_text(loader, kinds[i].name);
+        *start = kinds[i].start;
+    }
+    if (!name)
         return spim_fail(
             err, SPIM_ERR_FORMAT,
             "'%s' loads its images with '%.60s', which spimray does not read; open the "
-            "images themselves, or resave them as HDF5 or N5 in BigStitcher",
+            "images themselves, or resave them as HDF5, N5 or OME-Zarr in BigStitcher",
             path, format ? format : "an unknown loader");
     const char *base = spim_xml_child_text(root, "BasePath");
     *container = locate(path, base ? base : "", name);
@@ -227,16 +263,17 @@ static spim_status find_container(const spim_xml *root, const spim_xml *loader, 
                      name);
 }
 
-spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container, bool *is_n5,
-                              spim_error *err)
+spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container,
+                              spim_tree_starter *start, spim_error *err)
 {
     spim_xml *root;
     *container = NULL;
     SPIM_TRY(spim_xml_load(path, &root, err));
     const spim_xml *sequence = spim_xml_child(root, "SequenceDescription");
     const spim_xml *setups = spim_xml_child(sequence, "ViewSetups");
-    spim_status status =
-        find_container(root, spim_xml_child(sequence, "ImageLoader"), path, container, is_n5, err);
+    const spim_xml *loader = spim_xml_child(sequence, "ImageLoader");
+    spim_status status = find_container(root, loader, path, container, start, err);
+    if (!status && *start == spim_zarr_start) status = read_images(loader, path, bdv, err);
     if (!status) status = read_setups(setups ? setups : sequence, bdv, err);
     if (!status) status = read_times(spim_xml_child(sequence, "Timepoints"), path, bdv, err);
     if (!status)

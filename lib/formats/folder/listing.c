@@ -76,6 +76,8 @@ static int kind_with_sidecar(const spim_names *entries)
         char stack[LONGEST_NAME];
         spim_format(stack, sizeof stack, "%.*s",
                     (int)(strlen(path) - strlen(SPIM_MESOSPIM_SIDECAR)), path);
+        char *inner = strstr(stack + (spim_path_name(path) - path), ".zarr_");
+        if (inner) inner[strlen(".zarr")] = '\0';
         if (spim_path_exists(stack)) return kind_of(stack);
     }
     return NO_KIND;
@@ -153,15 +155,19 @@ static spim_status refuse(const spim_shared_input *input, const spim_names *entr
                          : "");
 }
 
-/* BigDataViewer's XML stands for the container of its name, and for that one's partitions. */
+/* BigDataViewer's XML stands for the container of its name, and for that one's partitions.
+ * BigStitcher puts a.xml beside a.ome.zarr. */
 static spim_status keep_kind(const spim_names *entries, int kind, spim_names *paths,
                              spim_error *err)
 {
     for (int64_t i = 0; kind && i < entries->count; i++) {
         if (kind_of(entries->items[i]) != kind) continue;
         char xml[LONGEST_NAME + 4];
-        spim_format(xml, sizeof xml, "%.*s.xml", (int)stem_length(entries->items[i]),
-                    entries->items[i]);
+        const char *path = entries->items[i];
+        const size_t stem = spim_path_ends_with(path, ".ome.zarr")
+                                ? strlen(path) - strlen(".ome.zarr")
+                                : stem_length(path);
+        spim_format(xml, sizeof xml, "%.*s.xml", (int)stem, path);
         if (spim_path_exists(xml) && spim_format_of_file(xml) == &spim_format_bdv)
             SPIM_TRY(spim_names_add(paths, xml, err));
     }

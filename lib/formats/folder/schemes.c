@@ -12,7 +12,7 @@ static const spim_scheme schemes[] = {
      {"[z_stepsize]"},
      .fields = {"[rot] {s}\n", "[Zoom] {s}\n", "Tile{s}", "[x_pos] {s}\n", "[y_pos] {s}\n",
                 "[Laser] {c}\n", "[Filter] {c}\n", "[Shutter] {s}\n", "[z_start] {s}\n", "Time{t}"},
-     SPIM_MESOSPIM_SIDECAR,
+     spim_mesospim_sidecar_path,
      spim_mesospim_sidecar,
      .view_fields = 2,
      .has_tiles = true},
@@ -59,11 +59,14 @@ static spim_status text_of(const spim_scheme *scheme, const char *path, char **t
                            spim_error *err)
 {
     spim_builder all = {0};
-    spim_builder_add(&all, "%s%s", path, scheme->companion ? scheme->companion : "");
+    char *beside = scheme->companion ? scheme->companion(path) : NULL;
+    if (scheme->companion && !beside) return spim_fail_memory(err, "a path");
+    spim_builder_add(&all, "%s", path);
     spim_bytes companion = {0};
-    if (scheme->companion && !all.failed && spim_path_exists(all.text) &&
-        !spim_path_load(all.text, MOST_SIDECAR_BYTES, &companion, NULL))
+    if (beside && spim_path_exists(beside) &&
+        !spim_path_load(beside, MOST_SIDECAR_BYTES, &companion, NULL))
         spim_builder_add(&all, "\n%s\n", companion.data);
+    free(beside);
     free(companion.data);
     *text = spim_builder_finish(&all);
     return *text ? SPIM_OK : spim_fail_memory(err, "a name");

@@ -29,6 +29,9 @@ typedef spim_status spim_sidecar_reader(const spim_sidecar_query *query, spim_si
 spim_sidecar_reader spim_mesospim_sidecar, spim_smartspim_sidecar, spim_lattice_sidecar,
     spim_ultramicroscope_sidecar;
 
+/* The path of a stack's sidecar, for the caller to free; NULL if memory runs out. */
+char *spim_mesospim_sidecar_path(const char *stack);
+
 enum { SPIM_SCHEME_MARKS = 4, SPIM_SCHEME_FIELDS = 10 };
 
 /* Its patterns are those of spim_pattern_find_last. */
@@ -38,8 +41,8 @@ typedef struct {
     const char *unless;                   /* and not this text */
     /* Each gives keys, unless it tells no more files apart than those before it. */
     const char *fields[SPIM_SCHEME_FIELDS];
-    /* Where it is set, marks and fields also see the text of the file that ends in it. */
-    const char *companion;
+    /* Where it is set, marks and fields also see the text of the file that it names. */
+    char *(*companion)(const char *path);
     spim_sidecar_reader *read_sidecar;
     int view_fields; /* series that differ in one of the first so many are no tiles of one specimen
                       */

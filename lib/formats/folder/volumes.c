@@ -117,6 +117,7 @@ typedef struct {
     joined *joined;
     spim_presence presence; /* by file */
     spim_stamps stamps;
+    spim_sidecar sidecar;
 } opening;
 
 static slot *slot_of(joined *self, const spim_named_file *named)
@@ -254,7 +255,7 @@ static spim_status take_file(opening *self, const spim_named_file *named,
         (!start.t || !spim_source_has_name(source, start.c)))
         take_channels(file, named, start.c, source);
     if (!status) status = take_padding(file, start, source, err);
-    if (!status) status = take_places(file, start, source, err);
+    if (!status && !self->sidecar.is_placed) status = take_places(file, start, source, err);
     if (!status && !start.z) status = take_times(self, file, named, like == named, err);
     if (!status && like == named && file->container->files.count > 1)
         status =
@@ -297,14 +298,18 @@ static void take_first(const spim_source *first, bool has_levels, spim_source *s
     memcpy(source->info.origin_um, first->info.origin_um, sizeof first->info.origin_um);
 }
 
-/* Only for files that state no voxel size themselves. */
-static spim_status read_sidecar(const opening *self, spim_sidecar *sidecar, spim_error *err)
+/* For files that state no voxel size themselves. A mesoSPIM's OME-Zarr does, but has the stage's
+ * own numbers for a position, which run against the picture. */
+static spim_status read_sidecar(opening *self, spim_error *err)
 {
     const char *path = self->files.start->path;
     const spim_sidecar_query query = {self->request, path, self->first->info.shape.x, path, path};
-    return spim_source_is_calibrated(self->first) || self->request->level
-               ? SPIM_OK
-               : spim_sidecar_read(&query, sidecar, err);
+    const bool is_calibrated = spim_source_is_calibrated(self->first);
+    if (is_calibrated ? strcmp(self->first->info.format, "ome-zarr") != 0 : self->request->level)
+        return SPIM_OK;
+    SPIM_TRY(spim_sidecar_read(&query, &self->sidecar, err));
+    if (is_calibrated) self->sidecar.voxel_size_um = (spim_vec){{0}};
+    return SPIM_OK;
 }
 
 /* A missing file is so many missing volumes, or planes if files follow each other in z. */
@@ -366,9 +371,9 @@ static spim_status open_series(opening *self, spim_source **out, spim_error *err
     static const spim_source_ops ops = {joined_read, free};
     const spim_naming *naming = &self->folder->naming;
     spim_axes finished;
-    spim_sidecar sidecar = {.is_placed = false};
+    const spim_sidecar *sidecar = &self->sidecar;
     spim_status status = begin(self, err);
-    if (!status) status = read_sidecar(self, &sidecar, err);
+    if (!status) status = read_sidecar(self, err);
     if (!status) status = spim_presence_finished(&self->presence, &finished, err);
     if (status) {
         free(self->joined);
@@ -383,15 +388,15 @@ static spim_status open_series(opening *self, spim_source **out, spim_error *err
     info.series_count =
         (int)spim_min(naming->size[SPIM_BY_SERIES] * self->folder->series_inside, INT32_MAX);
     if (!has_levels) info.level_count = 1;
-    if (sidecar.voxel_size_um.at[0] > 0)
-        memcpy(info.voxel_size_um, sidecar.voxel_size_um.at, sizeof info.voxel_size_um);
+    if (sidecar->voxel_size_um.at[0] > 0)
+        memcpy(info.voxel_size_um, sidecar->voxel_size_um.at, sizeof info.voxel_size_um);
     spim_warn_cut_short(
         self->request,
         times_shape((spim_axes){naming->size[SPIM_BY_T], own->grid.c, own->grid.z}, own->inside),
         info.shape);
     SPIM_TRY(spim_source_create(info, &ops, self->joined, out, err));
     take_first(self->first, has_levels, *out);
-    if (sidecar.is_placed) spim_source_set_origin(*out, sidecar.corner_um);
+    if (sidecar->is_placed) spim_source_set_origin(*out, sidecar->corner_um);
     SPIM_TRY(take_files(self, finished, *out, err));
     return pad_missing(self, *out, err);
 }

@@ -6,6 +6,7 @@
 #include "formats/tiff/ome.h"
 #include "formats/tree/image.h"
 #include "formats/tree/luxendo.h"
+#include "os/path.h"
 
 enum { DEEPEST_SEARCH = 8, MOST_NODES = 10000 };
 
@@ -211,6 +212,30 @@ static spim_status open_series(contents *self, const spim_open_request *request,
     return status;
 }
 
+/* A mesoSPIM and others put each tile and channel in a store of its own, within a bare group. */
+static bool is_folder_of_stores(const contents *self, const spim_shared_input *input)
+{
+    bool is = self->images.count > 1 && !input->dataset && !input->is_in_folder &&
+              spim_path_is_folder(input->path);
+    for (int64_t i = 0; i < self->images.count; i++)
+        is &=
+            !depth_of(self->images.items[i]) && spim_path_ends_with(self->images.items[i], ".zarr");
+    return is;
+}
+
+static spim_status open_as_folder(const spim_open_request *request, spim_source **out,
+                                  spim_error *err)
+{
+    spim_shared_input *input = request->input;
+    char *only;
+    release(input->state);
+    input->state = NULL;
+    SPIM_TRY(spim_folder_begin(input, &only, err));
+    free(only);
+    return input->row ? input->row->open(request, out, err)
+                      : spim_fail(err, SPIM_ERR_FORMAT, "'%s' has changed", request->path);
+}
+
 static spim_status open_tree(spim_tree_starter start, const spim_open_request *request,
                              spim_source **out, spim_error *err)
 {
@@ -228,7 +253,10 @@ static spim_status open_tree(spim_tree_starter start, const spim_open_request *r
         self->tree = tree;
         input->state = self;
         input->release = release;
-        SPIM_TRY(survey(self, request, err));
+        const spim_status status = survey(self, request, err);
+        if (status == SPIM_ERR_FORMAT && is_folder_of_stores(self, input))
+            return open_as_folder(request, out, err);
+        SPIM_TRY(status);
         if (tree->store && spim_store_probe_absence(tree->store))
             spim_log(request->logger, SPIM_LOG_NOTE,
                      "the server of '%s' answers 403 for what is not there, so a chunk that it "

@@ -5,15 +5,24 @@
 
 #include "formats/folder/schemes.h"
 #include "formats/plain/plain.h"
+#include "os/path.h"
 
 enum { MOST_BINNING = 8, SAMPLE = 2048 };
+
+/* That of run.ome.zarr/tile.ome.zarr is run.ome.zarr_tile.ome.zarr_meta.txt. */
+char *spim_mesospim_sidecar_path(const char *stack)
+{
+    spim_builder name = {0};
+    spim_builder_add(&name, "%s" SPIM_MESOSPIM_SIDECAR, stack);
+    char *path = spim_builder_finish(&name), *separator = path ? strrchr(path, '/') : NULL;
+    if (separator && spim_path_ends_with(stack, ".zarr")) *separator = '_';
+    return path;
+}
 
 static spim_status load(const spim_open_request *request, const char *stack, char **text,
                         spim_error *err)
 {
-    spim_builder name = {0};
-    spim_builder_add(&name, "%s" SPIM_MESOSPIM_SIDECAR, stack);
-    char *path = spim_builder_finish(&name);
+    char *path = spim_mesospim_sidecar_path(stack);
     const spim_status status = spim_sidecar_load(request, path, text, err);
     free(path);
     return status;
