@@ -30,6 +30,11 @@ typedef struct {
         "overwrite", NULL, "Replace a volume that has the output's name", 0 \
     }
 
+#define CLI_RESUME_FLAG                                                                      \
+    {                                                                                        \
+        "resume", NULL, "Go on with the .ome.zarr of a run that was killed or has failed", 0 \
+    }
+
 #define CLI_OME_ZARR_FLAG                                                     \
     {                                                                         \
         "ome-zarr-version", "0.4|0.5",                                        \

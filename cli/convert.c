@@ -18,7 +18,8 @@ static spim_status convert(const cli_arguments *arguments, spim_context *ctx, sp
             ctx, source, output,
             SPIM_SAVE_PARAMS(.progress = cli_progress,
                              .overwrite = cli_value(arguments, "overwrite") != NULL,
-                             .ome_zarr_version = cli_value(arguments, "ome-zarr-version")),
+                             .ome_zarr_version = cli_value(arguments, "ome-zarr-version"),
+                             .resume = cli_value(arguments, "resume") != NULL),
             err);
 
     spim_source_destroy(source);
@@ -34,6 +35,7 @@ const cli_command cli_convert = {
     .flags = {{"output", "OUT",
                "A .tif (ImageJ), .ome.tif, .ome.zarr (with a pyramid), .nii[.gz] or .npy", 'o'},
               CLI_OVERWRITE_FLAG,
+              CLI_RESUME_FLAG,
               CLI_OME_ZARR_FLAG},
     .scene_options =
         (const char *const[]){"series", "level", "voxel-size", "translate", "tile-shifts", "filter",

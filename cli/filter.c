@@ -8,7 +8,8 @@ static spim_status filter(const cli_arguments *arguments, spim_context *ctx, spi
                             .measurements = cli_value(arguments, "measure"),
                             .progress = cli_progress,
                             .overwrite = cli_value(arguments, "overwrite") != NULL,
-                            .ome_zarr_version = cli_value(arguments, "ome-zarr-version"));
+                            .ome_zarr_version = cli_value(arguments, "ome-zarr-version"),
+                            .resume = cli_value(arguments, "resume") != NULL);
     spim_scene *scene;
     spim_status status = cli_scene(arguments, &scene, err);
     if (!status && !outputs->result && !outputs->measurements)
@@ -33,6 +34,7 @@ const cli_command cli_filter = {
                "--measure nuclei.csv",
     .flags = {{"output", "OUT", "A .tif (ImageJ), .ome.tif, .ome.zarr, .nii[.gz] or .npy", 'o'},
               CLI_OVERWRITE_FLAG,
+              CLI_RESUME_FLAG,
               CLI_OME_ZARR_FLAG,
               {"measure", "OUT.csv", "Each label's size, centroid and intensities", 0},
               {"scene", "FILE", "Take what a JSON scene or a PNG shows", 0}},

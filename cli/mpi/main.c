@@ -1,4 +1,4 @@
-/* spimray-mpi: `render` and `movie`, shared among the ranks of an MPI job. */
+/* spimray-mpi: commands that are shared among the ranks of an MPI job. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +22,8 @@ static spim_status choose_gpu(spim_context *ctx, char index[16], spim_error *err
     return status;
 }
 
-static spim_status share_bricks(const cli_command *command, const cli_arguments *arguments,
-                                spim_context *ctx, spim_error *err)
+static spim_status share_picture(const cli_command *command, cli_arguments *arguments,
+                                 spim_context *ctx, spim_error *err)
 {
     spim_team team = ranks_team(place);
     if (place.rank) { /* it writes nothing, so it may end at once */
@@ -36,22 +36,55 @@ static spim_status share_bricks(const cli_command *command, const cli_arguments 
     return status ? status : spim_team_dismiss(ctx, err);
 }
 
+static spim_status share_movie(const cli_command *command, cli_arguments *arguments,
+                               spim_context *ctx, spim_error *err)
+{
+    const char *exact = cli_value(arguments, "exact");
+    return exact && strcmp(exact, "false") != 0 ? share_picture(command, arguments, ctx, err)
+                                                : ranks_share_frames(place, arguments, ctx, err);
+}
+
+static spim_status share_volume(const cli_command *command, cli_arguments *arguments,
+                                spim_context *ctx, spim_error *err)
+{
+    const spim_team team = ranks_team(place);
+    const spim_status status = spim_team_join(ctx, &team, err);
+    return status ? status : command->run(arguments, ctx, err);
+}
+
+static const struct {
+    const cli_command *command;
+    spim_status (*share)(const cli_command *command, cli_arguments *arguments, spim_context *ctx,
+                         spim_error *err);
+} rows[] = {{&cli_render, share_picture},
+            {&cli_movie, share_movie},
+            {&cli_convert, share_volume},
+            {&cli_filter, share_volume},
+            {0}};
+
+static int row_of(const char *name)
+{
+    int row = 0;
+    while (rows[row].command && strcmp(rows[row].command->name, name) != 0) row++;
+    return row;
+}
+
 static spim_status share(cli_arguments *arguments, spim_context *given, spim_error *err)
 {
-    const char *wish = cli_value(arguments, "device"), *exact = cli_value(arguments, "exact");
+    const int row = row_of(arguments->command->name);
+    const char *wish = cli_value(arguments, "device");
     if (!wish) wish = getenv("SPIMRAY_DEVICE");
+    const bool computes = rows[row].command != &cli_convert || cli_value(arguments, "filter") ||
+                          cli_value(arguments, "pipeline");
     char index[16] = "";
-    spim_status status =
-        !wish || !*wish || !strcmp(wish, "gpu") ? choose_gpu(given, index, err) : SPIM_OK;
+    spim_status status = computes && (!wish || !*wish || !strcmp(wish, "gpu"))
+                             ? choose_gpu(given, index, err)
+                             : SPIM_OK;
     if (*index) cli_override(arguments, "device", index);
 
-    bool is_movie = strcmp(arguments->command->name, "movie") == 0;
     spim_context *ctx = NULL;
     if (!status) status = cli_context(arguments, &ctx, err);
-    if (!status && is_movie && !(exact && strcmp(exact, "false") != 0))
-        status = ranks_share_frames(place, arguments, ctx, err);
-    else if (!status)
-        status = share_bricks(is_movie ? &cli_movie : &cli_render, arguments, ctx, err);
+    if (!status) status = rows[row].share(rows[row].command, arguments, ctx, err);
     spim_context_destroy(ctx);
     return status;
 }
@@ -79,17 +112,17 @@ static spim_status run(int count, char **words, spim_error *err)
         return SPIM_OK;
     }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
-        puts("usage: mpirun -n N --bind-to none spimray-mpi render|movie IN... [OPTION...]\n\n"
-             "Takes the options of 'spimray render' and 'spimray movie'. The ranks share the "
-             "voxels\n"
-             "of a picture, at full resolution, or the frames of a movie; with --exact, its "
-             "voxels.");
+        puts("usage: mpirun -n N --bind-to none spimray-mpi COMMAND IN... [OPTION...]\n\n"
+             "Each command takes the options that it has in 'spimray'. The ranks share:\n"
+             "  render           the voxels of a picture, at full resolution\n"
+             "  movie            the frames; with --exact, the voxels\n"
+             "  convert, filter  the chunks of an .ome.zarr; rank 0 writes any other output");
         return SPIM_OK;
     }
-    if (strcmp(name, "render") != 0 && strcmp(name, "movie") != 0)
-        return cli_usage_error(err,
-                               "the command must be render or movie; see 'spimray-mpi --help'");
-    cli_command command = strcmp(name, "render") == 0 ? cli_render : cli_movie;
+    if (!rows[row_of(name)].command)
+        return cli_usage_error(
+            err, "the command must be render, movie, convert or filter; see 'spimray-mpi --help'");
+    cli_command command = *rows[row_of(name)].command;
     command.run = run_shared;
     return cli_run(&command, count - 1, words + 1, err);
 }

@@ -12,7 +12,8 @@ struct spim_context {
     spim_interrupt interrupt;
     char *wish; /* the device that the user named, or NULL */
     uint64_t memory_cap;
-    spim_team team; /* that it leads; of size 0 if none */
+    spim_team team;  /* that it leads; of size 0 if none */
+    spim_team peers; /* that it has joined; likewise */
 
     spim_lock lock; /* for the rest */
     spim_device *device;

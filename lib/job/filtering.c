@@ -4,6 +4,7 @@
 #include "compute/context.h"
 #include "formats/replacing.h"
 #include "formats/write/writer.h"
+#include "job/saving.h"
 #include "job/shown.h"
 #include "os/path.h"
 #include "scene/scene_json.h"
@@ -42,6 +43,15 @@ static spim_status measure(spim_showing *shown, const spim_filter_outputs *outpu
     return SPIM_OK;
 }
 
+/* Two channels may differ in nothing but their voxels. */
+static uint64_t hash_of_channels(const spim_showing *shown)
+{
+    size_t channels = 0;
+    for (int i = 0; i < shown->scene->input_count; i++)
+        channels += (size_t)shown->inputs[i]->info.shape.c;
+    return spim_hash(0, shown->chosen, channels);
+}
+
 /* The table is made first, since it may be refused, and gets its name last. */
 static spim_status write_outputs(spim_context *ctx, const spim_scene *scene,
                                  spim_filter_outputs own, spim_error *err)
@@ -52,13 +62,16 @@ static spim_status write_outputs(spim_context *ctx, const spim_scene *scene,
     spim_output csv = {0};
     const spim_save_params *saving =
         SPIM_SAVE_PARAMS(.progress = own.progress, .progress_user = own.progress_user,
-                         .overwrite = own.overwrite, .ome_zarr_version = own.ome_zarr_version);
+                         .overwrite = own.overwrite, .ome_zarr_version = own.ome_zarr_version,
+                         .resume = own.resume);
     spim_status status = spim_showing_open(&shown, err);
     if (!status && own.result) status = spim_showing_volume(&shown, &result, err);
-    if (!status && own.result) status = spim_save_check(result, own.result, saving, err);
+    if (!status && own.result && !ctx->peers.rank)
+        status = spim_save_check(result, own.result, saving, err);
     if (!status && own.measurements) status = measure(&shown, &own, &table, err);
     if (!status && table) status = spim_object_table_write(table, own.measurements, &csv, err);
-    if (!status && own.result) status = spim_source_save(ctx, result, own.result, saving, err);
+    if (!status && own.result)
+        status = spim_save_chosen(ctx, result, own.result, saving, hash_of_channels(&shown), err);
     if (!status) status = spim_output_publish(&csv, err);
     spim_output_close(&csv);
     spim_object_table_destroy(table);
@@ -71,10 +84,13 @@ static spim_status write_outputs(spim_context *ctx, const spim_scene *scene,
 spim_status spim_filter_to_files(spim_context *ctx, const spim_scene *scene,
                                  const spim_filter_outputs *outputs, spim_error *err)
 {
+    SPIM_REQUIRE(ctx, err);
     SPIM_REQUIRE(scene, err);
     spim_filter_outputs own;
     SPIM_TRY(spim_params_read(&own, sizeof own, outputs, err));
-    SPIM_TRY(SPIM_IN_ERROR_SCOPE(check(scene, &own, err), err));
+    if (!ctx->peers.rank) SPIM_TRY(SPIM_IN_ERROR_SCOPE(check(scene, &own, err), err));
+    if (ctx->peers.rank && !(own.result && spim_save_is_shared(own.result))) return SPIM_OK;
+    if (ctx->peers.rank) own.measurements = NULL;
     spim_scene *copy;
     SPIM_TRY(spim_scene_copy(scene, &copy, err));
     if (scene->is_stored[SPIM_OPT_LEVEL]) spim_value_clear(&copy->values[SPIM_OPT_LEVEL]);

@@ -63,6 +63,16 @@ spim_status spim_change_of_tree(spim_change *latest, const char *path, spim_prog
     return spim_path_is_folder(path) ? take_in_entries(latest, path, progress, err) : SPIM_OK;
 }
 
+uint64_t spim_change_hash(uint64_t hash, const char *path)
+{
+    struct stat about = {0};
+    if (stat(path, &about) && spim_is_system_error(errno))
+        spim_error_set_system(NULL, "examine", path);
+    const int64_t state[] = {about.st_size, nanoseconds(about.st_ctim)};
+    const char *name = spim_path_name(path);
+    return spim_hash(spim_hash(hash, name, strlen(name) + 1), state, sizeof state);
+}
+
 bool spim_is_written_after(const char *path, const spim_change *change)
 {
     struct stat about;

@@ -18,6 +18,10 @@ void spim_change_of_file(spim_change *latest, const char *path);
 spim_status spim_change_of_tree(spim_change *latest, const char *path, spim_progress progress,
                                 spim_error *err);
 
+/* Adds to a hash a file's or folder's name, size and last change, without what a folder holds. It
+ * needs an error scope. */
+uint64_t spim_change_hash(uint64_t hash, const char *path);
+
 bool spim_is_written_after(const char *path, const spim_change *change);
 
 #endif

@@ -15,7 +15,7 @@
 #include "base/text.h"
 #include "os/path.h"
 
-enum { ATTEMPTS = 1000, SECONDS_A_DAY = 86400 };
+enum { ATTEMPTS = 1000, SECONDS_A_DAY = 86400, SECONDS_A_MONTH = 30 * SECONDS_A_DAY };
 
 #define PREFIX ".spimray-"
 #define ENDING ".part"
@@ -91,9 +91,9 @@ static void remove_with_folder(const char *path)
     unlink(path);
 }
 
-static void release(spim_claim *claim)
+void spim_claim_abandon(spim_claim *claim)
 {
-    if (claim->lock >= 0) close(claim->lock);
+    if (claim->path && claim->lock >= 0) close(claim->lock);
     free(claim->path);
     *claim = (spim_claim){0};
 }
@@ -102,13 +102,13 @@ void spim_claim_drop(spim_claim *claim)
 {
     if (!claim->path) return;
     remove_with_folder(claim->path);
-    release(claim);
+    spim_claim_abandon(claim);
 }
 
 void spim_claim_keep(spim_claim *claim)
 {
     unlink(claim->path);
-    release(claim);
+    spim_claim_abandon(claim);
 }
 
 /* Some cluster file systems lock only within a node, and some not at all. Where the lock thus
@@ -123,26 +123,76 @@ static bool is_abandoned(int file, bool trusts_lock)
            (!fstat(file, &about) && about.st_size && time(NULL) - about.st_mtime > SECONDS_A_DAY);
 }
 
+static bool has_receipts(const char *path)
+{
+    char receipts[PATH_MAX];
+    spim_format(receipts, sizeof receipts, "%s" FOLDER_ENDING "/" SPIM_CLAIM_RECEIPTS, path);
+    struct stat about;
+    return !stat(receipts, &about) && time(NULL) - about.st_mtime < SECONDS_A_MONTH;
+}
+
+/* The claims beside a path. */
+typedef struct {
+    const char *beside;
+    DIR *folder;
+    char path[PATH_MAX]; /* of the one in hand, */
+    const char *name;
+    int file; /* which is open */
+} listing;
+
+/* Ends the listing with the last. */
+static bool find_next(listing *self)
+{
+    const int length = (int)(spim_path_name(self->beside) - self->beside);
+    if (self->folder) {
+        close(self->file);
+    } else {
+        spim_format(self->path, sizeof self->path, "%.*s.", length, self->beside);
+        self->folder = opendir(self->path);
+    }
+    for (const struct dirent *entry; self->folder && (entry = readdir(self->folder));) {
+        self->name = entry->d_name;
+        if (!spim_starts_with(self->name, PREFIX) || !spim_path_ends_with(self->name, ENDING))
+            continue;
+        spim_format(self->path, sizeof self->path, "%.*s%s", length, self->beside, self->name);
+        self->file = open(self->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        if (self->file >= 0) return true;
+    }
+    if (self->folder) closedir(self->folder);
+    return false;
+}
+
+/* Where locks prove nothing, a run that is alive after all loses its folder, and fails. */
+bool spim_claim_inherit(const spim_claim *claim, const char *job)
+{
+    const marks own = marks_of(job);
+    char from[PATH_MAX], to[PATH_MAX];
+    spim_format(to, sizeof to, "%s" FOLDER_ENDING, claim->path);
+    bool has_inherited = false, is_busy = false;
+    for (listing other = {claim->path}; find_next(&other);) {
+        if (has_inherited || !strstr(other.name, own.job) || !has_receipts(other.path)) continue;
+        if (flock(other.file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+            is_busy = true;
+            continue;
+        }
+        spim_format(from, sizeof from, "%s" FOLDER_ENDING, other.path);
+        has_inherited = rename(from, to) == 0;
+        if (has_inherited) unlink(other.path);
+    }
+    errno = is_busy ? EBUSY : 0;
+    return has_inherited;
+}
+
 bool spim_claims_sweep(const char *path, const char *job)
 {
     const marks own = marks_of(job);
-    char entry_path[PATH_MAX];
-    const int folder_length = (int)(spim_path_name(path) - path);
-    spim_format(entry_path, sizeof entry_path, "%.*s.", folder_length, path);
-    DIR *folder = opendir(entry_path);
     bool found = false;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        const char *name = entry->d_name;
-        if (!spim_starts_with(name, PREFIX) || !spim_path_ends_with(name, ENDING)) continue;
-        spim_format(entry_path, sizeof entry_path, "%.*s%s", folder_length, path, name);
-        const int file = open(entry_path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-        if (file < 0) continue;
-        if (is_abandoned(file, strstr(name, own.host) || strstr(name, own.job))) {
-            remove_with_folder(entry_path);
-            found = true;
-        }
-        close(file);
+    for (listing other = {path}; find_next(&other);) {
+        const bool is_same_job = strstr(other.name, own.job);
+        if (!is_same_job && has_receipts(other.path)) continue;
+        if (!is_abandoned(other.file, is_same_job || strstr(other.name, own.host))) continue;
+        remove_with_folder(other.path);
+        found = true;
     }
-    if (folder) closedir(folder);
     return found;
 }

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
+#include "base/team.h"
 #include "compute/context.h"
 #include "scene/scene_json.h"
-#include "spimray/team.h"
 
 /* After it come a heading, a scene, the mates' looks and any stops for each view; the assumed
  * traits of each instance that is cast; and the mates' lattices, if there are shadows to cast. */
@@ -35,25 +35,6 @@ typedef struct {
     spim_texture_traits traits;
     bool has_seen_voxels, overflows;
 } answer;
-
-static spim_status tell(const spim_team *team, int to, const void *data, size_t bytes,
-                        spim_error *err)
-{
-    if (!bytes || team->send(team->user, to, data, bytes)) return SPIM_OK;
-    return spim_fail(err, SPIM_ERR_IO, "rank %d cannot send to rank %d", team->rank, to);
-}
-
-static spim_status hear(const spim_team *team, int from, void *data, size_t bytes, spim_error *err)
-{
-    if (!bytes || team->receive(team->user, from, data, bytes)) return SPIM_OK;
-    return spim_fail(err, SPIM_ERR_IO, "rank %d cannot receive from rank %d", team->rank, from);
-}
-
-static spim_status tell_all(const spim_team *team, const void *data, size_t bytes, spim_error *err)
-{
-    for (int rank = 1; rank < team->size; rank++) SPIM_TRY(tell(team, rank, data, bytes, err));
-    return SPIM_OK;
-}
 
 static size_t peak_bytes(const spim_pass *pass, const spim_statistics *statistics)
 {
@@ -90,12 +71,9 @@ static spim_stream_statistics *stream_of(const spim_run *run, const spim_pass *p
 
 static spim_status read_team(spim_team *own, const spim_team *team, bool leads, spim_error *err)
 {
-    SPIM_REQUIRE(team, err);
-    SPIM_TRY(spim_params_read(own, sizeof *own, team, err));
-    if (own->send && own->receive && own->rank >= 0 && own->rank < own->size && !own->rank == leads)
-        return SPIM_OK;
-    return spim_fail(err, SPIM_ERR_ARGUMENT,
-                     "a team needs both callbacks, and rank %d of %d cannot %s it", own->rank,
+    SPIM_TRY(spim_team_read(own, team, err));
+    if (!own->rank == leads) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT, "rank %d of %d cannot %s its team", own->rank,
                      own->size, leads ? "lead" : "serve");
 }
 
@@ -115,7 +93,7 @@ spim_status spim_team_dismiss(spim_context *ctx, spim_error *err)
     SPIM_REQUIRE(ctx, err);
     const spim_team team = ctx->team;
     ctx->team = (spim_team){0};
-    return tell_all(&team, &(order){0}, sizeof(order), err);
+    return spim_team_tell_all(&team, &(order){0}, sizeof(order), err);
 }
 
 static spim_status send_view(const spim_team *team, const spim_run_view *each, int channel,
@@ -127,16 +105,16 @@ static spim_status send_view(const spim_team *team, const spim_run_view *each, i
     const float *stops = spim_stops_of(view, channel);
     const view_heading heading = {strlen(json), view->films[channel].threshold,
                                   view->desc->only_channel, stops != NULL, view->desc->camera};
-    spim_status status = tell_all(team, &heading, sizeof heading, err);
-    if (!status) status = tell_all(team, json, heading.json_bytes, err);
+    spim_status status = spim_team_tell_all(team, &heading, sizeof heading, err);
+    if (!status) status = spim_team_tell_all(team, json, heading.json_bytes, err);
     free(json);
     const spim_channel_desc *lead = &view->desc->channels[channel];
     for (const int *mate = lead->mates; mate < lead->mates + lead->mate_count && !status; mate++) {
         const mate_look look = {{view->windows[*mate][0], view->windows[*mate][1]},
                                 view->desc->channels[*mate].offset};
-        status = tell_all(team, &look, sizeof look, err);
+        status = spim_team_tell_all(team, &look, sizeof look, err);
     }
-    return status || !stops ? status : tell_all(team, stops, stop_bytes(view), err);
+    return status || !stops ? status : spim_team_tell_all(team, stops, stop_bytes(view), err);
 }
 
 static spim_status send_order(const spim_team *team, const spim_run *run, const spim_pass *pass,
@@ -150,17 +128,17 @@ static spim_status send_order(const spim_team *team, const spim_run *run, const 
     for (const spim_run_view *each = run->views; each < run->views + run->view_count; each++)
         next.casts_shadows |=
             each->is_in_pass && spim_casts_shadows(each->view.desc, pass->channel);
-    SPIM_TRY(tell_all(team, &next, sizeof next, err));
+    SPIM_TRY(spim_team_tell_all(team, &next, sizeof next, err));
     for (int64_t i = 0; i < run->view_count; i++)
         if (pass->view_count ? run->views[i].is_in_pass : i == 0)
             SPIM_TRY(send_view(team, &run->views[i], pass->channel, err));
     for (int i = 0; i < next.instances; i++)
-        SPIM_TRY(
-            tell_all(team, &stream_of(run, pass, i)->assumed, sizeof(spim_texture_traits), err));
+        SPIM_TRY(spim_team_tell_all(team, &stream_of(run, pass, i)->assumed,
+                                    sizeof(spim_texture_traits), err));
     for (int i = 0; i < channel->mate_count && next.casts_shadows; i++) {
         const spim_lattice *lattice = &run->supply.lattices[channel->mates[i]];
-        SPIM_TRY(tell_all(team, &lattice->key, sizeof lattice->key, err));
-        SPIM_TRY(tell_all(team, lattice->values, lattice_bytes(lattice), err));
+        SPIM_TRY(spim_team_tell_all(team, &lattice->key, sizeof lattice->key, err));
+        SPIM_TRY(spim_team_tell_all(team, lattice->values, lattice_bytes(lattice), err));
     }
     return SPIM_OK;
 }
@@ -170,7 +148,7 @@ static spim_status gather_lattice(const spim_team *team, int rank, const spim_la
 {
     float *part = malloc(lattice_bytes(lattice));
     if (!part) return spim_fail_memory(err, "a sample of the voxels");
-    const spim_status status = hear(team, rank, part, lattice_bytes(lattice), err);
+    const spim_status status = spim_team_hear(team, rank, part, lattice_bytes(lattice), err);
     for (size_t i = 0; i < spim_lattice_points(lattice) && !status; i++)
         if (!isnan(part[i])) lattice->values[i] = part[i];
     free(part);
@@ -181,7 +159,7 @@ static spim_status gather_statistics(const spim_team *team, int rank, const spim
                                      spim_stream_statistics *stream, spim_error *err)
 {
     answer heading;
-    SPIM_TRY(hear(team, rank, &heading, sizeof heading, err));
+    SPIM_TRY(spim_team_hear(team, rank, &heading, sizeof heading, err));
     spim_statistics part = stream->statistics;
     const size_t bytes = peak_bytes(pass, &part);
     part.min = heading.min;
@@ -189,7 +167,7 @@ static spim_status gather_statistics(const spim_team *team, int rank, const spim
     part.overflows = heading.overflows;
     part.peaks = bytes ? malloc(bytes) : NULL;
     if (bytes && !part.peaks) return spim_fail_memory(err, "a projection");
-    const spim_status status = hear(team, rank, part.peaks, bytes, err);
+    const spim_status status = spim_team_hear(team, rank, part.peaks, bytes, err);
     if (!status && heading.has_seen_voxels)
         spim_stream_statistics_add(stream, &part, heading.traits);
     free(part.peaks);
@@ -202,7 +180,7 @@ static spim_status gather_film(const spim_team *team, int rank, const spim_pass 
     spim_host_layers part = view->films[pass->channel].host;
     part.data = malloc(layer_bytes(&part));
     if (!part.data) return spim_fail_memory(err, "the picture's layers");
-    spim_status status = hear(team, rank, part.data, layer_bytes(&part), err);
+    spim_status status = spim_team_hear(team, rank, part.data, layer_bytes(&part), err);
     if (!status)
         status = spim_merge_behind(view, view->desc->channels[pass->channel].first,
                                    pass->sharing_axis, &part, err);
@@ -252,7 +230,7 @@ static spim_status receive_scene(const member *self, size_t bytes, spim_scene **
 {
     char *json = calloc(bytes + 1, 1);
     if (!json) return spim_fail_memory(err, "a scene");
-    spim_status status = hear(&self->team, 0, json, bytes, err);
+    spim_status status = spim_team_hear(&self->team, 0, json, bytes, err);
     if (!status) status = spim_scene_unpack(json, out, err);
     free(json);
     return status;
@@ -263,7 +241,7 @@ static spim_status receive_view(member *self, ordered_view *view, spim_error *er
     spim_renderer *renderer = self->run.renderer;
     const int channel = self->order.channel;
     view_heading heading;
-    SPIM_TRY(hear(&self->team, 0, &heading, sizeof heading, err));
+    SPIM_TRY(spim_team_hear(&self->team, 0, &heading, sizeof heading, err));
     SPIM_TRY(receive_scene(self, heading.json_bytes, &view->scene, err));
     SPIM_TRY(spim_picture_create(view->scene, &view->picture, err));
     spim_figure *figure = &view->picture->figure;
@@ -279,7 +257,7 @@ static spim_status receive_view(member *self, ordered_view *view, spim_error *er
     const spim_channel_desc *lead = &figure->desc.channels[channel];
     for (const int *mate = lead->mates; mate < lead->mates + lead->mate_count; mate++) {
         mate_look look;
-        SPIM_TRY(hear(&self->team, 0, &look, sizeof look, err));
+        SPIM_TRY(spim_team_hear(&self->team, 0, &look, sizeof look, err));
         spim_channel_set_offset(&figure->desc.channels[*mate], look.offset);
         memcpy(view->picture->windows[*mate], look.window, sizeof look.window);
     }
@@ -292,7 +270,7 @@ static spim_status receive_view(member *self, ordered_view *view, spim_error *er
     spim_device *device;
     SPIM_TRY(spim_context_device(renderer->ctx, &device, err));
     SPIM_TRY(spim_hiding_reserve(added, device, stops, err));
-    return hear(&self->team, 0, *stops, stop_bytes(added), err);
+    return spim_team_hear(&self->team, 0, *stops, stop_bytes(added), err);
 }
 
 static spim_status plan_order(member *self, spim_error *err)
@@ -318,16 +296,17 @@ static spim_status reply(const member *self, const spim_pass *pass, spim_error *
         const spim_statistics *statistics = &stream->statistics;
         const answer heading = {statistics->min, statistics->max, stream->traits,
                                 stream->has_seen_voxels, statistics->overflows};
-        SPIM_TRY(tell(&self->team, 0, &heading, sizeof heading, err));
-        SPIM_TRY(tell(&self->team, 0, statistics->peaks, peak_bytes(pass, statistics), err));
+        SPIM_TRY(spim_team_tell(&self->team, 0, &heading, sizeof heading, err));
+        SPIM_TRY(
+            spim_team_tell(&self->team, 0, statistics->peaks, peak_bytes(pass, statistics), err));
     }
     for (int i = 0; i < channel->mate_count && pass->gathers_lattices; i++) {
         const spim_lattice *lattice = &run->supply.lattices[channel->mates[i]];
-        SPIM_TRY(tell(&self->team, 0, lattice->values, lattice_bytes(lattice), err));
+        SPIM_TRY(spim_team_tell(&self->team, 0, lattice->values, lattice_bytes(lattice), err));
     }
     for (int i = 0; i < pass->view_count; i++) {
         const spim_host_layers *host = &run->views[i].view.films[pass->channel].host;
-        SPIM_TRY(tell(&self->team, 0, host->data, layer_bytes(host), err));
+        SPIM_TRY(spim_team_tell(&self->team, 0, host->data, layer_bytes(host), err));
     }
     return SPIM_OK;
 }
@@ -337,16 +316,16 @@ static spim_status receive_survey(const member *self, const spim_pass *pass, spi
     const spim_run *run = &self->run;
     const spim_channel_desc *channel = channel_of(run, pass);
     for (int i = 0; i < spim_cast_count(channel); i++)
-        SPIM_TRY(hear(&self->team, 0, &stream_of(run, pass, i)->assumed,
-                      sizeof(spim_texture_traits), err));
+        SPIM_TRY(spim_team_hear(&self->team, 0, &stream_of(run, pass, i)->assumed,
+                                sizeof(spim_texture_traits), err));
     for (int i = 0; i < channel->mate_count && self->order.casts_shadows; i++) {
         spim_lattice *lattice = &run->supply.lattices[channel->mates[i]];
         SPIM_TRY(spim_lattice_begin(
             lattice,
             &run->views->view.instances[run->views->view.desc->channels[channel->mates[i]].first],
             stream_of(run, pass, i)->spec.factors, err));
-        SPIM_TRY(hear(&self->team, 0, &lattice->key, sizeof lattice->key, err));
-        SPIM_TRY(hear(&self->team, 0, lattice->values, lattice_bytes(lattice), err));
+        SPIM_TRY(spim_team_hear(&self->team, 0, &lattice->key, sizeof lattice->key, err));
+        SPIM_TRY(spim_team_hear(&self->team, 0, lattice->values, lattice_bytes(lattice), err));
     }
     return SPIM_OK;
 }
@@ -395,7 +374,7 @@ spim_status spim_team_serve(spim_context *ctx, const spim_team *team, spim_error
     SPIM_TRY(spim_renderer_create(ctx, &renderer, err));
     spim_status status;
     do {
-        status = hear(&self.team, 0, &self.order, sizeof self.order, err);
+        status = spim_team_hear(&self.team, 0, &self.order, sizeof self.order, err);
         if (!status && self.order.scenes) status = take_order(&self, renderer, err);
     } while (!status && self.order.scenes);
     spim_renderer_destroy(renderer);

@@ -14,9 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from support import containers, files, phantoms
 from support.files import read_json, read_png
-from support.paths import BUILD, COMMAND
+from support.paths import COMMAND, MPI
 
-MPI = BUILD / "bin" / "spimray-mpi"
 SIDE = 1024
 
 
@@ -60,24 +59,6 @@ def test_ctrl_c_ends_a_long_stream_within_a_second(spimray):
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130 and time.monotonic() - start < 1
     assert os.listdir() == ["big.tif"]
-
-
-@pytest.fixture
-def mpirun(spimray, monkeypatch):
-    if not (MPI.exists() and shutil.which("mpirun")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("spimray-mpi is not built")
-    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-    launcher += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
-    # Open MPI unloads its plugins, so only whole stacks show a sanitizer that a leak is theirs.
-    monkeypatch.setenv("ASAN_OPTIONS", "fast_unwind_on_malloc=0", prepend=":")
-
-    def run(ranks, *words, status=0):
-        command = [*launcher, "-n", ranks, MPI, *words]
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120)
-        assert done.returncode == status, done.stderr
-        return done
-
-    return run
 
 
 @pytest.fixture

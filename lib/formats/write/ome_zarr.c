@@ -4,26 +4,21 @@
 
 #include "base/error_scope.h"
 #include "base/json.h"
-#include "formats/replacing.h"
 #include "formats/tree/tree.h"
 #include "formats/write/ome_zarr.h"
 #include "formats/write/zarr.h"
-#include "os/thread.h"
 #include "source/halved.h"
-#include "source/patches.h"
 
 enum { COARSEST_SIDE = 64 };
 
 typedef struct {
     const spim_save_job *job;
-    spim_zarr_output output;
-    spim_tree *tree; /* of that output */
-    spim_lock lock;
+    spim_draft draft;
+    spim_tree *tree; /* of that draft */
 
     /* The image in hand. */
     spim_zarr_pyramid pyramid;
     spim_key group;
-    spim_patches *patches; /* by channel, of level 0 */
     int level;
 } zarr_writer;
 
@@ -55,24 +50,12 @@ static void plan_levels(spim_zarr_pyramid *self, int wanted)
     }
 }
 
-static void look_for_patches(void *user, spim_region piece, spim_block voxels, void *scratch)
-{
-    zarr_writer *self = user;
-    const spim_source *source = self->pyramid.source;
-    if (source->channels[piece.channel].is_labels || source->info.dtype >= SPIM_DTYPE_FLOAT32)
-        return;
-    const spim_patches part = spim_patches_in(source->info.dtype, voxels, piece.box, scratch);
-    spim_lock_take(&self->lock);
-    spim_patches_add(&self->patches[piece.channel], &part);
-    spim_lock_give(&self->lock);
-}
-
 static spim_status write_level(zarr_writer *self, const spim_source *source, spim_progress progress,
                                spim_error *err)
 {
-    return spim_zarr_write_array(
-        &self->output, spim_key_in(self->group.text, "%d", self->level).text, source,
-        (spim_chunk_watcher){self->level ? NULL : look_for_patches, self}, progress, err);
+    return spim_zarr_write_array(&self->draft,
+                                 spim_key_in(self->group.text, "%d", self->level).text, source,
+                                 self->level ? NULL : self->pyramid.summaries, progress, err);
 }
 
 /* A source that it leaves in *out when it fails is the caller's. */
@@ -106,7 +89,7 @@ static spim_status write_coarser(zarr_writer *self, spim_progress progress, spim
 static bool wants_picks(const zarr_writer *self, int64_t channel)
 {
     const spim_source *source = self->pyramid.source;
-    const spim_patches *patches = &self->patches[channel];
+    const spim_patches *patches = &self->pyramid.summaries[channel].patches;
     if (source->channels[channel].is_labels || source->info.dtype == SPIM_DTYPE_BOOL) return true;
     if (!spim_patches_are_labels(patches, source->info.dtype)) return false;
     if (patches->steps)
@@ -146,19 +129,17 @@ static spim_status write_image(zarr_writer *self, const spim_label_image *labels
     const size_t channels = (size_t)source->info.shape.c;
     const int levels = self->pyramid.count;
     self->pyramid = (spim_zarr_pyramid){source, labels, self->job->zarr_format,
-                                        .picks = calloc(channels, sizeof(bool))};
+                                        .picks = calloc(channels, sizeof(bool)),
+                                        calloc(channels, sizeof(spim_summary))};
     self->group = spim_key_in(labels ? "labels" : "", "%s", labels ? labels->name : "");
-    self->patches = calloc(channels, sizeof *self->patches);
     plan_levels(&self->pyramid, levels);
-    spim_source *finest = NULL;
-    char *attributes = NULL;
-    spim_status status = self->patches && self->pyramid.picks ? write_levels(self, progress, err)
-                                                              : spim_fail_memory(err, "a pyramid");
-    if (!status) status = read_back(self, 0, &finest, err);
-    if (!status) status = spim_zarr_attributes(&self->pyramid, finest, progress, &attributes, err);
-    if (!status) status = spim_zarr_write_group(&self->output, self->group.text, attributes, err);
-    spim_source_destroy(finest);
-    free(self->patches);
+    spim_status status = self->pyramid.summaries && self->pyramid.picks
+                             ? write_levels(self, progress, err)
+                             : spim_fail_memory(err, "a pyramid");
+    if (!status && !self->job->team->rank)
+        status = spim_zarr_write_group(&self->draft, self->group.text,
+                                       spim_zarr_attributes(&self->pyramid), err);
+    free(self->pyramid.summaries);
     free(self->pyramid.picks);
     return status;
 }
@@ -169,24 +150,23 @@ static spim_status write_images(zarr_writer *self, spim_error *err)
     for (int64_t i = 0; i <= annexes->count; i++)
         SPIM_TRY(write_image(self, i ? &annexes->labels[i - 1] : NULL,
                              spim_progress_share(self->job->progress, i, annexes->count + 1), err));
-    if (!annexes->count) return SPIM_OK;
+    if (!annexes->count || self->job->team->rank) return SPIM_OK;
     json_t *names = json_array();
     for (int64_t i = 0; i < annexes->count; i++)
         names = spim_json_appended(names, spim_json_text(annexes->labels[i].name));
     char *attributes = spim_ngff_text(json_pack("{s:o}", "labels", names), self->job->zarr_format);
-    return spim_zarr_write_group(&self->output, "labels", attributes, err);
+    return spim_zarr_write_group(&self->draft, "labels", attributes, err);
 }
 
 spim_status spim_write_ome_zarr(const spim_save_job *job, spim_error *err)
 {
-    zarr_writer self = {job, {job}};
-    spim_lock_init(&self.lock);
+    zarr_writer self = {job};
     spim_cache cache;
     spim_cache_init(&cache);
 
-    spim_status status = spim_output_folder_open(&self.output.folder, job->path, err);
+    spim_status status = spim_draft_begin(&self.draft, job, err);
     if (!status)
-        status = SPIM_IN_ERROR_SCOPE(spim_tree_open(spim_zarr_start, self.output.folder.temporary,
+        status = SPIM_IN_ERROR_SCOPE(spim_tree_open(spim_zarr_start, self.draft.folder.temporary,
                                                     &cache, (spim_interrupt){0}, &self.tree, err),
                                      err);
     if (!status) {
@@ -194,11 +174,6 @@ spim_status spim_write_ome_zarr(const spim_save_job *job, spim_error *err)
         status = write_images(&self, err);
     }
     spim_tree_close(self.tree);
-    spim_lock_destroy(&self.lock);
     spim_cache_clear(&cache);
-    /* Another job may have taken the name meanwhile, or added to the store. */
-    if (!status) status = spim_replacing_check_volume(job->path, job->overwrite, err);
-    if (!status) status = spim_output_folder_publish(&self.output.folder, err);
-    spim_output_folder_close(&self.output.folder);
-    return status;
+    return spim_draft_end(&self.draft, status, err);
 }

@@ -2,6 +2,7 @@
 #ifndef SPIM_FORMATS_WRITE_OME_ZARR_H
 #define SPIM_FORMATS_WRITE_OME_ZARR_H
 
+#include "formats/write/summary.h"
 #include "formats/write/writer.h"
 
 typedef struct {
@@ -10,15 +11,14 @@ typedef struct {
     int zarr_format;
     spim_level levels[SPIM_MAX_LEVELS];
     int count;
-    bool *picks; /* by channel: its levels hold picked voxels, not means */
+    bool *picks;             /* by channel: its levels hold picked voxels, not means */
+    spim_summary *summaries; /* by channel, of level 0 */
 } spim_zarr_pyramid;
 
 /* ome_zarr_attributes.c: the text of a group's attributes, from the members that OME-Zarr defines,
  * which it takes. NULL if memory runs out. */
 char *spim_ngff_text(json_t *members, int zarr_format);
-/* The text of an image's attributes, for the caller to free. `finest` is level 0 as it
- * was written. */
-spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *finest,
-                                 spim_progress progress, char **out, spim_error *err);
+/* The text of an image's attributes, for the caller to free. NULL if memory runs out. */
+char *spim_zarr_attributes(const spim_zarr_pyramid *pyramid);
 
 #endif

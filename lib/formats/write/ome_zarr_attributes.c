@@ -69,12 +69,12 @@ static json_t *pyramid_json(const spim_zarr_pyramid *self)
 
 /* The format demands a colour and a window. The reader must know those that are made up, so that
  * they change no picture: such a colour is marked, and such a window is the range of the values. */
-static json_t *channel_json(const spim_source *source, int64_t c, spim_stats stats)
+static json_t *channel_json(const spim_source *source, int64_t c, const spim_summary *summary)
 {
     const spim_channel *channel = &source->channels[c];
     const bool is_saved = spim_channel_has_window(channel);
-    const double low = isnan(stats.min) ? 0 : stats.min,
-                 high = stats.max > low ? stats.max : low + 1,
+    const double low = summary->low > summary->high ? 0 : summary->low,
+                 high = summary->high > low ? summary->high : low + 1,
                  start = is_saved ? channel->window[0] : low,
                  end = is_saved ? channel->window[1] : high;
     return json_pack("{s:s, s:s, s:o*, s:b, s:{s:f, s:f, s:f, s:f}, s:o*}", "label", channel->name,
@@ -83,21 +83,6 @@ static json_t *channel_json(const spim_source *source, int64_t c, spim_stats sta
                      !channel->is_inactive, "window", "min", fmin(fmin(low, start), 0), "max",
                      fmax(high, end), "start", start, "end", end, "window_is_saved",
                      is_saved ? json_true() : NULL);
-}
-
-/* The range is that of time point 0. */
-static spim_status add_channels(const spim_source *source, spim_source *finest,
-                                spim_progress progress, json_t **channels, spim_error *err)
-{
-    for (int64_t c = 0; c < source->info.shape.c; c++) {
-        spim_stats stats = {sizeof stats};
-        SPIM_TRY(spim_source_stats(finest,
-                                   SPIM_READ_PARAMS(.channel = c, .progress = progress.callback,
-                                                    .progress_user = progress.user),
-                                   &stats, err));
-        *channels = spim_json_appended(*channels, channel_json(source, c, stats));
-    }
-    return SPIM_OK;
 }
 
 /* The format knows only images of integers that are labels as a whole. */
@@ -156,19 +141,19 @@ char *spim_ngff_text(json_t *members, int zarr_format)
     return text;
 }
 
-spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *finest,
-                                 spim_progress progress, char **out, spim_error *err)
+char *spim_zarr_attributes(const spim_zarr_pyramid *pyramid)
 {
     json_t *channels = json_array();
-    const spim_status status = add_channels(pyramid->source, finest, progress, &channels, err);
+    for (int64_t c = 0; c < pyramid->source->info.shape.c; c++)
+        channels =
+            spim_json_appended(channels, channel_json(pyramid->source, c, &pyramid->summaries[c]));
     json_t *all = json_pack("{s:[o], s:{s:o, s:{s:s}}}", "multiscales", pyramid_json(pyramid),
                             "omero", "channels", channels, "rdefs", "model", "color");
-    const bool failed =
-        status || (is_label_image(pyramid) &&
-                   json_object_set_new(all, "image-label", label_json(pyramid->as_labels)));
+    const bool failed = is_label_image(pyramid) &&
+                        json_object_set_new(all, "image-label", label_json(pyramid->as_labels));
     char *standard = failed ? NULL : spim_ngff_text(json_incref(all), pyramid->zarr_format);
     json_decref(all);
-    if (!standard) return status ? status : spim_fail_memory(err, "a Zarr's metadata");
+    if (!standard) return NULL;
 
     /* The record goes in as text, as its numbers need all their digits. */
     spim_builder text = {0};
@@ -177,6 +162,5 @@ spim_status spim_zarr_attributes(const spim_zarr_pyramid *pyramid, spim_source *
     spim_record_write(pyramid->source, SPIM_RECORD_TIMES, &text);
     spim_builder_add(&text, "\n}");
     free(standard);
-    *out = spim_builder_finish(&text);
-    return *out ? SPIM_OK : spim_fail_memory(err, "a Zarr's metadata");
+    return spim_builder_finish(&text);
 }

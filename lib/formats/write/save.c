@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/abi.h"
 #include "base/error_scope.h"
 #include "compute/context.h"
 #include "formats/common/record.h"
@@ -125,6 +124,12 @@ static int zarr_format_of(const char *version)
     return strcmp(version, "0.5") == 0 ? 3 : 0;
 }
 
+bool spim_save_is_shared(const char *path)
+{
+    return row_for(path) < SPIM_COUNT(writers) &&
+           writers[row_for(path)].write == spim_write_ome_zarr;
+}
+
 spim_status spim_save_check(const spim_source *source, const char *path,
                             const spim_save_params *params, spim_error *err)
 {
@@ -140,6 +145,10 @@ spim_status spim_save_check(const spim_source *source, const char *path,
     if (params->ome_zarr_version && writers[row_for(path)].write != spim_write_ome_zarr)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "option 'ome-zarr-version': '%s' is no .ome.zarr",
                          path);
+    if (params->resume && !spim_save_is_shared(path))
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "option 'resume': only an .ome.zarr can be resumed, and '%s' is none",
+                         path);
     if (spim_path_is_url(path))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "cannot write '%s': give a path, not a URL", path);
     SPIM_TRY(spim_source_guard(source, path, err));
@@ -150,24 +159,23 @@ spim_status spim_save_check(const spim_source *source, const char *path,
     return spim_replacing_check_volume(path, params->overwrite, err);
 }
 
-spim_status spim_source_save(spim_context *ctx, spim_source *source, const char *path,
-                             const spim_save_params *params, spim_error *err)
+spim_status spim_save(spim_context *ctx, const spim_source *source, const char *path,
+                      const spim_save_params *params, const spim_fingerprint *fingerprint,
+                      spim_error *err)
 {
-    SPIM_REQUIRE(ctx, err);
-    SPIM_REQUIRE(source, err);
-    SPIM_REQUIRE(path, err);
-    spim_save_params p;
-    SPIM_TRY(spim_params_read(&p, sizeof p, params, err));
-    SPIM_TRY(spim_save_check(source, path, &p, err));
     const int row = row_for(path);
     spim_annexes annexes = {0};
-    const spim_save_job job = {source,
-                               path,
-                               &ctx->logger,
-                               spim_progress_begin(p.progress, p.progress_user, "writing"),
-                               p.overwrite,
-                               &annexes,
-                               zarr_format_of(p.ome_zarr_version)};
+    const spim_save_job job = {
+        source,
+        path,
+        &ctx->logger,
+        spim_progress_begin(params->progress, params->progress_user, "writing"),
+        params->overwrite,
+        &annexes,
+        zarr_format_of(params->ome_zarr_version),
+        &ctx->peers,
+        fingerprint,
+        params->resume};
     spim_status status =
         SPIM_IN_ERROR_SCOPE(spim_annexes_find(source, writers[row].write == spim_write_ome_zarr,
                                               &ctx->logger, &annexes, err),

@@ -3,9 +3,18 @@
 #define SPIM_FORMATS_WRITER_H
 
 #include "base/log.h"
+#include "base/team.h"
 #include "formats/tree/annexes.h"
+#include "os/change.h"
 #include "os/output.h"
 #include "source/stream.h"
+
+/* What tells the voxels that are saved from all others, in any process. */
+typedef struct {
+    uint64_t recipe;    /* how they come of the inputs */
+    uint64_t inputs;    /* which those are, as rank 0 finds them; 0 if that cannot be told */
+    spim_change latest; /* within the inputs' folders; only for resuming */
+} spim_fingerprint;
 
 typedef struct {
     const spim_source *source;
@@ -15,6 +24,9 @@ typedef struct {
     bool overwrite;
     const spim_annexes *annexes;
     int zarr_format; /* 2 for OME-Zarr 0.4, and 3 for 0.5 */
+    const spim_team *team;
+    const spim_fingerprint *fingerprint;
+    bool resumes;
 } spim_save_job;
 
 /* A channel's own as 0xRRGGBB, or else one for the formats that demand a colour. */
@@ -23,6 +35,13 @@ uint32_t spim_save_color(const spim_source *source, int64_t channel);
 /* save.c: tells before any work whether a source may be saved under a name. */
 spim_status spim_save_check(const spim_source *source, const char *path,
                             const spim_save_params *params, spim_error *err);
+
+/* Whether its format can be shared among a team and resumed, and so needs a fingerprint. */
+bool spim_save_is_shared(const char *path);
+/* After that check, which only rank 0 makes. */
+spim_status spim_save(spim_context *ctx, const spim_source *source, const char *path,
+                      const spim_save_params *params, const spim_fingerprint *fingerprint,
+                      spim_error *err);
 
 spim_status spim_write_imagej(const spim_save_job *job, spim_error *err);
 spim_status spim_write_ome_tiff(const spim_save_job *job, spim_error *err);

@@ -118,6 +118,7 @@ typedef struct {
     void *progress_user;
     int64_t overwrite;            /* as in spim_save_params */
     const char *ome_zarr_version; /* likewise */
+    int64_t resume;               /* likewise */
 } spim_filter_outputs;
 #define SPIM_FILTER_OUTPUTS(...) SPIM_PARAMS(spim_filter_outputs, __VA_ARGS__)
 

@@ -131,6 +131,10 @@ typedef struct {
     void *progress_user;
     int64_t overwrite;            /* not 0: a volume that has the name already may be replaced */
     const char *ome_zarr_version; /* "0.4", or "0.5", which has shards; NULL is "0.4" */
+    /* Not 0: an OME-Zarr goes on from what a killed or failed call has left, if that had the same
+     * inputs, steps and version, and what this call finishes stays if it fails too. Arrays are
+     * read once more, to know them again. */
+    int64_t resume;
 } spim_save_params;
 #define SPIM_SAVE_PARAMS(...) SPIM_PARAMS(spim_save_params, __VA_ARGS__)
 

@@ -94,7 +94,8 @@ SourceInfo = _struct(
     level_count=Int, series_count=Int, time_interval_s=Real, origin_um=Real * 3)
 ChannelInfo = _struct("spim_channel_info", name=Text)
 ReadParams = _params("spim_read_params", time=Long, channel=Long, box=Box, **_PROGRESS)
-SaveParams = _params("spim_save_params", **_PROGRESS, overwrite=c.c_int64, ome_zarr_version=Text)
+SaveParams = _params(
+    "spim_save_params", **_PROGRESS, overwrite=c.c_int64, ome_zarr_version=Text, resume=c.c_int64)
 
 Option = _struct(
     "spim_option", name=Text, group=Text, syntax=Text, summary=Text, default_value=Text, type=Int,

@@ -19,6 +19,7 @@ waiting = threading.local()
 
 _KEYWORDS = {
     "overwrite": "overwrite=True",
+    "resume": "resume=True",
     "allow-code": "allow_code=True",
     "allow-network": "allow_network=True",
     "exact": "exact=True",

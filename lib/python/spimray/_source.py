@@ -178,19 +178,22 @@ class Source:
         *,
         overwrite: bool = False,
         ome_zarr_version: str | None = None,
+        resume: bool = False,
         progress: Progress | None = None,
     ) -> None:
         """Streams the volume to a .tif, .ome.tif, .ome.zarr, .nii[.gz] or .npy, in bounded memory.
 
         A volume that has the name already is replaced only with `overwrite`.
-        `ome_zarr_version` is "0.4", the default, or "0.5", which has shards."""
+        `ome_zarr_version` is "0.4", the default, or "0.5", which has shards.
+        With `resume`, an .ome.zarr goes on from what an interrupted call has left of the same
+        voxels. Pass it from the first call on: an array is known again only then."""
         for voxels in self._arrays:
             _storage.guard(voxels.given, path)
             _storage.guard(voxels.array, path)
         task = self._task(progress)
         version = None if ome_zarr_version is None else str(ome_zarr_version).encode()
         params = _library.SaveParams(
-            overwrite=bool(overwrite), ome_zarr_version=version, **task.fields
+            overwrite=bool(overwrite), ome_zarr_version=version, resume=bool(resume), **task.fields
         )
         name = encoded(path)
         task.run(lambda: call(spim.source_save, self._context, self._handle, name, params))

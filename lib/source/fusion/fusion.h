@@ -45,6 +45,9 @@ spim_status spim_source_fused(const spim_fusion *fusion, spim_logger *logger, sp
 spim_status spim_source_fused_like(const spim_source *fused, spim_source *const *parts,
                                    spim_logger *logger, spim_source **out, spim_error *err);
 
+/* Adds to a hash how the parts lie in a source, if it is a fused one. */
+uint64_t spim_fused_hash(uint64_t hash, const spim_source *source);
+
 /* grid.c: finds the upright grid over some volumes. It has the finest voxels among them, and its
  * walls on those of the first. Starts zeroed. */
 typedef struct {

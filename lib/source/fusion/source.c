@@ -73,6 +73,19 @@ static void close_fused(void *state)
     free(self);
 }
 
+uint64_t spim_fused_hash(uint64_t hash, const spim_source *source)
+{
+    if (source->ops->close != close_fused) return hash;
+    const spim_fusion *fusion = &((const spim_fused *)source->state)->fusion;
+    hash = spim_hash(hash, (const bool[]){fusion->is_skewed, fusion->picks}, 2);
+    for (const spim_part *part = fusion->parts; part < fusion->parts + fusion->count; part++) {
+        const spim_axes shape = part->source->info.shape;
+        hash = spim_hash(hash, part->placements ? part->placements : &part->world_from_voxel,
+                         (size_t)(part->placements ? shape.t * shape.c : 1) * sizeof(spim_affine));
+    }
+    return hash;
+}
+
 /* NULL if memory runs out. `sources` may take the place of the parts' own. */
 static spim_fused *copy_of(const spim_fusion *fusion, spim_source *const *sources)
 {
