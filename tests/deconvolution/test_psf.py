@@ -61,7 +61,7 @@ def test_the_filter_computes_the_psf_that_the_command_writes(spimray, tmp_path, 
 def test_beads_are_centred_and_averaged_without_background_clumps_or_hot_pixels(spimray, tmp_path):
     rng, sigmas = np.random.default_rng(0), (2.5, 1.3, 1.6)
     grid, stack = np.ogrid[:40, :100, :100], np.full((40, 100, 100), 100.0)
-    centres = [(20, y, x) + rng.uniform(-3, 3, 3) for y in (17, 50, 83) for x in (17, 50, 83)]
+    centres = [rng.normal((20, y, x), 1.5) for y in (17, 50, 83) for x in (17, 50, 83)]
     for centre in [*centres, np.add(centres[0], (0, 3, 4)), (0, 33, 33)]:
         distance = sum(((at - c) / sigma) ** 2 for at, c, sigma in zip(grid, centre, sigmas))
         stack += rng.uniform(1500, 3000) * np.exp(-distance / 2)
