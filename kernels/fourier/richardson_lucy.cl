@@ -25,7 +25,9 @@ INLINE lanes light(lanes value, int column, richardson_lucy_job job)
 /* A blurred value that far below the data is the transform's rounding, and would spread. */
 INLINE lanes ratio(lanes data, lanes blurred)
 {
-    return IS_MISSING(data) ? 1 : blurred > 1e-5f * data + FLT_MIN ? data / blurred : 0;
+    return IS_MISSING(data)                   ? 1
+           : blurred > 1e-5f * data + FLT_MIN ? native_divide(data, blurred)
+                                              : 0;
 }
 
 /* A voxel that momentum took to 0 would stay there, so it may only fall so far. */
