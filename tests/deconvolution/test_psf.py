@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import ndimage, special
 
 from reference.deconvolution import blurred, gaussian, richardson_lucy
+from support import gallery, lattice_scan
 
 OPTICS = "--na", 0.8, "--wavelength", 0.5, "--index", 1.4
 PLAIN = ":accelerate=false:iterations=4"
@@ -126,6 +127,19 @@ def test_a_stage_scan_is_deconvolved_with_a_psf_that_leans(spimray, tmp_path, ta
     spimray("filter", "expected.tif", *skew, "-o", "expected.npy")
     result, expected = (np.load(tmp_path / name) for name in ("result.npy", "expected.npy"))
     assert_allclose(result, expected, atol=0.003 * expected.max())
+
+
+def test_the_manuals_command_sharpens_a_lattice_folder_as_it_lies(spimray, tmp_path):
+    lattice_scan.write(tmp_path / "scan", (60, 48, 64))
+    (movie,) = gallery.commands("deconvolution.md")
+    assert "warning" not in spimray(*movie, "--frames", 2).stderr
+    for name, more in ("leaning", ()), ("upright", ("--deskew", "none")):
+        spimray(
+            "convert" if name == "leaning" else "filter", *movie[1:4], *more, "-o", name + ".npy"
+        )
+    raw = tifffile.imread(next(tmp_path.glob("scan/*.tif"))) - 100.0
+    leaning, upright = (np.square(np.load(name + ".npy")).sum() for name in ("leaning", "upright"))
+    assert leaning > 1.1 * upright and leaning > 2 * np.square(raw).sum()
 
 
 def test_after_a_deskew_the_psf_is_turned_with_the_objective(run_once, tmp_path):

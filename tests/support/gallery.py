@@ -6,7 +6,9 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from pathlib import Path
 
+from support import lattice_scan
 from support.paths import COMMAND, ROOT
 
 FOLDER = ROOT / "docs" / "figures"
@@ -23,6 +25,17 @@ def run(page, folder, followed_by=""):
         subprocess.run([COMMAND, *words], cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
+def lattice_pictures(scratch):
+    """Stills of the movie of docs/deconvolution.md, without its filter and with it."""
+    lattice_scan.write(Path(scratch, "scan"))
+    (movie,) = commands("deconvolution.md")
+    step, view = movie[2:4], movie[movie.index("--elevation") : -2]
+    for name, steps in ("scan_raw.png", []), ("scan_deconvolved.png", step):
+        still = [COMMAND, "render", "scan", *steps, *view, "-o", name]
+        subprocess.run(still, cwd=scratch, check=True)
+        shutil.copy(Path(scratch, name), FOLDER)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     run("figures.md", FOLDER, followed_by=r"\n\n!\[")
@@ -30,3 +43,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         run("tutorial.md", scratch)
         shutil.copy(f"{scratch}/head.png", FOLDER)
+        lattice_pictures(scratch)

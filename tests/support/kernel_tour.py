@@ -40,7 +40,7 @@ STEPS = """
     project:axis=y gaussian:sigma=0.5:mode=constant mean:size=2 std:size=2 fill-gaps:size=2
     bin:size=2,1,1 rotate:angle=20 bilateral:sigma=0.5,0,0 correlate:kernel=@k
     match-template:template=@k math:expr=v+x generic:map=x*x:size=2 generic:code={return(v[1]);}
-    generic:reduce=nanmedian:size=2,1,1 scale:factor=0.4
+    generic:reduce=nanmedian:size=2,1,1 scale:factor=0.4 deconvolve:psf=@k:iterations=2
 """
 # A row of 19 voxels holds a CPU's whole span, and one of 131 a GPU's.
 FILTERS = {
