@@ -93,6 +93,9 @@ void spim_tile_read(spim_run *run, spim_tile tile, spim_tile_visitor visitor, vo
 void spim_tile_write(spim_run *run, spim_tile tile, const int64_t chunk[3],
                      spim_tile_visitor visitor, void *user);
 
+/* A job of its own, which brings a node's box to the host. */
+void spim_run_download(spim_run *run, spim_node *node, spim_box box, spim_block into);
+
 /* tiles.c */
 
 typedef void (*spim_tile_job)(spim_run *run, spim_box box, void *user);

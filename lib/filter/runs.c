@@ -28,6 +28,18 @@ spim_status spim_runs_add(spim_runs *runs, spim_voxel_run run, spim_error *err)
     return SPIM_OK;
 }
 
+/* The first bit from x on that is not `level`, or the width. */
+static int32_t next_change(const uint8_t *bits, int32_t width, int32_t x, bool level)
+{
+    for (int64_t at = x; at < width; at += 64 - at % 64) {
+        uint64_t word;
+        memcpy(&word, bits + at / 64 * 8, sizeof word);
+        word = (level ? ~word : word) >> at % 64;
+        if (word) return (int32_t)at + __builtin_ctzll(word);
+    }
+    return width;
+}
+
 /* The next run from `*x` on, with *x at its end. Its label is 0 if there is none. */
 static spim_voxel_run next_run(const void *row, spim_dtype dtype, int32_t width, int32_t *x)
 {
@@ -37,6 +49,10 @@ static spim_voxel_run next_run(const void *row, spim_dtype dtype, int32_t width,
         while (*x < width && !labels[*x]) ++*x;
         if (*x < width) run = (spim_voxel_run){.start = *x, .label = labels[*x]};
         while (*x < width && labels[*x] == run.label) ++*x;
+    } else if (dtype == SPIM_DTYPE_BOOL) {
+        run.start = next_change(row, width, *x, false);
+        run.label = run.start < width;
+        *x = next_change(row, width, run.start, true);
     } else {
         const char *mask = row, *start = memchr(mask + *x, 1, (size_t)(width - *x));
         const char *stop = start ? memchr(start, 0, (size_t)(mask + width - start)) : NULL;
@@ -71,13 +87,41 @@ static int by_place(const void *first, const void *second)
     return (a->start > b->start) - (a->start < b->start);
 }
 
+static int64_t end_of_order(const spim_runs *runs, int64_t i)
+{
+    if (i < runs->count) i++;
+    while (i < runs->count && by_place(&runs->items[i - 1], &runs->items[i]) <= 0) i++;
+    return i;
+}
+
+/* Each box that was added is in order already, so they are merged in pairs. */
+static void sort(spim_runs *runs)
+{
+    spim_voxel_run *items = runs->items, *spare = NULL;
+    while (end_of_order(runs, 0) < runs->count) {
+        if (!spare) spare = malloc((size_t)runs->count * sizeof *spare);
+        if (!spare) {
+            qsort(items, (size_t)runs->count, sizeof *items, by_place);
+            return;
+        }
+        for (int64_t to = 0, stop; to < runs->count; to = stop) {
+            int64_t second = end_of_order(runs, to);
+            const spim_voxel_run *first = spare, *end = spare + (second - to);
+            stop = end_of_order(runs, second);
+            memcpy(spare, items + to, (size_t)(second - to) * sizeof *spare);
+            while (first < end)
+                items[to++] = second < stop && by_place(&items[second], first) < 0 ? items[second++]
+                                                                                   : *first++;
+        }
+    }
+    free(spare);
+}
+
 void spim_runs_complete(spim_runs *runs)
 {
     spim_voxel_run *items = runs->items;
-    int64_t in_order = 1, count = 0;
-    while (in_order < runs->count && by_place(&items[in_order - 1], &items[in_order]) < 0)
-        in_order++;
-    if (in_order < runs->count) qsort(items, (size_t)runs->count, sizeof *items, by_place);
+    int64_t count = 0;
+    sort(runs);
     for (int64_t i = 0; i < runs->count; i++) {
         spim_voxel_run *last = &items[count - (count > 0)];
         if (count && last->row == items[i].row && last->stop == items[i].start &&
@@ -87,6 +131,13 @@ void spim_runs_complete(spim_runs *runs)
             items[count++] = items[i];
     }
     runs->count = count;
+}
+
+bool spim_runs_differ(const spim_runs *runs)
+{
+    for (int64_t i = 1; i < runs->count; i++)
+        if (runs->items[i].label != runs->items->label) return true;
+    return false;
 }
 
 static bool ends_by(spim_voxel_run run, uint32_t row, int64_t x)
@@ -105,6 +156,25 @@ int64_t spim_runs_find(const spim_runs *runs, uint32_t row, int64_t x)
             high = middle;
     }
     return low;
+}
+
+bool spim_runs_next(spim_runs_cursor *at)
+{
+    const spim_box *box = &at->box;
+    for (const int64_t height = at->runs->size[1];;) {
+        while (at->next < at->end) {
+            at->run = &at->runs->items[at->next++];
+            at->start = spim_max(at->run->start, box->start[0]);
+            at->stop = spim_min(at->run->stop, box->stop[0]);
+            at->y = at->run->row - at->z * height;
+            if (at->start < at->stop) return true;
+        }
+        at->z = box->start[2] + at->planes++;
+        if (at->z >= box->stop[2]) return false;
+        const int64_t top = at->z * height;
+        at->next = spim_runs_find(at->runs, (uint32_t)(top + box->start[1]), box->start[0]);
+        at->end = spim_runs_find(at->runs, (uint32_t)(top + box->stop[1] - 1), INT32_MAX);
+    }
 }
 
 /* While objects are joined, a run's label is the index of an earlier run of its object, or its own.
@@ -141,9 +211,10 @@ spim_status spim_runs_label(spim_runs *runs, int connectivity, spim_progress pro
         if (i % RUNS_PER_REPORT == 0)
             SPIM_TRY(spim_progress_report(progress, i / (double)runs->count, err));
         items[i].label = i;
+        const uint32_t plane = items[i].row / (uint32_t)height;
         for (int n = 0; n < SPIM_COUNT(earlier); n++) {
-            int64_t y = items[i].row % height + earlier[n].y,
-                    z = items[i].row / height + earlier[n].z;
+            int64_t y = items[i].row - plane * height + earlier[n].y,
+                    z = (int64_t)plane + earlier[n].z;
             int apart = abs(earlier[n].y) + abs(earlier[n].z);
             if (apart <= connectivity && y >= 0 && y < height && z >= 0)
                 join_to_row(items, i, (uint32_t)(y + z * height), apart < connectivity,

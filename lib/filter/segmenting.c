@@ -31,17 +31,10 @@ typedef struct {
     spim_runs *runs;
 } scanning;
 
-static spim_status scan_piece(void *user, spim_box box, spim_block voxels, spim_progress progress,
-                              spim_error *err)
-{
-    (void)progress;
-    const scanning *job = user;
-    return spim_runs_scan(job->runs, box, voxels, job->node->dtype, err);
-}
-
 static void scan_tile(spim_run *run, spim_box box, void *user)
 {
-    spim_tile_read(run, spim_pull(run, ((const scanning *)user)->node, box), scan_piece, user);
+    const scanning *job = user;
+    spim_tile_to_runs(run, spim_pull(run, job->node, box), job->runs);
 }
 
 void spim_find_objects(spim_run *run, spim_node *node, int connectivity, spim_runs *runs)
@@ -53,109 +46,109 @@ void spim_find_objects(spim_run *run, spim_node *node, int connectivity, spim_ru
     if (connectivity) run->status = spim_runs_label(runs, connectivity, run->progress, &run->error);
 }
 
-static spim_status paint_piece(void *runs, spim_box box, spim_block voxels, spim_progress progress,
-                               spim_error *err)
-{
-    return spim_runs_paint(runs, box, voxels, progress, err);
-}
-
 static spim_tile compute_labels(spim_run *run, const spim_node *node, spim_box box)
 {
-    spim_tile tile = spim_tile_create(run, box, node->dtype);
-    spim_tile_write(run, tile, NULL, paint_piece, &node->facts->runs);
-    return tile;
+    return spim_tile_of_labels(run, &node->facts->runs, box);
+}
+
+void spim_build_check_rows(spim_build *build, const spim_node *node)
+{
+    if (node->size[1] * node->size[2] > UINT32_MAX)
+        spim_build_fail(build, "the volume has more than 2^32 rows; crop it");
 }
 
 spim_node *spim_node_labelled(spim_build *build, spim_node *like,
                               void (*study)(spim_run *, const spim_node *, spim_facts *),
                               const void *state, size_t state_bytes)
 {
-    if (like->size[1] * like->size[2] > UINT32_MAX)
-        spim_build_fail(build, "the volume has more than 2^32 rows; crop it");
+    spim_build_check_rows(build, like);
     spim_node node = {compute_labels, .dtype = SPIM_DTYPE_UINT32, .content = SPIM_LABELS,
                       .study = study};
     return spim_node_add(build, like, node, state, state_bytes);
 }
 
+spim_node *spim_node_mask(spim_build *build, spim_node *input)
+{
+    return spim_node_operate(build, (spim_operation){VOXEL_DIFFERENT}, input, NULL,
+                             SPIM_DTYPE_UINT8);
+}
+
+spim_objects spim_build_objects(spim_build *build, spim_node *input)
+{
+    spim_objects self = {input, spim_node_mask(build, input)};
+    if (input->content != SPIM_MASK)
+        self.numbers = spim_node_cast_keeping_labels(build, input, SPIM_DTYPE_UINT32);
+    if (input->content == SPIM_INTENSITIES && spim_saturate(input->dtype, -1) < 0)
+        self.is_number =
+            spim_node_sharing(build, input, (const int64_t[3]){0},
+                              spim_node_operate(build, (spim_operation){VOXEL_EQUAL}, input,
+                                                self.numbers, SPIM_DTYPE_UINT8));
+    return self;
+}
+
+static void give_label(spim_runs *runs, uint32_t label)
+{
+    for (int64_t i = 0; i < runs->count; i++) runs->items[i].label = label;
+}
+
+bool spim_find_own_objects(spim_run *run, const spim_objects *objects, const char *title,
+                           spim_runs *runs)
+{
+    double is_number[2] = {1, 1};
+    if (objects->is_number) spim_range_of(run, objects->is_number, is_number);
+    const bool are_whole = is_number[0] != 0;
+    if (objects->numbers && (are_whole || !spim_dtype_is_float(objects->input->dtype)))
+        spim_find_objects(run, objects->numbers, 0, runs);
+    const bool are_labels = objects->input->content == SPIM_LABELS || spim_runs_differ(runs);
+    if (are_labels && !are_whole && !run->status)
+        spim_log(&run->device->logger, SPIM_LOG_WARNING, "%s: labels below 0 become background",
+                 title);
+    if (are_labels || (objects->numbers && are_whole)) return are_labels;
+    const uint32_t value = runs->count ? runs->items->label : 1;
+    spim_runs_clear(runs);
+    spim_find_objects(run, objects->mask, 0, runs);
+    give_label(runs, value);
+    return false;
+}
+
 typedef struct {
-    spim_node *input, *mask;
+    spim_objects objects;
     int connectivity;
-    /* For remove-small: the input as uint32, and a mask of where that is its value. NULL for a
-     * mask, and the second also where it is sure to be. */
-    spim_node *numbers, *is_number;
     int64_t least_voxels;
 } labelling;
-
-static labelling labelling_of(spim_build *build, spim_node *input)
-{
-    spim_node *mask =
-        spim_node_operate(build, (spim_operation){VOXEL_DIFFERENT}, input, NULL, SPIM_DTYPE_UINT8);
-    return (labelling){input, mask, (int)spim_step_number(build->step, "connectivity")};
-}
 
 static void study_parts(spim_run *run, const spim_node *node, spim_facts *facts)
 {
     const labelling *self = node->state;
-    spim_find_objects(run, self->mask, self->connectivity, &facts->runs);
+    spim_find_objects(run, self->objects.mask, self->connectivity, &facts->runs);
 }
 
 static spim_node *label(spim_build *build, spim_node *input)
 {
-    const labelling state = labelling_of(build, input);
+    const labelling state = {{input, spim_node_mask(build, input)},
+                             (int)spim_step_number(build->step, "connectivity")};
     return spim_node_labelled(build, input, study_parts, &state, sizeof state);
-}
-
-static bool has_several_labels(const spim_runs *runs)
-{
-    for (int64_t i = 1; i < runs->count; i++)
-        if (runs->items[i].label != runs->items->label) return true;
-    return false;
-}
-
-/* Whether the input is labels: marked so, or whole numbers of more than one value beside 0. Leaves
- * the runs of its numbers, if it has looked at them. */
-static bool find_own_labels(spim_run *run, const spim_node *node, spim_runs *runs)
-{
-    const labelling *self = node->state;
-    double is_number[2] = {1, 1};
-    if (self->is_number) spim_range_of(run, self->is_number, is_number);
-    if (!self->numbers || (is_number[0] == 0 && spim_dtype_is_float(self->input->dtype)))
-        return false;
-    spim_find_objects(run, self->numbers, 0, runs);
-    const bool are_labels = self->input->content == SPIM_LABELS || has_several_labels(runs);
-    if (are_labels && is_number[0] == 0 && !run->status)
-        spim_log(&run->device->logger, SPIM_LOG_WARNING, "%s: labels below 0 become background",
-                 node->title);
-    return are_labels;
 }
 
 static void study_large_objects(spim_run *run, const spim_node *node, spim_facts *facts)
 {
     const labelling *self = node->state;
     spim_runs *runs = &facts->runs;
-    const bool are_labels = find_own_labels(run, node, runs);
+    const bool are_labels = spim_find_own_objects(run, &self->objects, node->title, runs);
     const uint32_t value = are_labels || !runs->count ? 1 : runs->items->label;
-    if (!are_labels) {
-        spim_runs_clear(runs);
-        study_parts(run, node, facts);
-    }
+    if (!are_labels)
+        SPIM_RUN_TRY(run, spim_runs_label(runs, self->connectivity, run->progress, &run->error));
     SPIM_RUN_TRY(run, spim_runs_drop_small(runs, self->least_voxels, &run->error));
     /* One object with a value that masks do not have was a label, and keeps its number. */
-    if (value == 1 || value == UINT8_MAX || value == UINT16_MAX || has_several_labels(runs)) return;
-    for (int64_t i = 0; i < runs->count; i++) runs->items[i].label = value;
+    if (value != 1 && value != UINT8_MAX && value != UINT16_MAX && !spim_runs_differ(runs))
+        give_label(runs, value);
 }
 
 static spim_node *remove_small(spim_build *build, spim_node *input)
 {
-    labelling state = labelling_of(build, input);
-    state.least_voxels = (int64_t)spim_step_number(build->step, "size");
-    if (input->content != SPIM_MASK)
-        state.numbers = spim_node_cast_keeping_labels(build, input, SPIM_DTYPE_UINT32);
-    if (input->content == SPIM_INTENSITIES && spim_saturate(input->dtype, -1) < 0)
-        state.is_number =
-            spim_node_sharing(build, input, (const int64_t[3]){0},
-                              spim_node_operate(build, (spim_operation){VOXEL_EQUAL}, input,
-                                                state.numbers, SPIM_DTYPE_UINT8));
+    const labelling state = {spim_build_objects(build, input),
+                             (int)spim_step_number(build->step, "connectivity"),
+                             (int64_t)spim_step_number(build->step, "size")};
     return spim_node_labelled(build, input, study_large_objects, &state, sizeof state);
 }
 

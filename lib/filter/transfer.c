@@ -1,10 +1,12 @@
 /* Tiles on their way to and from the host: in place on a CPU, through pinned memory on a GPU. */
-#include "filter/run.h"
+#include "filter/work.h"
+#include "os/thread.h"
 #include "source/tiling.h"
 
 #define PIECE_BYTES ((int64_t)(64 * SPIM_MIB))
 #define SMALL_BLOCK (4 * SPIM_MIB)
 enum { READ_COST = 8, WRITE_COST = 24 }; /* of a voxel, in visits */
+enum { COPIED_BYTES = 1 << 20 };
 
 typedef struct {
     spim_tile tile;
@@ -103,4 +105,54 @@ void spim_tile_write(spim_run *run, spim_tile tile, const int64_t chunk[3],
                      spim_tile_visitor visitor, void *user)
 {
     visit(run, (transfer){tile, true, visitor, user}, chunk);
+}
+
+typedef struct {
+    const spim_node *node;
+    spim_box box, piece;
+    spim_block into, from;
+    int64_t rows; /* of one item */
+} download;
+
+static spim_status copy_rows(void *user, int64_t item, void *scratch, spim_error *err)
+{
+    (void)scratch, (void)err;
+    const download *job = user;
+    const size_t voxel_bytes = spim_dtype_size(job->node->dtype);
+    const int64_t height = spim_box_side(job->piece, 1);
+    spim_block into = spim_block_within(job->into, job->box, job->piece.start, voxel_bytes);
+    int64_t stop = spim_min((item + 1) * job->rows, height * spim_box_side(job->piece, 2));
+    for (int64_t row = item * job->rows; row < stop; row++)
+        memcpy(spim_block_row(into, row % height, row / height),
+               spim_block_row(job->from, row % height, row / height),
+               (size_t)spim_box_side(job->piece, 0) * voxel_bytes);
+    return SPIM_OK;
+}
+
+static spim_status download_piece(void *user, spim_box piece, spim_block voxels,
+                                  spim_progress progress, spim_error *err)
+{
+    download *job = user;
+    job->piece = piece;
+    job->from = voxels;
+    job->rows = spim_ceil_div(COPIED_BYTES, (int64_t)voxels.row_bytes);
+    int64_t items = spim_ceil_div(spim_box_side(piece, 1) * spim_box_side(piece, 2), job->rows);
+    return spim_loop_run(&(spim_loop){items, 0, copy_rows, job}, progress, err);
+}
+
+static void download_tile(spim_run *run, spim_box box, void *user)
+{
+    const spim_node *node = ((const download *)user)->node;
+    spim_tile tile = spim_pull(run, node, box);
+    /* Of a kept volume, a GPU would send whole rows, and each plane by itself. */
+    const bool has_whole_planes =
+        spim_box_side(box, 0) == node->size[0] && spim_box_side(box, 1) == node->size[1];
+    if (spim_run_is_gpu_form(run) && !tile.slot && !has_whole_planes)
+        tile = spim_tile_to_change(run, tile);
+    spim_tile_read(run, tile, download_piece, user);
+}
+
+void spim_run_download(spim_run *run, spim_node *node, spim_box box, spim_block into)
+{
+    spim_run_tiles(run, node, box, download_tile, &(download){node, box, .into = into});
 }

@@ -164,12 +164,9 @@ static spim_node *peaks_of(spim_build *build, spim_node *input)
 
 spim_node *spim_voronoi_otsu(spim_build *build, spim_node *input)
 {
-    ladder self = {.finest_side = INFINITY, .input = spim_node_computable(build, input)};
-    for (int axis = 0; axis < 3; axis++) {
-        self.sides[axis] = build->sides[axis];
-        if (input->size[axis] > 1 || !axis)
-            self.finest_side = fmin(self.finest_side, self.sides[axis]);
-    }
+    ladder self = {.finest_side = spim_finest_side(build, input),
+                   .input = spim_node_computable(build, input)};
+    memcpy(self.sides, build->sides, sizeof self.sides);
     const spim_window row =
         spim_window_box(build, (const int64_t[]){3, 1, 1}, (spim_border){BORDER_REFLECT}, false);
     self.roughness = spim_node_blanked(

@@ -20,7 +20,7 @@ static spim_status find_kernel(spim_device *device, bool is_gpu_form, const spim
                                spim_kernel **out, spim_error *err)
 {
     static const char *const files[] = {"filter_keys.cl", "filter_floats.cl", "filter_voxels.cl",
-                                        "filter_code.cl"};
+                                        "filter_objects.cl", "filter_code.cl"};
     int key_bytes = work->program == SPIM_KEYS_PROGRAM ? (int)spim_dtype_size(work->in.dtype) : 0;
     const bool is_wide = takes_doubles(work);
     int lanes = key_bytes > 2 ? 32 / key_bytes : is_wide || work->users_code ? 8 : 16;

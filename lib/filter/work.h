@@ -7,10 +7,11 @@
 #include "filter/run.h"
 
 typedef enum {
-    SPIM_KEYS_PROGRAM,   /* filter_keys.cl, for the width of the input's voxels */
-    SPIM_FLOATS_PROGRAM, /* filter_floats.cl, with doubles if the output has them */
-    SPIM_WIDE_PROGRAM,   /* filter_voxels.cl with doubles */
-    SPIM_USERS_PROGRAM   /* filter_code.cl, likewise */
+    SPIM_KEYS_PROGRAM,    /* filter_keys.cl, for the width of the input's voxels */
+    SPIM_FLOATS_PROGRAM,  /* filter_floats.cl, with doubles if the output has them */
+    SPIM_WIDE_PROGRAM,    /* filter_voxels.cl with doubles */
+    SPIM_OBJECTS_PROGRAM, /* filter_objects.cl */
+    SPIM_USERS_PROGRAM    /* filter_code.cl, likewise */
 } spim_program_kind;
 
 /* What lies beyond a volume's faces. */
@@ -50,6 +51,16 @@ void spim_tile_copy(spim_run *run, spim_tile from, spim_tile to);
 
 /* Takes a tile, and gives the same voxels in one that nothing else holds. */
 spim_tile spim_tile_to_change(spim_run *run, spim_tile tile);
+
+/* run_tiles.c */
+
+/* Takes a tile of a uint8 mask of 0 and 1, or of uint32 labels, and adds its runs. */
+void spim_tile_to_runs(spim_run *run, spim_tile tile, spim_runs *runs);
+/* The runs' labels as uint32. */
+spim_tile spim_tile_of_labels(spim_run *run, const spim_runs *runs, spim_box box);
+/* As float32, the squared distance along x from each voxel of a run to the nearest one beside it;
+ * infinity if the run fills its row. */
+spim_tile spim_tile_of_margins(spim_run *run, const spim_runs *runs, spim_box box, double side);
 
 /* keys.c */
 
