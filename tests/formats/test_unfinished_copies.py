@@ -48,6 +48,11 @@ def test_a_whole_file_may_end_in_black(form):
     assert "truncated" not in assert_reads(WRITERS[form](volume), volume).said
 
 
+def test_a_page_that_turns_to_zeros_starts_no_series():
+    path = write_pages([*VOLUME[:2], *VOLUME[2:, :5]])
+    assert assert_reads(stop_within(path, VOLUME[2, :5]), VOLUME[:2]).series == 1
+
+
 def test_the_lif_image_that_turns_to_zeros_is_left_out():
     path = write_lif("a", [lif_image(VOLUME + 2 * i, "ZYX") for i in range(3)])
     assert "1 of its 3 series" in assert_reads(stop_within(path, VOLUME[2] + 2), VOLUME).said

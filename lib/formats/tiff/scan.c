@@ -143,12 +143,15 @@ static spim_status drop_blank_pages(spim_tiff_file *tiff, const spim_file *file,
 {
     last.next = tiff->pages[tiff->count - 1].directory;
     if (!tiff->is_cut || !last.next || spim_raw_next(file, &last, NULL)) return SPIM_OK;
-    for (; tiff->count; tiff->count--) {
+    for (; tiff->kind_count; tiff->count--) {
         const spim_tiff_page *page = &tiff->pages[tiff->count - 1];
         if (!page->plain || page->directory != last.offset ||
             !spim_file_fades_out(file, page->plain + spim_tiff_page_bytes(&tiff->kinds[page->kind]),
                                  last.next))
             return SPIM_OK;
+        const spim_tiff_page *first = tiff->pages;
+        while (first->kind != page->kind) first++;
+        tiff->kind_count -= first == page;
     }
     return spim_fail(
         err, SPIM_ERR_FORMAT,
