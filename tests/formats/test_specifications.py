@@ -247,6 +247,10 @@ def test_dimensions_that_ome_folds_into_z_and_t_are_series():
     assert assert_reads("a.ome.tif", VOLUME, series=6).series == 7
 
 
+def test_the_pages_of_a_vsi_are_not_passed_off_as_its_images():
+    assert "bfconvert" in Source(Path(files.write_stack("a.tif", VOLUME)).rename("a.vsi")).said
+
+
 def test_each_folded_tile_has_its_own_position():
     pixels = 'DimensionOrder="XYZCT" SizeX="10" SizeY="6" SizeZ="2" SizeC="1" SizeT="2"'
     planes = "".join(

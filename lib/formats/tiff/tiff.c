@@ -1,6 +1,7 @@
 /* A TIFF file as an input: finding its flavour. */
 #include "formats/common/record.h"
 #include "formats/tiff/image.h"
+#include "os/path.h"
 
 static spim_tiff_flavour *const flavours[] = {spim_describe_micromanager, spim_describe_ome,
                                               spim_describe_lsm,          spim_describe_stk,
@@ -21,6 +22,11 @@ static void say_what_is_passed_over(const spim_raw_directory *first,
                          orientation == ORIENTATION_LEFTBOT
                      ? "turned"
                      : "mirrored");
+    if (spim_path_ends_with(request->path, ".vsi"))
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "'%s' is an Olympus VSI, whose TIFF pages may be only previews; for its "
+                 "images, " SPIM_BFCONVERT,
+                 request->path);
     if (shades.count && shades.first == PHOTOMETRIC_MINISWHITE)
         spim_log(request->logger, SPIM_LOG_NOTE,
                  "'%s' asks for 0 to be white; its values are kept, and high ones are shown bright",
