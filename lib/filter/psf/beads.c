@@ -75,7 +75,7 @@ static spim_box box_around(const int64_t voxel[3], const int64_t radius[3])
     return box;
 }
 
-/* False for what outgrows any bead, or reaches a face of the image. */
+/* False for what outgrows any bead, or reaches something brighter or a face of the image. */
 static bool outline(const survey *self, bead *one)
 {
     for (int axis = 0, settled = 0; settled < 3; axis = (axis + 1) % 3) {
@@ -85,10 +85,9 @@ static bool outline(const survey *self, bead *one)
             return false;
         low.stop[axis] = low.start[axis] + 1;
         high.start[axis] = high.stop[axis] - 1;
-        const bool grows =
-            self->image->size[axis] > 1 &&
-            tally_of(self, low, one->height / 2).most + tally_of(self, high, one->height / 2).most >
-                0;
+        const double most = fmax(tally_of(self, low, 0).most, tally_of(self, high, 0).most);
+        if (most > one->height) return false;
+        const bool grows = self->image->size[axis] > 1 && most > one->height / 2;
         one->radius[axis] += grows;
         settled = grows ? 0 : settled + 1;
     }
@@ -97,10 +96,17 @@ static bool outline(const survey *self, bead *one)
     return true;
 }
 
-/* A camera's hot pixel has no light beside it. */
+/* Of a flat top, only a corner counts. A camera's hot pixel has no light beside it. */
 static bool is_peak(const survey *self, const bead *one)
 {
     const spim_box near = box_around(one->voxel, (int64_t[]){1, 1, 1});
+    for (int axis = 0; axis < 3; axis++) {
+        spim_box before = near;
+        before.stop[axis] = one->voxel[axis];
+        for (int later = axis + 1; later < 3; later++)
+            before.stop[later] = (before.start[later] = one->voxel[later]) + 1;
+        if (tally_of(self, before, 0).most >= one->height) return false;
+    }
     if (tally_of(self, near, 0).most > one->height) return false;
     const double beside = tally_of(self, box_around(one->voxel, (int64_t[]){1, 1, 0}), 0).sum;
     return beside - one->height > one->height / 4 + 8 * self->noise;
