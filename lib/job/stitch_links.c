@@ -4,10 +4,9 @@
 #include "base/growing.h"
 #include "compute/context.h"
 #include "job/stitching.h"
-#include "os/system.h"
 #include "source/fusion/fusion.h"
 
-enum { MOST_NEIGHBOURS = 256, MOST_WORKERS = 8, ENOUGH_CHANNELS = 3 };
+enum { MOST_NEIGHBOURS = 256 };
 
 /* ---- Pairs ---- */
 
@@ -163,12 +162,12 @@ static spim_status measure_volume(const measuring *self, const spim_link *link, 
 static spim_status measure_at(const measuring *self, spim_link *link, int64_t time, spim_error *err)
 {
     const spim_stitching *all = self->stitching;
-    spim_shift found[ENOUGH_CHANNELS + 1] = {link->measured};
+    spim_shift found[SPIM_ENOUGH_MATCHES + 1] = {link->measured};
     int count = 1;
     const bool *chosen = all->chosen;
     for (int input = 0; input < all->scene->input_count; input++)
         for (int64_t c = 0; c < spim_stitching_source(all, 0, input)->info.shape.c; c++) {
-            if (!*chosen++ || count > ENOUGH_CHANNELS) continue;
+            if (!*chosen++ || count > SPIM_ENOUGH_MATCHES) continue;
             SPIM_TRY(measure_volume(self, link, input, (spim_region){time, c}, &found[count], err));
             count = spim_shifts_keep(found, count);
         }
@@ -196,9 +195,10 @@ spim_status spim_stitching_measure(const spim_stitching *self, spim_link *links,
 {
     if (!count) return SPIM_OK;
     measuring job = {self, links};
-    spim_loop loop = {count, 0, measure_link, &job, (int)spim_min(spim_os_cores(), MOST_WORKERS)};
+    bool computes = false;
     for (int64_t i = 0; i < self->count * self->scene->input_count; i++)
-        if (self->inputs.shown.at[i]->ops->read_large) loop.most_workers = 1;
+        computes |= self->inputs.shown.at[i]->ops->read_large != NULL;
+    const spim_loop loop = {count, 0, measure_link, &job, spim_shift_workers(computes)};
     SPIM_TRY(spim_context_device(self->ctx, &job.device, err));
     const spim_status status = spim_loop_run(&loop, progress, err);
     spim_device_release(job.device);

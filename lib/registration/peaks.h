@@ -24,7 +24,7 @@ typedef struct {
     double score;
     int64_t bin[3];
     int64_t focus[3]; /* the voxel of the fixed volume around which the two have most in common */
-    /* From refining: */
+    /* From refining; 0 if the overlap is too thin for that: */
     double significance; /* of the correlation, in standard deviations of that of noise */
     double features;     /* about how many places it rests on */
     double error;        /* as in spim_shift; infinite if it is no peak after all */

@@ -10,7 +10,7 @@ enum { MOST_STEPS = 4, BLOCK = 8, LANES = 16 };
 
 /* The same place in both volumes. Values are 0 where there are none. */
 typedef struct {
-    spim_excerpt fixed, moving;
+    spim_binned fixed, moving;
     float *mask;         /* 1 where `fixed` has a value, and `moving` has all those around it */
     int64_t strides[3];  /* 0 for an axis that is held */
     int64_t first, stop; /* indices that have those neighbours */
@@ -57,9 +57,9 @@ static bool lay_out(const spim_overlap_part *part, const spim_peak *peak, const 
     }
     for (int axis = 0; axis < 3; axis++)
         if (part->reach[axis])
-            self->strides[axis] = spim_excerpt_index(&self->fixed, axis == 0, axis == 1, axis == 2);
+            self->strides[axis] = spim_binned_index(&self->fixed, axis == 0, axis == 1, axis == 2);
     self->first = self->strides[0] + self->strides[1] + self->strides[2];
-    self->stop = spim_excerpt_count(&self->fixed) - self->first;
+    self->stop = spim_binned_count(&self->fixed) - self->first;
     return true;
 }
 
@@ -74,21 +74,21 @@ static bool standardise(const patch *self, float *values)
     }
     const double mean = sum / self->count, variance = squares / self->count - mean * mean;
     const float centre = (float)mean, scale = (float)(1 / sqrt(variance));
-    for (int64_t i = 0, count = spim_excerpt_count(&self->fixed); i < count; i++)
+    for (int64_t i = 0, count = spim_binned_count(&self->fixed); i < count; i++)
         values[i] = isnan(values[i]) ? 0 : (values[i] - centre) * scale;
     return variance > 1e-12 * mean * mean && isnormal(scale);
 }
 
 static spim_status find_mask(patch *self, spim_error *err)
 {
-    const int64_t count = spim_excerpt_count(&self->fixed);
+    const int64_t count = spim_binned_count(&self->fixed);
     float *spare = malloc((size_t)count * sizeof *spare);
     self->mask = malloc((size_t)count * sizeof *self->mask);
     const spim_status status = spare && self->mask ? SPIM_OK : spim_fail_memory(err, "an overlap");
     if (!status) {
-        spim_excerpt_sum_along(&self->moving, self->moving.at, 0, self->strides[0] > 0, self->mask);
-        spim_excerpt_sum_along(&self->moving, self->mask, 1, self->strides[1] > 0, spare);
-        spim_excerpt_sum_along(&self->moving, spare, 2, self->strides[2] > 0, self->mask);
+        spim_binned_sum_along(&self->moving, self->moving.at, 0, self->strides[0] > 0, self->mask);
+        spim_binned_sum_along(&self->moving, self->mask, 1, self->strides[1] > 0, spare);
+        spim_binned_sum_along(&self->moving, spare, 2, self->strides[2] > 0, self->mask);
         int64_t known = 0;
         for (int64_t i = 0; i < count; i++) {
             const bool has_both = !isnan(self->mask[i] + self->fixed.at[i]);
@@ -199,7 +199,7 @@ static double weigh_block(const patch *self, spim_box block, const fit *peak, sp
     float product = 0, sums[3] = {0};
     for (int64_t z = block.start[2]; z < block.stop[2]; z++)
         for (int64_t y = block.start[1]; y < block.stop[1]; y++)
-            for (int64_t i = spim_excerpt_index(&self->fixed, block.start[0], y, z),
+            for (int64_t i = spim_binned_index(&self->fixed, block.start[0], y, z),
                          stop = i + spim_box_side(block, 0);
                  i < stop; i++) {
                 if (self->mask[i] == 0) continue;
@@ -270,10 +270,10 @@ static spim_status look_at(const spim_overlap_part *part, const spim_peak *peak,
     spim_band band;
     *out = (fit){{{0}}};
     if (!lay_out(part, peak, offset, &self, &band)) return SPIM_OK;
-    spim_status status = spim_excerpt_read(&self.fixed, part->query->fixed, err);
-    if (!status) status = spim_excerpt_read(&self.moving, part->query->moving, err);
-    if (!status) status = spim_excerpt_filter(&self.fixed, &band, err);
-    if (!status) status = spim_excerpt_filter(&self.moving, &band, err);
+    spim_status status = spim_binned_read(&self.fixed, part->query->fixed, err);
+    if (!status) status = spim_binned_read(&self.moving, part->query->moving, err);
+    if (!status) status = spim_binned_filter(&self.fixed, &band, err);
+    if (!status) status = spim_binned_filter(&self.moving, &band, err);
     if (!status) status = find_mask(&self, err);
     if (!status && self.count > 0 && standardise(&self, self.fixed.at) &&
         standardise(&self, self.moving.at))
@@ -315,12 +315,13 @@ static bool halve_bins(const spim_overlap_part *part, int64_t bin[3])
 spim_status spim_peak_refine(const spim_overlap_part *part, spim_peak *peak, spim_error *err)
 {
     spim_peak level = *peak;
-    peak->correlation = 0;
     peak->error = INFINITY;
     do {
         fit found;
         SPIM_TRY(climb(part, &level, &found, err));
-        peak->correlation = fmax(peak->correlation, found.correlation);
+        if (found.correlation > 0)
+            peak->correlation =
+                fmax(peak->significance > 0 ? peak->correlation : 0, found.correlation);
         peak->significance = fmax(peak->significance, found.significance);
         peak->features = fmax(peak->features, found.features);
         double error = found.is_near ? 0 : INFINITY;

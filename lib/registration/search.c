@@ -8,7 +8,7 @@
 enum { USUAL_POINTS = 1 << 18, MOST_POINTS = 1 << 20, FEWEST_BINS = 10 };
 
 typedef struct {
-    spim_excerpt bins;
+    spim_binned bins;
     spim_box data;    /* the bins that the filter leaves */
     double *energies; /* of the bins before each corner */
 } side;
@@ -79,9 +79,9 @@ static void lay_out(search *self)
 }
 
 /* Centres the values, makes 0 of NaN, and tames the brightest, lest one speck decide. */
-static void level(spim_excerpt *bins)
+static void level(spim_binned *bins)
 {
-    const int64_t count = spim_excerpt_count(bins);
+    const int64_t count = spim_binned_count(bins);
     double sum = 0, squares = 0, known = 0;
     for (int64_t i = 0; i < count; i++) {
         if (!isfinite(bins->at[i])) continue;
@@ -106,8 +106,8 @@ static int64_t corner_index(const side *self, int64_t x, int64_t y, int64_t z)
 static spim_status prepare(side *self, spim_stack stack, const spim_band *band, spim_error *err)
 {
     const int64_t *size = self->bins.size;
-    SPIM_TRY(spim_excerpt_read(&self->bins, stack, err));
-    SPIM_TRY(spim_excerpt_filter(&self->bins, band, err));
+    SPIM_TRY(spim_binned_read(&self->bins, stack, err));
+    SPIM_TRY(spim_binned_filter(&self->bins, band, err));
     level(&self->bins);
     for (int axis = 0; axis < 3; axis++) {
         self->data.start[axis] = spim_band_reach(band, axis);
@@ -136,15 +136,15 @@ static double energy_in(const side *self, spim_box box)
     const int64_t x = spim_box_side(box, 0), y = corner_index(self, 0, spim_box_side(box, 1), 0),
                   z = corner_index(self, 0, 0, spim_box_side(box, 2));
     return at[x + y + z] - at[y + z] - at[x + z] - at[x + y] + at[x] + at[y] + at[z] - at[0] +
-           1e-5 * (double)spim_excerpt_count(&self->bins);
+           1e-5 * (double)spim_binned_count(&self->bins);
 }
 
-static void embed(const search *self, const spim_excerpt *bins, float *points)
+static void embed(const search *self, const spim_binned *bins, float *points)
 {
     for (int64_t z = 0; z < bins->size[2]; z++)
         for (int64_t y = 0; y < bins->size[1]; y++)
             memcpy(points + (z * self->points[1] + y) * self->points[0],
-                   bins->at + spim_excerpt_index(bins, 0, y, z),
+                   bins->at + spim_binned_index(bins, 0, y, z),
                    (size_t)bins->size[0] * sizeof *points);
 }
 
@@ -224,22 +224,22 @@ static bool is_peak(const search *self, const int64_t lag[3])
 static double product_of_slice(const search *self, const int64_t lag[3], spim_box box, int axis,
                                int64_t index)
 {
-    const spim_excerpt *fixed = &self->fixed.bins, *moving = &self->moving.bins;
+    const spim_binned *fixed = &self->fixed.bins, *moving = &self->moving.bins;
     double sum = 0;
     box.start[axis] = index;
     box.stop[axis] = index + 1;
     for (int64_t z = box.start[2]; z < box.stop[2]; z++)
         for (int64_t y = box.start[1]; y < box.stop[1]; y++)
             for (int64_t x = box.start[0]; x < box.stop[0]; x++)
-                sum += fixed->at[spim_excerpt_index(fixed, x, y, z)] *
-                       moving->at[spim_excerpt_index(moving, x - lag[0], y - lag[1], z - lag[2])];
+                sum += fixed->at[spim_binned_index(fixed, x, y, z)] *
+                       moving->at[spim_binned_index(moving, x - lag[0], y - lag[1], z - lag[2])];
     return sum;
 }
 
 /* Halves the overlap down to a patch, and each time keeps the half that matches most. */
 static void find_focus(const search *self, const int64_t lag[3], int64_t focus[3])
 {
-    const spim_excerpt *fixed = &self->fixed.bins;
+    const spim_binned *fixed = &self->fixed.bins;
     spim_box box = shared_at(self, lag);
     for (;;) {
         int64_t sides[3];
@@ -264,7 +264,7 @@ static void find_focus(const search *self, const int64_t lag[3], int64_t focus[3
 
 static spim_peak peak_at(const search *self, const int64_t lag[3])
 {
-    const spim_excerpt *fixed = &self->fixed.bins;
+    const spim_binned *fixed = &self->fixed.bins;
     spim_peak peak = {.correlation = correlation_at(self, lag, shared_at(self, lag)),
                       .score = *score_of(self, lag[0], lag[1], lag[2])};
     for (int axis = 0; axis < 3; axis++) {
@@ -317,7 +317,7 @@ spim_status spim_peaks_search(const spim_overlap_part *part, spim_peak peaks[SPI
     search self = {part};
     *count = 0;
     lay_out(&self);
-    if (!spim_excerpt_count(&self.fixed.bins) || !spim_excerpt_count(&self.moving.bins) ||
+    if (!spim_binned_count(&self.fixed.bins) || !spim_binned_count(&self.moving.bins) ||
         spim_box_is_empty(self.lags))
         return SPIM_OK;
     self.scores = malloc(spim_box_voxels(self.lags) * sizeof *self.scores);

@@ -1,19 +1,24 @@
 #include "registration/shift.h"
 
+#include "os/system.h"
 #include "registration/peaks.h"
 
-enum { PART_VOXELS = 1 << 23, ENOUGH_PARTS = 3, FEWEST_PLANES = 4 };
+enum { PART_VOXELS = 1 << 23, MOST_WORKERS = 8, FEWEST_PLANES = 3 };
 
-/* Noise reaches about 5 at the best of a million offsets. */
-static const double least_significance = 7;
-/* Any one cell looks like any other. */
-static const double fewest_features = 3;
-static const double largest_error = 0.4; /* voxels */
+static const double least_significance = 7, largest_error = 0.4; /* voxels */
 
-static bool is_credible(const spim_peak *peak)
+/* Noise reaches a significance of 5 at the best of a million offsets, and any one cell looks much
+ * like any other. Close to where the stage says, chance has far fewer tries. */
+static bool is_credible(const spim_overlap_part *part, const spim_peak *peak)
 {
-    return peak->significance >= least_significance && peak->features >= fewest_features &&
-           peak->correlation >= 0.2;
+    bool is_close = true;
+    for (int axis = 0; axis < 3; axis++)
+        is_close &= fabs(peak->offset.at[axis] - (double)part->offset[axis]) <=
+                    fmax(4, (double)part->reach[axis] / 5);
+    if (is_close && peak->correlation >= 0.9) return peak->significance >= 5.5;
+    const double least = peak->features >= 12 ? 0.2 : (is_close ? 0.6 : 0.85);
+    return peak->significance >= least_significance && peak->features >= 3 &&
+           peak->correlation >= least;
 }
 
 static bool outdoes(const spim_peak *peak, const spim_peak *rival)
@@ -22,9 +27,10 @@ static bool outdoes(const spim_peak *peak, const spim_peak *rival)
     for (int axis = 0; axis < 3; axis++)
         is_the_same &= fabs(peak->offset.at[axis] - rival->offset.at[axis]) <=
                        0.5 + 0.5 * (double)peak->bin[axis];
+    if (is_the_same || 1 - rival->correlation > 3 * (1 - peak->correlation) + 0.05) return true;
+    if (rival->significance == 0) return rival->score < 0.5 * peak->score;
     const double significance = rival->significance / peak->significance;
-    return is_the_same || 1 - rival->correlation > 3 * (1 - peak->correlation) + 0.05 ||
-           (significance < 0.5 && rival->correlation < 0.8 * peak->correlation) ||
+    return (significance < 0.5 && rival->correlation < 0.8 * peak->correlation) ||
            (significance < 0.67 && rival->significance < least_significance) ||
            (rival->features < 9 && rival->features < peak->features / 4);
 }
@@ -35,7 +41,7 @@ static spim_shift judge(const spim_overlap_part *part, const spim_peak *peaks, i
     for (const spim_peak *peak = peaks; peak < peaks + count; peak++) {
         if (best.grade <= SPIM_MATCH_AMBIGUOUS)
             best.correlation = fmax(best.correlation, peak->correlation);
-        if (!is_credible(peak)) continue;
+        if (!is_credible(part, peak)) continue;
         if (!best.grade) best.grade = SPIM_MATCH_AMBIGUOUS;
         bool wins = peak->error < best.error;
         for (const spim_peak *rival = peaks; rival < peaks + count; rival++)
@@ -137,9 +143,9 @@ spim_status spim_shift_find(const spim_shift_query *query, spim_shift *out, spim
     if (spim_box_is_empty(part.overlap)) return SPIM_OK;
     const spim_tiling parts = parts_of(&part);
     const int64_t step = scattering_step(parts.count);
-    spim_shift found[ENOUGH_PARTS + 1] = {{SPIM_MATCH_NONE}};
+    spim_shift found[SPIM_ENOUGH_MATCHES + 1] = {{SPIM_MATCH_NONE}};
     int count = 1;
-    for (int64_t i = 0; i < parts.count && count <= ENOUGH_PARTS; i++) {
+    for (int64_t i = 0; i < parts.count && count <= SPIM_ENOUGH_MATCHES; i++) {
         part.around = part.overlap =
             spim_tiling_at(&parts, (parts.count / 2 + i * step) % parts.count);
         for (int axis = 0; axis < 3; axis++) {
@@ -152,6 +158,11 @@ spim_status spim_shift_find(const spim_shift_query *query, spim_shift *out, spim
     }
     *out = spim_shifts_agreed(found, count);
     return SPIM_OK;
+}
+
+int spim_shift_workers(bool some_source_computes)
+{
+    return some_source_computes ? 1 : (int)spim_min(spim_os_cores(), MOST_WORKERS);
 }
 
 int spim_shifts_keep(spim_shift *shifts, int count)

@@ -8,7 +8,7 @@
 
 #include "compute/device.h"
 #include "os/interrupt.h"
-#include "registration/excerpt.h"
+#include "registration/binned.h"
 
 /* An offset is where voxel 0 of `moving` lies among the voxels of `fixed`. Both have one grid. */
 typedef struct {
@@ -37,6 +37,12 @@ typedef struct {
 /* Any thread may call it, unless a source computes its voxels. It reads only so much of a large
  * overlap as it needs, and takes some tens of MiB at most. */
 spim_status spim_shift_find(const spim_shift_query *query, spim_shift *out, spim_error *err);
+
+/* How many threads should call it at once. */
+int spim_shift_workers(bool some_source_computes);
+
+/* More would add little. */
+enum { SPIM_ENOUGH_MATCHES = 3 };
 
 /* One shift for several of the same thing, as from parts of an overlap, or its channels. */
 spim_shift spim_shifts_agreed(const spim_shift *shifts, int count);

@@ -1,4 +1,4 @@
-#include "registration/excerpt.h"
+#include "registration/binned.h"
 
 #include <stdlib.h>
 
@@ -8,7 +8,7 @@
 /* ---- Reading ---- */
 
 typedef struct {
-    spim_excerpt *into;
+    spim_binned *into;
     spim_stack stack;
     spim_box box;  /* the voxels of the bins that lie inside the volume */
     float *row;    /* room for one of `box` */
@@ -32,12 +32,12 @@ static void blank_padding(const spim_padding *padding, spim_box box, int64_t y, 
 
 static void add_row_of_bins(const reading *self, int64_t y, int64_t z)
 {
-    const spim_excerpt *into = self->into;
+    const spim_binned *into = self->into;
     const int64_t bin = into->bin[0], count = spim_box_side(self->box, 0) / bin;
     const float share = 1 / (float)spim_size_product(into->bin);
-    float *bins = into->at + spim_excerpt_index(into, (self->box.start[0] - into->start[0]) / bin,
-                                                (y - into->start[1]) / into->bin[1],
-                                                (z - into->start[2]) / into->bin[2]);
+    float *bins = into->at + spim_binned_index(into, (self->box.start[0] - into->start[0]) / bin,
+                                               (y - into->start[1]) / into->bin[1],
+                                               (z - into->start[2]) / into->bin[2]);
     for (int64_t offset = 0; offset < bin; offset++)
         for (int64_t x = 0; x < count; x++) bins[x] += share * self->summed[x * bin + offset];
     memset(self->summed, 0, (size_t)(count * bin) * sizeof *self->summed);
@@ -101,9 +101,9 @@ static spim_status add_pieces(reading *self, spim_error *err)
     return status;
 }
 
-spim_status spim_excerpt_read(spim_excerpt *self, spim_stack stack, spim_error *err)
+spim_status spim_binned_read(spim_binned *self, spim_stack stack, spim_error *err)
 {
-    const int64_t count = spim_excerpt_count(self);
+    const int64_t count = spim_binned_count(self);
     self->at = malloc((size_t)count * sizeof *self->at);
     if (!self->at) return spim_fail_memory(err, "an overlap");
     for (int64_t i = 0; i < count; i++) self->at[i] = NAN;
@@ -121,7 +121,7 @@ spim_status spim_excerpt_read(spim_excerpt *self, spim_stack stack, spim_error *
     if (spim_box_is_empty(bins)) return SPIM_OK;
     for (int64_t z = bins.start[2]; z < bins.stop[2]; z++)
         for (int64_t y = bins.start[1]; y < bins.stop[1]; y++)
-            memset(self->at + spim_excerpt_index(self, bins.start[0], y, z), 0,
+            memset(self->at + spim_binned_index(self, bins.start[0], y, z), 0,
                    (size_t)spim_box_side(bins, 0) * sizeof *self->at);
     return add_pieces(&all, err);
 }
@@ -144,16 +144,16 @@ spim_band spim_band_for(const int64_t sides[3], int most_smoothings)
     return band;
 }
 
-static int64_t stride_of(const spim_excerpt *self, int axis)
+static int64_t stride_of(const spim_binned *self, int axis)
 {
-    return spim_excerpt_index(self, axis == 0, axis == 1, axis == 2);
+    return spim_binned_index(self, axis == 0, axis == 1, axis == 2);
 }
 
-static void blank_ends(const spim_excerpt *self, int axis, int reach, float *values)
+static void blank_ends(const spim_binned *self, int axis, int reach, float *values)
 {
     const int64_t stride = stride_of(self, axis), line = stride * self->size[axis],
                   end = spim_min(reach * stride, line);
-    for (float *start = values; start < values + spim_excerpt_count(self); start += line)
+    for (float *start = values; start < values + spim_binned_count(self); start += line)
         for (int64_t i = 0; i < end; i++) start[i] = start[line - 1 - i] = NAN;
 }
 
@@ -169,10 +169,10 @@ SPIM_WIDE_LOOP static void sum_taps(const float *restrict in, int64_t stride, in
     }
 }
 
-void spim_excerpt_sum_along(const spim_excerpt *self, const float *in, int axis, int radius,
-                            float *out)
+void spim_binned_sum_along(const spim_binned *self, const float *in, int axis, int radius,
+                           float *out)
 {
-    sum_taps(in, stride_of(self, axis), radius, out, spim_excerpt_count(self));
+    sum_taps(in, stride_of(self, axis), radius, out, spim_binned_count(self));
     blank_ends(self, axis, radius, out);
 }
 
@@ -193,9 +193,9 @@ SPIM_WIDE_LOOP static void subtract_mean(float *restrict values, const float *re
     }
 }
 
-spim_status spim_excerpt_filter(spim_excerpt *self, const spim_band *band, spim_error *err)
+spim_status spim_binned_filter(spim_binned *self, const spim_band *band, spim_error *err)
 {
-    const int64_t count = spim_excerpt_count(self);
+    const int64_t count = spim_binned_count(self);
     float *spare = malloc((size_t)count * sizeof *spare),
           *other = malloc((size_t)count * sizeof *other);
     const spim_status status = spare && other ? SPIM_OK : spim_fail_memory(err, "an overlap");
@@ -212,7 +212,7 @@ spim_status spim_excerpt_filter(spim_excerpt *self, const spim_band *band, spim_
     for (int axis = 0; axis < 3 && !status; axis++) {
         if (!band->radius[axis]) continue;
         float *wider = sums == spare ? other : spare;
-        spim_excerpt_sum_along(self, sums, axis, band->radius[axis], wider);
+        spim_binned_sum_along(self, sums, axis, band->radius[axis], wider);
         sums = wider;
         taps *= 2 * band->radius[axis] + 1;
     }

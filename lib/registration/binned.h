@@ -1,6 +1,6 @@
 /* A box of a volume as floats, binned and filtered for comparing. */
-#ifndef SPIM_REGISTRATION_EXCERPT_H
-#define SPIM_REGISTRATION_EXCERPT_H
+#ifndef SPIM_REGISTRATION_BINNED_H
+#define SPIM_REGISTRATION_BINNED_H
 
 #include "source/boxes.h"
 
@@ -15,20 +15,20 @@ typedef struct {
 typedef struct {
     int64_t start[3], bin[3], size[3];
     float *at; /* dense; for its owner to free, after a failure too */
-} spim_excerpt;
+} spim_binned;
 
-static inline int64_t spim_excerpt_count(const spim_excerpt *self)
+static inline int64_t spim_binned_count(const spim_binned *self)
 {
     return self->size[0] * self->size[1] * self->size[2];
 }
 
-static inline int64_t spim_excerpt_index(const spim_excerpt *self, int64_t x, int64_t y, int64_t z)
+static inline int64_t spim_binned_index(const spim_binned *self, int64_t x, int64_t y, int64_t z)
 {
     return (z * self->size[1] + y) * self->size[0] + x;
 }
 
 /* Sets `at`. The box may reach beyond the volume. */
-spim_status spim_excerpt_read(spim_excerpt *self, spim_stack stack, spim_error *err);
+spim_status spim_binned_read(spim_binned *self, spim_stack stack, spim_error *err);
 
 /* A band-pass: smoothing against noise, less a local mean against shading. */
 typedef struct {
@@ -46,9 +46,9 @@ static inline int spim_band_reach(const spim_band *band, int axis)
 
 /* Whatever would need a bin that is NaN, or beyond a face, becomes NaN. A border that was made up
  * would differ between two tiles, and pull their shift. */
-spim_status spim_excerpt_filter(spim_excerpt *self, const spim_band *band, spim_error *err);
+spim_status spim_binned_filter(spim_binned *self, const spim_band *band, spim_error *err);
 /* Sums `radius` bins to either side into `out`, with such NaN. */
-void spim_excerpt_sum_along(const spim_excerpt *self, const float *in, int axis, int radius,
-                            float *out);
+void spim_binned_sum_along(const spim_binned *self, const float *in, int axis, int radius,
+                           float *out);
 
 #endif
