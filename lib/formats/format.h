@@ -53,7 +53,7 @@ extern const spim_format_row spim_format_tiff, spim_format_ome_companion, spim_f
     spim_format_png_plane, spim_format_zarr, spim_format_n5, spim_format_hdf5, spim_format_bdv,
     spim_format_nrrd, spim_format_npy, spim_format_spimdata, spim_format_raw, spim_format_czi,
     spim_format_nd2, spim_format_lif, spim_format_klb, spim_format_ndtiff, spim_format_nifti,
-    spim_format_mrc, spim_format_tile_configuration;
+    spim_format_mrc, spim_format_tile_configuration, spim_format_bdv_files;
 
 /* How a refusal ends, for what Bio-Formats reads. */
 #define SPIM_BFCONVERT "convert it with 'bfconvert IN OUT.ome.tif'"

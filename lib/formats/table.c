@@ -9,23 +9,16 @@
 
 /* A server is asked for markers in this order. An NDTiff is a TIFF too, and the last three have no
  * signature. */
-static const spim_format_row *const formats[] = {&spim_format_zarr,
-                                                 &spim_format_n5,
-                                                 &spim_format_spimdata,
-                                                 &spim_format_ndtiff,
-                                                 &spim_format_tiff,
-                                                 &spim_format_hdf5,
-                                                 &spim_format_nrrd,
-                                                 &spim_format_npy,
-                                                 &spim_format_bdv,
-                                                 &spim_format_ome_companion,
-                                                 &spim_format_czi,
-                                                 &spim_format_nd2,
-                                                 &spim_format_lif,
-                                                 &spim_format_nifti,
-                                                 &spim_format_mrc,
-                                                 &spim_format_klb,
-                                                 &spim_format_tile_configuration};
+static const spim_format_row *const formats[] = {
+    &spim_format_zarr,          &spim_format_n5,
+    &spim_format_spimdata,      &spim_format_ndtiff,
+    &spim_format_tiff,          &spim_format_hdf5,
+    &spim_format_nrrd,          &spim_format_npy,
+    &spim_format_bdv_files,     &spim_format_bdv,
+    &spim_format_ome_companion, &spim_format_czi,
+    &spim_format_nd2,           &spim_format_lif,
+    &spim_format_nifti,         &spim_format_mrc,
+    &spim_format_klb,           &spim_format_tile_configuration};
 
 #define MAGIC(text) text, sizeof(text) - 1
 
@@ -119,7 +112,8 @@ static spim_status choose_for_file(spim_shared_input *input, spim_error *err)
     SPIM_TRY(read_head(input->path, head, err));
     input->row = row_for_head(head);
     const bool is_a_part = input->is_in_folder || input->is_listed;
-    if (is_a_part && input->row == &spim_format_tile_configuration)
+    if (is_a_part &&
+        (input->row == &spim_format_tile_configuration || input->row == &spim_format_bdv_files))
         return spim_fail(err, SPIM_ERR_FORMAT,
                          "'%s' is a list of tiles, and cannot be a tile itself", input->path);
     if (!input->row && is_a_part && spim_png_probe((unsigned char *)head, sizeof head))

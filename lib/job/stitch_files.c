@@ -16,7 +16,7 @@
 
 typedef struct {
     const char *ending, *name;
-    const spim_format_row *row;
+    const spim_format_row *row; /* that reads such a file */
     spim_status (*text)(const spim_tile_layout *layout, const char *path, char **text,
                         spim_error *err);
 } position_format;
@@ -24,9 +24,10 @@ typedef struct {
 /* NULL for the name of a volume. */
 static const position_format *format_for(const char *path)
 {
-    static const position_format formats[] = {{".txt", "TileConfiguration",
-                                               &spim_format_tile_configuration,
-                                               spim_tile_configuration_text}};
+    static const position_format formats[] = {
+        {".txt", "TileConfiguration", &spim_format_tile_configuration,
+         spim_tile_configuration_text},
+        {".xml", "BigDataViewer XML", &spim_format_bdv, spim_tile_xml_text}};
     for (int i = 0; i < SPIM_COUNT(formats); i++)
         if (spim_path_ends_with(path, formats[i].ending)) return &formats[i];
     return NULL;
@@ -48,9 +49,12 @@ static spim_status positions_text(const spim_stitching *self, const char *path, 
     for (int i = 0; i < self->count; i++) {
         tiles[i] = (spim_placed_tile){spim_given_source(scene, sources, i),
                                       spim_layout_pose(scene, sources, i).map};
-        tiles[i].map.shift =
-            spim_vec_move(spim_vec_move(tiles[i].map.shift, 1, spim_tile_shift_of(scene, i)), 1,
-                          spim_translation_of(scene, 0));
+        spim_affine axes = tiles[i].map,
+                    way = {.shift = spim_vec_move(spim_tile_shift_of(scene, i), 1,
+                                                  spim_translation_of(scene, 0))};
+        axes.shift = (spim_vec){{0}};
+        tiles[i].shift = spim_affine_between(&axes, &way).shift;
+        tiles[i].map.shift = spim_vec_move(tiles[i].map.shift, 1, way.shift);
     }
     const spim_tile_layout layout = {tiles, self->count,
                                      spim_layout_pose(scene, sources, 0).is_known[0], logger};
@@ -70,7 +74,8 @@ static spim_status check_positions(const spim_stitching *self, const spim_stitch
     SPIM_TRY(spim_output_check(path, err));
     uint64_t bytes;
     SPIM_TRY(spim_output_replaces(path, &bytes, err));
-    if (bytes && spim_format_of_file(path) != format->row)
+    const spim_format_row *row = bytes ? spim_format_of_file(path) : format->row;
+    if (!row || strcmp(row->name, format->row->name) != 0)
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "cannot write '%s': it exists, and is no %s; choose another name", path,
                          format->name);
@@ -85,7 +90,14 @@ static void warn_of_lost_options(const spim_stitching *self, const char *path)
 {
     static const spim_option_id lost[] = {SPIM_OPT_VOXEL_SIZE, SPIM_OPT_DESKEW,     SPIM_OPT_FILTER,
                                           SPIM_OPT_PATTERN,    SPIM_OPT_INPUT_AXES, SPIM_OPT_RAW};
-    for (int i = 0; i < SPIM_COUNT(lost); i++)
+    const bool holds_size = format_for(path)->row == &spim_format_bdv &&
+                            strcmp(self->firsts[0]->info.format, "bdv") != 0;
+    if (spim_placement_skews(self->scene, &self->inputs.shown, 0))
+        spim_log(&self->ctx->logger, SPIM_LOG_WARNING,
+                 "the positions in '%s' hold for the deskewed tiles, as spimray shows them; other "
+                 "programs show their raw planes",
+                 path);
+    for (int i = holds_size; i < SPIM_COUNT(lost); i++)
         if (spim_scene_has(self->scene, lost[i]))
             spim_log(&self->ctx->logger, SPIM_LOG_WARNING,
                      "'%s' holds only positions; give --%s again when you open it", path,

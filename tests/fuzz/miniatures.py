@@ -62,4 +62,26 @@ def tiffs():
         yield "in"
 
 
-WRITERS = [bigdataviewer, zarr_collections, hdf5_filters, tiffs]
+def tile_lists():
+    for name in "ab":
+        np.save(name, VOLUME)
+    for lines in (
+        "dim = 3\na.npy; ; (0, 0, 0)\nb.npy; 0; (2.5, -1, 1)",
+        '# a\r\n"a.npy"; ; (1, 2)',
+    ):
+        put("in.txt", lines.encode())
+        yield "in.txt"
+    Path("in.txt").unlink()
+    moves = {(0, setup): [np.eye(3, 4) + np.eye(3, 4, 3) * setup] for setup in (0, 1)}
+    xml = Path(containers.bdv_xml("in.n5", [{"tile": 0}, {"tile": 1}], "0", moves))
+    mapping = (
+        '<FileMapping view_setup="{}" series="0" channel="0"><file>{}.npy</file></FileMapping>'
+    )
+    loader = (
+        f'"spimreconstruction.filemap2"><files>{"".join(map(mapping.format, "01", "ab"))}</files>'
+    )
+    xml.write_text(xml.read_text().replace('"bdv.n5">', loader))
+    yield xml
+
+
+WRITERS = [bigdataviewer, tile_lists, zarr_collections, hdf5_filters, tiffs]

@@ -15,6 +15,7 @@ TEXT_TAGS = (270, 305, 51123)  # description, software and Micro-Manager's
 # Each of these targets gets what tests/formats/test_NAME.py opens. The others go by signs.
 OWN_TESTS = "czi nd2 lif klb ndtiff nifti mrc zip instruments volume_folders".split()
 SIGNS = {
+    "tiles": [b"; ; (", b"<FileMapping"],
     "bdv": [b"<SpimData", b"setup0/"],
     "ome": [b"<OME"],
     "zarr": [b"zarr_format"],
@@ -53,6 +54,7 @@ def files_for(path):
         with path.open("rb") as file:
             content = file.read(LARGEST_SEED)
         links = (b"<SpimData", b"FileName", b"data file", b"datafile", b"Prefix", b"zarr_format")
+        links += (b"; ; (",)
         if path.name == "run.czi" or path.suffix == ".hdr":
             return sorted(path.parent.glob(f"{path.stem}*"))
         if path.suffix == ".zip" or not any(link in content for link in links):

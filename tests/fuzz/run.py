@@ -30,6 +30,7 @@ TARGETS = {
     **{name: ("source", [f"formats/**/{name}.c", f"formats/{name}/*.c"]) for name in OWN_TESTS},
     "instruments": ("source", ["formats/folder/schemes.c", "formats/folder/instruments/*.c"]),
     "volume_folders": ("source", ["formats/folder/*.c"]),
+    "tiles": ("source", ["formats/tiles/*.c"]),
     "luxendo": ("luxendo", ["formats/tree/luxendo_metadata.c"]),
     "scene": ("scene", ["scene/*.c"]),
     "keyframes": ("keyframes", ["job/keyframes*.c", "scene/options.c"]),

@@ -3,6 +3,7 @@
 #ifndef SPIM_FORMATS_BDV_H
 #define SPIM_FORMATS_BDV_H
 
+#include "formats/common/xml.h"
 #include "formats/tree/tree.h"
 
 enum {
@@ -58,6 +59,9 @@ spim_status spim_bdv_place(const spim_bdv_series *self, spim_source *source, spi
 /* Fills in all but the tree, and names the container, for the caller to free. */
 spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container,
                               spim_tree_starter *start, spim_error *err);
+/* The same for a document, wherever its images are. */
+spim_status spim_bdv_read_document(const spim_xml *root, const char *path, spim_bdv *bdv,
+                                   spim_error *err);
 /* NULL if the XML says nothing of it. */
 const spim_bdv_view *spim_bdv_find_view(const spim_bdv *bdv, int setup, int time);
 

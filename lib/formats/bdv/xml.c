@@ -263,21 +263,26 @@ static spim_status find_container(const spim_xml *root, const spim_xml *loader, 
                      name);
 }
 
+spim_status spim_bdv_read_document(const spim_xml *root, const char *path, spim_bdv *bdv,
+                                   spim_error *err)
+{
+    const spim_xml *sequence = spim_xml_child(root, "SequenceDescription");
+    const spim_xml *setups = spim_xml_child(sequence, "ViewSetups");
+    SPIM_TRY(read_setups(setups ? setups : sequence, bdv, err));
+    SPIM_TRY(read_times(spim_xml_child(sequence, "Timepoints"), path, bdv, err));
+    return read_views(root, spim_xml_child(sequence, "MissingViews"), path, bdv, err);
+}
+
 spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container,
                               spim_tree_starter *start, spim_error *err)
 {
     spim_xml *root;
     *container = NULL;
     SPIM_TRY(spim_xml_load(path, &root, err));
-    const spim_xml *sequence = spim_xml_child(root, "SequenceDescription");
-    const spim_xml *setups = spim_xml_child(sequence, "ViewSetups");
-    const spim_xml *loader = spim_xml_child(sequence, "ImageLoader");
+    const spim_xml *loader = spim_xml_find(root, "SequenceDescription/ImageLoader");
     spim_status status = find_container(root, loader, path, container, start, err);
     if (!status && *start == spim_zarr_start) status = read_images(loader, path, bdv, err);
-    if (!status) status = read_setups(setups ? setups : sequence, bdv, err);
-    if (!status) status = read_times(spim_xml_child(sequence, "Timepoints"), path, bdv, err);
-    if (!status)
-        status = read_views(root, spim_xml_child(sequence, "MissingViews"), path, bdv, err);
+    if (!status) status = spim_bdv_read_document(root, path, bdv, err);
     spim_xml_destroy(root);
     return status;
 }

@@ -45,25 +45,6 @@ static spim_status read_corner(reading *self, char *numbers, spim_vec *corner, s
                      count, self->dimensions);
 }
 
-static spim_status add_tile(reading *self, const char *name, int series, spim_vec corner,
-                            spim_error *err)
-{
-    spim_shared_input *input = self->request->input;
-    char *path = spim_path_beside(input->path, name);
-    if (!path) return spim_fail_memory(err, "a path");
-    /* Fiji counts a CZI's tiles, not its scenes. */
-    if (!self->tiles++ && !input->dataset && !spim_path_is_url(path) &&
-        spim_format_of_file(path) == &spim_format_czi && series >= 0)
-        input->listed_dataset = "tiles";
-    spim_status status = spim_check_host(self->request, path, err);
-    if (!status && !spim_path_is_url(path) && !strpbrk(name, "*?[") && !spim_path_exists(path))
-        status = spim_fail(err, SPIM_ERR_IO, "the tile '%s' is missing", path);
-    if (!status)
-        status = spim_tile_list_add(self->list, path, (int)spim_max(series, 0), corner, err);
-    free(path);
-    return status;
-}
-
 static spim_status read_tile(reading *self, char *line, spim_error *err)
 {
     char *rest = line, *name = unquoted(spim_split(&rest, ';')),
@@ -80,7 +61,8 @@ static spim_status read_tile(reading *self, char *line, spim_error *err)
         return spim_fail(err, SPIM_ERR_FORMAT, "'%.40s' is not the number of a series", number);
     spim_vec corner = {{0}};
     SPIM_TRY(read_corner(self, open + 1, &corner, err));
-    return add_tile(self, name, (int)series, corner, err);
+    self->tiles++;
+    return spim_tile_list_add_named(self->list, self->request, name, (int)series, corner, err);
 }
 
 static spim_status read_line(reading *self, char *line, spim_error *err)

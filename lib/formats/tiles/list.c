@@ -33,6 +33,7 @@ struct spim_tile_list {
     /* Of the first tile, at its finest level: */
     spim_pose first;
     double unit;
+    spim_bdv views;
 
     spim_lock lock;
     opened open[KEPT_OPEN]; /* the last used comes first */
@@ -47,6 +48,9 @@ static void release(void *state)
         free(self->entries[i].path);
     }
     spim_lock_destroy(&self->lock);
+    free(self->views.setups);
+    free(self->views.views);
+    free(self->views.times);
     free(self->entries);
     free(self);
 }
@@ -67,10 +71,32 @@ spim_status spim_tile_list_add(spim_tile_list *self, const char *path, int serie
         return spim_fail(err, SPIM_ERR_FORMAT, "a list may have %d tiles", SPIM_MOST_LISTED_TILES);
     SPIM_TRY(SPIM_RESERVE(self->entries, self->capacity, self->count, err));
     entry *added = &self->entries[self->count];
-    *added = (entry){spim_text_copy(path), series, .corner = corner};
+    *added = (entry){spim_text_copy(path), (int)spim_max(series, 0), .corner = corner};
     if (!added->path) return spim_fail_memory(err, "a path");
     self->count++;
     return spim_names_add(&self->input->container.files, path, err);
+}
+
+spim_status spim_tile_list_add_named(spim_tile_list *self, const spim_open_request *request,
+                                     const char *name, int series, spim_vec corner, spim_error *err)
+{
+    char *path = spim_path_beside(self->input->path, name);
+    if (!path) return spim_fail_memory(err, "a path");
+    /* Bio-Formats counts a CZI's tiles, not its scenes. */
+    if (!self->count && series >= 0 && !spim_path_is_url(path) &&
+        spim_format_of_file(path) == &spim_format_czi)
+        self->input->listed_dataset = "tiles";
+    spim_status status = spim_check_host(request, path, err);
+    if (!status && !spim_path_is_url(path) && !strpbrk(name, "*?[") && !spim_path_exists(path))
+        status = spim_fail(err, SPIM_ERR_IO, "the tile '%s' is missing", path);
+    if (!status) status = spim_tile_list_add(self, path, series, corner, err);
+    free(path);
+    return status;
+}
+
+spim_bdv *spim_tile_list_views(spim_tile_list *self)
+{
+    return &self->views;
 }
 
 static spim_status open_file(const spim_tile_list *self, opened *wanted, spim_logger *logger,
@@ -181,7 +207,9 @@ static spim_status describe(spim_tile_list *self, const spim_source *file,
     source->opened_as.level = request->level;
     source->is_tile = true;
     if (!isnan(own->corner.at[0])) place(self, own->corner, source);
-    return SPIM_OK;
+    return self->views.setup_count
+               ? spim_tile_place_as_view(&self->views, request->series, source, err)
+               : SPIM_OK;
 }
 
 /* What a file has to say, it says once. */

@@ -3,8 +3,8 @@
 #define SPIM_FORMATS_TILES_H
 
 #include "base/text.h"
+#include "formats/bdv/bdv.h"
 #include "formats/format.h"
-#include "os/output.h"
 
 enum { SPIM_MOST_LISTED_TILES = 1 << 15 };
 
@@ -21,9 +21,16 @@ typedef struct spim_tile_list spim_tile_list;
 
 /* Makes an empty list the input's state. */
 spim_status spim_tile_list_begin(spim_shared_input *input, spim_tile_list **out, spim_error *err);
-/* `corner` is in voxels of the first tile. With NaN, the tile lies where its file says. */
+/* `series` is -1 if the list names none. `corner` is in voxels of the first tile; with NaN, the
+ * tile lies where its file says. */
 spim_status spim_tile_list_add(spim_tile_list *self, const char *path, int series, spim_vec corner,
                                spim_error *err);
+/* The same for a name in the list's own file. */
+spim_status spim_tile_list_add_named(spim_tile_list *self, const spim_open_request *request,
+                                     const char *name, int series, spim_vec corner,
+                                     spim_error *err);
+/* For a BigDataViewer XML: its setups, each of whose series is a tile. Otherwise it has none. */
+spim_bdv *spim_tile_list_views(spim_tile_list *self);
 /* The `open` of a format whose state is a list. */
 spim_status spim_tile_list_open(const spim_open_request *request, spim_source **out,
                                 spim_error *err);
@@ -42,11 +49,16 @@ spim_status spim_tiles_in_folder(spim_context *ctx, const char *path,
 spim_tile_home spim_tile_home_of(const spim_source *tile);
 spim_phrase spim_tile_name(const spim_source *tile);
 
+/* bdv_read.c: gives a tile the voxel size, places and names of its setups. */
+spim_status spim_tile_place_as_view(const spim_bdv *views, int series, spim_source *tile,
+                                    spim_error *err);
+
 /* Writing positions */
 
 typedef struct {
     const spim_source *source; /* as its file has it */
     spim_affine map;           /* of its finest level, where it is found to lie */
+    spim_vec shift;            /* to there from where its file has it, in those voxels */
 } spim_placed_tile;
 
 typedef struct {
@@ -56,7 +68,10 @@ typedef struct {
     spim_logger *logger;
 } spim_tile_layout;
 
-/* configuration.c: Fiji's TileConfiguration.txt. The caller frees *text. */
+/* These give the text of a file at `path`, for the caller to free: Fiji's TileConfiguration.txt,
+ * and BigDataViewer's XML. A message gives the cause alone. */
+spim_status spim_tile_xml_text(const spim_tile_layout *layout, const char *path, char **text,
+                               spim_error *err);
 spim_status spim_tile_configuration_text(const spim_tile_layout *layout, const char *path,
                                          char **text, spim_error *err);
 
