@@ -29,11 +29,14 @@ struct spim_build {
      * from `corner` on, in voxels of the input. */
     spim_affine input_from_output;
     spim_vec corner;
-    bool cuts;        /* the result is only a part of the input */
-    bool keeps_scale; /* starts as the row has it */
-    bool has_patches; /* the input is not marked as labels, but looks like them */
-    spim_deskew scan; /* as in spim_step_context */
-    int64_t halo[3];  /* a step sets this if it is so wide that boxes should be large */
+    bool cuts;                  /* the result is only a part of the input */
+    bool keeps_scale;           /* starts as the row has it */
+    bool has_patches;           /* the input is not marked as labels, but looks like them */
+    spim_deskew scan;           /* as in spim_step_context */
+    int64_t halo[3];            /* a step sets this if it is so wide that boxes should be large */
+    const spim_parts *followed; /* of the step that it follows, or NULL */
+    spim_source *const *inputs; /* as in spim_step_context */
+    int input_count;
     spim_status status;
     spim_error *err;
 };

@@ -33,6 +33,15 @@ bool spim_build_guess_labels(const spim_build *build, const char *key, const cha
 /* The middle voxel of each block of `sides`. */
 spim_node *spim_node_picked(spim_build *build, spim_node *input, const int64_t sides[3]);
 
+extern const spim_filter_key spim_interpolation_key;
+
+/* Moves each of `count` time points by its own shift, in voxels, which it borrows. What comes in
+ * from beyond the faces is padding. */
+spim_node *spim_node_shifted(spim_build *build, spim_node *input, const spim_vec *shifts,
+                             int64_t count);
+/* The shifts of such a node among a step's parts; NULL if there is none. */
+const spim_vec *spim_parts_shifts(const spim_parts *parts, int64_t *count);
+
 /* shrinking.c */
 
 /* `size` voxels along an axis that lie `step` apart, and are each a weighted mean about `width`

@@ -117,7 +117,7 @@ static int64_t first_alike(const spim_stage *stage, spim_node *const *inputs, in
 static spim_node *build_step(spim_build *build, spim_node *input)
 {
     const spim_filter_row *row = build->step->row;
-    const bool is_geometry = row->info.group == spim_geometry_group;
+    const bool is_geometry = spim_filter_moves(row);
     const bool computes = row->traits & SPIM_COMPUTES;
     build->keeps_scale = row->traits & SPIM_KEEPS_SCALE || is_geometry;
     spim_node *result = row->build(build, computes ? spim_node_computable(build, input) : input);
@@ -260,6 +260,9 @@ static spim_status add(spim_source *before, const char *text, const spim_step_co
                         stage->title.text,
                         &stage->parts,
                         .follows = model,
+                        .followed = model ? &model->parts : NULL,
+                        .inputs = context->inputs,
+                        .input_count = context->input_count,
                         .scan = context->scan,
                         .input_from_output = spim_affine_identity(),
                         .err = err};
@@ -314,7 +317,7 @@ static spim_status follow(const spim_source *model, spim_source *data, bool are_
         return SPIM_OK;
     }
     SPIM_TRY(follow(stage->before, data, are_labels, out, err));
-    if (!stage->step.row || stage->step.row->info.group != spim_geometry_group) return SPIM_OK;
+    if (!stage->step.row || !spim_filter_moves(stage->step.row)) return SPIM_OK;
     spim_source *before = *out;
     spim_status status = add(before, stage->text, &(spim_step_context){0}, stage, out, err);
     spim_source_destroy(before);

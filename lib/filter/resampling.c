@@ -1,4 +1,6 @@
 /* Geometry that samples between voxels. */
+#include <stdlib.h>
+
 #include "compute/context.h"
 #include "filter/geometry.h"
 #include "filter/padding.h"
@@ -13,7 +15,17 @@ typedef struct {
     /* Along each axis of the input, how many voxels a sample must take in so as not to alias; up to
      * 1, no more than interpolation does. */
     spim_vec widths;
+    const spim_vec *shifts; /* NULL, or how far each time point moves instead of the map's shift */
+    int64_t shift_count;
 } sampling;
+
+static sampling sampling_at(const sampling *self, int64_t time)
+{
+    sampling own = *self;
+    if (time < self->shift_count)
+        own.input_from_output.shift = spim_vec_scale(self->shifts[time], -1);
+    return own;
+}
 
 static const double fixed_one = 4294967296.0, farthest = 1e9;
 
@@ -45,7 +57,7 @@ static spim_bounds places_of(const sampling *self, spim_box box)
 
 static spim_tile compute_samples(spim_run *run, const spim_node *node, spim_box box)
 {
-    const sampling *self = node->state;
+    const sampling now = sampling_at(node->state, run->time), *self = &now;
     const spim_bounds places = places_of(self, box);
     spim_box from;
     for (int axis = 0; axis < 3; axis++) {
@@ -104,6 +116,30 @@ static bool moves_nothing(const sampling *how, const spim_node *input, const int
     return is_same;
 }
 
+static spim_padding padding_of(spim_build *build, const spim_node *input, const sampling *how,
+                               const int64_t size[3])
+{
+    if (!how->shifts)
+        return spim_padding_sampled(build, input, &how->input_from_output, size, how->border.mode);
+    spim_padding list = {0};
+    for (int64_t time = 0; time < build->source->info.shape.t && !build->status; time++) {
+        spim_node now = *input;
+        now.padding = (spim_padding){0};
+        for (int64_t i = 0; i < input->padding.count; i++)
+            if (spim_pad_applies(&input->padding.pads[i], time, input->padding.pads[i].channel))
+                spim_build_pad(build, &now.padding, input->padding.pads[i]);
+        const sampling own = sampling_at(how, time);
+        const spim_padding moved =
+            spim_padding_sampled(build, &now, &own.input_from_output, size, true);
+        for (int64_t i = 0; i < moved.count; i++) {
+            moved.pads[i].time = time;
+            spim_build_pad(build, &list, moved.pads[i]);
+        }
+        free(now.padding.pads);
+    }
+    return spim_padding_kept(build, list, size);
+}
+
 static spim_node *resampled(spim_build *build, spim_node *input, sampling how, const double size[3])
 {
     how.is_nearest = how.is_nearest || picks_voxels(build, input);
@@ -121,11 +157,10 @@ static spim_node *resampled(spim_build *build, spim_node *input, sampling how, c
     if (build->status) return input;
 
     build->input_from_output = how.input_from_output;
-    const spim_padding padding =
-        spim_padding_sampled(build, input, &how.input_from_output, node.size, how.border.mode);
+    const spim_padding padding = padding_of(build, input, &how, node.size);
     int64_t reach[3];
     for (int axis = 0; axis < 3; axis++)
-        reach[axis] = !spim_map_hits_centres(&how.input_from_output, axis) +
+        reach[axis] = (how.shifts || !spim_map_hits_centres(&how.input_from_output, axis)) +
                       spim_slant_reach(how.slant.at[axis]) +
                       (how.widths.at[axis] > 1 ? spim_slant_reach(how.widths.at[axis]) : 0);
     input = spim_node_extended(build, input, reach, how.border);
@@ -148,6 +183,23 @@ spim_node *spim_node_picked(spim_build *build, spim_node *input, const int64_t s
     }
     return resampled(build, input, (sampling){spim_affine_scaling(steps), .is_nearest = true},
                      size.at);
+}
+
+spim_node *spim_node_shifted(spim_build *build, spim_node *input, const spim_vec *shifts,
+                             int64_t count)
+{
+    const sampling how = {spim_affine_identity(), .border = {BORDER_CONSTANT}, .shifts = shifts,
+                          count};
+    return resampled(build, input, how, spim_box_bounds(spim_node_box(input)).high.at);
+}
+
+const spim_vec *spim_parts_shifts(const spim_parts *parts, int64_t *count)
+{
+    const spim_node *node = parts->newest_node;
+    while (node && node->compute != compute_samples) node = node->older;
+    if (!node) return NULL;
+    *count = ((const sampling *)node->state)->shift_count;
+    return ((const sampling *)node->state)->shifts;
 }
 
 static spim_node *scale(spim_build *build, spim_node *input)
@@ -303,7 +355,7 @@ static spim_node *deskew(spim_build *build, spim_node *input)
     return resampled(build, input, how, size);
 }
 
-static const spim_filter_key interpolation = {
+const spim_filter_key spim_interpolation_key = {
     "interpolation",
     "Linear by default; nearest, which keeps the type, for masks and always for labels", NULL,
     SPIM_CHOICES("linear", "nearest")};
@@ -314,16 +366,16 @@ const spim_filter_row spim_resampling_filters[] = {
       "rotate:angle=30:axis=z",
       SPIM_KEYS(SPIM_KEY("angle", "Degrees, anticlockwise as the plane of the other two axes is shown",
                          NULL, SPIM_NUMBERS(-360, 360), .required = true),
-                SPIM_KEY("axis", "The axis to turn about", "z", SPIM_AXES), &interpolation)},
+                SPIM_KEY("axis", "The axis to turn about", "z", SPIM_AXES), &spim_interpolation_key)},
      rotate, .traits = SPIM_RESAMPLES},
     {{"scale", spim_geometry_group, "Resamples the same box with more voxels, or averages it into fewer",
       "scale:factor=2",
       SPIM_KEYS(SPIM_KEY("factor", "How many voxels come of one", NULL, SPIM_NUMBERS(1e-3, 1e3),
-                         .per_axis = true, .required = true), &interpolation)},
+                         .per_axis = true, .required = true), &spim_interpolation_key)},
      scale, .traits = SPIM_RESAMPLES},
     {{"isotropic", spim_geometry_group, "Resamples to cubic voxels", "isotropic",
       SPIM_KEYS(SPIM_KEY("side", "Their side in µm; the shortest present one by default", NULL,
-                         SPIM_NUMBERS(1e-9, 1e9)), &interpolation)},
+                         SPIM_NUMBERS(1e-9, 1e9)), &spim_interpolation_key)},
      isotropic, .traits = SPIM_RESAMPLES},
     {{"deskew", spim_geometry_group, "Resamples a stage-scanned stack to cubic voxels of side dx",
       "deskew:angle=31.8:axis=y",
@@ -333,7 +385,7 @@ const spim_filter_row spim_resampling_filters[] = {
                 SPIM_KEY("step", "The stage's travel per plane in µm; dz by default", NULL,
                          SPIM_NUMBERS(-1e9, 1e9)),
                 SPIM_KEY("spacing", "Instead of step: the distance between planes", NULL,
-                         SPIM_NUMBERS(-1e9, 1e9)), &interpolation)},
+                         SPIM_NUMBERS(-1e9, 1e9)), &spim_interpolation_key)},
      deskew, .check = check_deskew, .traits = SPIM_RESAMPLES | SPIM_TAKES_TILES},
     {{0}}};
 /* clang-format on */

@@ -25,6 +25,8 @@ enum {
     SPIM_TAKES_TILES = 16,
     /* It must know how the stage moved, wherever the user says so. */
     SPIM_NEEDS_SCAN = 256,
+    /* It moves voxels, and is treated as geometry is, whatever its group. */
+    SPIM_MOVES = 1024,
     SPIM_AVERAGES = SPIM_COMPUTES | SPIM_KEEPS_SCALE
 };
 
@@ -48,6 +50,11 @@ extern const spim_filter_row spim_neighbourhood_filters[], spim_generic_filters[
 /* The group of the filters that move voxels, which measuring applies to the intensities too. */
 extern const char spim_geometry_group[];
 extern const char spim_restoring_group[];
+
+static inline bool spim_filter_moves(const spim_filter_row *row)
+{
+    return row->info.group == spim_geometry_group || row->traits & SPIM_MOVES;
+}
 
 const spim_filter_row *spim_filter_row_at(int index);
 
