@@ -24,6 +24,7 @@ from ._meshing import Mesh, mesh
 from ._psf import psf
 from ._renderer import Pick, Renderer, render
 from ._source import Source
+from ._stitching import Link, Stitching, Tile, stitch
 from ._viewer import view
 
 __version__ = _decoded(_spim.version())
@@ -36,12 +37,15 @@ __all__ = [
     "FileError",
     "FormatError",
     "Frame",
+    "Link",
     "Mesh",
     "OutOfMemoryError",
     "Pick",
     "Renderer",
     "ResultWarning",
     "Source",
+    "Stitching",
+    "Tile",
     "compat",
     "devices",
     "filter",
@@ -50,6 +54,7 @@ __all__ = [
     "mesh",
     "psf",
     "render",
+    "stitch",
     "view",
 ]
 

@@ -118,6 +118,16 @@ Object = _struct(
 MeshParams = _params("spim_mesh_params", **_PROGRESS)
 Surface = _struct(
     "spim_surface", channel=Long, label=Long, iso=Real, vertices=Long, triangles=Long)
+StitchParams = _params(
+    "spim_stitch_params", **_PROGRESS, grid=Long * 3, overlap=Real * 3, snake=Long, max_shift=Long)
+StitchOutputs = _params(
+    "spim_stitch_outputs", result=Text, report=Text, **_PROGRESS, overwrite=Long,
+    ome_zarr_version=Text)
+StitchTile = _struct(
+    "spim_stitch_tile", name=Text, shift_um=Real * 3, position_um=Real * 3, is_registered=c.c_bool)
+StitchLink = _struct(
+    "spim_stitch_link", tiles=Long * 2, shift_um=Real * 3, correlation=Real, residual=Real,
+    state=Int)
 
 RenderParams = _params(
     "spim_render_params", **_PROGRESS, layers=c.c_uint64, part=Int, parts=Int, viewport=Int,
@@ -176,6 +186,8 @@ _RESULTS = {
     "filter_at": c.POINTER(FilterInfo),
     "object_table_at": c.POINTER(Object),
     "mesh_at": c.POINTER(Surface),
+    "stitching_tile": c.POINTER(StitchTile),
+    "stitching_link": c.POINTER(StitchLink),
     "frame_describe": c.POINTER(FrameInfo),
     "frame_geometry": c.POINTER(FrameGeometry),
 }
