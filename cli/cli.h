@@ -64,7 +64,7 @@ struct cli_command {
 };
 
 /* Pictures */
-extern const cli_command cli_render, cli_movie, cli_encode, cli_view;
+extern const cli_command cli_render, cli_movie, cli_encode, cli_view, cli_serve;
 /* Volumes */
 extern const cli_command cli_filter, cli_mesh, cli_convert, cli_stitch;
 /* Facts */

@@ -5,7 +5,7 @@
 
 static const cli_command *const commands[] = {
     /* Pictures */
-    &cli_render, &cli_movie, &cli_encode, &cli_view,
+    &cli_render, &cli_movie, &cli_encode, &cli_view, &cli_serve,
     /* Volumes */
     &cli_filter, &cli_mesh, &cli_convert, &cli_stitch,
     /* Facts */

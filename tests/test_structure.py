@@ -118,9 +118,10 @@ def test_exactly_the_declared_functions_are_exported():
     assert set(symbols.split()) == declared and len(declared) > 30
 
 
-def test_the_command_needs_no_display_library():
+def test_the_command_needs_no_display_or_web_library():
     assert not re.search(
-        "SDL|libGL|libX11|libmpi", subprocess.check_output(["ldd", COMMAND], text=True)
+        "SDL|libGL|libX11|libmpi|civetweb|turbojpeg",
+        subprocess.check_output(["ldd", COMMAND], text=True),
     )
 
 

@@ -1,15 +1,23 @@
 pkg_check_modules(CGLM IMPORTED_TARGET cglm)
-pkg_check_modules(VIEWER IMPORTED_TARGET sdl2>=2.0.22 epoxy imgui freetype2)
 
 # All that a front end needs but its display.
 if(CGLM_FOUND)
   file(GLOB_RECURSE session_sources CONFIGURE_DEPENDS session/*.c)
   add_library(spimray_session STATIC ${session_sources})
+  set_target_properties(spimray_session PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(spimray_session PUBLIC .)
   target_link_libraries(spimray_session
     PUBLIC spimray PkgConfig::CGLM PkgConfig::JANSSON Threads::Threads m)
 endif()
 
+if(SPIMRAY_BROWSER)
+  add_subdirectory(web)
+endif()
+if(NOT SPIMRAY_VIEWER)
+  return()
+endif()
+
+pkg_check_modules(VIEWER IMPORTED_TARGET sdl2>=2.0.22 epoxy imgui freetype2)
 if(NOT CGLM_FOUND OR NOT VIEWER_FOUND)
   message(WARNING "The viewer is left out. It needs libsdl2-dev, libepoxy-dev, libimgui-dev, "
                   "libcglm-dev and libfreetype-dev, which ./dev build installs; "

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "app.h"
-#include "cli.h"
+#include "hand_over.h"
 
 static sem_t signalled;
 static atomic_bool interrupted; /* any thread may get the signal, or ask */
@@ -152,12 +152,5 @@ static spim_status view(const cli_arguments *arguments, spim_context *ctx, spim_
 
 int main(int argc, char **argv)
 {
-    /* `spimray view` leaves its own mark, which must not pass for a second start of the viewer. */
-    if (!getenv("SPIMRAY_VIEW_RESTARTED") && !setenv("SPIMRAY_VIEW_RESTARTED", "1", 1))
-        unsetenv("SPIMRAY_RESTARTED");
-    cli_restart_after_crash(argv);
-    cli_command own = cli_view;
-    own.run = view;
-    spim_error err;
-    return cli_exit_status(cli_run(&own, argc - 1, argv + 1, &err), &err);
+    return cli_take_over(cli_view, view, argc, argv);
 }

@@ -9,13 +9,13 @@ import shutil
 import subprocess
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from . import _library, _messages, _options, _tables
+from . import _library, _messages, _notebook, _options, _tables
 from ._calls import FilePath, Handle, call_for_text, encoded
-from ._devices import byte_count
+from ._devices import byte_count, context
 from ._errors import Error
 from ._library import listed, spim
 from ._scene import Scene
@@ -126,20 +126,27 @@ def view(
     scene: FilePath | None = None,
     allow_code: bool = False,
     allow_network: bool = False,
+    notebook: bool | None = None,
     **options: Any,
-) -> dict[str, Any]:
-    """Opens the viewer on what `render` would show, and waits until its window is closed.
+) -> Mapping[str, Any]:
+    """Opens the viewer on what `render` would show. Returns the options of its picture, for
+    `render(array, **options)`.
 
-    Returns the options of the last picture, for `render(array, **options)`. Arrays reach the viewer
-    through a file in the temporary folder, so pass a large store by its path.
+    In a notebook it shows itself in the cell and returns at once, and the options follow the view.
+    Arrays are read in place, also lazy ones.
+
+    Elsewhere, or with `notebook=False`, it opens a window and waits until that is closed. Arrays
+    reach the window through a file in the temporary folder, so pass a large store by its path.
     """
+    start = Scene.start(scene, allow_code, allow_network).having(inputs, options)
+    if _notebook.is_in_notebook() if notebook is None else notebook:
+        return _notebook.Viewer(context(device, device_memory), start)
     program = shutil.which(str(_library.find(f"bin/{PROGRAM}") or PROGRAM))
     if not program:
         raise Error(
             "spimray was built without its viewer; install libsdl2-dev, libepoxy-dev, "
             "libimgui-dev and libcglm-dev, and then spimray again"
         )
-    start = Scene.start(scene, allow_code, allow_network).having(inputs, options)
     flags = ["--allow-code"] if allow_code or scene is None or "filter" in options else []
     flags += ["--allow-network"] if allow_network or scene is None else []
     flags += [] if device is None else [f"--device={device}"]
