@@ -196,8 +196,32 @@ spim_status spim_showing_volume(spim_showing *self, spim_source **out, spim_erro
     return shape_part(self, &only, out, err);
 }
 
+/* Its data after only the geometry steps. */
+static spim_status unfiltered(spim_source *input, spim_source **out, spim_error *err)
+{
+    if (spim_source_has_steps(input))
+        return spim_pipeline_follow(input, spim_pipeline_data(input), false, out, err);
+    *out = spim_source_hold(input);
+    return SPIM_OK;
+}
+
+/* The other inputs on show. The caller destroys their sources, after a failure too. */
+static spim_status list_others(spim_showing *self, const part *one, spim_measured_input *others,
+                               int *count, spim_error *err)
+{
+    for (int i = 0; i < self->scene->input_count; i++) {
+        const part other = part_of(self, i);
+        if (i == one->index || !other.chosen_count) continue;
+        others[*count] = (spim_measured_input){
+            NULL, other.chosen, other.first_channel,
+            spim_affine_between(&other.world_from_voxel, &one->world_from_voxel)};
+        SPIM_TRY(unfiltered(other.source, &others[(*count)++].source, err));
+    }
+    return SPIM_OK;
+}
+
 /* `stored` is NULL for the input's own labels. */
-static spim_status measure_part(const spim_showing *self, const part *one, spim_source *stored,
+static spim_status measure_part(spim_showing *self, const part *one, spim_source *stored,
                                 spim_progress progress, spim_object_table **table, spim_error *err)
 {
     spim_measure_params params = {.progress = progress.callback, .progress_user = progress.user};
@@ -209,15 +233,12 @@ static spim_status measure_part(const spim_showing *self, const part *one, spim_
             : one->world_from_voxel;
     const spim_affine labels_from_voxel =
         spim_affine_between(&world_from_labels, &one->world_from_voxel);
-    spim_status status = SPIM_OK;
-    if (stored && spim_source_has_steps(one->source))
-        status = spim_pipeline_follow(one->source, spim_pipeline_data(one->source), false,
-                                      &params.intensities, err);
-    else if (stored)
-        params.intensities = spim_source_hold(one->source);
-
+    spim_measured_input *others = calloc((size_t)self->scene->input_count, sizeof *others);
     spim_measure_scope scope = {one->box, one->chosen, one->first_channel,
-                                .labels_from_voxel = &labels_from_voxel};
+                                .labels_from_voxel = &labels_from_voxel, .others = others};
+    spim_status status = others ? list_others(self, one, others, &scope.other_count, err)
+                                : spim_fail_memory(err, "the inputs");
+    if (!status && stored) status = unfiltered(one->source, &params.intensities, err);
     spim_deskew deskew;
     const bool is_skewed = find_deskew(self, one, &deskew);
     scope.has_step = is_skewed && states_step(&deskew);
@@ -226,6 +247,8 @@ static spim_status measure_part(const spim_showing *self, const part *one, spim_
         scope.world_from_voxel = &one->world_from_voxel;
     if (!status) status = cut(self, &world_from_labels, &labels, err);
     if (!status) status = spim_measure_into(labels, &params, &scope, table, err);
+    for (int i = 0; i < scope.other_count; i++) spim_source_destroy(others[i].source);
+    free(others);
     spim_source_destroy(params.intensities);
     spim_source_destroy(labels);
     return status;

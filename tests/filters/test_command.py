@@ -43,12 +43,11 @@ def test_a_hyperstack_keeps_its_axes_and_its_calibration(spimray):
 
 def assert_measured(path, labels, intensities, sides, **where):
     with open(path) as file:
-        assert (
-            file.readline()
-            == "t,channel,label,voxels,volume_um3,x_um,y_um,z_um,mean,max,touches_border\n"
+        assert file.readline().startswith(
+            "t,channel,label,voxels,volume_um3,x_um,y_um,z_um,mean,max,touches_border,"
         )
         rows = np.array(list(csv.reader(file)), float)
-    rows = rows[(rows[:, 0] == where.get("t", 0)) & (rows[:, 1] == where.get("c", 0)), 2:]
+    rows = rows[(rows[:, 0] == where.get("t", 0)) & (rows[:, 1] == where.get("c", 0)), 2:11]
     expected = [
         [
             one.label,

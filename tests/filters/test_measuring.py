@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import tifffile
 from scipy import ndimage
+from skimage.measure import regionprops
 
+import spimray as package
 from reference.filters import assert_close, deskewed, noise
 
 LABEL = "-f", "threshold:value=500", "-f", "label"
@@ -189,3 +191,98 @@ def test_labels_may_be_whole_floats_and_no_others(spimray, measure):
     write("halves.tif", labels / 2)
     words = "filter", "in.tif", "--labels", "halves.tif", "--measure", "n.csv"
     spimray.fails(*words, saying="holds 1.5", status=2)
+
+
+def columns(table, pattern, parts="xyz"):
+    return np.transpose([table[pattern.format(part)] for part in parts])
+
+
+RANKS = "major", "middle", "minor"
+
+
+@pytest.mark.parametrize("sides", [(1, 1, 1), (0.5, 0.5, 2), (0.7, 1, 1.6)])
+def test_shapes_are_those_of_the_closed_forms(measure, sides):
+    counts = np.round(np.divide((192, 48, 48), sides)).astype(int)
+    centres = [(np.arange(n) + 0.5) * side for n, side in zip(counts, sides)]
+    z, y, x = np.meshgrid(*centres[::-1], indexing="ij", sparse=True)
+    y, z, axis = y - 24.2, z - 23.7, np.array([2, 6, 3]) / 7
+    along = (x - 72) * axis[0] + y * axis[1] + z * axis[2]
+    across2 = (x - 72) ** 2 + y**2 + z**2 - along**2
+    labels = 1 * ((x - 24) ** 2 + y**2 + z**2 < 15**2)
+    labels += 2 * (along**2 / 22**2 + across2 / 11**2 < 1)
+    labels += 3 * ((abs(x - 144) < 40) & (abs(y) < 20) & (abs(z) < 16))
+    write("l.tif", labels.astype(np.uint8), sides)
+    table = measure("l.tif", "--labels", "l.tif")
+
+    size = (columns(table, "{}_max_um") - columns(table, "{}_min_um"))[2]
+    assert size.prod() == pytest.approx(table["volume_um3"][2])
+    oblong = np.sqrt(3) / 2
+    spheroid = 2 * np.pi * 11**2 * (1 + 2 * np.arcsin(oblong) / oblong)
+    np.testing.assert_allclose(table["surface_um2"][:2], [4 * np.pi * 15**2, spheroid], 0.015)
+    assert table["surface_um2"][2] == pytest.approx(2 * size @ np.roll(size, 1), 0.04)
+    assert 0.99 < table["sphericity"][0] <= 1
+    lengths = columns(table, "{}_axis_um", RANKS)
+    np.testing.assert_allclose(lengths[:2], [[30, 30, 30], [44, 22, 22]], 0.015)
+    np.testing.assert_allclose(columns(table, "major_{}")[1:], [axis, [1, 0, 0]], atol=0.01)
+    np.testing.assert_allclose(columns(table, "minor_{}")[2], [0, 0, 1], atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(40, 50, 30), (50, 70)])
+def test_boxes_axes_and_sums_are_those_of_scikit_image(measure, shape):
+    data = noise(shape, "uint16")
+    smooth = ndimage.gaussian_filter(data.astype(float), 1.5)
+    labels = ndimage.label(smooth > np.percentile(smooth, 88))[0]
+    np.save("in.npy", data)
+    np.save("l.npy", labels)
+    table = measure("in.npy", "--labels", "l.npy")
+    regions, axes = regionprops(labels, data), "zyx"[-len(shape) :]
+    corners = [columns(table, f"{{}}_{end}_voxels", axes) for end in ("min", "max")]
+    np.testing.assert_array_equal(np.hstack(corners), [one.bbox for one in regions])
+    np.testing.assert_array_equal(table["sum"], [one.image_intensity.sum() for one in regions])
+    spreads = [np.linalg.eigvalsh(np.cov(one.coords.T, bias=True))[::-1] for one in regions]
+    lengths = columns(table, "{}_axis_voxels", RANKS[: len(shape)])
+    np.testing.assert_allclose(lengths**2 / (8 + 4 * len(shape)), spreads, 1e-5, 1e-9)
+    large = max(regions, key=lambda one: one.area)
+    assert lengths[large.label - 1, 0] == pytest.approx(large.axis_major_length)
+    assert all(np.isnan(table[name]).all() for name in table if "_um" in name)
+    assert np.isnan(table["sphericity"]).all() == (len(shape) == 2)
+
+
+def test_a_row_has_every_channel_on_show_under_its_own_name(measure):
+    data = np.stack([three_blocks(), *noise((2, 8, 12, 40), "uint16")])
+    details = {"axes": "CZYX", "Channel": {"Name": ["DAPI", "=1&lt;2,&quot;x&quot;", "DAPI"]}}
+    details |= {f"PhysicalSize{axis}": 1 for axis in "XYZ"}
+    tifffile.imwrite("a.tif", data, ome=True, metadata=details, photometric="minisblack")
+    coarse = write("b.tif", noise((8, 6, 20), "uint16"), (2, 2, 1))
+    steps = "-f", "threshold:value=500:channels=0", "-f", "label:channels=0"
+    table = measure(*scene("a.tif", "b.tif"), *steps)
+    labels = ndimage.label(data[0] > 500)[0]
+    channels = *data, coarse.repeat(2, 1).repeat(2, 2)
+    for name, channel in zip(["DAPI", '=1<2,"x"', "DAPI_2", "ch3"], channels):
+        sums = ndimage.sum_labels(channel, labels, [1, 2, 3])
+        np.testing.assert_array_equal(table[f"sum_{name}"], sums)
+        np.testing.assert_allclose(table[f"mean_{name}"], sums / 96)
+    table = measure(*scene("a.tif", "b.tif"), *steps, "--channels", "0,3")
+    assert [name for name in table if name.startswith("sum_")] == ["sum_DAPI", "sum_ch3"]
+
+
+def test_the_box_of_a_sheared_object_is_tight(measure):
+    data = np.zeros((10, 12, 4), np.uint16)
+    data[np.arange(10), 10 - np.arange(10), 1] = 1
+    write("l.tif", data)
+    table = measure("l.tif", "--labels", "l.tif", "--deskew", "angle=60:step=0.5")
+    assert table["y_max_um"] - table["y_min_um"] == pytest.approx(1)
+
+
+def test_python_has_the_same_measures_in_numpys_order():
+    labels = ndimage.label(three_blocks() > 500)[0]
+    data = noise((2, 8, 12, 40), "uint16")
+    objects = package.measure(labels, data, axes="CZYX", spacing=(3, 1, 1))
+    assert objects["channel"].tolist() == [0, 0, 0, 1, 1, 1]
+    one = objects[4]
+    np.testing.assert_array_equal([one["low_um"], one["high_um"]], [[6, 4, 16], [18, 8, 22]])
+    np.testing.assert_array_equal(one["sums"], data[:, labels == 2].sum(1))
+    assert one["sum"] == one["sums"][1] and one["max"] == data[1, labels == 2].max()
+    np.testing.assert_array_equal(one["axis_directions"], [[1, 0, 0], [0, 0, 1], [0, 1, 0]])
+    variances = np.array([9 * (4**2 - 1), 6**2 - 1, 4**2 - 1]) / 12
+    np.testing.assert_allclose(one["axis_lengths_um"], np.sqrt(20 * variances))

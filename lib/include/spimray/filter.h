@@ -12,7 +12,8 @@ typedef enum {
     SPIM_KEY_NUMBER,  /* numbers from `min` to `max` */
     SPIM_KEY_CHOICE,  /* a word from `choices` */
     SPIM_KEY_TEXT,    /* other words */
-    SPIM_KEY_ARRAY,   /* "@" and the path of an image, or the name of an operand */
+    SPIM_KEY_ARRAY,   /* "@" and the path of an image, or the name of an operand; with `min` below
+                         `max`, also a number */
     SPIM_KEY_CODE     /* OpenCL C, or "@" and the path of a file that holds it */
 } spim_key_type;
 
@@ -69,7 +70,7 @@ typedef struct {
 
 /* A source whose voxels are those of `source` after the NULL-terminated `steps`. They are computed
  * on the context's device when they are read, in tiles that fit its memory. They follow changes of
- * `source`, and of the operand of `with`. */
+ * `source`, and of the operands of `with`, `flat` and `dark`. */
 SPIM_API spim_status spim_source_filter(spim_context *ctx, spim_source *source,
                                         const char *const *steps, const spim_filter_params *params,
                                         spim_source **out, spim_error *err);
@@ -84,6 +85,18 @@ typedef struct {
     bool touches_border;               /* a face of the volume, or its padding */
     double volume_um3, centroid_um[3]; /* NaN where a side that it takes is not known */
     double centroid_voxels[3];         /* in voxels of the unfiltered data */
+    double sum;                        /* like `mean` */
+    /* The corners of the box round its voxels, in the units of the two centroids above. */
+    double low_um[3], high_um[3], low_voxels[3], high_voxels[3];
+    /* `surface` and `axis_lengths` are in µm if all sides are known, and else in widths of a voxel.
+     * A single plane has NaN for the surface and the sphericity. */
+    double surface, surface_um2;
+    double sphericity; /* the surface of a ball of its volume, over its own */
+    /* Of the ellipsoid with the same moments, longest first. Each direction is a unit vector. */
+    double axis_lengths[3], axis_lengths_um[3], axis_directions[3][3];
+    /* The intensities of each channel, by its number; NaN for one that is not measured. */
+    int64_t channel_count;
+    const double *means, *sums, *maxima;
 } spim_object;
 
 typedef struct spim_object_table spim_object_table;

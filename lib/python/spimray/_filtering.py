@@ -87,6 +87,8 @@ def filter(
     return voxels
 
 
+_CORNERS = ("low_um", "high_um", "low_voxels", "high_voxels")
+_OF_CHANNELS = ("means", "sums", "maxima")
 OBJECT = np.dtype(
     [
         *((name, np.int64) for name in ("time", "channel", "label", "voxels")),
@@ -98,6 +100,12 @@ OBJECT = np.dtype(
         ("volume_um3", float),
         ("centroid_um", float, 3),
         ("centroid_voxels", float, 3),
+        ("sum", float),
+        *((name, float, 3) for name in _CORNERS),
+        *((name, float) for name in ("surface", "surface_um2", "sphericity")),
+        ("axis_lengths", float, 3),
+        ("axis_lengths_um", float, 3),
+        ("axis_directions", float, (3, 3)),
     ]
 )
 
@@ -120,17 +128,23 @@ def _paired(labels: Data, values: Data, axes: str | None, spacing: Spacing) -> l
     return [as_source(labels, own, spacing, Use.LABELS), second]
 
 
-def _objects(table: Handle, labels: Source) -> NDArray[np.void]:
+def _objects(table: Handle, labels: Source, channels: int) -> NDArray[np.void]:
     rows = listed(lambda i: spim.object_table_at(table, c.c_int64(i)))
     found = np.frombuffer(b"".join(bytes(row.contents) for row in rows), np.dtype(_library.Object))
     numbers = _with_own_numbers(found["label"], labels)
     is_signed = not len(numbers) or int(numbers.max()) < 2**63
     fields = {name: OBJECT[name] for name in OBJECT.names or ()}
     fields["label"] = np.dtype(np.int64 if is_signed else np.uint64)
-    objects: NDArray[np.void] = found.astype(list(fields.items()))
+    of_channels = [(name, np.dtype((float, (channels,)))) for name in _OF_CHANNELS]
+    objects: NDArray[np.void] = np.empty(len(found), [*fields.items(), *of_channels])
+    for name in fields:
+        objects[name] = found[name]
     objects["label"] = numbers
-    for name in ("centroid", "centroid_um", "centroid_voxels"):
-        objects[name] = found[name][:, ::-1]
+    for name in ("centroid", "centroid_um", "centroid_voxels", *_CORNERS, "axis_directions"):
+        objects[name] = found[name][..., ::-1]
+    for name in _OF_CHANNELS:
+        values = b"".join(c.string_at(address, 8 * channels) for address in found[name].tolist())
+        objects[name] = np.frombuffer(values).reshape(-1, channels)
     objects.sort(order=["time", "channel", "label"])
     return objects
 
@@ -145,10 +159,12 @@ def measure(
 ) -> NDArray[np.void]:
     """A structured array with a row for each label but 0.
 
-    Its fields are time, channel, label, voxels, volume, centroid (z, y, x), mean, max and
-    touches_border. Lengths are in µm, or in voxels if no spacing is known; volume_um3, centroid_um
-    and centroid_voxels keep to their unit, or are NaN. Without `intensities`, mean and max are
-    those of the unfiltered data for labels from `Source.filter`, and else NaN.
+    Its fields are time, channel, label, voxels, volume, centroid, mean, max, sum, touches_border,
+    surface, sphericity, axis_lengths (longest first) and axis_directions; the corners low_um,
+    high_um, low_voxels and high_voxels; and means, sums and maxima, with one for each channel.
+    Places and directions are (z, y, x). Lengths are in µm, or in voxels if no spacing is known;
+    fields that end in a unit keep to it, or are NaN. Without `intensities`, these are those of the
+    unfiltered data for labels from `Source.filter`, and else NaN.
     """
     if intensities is None:
         sources = [as_source(labels, axes, spacing, Use.LABELS)]
@@ -162,7 +178,7 @@ def measure(
         params = _library.MeasureParams(intensities=values, **task.fields)
         return Handle("object_table", spim.source_measure, sources[0]._handle, params)
 
-    objects = _objects(task.run(work), sources[0])
-    if lacks_values:
-        objects["mean"] = objects["max"] = np.nan
+    objects = _objects(task.run(work), sources[0], sources[-1]._sides.get("C", 1))
+    for name in ("mean", "max", "sum", *_OF_CHANNELS) if lacks_values else ():
+        objects[name] = np.nan
     return objects

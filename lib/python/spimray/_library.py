@@ -114,7 +114,10 @@ MeasureParams = _params("spim_measure_params", intensities=Pointer, **_PROGRESS)
 Object = _struct(
     "spim_object", time=Long, channel=Long, label=Long, voxels=Long, volume=Real,
     centroid=Real * 3, mean=Real, max=Real, touches_border=c.c_bool, volume_um3=Real,
-    centroid_um=Real * 3, centroid_voxels=Real * 3)
+    centroid_um=Real * 3, centroid_voxels=Real * 3, sum=Real, low_um=Real * 3, high_um=Real * 3,
+    low_voxels=Real * 3, high_voxels=Real * 3, surface=Real, surface_um2=Real, sphericity=Real,
+    axis_lengths=Real * 3, axis_lengths_um=Real * 3, axis_directions=Real * 3 * 3,
+    channel_count=Long, means=Pointer, sums=Pointer, maxima=Pointer)
 MeshParams = _params("spim_mesh_params", **_PROGRESS)
 Surface = _struct(
     "spim_surface", channel=Long, label=Long, iso=Real, vertices=Long, triangles=Long)

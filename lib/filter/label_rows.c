@@ -1,0 +1,134 @@
+#include "filter/label_rows.h"
+
+#include <stdlib.h>
+
+#include "base/growing.h"
+#include "os/thread.h"
+#include "source/boxes.h"
+#include "source/dtype.h"
+
+enum { BAND_ROWS = 256 };
+
+/* The rows that one thread scans. */
+struct spim_label_band {
+    spim_label_run *runs;
+    int64_t count, capacity;
+    int64_t firsts[BAND_ROWS];
+};
+
+static const spim_label_run end_of_row = {INT32_MAX, INT32_MAX};
+
+typedef struct {
+    spim_label_rows *rows;
+    const spim_source *labels;
+    spim_block voxels;
+    const spim_padding *padding;
+} scan;
+
+/* Whether 8 bytes differ from those a voxel before them. */
+static inline uint64_t change_at(const char *bytes, int64_t voxel_bytes)
+{
+    uint64_t words[2];
+    memcpy(&words[0], bytes, sizeof *words);
+    memcpy(&words[1], bytes - voxel_bytes, sizeof *words);
+    return words[0] ^ words[1];
+}
+
+/* The first byte from `at` on that differs from the one a voxel before it, or `stop`. */
+static int64_t next_change(const char *row, int64_t at, int64_t stop, int64_t voxel_bytes)
+{
+    while (at + 32 <= stop &&
+           !(change_at(row + at, voxel_bytes) | change_at(row + at + 8, voxel_bytes) |
+             change_at(row + at + 16, voxel_bytes) | change_at(row + at + 24, voxel_bytes)))
+        at += 32;
+    while (at + 8 <= stop && !change_at(row + at, voxel_bytes)) at += 8;
+    while (at < stop && row[at] == row[at - voxel_bytes]) at++;
+    return at;
+}
+
+static spim_status add_run(struct spim_label_band *band, spim_label_run run, spim_error *err)
+{
+    if (band->count == band->capacity)
+        SPIM_TRY(SPIM_RESERVE(band->runs, band->capacity, band->count, err));
+    band->runs[band->count++] = run;
+    return SPIM_OK;
+}
+
+static spim_status scan_row(const scan *job, struct spim_label_band *band, int64_t y, int64_t z,
+                            spim_error *err)
+{
+    const spim_box box = job->rows->box;
+    const spim_dtype dtype = job->labels->info.dtype;
+    const int64_t size = (int64_t)spim_dtype_size(dtype), left = box.start[0],
+                  width = spim_box_side(box, 0);
+    const int shift = __builtin_ctzll((uint64_t)size);
+    char *row = spim_block_row(job->voxels, y, z);
+    for (int64_t i = 0; i < job->padding->count; i++) {
+        int64_t span[2] = {left, box.stop[0]};
+        if (spim_pad_span(&job->padding->pads[i], box.start[1] + y, box.start[2] + z, span))
+            memset(row + (span[0] - left) * size, 0, (size_t)((span[1] - span[0]) * size));
+    }
+    for (int64_t start = 0, stop; start < width; start = stop) {
+        stop = next_change(row, (start + 1) * size, width * size, size) >> shift;
+        double label;
+        spim_row_to_double(dtype, row + start * size, &label, 1);
+        if (label == 0 || !(fabs(label) < 1e18)) continue;
+        const spim_label_run run = {(int32_t)(left + start), (int32_t)(left + stop),
+                                    (int64_t)label};
+        if ((double)run.label != label)
+            return spim_fail(
+                err, SPIM_ERR_ARGUMENT,
+                "'%s' has no labels to measure: it holds %g, and labels are whole numbers",
+                job->labels->name, label);
+        SPIM_TRY(add_run(band, run, err));
+    }
+    return add_run(band, end_of_row, err);
+}
+
+static spim_status scan_band(void *user, int64_t item, void *scratch, spim_error *err)
+{
+    (void)scratch;
+    const scan *job = user;
+    struct spim_label_band *band = &job->rows->bands[item];
+    const int64_t height = spim_box_side(job->rows->box, 1), first = item * BAND_ROWS,
+                  stop = spim_min(first + BAND_ROWS, height * spim_box_side(job->rows->box, 2));
+    band->count = 0;
+    for (int64_t row = first; row < stop; row++) {
+        band->firsts[row - first] = band->count;
+        SPIM_TRY(scan_row(job, band, row % height, row / height, err));
+    }
+    return SPIM_OK;
+}
+
+spim_status spim_label_rows_fill(spim_label_rows *rows, const spim_source *labels, spim_box box,
+                                 spim_block voxels, const spim_padding *padding,
+                                 spim_progress progress, spim_error *err)
+{
+    const int64_t bands = spim_ceil_div(spim_box_side(box, 1) * spim_box_side(box, 2), BAND_ROWS);
+    if (bands > rows->band_count) {
+        spim_label_rows_clear(rows);
+        rows->bands = calloc((size_t)bands, sizeof *rows->bands);
+        if (!rows->bands) return spim_fail_memory(err, "the rows of labels");
+        rows->band_count = bands;
+    }
+    rows->box = box;
+    return spim_loop_run(&(spim_loop){bands, 0, scan_band, &(scan){rows, labels, voxels, padding}},
+                         progress, err);
+}
+
+const spim_label_run *spim_label_rows_at(const spim_label_rows *rows, int64_t y, int64_t z)
+{
+    const spim_box *box = &rows->box;
+    if (y < box->start[1] || y >= box->stop[1] || z < box->start[2] || z >= box->stop[2])
+        return &end_of_row;
+    const int64_t row = y - box->start[1] + (z - box->start[2]) * spim_box_side(*box, 1);
+    const struct spim_label_band *band = &rows->bands[row / BAND_ROWS];
+    return &band->runs[band->firsts[row % BAND_ROWS]];
+}
+
+void spim_label_rows_clear(spim_label_rows *rows)
+{
+    for (int64_t i = 0; i < rows->band_count; i++) free(rows->bands[i].runs);
+    free(rows->bands);
+    *rows = (spim_label_rows){0};
+}
