@@ -6,6 +6,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from support.filtering import Filters
 from support.library import Renderer
 from support.paths import BUILD, COMMAND, DATA, FAULTY_COMMAND
 
@@ -131,3 +132,28 @@ def gpu(devices):
 def image_limit(devices):
     """The most planes that an image of the default device may have."""
     return next(device["max_image_size"][2] for device in devices if device["chosen"])
+
+
+@pytest.fixture(scope="session")
+def shared_filters():
+    made = {}
+
+    def get(form="buffer", memory=0):
+        if (form, memory) not in made:
+            made[form, memory] = Filters(form, memory)
+        return made[form, memory]
+
+    yield get
+    for filters in made.values():
+        filters.close()
+
+
+@pytest.fixture
+def run(shared_filters, form):
+    """The kernels in their CPU form and in their GPU form."""
+    return shared_filters(form)
+
+
+@pytest.fixture
+def run_once(shared_filters):
+    return shared_filters()

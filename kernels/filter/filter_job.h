@@ -16,6 +16,7 @@ enum {
     VOXEL_MIX,       /* first * a + second * b */
     VOXEL_RESCALE,   /* (a - first) / second */
     VOXEL_CLIP,      /* to first ... second */
+    VOXEL_FLATTEN,   /* a * first / b; a where b is not positive and finite */
     VOXEL_ABOVE,     /* a > first */
     VOXEL_DIFFERENT, /* a != first */
     VOXEL_EQUAL,     /* a == b */

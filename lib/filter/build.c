@@ -45,7 +45,7 @@ void spim_parts_clear(spim_parts *parts)
         parts->allocations = block->next;
         free(block);
     }
-    spim_source_destroy(parts->operand);
+    for (int i = 0; i < SPIM_MAX_OPERANDS; i++) spim_source_destroy(parts->operands[i]);
     *parts = (spim_parts){0};
 }
 
@@ -133,8 +133,13 @@ spim_border spim_build_border(spim_build *build)
 spim_source *spim_build_operand(spim_build *build, const char *key)
 {
     if (build->status) return NULL;
-    spim_source **operand = &build->parts->operand;
-    const char *name = spim_step_setting(build->step, key)->text + 1;
+    const spim_setting *setting = spim_step_setting(build->step, key);
+    int index = 0;
+    while (build->parts->operands[index] && build->parts->operand_settings[index] != setting)
+        index++;
+    build->parts->operand_settings[index] = setting;
+    spim_source **operand = &build->parts->operands[index];
+    const char *name = setting->text + 1;
     const spim_filter_params *params = build->params;
     for (int i = 0; params->operand_names && params->operand_names[i] && !*operand; i++)
         if (strcmp(params->operand_names[i], name) == 0)
@@ -176,6 +181,33 @@ spim_node *spim_node_reading(spim_build *build, const spim_source *source, spim_
     spim_node node = {read_source, .dtype = source->info.dtype, .content = content,
                       .size = {shape->x, shape->y, shape->z}};
     return spim_node_add(build, NULL, node, source, 0);
+}
+
+spim_node *spim_node_beside(spim_build *build, const char *key, const spim_node *input)
+{
+    const spim_source *image = spim_build_operand(build, key);
+    if (!image) return NULL;
+    const spim_axes *own = &image->info.shape, *data = &build->source->info.shape;
+    if (own->x != input->size[0] || own->y != input->size[1] ||
+        (own->z > 1 && own->z != input->size[2]))
+        spim_build_fail(build,
+                        "key '%s': '%s' has %d x %d x %d voxels, but the data has %d x %d x %d",
+                        key, image->name, (int)own->x, (int)own->y, (int)own->z,
+                        (int)input->size[0], (int)input->size[1], (int)input->size[2]);
+    if ((own->c > 1 && own->c != data->c) || (own->t > 1 && own->t != data->t))
+        spim_build_fail(build,
+                        "key '%s': '%s' must have one channel or %d, and one time point or %d", key,
+                        image->name, (int)data->c, (int)data->t);
+    spim_node *node = spim_node_reading(build, image, SPIM_INTENSITIES);
+    return node ? spim_node_computable(build, node) : NULL;
+}
+
+spim_tile spim_pull_beside(spim_run *run, const spim_node *node, spim_box box)
+{
+    if (node->size[2] > 1) return spim_pull(run, node, box);
+    spim_tile plane = spim_pull(run, node, spim_box_padded(box, 2, box.start[2], 1 - box.stop[2]));
+    plane.place.plane = 0;
+    return plane;
 }
 
 static spim_tile share(spim_run *run, const spim_node *node, spim_box box)

@@ -6,11 +6,14 @@
 #include "filter/step.h"
 #include "filter/work.h"
 
+enum { SPIM_MAX_OPERANDS = 2 };
+
 /* What a step has made, and must free. Starts zeroed. */
 typedef struct {
     spim_node *newest_node;
     struct spim_allocation *allocations;
-    spim_source *operand; /* a step has at most one */
+    spim_source *operands[SPIM_MAX_OPERANDS];
+    const spim_setting *operand_settings[SPIM_MAX_OPERANDS]; /* that name them */
 } spim_parts;
 
 struct spim_build {
@@ -72,6 +75,11 @@ spim_source *spim_build_operand(spim_build *build, const char *key);
 
 /* Reads a source. Its one channel or time point, if it has no more, serves for all. */
 spim_node *spim_node_reading(spim_build *build, const spim_source *source, spim_content content);
+/* Reads the image that a key names, which has the input's size or is one plane for all. NULL after
+ * a failure. */
+spim_node *spim_node_beside(spim_build *build, const char *key, const spim_node *input);
+/* From such a node, for a box of the input. */
+spim_tile spim_pull_beside(spim_run *run, const spim_node *node, spim_box box);
 /* `result` pulls from `input` more than once, up to `reach` beyond a box; this computes that once.
  */
 spim_node *spim_node_sharing(spim_build *build, spim_node *input, const int64_t reach[3],
@@ -87,7 +95,7 @@ typedef struct {
 /* Fills `out`; `b` may be zeroed. */
 void spim_tile_operate(spim_run *run, spim_operation operation, spim_tile a, spim_tile b,
                        spim_tile out);
-/* `b` may be NULL. */
+/* `b` may be NULL, or one plane for all. */
 spim_node *spim_node_operate(spim_build *build, spim_operation operation, spim_node *a,
                              spim_node *b, spim_dtype dtype);
 /* For an operation after which a mask is still a mask, and labels are labels. */

@@ -45,6 +45,7 @@ static double operate(spim_operation how, double a, double b)
     case VOXEL_MIX: return how.first * a + how.second * b;
     case VOXEL_RESCALE: return (a - how.first) / how.second;
     case VOXEL_CLIP: return a < how.first ? how.first : a > how.second ? how.second : a;
+    case VOXEL_FLATTEN: return b > 0 && isfinite(b) ? a * (how.first / b) : a;
     case VOXEL_ABOVE: return a > how.first;
     case VOXEL_DIFFERENT: return a != how.first;
     case VOXEL_EQUAL: return a == b;

@@ -48,7 +48,7 @@ static spim_tile compute_operation(spim_run *run, const spim_node *node, spim_bo
         operation =
             (spim_operation){operation.operation, node->facts->numbers[0], node->facts->numbers[1]};
     spim_tile a = spim_pull(run, node->input, box);
-    spim_tile b = node->other ? spim_pull(run, node->other, box) : (spim_tile){0};
+    spim_tile b = node->other ? spim_pull_beside(run, node->other, box) : (spim_tile){0};
     spim_tile out = spim_tile_create(run, box, node->dtype);
     spim_tile_operate(run, operation, a, b, out);
     spim_tile_drop(run, a);

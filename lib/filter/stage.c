@@ -222,7 +222,8 @@ static spim_status take_after(spim_source *source, const spim_source *like, spim
 {
     const spim_stage *stage = source->state;
     source->input = like;
-    source->operand = stage->parts.operand;
+    source->operand = stage->parts.operands[0];
+    source->last_operand = stage->parts.operands[1];
     source->descent = stage->before
                           ? like->descent
                           : (spim_descent){like, spim_affine_identity(), spim_affine_identity()};

@@ -74,7 +74,8 @@ static spim_status read_value(const spim_filter_key *key, spim_setting *setting,
     const char *text = setting->text;
     if (!text[strspn(text, " \t\r\n@")])
         return spim_fail(err, SPIM_ERR_ARGUMENT, "it has no value");
-    if (key->type == SPIM_KEY_INTEGER || key->type == SPIM_KEY_NUMBER)
+    if (key->type == SPIM_KEY_INTEGER || key->type == SPIM_KEY_NUMBER ||
+        (key->type == SPIM_KEY_ARRAY && key->min < key->max && *text != '@'))
         return read_numbers(key, setting, err);
     if (key->type == SPIM_KEY_ARRAY && *text != '@')
         return spim_fail(err, SPIM_ERR_ARGUMENT, "it takes a file, as in %s=@%s", key->name,

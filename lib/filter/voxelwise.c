@@ -68,38 +68,14 @@ static spim_tile compute_formula(spim_run *run, const spim_node *node, spim_box 
 {
     spim_work work = {SPIM_USERS_PROGRAM, formula_kernel, spim_pull(run, node->input, box),
                       .visits = (int64_t)8 * SPIM_CODE_COST, .users_code = node->state};
-    if (node->other && node->other->size[2] == 1) {
-        work.other =
-            spim_pull(run, node->other, spim_box_padded(box, 2, box.start[2], 1 - box.stop[2]));
-        work.other.place.plane = 0;
-    } else if (node->other) {
-        work.other = spim_pull(run, node->other, box);
-    }
+    if (node->other) work.other = spim_pull_beside(run, node->other, box);
     return spim_work_into_new(run, &work, box, node->dtype);
-}
-
-static spim_node *second_image(spim_build *build, const spim_node *input)
-{
-    const spim_source *with = spim_build_operand(build, "with");
-    if (!with) return NULL;
-    const spim_axes *own = &with->info.shape, *data = &build->source->info.shape;
-    if (own->x != input->size[0] || own->y != input->size[1] ||
-        (own->z > 1 && own->z != input->size[2]))
-        spim_build_fail(build,
-                        "key 'with': '%s' has %d x %d x %d voxels, but the data has %d x %d x %d",
-                        with->name, (int)own->x, (int)own->y, (int)own->z, (int)input->size[0],
-                        (int)input->size[1], (int)input->size[2]);
-    if ((own->c > 1 && own->c != data->c) || (own->t > 1 && own->t != data->t))
-        spim_build_fail(build,
-                        "key 'with': '%s' must have one channel or %d, and one time point or %d",
-                        with->name, (int)data->c, (int)data->t);
-    spim_node *node = spim_node_reading(build, with, SPIM_INTENSITIES);
-    return node ? spim_node_computable(build, node) : NULL;
 }
 
 static spim_node *math(spim_build *build, spim_node *input)
 {
-    spim_node *with = spim_step_has(build->step, "with") ? second_image(build, input) : NULL;
+    spim_node *with =
+        spim_step_has(build->step, "with") ? spim_node_beside(build, "with", input) : NULL;
     spim_builder code = {0};
     spim_code_add(build, &code, "expr",
                   with ? "float user_expr(float v, float w, float x, float y, float z)"

@@ -125,6 +125,7 @@ static spim_status take_all(taking *self, const spim_source *source, spim_error 
         if (source->ops->close == spim_stage_destroy)
             SPIM_TRY(take_step(self, ((const spim_stage *)source->state)->text, err));
         SPIM_TRY(take_all(self, source->operand, err));
+        SPIM_TRY(take_all(self, source->last_operand, err));
         for (int64_t i = 0; i < source->part_count; i++)
             SPIM_TRY(take_all(self, source->parts[i], err));
         if (self->depth == SPIM_PRINT_RECIPE) continue;

@@ -23,7 +23,8 @@ static bool depends_on(const spim_source *source, const char *path)
     const bool exists = source && spim_path_exists(path);
     for (; source; source = source->input) {
         const spim_container *container = source->container;
-        if (depends_on(source->operand, path)) return true;
+        if (depends_on(source->operand, path) || depends_on(source->last_operand, path))
+            return true;
         for (int64_t i = 0; i < source->part_count; i++)
             if (depends_on(part_of_other_files(source, i), path)) return true;
         if (!source->path) continue;
@@ -62,6 +63,7 @@ spim_status spim_source_last_change(const spim_source *source, spim_change *late
             else
                 spim_change_of_file(latest, container->files.items[i]);
         SPIM_TRY(spim_source_last_change(source->operand, latest, progress, err));
+        SPIM_TRY(spim_source_last_change(source->last_operand, latest, progress, err));
         for (int64_t i = 0; i < source->part_count; i++)
             SPIM_TRY(
                 spim_source_last_change(part_of_other_files(source, i), latest, progress, err));

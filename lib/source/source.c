@@ -116,7 +116,8 @@ uint64_t spim_source_version(const spim_source *source)
 {
     uint64_t version = 0;
     for (; source; source = source->input) {
-        version += source->version + spim_source_version(source->operand);
+        version += source->version + spim_source_version(source->operand) +
+                   spim_source_version(source->last_operand);
         for (int64_t i = 0; i < source->part_count; i++)
             version += spim_source_version(source->parts[i]);
     }

@@ -119,7 +119,8 @@ struct spim_source {
     spim_container *container;  /* held; NULL for a source in memory */
     const spim_source *input;   /* the source that this one is computed from, or NULL; borrowed */
     const spim_source *operand; /* a second one, likewise */
-    spim_source *const *parts;  /* those that it is fused from, or NULL; likewise */
+    const spim_source *last_operand; /* and a third */
+    spim_source *const *parts;       /* those that it is fused from, or NULL; likewise */
     int64_t part_count;
     spim_descent descent;
     atomic_int holders;

@@ -1,12 +1,13 @@
 """A function for each row of the library's filter table, as in `gaussian(array, sigma=(1, 3, 3))`.
 
 Keywords are the filter's keys, with `_` for `-` and `with_` for `with`. Tuples are in NumPy's
-order, and a footprint, kernel or template is an array. All take `axes`, `spacing`, `device`,
+order, and a footprint, kernel, template or flat is an array. All take `axes`, `spacing`, `device`,
 `device_memory` and `progress`, as `spimray.filter` does.
 """
 
 import inspect
 import keyword
+import numbers
 from typing import Any, Protocol
 
 from . import _filtering
@@ -32,6 +33,8 @@ def _identifier(name: bytes) -> str:
 def _spell(key: Any, value: Any, operands: dict[str, Data]) -> str:
     if key.type != CONSTANTS["SPIM_KEY_ARRAY"]:
         return joined(value[::-1] if key.per_axis else value) if is_sequence(value) else word(value)
+    if key.min < key.max and isinstance(value, numbers.Real):
+        return word(value)
     if is_path(value):
         return "@" + word(value).removeprefix("@")
     operands[decoded(key.name)] = value
