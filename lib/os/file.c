@@ -77,20 +77,31 @@ spim_status spim_file_read(const spim_file *file, uint64_t offset, void *into, s
     return SPIM_OK;
 }
 
+/* Reads rows that lie close together with one system call, which costs more than to read across a
+ * page between two of them. Counts those that it got whole, which may be none. */
+static size_t read_close_rows(const spim_file *file, spim_rows rows, size_t first, char *into)
+{
+    char unwanted[4096];
+    struct iovec pieces[512];
+    if (rows.pitch < rows.length || rows.pitch - rows.length > sizeof unwanted) return 0;
+    const size_t gap = rows.pitch - rows.length;
+    int count = 0;
+    for (size_t row = first; row < rows.count && count + 2 <= SPIM_COUNT(pieces); row++) {
+        if (count && gap) pieces[count++] = (struct iovec){unwanted, gap};
+        pieces[count++] = (struct iovec){into + row * rows.host_pitch, rows.length};
+    }
+    const ssize_t got =
+        preadv(file->descriptor, pieces, count, (off_t)(rows.offset + first * rows.pitch));
+    return got > 0 ? ((size_t)got + gap) / rows.pitch : 0;
+}
+
 spim_status spim_file_read_rows(const spim_file *file, spim_rows rows, void *into, spim_error *err)
 {
     if (rows.pitch == rows.length && rows.host_pitch == rows.length)
         return spim_file_read(file, rows.offset, into, rows.count * rows.length, err);
-    struct iovec pieces[256];
     for (size_t row = 0; row < rows.count;) {
-        /* Rows that follow each other in the file take one system call between them. */
-        size_t batch =
-            rows.pitch == rows.length ? spim_size_min(rows.count - row, SPIM_COUNT(pieces)) : 1;
-        for (size_t i = 0; i < batch; i++)
-            pieces[i] = (struct iovec){(char *)into + (row + i) * rows.host_pitch, rows.length};
-        uint64_t offset = rows.offset + row * rows.pitch;
-        ssize_t got = preadv(file->descriptor, pieces, (int)batch, (off_t)offset);
-        size_t whole_rows = got > 0 ? (size_t)got / rows.length : 0;
+        const uint64_t offset = rows.offset + row * rows.pitch;
+        const size_t whole_rows = read_close_rows(file, rows, row, into);
         if (!whole_rows)
             SPIM_TRY(spim_file_read(file, offset, (char *)into + row * rows.host_pitch, rows.length,
                                     err));
