@@ -39,9 +39,20 @@ static void pick_from_row(const rows *work, bool is_wanted)
     }
 }
 
+/* A block without data gets 0 / 0. */
+SPIM_WIDE_LOOP static void average_pairs(const double *restrict folded,
+                                         const double *restrict counts, double *restrict means,
+                                         int64_t count)
+{
+    for (int64_t x = 0; x < count; x++)
+        means[x] = (folded[2 * x] + folded[2 * x + 1]) / (counts[2 * x] + counts[2 * x + 1]);
+}
+
 static void finish_row(const halving *self, const rows *work, int64_t count)
 {
-    for (int64_t x = 0; x < count; x++) {
+    const int64_t pairs = self->factor[0] == 2 && !work->picks ? work->width / 2 : 0;
+    average_pairs(work->folded, work->counts, work->read, pairs);
+    for (int64_t x = pairs; x < count; x++) {
         const int64_t left = x * self->factor[0],
                       right = spim_min(left + self->factor[0], work->width) - 1;
         const double a = work->folded[left], b = work->folded[right],
@@ -54,7 +65,8 @@ static void finish_row(const halving *self, const rows *work, int64_t count)
 
 /* Rounding to the nearest would lose dim counts, and more of them at each level. So a mean goes up
  * as often as its fraction says. The voxel's place decides when, so that all boxes agree. */
-static void dither(const halving *self, spim_region region, int64_t y, int64_t z, double *means)
+SPIM_WIDE_LOOP static void dither(const halving *self, spim_region region, int64_t y, int64_t z,
+                                  double *means)
 {
     const int64_t *start = region.box.start,
                   place[] = {start[1] + y, start[2] + z, region.channel, region.time, self->level};

@@ -49,16 +49,22 @@ bool spim_pad_span(const spim_pad *pad, int64_t y, int64_t z, int64_t span[2])
 {
     const spim_vec first = {{0.5, (double)y + 0.5, (double)z + 0.5}};
     double start = (double)span[0], stop = (double)span[1];
-    for (const spim_half_space *side = pad->sides; side < pad->sides + pad->side_count; side++) {
-        const double room = side->offset - spim_vec_dot(side->normal, first),
-                     slope = side->normal.at[0];
-        if (slope > 0) stop = fmin(stop, floor(room / slope) + 1);
-        if (slope < 0) start = fmax(start, ceil(room / slope));
-        if (start >= stop || (slope == 0 && room < 0)) return false;
+    const spim_half_space *end = pad->sides + pad->side_count;
+    /* Most rows miss most pads, which these sides tell without a division. */
+    for (const spim_half_space *side = pad->sides; side < end; side++)
+        if (side->normal.at[0] == 0 && spim_vec_dot(side->normal, first) > side->offset)
+            return false;
+    for (const spim_half_space *side = pad->sides; side < end && start < stop; side++) {
+        const double slope = side->normal.at[0];
+        if (slope == 0) continue;
+        const double last = (side->offset - spim_vec_dot(side->normal, first)) / slope;
+        if (slope > 0) stop = fmin(stop, floor(last) + 1);
+        if (slope < 0) start = fmax(start, ceil(last));
     }
+    if (start >= stop) return false;
     span[0] = (int64_t)start;
     span[1] = (int64_t)stop;
-    return start < stop;
+    return true;
 }
 
 static bool misses(spim_half_space side, spim_box box)

@@ -15,6 +15,8 @@
 #include "source/boxes.h"
 
 enum { CHUNK_VOXELS = 1 << 20, CHUNK_PLANES = 64, CHECKED_AT_ONCE = 1 << 20 };
+/* Blosc would choose blocks of 32 KiB, which take half as long again, and more room. */
+enum { BLOCK_BYTES = 1 << 18 };
 enum { ENTRY_BYTES = 16, CHECKSUM_BYTES = 4 };
 static const int64_t chunks_in_shard[3] = {8, 8, 4};
 
@@ -177,7 +179,7 @@ static spim_status write_chunk(void *user, int64_t index, void *scratch, spim_er
     char *packed = voxels.data + bytes;
     const int length =
         blosc_compress_ctx(SPIM_ZARR_EFFORT, BLOSC_SHUFFLE, size, bytes, voxels.data, packed,
-                           bytes + BLOSC_MAX_OVERHEAD, SPIM_ZARR_COMPRESSOR, 0, 1);
+                           bytes + BLOSC_MAX_OVERHEAD, SPIM_ZARR_COMPRESSOR, BLOCK_BYTES, 1);
     if (length <= 0)
         return spim_fail(err, SPIM_ERR_IO, "cannot write '%s': this Blosc cannot compress with %s",
                          array->draft->job->path, SPIM_ZARR_COMPRESSOR);

@@ -39,16 +39,16 @@ static spim_status find_patches(reading *self, spim_error *err)
 }
 
 /* The mean so far stays exact while it is that of one part. NaN counts only where nothing else
- * does. */
+ * does. No branch leaves a voxel as it was, since that makes masked stores, which are slow. */
 SPIM_WIDE_LOOP static void blend(const double *restrict values, const double *restrict weights,
                                  double *restrict means, double *restrict totals, int64_t count)
 {
     for (int64_t x = 0; x < count; x++) {
-        const double value = values[x], weight = weights[x], mean = means[x], total = totals[x];
-        const double mixed = (mean * total + value * weight) / (total + weight);
+        const double value = values[x], weight = weights[x], total = totals[x];
         const bool counts = weight > 0 && !isnan(value);
-        means[x] = total > 0 ? (counts ? mixed : mean) : (weight > 0 ? value : mean);
-        totals[x] = counts ? total + weight : total;
+        const double sum = means[x] * total, more = counts ? value * weight : 0;
+        totals[x] = total + (counts ? weight : 0);
+        means[x] = total > 0 ? (sum + more) / totals[x] : (weight > 0 ? value : sum);
     }
 }
 
