@@ -60,7 +60,8 @@ static spim_status stitch(const cli_arguments *arguments, spim_context *ctx, spi
         SPIM_STITCH_OUTPUTS(.result = cli_value(arguments, "output"),
                             .report = cli_value(arguments, "report"), .progress = cli_progress,
                             .overwrite = cli_value(arguments, "overwrite") != NULL,
-                            .ome_zarr_version = cli_value(arguments, "ome-zarr-version"));
+                            .ome_zarr_version = cli_value(arguments, "ome-zarr-version"),
+                            .resume = cli_value(arguments, "resume") != NULL);
     spim_scene *scene;
     spim_status status = cli_scene(arguments, &scene, err);
     if (!status) status = read_params(arguments, params, err);
@@ -80,6 +81,7 @@ const cli_command cli_stitch = {
     .flags = {{"output", "OUT",
                "The positions, as .txt (Fiji) or .xml (BigDataViewer); or any volume, fused", 'o'},
               CLI_OVERWRITE_FLAG,
+              CLI_RESUME_FLAG,
               CLI_OME_ZARR_FLAG,
               {"grid", "CxR", "Start from a grid of columns by rows, filled row by row", 0},
               {"overlap", "P%[,P%]", "How much the tiles of that grid overlap; 10% by default", 0},

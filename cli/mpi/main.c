@@ -56,11 +56,8 @@ static const struct {
     const cli_command *command;
     spim_status (*share)(const cli_command *command, cli_arguments *arguments, spim_context *ctx,
                          spim_error *err);
-} rows[] = {{&cli_render, share_picture},
-            {&cli_movie, share_movie},
-            {&cli_convert, share_volume},
-            {&cli_filter, share_volume},
-            {0}};
+} rows[] = {{&cli_render, share_picture}, {&cli_movie, share_movie},   {&cli_convert, share_volume},
+            {&cli_filter, share_volume},  {&cli_stitch, share_volume}, {0}};
 
 static int row_of(const char *name)
 {
@@ -116,12 +113,13 @@ static spim_status run(int count, char **words, spim_error *err)
              "Each command takes the options that it has in 'spimray'. The ranks share:\n"
              "  render           the voxels of a picture, at full resolution\n"
              "  movie            the frames; with --exact, the voxels\n"
-             "  convert, filter  the chunks of an .ome.zarr; rank 0 writes any other output");
+             "  convert, filter  the chunks of an .ome.zarr; rank 0 writes any other output\n"
+             "  stitch           the links between tiles, and then likewise");
         return SPIM_OK;
     }
     if (!rows[row_of(name)].command)
-        return cli_usage_error(
-            err, "the command must be render, movie, convert or filter; see 'spimray-mpi --help'");
+        return cli_usage_error(err, "the command must be render, movie, convert, filter or stitch; "
+                                    "see 'spimray-mpi --help'");
     cli_command command = *rows[row_of(name)].command;
     command.run = run_shared;
     return cli_run(&command, count - 1, words + 1, err);

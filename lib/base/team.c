@@ -61,3 +61,13 @@ spim_status spim_team_pool(const spim_team *team, void *items, int64_t count, si
     free(others);
     return status ? status : spim_team_tell_all(team, items, bytes, err);
 }
+
+static void merge_bits(void *byte, const void *other)
+{
+    *(unsigned char *)byte |= *(const unsigned char *)other;
+}
+
+spim_status spim_team_unite(const spim_team *team, void *data, size_t bytes, spim_error *err)
+{
+    return spim_team_pool(team, data, (int64_t)bytes, 1, merge_bits, err);
+}

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/team.h"
 #include "compute/context.h"
 #include "job/stitching.h"
 
@@ -9,12 +10,16 @@ static spim_status measure_new_links(spim_stitching *self, spim_error *err)
 {
     const int64_t known = self->link_count;
     SPIM_TRY(spim_stitching_pair(self, err));
-    if (self->link_count == known) return SPIM_OK;
-    return spim_stitching_measure(self, self->links + known, self->link_count - known,
-                                  spim_progress_begin(self->params.progress,
-                                                      self->params.progress_user,
-                                                      known ? "checking" : "registering"),
-                                  err);
+    const spim_team *team = &self->ctx->peers;
+    const int64_t count = self->link_count - known, ranks = spim_max(team->size, 1),
+                  start = count * team->rank / ranks, stop = count * (team->rank + 1) / ranks;
+    if (!count) return SPIM_OK;
+    SPIM_TRY(spim_stitching_measure(self, self->links + known + start, stop - start,
+                                    spim_progress_begin(self->params.progress,
+                                                        self->params.progress_user,
+                                                        known ? "checking" : "registering"),
+                                    err));
+    return spim_team_unite(team, self->links + known, (size_t)count * sizeof *self->links, err);
 }
 
 static int64_t dropped_links(const spim_stitching *self)

@@ -71,6 +71,7 @@ static spim_status check_positions(const spim_stitching *self, const spim_stitch
     if (outputs->ome_zarr_version)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "option 'ome-zarr-version': '%s' is no .ome.zarr",
                          path);
+    SPIM_TRY(spim_save_check_resume(path, outputs->resume, err));
     SPIM_TRY(spim_output_check(path, err));
     uint64_t bytes;
     SPIM_TRY(spim_output_replaces(path, &bytes, err));
@@ -184,7 +185,7 @@ static const spim_save_params *saving_of(const spim_stitch_outputs *outputs, spi
     *room =
         *SPIM_SAVE_PARAMS(.progress = outputs->progress, .progress_user = outputs->progress_user,
                           .overwrite = outputs->overwrite,
-                          .ome_zarr_version = outputs->ome_zarr_version);
+                          .ome_zarr_version = outputs->ome_zarr_version, .resume = outputs->resume);
     return room;
 }
 
@@ -192,6 +193,7 @@ static spim_status check(const spim_stitching *self, const spim_stitch_outputs *
                          spim_error *err)
 {
     const char *result = outputs->result, *report = outputs->report;
+    if (self->ctx->peers.rank) return SPIM_OK;
     if (!result && !report) return spim_fail(err, SPIM_ERR_ARGUMENT, "no output is named");
     if (result && report &&
         (spim_path_same_file(result, report) || spim_path_is_within(report, result)))
@@ -246,6 +248,10 @@ static spim_status write_result(const spim_stitching *self, const spim_stitch_ou
 static spim_status write_all(const spim_stitching *self, const spim_stitch_outputs *outputs,
                              spim_error *err)
 {
+    if (self->ctx->peers.rank)
+        return outputs->result && spim_save_is_shared(outputs->result)
+                   ? write_result(self, outputs, err)
+                   : SPIM_OK;
     spim_output report = {0};
     spim_status status =
         outputs->report ? write_text(&report, outputs->report, report_text(self), err) : SPIM_OK;

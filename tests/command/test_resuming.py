@@ -178,3 +178,32 @@ def test_ranks_that_do_not_share_the_folder_write_no_store_with_holes(mpirun, se
     words = "convert", Path("in.npy").absolute(), *OUT
     done = mpirun(1, *words, ":", "-n", 1, "-wdir", "elsewhere", MPI, *words, status=1)
     assert "all machines share" in done.stderr and not list(Path().rglob("out.ome.zarr"))
+
+
+@pytest.fixture
+def tiles(spimray):
+    """They are cut from one volume, and their list is off by a few voxels."""
+    whole = ndimage.gaussian_filter(phantoms.noise((12, 130, 420)), 1.0)
+    lines = ["dim = 3"]
+    for index, (y, x) in enumerate((y, x) for y in (0, 50) for x in (0, 130, 260)):
+        files.write_stack(f"{index}.tif", whole[:, y : y + 80, x : x + 160])
+        lines.append(f"{index}.tif; ; ({x + index % 4}, {y - index % 3}, 0)")
+    Path("TileConfiguration.txt").write_text("\n".join(lines))
+    return whole
+
+
+def test_ranks_share_the_links_and_the_fused_volume(spimray, mpirun, tiles):
+    words = "stitch", "TileConfiguration.txt"
+    mpirun(3, *words, *OUT, "--report", "all.json")
+    spimray(*words, "-o", "one.ome.zarr", "--report", "one.json")
+    assert Path("all.json").read_text() == Path("one.json").read_text()
+    assert_same_stores(spimray, "out.ome.zarr", "one.ome.zarr")
+    assert abs(zarr.open("out.ome.zarr")["0"][0, 0] - tiles.astype(int)).mean() < tiles.std() / 20
+
+
+def test_rank_0_writes_the_positions_which_cannot_be_resumed(spimray, mpirun, tiles):
+    words = "stitch", "TileConfiguration.txt", "--quiet", "-o"
+    mpirun(2, *words, "all.txt")
+    spimray(*words, "one.txt")
+    assert Path("all.txt").read_text() == Path("one.txt").read_text()
+    spimray.fails(*words, "new.txt", "--resume", saying="only an .ome.zarr can be", status=2)

@@ -130,6 +130,13 @@ bool spim_save_is_shared(const char *path)
            writers[row_for(path)].write == spim_write_ome_zarr;
 }
 
+spim_status spim_save_check_resume(const char *path, bool resumes, spim_error *err)
+{
+    if (!resumes || spim_save_is_shared(path)) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_ARGUMENT,
+                     "option 'resume': only an .ome.zarr can be resumed, and '%s' is none", path);
+}
+
 spim_status spim_save_check(const spim_source *source, const char *path,
                             const spim_save_params *params, spim_error *err)
 {
@@ -145,10 +152,7 @@ spim_status spim_save_check(const spim_source *source, const char *path,
     if (params->ome_zarr_version && writers[row_for(path)].write != spim_write_ome_zarr)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "option 'ome-zarr-version': '%s' is no .ome.zarr",
                          path);
-    if (params->resume && !spim_save_is_shared(path))
-        return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "option 'resume': only an .ome.zarr can be resumed, and '%s' is none",
-                         path);
+    SPIM_TRY(spim_save_check_resume(path, params->resume, err));
     if (spim_path_is_url(path))
         return spim_fail(err, SPIM_ERR_ARGUMENT, "cannot write '%s': give a path, not a URL", path);
     SPIM_TRY(spim_source_guard(source, path, err));

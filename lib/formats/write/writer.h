@@ -38,7 +38,8 @@ spim_status spim_save_check(const spim_source *source, const char *path,
 
 /* Whether its format can be shared among a team and resumed, and so needs a fingerprint. */
 bool spim_save_is_shared(const char *path);
-/* After that check, which only rank 0 makes. */
+spim_status spim_save_check_resume(const char *path, bool resumes, spim_error *err);
+/* After spim_save_check, which only rank 0 makes. */
 spim_status spim_save(spim_context *ctx, const spim_source *source, const char *path,
                       const spim_save_params *params, const spim_fingerprint *fingerprint,
                       spim_error *err);

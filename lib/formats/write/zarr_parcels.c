@@ -84,11 +84,6 @@ static spim_status check_parcel(dealer *self, int64_t index, spim_progress progr
     return SPIM_OK;
 }
 
-static void merge_flags(void *flag, const void *other)
-{
-    *(bool *)flag |= *(const bool *)other;
-}
-
 static spim_status find_done(dealer *self, spim_error *err)
 {
     const spim_save_job *job = self->array.draft->job;
@@ -97,7 +92,7 @@ static spim_status find_done(dealer *self, spim_error *err)
     for (int64_t i = 0; i < self->count; i++)
         if (spim_team_has_turn(job->team, i))
             SPIM_TRY(check_parcel(self, i, spim_progress_share(progress, i, self->count), err));
-    return spim_team_pool(job->team, self->are_done, self->count, sizeof(bool), merge_flags, err);
+    return spim_team_unite(job->team, self->are_done, (size_t)self->count, err);
 }
 
 static spim_status write_parcel(dealer *self, int64_t index, spim_progress progress,

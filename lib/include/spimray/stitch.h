@@ -83,6 +83,7 @@ typedef struct {
     void *progress_user;
     int64_t overwrite; /* not 0: a result of the same kind that has the name may be replaced */
     const char *ome_zarr_version;
+    int64_t resume; /* as in spim_save_params */
 } spim_stitch_outputs;
 #define SPIM_STITCH_OUTPUTS(...) SPIM_PARAMS(spim_stitch_outputs, __VA_ARGS__)
 

@@ -26,10 +26,10 @@ SPIM_API spim_status spim_team_dismiss(spim_context *ctx, spim_error *err);
 /* For the other ranks: casts their shares until they are dismissed. */
 SPIM_API spim_status spim_team_serve(spim_context *ctx, const spim_team *team, spim_error *err);
 
-/* For all ranks. From now on they make the same calls of spim_source_save and
- * spim_filter_to_files, and share the work of an OME-Zarr, whose folder they must all see. Rank 0
- * alone writes any other output. If a call fails, the caller must end the other members, which may
- * be waiting. With NULL the context works on its own again. */
+/* For all ranks. From now on they make the same calls of spim_source_save, spim_filter_to_files
+ * and those of stitch.h. They share the links between tiles, and the work of an OME-Zarr, whose
+ * folder they must all see. Rank 0 alone writes any other output. If a call fails, the caller must
+ * end the other members, which may be waiting. With NULL the context works on its own again. */
 SPIM_API spim_status spim_team_join(spim_context *ctx, const spim_team *team, spim_error *err);
 
 #endif

@@ -125,7 +125,7 @@ StitchParams = _params(
     "spim_stitch_params", **_PROGRESS, grid=Long * 3, overlap=Real * 3, snake=Long, max_shift=Long)
 StitchOutputs = _params(
     "spim_stitch_outputs", result=Text, report=Text, **_PROGRESS, overwrite=Long,
-    ome_zarr_version=Text)
+    ome_zarr_version=Text, resume=Long)
 StitchTile = _struct(
     "spim_stitch_tile", name=Text, shift_um=Real * 3, position_um=Real * 3, is_registered=c.c_bool)
 StitchLink = _struct(

@@ -74,11 +74,12 @@ class Stitching:
         report: FilePath | None = None,
         overwrite: bool = False,
         ome_zarr_version: str | None = None,
+        resume: bool = False,
         progress: Progress | None = None,
     ) -> None:
         """Writes the positions as .txt (Fiji) or .xml (BigDataViewer), or the fused volume."""
         task = _task(self._scene, progress)
-        outputs = _outputs(self._scene, task, path, report, overwrite, ome_zarr_version)
+        outputs = _outputs(self._scene, task, path, report, overwrite, ome_zarr_version, resume)
         task.run(lambda: call(spim.stitching_save, self._handle, outputs))
 
 
@@ -94,6 +95,7 @@ def _outputs(
     report: FilePath | None,
     overwrite: bool,
     version: str | None,
+    resume: bool,
 ) -> Any:
     for voxels in (voxels for source in scene.sources for voxels in source._arrays):
         for name in filter(None, (path, report)):
@@ -104,6 +106,7 @@ def _outputs(
         report=None if report is None else encoded(report),
         overwrite=bool(overwrite),
         ome_zarr_version=None if version is None else str(version).encode(),
+        resume=bool(resume),
         **task.fields,
     )
 
@@ -145,6 +148,7 @@ def stitch(
     report: FilePath | None = None,
     overwrite: bool = False,
     ome_zarr_version: str | None = None,
+    resume: bool = False,
     device: int | str | None = None,
     device_memory: int | str | None = None,
     progress: Progress | None = None,
@@ -166,7 +170,7 @@ def stitch(
     )
     outputs = None
     if output is not None or report is not None:
-        outputs = _outputs(scene, task, output, report, overwrite, ome_zarr_version)
+        outputs = _outputs(scene, task, output, report, overwrite, ome_zarr_version, resume)
     handle = task.run(
         lambda: Handle("stitching", spim.stitch_to_files, ctx, scene.handle, params, outputs)
     )
