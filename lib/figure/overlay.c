@@ -19,7 +19,7 @@ bool spim_scene_has_overlays(const spim_scene *scene)
 {
     static const spim_option_id overlays[] = {
         SPIM_OPT_SCALE_BAR,     SPIM_OPT_BOX,        SPIM_OPT_AXES, SPIM_OPT_COLOR_BAR,
-        SPIM_OPT_CHANNEL_NAMES, SPIM_OPT_TIME_STAMP, SPIM_OPT_TEXT};
+        SPIM_OPT_CHANNEL_NAMES, SPIM_OPT_TIME_STAMP, SPIM_OPT_TEXT, SPIM_OPT_TILE_OUTLINES};
     for (int i = 0; i < SPIM_COUNT(overlays); i++)
         if (spim_overlay_is_on(scene, overlays[i])) return true;
     return false;
@@ -63,6 +63,8 @@ spim_status spim_overlay_draw(spim_overlay *overlay, spim_error *err)
     if (overlay->has_caption)
         spim_overlay_caption(overlay,
                              overlay->bitmap.width - legend_width - 2 * SPIM_MARGIN * overlay->em);
+    if (overlay->has_view && spim_overlay_is_on(scene, SPIM_OPT_TILE_OUTLINES))
+        spim_overlay_tiles(overlay);
     if (has_box) spim_overlay_box_ticks(overlay);
     return spim_font_report(overlay->font, overlay->logger, err);
 }

@@ -63,6 +63,7 @@ static inline double spim_overlay_line_width(const spim_overlay *overlay)
 /* A file for each overlay. */
 void spim_overlay_box_edges(spim_overlay *overlay);
 void spim_overlay_box_ticks(spim_overlay *overlay);
+void spim_overlay_tiles(spim_overlay *overlay);
 void spim_overlay_axes(spim_overlay *overlay);
 void spim_overlay_scale_bar(spim_overlay *overlay);
 /* Whether a cell of this many pixels holds the legend of all channels. */

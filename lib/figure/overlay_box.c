@@ -1,6 +1,8 @@
-/* The cropped box: its edges, and ticks with world coordinates along one edge for each axis. */
+/* The cropped box: its edges, and ticks with world coordinates along one edge for each axis. And
+ * the boxes of a mosaic's tiles. */
 #include "figure/overlay.h"
 #include "figure/units.h"
+#include "scene/tiles.h"
 
 /* In ems. */
 #define TICK 0.35
@@ -101,6 +103,50 @@ void spim_overlay_box_edges(spim_overlay *overlay)
                                 off_the_border(end->y, overlay->bitmap.height, width)};
         spim_bitmap_line(overlay->bitmap, line.seen[0], line.seen[1], width,
                          line.faces_seen ? front : back);
+    }
+}
+
+static void outline_tile(spim_overlay *overlay, const spim_mosaic_tile *tile, spim_ink ink)
+{
+    const double width = spim_overlay_line_width(overlay);
+    for (int i = 0; i < 3 * 8; i++) {
+        const int along = 1 << i / 8, corner = i % 8;
+        if (corner & along) continue;
+        spim_vec ends[2];
+        spim_point seen[2];
+        for (int end = 0; end < 2; end++)
+            ends[end] = spim_affine_point(&tile->world_from_voxel,
+                                          spim_bounds_corner(tile->box, corner | end * along));
+        if (!cut_at_eye(&overlay->desc->camera, ends) || !project(overlay, ends[0], &seen[0]) ||
+            !project(overlay, ends[1], &seen[1]))
+            continue;
+        for (spim_point *end = seen; end < seen + 2; end++)
+            *end = (spim_point){off_the_border(end->x, overlay->bitmap.width, width),
+                                off_the_border(end->y, overlay->bitmap.height, width)};
+        spim_bitmap_line(overlay->bitmap, seen[0], seen[1], width, ink);
+    }
+}
+
+/* A number is left out where it would be wider than its tile. */
+void spim_overlay_tiles(spim_overlay *overlay)
+{
+    const spim_render_desc *desc = overlay->desc;
+    for (int i = 0; i < desc->tile_count; i++) {
+        const spim_mosaic_tile *tile = &desc->tiles[i];
+        if (spim_bounds_are_empty(spim_bounds_meet(tile->reach, desc->world.cropped))) continue;
+        spim_ink ink = overlay->ink;
+        if (spim_overlay_is_on(overlay->scene, SPIM_OPT_TILE_COLORS))
+            memcpy(ink.rgb, spim_tile_rgb(tile), sizeof ink.rgb);
+        outline_tile(overlay, tile, (spim_ink){{ink.rgb[0], ink.rgb[1], ink.rgb[2]}, 0.6F});
+        char number[16];
+        spim_format(number, sizeof number, "%d", i);
+        spim_label label = {number, .align = {0.5, 0.5}, .size = 1};
+        const spim_vec middle =
+            spim_affine_point(&tile->world_from_voxel, spim_bounds_middle(tile->box));
+        if (spim_bounds_longest_side(tile->reach) > 3 * overlay->em * desc->camera.pixel_size[0] &&
+            project(overlay, middle, &label.anchor) &&
+            spim_overlay_has_room(overlay, spim_label_area(overlay, label)))
+            spim_label_draw(overlay, label);
     }
 }
 

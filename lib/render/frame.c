@@ -135,12 +135,19 @@ static void note_geometry(const spim_scene *scene, const spim_render_desc *desc,
     store(geometry->crop_low, world->cropped.low);
     store(geometry->crop_high, world->cropped.high);
     spim_camera_matrices(scene, camera, world->whole, geometry->modelview, geometry->projection);
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3; axis++) {
         geometry->voxel_size[axis] = spim_vec_length(world->world_from_grid.column[axis]);
+        store(geometry->voxel_edges[axis], world->world_from_grid.column[axis]);
+    }
+    store(geometry->voxel_corner, world->world_from_grid.shift);
     for (int i = 0; i < desc->input_count; i++) {
         const spim_source_info *info = &desc->inputs[i]->info;
 
         geometry->shape.c += info->shape.c;
+        const spim_source *file = spim_source_unfiltered(desc->inputs[i]);
+        const int64_t series = file->parts ? file->part_count : file->info.series_count;
+        geometry->series_count = spim_max(geometry->series_count, series);
+        geometry->shows_all_series |= file->parts || world->series > 1;
         if (geometry->time_interval_s == 0) geometry->time_interval_s = info->time_interval_s;
     }
 }
@@ -166,7 +173,13 @@ static void list_as_shown(const spim_picture *picture, const spim_supply *supply
                           spim_frame_channel_info *info)
 {
     const spim_channel_desc *channel = &picture->figure.desc.channels[place];
+    const spim_source *source = picture->figure.desc.instances[channel->first].source;
     info->place = place;
+    if (info->is_labels && !channel->is_labels) { /* they lie over their signal */
+        info->is_labels = false;
+        info->has_labels_over = true;
+        info->dtype = source->info.dtype;
+    }
     info->iso = spim_iso_level(channel, picture->windows[place]) + channel->offset;
     memcpy(info->rgb, channel->color.rgb, sizeof info->rgb);
     for (int i = channel->first; i < channel->first + channel->count; i++) {

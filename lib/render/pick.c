@@ -5,10 +5,13 @@
 #include "render/render.h"
 #include "source/boxes.h"
 #include "source/dtype.h"
+#include "source/stream.h"
 
 typedef struct {
     spim_camera camera;    /* of the one pixel */
     spim_render_desc desc; /* the scene's own */
+    spim_renderer *renderer;
+    spim_progress progress;
     spim_pick pick;
 } picking;
 
@@ -77,20 +80,25 @@ static spim_status read_voxel(picking *self, const spim_frame *frame, spim_error
     const spim_instance *instance = instance_at(&self->desc, channel, point);
     spim_region region = instance->region;
     region.box = voxel_at(&instance->world_from_voxel, point, region.box);
-    double stored;
+    double stored, value = frame->values[place];
     const spim_source *source = instance->source;
-    SPIM_TRY(source->ops->read(source, region, spim_block_dense(&stored, region.box, sizeof stored),
-                               err));
+    /* A pipeline that has yet to finish would make the pick wait for all of its work. */
+    if (!spim_source_is_filtered(source) ||
+        !(frame->info.skips_voxels || spim_background_is_busy(&self->renderer->cache.background))) {
+        SPIM_TRY(spim_source_fill(source, region,
+                                  spim_block_dense(&stored, region.box, sizeof stored),
+                                  self->progress, err));
+        spim_row_to_double(source->info.dtype, &stored, &value, 1);
+    }
 
     const spim_world *world = &self->desc.world;
     const int64_t *shape = world->grid_shape;
     const spim_box voxel = voxel_at(&world->world_from_grid, point,
                                     (spim_box){.stop = {shape[0], shape[1], shape[2]}});
     spim_pick *pick = &self->pick;
-    *pick = (spim_pick){.found = true, .channel = channel->number};
+    *pick = (spim_pick){.found = true, .channel = channel->number, .value = value};
     memcpy(pick->voxel, voxel.start, sizeof pick->voxel);
     memcpy(pick->point, point.at, sizeof pick->point);
-    spim_row_to_double(source->info.dtype, &stored, &pick->value, 1);
     return SPIM_OK;
 }
 
@@ -135,19 +143,17 @@ spim_status spim_renderer_pick(spim_renderer *renderer, const spim_scene *scene,
     SPIM_REQUIRE(pick, err);
     SPIM_REQUIRE(renderer, err);
     SPIM_REQUIRE(scene, err);
-    picking self = {0};
+    picking self = {.renderer = renderer};
     spim_task task = {&scene, 1, .take_frame = take_pixel, .adjust_desc = narrow_to_pixel,
                       .user = &self};
     SPIM_TRY(spim_render_params_read(&task.params, params, err));
     task.params.layers = SPIM_LAYER_VALUES | SPIM_LAYER_DEPTH;
+    self.progress = spim_progress_begin(task.params.progress, task.params.progress_user, "reading");
     task.params.part = 0;
     task.params.parts = 1;
     task.params.viewport = SPIM_MAX_VIEWPORTS;
 
-    spim_status status = spim_renderer_describe(
-        renderer, scene,
-        spim_progress_begin(task.params.progress, task.params.progress_user, "opening"), &self.desc,
-        err);
+    spim_status status = spim_renderer_resolve(renderer, scene, &task.params, &self.desc, err);
     if (!status) status = aim(&self, scene, u, v, err);
     if (!status && self.camera.width) status = spim_task_run(renderer, &task, err);
     spim_desc_clear(&self.desc);

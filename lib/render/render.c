@@ -660,6 +660,8 @@ spim_status spim_task_run(spim_renderer *renderer, const spim_task *task, spim_e
     queue self = {renderer, task, calloc(task->count + 1, sizeof(void *))};
     spim_status status = self.pictures ? SPIM_OK : spim_fail_memory(err, "the pictures");
     spim_retries retries = spim_retries_begin(renderer);
+    const int flags = task->params.flags;
+    if (flags & SPIM_RENDER_PROGRESSIVE) spim_brick_cache_give_way(&renderer->cache, INFINITY);
     while (!status && self.next.scene < task->count) {
         spim_run run = {renderer};
         spim_error problem;
@@ -670,6 +672,8 @@ spim_status spim_task_run(spim_renderer *renderer, const spim_task *task, spim_e
         spim_run_clear(&run);
         status = spim_retries_judge(&retries, renderer, status, &problem, planned, err);
     }
+    /* The next draft is on its way. */
+    spim_brick_cache_give_way(&renderer->cache, flags & SPIM_RENDER_DRAFT ? 0.1 : 0);
     if (self.pictures) drop_pictures(&self);
     free(self.pictures);
     return status;

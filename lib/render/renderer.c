@@ -97,28 +97,23 @@ spim_status spim_render_params_read(spim_render_params *own, const spim_render_p
     return SPIM_OK;
 }
 
-static spim_status describe(spim_renderer *renderer, const spim_scene *scene,
-                            spim_progress progress, spim_logger *logger, spim_render_desc *desc,
-                            spim_error *err)
-{
-    *desc = (spim_render_desc){0};
-    SPIM_TRY(spim_inputs_update(&renderer->inputs, renderer->ctx, scene, progress, err));
-    return spim_desc_build(scene, &renderer->inputs.shown, logger, desc, err);
-}
-
 spim_status spim_renderer_describe(spim_renderer *renderer, const spim_scene *scene,
                                    spim_progress progress, spim_render_desc *desc, spim_error *err)
 {
-    return describe(renderer, scene, progress, &(spim_logger){0}, desc, err);
+    *desc = (spim_render_desc){0};
+    SPIM_TRY(spim_inputs_update(&renderer->inputs, renderer->ctx, scene, progress, err));
+    return spim_desc_build(scene, &renderer->inputs.shown, &(spim_logger){0}, desc, err);
 }
 
 spim_status spim_renderer_resolve(spim_renderer *renderer, const spim_scene *scene,
                                   const spim_render_params *params, spim_render_desc *desc,
                                   spim_error *err)
 {
-    SPIM_TRY(describe(renderer, scene,
-                      spim_progress_begin(params->progress, params->progress_user, "opening"),
-                      &renderer->logger, desc, err));
+    *desc = (spim_render_desc){0};
+    SPIM_TRY(spim_inputs_update(
+        &renderer->inputs, renderer->ctx, scene,
+        spim_progress_begin(params->progress, params->progress_user, "opening"), err));
+    SPIM_TRY(spim_desc_build_picture(scene, &renderer->inputs.shown, &renderer->logger, desc, err));
     /* Notes come only once the render can start, so that a failure stands alone. */
     SPIM_TRY(take_device(renderer, err));
     spim_placement_explain(scene, &renderer->inputs.shown, &desc->world, &renderer->logger);

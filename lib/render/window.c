@@ -138,8 +138,8 @@ static void add_in_color(const spim_channel_desc *channel, const float *thumbnai
 }
 
 /* The windows widen together, until the sum of their colours rarely clips. */
-spim_status spim_windows_balance(const spim_render_desc *desc, bool from_films,
-                                 spim_thumbnail *thumbnails, double (*windows)[2], spim_error *err)
+static spim_status share_headroom(const spim_render_desc *desc, bool from_films,
+                                  spim_thumbnail *thumbnails, double (*windows)[2], spim_error *err)
 {
     spim_contrast_keep_hues(desc, from_films, windows);
     int sharing[SPIM_MAX_SHOWN], count = 0;
@@ -160,6 +160,19 @@ spim_status spim_windows_balance(const spim_render_desc *desc, bool from_films,
     for (const int *c = sharing; c < sharing + count && excess > 1; c++) {
         windows[*c][1] = windows[*c][0] + excess * (windows[*c][1] - windows[*c][0]);
         tidy(windows[*c], &desc->channels[*c]);
+    }
+    return SPIM_OK;
+}
+
+spim_status spim_windows_balance(const spim_render_desc *desc, bool from_films,
+                                 spim_thumbnail *thumbnails, double (*windows)[2], spim_error *err)
+{
+    SPIM_TRY(share_headroom(desc, from_films, thumbnails, windows, err));
+    for (int c = desc->data_count; c < desc->channel_count; c++) {
+        const spim_channel_desc *own = &desc->channels[c];
+        for (int end = 0; end < 2 && own->repeats_owner; end++)
+            windows[c][end] =
+                windows[own->owner][end] + desc->channels[own->owner].offset - own->offset;
     }
     return SPIM_OK;
 }

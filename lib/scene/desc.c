@@ -8,6 +8,7 @@
 #include "scene/fusing.h"
 #include "scene/labeling.h"
 #include "scene/saved_view.h"
+#include "scene/tiles.h"
 
 typedef struct {
     const spim_scene *scene;
@@ -15,6 +16,7 @@ typedef struct {
     const spim_world *world;
     int64_t channels; /* of all inputs */
     int64_t longest;  /* their most time points */
+    bool is_picture;
 } inputs;
 
 static inputs inputs_of(const spim_scene *scene, const spim_sources *sources,
@@ -107,10 +109,13 @@ spim_status spim_instance_find(const spim_scene *scene, const spim_sources *sour
     spim_world world;
     SPIM_TRY(spim_world_measure(scene, sources, &world, err));
     inputs all = inputs_of(scene, sources, &world);
-    if (number >= 0 && number < all.channels) return locate(&all, 0, number, instance, err);
-    return spim_fail(err, SPIM_ERR_ARGUMENT,
-                     "there is no channel %" PRId64 "; choose from 0 to %" PRId64, number,
-                     all.channels - 1);
+    if (number < 0 || number >= all.channels)
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "there is no channel %" PRId64 "; choose from 0 to %" PRId64, number,
+                         all.channels - 1);
+    SPIM_TRY(locate(&all, 0, number, instance, err));
+    spim_find_signal(scene, instance);
+    return SPIM_OK;
 }
 
 static spim_status find_channel(const inputs *all, const char *word, int64_t *number,
@@ -215,8 +220,12 @@ static spim_status add_instances(const inputs *all, int place, spim_render_desc 
     int64_t own = 0;
     const int input = channel->number < 0 ? SPIM_THE_LABELS : input_of(all, channel->number, &own);
     const int tiles = input < 0 ? 1 : spim_series_of_input(all->scene, all->sources, input);
+    const bool stay_apart =
+        channel->mode->extreme || (all->is_picture && spim_mode_shows_tiles(channel->mode) &&
+                                   spim_scene_number(all->scene, SPIM_OPT_TILE_COLORS, 0) != 0);
     const bool fuses =
-        tiles > 1 && (!channel->mode->extreme || all->sources->at[input]->channels[own].is_labels);
+        tiles > 1 && (!stay_apart || all->sources->at[input]->channels[own].is_labels);
+    channel->owner = place;
     channel->first = desc->instance_count;
     channel->count = fuses ? 1 : tiles;
     for (int series = 0; series < channel->count; series++) {
@@ -227,6 +236,54 @@ static spim_status add_instances(const inputs *all, int place, spim_render_desc 
         spim_source_hold(instance->source);
         SPIM_TRY(status);
     }
+    return SPIM_OK;
+}
+
+spim_status spim_desc_add_channel(spim_render_desc *desc, int owner, spim_channel_desc **out,
+                                  spim_error *err)
+{
+    if (desc->channel_count == SPIM_MAX_SHOWN)
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "a picture may show %d channels, with their labels and their tiles' "
+                         "colours; pick some with --channels",
+                         SPIM_MAX_SHOWN);
+    spim_channel_desc *grown =
+        realloc(desc->channels, (size_t)(desc->channel_count + 1) * sizeof *grown);
+    if (!grown) return spim_fail_memory(err, "the channels");
+    desc->channels = grown;
+    *out = &grown[desc->channel_count++];
+    **out = grown[owner];
+    (*out)->first = desc->instance_count;
+    (*out)->count = 0;
+    return SPIM_OK;
+}
+
+spim_status spim_desc_add_instance(spim_render_desc *desc, int model, spim_error *err)
+{
+    spim_instance *grown =
+        realloc(desc->instances, (size_t)(desc->instance_count + 1) * sizeof *grown);
+    if (!grown) return spim_fail_memory(err, "the channels");
+    desc->instances = grown;
+    spim_instance *added = &grown[desc->instance_count++];
+    *added = grown[model];
+    added->channel = desc->channel_count - 1;
+    desc->channels[added->channel].count++;
+    spim_source_hold(added->source);
+    return SPIM_OK;
+}
+
+/* The channel gets the signal, and its labels move to one that it owns. */
+static spim_status lay_labels_over(const inputs *all, int channel, spim_render_desc *desc,
+                                   spim_error *err)
+{
+    const int first = desc->channels[channel].first;
+    spim_instance signal = desc->instances[first];
+    if (!spim_find_signal(all->scene, &signal)) return SPIM_OK;
+    SPIM_TRY(spim_desc_add_channel(desc, channel, &(spim_channel_desc *){0}, err));
+    SPIM_TRY(spim_desc_add_instance(desc, first, err));
+    spim_source_hold(signal.source);
+    spim_source_destroy(desc->instances[first].source);
+    desc->instances[first] = signal;
     return SPIM_OK;
 }
 
@@ -283,6 +340,8 @@ static spim_status choose_channels(const inputs *all, spim_render_desc *desc, sp
         desc->channels[desc->data_count].number = -1;
         SPIM_TRY(add_instances(all, desc->data_count, desc, err));
     }
+    for (int c = 0; c < desc->data_count && all->is_picture; c++)
+        SPIM_TRY(lay_labels_over(all, c, desc, err));
     if (desc->data_count > 1 && !spim_scene_has(all->scene, SPIM_OPT_COLOR))
         SPIM_TRY(use_colors_of_files(desc, err));
     for (int c = 0; c < desc->channel_count; c++) {
@@ -330,8 +389,8 @@ static double number_or(const spim_scene *scene, spim_option_id id, int index, d
     return spim_scene_has(scene, id) ? spim_scene_number(scene, id, index) : otherwise;
 }
 
-spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources,
-                            spim_logger *logger, spim_render_desc *desc, spim_error *err)
+static spim_status build(const spim_scene *scene, const spim_sources *sources, bool is_picture,
+                         spim_logger *logger, spim_render_desc *desc, spim_error *err)
 {
     *desc =
         (spim_render_desc){.only_channel = -1,
@@ -352,8 +411,10 @@ spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources
     for (int axis = 0; axis < 3; axis++)
         desc->reduce[axis] = (int64_t)number_or(scene, SPIM_OPT_REDUCE, axis, 1);
     inputs all = inputs_of(scene, sources, &desc->world);
+    all.is_picture = is_picture;
     SPIM_TRY(spim_world_measure(scene, sources, &desc->world, err));
     SPIM_TRY(choose_channels(&all, desc, err));
+    if (is_picture) SPIM_TRY(spim_desc_mark_tiles(scene, sources, logger, desc, err));
     SPIM_TRY(find_mates(desc, err));
     desc->has_annotations = spim_scene_has(scene, SPIM_OPT_POINTS) ||
                             spim_scene_has(scene, SPIM_OPT_TRACKS) ||
@@ -367,13 +428,24 @@ spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources
     return spim_camera_build(scene, &desc->world, logger, &desc->camera, err);
 }
 
+spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources,
+                            spim_logger *logger, spim_render_desc *desc, spim_error *err)
+{
+    return build(scene, sources, false, logger, desc, err);
+}
+
+spim_status spim_desc_build_picture(const spim_scene *scene, const spim_sources *sources,
+                                    spim_logger *logger, spim_render_desc *desc, spim_error *err)
+{
+    return build(scene, sources, true, logger, desc, err);
+}
+
 const spim_source *spim_desc_source(const spim_render_desc *desc, int index)
 {
     if (index < desc->input_count) return desc->inputs[index];
-    const bool has_labels = desc->channel_count > desc->data_count;
-    return has_labels && index == desc->input_count
-               ? desc->instances[desc->instance_count - 1].source
-               : NULL;
+    const spim_channel_desc *labels = &desc->channels[desc->data_count];
+    const bool has_labels = desc->channel_count > desc->data_count && labels->number < 0;
+    return has_labels && index == desc->input_count ? desc->instances[labels->first].source : NULL;
 }
 
 void spim_desc_clear(spim_render_desc *desc)
@@ -381,6 +453,7 @@ void spim_desc_clear(spim_render_desc *desc)
     for (int i = 0; i < desc->instance_count; i++) spim_source_destroy(desc->instances[i].source);
     for (int i = 0; i < desc->input_count; i++) spim_source_destroy(desc->inputs[i]);
     free(desc->inputs);
+    free(desc->tiles);
     free(desc->instances);
     free(desc->channels);
     *desc = (spim_render_desc){0};

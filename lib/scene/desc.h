@@ -20,6 +20,13 @@ typedef struct {
     bool is_skewed;
 } spim_instance;
 
+typedef struct {
+    spim_affine world_from_voxel;
+    spim_bounds box;   /* in its voxels */
+    spim_bounds reach; /* in the world, and a voxel wider, so that it meets those that abut */
+    int hue;
+} spim_mosaic_tile;
+
 enum { SPIM_MAX_MATES = 16 };
 
 typedef struct {
@@ -30,6 +37,10 @@ typedef struct {
      * grid. */
     int mates[SPIM_MAX_MATES], mate_count;
     int lead;
+    /* Itself, or the channel that it is drawn for: as its labels, or as some of its tiles. Those
+     * repeat the owner's voxels and window. */
+    int owner;
+    bool repeats_owner;
     const spim_mode_row *mode;
     spim_keep keep;
     const char *occlusion; /* the kernel that fills in its film's occlusion plane; or NULL */
@@ -48,12 +59,15 @@ typedef struct {
 typedef struct {
     spim_world world;
     spim_camera camera;
-    /* The last may be that of the option `labels`, which the `data_count` of a frame leave out. */
+    /* A frame has the first `data_count`. That of the option `labels` may follow, and then those
+     * that have another owner. */
     spim_channel_desc *channels;
     int channel_count, data_count;
     int only_channel; /* the one that is painted; -1 for all */
     spim_instance *instances;
     int instance_count;
+    spim_mosaic_tile *tiles; /* by series; none unless an option tells them apart */
+    int tile_count;
     spim_source **inputs; /* held; those of the first series, whether shown or not */
     int input_count;
     const spim_source *lead; /* among them; see spim_clock_lead */
@@ -76,6 +90,14 @@ typedef struct {
 /* The description needs clearing after a failure too. */
 spim_status spim_desc_build(const spim_scene *scene, const spim_sources *sources,
                             spim_logger *logger, spim_render_desc *desc, spim_error *err);
+/* The same, with the channels and tiles that only a picture has. */
+spim_status spim_desc_build_picture(const spim_scene *scene, const spim_sources *sources,
+                                    spim_logger *logger, spim_render_desc *desc, spim_error *err);
+/* The first appends a channel like its owner, without instances; the second gives that a copy of an
+ * instance. They move the channels and the instances. */
+spim_status spim_desc_add_channel(spim_render_desc *desc, int owner, spim_channel_desc **out,
+                                  spim_error *err);
+spim_status spim_desc_add_instance(spim_render_desc *desc, int model, spim_error *err);
 /* Sets the instances' coarseness, and gives the finest sides among them. */
 spim_vec spim_desc_compare_voxels(spim_render_desc *desc);
 void spim_desc_clear(spim_render_desc *desc);
@@ -151,7 +173,7 @@ static inline double spim_iso_level(const spim_channel_desc *channel, const doub
 static inline bool spim_channel_is_painted(const spim_render_desc *desc, int channel)
 {
     return !desc->channels[channel].color.hidden &&
-           (desc->only_channel < 0 || desc->only_channel == channel);
+           (desc->only_channel < 0 || desc->only_channel == desc->channels[channel].owner);
 }
 
 /* The order in which channels are cast. Each hides what the later ones have behind it. */

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "filter/stage.h"
 #include "scene/fusing.h"
+#include "source/boxes.h"
 #include "source/picked_labels.h"
 
 /* "7", "10-20" with both its ends, or "none". */
@@ -51,6 +53,47 @@ static spim_status pick(const spim_value *ids, spim_fusions *fusions, spim_insta
     instance->source = picked;
     instance->version = spim_source_version(picked);
     return SPIM_OK;
+}
+
+/* The data itself, unless a step has moved its voxels while they were still intensities. */
+static spim_source *signal_of(spim_source *source, int64_t channel)
+{
+    while (spim_source_has_steps(source)) {
+        const spim_stage *stage = source->state;
+        if (stage->step.row && stage->step.row->info.group == spim_geometry_group &&
+            stage->results[channel]->content == SPIM_INTENSITIES)
+            return source;
+        source = stage->before;
+    }
+    return spim_pipeline_data(source);
+}
+
+bool spim_find_signal(const spim_scene *scene, spim_instance *instance)
+{
+    const spim_source *labels = instance->source;
+    const int64_t channel = instance->region.channel;
+    if (spim_scene_number(scene, SPIM_OPT_LABEL_OVERLAY, 0) == 0 ||
+        !spim_source_has_steps(labels) || !labels->channels[channel].is_labels)
+        return false;
+    spim_source *signal = signal_of(instance->source, channel);
+    if (signal->channels[channel].is_labels) return false;
+
+    const spim_affine data_from_signal =
+        signal == labels->descent.data ? spim_affine_identity() : signal->descent.taken_from;
+    const spim_affine labels_from_signal =
+                          spim_affine_between(&labels->descent.taken_from, &data_from_signal),
+                      signal_from_labels =
+                          spim_affine_between(&data_from_signal, &labels->descent.taken_from);
+    spim_box *box = &instance->region.box;
+    if (!spim_box_is_empty(*box))
+        *box = spim_box_around(spim_bounds_join_mapped(spim_bounds_empty(), &signal_from_labels,
+                                                       spim_box_bounds(*box)),
+                               -1e-3, spim_source_box(signal));
+    instance->world_from_voxel =
+        spim_affine_compose(&instance->world_from_voxel, &labels_from_signal);
+    instance->source = signal;
+    instance->version = spim_source_version(signal);
+    return true;
 }
 
 /* Labels are names, not amounts: no mode may mix them, and they have no window. */

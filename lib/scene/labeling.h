@@ -13,4 +13,8 @@ spim_status spim_label_ids_check(const spim_value *value, spim_error *err);
 spim_status spim_show_as_labels(const spim_scene *scene, struct spim_fusions *fusions,
                                 spim_render_desc *desc, int channel, spim_error *err);
 
+/* With the option label-overlay, turns an instance of labels that filters have made into one of the
+ * signal that they come from, whose source is borrowed. Returns whether it did. */
+bool spim_find_signal(const spim_scene *scene, spim_instance *instance);
+
 #endif

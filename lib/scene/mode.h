@@ -61,4 +61,10 @@ static inline bool spim_mode_is_maximum(const spim_mode_row *mode)
     return mode->extreme > 0 && mode->shows == SPIM_SHOWS_BRIGHTNESS;
 }
 
+/* Whether a mosaic's tiles can be cast and painted one by one. */
+static inline bool spim_mode_shows_tiles(const spim_mode_row *mode)
+{
+    return spim_mode_is_maximum(mode) || mode->is_plane;
+}
+
 #endif

@@ -4,9 +4,13 @@
 
 #include "os/system.h"
 #include "source/boxes.h"
+#include "volume/glimpse.h"
+
+static const double least_turn = 0.01; /* seconds that a filter works before it gives way again */
 
 typedef struct spim_resident {
     struct spim_resident *next;
+    spim_brick_cache *cache;
     spim_volume *volume;
     unsigned purposes;
     enum { UNLOADED, IN_BACKGROUND, LOADED } state;
@@ -77,12 +81,16 @@ static bool is_void(const spim_volume_request *request)
     return spim_box_is_empty(request->spec.region.box);
 }
 
+/* One with the very box comes first, since a larger one may still be loading. */
 static resident *find(const spim_brick_cache *cache, const spim_volume_request *request,
                       bool exact_box)
 {
-    resident *entry = cache->first;
-    while (entry && !serves(entry->volume, request, exact_box)) entry = entry->next;
-    return entry;
+    resident *larger = NULL;
+    for (resident *entry = cache->first; entry; entry = entry->next) {
+        if (serves(entry->volume, request, true)) return entry;
+        if (!larger && serves(entry->volume, request, exact_box)) larger = entry;
+    }
+    return larger;
 }
 
 /* Gives the purpose to the volumes that serve the requests and to no other. Returns how many are
@@ -129,11 +137,45 @@ static bool has_room(const spim_brick_cache *cache, uint64_t bytes)
     return spim_size_add(spim_brick_cache_bytes(cache), bytes) <= cache->budget;
 }
 
+void spim_brick_cache_give_way(spim_brick_cache *cache, double seconds)
+{
+    cache->drawn_until = spim_os_seconds() + seconds;
+}
+
+typedef struct {
+    spim_brick_cache *cache;
+    spim_progress caller;
+    double since; /* its turn began */
+} courtesy;
+
+static bool give_way(void *user, const char *task, double fraction)
+{
+    courtesy *self = user;
+    spim_background *background = &self->cache->background;
+    const double now = spim_os_seconds(), latest = now + 3 * (now - self->since);
+    if (now < self->since + least_turn)
+        return self->caller.callback(self->caller.user, task, fraction);
+    bool goes_on;
+    while ((goes_on = self->caller.callback(self->caller.user, task, fraction)) &&
+           spim_os_seconds() < fmin(self->cache->drawn_until, latest)) {
+        spim_lock_take(&background->lock);
+        spim_lock_nap(&background->lock, &background->finished);
+        spim_lock_give(&background->lock);
+    }
+    self->since = spim_os_seconds();
+    return goes_on;
+}
+
 static spim_status load(void *user, spim_progress progress, spim_error *err)
 {
-    spim_volume *volume = user;
-    spim_statistics_clear(&volume->statistics);
-    return spim_volume_load(volume, progress, err);
+    const resident *entry = user;
+    courtesy polite = {entry->cache, progress, spim_os_seconds()};
+    if (progress.callback && spim_source_is_filtered(entry->volume->spec.source)) {
+        progress.callback = give_way;
+        progress.user = &polite;
+    }
+    spim_statistics_clear(&entry->volume->statistics);
+    return spim_volume_load(entry->volume, progress, err);
 }
 
 static spim_status add(spim_brick_cache *cache, const spim_volume_spec *spec, spim_purpose purpose,
@@ -146,7 +188,8 @@ static spim_status add(spim_brick_cache *cache, const spim_volume_spec *spec, sp
         free(entry);
         return status;
     }
-    entry->chore = (spim_chore){load, entry->volume};
+    entry->cache = cache;
+    entry->chore = (spim_chore){load, entry};
     entry->next = cache->first;
     cache->first = entry;
     assign(cache, entry, purpose);
@@ -189,10 +232,11 @@ static spim_status finish_loading(spim_brick_cache *cache, resident *entry, spim
 {
     if (entry->state == LOADED) return SPIM_OK;
     spim_background *background = &cache->background;
-    double start = spim_os_seconds();
+    const double start = spim_os_seconds(), drawn_until = atomic_exchange(&cache->drawn_until, 0);
     spim_status status = entry->state == IN_BACKGROUND
                              ? spim_background_wait(background, &entry->chore, progress, err)
-                             : load(entry->volume, progress, err);
+                             : load(entry, progress, err);
+    cache->drawn_until = drawn_until;
     if (status) {
         stop_loading(cache, entry);
         return status;

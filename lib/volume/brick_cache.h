@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
     struct spim_resident *first;
     spim_background background;
+    _Atomic double drawn_until; /* filters in the background give way to frames until then */
     uint64_t serials;
     spim_device *device; /* borrowed; it and the budget are for the owner to set */
     uint64_t budget;
@@ -30,6 +31,11 @@ typedef struct {
 void spim_brick_cache_init(spim_brick_cache *cache);
 void spim_brick_cache_clear(spim_brick_cache *cache);
 void spim_brick_cache_destroy(spim_brick_cache *cache);
+
+/* Frames and filters share the device's queue, where a frame would wait for as long as a filter
+ * goes on launching. So filters give way for this many seconds from now, but keep a quarter of the
+ * time. */
+void spim_brick_cache_give_way(spim_brick_cache *cache, double seconds);
 
 uint64_t spim_brick_cache_bytes(const spim_brick_cache *cache);
 

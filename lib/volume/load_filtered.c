@@ -166,6 +166,7 @@ spim_status spim_volume_load_filtered(spim_volume *volume, spim_progress progres
     spim_node *node = spim_pipeline_start(spec->source, volume->voxels.memory->device, spec->region,
                                           progress, &run);
     load.node = node;
+    if (spec->is_urgent) run.keep_limit = 0;
     spim_run_tiles(&run, node, volume->blocks, load_tile, &load);
     free(load.row);
     volume->statistics.min = (float)load.range[0];

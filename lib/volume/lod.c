@@ -26,6 +26,7 @@ void spim_lod_clear(spim_lod *lod)
 {
     spim_lod_level_clear(&lod->shown);
     spim_lod_level_clear(&lod->coming);
+    spim_glimpse_clear(&lod->glimpse);
     spim_lod_sources_prune(&lod->sources, NULL);
 }
 
@@ -38,9 +39,34 @@ static int finest_level_within(const choice *self, uint64_t bytes)
     return level;
 }
 
+static bool is_slow(const choice *self)
+{
+    return self->lod->glimpse.key == spim_glimpse_key(self->desc);
+}
+
+static spim_status plan_glimpses(choice *self, uint64_t allowance, spim_error *err)
+{
+    const size_t count = (size_t)self->desc->instance_count;
+    const spim_box *boxes = self->lod->glimpse.boxes;
+    const size_t levels = memcmp(boxes, boxes + count, count * sizeof *boxes) == 0 ? 1 : 2;
+    for (size_t i = 0; i < levels; i++) {
+        spim_lod_level *level = &self->levels[self->count++];
+        SPIM_TRY(spim_lod_level_make(&self->maker, boxes + i * count, 0, UINT64_MAX, allowance,
+                                     level, err));
+        level->skips_voxels = true;
+        for (spim_volume_request *each = level->selection.requests;
+             each < level->selection.requests + count; each++) {
+            each->spec.is_urgent = spim_source_is_filtered(each->spec.source);
+            each->may_be_larger &= !each->spec.is_urgent;
+        }
+    }
+    return SPIM_OK;
+}
+
 static spim_status plan_levels(choice *self, spim_error *err)
 {
     const spim_render_desc *desc = self->desc;
+    while (self->count) spim_lod_level_clear(&self->levels[--self->count]);
     for (int i = 0; i < desc->instance_count; i++) self->boxes[i] = desc->instances[i].region.box;
     uint64_t budget = self->lod->cache->budget;
     uint64_t whole = spim_reduction_bytes(self->maker.device, desc, desc->reduce);
@@ -48,8 +74,11 @@ static spim_status plan_levels(choice *self, spim_error *err)
     int last = fits ? 0 : finest_level_within(self, self->allowance / 8 * 7);
     uint64_t all = spim_lod_read_bytes(&self->maker, self->boxes, last);
     uint64_t spare = spim_size_min(fits ? (budget - whole) / 2 : budget, self->allowance);
+    const bool has_glimpses = is_slow(self) && spare >= SPIM_MIB;
+    if (has_glimpses) SPIM_TRY(plan_glimpses(self, spare, err));
     for (uint64_t limit = FIRST_READ;
-         limit < all / 3 && spare >= SPIM_MIB && self->count + 1 < MOST_LEVELS; limit *= 8)
+         !has_glimpses && limit < all / 3 && spare >= SPIM_MIB && self->count + 1 < MOST_LEVELS;
+         limit *= 8)
         SPIM_TRY(spim_lod_level_make(&self->maker, self->boxes, finest_level_within(self, limit),
                                      limit, spare, &self->levels[self->count++], err));
     return spim_lod_level_make(&self->maker, self->boxes, last, UINT64_MAX,
@@ -92,6 +121,12 @@ static spim_status take_best_level(choice *self, int *level, spim_progress progr
 {
     *level = self->count - 1;
     while (*level > 0 && readiness(self, &self->levels[*level]) < 1) --*level;
+    /* What loads for other levels would hold on to the pipeline. */
+    if (readiness(self, &self->levels[*level]) < 0 && !self->params->viewport &&
+        spim_filtered_voxels(self->desc->instances, self->desc->instance_count) > 0) {
+        SPIM_TRY(keep(self, NULL, 0, err));
+        spim_brick_cache_prefetch(self->lod->cache, SPIM_FOR_NEXT, NULL, 0);
+    }
     for (;; ++*level) {
         SPIM_TRY(require(self, &self->levels[*level], progress, err));
         if (*level + 1 == self->count) return SPIM_OK;
@@ -104,6 +139,31 @@ static spim_status take_best_level(choice *self, int *level, spim_progress progr
             fmin(pow(8, *level + 2 - self->count) * (1 + 7 * fmax(next, 0)) / 8, 0.999);
         return SPIM_OK;
     }
+}
+
+/* Begins again with a glimpse if filters prove slow, or if the view has left the last one while
+ * most of the work is still to do. */
+static spim_status take_level_soon(choice *self, int *level, spim_progress progress,
+                                   spim_error *err)
+{
+    spim_glimpse *glimpse = &self->lod->glimpse;
+    SPIM_TRY(plan_levels(self, err));
+    if (self->params->viewport) return take_best_level(self, level, progress, err);
+    if (!is_slow(self)) {
+        spim_patience patience;
+        const spim_status status =
+            take_best_level(self, level, spim_patience_begin(&patience, progress), err);
+        if (status != SPIM_ERR_CANCELLED || patience.share == 0) return status;
+        const spim_selection *tried = &self->levels[*level].selection;
+        glimpse->voxels = patience.share * spim_filtered_voxels(tried->instances, tried->count);
+    } else if (self->params->flags & (SPIM_RENDER_DRAFT | SPIM_RENDER_STOP_LOADING) ||
+               readiness(self, &self->levels[self->count - 1]) > 0.5 ||
+               !spim_glimpse_misses(glimpse, self->desc)) {
+        return take_best_level(self, level, progress, err);
+    }
+    SPIM_TRY(spim_glimpse_aim(glimpse, self->desc, err));
+    SPIM_TRY(plan_levels(self, err));
+    return take_best_level(self, level, progress, err);
 }
 
 static double voxel_bulk(const spim_lod_level *level)
@@ -230,8 +290,7 @@ static spim_status choose(choice *self, spim_selection *overview, spim_error *er
         spim_progress_begin(self->params->progress, self->params->progress_user, "loading");
     spim_supply *supply = self->supply;
     int level;
-    SPIM_TRY(plan_levels(self, err));
-    SPIM_TRY(take_best_level(self, &level, progress, err));
+    SPIM_TRY(take_level_soon(self, &level, progress, err));
     spim_supply_learn(supply);
     const spim_lod_level *chosen = &self->levels[level];
     if (level + 1 == self->count) SPIM_TRY(look_closer(self, &chosen, progress, err));

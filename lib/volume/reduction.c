@@ -46,7 +46,8 @@ uint64_t spim_reduction_bytes(const spim_device *device, const spim_render_desc 
     uint64_t bytes = 0;
     for (int c = 0; c < desc->instance_count; c++) {
         spim_volume_spec spec = spim_spec_for(desc, &desc->instances[c], factors);
-        if (!spim_box_is_empty(spec.region.box))
+        if (!spim_box_is_empty(spec.region.box) &&
+            !desc->channels[desc->instances[c].channel].repeats_owner)
             bytes = spim_size_add(bytes, spim_volume_bytes(device, &spec));
     }
     return bytes;

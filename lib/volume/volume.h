@@ -17,6 +17,7 @@ typedef struct {
     bool has_padding; /* in the whole that it may be a brick of; that becomes NaN */
     double offset;    /* subtracted from every voxel; see coding.h */
     bool as_floats;   /* since one kernel reads it along with voxels of another type */
+    bool is_urgent;   /* filters compute this box alone, and no whole result to keep */
 } spim_volume_spec;
 
 typedef struct {

@@ -126,3 +126,17 @@ def test_picking_among_no_labels_is_warned_of(new_renderer):
     render = new_renderer()
     render(np.ones((2, 2, 2), np.uint16), label_ids="3")
     assert any("'label-ids' has no effect" in message for message in render.messages)
+
+
+@pytest.mark.parametrize("style", ["flat", "outline"])
+@pytest.mark.parametrize("flips", [False, True])
+def test_a_filters_labels_lie_over_their_signal_as_a_files_do(render_once, saved, style, flips):
+    data = phantoms.blobs((10, 40, 48))
+    signal = data[..., ::-1].copy() if flips else data
+    labels, count = ndimage.label(signal > 12000, np.ones((3, 3, 3)))
+    steps = ["flip:axis=x"] * flips + ["threshold:value=12000", "label:connectivity=3"]
+    frame = render_once(data, filter="\n".join(steps), label_overlay=1, label_style=style)
+    expected = render_once(signal, labels=saved(labels.astype(np.uint32)), label_style=style)
+    assert count > 1
+    assert_array_equal(frame.values, signal.max(0))
+    assert_array_equal(frame.rgb, expected.rgb)

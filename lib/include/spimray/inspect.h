@@ -19,6 +19,11 @@ typedef struct {
     int64_t time;
     double time_interval_s; /* 0 if it is not stated */
     double time_s;          /* since the first time point; NaN if that is not known */
+
+    /* The outer corner of voxel 0, and a voxel's edges along its x, y and z, in the world. */
+    double voxel_corner[3], voxel_edges[3][3];
+    int64_t series_count;     /* the most that an input holds */
+    int64_t shows_all_series; /* 1 or 0 */
 } spim_frame_geometry_info;
 
 /* Directions are unit vectors, and points are lengths from the world's origin. */
@@ -33,6 +38,7 @@ typedef struct {
     float rgb[3]; /* from 0 to 1; of a colour map, its top end */
     /* NaN for a hidden channel. The range is that of the finite voxels that were loaded. */
     double window[2], range[2], iso;
+    int64_t has_labels_over; /* 1: by "label-overlay"; the other fields are then its signal's */
 } spim_frame_channel_info;
 
 /* Channels are counted across all inputs, hidden ones too. NULL past the last. */
@@ -51,7 +57,7 @@ typedef struct {
     int64_t channel;
     int64_t voxel[3];
     double point[3]; /* in the world */
-    double value;    /* of the voxel, as the source holds it */
+    double value;    /* of the voxel, as the source holds it; the ray's while filters still load */
 } spim_pick;
 
 /* The voxel that column u of row v shows: on the nearest surface, or else in the channel that is
