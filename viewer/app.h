@@ -15,7 +15,8 @@ typedef struct {
     long uploaded[PANE_COUNT]; /* each pane's count when its texture was filled */
     bool quitting, panels_hidden, slices_hidden, help_shown;
     tab tab;
-    bool folded[16];
+    bool folded[20];
+    int open_channel; /* whose settings show, where there are many */
     struct {
         int open_step;
         unsigned failures; /* of the session's, those that the tab has been opened for */

@@ -1,5 +1,6 @@
 /* The event loop. It sleeps until an event comes or something is due. */
 #include "panels/panels.h"
+#include "session/recent.h"
 #include "warm_up.h"
 
 static const double tooltip_delay = 0.45; /* seconds */
@@ -107,6 +108,7 @@ static double run_round(loop *l)
     session *s = a->session;
     window_measure(&a->window);
     session_receive(s);
+    recent_update(s);
     for (int i = 0; i < (s->is_held ? 1 : SETTLING_FRAMES); i++) {
         session_checkpoint(s);
         run_interface(l);

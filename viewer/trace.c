@@ -1,6 +1,7 @@
 #include "trace.h"
 
 #include "session/pipeline.h"
+#include "session/tools.h"
 
 static void note_control(void *user, const char *name, ui_rect rect)
 {
@@ -71,10 +72,12 @@ void trace_write(trace *t, session *s)
         "{s:[ii], s:I, s:I, s:b, s:s, s:o*, s:o*, s:o, s:o*, s:o, s:o}", "size",
         t->window->pixels[0], t->window->pixels[1], "marks", (json_int_t)t->marks, "paints",
         (json_int_t)t->paints, "at_rest", session_is_at_rest(s), "task",
-        worker_progress(s->worker).task, "pointer", json_string(status_of_pointer(s).text),
-        "status", json_string(status_of_picture(s).text), "messages", message_list(s), "scene",
-        scene_json(s->doc.scene), "panes", pane_list(s), "controls", json_deep_copy(t->controls)));
+        worker_progress(session_worker_at_work(s)).task, "pointer",
+        json_string(status_of_pointer(s).text), "status", json_string(status_of_picture(s).text),
+        "messages", message_list(s), "scene", scene_json(s->doc.scene), "panes", pane_list(s),
+        "controls", json_deep_copy(t->controls)));
     json_object_set_new(state, "clock", json_string(facts_time(&s->facts).text));
+    json_object_set_new(state, "ruler", json_string(ruler_report(s).text));
     json_object_set_new(state, "unsaved", json_boolean(s->recovery.is_unsaved));
     if (!json_equal(state, t->last)) {
         json_object_set_new(

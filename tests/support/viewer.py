@@ -231,6 +231,11 @@ class Viewer:
         assert self.process.wait(PATIENCE) == status, self.log.read_text()
 
 
+def records():
+    """What the viewers of a test have kept, but for the list of recent files."""
+    return sorted(path for path in Path(".state/spimray").glob("*") if path.name != "recent.json")
+
+
 def bead_place(viewer, channel, name="3D"):
     """Where the screen shows a bead of the fixture `beads`: the first is green, and the second
     magenta. A slice's guides are never as pure."""

@@ -12,7 +12,7 @@ import tifffile
 
 from support.files import read_json, read_png, write_sparse_stack, write_stack
 from support.paths import COMMAND
-from support.viewer import PATIENCE, wait_for
+from support.viewer import PATIENCE, records, wait_for
 
 
 def test_screen_screenshot_command_and_saved_scene_all_give_the_same_pixels(view, beads, spimray):
@@ -189,7 +189,7 @@ def test_the_time_is_the_planes_own_and_a_reused_scene_yields_to_the_file(view, 
     old = {"spimray": 1, "input": "beads.tif", "voxel-size": [3, 3, 3], "time-interval": 9}
     Path("old.json").write_text(json.dumps(old))
     viewer = view("new.ome.tif", "--scene", "old.json")
-    assert "voxel-size" not in viewer.scene and not Path(".state").exists()
+    assert "voxel-size" not in viewer.scene and not records()
     for shown in "2.5 s", "1:02:05":
         viewer.keys("Right")
         assert viewer.rest()["clock"] == shown

@@ -9,11 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.files import write_stack
-from support.viewer import PATIENCE, Screen, Viewer
-
-
-def records():
-    return sorted(Path(".state/spimray").glob("*"))
+from support.viewer import PATIENCE, Screen, Viewer, records
 
 
 def offers(viewer):
@@ -27,7 +23,7 @@ def kept(viewer):
 
 def test_scene_steps_and_keyframes_return_from_any_folder_and_looking_leaves_nothing(view, beads):
     view("beads.tif", "--azimuth", 10).quit()
-    assert not Path(".state").exists()
+    assert not records()
 
     write_stack("kernel.tif", beads[0, 0, 0, :3, :3])
     viewer = view("beads.tif", "-f", "convolve:kernel=@kernel.tif", "-f", "flip:axis=x")

@@ -1,60 +1,12 @@
 /* The viewer's session, driven as a front end would, with no display. */
-#include <ftw.h>
-#include <semaphore.h>
-
-#include "../unit/check.h"
+#include "front_end.h"
 #include "session/channels.h"
 #include "session/curve.h"
 #include "session/light.h"
 
-enum { PATIENCE = 300 }; /* seconds; only a failing test waits this long */
-
-typedef struct {
-    session *s;
-    sem_t woken;
-} front_end;
-
-static spim_context *context;
-
-static void wake(void *user)
-{
-    sem_post(&((front_end *)user)->woken);
-}
-
-/* One round, and a sleep that nothing but the session ends. Returns false at rest. */
-static bool run_round(front_end *f)
-{
-    session_receive(f->s);
-    session_send(f->s);
-    const double due = session_rest(f->s), until = fmin(due, seconds_now() + PATIENCE);
-    if (session_is_at_rest(f->s)) return false;
-    const int problem =
-        sem_clockwait(&f->woken, CLOCK_MONOTONIC,
-                      &(struct timespec){(time_t)until, (long)(1e9 * fmod(until, 1))});
-    assert_true(!problem || until == due);
-    return true;
-}
-
-static const spim_frame *rest(front_end *f)
-{
-    while (run_round(f)) continue;
-    assert_true(session_knows_data(f->s));
-    return f->s->panes[PANE_3D].shown.frame;
-}
-
 static session *open_demo(front_end *f, int side)
 {
-    spim_error err;
-    spim_scene *empty;
-    sem_init(&f->woken, 0, 0);
-    assert_ok(spim_scene_create(&empty, &err));
-    assert_ok(
-        session_create(context, consent_document(empty, LEAVE_FOR_ALL), wake, f, &f->s, &err));
-    f->s->panes[PANE_3D].size[0] = f->s->panes[PANE_3D].size[1] = side;
-    assert_false(session_command(f->s, "play"));
-    session_open_one(f->s, "demo:");
-    rest(f);
-    return f->s;
+    return open_session(f, "demo:", side);
 }
 
 /* A drag along the whole side turns by 200 degrees. */
@@ -176,11 +128,6 @@ TEST(two_sessions_on_one_context_leave_each_other_alone)
     session_destroy(one.s);
 }
 
-static void assert_option(const session *s, const char *name, const char *text)
-{
-    assert_string_equal(option_phrase(s->doc.scene, name).text, text);
-}
-
 TEST(a_curve_is_plotted_through_its_gamma_and_its_points_keep_their_order)
 {
     front_end f;
@@ -260,12 +207,6 @@ TEST(a_new_colour_wants_a_draft_only_where_the_rays_carry_it)
     session_destroy(s);
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *where)
-{
-    (void)about, (void)kind, (void)where;
-    return remove(path);
-}
-
 TEST(an_edit_is_not_taken_back_for_the_failure_of_the_one_before)
 {
     front_end f;
@@ -280,10 +221,6 @@ TEST(an_edit_is_not_taken_back_for_the_failure_of_the_one_before)
 
 int main(void)
 {
-    char folder[] = "/tmp/spimray-session-XXXXXX";
-    if (!mkdtemp(folder) || setenv("XDG_STATE_HOME", folder, 1) ||
-        spim_context_create(NULL, &context, NULL))
-        return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_drag_gives_drafts_and_then_the_exact_frame_and_is_one_step),
         cmocka_unit_test(quarter_turns_are_stored_exactly_from_any_view_and_over_the_poles),
@@ -295,7 +232,5 @@ int main(void)
         cmocka_unit_test(the_light_follows_the_pointer_with_ctrl_where_there_is_one),
         cmocka_unit_test(a_new_colour_wants_a_draft_only_where_the_rays_carry_it),
     };
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    spim_context_destroy(context);
-    return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) || failures;
+    return cmocka_run_group_tests(tests, enter_folder, leave_folder);
 }

@@ -44,6 +44,21 @@ int grow_field(ImGuiInputTextCallbackData *data)
     return 0;
 }
 
+/* Returns whether it was clicked. A row is one item, and each heading its own. */
+bool show_cell(const ui_table *table, int row, int column)
+{
+    ImGui::TableNextColumn();
+    const std::string text = table->cell(table->user, row, column);
+    if (row >= 0 && column > 0) {
+        ImGui::TextUnformatted(text.c_str());
+        return false;
+    }
+    const std::string label = row < 0 ? text : text + "##Row " + std::to_string(row + 1);
+    return announced(label.c_str(),
+                     ImGui::Selectable(label.c_str(), row >= 0 && row == table->chosen,
+                                       row < 0 ? 0 : ImGuiSelectableFlags_SpanAllColumns));
+}
+
 } // namespace
 
 void ui_watch(void (*watch)(void *user, const char *name, ui_rect rect), void *user)
@@ -176,6 +191,31 @@ ui_edit ui_field(const char *label, const char *text, const char *hint, float wi
     return edit;
 }
 
+ui_table_click ui_table_show(const char *name, const ui_table *table)
+{
+    ui_table_click click = {-1, -1};
+    if (!ImGui::BeginTable(name, table->columns,
+                           ImGuiTableFlags_ScrollX | ImGuiTableFlags_ScrollY |
+                               ImGuiTableFlags_RowBg | ImGuiTableFlags_PadOuterX))
+        return click;
+    for (int column = 0; column < table->columns; column++) {
+        const float heading =
+            ImGui::CalcTextSize(table->cell(table->user, -1, column), nullptr, true).x;
+        ImGui::TableSetupColumn("", ImGuiTableColumnFlags_WidthFixed, SDL_max(heading + 20, 58));
+    }
+    ImGui::TableSetupScrollFreeze(0, 1);
+    ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
+    for (int column = 0; column < table->columns; column++)
+        if (show_cell(table, -1, column)) click.heading = column;
+    ImGuiListClipper in_view;
+    for (in_view.Begin(table->rows); in_view.Step();)
+        for (int row = in_view.DisplayStart; row < in_view.DisplayEnd; row++)
+            for (int column = 0; column < table->columns; column++)
+                if (show_cell(table, row, column)) click.row = row;
+    ImGui::EndTable();
+    return click;
+}
+
 ui_touch ui_area(const char *label, float width, float height)
 {
     const ImGuiIO &io = ImGui::GetIO();
@@ -187,6 +227,7 @@ ui_touch ui_area(const char *label, float width, float height)
     touch.hovered = ImGui::IsItemHovered();
     touch.pressed = ImGui::IsItemActivated();
     touch.held = ImGui::IsItemActive();
+    touch.released = ImGui::IsItemDeactivated();
     touch.primary = io.MouseDown[0];
     touch.double_clicked = touch.pressed && touch.primary && input.double_click;
     if (touch.held && !touch.pressed)

@@ -11,6 +11,11 @@ void ui_draw_disc(ui_point middle, float radius, ui_color color)
     canvas()->AddCircleFilled(vec(middle), radius, faded(color), 16);
 }
 
+void ui_draw_ring(ui_point middle, float radius, ui_color color, float width)
+{
+    canvas()->AddCircle(vec(middle), radius, faded(color), 0, width);
+}
+
 void ui_draw_ramp(ui_rect rect, ui_color left, ui_color right)
 {
     canvas()->AddRectFilledMultiColor(low(rect), high(rect), faded(left), faded(right),

@@ -15,7 +15,7 @@ void apply_theme(ImGuiStyle &style)
         {UI_DIM, {ImGuiCol_TextDisabled, ImGuiCol_ScrollbarGrabActive}},
         {UI_POPUP, {ImGuiCol_WindowBg, ImGuiCol_PopupBg}},
         {UI_PANEL, {ImGuiCol_ChildBg}},
-        {UI_FIELD, {ImGuiCol_FrameBg, ImGuiCol_Button}},
+        {UI_FIELD, {ImGuiCol_FrameBg, ImGuiCol_Button, ImGuiCol_TableHeaderBg}},
         {UI_HOVER,
          {ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_ButtonHovered,
           ImGuiCol_HeaderHovered, ImGuiCol_Border, ImGuiCol_ScrollbarGrab,

@@ -79,7 +79,8 @@ void control_group(session *s, const char *group)
         for (int i = 0; spim_option_at(i); i++) {
             const spim_option *option = spim_option_at(i);
             bool is_switch = !option->syntax || option->syntax[0] == '[';
-            if (strcmp(option->group, group) == 0 && is_switch == switches)
+            bool is_with_series = strncmp(option->name, "tile-", 5) == 0;
+            if (strcmp(option->group, group) == 0 && is_switch == switches && !is_with_series)
                 control_option(s, option->name);
         }
 }

@@ -7,12 +7,11 @@ enum { MOST_CLIP_NUMBERS = 1024 };
 
 static void show_crop(session *s)
 {
-    double ends[3][2] = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}};
-    bool cropped = option_numbers(s->doc.scene, "crop", (double *)ends, 6), changed = false;
+    double ends[3][2];
+    camera_crop_ends(s, s->doc.scene, ends);
+    bool cropped = option_is_set(s->doc.scene, "crop"), changed = false;
     for (int axis = 0; axis < 3; axis++) {
         double side = (double)s->facts.shape[axis];
-        ends[axis][0] = fmax(ends[axis][0], 0);
-        ends[axis][1] = fmin(ends[axis][1], side);
         phrase name = phrase_of("%c", 'x' + axis);
         ui_text(axis_color(axis), name.text);
         ui_tooltip("The crop, in voxels");

@@ -9,8 +9,10 @@ static const command mouse[] = {
     {.keys = {"Ctrl+drag"}, "Move the light, in the mode lit"},
     {.keys = {"Wheel"}, "Zoom toward the pointer"},
     {.keys = {"Double click"}, "Centre on the voxel"},
+    {.keys = {"Drag a handle"}, "In Geometry: cut; Shift tilts a plane"},
     {.keys = {"Drag in a slice"}, "Move the other slices"},
     {.keys = {"Wheel in a slice"}, "Step through the planes"},
+    {.keys = {"Ctrl+wheel"}, "Zoom an enlarged slice"},
 };
 
 static const command *row_at(int index)

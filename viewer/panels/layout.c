@@ -1,5 +1,6 @@
 /* Where the parts of the window go. */
 #include "panels/panels.h"
+#include "session/objects.h"
 #include "session/pipeline.h"
 
 enum { TOOLBAR_HEIGHT = 40, STATUS_HEIGHT = 28, TIMELINE_HEIGHT = 38, SIDEBAR_WIDTH = 332 };
@@ -23,9 +24,11 @@ static ui_rect cut(ui_rect *rest, side where, float size)
 static void show_volume(app *a, ui_rect *rest)
 {
     session *s = a->session;
-    bool has_slices = !a->slices_hidden && s->facts.shape[2] != 1;
+    bool has_slices = !a->slices_hidden && s->facts.shape[2] != 1 && !slice_filling(s);
+    s->shows_handles = !a->panels_hidden && a->tab == TAB_GEOMETRY;
     if (!a->panels_hidden) {
         sidebar_show(a, cut(rest, LEFT, SIDEBAR_WIDTH));
+        if (objects_of(s)) objects_show(s, cut(rest, BOTTOM, roundf(rest->height * 0.3f)));
         if (s->facts.times > 1) timeline_show(s, cut(rest, BOTTOM, TIMELINE_HEIGHT));
         if (has_slices && rest->width >= NARROWEST_BESIDE_SLICES)
             slices_show(a, cut(rest, RIGHT, roundf(rest->width * 0.26f)));
@@ -54,6 +57,7 @@ void layout_show(app *a)
     if (!a->panels_hidden) status_show(s, status);
     if (!a->filters.is_drafting) pipeline_draft(s, NULL);
     if (!a->panels_hidden) offers_show(s, rest);
+    if (!a->panels_hidden) tool_box_show(a, rest);
     consent_box_show(s, rest);
     progress_show(s, rest);
     message_box_show(s, rest);

@@ -18,7 +18,10 @@ static phrase summary_of(const store_entry *offer)
     const int steps = record_steps(offer->record), keyframes = record_keyframes(offer->record);
     add_count(&line, steps, "filter");
     add_count(&line, keyframes, "keyframe");
-    return steps || keyframes ? line : phrase_of("%s, the view", line.text);
+    add_count(&line, record_points(offer->record), "point");
+    return steps || keyframes || record_points(offer->record)
+               ? line
+               : phrase_of("%s, the view", line.text);
 }
 
 /* Returns whether it was answered, which changes the list. */
@@ -49,7 +52,8 @@ void offers_show(session *s, ui_rect over)
     if (!count || s->good.sitting != theirs || s->doc.sitting != theirs) return;
     const float width = fminf(WIDTH, over.width - 2 * UI_PADDING);
     const float height = (float)(count + 1) * (UI_ROW_HEIGHT + UI_GAP) + 14;
-    const float below = worker_progress(s->worker).task[0] ? ABOVE_PROGRESS : UI_PADDING;
+    const float below =
+        worker_progress(session_worker_at_work(s)).task[0] ? ABOVE_PROGRESS : UI_PADDING;
     widget_box_begin("Offers", over, over.y + over.height - below - height, width);
     const ui_rect row = ui_room();
     ui_text(UI_DIM, phrase_fitted("Your earlier work on this volume", row.width - ICON_WIDTH).text);

@@ -16,14 +16,22 @@ void slices_show(app *a, ui_rect rect);
 void welcome_show(app *a, ui_rect rect);
 void help_show(app *a);
 void timeline_show(session *s, ui_rect rect);
+void objects_show(session *s, ui_rect rect);
+void tool_box_show(app *a, ui_rect over);
+/* Returns whether one was opened. */
+bool recent_list_show(session *s, float width);
 void status_show(session *s, ui_rect rect);
 void progress_show(session *s, ui_rect over);
 void message_box_show(session *s, ui_rect over);
 void offers_show(session *s, ui_rect over);
 void consent_box_show(session *s, ui_rect over);
 
-/* The sections of the sidebar. The last four open the file chooser. */
-void channels_panel(session *s);
+/* The sections of the sidebar. */
+bool series_panel_applies(const session *s);
+void series_panel(session *s);
+bool stitch_panel_applies(const session *s);
+void stitch_panel(session *s);
+void channels_panel(app *a);
 void rendering_panel(session *s);
 void volume_panel(session *s);
 void reading_panel(session *s);
@@ -80,9 +88,11 @@ void color_choice(session *s, int channel, float width);
 
 /* guides.c: lines over a pane's picture. */
 
-/* The whole box, the crop and the clipping plane. */
+/* The whole box, the crop and the clipping plane, with their handles. */
 void guides_draw_cuts(const session *s, ui_rect rect);
 void guides_draw_cursor(const session *s, int index, ui_rect rect);
+/* The ruler, the placed points and the chosen object. */
+void guides_draw_marks(const session *s, int index, ui_rect rect);
 
 /* filter_keys.c */
 

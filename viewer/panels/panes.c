@@ -40,25 +40,17 @@ static ui_rect show_pane(app *a, int index, const char *name, ui_rect rect)
         .double_clicked = touch.double_clicked,
         .primary = touch.primary,
         .shift = SDL_GetModState() & KMOD_SHIFT,
-        .ctrl = SDL_GetModState() & (KMOD_CTRL | KMOD_GUI)};
+        .ctrl = SDL_GetModState() & (KMOD_CTRL | KMOD_GUI),
+        .pressed = touch.pressed,
+        .released = touch.released};
     session_gesture(a->session, index, &g);
     return rect;
 }
 
-void picture_show(app *a, ui_rect rect)
+/* The slice `index`, in the pane that shows it. */
+static void draw_caption(const session *s, int index, const pane *p, ui_rect rect)
 {
-    const session *s = a->session;
-    ui_region_begin("Picture", rect, (ui_point){0}, UI_REGION_FIXED);
-    rect = show_pane(a, PANE_3D, "3D", rect);
-    if (session_knows_data(s)) {
-        if (!a->panels_hidden && a->tab == TAB_GEOMETRY) guides_draw_cuts(s, rect);
-        if (s->pointed.pane > PANE_3D) guides_draw_cursor(s, PANE_3D, rect);
-    }
-    ui_region_end();
-}
-
-static void draw_caption(const session *s, int index, const char *name, ui_rect rect)
-{
+    const char *name = spim_option_find("view")->choices[index - PANE_XY];
     int along = slice_axis(index);
     phrase place = phrase_of("%c %s%s", 'x' + along,
                              facts_length(&s->facts, along, slice_cursor(s).at[along]).text,
@@ -68,10 +60,46 @@ static void draw_caption(const session *s, int index, const char *name, ui_rect 
                 0x000000A0, 4);
     ui_draw_text((ui_point){rect.x + 9, rect.y + 7}, axis_color(along), name);
     ui_draw_text((ui_point){rect.x + 9 + indent, rect.y + 7}, UI_DIM, place.text);
-    const int64_t *by = spim_frame_describe(s->panes[index].shown.frame)->reduction;
+    const int64_t *by = spim_frame_describe(p->shown.frame)->reduction;
     if (by[0] * by[1] * by[2] > 1)
         ui_draw_text((ui_point){rect.x + 9, rect.y + rect.height - 22}, UI_WARNING,
                      facts_reduction(by).text);
+}
+
+/* In a pane's top right corner. It comes before the pane, since the first control takes a click. */
+static ui_touch corner_button(const char *name, const char *help, ui_rect pane_rect, float width)
+{
+    ui_move_to((ui_point){pane_rect.x + pane_rect.width - width - 4, pane_rect.y + 4});
+    const ui_touch touch = ui_area(name, width, 21);
+    ui_tooltip(help);
+    return touch;
+}
+
+static void draw_corner_button(const ui_touch *touch, const char *text)
+{
+    const ui_rect rect = touch->rect;
+    ui_draw_box(rect, touch->hovered ? UI_HOVER : 0x000000A0, 4);
+    ui_draw_text((ui_point){roundf(rect.x + (rect.width - ui_text_size(text).x) / 2), rect.y + 3},
+                 touch->hovered ? UI_TEXT : UI_DIM, text);
+}
+
+void picture_show(app *a, ui_rect rect)
+{
+    session *s = a->session;
+    const int filling = a->panels_hidden ? PANE_3D : slice_filling(s);
+    ui_region_begin("Picture", rect, (ui_point){0}, UI_REGION_FIXED);
+    ui_touch back = {0};
+    if (filling) back = corner_button("Back to 3D", "E", rect, 88);
+    rect = show_pane(a, PANE_3D, "3D", rect);
+    if (session_knows_data(s)) {
+        if (s->shows_handles) guides_draw_cuts(s, rect);
+        if (s->pointed.pane > PANE_3D) guides_draw_cursor(s, PANE_3D, rect);
+        if (!a->panels_hidden || s->tool) guides_draw_marks(s, PANE_3D, rect);
+    }
+    if (filling) draw_caption(s, filling, &s->panes[PANE_3D], rect);
+    if (filling) draw_corner_button(&back, "Back to 3D");
+    if (back.clicked) slice_fill(s, PANE_3D);
+    ui_region_end();
 }
 
 void slices_show(app *a, ui_rect rect)
@@ -83,10 +111,15 @@ void slices_show(app *a, ui_rect rect)
         int index = PANE_XY + i;
         ui_rect part = {rect.x + DIVIDER, rect.y + (float)i * step, rect.width - DIVIDER,
                         step - DIVIDER};
+        const ui_touch fill = corner_button(phrase_of("Enlarge %s", names[i]).text,
+                                            "Fill the window with this slice (E)", part, 22);
         part = show_pane(a, index, phrase_of("%s slice", names[i]).text, part);
         if (!session_knows_data(a->session) || !a->session->panes[index].shown.frame) continue;
         guides_draw_cursor(a->session, index, part);
-        draw_caption(a->session, index, names[i], part);
+        guides_draw_marks(a->session, index, part);
+        draw_caption(a->session, index, &a->session->panes[index], part);
+        draw_corner_button(&fill, "□");
+        if (fill.clicked) slice_fill(a->session, index);
     }
     ui_region_end();
 }

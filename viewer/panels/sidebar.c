@@ -10,13 +10,16 @@ static const struct {
     tab tab;
     const char *title;
     void (*show)(session *s);
-    void (*show_in_window)(app *a); /* instead */
+    void (*show_in_window)(app *a);    /* instead */
+    bool (*applies)(const session *s); /* NULL: always */
 } sections[] = {
+    {TAB_DISPLAY, "Series", series_panel, NULL, series_panel_applies},
     {TAB_DISPLAY, "Rendering", rendering_panel},
-    {TAB_DISPLAY, "Channels", channels_panel},
+    {TAB_DISPLAY, "Channels", NULL, channels_panel},
     {TAB_DISPLAY, "Annotations", NULL, annotations_panel},
     {TAB_GEOMETRY, "Cuts", cuts_panel},
     {TAB_GEOMETRY, "Volume", volume_panel},
+    {TAB_GEOMETRY, "Tiles", stitch_panel, NULL, stitch_panel_applies},
     {TAB_GEOMETRY, "Camera", camera_panel},
     {TAB_GEOMETRY, "File", reading_panel},
     {TAB_FILTERS, "Pipeline", NULL, filters_panel},
@@ -58,7 +61,8 @@ void sidebar_show(app *a, ui_rect rect)
     ui_region_begin(tab_names[a->tab], rect, (ui_point){UI_PADDING, UI_GAP}, UI_REGION_SCROLLS);
     bool first = true;
     for (size_t i = 0; i < SDL_arraysize(sections) && session_knows_data(a->session); i++) {
-        if (sections[i].tab != a->tab) continue;
+        if (sections[i].tab != a->tab || (sections[i].applies && !sections[i].applies(a->session)))
+            continue;
         if (!first) widget_rule();
         first = false;
         if (!widget_section(sections[i].title, &a->folded[i])) continue;

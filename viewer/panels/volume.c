@@ -83,7 +83,6 @@ void volume_panel(session *s)
 
 void reading_panel(session *s)
 {
-    if (control_option(s, "series")) camera_refit(s);
     control_option(s, "level");
     control_option(s, "reduce");
     control_group(s, "Reading");

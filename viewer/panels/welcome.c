@@ -1,5 +1,6 @@
 /* What an empty viewer shows. */
 #include "panels/panels.h"
+#include "session/recent.h"
 
 static void draw_centred(ui_rect rect, float y, ui_color color, const char *text)
 {
@@ -12,7 +13,8 @@ void welcome_show(app *a, ui_rect rect)
     const float button_width = 150;
     ui_region_begin("Welcome", rect, (ui_point){0}, UI_REGION_FIXED);
     ui_draw_box(rect, UI_BACKDROP, 0);
-    float middle = roundf(rect.y + rect.height / 2);
+    const float list_height = (float)recent_count(a->session) * (UI_ROW_HEIGHT - 2 + UI_GAP);
+    const float middle = roundf(rect.y + fmaxf((rect.height - list_height) / 2, 90));
     ui_font_begin(UI_FONT_TITLE);
     draw_centred(rect, middle - 80, UI_TEXT, "spimray");
     ui_font_end();
@@ -22,5 +24,8 @@ void welcome_show(app *a, ui_rect rect)
     ui_same_line(2 * UI_GAP);
     if (widget_button("Show the demo", button_width, true, "A made-up fly embryo"))
         session_open_one(a->session, "demo:");
+    const float list_width = fminf(520, rect.width);
+    ui_move_to((ui_point){roundf(rect.x + (rect.width - list_width) / 2), middle + 60});
+    recent_list_show(a->session, list_width);
     ui_region_end();
 }

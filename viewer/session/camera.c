@@ -99,6 +99,16 @@ void camera_pin(session *s)
         set_field(s, pixel_to_fit_box(s, s->panes[PANE_3D].size));
 }
 
+void camera_crop_ends(const session *s, const spim_scene *scene, double ends[3][2])
+{
+    const bool is_cropped = option_numbers(scene, "crop", (double *)ends, 6);
+    for (int axis = 0; axis < 3; axis++) {
+        const double side = (double)s->facts.shape[axis];
+        ends[axis][0] = is_cropped ? fmax(ends[axis][0], 0) : 0;
+        ends[axis][1] = is_cropped ? fmin(ends[axis][1], side) : side;
+    }
+}
+
 void camera_crop(session *s, double ends[3][2])
 {
     bool whole = true;
@@ -147,6 +157,14 @@ void camera_zoom(session *s, double factor, double anchor_right, double anchor_d
     camera_pan(s, -growth * anchor_right, -growth * anchor_down);
 }
 
+void camera_frame(session *s, world_point point, double height)
+{
+    camera_pin(s);
+    const double factor = pixel_on_show(s) * s->panes[PANE_3D].size[1] / height;
+    camera_zoom(s, fmax(factor, fmin(1 / option_number(s->doc.scene, "zoom"), 1)), 0, 0);
+    camera_center_on(s, point);
+}
+
 static void clear_options(session *s, const char *const *names)
 {
     for (; *names; names++) session_set(s, *names, NULL);
@@ -162,13 +180,15 @@ void camera_view_along(session *s, const char *view)
 void camera_refit(session *s)
 {
     if (has_matrices(s)) leave_matrices(s);
+    const world_point cursor = slice_cursor(s);
     clear_options(s, WORDS("center", "zoom", "size", "pixel-size"));
+    if (slice_filling(s)) slice_move_cursor(s, cursor);
 }
 
 void camera_reset(session *s)
 {
     camera_refit(s);
-    camera_view_along(s, NULL);
+    if (!slice_filling(s)) camera_view_along(s, NULL);
     s->spinning = false;
 }
 

@@ -11,6 +11,8 @@
 void camera_fit(const session *s, spim_scene *scene, const int size[2]);
 /* Fixes the field of view, and turns matrices into the camera options. */
 void camera_pin(session *s);
+/* The ends of a scene's crop, in voxels, within the volume on show. */
+void camera_crop_ends(const session *s, const spim_scene *scene, double ends[3][2]);
 /* Crops to the voxels nearest to these ends, and keeps the centre from following. */
 void camera_crop(session *s, double ends[3][2]);
 world_point camera_center(const session *s);
@@ -21,6 +23,8 @@ void camera_turn(session *s, double right_degrees, double down_degrees);
 void camera_pan(session *s, double right, double down);
 void camera_zoom(session *s, double factor, double anchor_right, double anchor_down);
 void camera_center_on(session *s, world_point point);
+/* The same, and zooms so that the picture is this high, if that magnifies. */
+void camera_frame(session *s, world_point point, double height);
 void camera_view_along(session *s, const char *view);
 /* Frames the box again, from the same side. */
 void camera_refit(session *s);

@@ -264,6 +264,40 @@ void channel_show(session *s, int channel, bool shown)
     json_decref(own);
 }
 
+/* The extra "solo" says of each channel whether it was shown before. */
+bool channel_is_solo(const session *s, int channel)
+{
+    return json_array_size(json_object_get(s->doc.extras, "solo")) && count_shown(s) == 1 &&
+           channel_at(s, 0) == channel;
+}
+
+void channel_solo(session *s, int channel)
+{
+    const bool ends = channel_is_solo(s, channel), begins = !channel_is_solo(s, channel_at(s, 0));
+    json_t *before = document_list(&s->doc, "solo");
+    if (begins) json_array_clear(before);
+    for (int each = 0; each < s->facts.channel_count && begins; each++)
+        json_array_append_new(before, json_boolean(channel_place(s, each) >= 0));
+    /* Some are shown first, since the last cannot be hidden. */
+    for (int shows = 1; shows >= 0; shows--)
+        for (int each = 0; each < s->facts.channel_count; each++) {
+            const bool wanted =
+                ends ? json_is_true(json_array_get(before, (size_t)each)) : each == channel;
+            if (wanted == shows && wanted != (channel_place(s, each) >= 0))
+                channel_show(s, each, wanted);
+        }
+    if (ends) json_array_clear(before);
+}
+
+bool channels_show_labels(const session *s)
+{
+    for (int place = 0, each; (each = channel_at(s, place)) >= 0; place++)
+        if (facts_channel(&s->facts, each)->is_labels ||
+            facts_channel(&s->facts, each)->has_labels_over)
+            return true;
+    return false;
+}
+
 /* No window carries over to other units. */
 void channel_set_mode(session *s, int channel, const char *mode)
 {
@@ -275,6 +309,24 @@ void channel_set_mode(session *s, int channel, const char *mode)
         session_set(s, "mode", mode);
     else
         channel_set(s, channel, "mode", mode);
+}
+
+void channels_show_one_plane(session *s)
+{
+    const char *const *mode = spim_option_find("mode")->choices;
+    while (!spim_mode_has(*mode, SPIM_TRAIT_ONE_PLANE)) mode++;
+    json_t *held = must(json_array());
+    for (int place = 0, each; (each = channel_at(s, place)) >= 0; place++) {
+        json_t *ends = json_object_get(s->held_windows, window_key(s, each).text);
+        json_array_append(held, ends && !channel_has(s, each, SPIM_TRAIT_OWN_WINDOW) ? ends
+                                                                                     : json_null());
+    }
+    channel_set_mode(s, -1, *mode);
+    for (int place = 0, each; (each = channel_at(s, place)) >= 0; place++) {
+        json_t *ends = json_array_get(held, (size_t)place);
+        if (json_is_array(ends)) json_object_set(s->held_windows, window_key(s, each).text, ends);
+    }
+    json_decref(held);
 }
 
 void channel_auto_window(session *s, int channel)

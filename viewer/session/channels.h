@@ -26,8 +26,15 @@ bool channels_take(const session *s, const char *option);
 void channel_set(session *s, int channel, const char *option, const char *item);
 /* A hidden channel keeps its settings for when it returns. */
 void channel_show(session *s, int channel, bool shown);
+/* Shows it alone; or if it is so already, those that were shown before. */
+void channel_solo(session *s, int channel);
+bool channel_is_solo(const session *s, int channel);
+/* Whether any that is shown is labels, or has those of its filters over it. */
+bool channels_show_labels(const session *s);
 /* For all channels if `channel` is -1. */
 void channel_set_mode(session *s, int channel, const char *mode);
+/* Gives all that mode. Automatic windows stay as they are, where they fit the voxels. */
+void channels_show_one_plane(session *s);
 /* Chooses the window anew, from the data on show. */
 void channel_auto_window(session *s, int channel);
 

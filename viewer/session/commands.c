@@ -5,6 +5,18 @@
 static void look_along(session *s, int view)
 {
     camera_view_along(s, spim_option_find("view")->choices[view]);
+    if (slice_filling(s)) slice_move_cursor(s, slice_cursor(s));
+}
+
+static void toggle_fill(session *s)
+{
+    slice_fill(s, slice_filling(s) ? PANE_3D : MAX(s->pointed.pane, PANE_XY));
+}
+
+static void toggle_tool(session *s, int tool)
+{
+    s->tool = s->tool == (pointer_tool)tool ? TOOL_NONE : (pointer_tool)tool;
+    s->ruler.count = 0;
 }
 
 static void next_mode(session *s)
@@ -26,8 +38,12 @@ static void cancel(session *s)
     if (messages_dismiss(&s->messages)) return;
     if (worker_progress(s->worker).task[0])
         worker_cancel(s->worker);
-    else if (panes_await_voxels(s))
+    else if (s->tool)
+        toggle_tool(s, TOOL_NONE);
+    else if (panes_await_voxels(s) && !s->stopped)
         panes_stop_loading(s, true);
+    else if (worker_progress(s->exporter).task[0])
+        worker_cancel(s->exporter);
 }
 
 static const command commands[] = {
@@ -47,6 +63,21 @@ static const command commands[] = {
     {"save-picture", NEEDS_INPUT, {"S", "Ctrl+S"}, "Save a PNG in the current folder"},
     {"copy-command", NEEDS_INPUT, {"Ctrl+C"}, "Copy the command for this picture"},
     {"slices", NEEDS_NOTHING, {"O"}, "The orthogonal slices"},
+    {"fill", NEEDS_DATA, {"E"}, "Enlarge the slice under the pointer", toggle_fill},
+    {"ruler",
+     NEEDS_DATA,
+     {"D"},
+     "Measure a distance, by two clicks",
+     NULL,
+     toggle_tool,
+     TOOL_RULER},
+    {"place-points",
+     NEEDS_DATA,
+     {"N"},
+     "Place points; a right click removes",
+     NULL,
+     toggle_tool,
+     TOOL_POINTS},
     {"panels", NEEDS_NOTHING, {"Tab"}, "Hide the panels"},
     {"full-screen", NEEDS_NOTHING, {"F"}, "Full screen"},
     {"cancel", NEEDS_NOTHING, {"Escape"}, "Cancel, or dismiss a message", cancel, .label = "Esc"},

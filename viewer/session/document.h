@@ -11,7 +11,7 @@
 typedef struct {
     spim_scene *scene;
     /* What a scene has no place for, by name: switched-off filter steps, the settings of hidden
-     * channels, keyframes. */
+     * channels, keyframes, placed points. */
     json_t *extras;
     json_t *foreign;  /* what it still needs the user's word for; see session/consent.h */
     unsigned sitting; /* see session/recovery.h; 0 without an input */

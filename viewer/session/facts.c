@@ -42,6 +42,14 @@ facts facts_of(const spim_frame *frame)
     return f;
 }
 
+world_point facts_point(const facts *f, const double voxel[3])
+{
+    const spim_frame_geometry_info *g = spim_frame_geometry(f->frame);
+    world_point point = point_of(g->voxel_corner);
+    for (int i = 0; i < 9; i++) point.at[i % 3] += voxel[i / 3] * g->voxel_edges[i / 3][i % 3];
+    return point;
+}
+
 const spim_frame_channel_info *facts_channel(const facts *f, int channel)
 {
     return spim_frame_channel(f->frame, channel);

@@ -1,5 +1,7 @@
 #include "session/guides.h"
 
+#include "session/camera.h"
+
 static const uint32_t whole_color = 0x959DAB60, plane_color = 0xEDBE62FF;
 
 uint32_t axis_color(int axis)
@@ -48,12 +50,18 @@ static vec3s corner_of(const canvas *c, bounds box, int corner)
     return point_offset(c->origin, box.low);
 }
 
-static void draw_box(const canvas *c, bounds box, bool bright)
+/* A box of voxels, which leans in the world if they are deskewed. */
+static void draw_box(const canvas *c, const facts *f, double ends[3][2], bool bright)
 {
+    vec3s corners[8];
+    for (int i = 0; i < 8; i++) {
+        const double voxel[3] = {ends[0][i & 1], ends[1][i >> 1 & 1], ends[2][i >> 2]};
+        corners[i] = point_offset(c->origin, facts_point(f, voxel));
+    }
     for (int corner = 0; corner < 8; corner++)
         for (int axis = 0; axis < 3; axis++)
             if (!(corner >> axis & 1))
-                draw_line(c, corner_of(c, box, corner), corner_of(c, box, corner | 1 << axis),
+                draw_line(c, corners[corner], corners[corner | 1 << axis],
                           bright ? with_alpha(axis_color(axis), 0xC0) : whole_color);
 }
 
@@ -79,8 +87,11 @@ void guides_of_cuts(const session *s, pen with)
 {
     const canvas c = {&s->panes[PANE_3D], with, s->facts.cropped.low};
     const spim_scene *scene = spim_frame_scene(s->facts.frame);
-    if (option_is_set(scene, "crop")) draw_box(&c, s->facts.whole, false);
-    draw_box(&c, s->facts.cropped, true);
+    const int64_t *shape = s->facts.shape;
+    double ends[3][2] = {{0, (double)shape[0]}, {0, (double)shape[1]}, {0, (double)shape[2]}};
+    if (option_is_set(scene, "crop")) draw_box(&c, &s->facts, ends, false);
+    camera_crop_ends(s, scene, ends);
+    draw_box(&c, &s->facts, ends, true);
     double clip[4];
     if (option_numbers(scene, "clip", clip, 4))
         draw_plane(&c, s->facts.cropped, direction_of(clip),

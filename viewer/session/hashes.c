@@ -38,9 +38,11 @@ static bool casts_colors(const spim_scene *scene)
 static stage stage_of(const spim_scene *scene, const spim_option *option)
 {
     const char *name = option->name;
-    if (strcmp(option->group, "Reading") == 0 || is_among(name, WORDS("series", "filter")))
+    if (strcmp(option->group, "Reading") == 0 ||
+        is_among(name, WORDS("series", "filter", "label-overlay")))
         return STAGE_DATASET;
-    if (is_among(name, WORDS("time", "crop", "level", "label-ids"))) return STAGE_VOXELS;
+    if (is_among(name, WORDS("time", "crop", "level", "label-ids", "tile-shifts")))
+        return STAGE_VOXELS;
     if (is_among(name, WORDS("color", "gamma")))
         return casts_colors(scene) ? STAGE_RAYS : STAGE_COLORS;
     if (strcmp(option->group, "Overlays") == 0 ||

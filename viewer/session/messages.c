@@ -57,6 +57,7 @@ void messages_listen(void *m, spim_log_level level, const char *text)
 {
     /* The status line names the device. */
     if (level == SPIM_LOG_NOTE && strstr(text, "no GPU was found")) return;
+    if (level == SPIM_LOG_NOTE && strstr(text, SCRATCH_NAME)) return;
     if (level != SPIM_LOG_DEBUG)
         messages_add(m, level == SPIM_LOG_WARNING ? MESSAGE_WARNING : MESSAGE_NOTE, text);
 }

@@ -10,6 +10,9 @@ typedef enum { MESSAGE_NOTE, MESSAGE_WARNING, MESSAGE_REFUSAL, MESSAGE_ERROR } m
 
 enum { MOST_MESSAGES = 4 };
 
+/* The name of a file that the user never sees, and so hears no note about. */
+#define SCRATCH_NAME ".spimray-scratch"
+
 typedef struct {
     void (*wake)(void *user); /* tells the front end of these, and of any other news */
     void *wake_user;

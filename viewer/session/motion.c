@@ -40,6 +40,8 @@ static double play(session *s, double now)
 {
     double due = s->last_play + 1 / s->fps;
     if (now < due) return due;
+    /* Or a slow filter would show only the middle of each time point. */
+    if (panes_await_filters(s) && !s->stopped) return INFINITY;
     s->last_play = now - due < 1 / s->fps ? due : now;
     motion_step_time(s, 1);
     return INFINITY;

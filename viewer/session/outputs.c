@@ -78,13 +78,13 @@ static spim_status save_filtered(task *t, spim_error *err)
 
 void output_volume(session *s, const char *path)
 {
-    worker_add_task(s->worker, path,
+    worker_add_task(s->exporter, path,
                     (task){save_filtered, scene_copy(s->doc.scene), .overwrite = s->may_replace});
 }
 
 void output_measurements(session *s, const char *path)
 {
-    worker_add_task(s->worker, path,
+    worker_add_task(s->exporter, path,
                     (task){save_filtered, scene_copy(s->doc.scene), .is_table = true});
 }
 
@@ -97,8 +97,20 @@ static spim_status save_movie(task *t, spim_error *err)
     return spim_render_movie(t->renderer, t->scene, &t->movie, err);
 }
 
+static bool shows_every_voxel(const session *s)
+{
+    const spim_frame_info *info = spim_frame_describe(s->facts.frame);
+    return info && info->loaded >= 1 && !info->level && !info->skips_voxels &&
+           info->reduction[0] * info->reduction[1] * info->reduction[2] == 1;
+}
+
+/* Beside the view, a movie has only the memory that is left, so it streams what does not fit that.
+ * A volume over budget needs all of the memory, and so the view's own renderer. */
 void output_movie(session *s, const char *path, spim_scene *scene, spim_movie_params params,
                   spim_keyframes *keys)
 {
-    worker_add_task(s->worker, path, (task){save_movie, scene, .movie = params, .keys = keys});
+    const bool is_beside = shows_every_voxel(s);
+    if (is_beside) spim_scene_set(scene, "exact", "true", NULL);
+    worker_add_task(is_beside ? s->exporter : s->worker, path,
+                    (task){save_movie, scene, .movie = params, .keys = keys});
 }

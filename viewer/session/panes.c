@@ -32,6 +32,13 @@ static uint64_t loading_hash(const session *s)
     return hash;
 }
 
+bool panes_await_filters(const session *s)
+{
+    const spim_frame_info *info = spim_frame_describe(s->facts.frame);
+    return session_knows_data(s) && (info->loaded < 1 || info->skips_voxels) &&
+           option_is_set(spim_frame_scene(s->facts.frame), "filter");
+}
+
 bool panes_await_voxels(const session *s)
 {
     return session_knows_data(s) && (s->stopped || spim_frame_describe(s->facts.frame)->loaded < 1);
@@ -130,6 +137,7 @@ static void take_picture(session *s, int index, const picture *taken)
         uint64_t inputs_before = s->facts.inputs_key;
         s->facts = facts_of(taken->frame);
         s->cursor_is_set &= s->facts.inputs_key == inputs_before;
+        if (s->facts.inputs_key != inputs_before) s->ruler.count = 0;
     }
     spim_frame_destroy(before);
 }
@@ -166,6 +174,7 @@ void panes_receive(session *s)
         if (session_knows_data(s)) settle_options(s);
         if (!document_equals(&s->doc, &s->good)) document_assign(&s->good, &s->doc);
         if (session_knows_data(s) && s->panes[PANE_3D].shown.final && !s->stopped) {
+            if (pipeline_show_signal(s)) return;
             channels_note_windows(s, s->facts.frame);
             pipeline_check_windows(s);
         }

@@ -61,6 +61,7 @@ void pipeline_store(session *s, const json_t *steps)
         document_assign(&s->doc, &edited);
     document_clear(&edited);
     pipeline_draft(s, NULL);
+    if (!s->filters.edited) s->filters.had_labels = channels_show_labels(s);
     s->filters.edited = true;
 }
 
@@ -114,6 +115,19 @@ uint64_t pipeline_dataset_hash(const session *s)
 {
     bool falls_back = pipeline_has_failed(s) && session_knows_data(s);
     return hash_up_to(falls_back ? spim_frame_scene(s->facts.frame) : s->doc.scene, STAGE_DATASET);
+}
+
+bool pipeline_show_signal(session *s)
+{
+    if (!s->filters.edited || s->filters.had_labels || !channels_show_labels(s)) return false;
+    s->filters.had_labels = true;
+    document *present = &s->history.states[s->history.present];
+    const bool is_recorded = s->history.count && document_equals(present, &s->doc);
+    session_set(s, "label-overlay", "true");
+    if (!option_is_set(s->doc.scene, "label-style") && !channels_take(s, "light"))
+        session_set(s, "label-style", "outline");
+    if (is_recorded) document_assign(present, &s->doc);
+    return !panes_show_document(s);
 }
 
 void pipeline_check_windows(session *s)

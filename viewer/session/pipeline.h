@@ -19,6 +19,9 @@ bool pipeline_take_failure(session *s, const spim_error *error);
 void pipeline_fall_back(const session *s, spim_scene *scene);
 /* The hash of that scene's dataset. */
 uint64_t pipeline_dataset_hash(const session *s);
+/* After an edit that has made labels, lays them over their signal, as a part of that edit. Returns
+ * whether it did. */
+bool pipeline_show_signal(session *s);
 /* After an edit, drops a window that leaves the result all but black, as it would a mask. */
 void pipeline_check_windows(session *s);
 /* Which step that was, counting those that are on from 0; -1 if the error names none. */

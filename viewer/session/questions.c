@@ -40,7 +40,8 @@ static void keep_histogram(session *s, const histogram *h)
 /* One at a time, and only once the picture stands. */
 static void ask_for_histogram(session *s)
 {
-    if (s->counting || !s->wants_histograms || !panes_show_document(s)) return;
+    if (s->counting || !s->wants_histograms || !panes_show_document(s) || panes_await_filters(s))
+        return;
     const spim_scene *scene = spim_frame_scene(s->facts.frame);
     for (int place = 0, channel; (channel = channel_at(s, place)) >= 0; place++) {
         const spim_frame_channel_info *about = facts_channel(&s->facts, channel);

@@ -127,6 +127,11 @@ int record_keyframes(const json_t *record)
     return count_in(record, "extras", "keyframes");
 }
 
+int record_points(const json_t *record)
+{
+    return count_in(record, "extras", "points");
+}
+
 int record_steps(const json_t *record)
 {
     return count_in(record, "scene", "filter") + count_in(record, "extras", "off");

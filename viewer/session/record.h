@@ -15,8 +15,9 @@ spim_status record_load_scene(const json_t *json, spim_scene **out, spim_error *
 spim_status record_load(const json_t *record, const document *shown, document *out,
                         spim_error *err);
 
-/* Both are 0 for anything that is no record. */
+/* Each is 0 for anything that is no record. */
 int record_keyframes(const json_t *record);
 int record_steps(const json_t *record);
+int record_points(const json_t *record);
 
 #endif

@@ -56,7 +56,8 @@ static bool is_laborious(const sitting *s, const document *doc, const json_t *re
 {
     bool has_own_steps = !s->start.scene ||
                          option_hash(s->start.scene, "filter") != option_hash(doc->scene, "filter");
-    return record_keyframes(record) || (record_steps(record) && has_own_steps);
+    return record_keyframes(record) || record_points(record) ||
+           (record_steps(record) && has_own_steps);
 }
 
 static void complain(recovery *r, int problem)

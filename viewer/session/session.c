@@ -32,15 +32,24 @@ spim_status session_create(spim_context *ctx, document doc, void (*wake)(void *u
     s->movie.fps = 30;
     s->movie.seconds = 6;
     s->screenshot_scale = 1;
+    s->stitching.columns = NAN;
+    s->stitching.overlap = 10;
     s->pointed.pane = -1;
-    return worker_start(ctx, &s->messages, &s->worker, err);
+    s->hand.handle = -1;
+    if (worker_start(ctx, &s->messages, &s->worker, err)) return err->status;
+    if (worker_start(ctx, &s->messages, &s->exporter, err)) return err->status;
+    worker_give_way_to(s->exporter, s->worker);
+    return SPIM_OK;
 }
 
 void session_destroy(session *s)
 {
     record(s);
     recovery_end(&s->recovery);
+    worker_stop(s->exporter);
     worker_stop(s->worker);
+    free(s->objects);
+    json_decref(s->recent.list);
     for (int i = 0; i < PANE_COUNT; i++) spim_frame_destroy(s->panes[i].shown.frame);
     while (s->histogram_count) free(s->histograms[--s->histogram_count]);
     free(s->histograms);
@@ -53,12 +62,19 @@ void session_destroy(session *s)
     free(s);
 }
 
+static void finish_tasks(session *s, worker *w)
+{
+    for (task *t; (t = worker_take_task(w)); task_destroy(t)) t->finish(s, t);
+}
+
 void session_receive(session *s)
 {
     s->round_began = seconds_now();
     s->due = messages_expire(&s->messages);
     panes_receive(s);
     questions_exchange(s);
+    finish_tasks(s, s->worker);
+    finish_tasks(s, s->exporter);
     s->due = fmin(s->due, motion_step(s));
 }
 
@@ -73,8 +89,10 @@ double session_rest(session *s)
     double due = s->due;
     /* The disk may take a while, which a drag would feel. */
     if (!session_in_gesture(s)) due = fmin(due, recovery_step(&s->recovery, seconds_now()));
-    const double progress_shows = worker_progress(s->worker).next_change;
-    if (progress_shows > s->round_began) due = fmin(due, progress_shows);
+    for (int i = 0; i < 2; i++) {
+        const double progress_shows = worker_progress(i ? s->exporter : s->worker).next_change;
+        if (progress_shows > s->round_began) due = fmin(due, progress_shows);
+    }
     return s->gesture_ends > s->round_began ? fmin(due, s->gesture_ends) : due;
 }
 
@@ -82,8 +100,13 @@ bool session_is_at_rest(const session *s)
 {
     for (const pane *p = s->panes; p < s->panes + PANE_COUNT; p++)
         if (p->key && !p->final) return false;
-    return panes_are_current(s) && worker_is_idle(s->worker) && !session_in_gesture(s) &&
-           !motion_is_on(s);
+    return panes_are_current(s) && worker_is_idle(s->worker) && worker_is_idle(s->exporter) &&
+           !session_in_gesture(s) && !motion_is_on(s);
+}
+
+worker *session_worker_at_work(const session *s)
+{
+    return worker_progress(s->worker).task[0] ? s->worker : s->exporter;
 }
 
 bool session_check(session *s, spim_status status, const spim_error *err)

@@ -25,14 +25,18 @@ typedef struct {
     long count; /* of the pictures that it has shown */
 } pane;
 
-typedef struct {
+/* What a click in a pane does. */
+typedef enum { TOOL_NONE, TOOL_RULER, TOOL_POINTS } pointer_tool;
+
+typedef struct session {
     /* The front end keeps these true. */
     bool is_held; /* a button or a finger is down */
     bool wants_histograms;
-    bool edited;      /* by the user, since the last step of the history */
-    bool may_replace; /* the user has agreed to that for the next volume that is written */
+    bool shows_handles; /* of the crop and the clipping plane; see session/handles.h */
+    bool edited;        /* by the user, since the last step of the history */
+    bool may_replace;   /* the user has agreed to that for the next volume that is written */
 
-    worker *worker;
+    worker *worker, *exporter; /* the second does long work beside the view */
     messages messages;
     unsigned leave;   /* that scenes have as they are opened */
     unsigned reloads; /* how often the files on show were opened again */
@@ -64,13 +68,31 @@ typedef struct {
         uint64_t key;
         spim_pick pick, each[MOST_PICKED]; /* on show, and there in each of a few channels */
     } pointed;
+    struct {
+        pane_place start;
+        double travel; /* pixels, since the press */
+        bool primary;
+        int handle;         /* that it holds, or -1 */
+        double value;       /* the handle's at the press, */
+        double per_unit[2]; /* and the pixels that it moves right and down for 1 more */
+    } hand;
+    pointer_tool tool;
+    struct {
+        world_point ends[2];
+        int count;
+    } ruler;
+    struct object_list *objects; /* see session/objects.h; or NULL */
+    struct {
+        json_t *list; /* see session/recent.h */
+        uint64_t noted;
+    } recent;
 
     struct {
         uint64_t key; /* of the pipeline that failed; the last good one is shown meanwhile */
         spim_error error;
-        unsigned failures; /* so far */
-        bool edited;
-        json_t *draft; /* the steps with what is being typed into one, or NULL */
+        unsigned failures;       /* so far */
+        bool edited, had_labels; /* before that edit */
+        json_t *draft;           /* the steps with what is being typed into one, or NULL */
     } filters;
 
     bool playing, spinning, previewing;
@@ -82,6 +104,10 @@ typedef struct {
         bool had_keys;
     } movie;
     int screenshot_scale;
+    struct {
+        double columns, overlap; /* of a grid, and in percent; NaN columns: where the file says */
+        bool snakes;
+    } stitching;
 } session;
 
 /* session.c */
@@ -100,6 +126,9 @@ void session_send(session *s);
 double session_rest(session *s);
 /* Nothing will change unless the user acts. */
 bool session_is_at_rest(const session *s);
+
+/* The worker whose progress is to be shown, and which Esc cancels: the view's comes first. */
+worker *session_worker_at_work(const session *s);
 
 /* Set an option of the document, or show why not. NULL or no numbers restore the default. */
 bool session_set(session *s, const char *name, const char *text);
@@ -173,8 +202,9 @@ typedef struct {
     pane_place at, drag;
     double wheel; /* notches away from the user */
     bool hovered, held, double_clicked;
-    bool primary;     /* the button that is held is the left one */
-    bool shift, ctrl; /* that key is down */
+    bool primary;           /* the button that is held is the left one */
+    bool shift, ctrl;       /* that key is down */
+    bool pressed, released; /* a button, just now; tools and handles need these */
 } gesture;
 
 void session_gesture(session *s, int index, const gesture *g);
@@ -194,6 +224,9 @@ bool panes_show_document(const session *s);
 bool panes_are_current(const session *s);
 /* Whether finer voxels than those on show are coming, or would be had they not been stopped. */
 bool panes_await_voxels(const session *s);
+/* Whether the picture lacks some of what filters compute. Whatever else reads their result would
+ * have to wait. */
+bool panes_await_filters(const session *s);
 /* The view keeps what has loaded. A change that needs other voxels ends the stop too. */
 void panes_stop_loading(session *s, bool stop);
 /* How much of the pane its picture covers, about the middle: all, except just after a resize. */
@@ -225,6 +258,20 @@ void slice_scene(const session *s, int index, spim_scene *scene);
 int slice_axis(int index);
 world_point slice_cursor(const session *s);
 void slice_move_cursor(session *s, world_point point);
+/* Turns the 3D view into that slice, by an edit of the document; and with PANE_3D, back. */
+void slice_fill(session *s, int index);
+/* The slice that the 3D view has been turned into, or PANE_3D. */
+int slice_filling(const session *s);
+
+/* tiles.c */
+
+/* The series on show, or -1 for all of them as one. */
+int series_shown(const session *s);
+void series_show(session *s, int series);
+/* Whether there may be tiles: series, several inputs, or a mosaic that its reader composes. */
+bool tiles_may_be_stitched(const session *s);
+/* Starts to register them beside the view. Their places then become one edit of the document. */
+void tiles_stitch(session *s);
 
 /* motion.c */
 

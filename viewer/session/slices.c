@@ -1,5 +1,9 @@
 /* The scenes of the three slices. They cross at the cursor, share one scale, and follow the 3D
- * view's zoom, centre, crop and colours. */
+ * view's zoom, centre, crop and colours.
+ *
+ * A slice that fills the window is the document itself, in that mode and view. So it is saved,
+ * undone and refined as any picture is. The extra "unfilled" holds the way back: the options that
+ * it has replaced, and each channel's mode. */
 #include "session/camera.h"
 #include "session/channels.h"
 
@@ -26,15 +30,86 @@ static world_point snapped(const session *s, world_point point)
     return point;
 }
 
+int slice_filling(const session *s)
+{
+    if (!json_array_size(json_object_get(s->doc.extras, "unfilled")) || !session_knows_data(s) ||
+        !spim_mode_has(spim_scene_word(s->doc.scene, "mode", 0), SPIM_TRAIT_ONE_PLANE))
+        return PANE_3D;
+    int index = PANE_XY;
+    while (strcmp(planes[index].view, spim_scene_word(s->doc.scene, "view", 0)) != 0) index++;
+    return index;
+}
+
 world_point slice_cursor(const session *s)
 {
-    return snapped(s, s->cursor_is_set ? s->cursor : bounds_middle(s->facts.cropped));
+    world_point cursor = s->cursor_is_set ? s->cursor : bounds_middle(s->facts.cropped);
+    const int filling = slice_filling(s), along = slice_axis(filling);
+    if (filling) cursor.at[along] = camera_center(s).at[along];
+    return snapped(s, cursor);
 }
 
 void slice_move_cursor(session *s, world_point point)
 {
     s->cursor = snapped(s, point);
     s->cursor_is_set = true;
+    const int filling = slice_filling(s), along = slice_axis(filling);
+    if (!filling) return;
+    world_point center = camera_center(s);
+    center.at[along] = s->cursor.at[along];
+    session_set_numbers(s, "center", center.at, 3);
+}
+
+static bool gives_way(const spim_option *option)
+{
+    return strcmp(option->group, "Camera") == 0 || is_among(option->name, WORDS("slab", "clip"));
+}
+
+static json_t *way_back(const session *s)
+{
+    json_t *options = must(json_object()), *modes = must(json_array());
+    for (int i = 0; spim_option_at(i); i++) {
+        const char *name = spim_option_at(i)->name;
+        if (!gives_way(spim_option_at(i)) || !option_is_set(s->doc.scene, name)) continue;
+        char *text = option_text(s->doc.scene, name);
+        json_object_set_new(options, name, json_string(text));
+        spim_text_free(text);
+    }
+    for (int channel = 0; channel < s->facts.channel_count; channel++) {
+        const int model = channel_place(s, channel) < 0 ? channel_at(s, 0) : channel;
+        json_array_append_new(modes, json_string(channel_item(s, model, "mode").text));
+    }
+    return must(json_pack("[oo]", options, modes));
+}
+
+static void go_back(session *s)
+{
+    json_t *way = json_object_get(s->doc.extras, "unfilled");
+    for (int i = 0; spim_option_at(i); i++) {
+        const char *name = spim_option_at(i)->name;
+        if (gives_way(spim_option_at(i)))
+            session_set(s, name, json_string_value(json_object_get(json_array_get(way, 0), name)));
+    }
+    for (int place = 0, each; (each = channel_at(s, place)) >= 0; place++) {
+        const char *mode = json_string_value(json_array_get(json_array_get(way, 1), (size_t)each));
+        if (mode) channel_set_mode(s, each, mode);
+    }
+    json_array_clear(way);
+}
+
+void slice_fill(session *s, int index)
+{
+    const world_point cursor = slice_cursor(s);
+    if (slice_filling(s)) go_back(s);
+    if (index != PANE_3D) {
+        json_object_set_new(s->doc.extras, "unfilled", way_back(s));
+        s->spinning = s->previewing = false;
+        camera_view_along(s, planes[index].view);
+        for (const char *const *name = WORDS("perspective", "slab", "clip"); *name; name++)
+            session_set(s, *name, NULL);
+        channels_show_one_plane(s);
+    }
+    slice_move_cursor(s, cursor);
+    s->edited = true;
 }
 
 static double shared_pixel(const session *s, const int size[2])

@@ -43,15 +43,18 @@ phrase status_of_picture(const session *s)
     if (!session_knows_data(s)) return line;
     const spim_frame_info *info = spim_frame_describe(p->shown.frame);
     const int64_t *by = info->reduction;
+    const char *work = panes_await_filters(s) ? "filtering" : "loading";
     if (pipeline_has_failed(s)) add(&line, phrase_of("the pipeline failed"));
     if (s->stopped)
-        add(&line, phrase_of("loading stopped"));
+        add(&line, phrase_of("%s stopped", work));
     else if (info->loaded < 1)
-        add(&line, phrase_of("loading %.0f%%", floor(100 * info->loaded)));
+        add(&line, phrase_of("%s %.0f%%", work, floor(100 * info->loaded)));
     if (by[0] * by[1] * by[2] > 1 || info->level)
         add(&line, phrase_of("%s at %s%s", info->skips_voxels ? "preview" : "voxels",
                              facts_reduction(by).text,
                              info->level ? phrase_of(", pyramid level %d", info->level).text : ""));
+    else if (info->skips_voxels)
+        add(&line, phrase_of("a part of the volume"));
     if (p->shown.draft) add(&line, phrase_of("draft at %.0f%%", 100.0 * info->height / p->size[1]));
     return line;
 }

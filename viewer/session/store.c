@@ -169,6 +169,26 @@ int store_put(store *s, uint64_t input, bool is_laborious, const json_t *record,
     return 0;
 }
 
+json_t *store_read(const store *s, const char *name)
+{
+    const int file = s->folder[0] ? open_idle(s, name) : -1;
+    if (file < 0) return NULL;
+    FILE *stream = must(fdopen(file, "r"));
+    json_t *json = json_loadf(stream, 0, NULL);
+    (void)fclose(stream);
+    return json;
+}
+
+void store_write(const store *s, const char *name, const json_t *json)
+{
+    path unfinished = path_of(s, name, ".XXXXXX");
+    const int file = s->folder[0] && !make_folder(s) ? mkostemp(unfinished.text, O_CLOEXEC) : -1;
+    if (file < 0) return;
+    const bool is_written = !json_dumpfd(json, file, JSON_INDENT(1));
+    if (close(file) || !is_written || rename(unfinished.text, path_of(s, name, "").text))
+        unlink(unfinished.text);
+}
+
 int store_find(const store *s, uint64_t input, const store_name *own, store_entry *entries,
                int most)
 {
@@ -178,14 +198,11 @@ int store_find(const store *s, uint64_t input, const store_name *own, store_entr
         const char *name = found[i]->d_name;
         bool fits = listed < most && input_in(name) == input && !strstr(name, UNFINISHED) &&
                     strcmp(name, own->text) != 0;
-        int file = fits ? open_idle(s, name) : -1;
-        FILE *stream = file < 0 ? NULL : must(fdopen(file, "r"));
-        json_t *record = stream ? json_loadf(stream, 0, NULL) : NULL;
+        json_t *record = fits ? store_read(s, name) : NULL;
         if (record) {
             entries[listed] = (store_entry){.saved = time_in(name), .record = record};
             memcpy(entries[listed++].name.text, name, strlen(name));
         }
-        if (stream) (void)fclose(stream);
         free(found[i]);
     }
     free(found);

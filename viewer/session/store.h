@@ -40,4 +40,9 @@ void store_remove(const store *s, store_name *name);
 int store_find(const store *s, uint64_t input, const store_name *own, store_entry *entries,
                int most);
 
+/* A file beside the records, which is replaced whole or not at all. The caller releases what it
+ * reads; that is NULL if the file is missing, damaged or not private. */
+json_t *store_read(const store *s, const char *name);
+void store_write(const store *s, const char *name, const json_t *json);
+
 #endif

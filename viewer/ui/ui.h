@@ -106,10 +106,24 @@ typedef struct {
 
 ui_edit ui_field(const char *label, const char *text, const char *hint, float width, int lines);
 
+/* Rows that scroll under their headings. Only the cells in view are asked for. */
+typedef struct {
+    int columns, rows, chosen;
+    const char *(*cell)(void *user, int row, int column); /* row -1 has the headings */
+    void *user;
+} ui_table;
+
+typedef struct {
+    int row, heading; /* that was clicked, or -1 */
+} ui_table_click;
+
+/* It takes the rest of the region. */
+ui_table_click ui_table_show(const char *name, const ui_table *table);
+
 /* What the pointer does to a rectangle that the caller draws. */
 typedef struct {
     ui_rect rect;
-    bool hovered, pressed, held, clicked, double_clicked;
+    bool hovered, pressed, held, released, clicked, double_clicked;
     bool primary; /* the left button, not the middle or right one */
     ui_point drag;
     float wheel;
@@ -121,6 +135,7 @@ ui_touch ui_area(const char *label, float width, float height);
 
 void ui_draw_box(ui_rect rect, ui_color color, float rounding);
 void ui_draw_disc(ui_point middle, float radius, ui_color color);
+void ui_draw_ring(ui_point middle, float radius, ui_color color, float width);
 void ui_draw_ramp(ui_rect rect, ui_color left, ui_color right);
 void ui_draw_line(ui_point from, ui_point to, ui_color color, float width);
 void ui_draw_text(ui_point corner, ui_color color, const char *text);

@@ -16,6 +16,12 @@ typedef struct {
     double across, down;
 } pane_place;
 
+/* In pixels of a pane of that size. */
+static inline double pane_distance(const int size[2], pane_place a, pane_place b)
+{
+    return hypot((a.across - b.across) * size[0], (a.down - b.down) * size[1]);
+}
+
 typedef struct {
     spim_frame *frame; /* NULL after a failure */
     spim_error error;

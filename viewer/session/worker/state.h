@@ -19,12 +19,13 @@ struct worker {
     request waiting;
     uint64_t waiting_voxels;
     bool has_request, moving, cancelled, stopping, has_work;
-    task *tasks;
+    task *tasks, *finished;
     question questions[ASK_KINDS], answers[ASK_KINDS];
     bool asked[ASK_KINDS], answered[ASK_KINDS];
     picture pictures[PANE_COUNT];
     bool pictured[PANE_COUNT];
     activity activity;
+    worker *leader; /* that it gives way to, or NULL */
     double busy_since, last_wake;
     progress progress;
 
@@ -34,6 +35,7 @@ struct worker {
     uint64_t voxels, done[PANE_COUNT]; /* the keys of the last pictures */
     double refine_at;                  /* infinite if the 3D view is final */
     double drafted; /* the seconds that the last picture was allowed, if it was a draft; else 0 */
+    double turn_began; /* since it last could give way */
     bool outlasts_quit;
 };
 
@@ -41,6 +43,6 @@ void *worker_thread(void *user);
 /* A spim_progress_fn. */
 bool worker_report(void *user, const char *what, double fraction);
 void request_clear(request *r);
-void task_destroy(task *t);
+void task_append(task **list, task *t);
 
 #endif

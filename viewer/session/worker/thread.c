@@ -8,7 +8,7 @@
 /* Seconds. */
 static const double pause_before_refining = 0.15, pause_while_loading = 0.15;
 static const double slow_picture = 0.7, fine_draft = 0.2;
-static const double patience_for_voxels = 0.3, between_reports = 0.1;
+static const double patience_for_voxels = 0.3, between_reports = 0.1, least_turn = 0.01;
 
 /* Loading goes on through moves of the camera, and gives way only to other voxels. */
 static bool must_give_way(const worker *w, double now)
@@ -25,6 +25,28 @@ static bool must_give_way(const worker *w, double now)
             now - w->scheduler.casting_since > 1.3 * w->waiting.seconds);
 }
 
+static bool is_drawing(worker *w)
+{
+    pthread_mutex_lock(&w->lock);
+    const bool draws = w->activity ? w->activity != AT_TASK : w->has_request || w->moving;
+    pthread_mutex_unlock(&w->lock);
+    return draws;
+}
+
+/* They share the device's queue, where a picture would wait for as long as a task goes on
+ * launching. */
+static void let_leader_draw(worker *w, double now)
+{
+    if (!w->leader || now < w->turn_began + least_turn) return;
+    const double latest = now + 3 * (now - w->turn_began);
+    while (seconds_now() < latest && !must_give_way(w, now) && is_drawing(w->leader)) {
+        pthread_mutex_unlock(&w->lock);
+        nanosleep(&(struct timespec){0, 5000000}, NULL);
+        pthread_mutex_lock(&w->lock);
+    }
+    w->turn_began = seconds_now();
+}
+
 bool worker_report(void *user, const char *what, double fraction)
 {
     worker *w = user;
@@ -34,6 +56,7 @@ bool worker_report(void *user, const char *what, double fraction)
     pthread_mutex_lock(&w->lock);
     (void)snprintf(w->progress.task, sizeof w->progress.task, "%s", what);
     w->progress.fraction = fraction;
+    let_leader_draw(w, now);
     bool goes_on = !must_give_way(w, now), wakes = now > w->last_wake + between_reports;
     if (wakes) w->last_wake = now;
     pthread_mutex_unlock(&w->lock);
@@ -45,7 +68,7 @@ static void begin(worker *w, activity what)
 {
     w->activity = what;
     w->cancelled = false;
-    w->busy_since = w->last_wake = seconds_now();
+    w->busy_since = w->last_wake = w->turn_began = seconds_now();
     w->progress = (progress){"preparing"};
     pthread_mutex_unlock(&w->lock);
 }
@@ -165,16 +188,22 @@ static void run_task(worker *w)
     w->outlasts_quit = t->outlasts_quit;
     begin(w, AT_TASK);
     spim_error err;
-    spim_status status = t->run(t, &err);
+    spim_status status = t->run ? t->run(t, &err) : SPIM_OK;
     if (status && status != SPIM_ERR_CANCELLED)
         messages_add(w->messages, MESSAGE_ERROR, err.message);
-    else
+    else if (t->path)
         messages_add(
             w->messages, MESSAGE_NOTE,
             phrase_of(status ? "Cancelled; %s is not complete" : "Saved %s", t->path).text);
-    task_destroy(t);
-    scheduler_forget(&w->scheduler);
+    if (!w->request.scenes[PANE_3D])
+        scheduler_reset(&w->scheduler); /* its memory goes back to the view */
+    else if (t->path)
+        scheduler_forget(&w->scheduler);
     end(w);
+    if (t->finish && !status)
+        task_append(&w->finished, t);
+    else
+        task_destroy(t);
 }
 
 /* A question that gave way is asked again. */

@@ -53,22 +53,39 @@ void task_destroy(task *t)
     spim_scene_destroy(t->scene);
     spim_keyframes_destroy(t->keys);
     free(t->path);
+    free(t->data);
     free(t);
+}
+
+void task_append(task **list, task *t)
+{
+    while (*list) list = &(*list)->next;
+    *list = t;
+    t->next = NULL;
 }
 
 void worker_stop(worker *w)
 {
+    if (!w) return;
     pthread_mutex_lock(&w->lock);
     w->stopping = true;
     unlock_and_tell(w);
     if (w->has_thread) pthread_join(w->thread, NULL);
     request_clear(&w->waiting);
     request_clear(&w->request);
+    for (task *t; (t = worker_take_task(w));) task_destroy(t);
     for (int i = 0; i < PANE_COUNT; i++) spim_frame_destroy(w->pictures[i].frame);
     spim_renderer_destroy(w->scheduler.renderer);
     pthread_cond_destroy(&w->changed);
     pthread_mutex_destroy(&w->lock);
     free(w);
+}
+
+void worker_give_way_to(worker *w, worker *other)
+{
+    pthread_mutex_lock(&w->lock);
+    w->leader = other;
+    pthread_mutex_unlock(&w->lock);
 }
 
 void worker_request(worker *w, request r)
@@ -85,11 +102,9 @@ void worker_request(worker *w, request r)
 
 void worker_add_task(worker *w, const char *path, task t)
 {
-    t.path = must(strdup(path));
+    t.path = path ? must(strdup(path)) : NULL;
     pthread_mutex_lock(&w->lock);
-    task **last = &w->tasks;
-    while (*last) last = &(*last)->next;
-    *last = memcpy(must(malloc(sizeof t)), &t, sizeof t);
+    task_append(&w->tasks, memcpy(must(malloc(sizeof t)), &t, sizeof t));
     unlock_and_tell(w);
 }
 
@@ -137,6 +152,15 @@ bool worker_take_answer(worker *w, question_kind kind, question *out)
     return is_new;
 }
 
+task *worker_take_task(worker *w)
+{
+    pthread_mutex_lock(&w->lock);
+    task *t = w->finished;
+    if (t) w->finished = t->next;
+    pthread_mutex_unlock(&w->lock);
+    return t;
+}
+
 progress worker_progress(worker *w)
 {
     pthread_mutex_lock(&w->lock);
@@ -152,7 +176,7 @@ progress worker_progress(worker *w)
 bool worker_is_idle(worker *w)
 {
     pthread_mutex_lock(&w->lock);
-    bool idle = !w->has_work;
+    bool idle = !w->has_work && !w->finished;
     for (int kind = 0; kind < ASK_KINDS; kind++) idle &= !w->answered[kind];
     pthread_mutex_unlock(&w->lock);
     return idle;

@@ -35,7 +35,9 @@ typedef struct {
     histogram histogram;
 } question;
 
-/* Work that ends in a file. It runs on the worker's renderer, which holds the volume. */
+struct session;
+
+/* Work that ends in a file, or in a result for the session. It may use the worker's renderer. */
 typedef struct task {
     spim_status (*run)(struct task *t, spim_error *err);
     spim_scene *scene;
@@ -43,6 +45,9 @@ typedef struct task {
     spim_movie_params movie;
     spim_keyframes *keys;
     void *user; /* of `run`; borrowed */
+    /* Of a task without a path. Once it has succeeded, the session's thread calls this. */
+    void (*finish)(struct session *s, struct task *t);
+    void *data; /* its own, in one block; freed with it */
     /* The worker sets the rest. */
     struct task *next;
     char *path;
@@ -61,8 +66,10 @@ typedef struct {
 /* Stop it even after a failure. */
 spim_status worker_start(spim_context *ctx, messages *m, worker **out, spim_error *err);
 void worker_stop(worker *w);
+/* Its tasks then pause while the other draws, but keep a quarter of the time. Stop it first. */
+void worker_give_way_to(worker *w, worker *other);
 
-/* These two take over the scenes and the keyframes. */
+/* These two take over the scenes, the keyframes and the data. */
 void worker_request(worker *w, request r);
 void worker_add_task(worker *w, const char *path, task t);
 void worker_ask(worker *w, question_kind kind, const question *q);
@@ -73,6 +80,9 @@ void worker_cancel(worker *w);
 /* Each returns false if there is nothing new. The caller destroys the picture's frame. */
 bool worker_take_picture(worker *w, int pane, picture *out);
 bool worker_take_answer(worker *w, question_kind kind, question *out);
+/* One that is to be finished, or NULL. The caller destroys it. */
+task *worker_take_task(worker *w);
+void task_destroy(task *t);
 progress worker_progress(worker *w);
 bool worker_is_idle(worker *w);
 /* Whether the caller is its thread. */

@@ -1,0 +1,94 @@
+/* A file's series, one by one or as the tiles of one specimen. */
+#include "session/camera.h"
+
+int series_shown(const session *s)
+{
+    const double number = option_number(spim_frame_scene(s->facts.frame), "series");
+    return spim_frame_geometry(s->facts.frame)->shows_all_series ? -1 : (int)fmax(number, 0);
+}
+
+/* A crop and a centre count in the voxels and the world that go. */
+void series_show(session *s, int series)
+{
+    if (series == series_shown(s) ||
+        !session_set(s, "series", series < 0 ? "all" : phrase_of("%d", series).text))
+        return;
+    if (series < 0 || series_shown(s) < 0) {
+        session_set(s, "crop", NULL);
+        camera_refit(s);
+        s->cursor_is_set = false;
+    }
+    if (series < 0) return;
+    session_set(s, "tile-outlines", NULL);
+    session_set(s, "tile-colors", NULL);
+}
+
+static int64_t tile_count(const session *s)
+{
+    int64_t inputs = 0;
+    while (spim_scene_input(s->doc.scene, (int)inputs)) inputs++;
+    const int64_t series = spim_frame_geometry(s->facts.frame)->series_count;
+    return series > 1 ? series : inputs;
+}
+
+bool tiles_may_be_stitched(const session *s)
+{
+    const char *ending = strrchr(spim_scene_input(s->doc.scene, 0), '.');
+    return tile_count(s) > 1 || (ending && strcasecmp(ending, ".czi") == 0);
+}
+
+typedef struct {
+    spim_stitch_params params;
+    int tiles, registered;
+    double furthest; /* that one has moved */
+} stitching;
+
+static spim_status stitch(task *t, spim_error *err)
+{
+    stitching *job = t->data;
+    job->params.progress = t->progress;
+    job->params.progress_user = t->progress_user;
+    spim_stitching *result;
+    if (spim_stitch(t->ctx, t->scene, &job->params, &result, err)) return err->status;
+    for (const spim_stitch_tile *tile; (tile = spim_stitching_tile(result, job->tiles));
+         job->tiles++) {
+        job->registered += tile->is_registered;
+        job->furthest = fmax(job->furthest, glms_vec3_norm(direction_of(tile->shift_um)));
+    }
+    const spim_status status = spim_stitching_apply(result, t->scene, err);
+    spim_stitching_destroy(result);
+    return status;
+}
+
+/* The user may have gone on to edit the rest. */
+static void take_places(session *s, task *t)
+{
+    const stitching *job = t->data;
+    if (!session_knows_data(s) || inputs_hash(t->scene) != inputs_hash(s->doc.scene)) return;
+    session_checkpoint(s);
+    for (const char *const *name =
+             WORDS("placement", "dataset", "series", "translate", "tile-shifts");
+         *name; name++)
+        option_copy(t->scene, s->doc.scene, *name);
+    if (job->params.grid[0]) camera_refit(s);
+    s->edited = true;
+    session_note(s, phrase_of("Registered %d of %d tiles; the furthest moved by %s %s",
+                              job->registered, job->tiles,
+                              facts_length(&s->facts, 0, job->furthest).text, session_unit(s))
+                        .text);
+}
+
+void tiles_stitch(session *s)
+{
+    stitching *job = must(calloc(1, sizeof *job));
+    job->params.struct_size = sizeof job->params;
+    if (s->stitching.columns >= 1) {
+        const int64_t count = tile_count(s);
+        job->params.grid[0] = (int64_t)fmin(s->stitching.columns, (double)count);
+        job->params.grid[1] = howmany(count, job->params.grid[0]);
+        job->params.overlap[0] = job->params.overlap[1] = s->stitching.overlap / 100;
+        job->params.snake = s->stitching.snakes;
+    }
+    worker_add_task(s->exporter, NULL,
+                    (task){stitch, scene_copy(s->doc.scene), .finish = take_places, .data = job});
+}
