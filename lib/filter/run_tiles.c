@@ -87,13 +87,14 @@ static spim_status paint_piece(void *runs, spim_box box, spim_block voxels, spim
     return spim_runs_paint(runs, box, voxels, progress, err);
 }
 
-spim_tile spim_tile_of_labels(spim_run *run, const spim_runs *runs, spim_box box)
+spim_tile spim_compute_labels(spim_run *run, const spim_node *node, spim_box box)
 {
+    spim_runs *runs = &node->facts->runs;
     const spim_tile tile = spim_tile_create(run, box, SPIM_DTYPE_UINT32);
     if (spim_run_is_gpu_form(run))
         paint_on_device(run, runs, tile, 0);
     else
-        spim_tile_write(run, tile, NULL, paint_piece, (void *)runs);
+        spim_tile_write(run, tile, NULL, paint_piece, runs);
     return tile;
 }
 

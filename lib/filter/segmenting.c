@@ -46,11 +46,6 @@ void spim_find_objects(spim_run *run, spim_node *node, int connectivity, spim_ru
     if (connectivity) run->status = spim_runs_label(runs, connectivity, run->progress, &run->error);
 }
 
-static spim_tile compute_labels(spim_run *run, const spim_node *node, spim_box box)
-{
-    return spim_tile_of_labels(run, &node->facts->runs, box);
-}
-
 void spim_build_check_rows(spim_build *build, const spim_node *node)
 {
     if (node->size[1] * node->size[2] > UINT32_MAX)
@@ -62,7 +57,7 @@ spim_node *spim_node_labelled(spim_build *build, spim_node *like,
                               const void *state, size_t state_bytes)
 {
     spim_build_check_rows(build, like);
-    spim_node node = {compute_labels, .dtype = SPIM_DTYPE_UINT32, .content = SPIM_LABELS,
+    spim_node node = {spim_compute_labels, .dtype = SPIM_DTYPE_UINT32, .content = SPIM_LABELS,
                       .study = study};
     return spim_node_add(build, like, node, state, state_bytes);
 }

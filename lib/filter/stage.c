@@ -5,12 +5,11 @@
 
 #include "compute/context.h"
 #include "compute/tile_cache.h"
-#include "os/thread.h"
 #include "source/stream.h"
 
 #define CHEAP_RESULTS (256 * SPIM_MIB)
 /* Boxes as deep and tall as this carry a usual halo at little cost. */
-enum { CHUNK_SIDE = 64, COPIED_BYTES = 1 << 20 };
+enum { CHUNK_SIDE = 64 };
 
 /* With NULL, the pipeline ends: its stages have left the tile cache, and only the arena remains. */
 static void move_to_device(spim_workshop *shop, spim_device *device)
@@ -104,51 +103,12 @@ spim_status spim_pipeline_finish(const spim_source *source, spim_run *run, spim_
     return run->status ? spim_fail(err, run->status, "%s", run->error.message) : SPIM_OK;
 }
 
-typedef struct {
-    const spim_node *node;
-    spim_box box, piece;
-    spim_block into, from;
-    int64_t rows; /* of one item */
-} download;
-
-static spim_status copy_rows(void *user, int64_t item, void *scratch, spim_error *err)
-{
-    (void)scratch, (void)err;
-    const download *job = user;
-    const size_t voxel_bytes = spim_dtype_size(job->node->dtype);
-    const int64_t height = spim_box_side(job->piece, 1);
-    spim_block into = spim_block_within(job->into, job->box, job->piece.start, voxel_bytes);
-    int64_t stop = spim_min((item + 1) * job->rows, height * spim_box_side(job->piece, 2));
-    for (int64_t row = item * job->rows; row < stop; row++)
-        memcpy(spim_block_row(into, row % height, row / height),
-               spim_block_row(job->from, row % height, row / height),
-               (size_t)spim_box_side(job->piece, 0) * voxel_bytes);
-    return SPIM_OK;
-}
-
-static spim_status copy_piece(void *user, spim_box piece, spim_block voxels, spim_progress progress,
-                              spim_error *err)
-{
-    download *job = user;
-    job->piece = piece;
-    job->from = voxels;
-    job->rows = spim_ceil_div(COPIED_BYTES, (int64_t)voxels.row_bytes);
-    int64_t items = spim_ceil_div(spim_box_side(piece, 1) * spim_box_side(piece, 2), job->rows);
-    return spim_loop_run(&(spim_loop){items, 0, copy_rows, job}, progress, err);
-}
-
-static void download_tile(spim_run *run, spim_box box, void *user)
-{
-    spim_tile_read(run, spim_pull(run, ((const download *)user)->node, box), copy_piece, user);
-}
-
 static spim_status read_large(const spim_source *source, spim_region region, spim_block into,
                               spim_progress progress, spim_error *err)
 {
     spim_run run;
     spim_node *node = spim_pipeline_start(source, NULL, region, progress, &run);
-    spim_run_tiles(&run, node, region.box, download_tile,
-                   &(download){node, region.box, .into = into});
+    spim_run_download(&run, node, region.box, into);
     return spim_pipeline_finish(source, &run, err);
 }
 

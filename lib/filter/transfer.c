@@ -154,5 +154,11 @@ static void download_tile(spim_run *run, spim_box box, void *user)
 
 void spim_run_download(spim_run *run, spim_node *node, spim_box box, spim_block into)
 {
-    spim_run_tiles(run, node, box, download_tile, &(download){node, box, .into = into});
+    if (node->compute != spim_compute_labels) {
+        spim_run_tiles(run, node, box, download_tile, &(download){node, box, .into = into});
+        return;
+    }
+    /* Labels are on the host already. */
+    const spim_facts *facts = spim_run_study(run, node);
+    if (facts) run->status = spim_runs_paint(&facts->runs, box, into, run->progress, &run->error);
 }

@@ -98,7 +98,7 @@ static spim_range range_of(spim_run *run, const spim_work *work, spim_box box)
     return range;
 }
 
-/* Each launch is short enough for an error scopedog and for Ctrl-C, and within the largest grid. */
+/* Each launch is short enough for a watchdog and for Ctrl-C, and within the largest grid. */
 static spim_tiling launches_of(const spim_run *run, const spim_work *work, spim_box box)
 {
     enum { MOST_GROUPS = 32768, CPU_LANES = 16 };

@@ -56,8 +56,8 @@ spim_tile spim_tile_to_change(spim_run *run, spim_tile tile);
 
 /* Takes a tile of a uint8 mask of 0 and 1, or of uint32 labels, and adds its runs. */
 void spim_tile_to_runs(spim_run *run, spim_tile tile, spim_runs *runs);
-/* The runs' labels as uint32. */
-spim_tile spim_tile_of_labels(spim_run *run, const spim_runs *runs, spim_box box);
+/* The `compute` of a node whose voxels are the runs of its facts: their labels as uint32. */
+spim_tile spim_compute_labels(spim_run *run, const spim_node *node, spim_box box);
 /* As float32, the squared distance along x from each voxel of a run to the nearest one beside it;
  * infinity if the run fills its row. */
 spim_tile spim_tile_of_margins(spim_run *run, const spim_runs *runs, spim_box box, double side);
