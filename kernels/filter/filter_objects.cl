@@ -116,13 +116,15 @@ INLINE float response_at(row_t in, const filter_frame *frame, int3 at)
 INLINE float ridge_through(row_t in, const filter_frame *frame, int3 at, float3 flank)
 {
     float ridge = 0;
-    for (int way = 0; way < 13; way++) {
-        const float3 towards = (float3)(way % 3 - 1, way / 3 % 3 - 1, way / 9 - 1);
-        const int3 step = convert_int3_rte(towards * flank / sqrt(dot(towards, towards)));
-        if (any((towards != 0) & (step == 0))) continue;
-        ridge =
-            fmax(ridge, fmin(response_at(in, frame, at - step), response_at(in, frame, at + step)));
-    }
+    for (int z = -1; z <= 0; z++)
+        for (int y = -1; y <= 1; y++)
+            for (int x = -1; x <= 1 && x + 3 * y + 9 * z < 0; x++) {
+                const float3 towards = (float3)(x, y, z);
+                const int3 step = convert_int3_rte(towards * flank / sqrt(dot(towards, towards)));
+                if (any((towards != 0) & (step == 0))) continue;
+                ridge = fmax(ridge, fmin(response_at(in, frame, at - step),
+                                         response_at(in, frame, at + step)));
+            }
     return ridge;
 }
 
