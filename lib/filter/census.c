@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filter/label_rows.h"
+#include "filter/pipeline.h"
 #include "os/thread.h"
 #include "source/boxes.h"
 #include "source/dtype.h"
@@ -159,29 +160,45 @@ static spim_status read_volume(spim_counted_volume volume, spim_box box, volume_
 {
     into->voxels =
         spim_block_dense(into->voxels.data, box, spim_dtype_size(volume.source->info.dtype));
-    into->padding.count = 0;
     return spim_source_fill(volume.source, (spim_region){volume.time, volume.channel, box},
                             into->voxels, progress, err);
+}
+
+/* A step that finds its labels as runs need not paint them. */
+static spim_status read_labels(batch *self, spim_box box, spim_progress progress, spim_error *err)
+{
+    const spim_counted_volume labels = self->census->labels;
+    if (self->labels.padding.count || !spim_pipeline_has_runs(labels.source, labels.channel)) {
+        SPIM_TRY(read_volume(labels, box, &self->labels, spim_progress_share(progress, 0, 2), err));
+        return spim_label_rows_fill(&self->rows, labels.source, box, self->labels.voxels,
+                                    &self->labels.padding, spim_progress_share(progress, 1, 2),
+                                    err);
+    }
+    spim_run run;
+    spim_node *node = spim_pipeline_start(
+        labels.source, NULL, (spim_region){labels.time, labels.channel, box}, progress, &run);
+    const spim_facts *facts = spim_run_study(&run, node);
+    if (facts)
+        run.status = spim_label_rows_copy(&self->rows, &facts->runs, box, progress, &run.error);
+    return spim_pipeline_finish(labels.source, &run, err);
 }
 
 static spim_status read_batch(batch *self, spim_progress progress, spim_error *err)
 {
     const spim_census *census = self->census;
-    const int64_t shares = census->channel_count + 2;
+    const int64_t shares = census->channel_count + 1;
     const spim_box near = spim_box_grown(self->box, self->reach, census->box);
     spim_box wide = near;
     wide.stop[2] = self->box.stop[2];
-    SPIM_TRY(read_volume(census->labels, wide, &self->labels,
-                         spim_progress_share(progress, 0, shares), err));
+    self->labels.padding.count = 0;
     SPIM_TRY(gather_padding(census->labels, near, &self->labels.padding, err));
     SPIM_TRY(gather_padding(census->channels[census->own], near, &self->labels.padding, err));
-    SPIM_TRY(spim_label_rows_fill(&self->rows, census->labels.source, wide, self->labels.voxels,
-                                  &self->labels.padding, spim_progress_share(progress, 1, shares),
-                                  err));
+    SPIM_TRY(read_labels(self, wide, spim_progress_share(progress, 0, shares), err));
     for (int64_t c = 0; c < census->channel_count; c++) {
         if (!census->channels[c].source) continue;
+        self->channels[c].padding.count = 0;
         SPIM_TRY(read_volume(census->channels[c], self->box, &self->channels[c],
-                             spim_progress_share(progress, c + 2, shares), err));
+                             spim_progress_share(progress, c + 1, shares), err));
         SPIM_TRY(gather_padding(census->channels[c], self->box, &self->channels[c].padding, err));
     }
     return SPIM_OK;

@@ -18,11 +18,15 @@ struct spim_label_band {
 
 static const spim_label_run end_of_row = {INT32_MAX, INT32_MAX};
 
-typedef struct {
+typedef struct scan {
     spim_label_rows *rows;
+    /* y and z count from the box's corner. */
+    spim_status (*add_row)(const struct scan *job, struct spim_label_band *band, int64_t y,
+                           int64_t z, spim_error *err);
     const spim_source *labels;
     spim_block voxels;
     const spim_padding *padding;
+    const spim_runs *runs;
 } scan;
 
 /* Whether 8 bytes differ from those a voxel before them. */
@@ -82,7 +86,24 @@ static spim_status scan_row(const scan *job, struct spim_label_band *band, int64
                 job->labels->name, label);
         SPIM_TRY(add_run(band, run, err));
     }
-    return add_run(band, end_of_row, err);
+    return SPIM_OK;
+}
+
+static spim_status copy_row(const scan *job, struct spim_label_band *band, int64_t y, int64_t z,
+                            spim_error *err)
+{
+    const spim_box *box = &job->rows->box;
+    const spim_runs *runs = job->runs;
+    const uint32_t row = (uint32_t)(box->start[1] + y + (box->start[2] + z) * runs->size[1]);
+    for (int64_t i = spim_runs_find(runs, row, box->start[0]);
+         i < runs->count && runs->items[i].row == row && runs->items[i].start < box->stop[0]; i++) {
+        const spim_voxel_run run = runs->items[i];
+        SPIM_TRY(add_run(band,
+                         (spim_label_run){(int32_t)spim_max(run.start, box->start[0]),
+                                          (int32_t)spim_min(run.stop, box->stop[0]), run.label},
+                         err));
+    }
+    return SPIM_OK;
 }
 
 static spim_status scan_band(void *user, int64_t item, void *scratch, spim_error *err)
@@ -95,15 +116,15 @@ static spim_status scan_band(void *user, int64_t item, void *scratch, spim_error
     band->count = 0;
     for (int64_t row = first; row < stop; row++) {
         band->firsts[row - first] = band->count;
-        SPIM_TRY(scan_row(job, band, row % height, row / height, err));
+        SPIM_TRY(job->add_row(job, band, row % height, row / height, err));
+        SPIM_TRY(add_run(band, end_of_row, err));
     }
     return SPIM_OK;
 }
 
-spim_status spim_label_rows_fill(spim_label_rows *rows, const spim_source *labels, spim_box box,
-                                 spim_block voxels, const spim_padding *padding,
-                                 spim_progress progress, spim_error *err)
+static spim_status fill(scan job, spim_box box, spim_progress progress, spim_error *err)
 {
+    spim_label_rows *rows = job.rows;
     const int64_t bands = spim_ceil_div(spim_box_side(box, 1) * spim_box_side(box, 2), BAND_ROWS);
     if (bands > rows->band_count) {
         spim_label_rows_clear(rows);
@@ -112,8 +133,20 @@ spim_status spim_label_rows_fill(spim_label_rows *rows, const spim_source *label
         rows->band_count = bands;
     }
     rows->box = box;
-    return spim_loop_run(&(spim_loop){bands, 0, scan_band, &(scan){rows, labels, voxels, padding}},
-                         progress, err);
+    return spim_loop_run(&(spim_loop){bands, 0, scan_band, &job}, progress, err);
+}
+
+spim_status spim_label_rows_fill(spim_label_rows *rows, const spim_source *labels, spim_box box,
+                                 spim_block voxels, const spim_padding *padding,
+                                 spim_progress progress, spim_error *err)
+{
+    return fill((scan){rows, scan_row, labels, voxels, padding}, box, progress, err);
+}
+
+spim_status spim_label_rows_copy(spim_label_rows *rows, const spim_runs *runs, spim_box box,
+                                 spim_progress progress, spim_error *err)
+{
+    return fill((scan){rows, copy_row, .runs = runs}, box, progress, err);
 }
 
 const spim_label_run *spim_label_rows_at(const spim_label_rows *rows, int64_t y, int64_t z)

@@ -2,7 +2,7 @@
 #ifndef SPIM_FILTER_LABEL_ROWS_H
 #define SPIM_FILTER_LABEL_ROWS_H
 
-#include "source/source.h"
+#include "filter/runs.h"
 
 typedef struct {
     int32_t start, stop;
@@ -20,6 +20,9 @@ typedef struct {
  * apply. It fails for a number that is not whole. */
 spim_status spim_label_rows_fill(spim_label_rows *rows, const spim_source *labels, spim_box box,
                                  spim_block voxels, const spim_padding *padding,
+                                 spim_progress progress, spim_error *err);
+/* The same from complete runs, without padding. */
+spim_status spim_label_rows_copy(spim_label_rows *rows, const spim_runs *runs, spim_box box,
                                  spim_progress progress, spim_error *err);
 /* The runs of labels other than 0, and then one of label 0 that starts and stops at INT32_MAX. A
  * row outside the box has only that. */

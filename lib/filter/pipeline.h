@@ -42,6 +42,9 @@ spim_status spim_pipeline_of(spim_context *ctx, spim_source *source, spim_source
 /* A source from these calls, with at least one step. */
 bool spim_source_has_steps(const spim_source *source);
 
+/* Whether the source has steps, and a channel's voxels are the runs of its node's facts. */
+bool spim_pipeline_has_runs(const spim_source *source, int64_t channel);
+
 /* `data`, which has the size of the data that `model` began with, after model's geometry steps.
  * With `are_labels`, all its channels are labels unless it marks some. */
 spim_status spim_pipeline_follow(const spim_source *model, spim_source *data, bool are_labels,

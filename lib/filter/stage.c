@@ -5,6 +5,7 @@
 
 #include "compute/context.h"
 #include "compute/tile_cache.h"
+#include "filter/work.h"
 #include "source/stream.h"
 
 #define CHEAP_RESULTS (256 * SPIM_MIB)
@@ -135,6 +136,12 @@ static const spim_source_ops computing = {read_small, spim_stage_destroy, read_l
 bool spim_source_has_steps(const spim_source *source)
 {
     return source->ops == &computing;
+}
+
+bool spim_pipeline_has_runs(const spim_source *source, int64_t channel)
+{
+    return spim_source_has_steps(source) &&
+           ((const spim_stage *)source->state)->results[channel]->compute == spim_compute_labels;
 }
 
 spim_status spim_pipeline_of(spim_context *ctx, spim_source *source, spim_source **out,

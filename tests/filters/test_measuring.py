@@ -53,6 +53,15 @@ def three_blocks():
     return data
 
 
+@pytest.mark.parametrize("crop", [":,:,:", "7:50,3:20,2:7"])
+def test_a_steps_labels_measure_as_they_do_from_a_file(measure, crop):
+    data = write("in.tif", noise((9, 24, 61), "uint16") // 100, (0.5, 0.5, 1.5))
+    write("labels.tif", ndimage.label(data > 500)[0].astype(np.uint16), (0.5, 0.5, 1.5))
+    stored = measure("in.tif", "--labels", "labels.tif", "--crop", crop)
+    assert len(stored["label"]) > 50
+    np.testing.assert_equal(measure("in.tif", *LABEL, "--crop", crop), stored)
+
+
 def test_a_crop_cuts_objects_but_moves_none(spimray, measure):
     data = write("in.tif", three_blocks(), (0.5, 0.5, 2))
     table = measure("in.tif", *LABEL, "--crop", "12:31,1:,:", "-o", "out.tif")
