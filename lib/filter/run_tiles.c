@@ -11,20 +11,18 @@ typedef struct {
 static spim_status scan_voxels(void *user, spim_box box, spim_block voxels, spim_progress progress,
                                spim_error *err)
 {
-    (void)progress;
     const scanning *job = user;
-    return spim_runs_scan(job->runs, box, voxels, job->tile.dtype, err);
+    return spim_runs_scan(job->runs, box, voxels, job->tile.dtype, progress, err);
 }
 
 static spim_status scan_bits(void *user, spim_box bytes, spim_block bits, spim_progress progress,
                              spim_error *err)
 {
-    (void)progress;
     const scanning *job = user;
     spim_box box = bytes;
     box.start[0] = job->tile.box.start[0];
     box.stop[0] = job->tile.box.stop[0];
-    return spim_runs_scan(job->runs, box, bits, SPIM_DTYPE_BOOL, err);
+    return spim_runs_scan(job->runs, box, bits, SPIM_DTYPE_BOOL, progress, err);
 }
 
 void spim_tile_to_runs(spim_run *run, spim_tile tile, spim_runs *runs)

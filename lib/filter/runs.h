@@ -19,13 +19,16 @@ typedef struct {
     uint32_t objects; /* after labelling */
 } spim_runs;
 
+static inline bool spim_voxel_run_ends_by(spim_voxel_run run, uint32_t row, int64_t x)
+{
+    return run.row < row || (run.row == row && run.stop <= x);
+}
+
 void spim_runs_clear(spim_runs *runs);
+/* Makes room for so many in all. */
+spim_status spim_runs_reserve(spim_runs *runs, int64_t count, spim_error *err);
 spim_status spim_runs_add(spim_runs *runs, spim_voxel_run run, spim_error *err);
 
-/* Adds the runs of a box: of a uint8 mask of 0 and 1, or of uint32 labels. Booleans are bits, the
- * first lowest, in rows that are filled up with 0 to a multiple of 64. */
-spim_status spim_runs_scan(spim_runs *runs, spim_box box, spim_block voxels, spim_dtype dtype,
-                           spim_error *err);
 /* Sorts them, and joins those that the wall between two boxes had cut. */
 void spim_runs_complete(spim_runs *runs);
 /* Whether they have more than one label. */
@@ -44,14 +47,24 @@ typedef struct {
 
 bool spim_runs_next(spim_runs_cursor *at);
 
-/* Numbers the connected objects from 1, in the order of their first voxels. Neighbours differ in at
- * most `connectivity` coordinates. */
-spim_status spim_runs_label(spim_runs *runs, int connectivity, spim_progress progress,
-                            spim_error *err);
 spim_status spim_runs_drop_small(spim_runs *runs, int64_t least_voxels, spim_error *err);
 /* Fills a box of uint32. */
 spim_status spim_runs_paint(const spim_runs *runs, spim_box box, spim_block voxels,
                             spim_progress progress, spim_error *err);
+
+/* runs_scan.c */
+
+/* Adds the runs of a box: of a uint8 mask of 0 and 1, or of uint32 labels. Booleans are bits, the
+ * first lowest, in rows that are filled up with 0 to a multiple of 64. */
+spim_status spim_runs_scan(spim_runs *runs, spim_box box, spim_block voxels, spim_dtype dtype,
+                           spim_progress progress, spim_error *err);
+
+/* runs_label.c */
+
+/* Numbers the connected objects from 1, in the order of their first voxels. Neighbours differ in at
+ * most `connectivity` coordinates. */
+spim_status spim_runs_label(spim_runs *runs, int connectivity, spim_progress progress,
+                            spim_error *err);
 
 /* holes.c */
 

@@ -244,6 +244,27 @@ static spim_box framed(spim_box box)
     return box;
 }
 
+/* Beyond the volume there is no object, and no slope that would make a crest. */
+static void clear_voxels(flood *self, int64_t start, int64_t stop)
+{
+    for (int64_t i = start; i < stop; i++) {
+        self->heights[i] = INFINITY;
+        self->labels[i] = 0;
+    }
+}
+
+static void clear_beyond(flood *self, spim_box inside)
+{
+    int64_t i = 0;
+    for (int64_t z = inside.start[2]; z < inside.stop[2]; z++)
+        for (int64_t y = inside.start[1]; y < inside.stop[1]; y++) {
+            const int64_t row = index_of(self, inside.start[0], y, z);
+            clear_voxels(self, i, row);
+            i = row + spim_box_side(inside, 0);
+        }
+    clear_voxels(self, i, (int64_t)spim_box_voxels(self->frame));
+}
+
 static void load_batch(spim_run *run, flood *self, spim_node *heights, spim_box box)
 {
     self->box = box;
@@ -260,12 +281,9 @@ static void load_batch(spim_run *run, flood *self, spim_node *heights, spim_box 
                 : (float)(1 / hypot(hypot(by[0] * sides[0], by[1] * sides[1]), by[2] * sides[2]));
     }
     const spim_box inside = spim_box_meet(self->frame, spim_node_box(heights));
-    const uint64_t beyond = spim_box_equal(inside, self->frame) ? 0 : spim_box_voxels(self->frame);
     const spim_block blocks[] = {spim_block_dense(self->heights, self->frame, 4),
                                  spim_block_dense(self->labels, self->frame, 4)};
-    /* Beyond the volume there is no object, and no slope that would make a crest. */
-    for (uint64_t i = 0; i < beyond; i++) self->heights[i] = INFINITY;
-    memset(self->labels, 0, beyond * sizeof *self->labels);
+    clear_beyond(self, inside);
     spim_run_download(run, heights, inside,
                       spim_block_within(blocks[0], self->frame, inside.start, 4));
 

@@ -19,6 +19,15 @@ def test_labels_are_scipys_across_tiles(shared_filters, connectivity, share):
         np.testing.assert_array_equal(labels, expected)
 
 
+@pytest.mark.parametrize("shape", [(1100, 1001), (45, 130, 201), (2, 600, 999)])
+@pytest.mark.parametrize(("connectivity", "share"), [(1, 0.4), (2, 0.2), (3, 0.1)])
+def test_labels_are_scipys_where_cores_share_the_work(run_once, shape, connectivity, share):
+    mask = np.random.default_rng(0).random(shape) < share
+    mask[len(mask) // 2 : len(mask) * 3 // 4] = False
+    expected, _ = ndimage.label(mask, ndimage.generate_binary_structure(mask.ndim, connectivity))
+    np.testing.assert_array_equal(run_once(mask, f"label:connectivity={connectivity}"), expected)
+
+
 def test_a_row_that_tiles_cut_is_one_object(shared_filters):
     labels = shared_filters(memory=96 << 10)(np.ones((2, 200_000), np.uint8), "label")
     assert (labels == 1).all()
