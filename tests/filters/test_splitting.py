@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
+from skimage.feature import blob_log
 from skimage.segmentation import watershed
 
 from reference.filters import rotated
@@ -174,6 +175,15 @@ def test_spots_are_found_where_they_are_on_a_slope_whole_and_in_tiles(shared_fil
     assert not shared_filters(form)(data, "find-spots:size=3:threshold=1000").any()
 
 
+def test_spots_are_those_of_scikit_image_on_long_voxels(run_once):
+    rng, shape, size = np.random.default_rng(0), (20, 48, 60), np.array((3, 5, 5))
+    centres = (places((2, 3, 4)).reshape(-1, 3) + rng.uniform(0.4, 0.6, (24, 3))) * (10, 16, 15)
+    data = rng.poisson(100 + 300 * lights(shape, centres, size)).astype(np.uint16)
+    theirs = blob_log(data / 1.0, size / 2.355, size / 2.355, num_sigma=1, threshold=40)[:, :3]
+    labels = run_once(data, "find-spots:size=1.5um", voxel_size=(0.3, 0.3, 0.5))
+    assert sorted(labels[tuple(theirs.astype(int).T)]) == [*range(1, 25)] and labels.max() == 24
+
+
 @pytest.mark.parametrize("shape", [(300, 300), (24, 60, 70)])
 def test_noise_and_edges_hold_no_spots(run_once, shape):
     rng = np.random.default_rng(0)
@@ -222,10 +232,15 @@ def test_a_single_voxel_runs_and_a_run_can_be_cancelled_at_any_time(run_once, st
     mask, calls = blobs((9, 20, 30)), []
     expected = run_once(mask, step, progress=lambda *call: calls.append(call) or True)
     assert all(0 <= call[2] <= 1 for call in calls)
+    # How often the calling thread reports depends on what the others leave it.
     for last in np.linspace(0, len(calls) - 1, 7).astype(int)[:-1]:
-        left = iter(range(last, -999, -1))
-        with pytest.raises(LibraryError, match="cancel"):
-            run_once(mask, step, progress=lambda *_, left=left: next(left) > 0)
+        answers = iter([True] * last + [False])
+        try:
+            run_once(mask, step, progress=lambda *_, answers=answers: next(answers, False))
+        except LibraryError as error:
+            assert "cancel" in str(error)
+        else:
+            assert list(answers), "it went on after it was cancelled"
     np.testing.assert_array_equal(run_once(mask, step), expected)
 
 
