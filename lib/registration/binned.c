@@ -169,13 +169,6 @@ SPIM_WIDE_LOOP static void sum_taps(const float *restrict in, int64_t stride, in
     }
 }
 
-void spim_binned_sum_along(const spim_binned *self, const float *in, int axis, int radius,
-                           float *out)
-{
-    sum_taps(in, stride_of(self, axis), radius, out, spim_binned_count(self));
-    blank_ends(self, axis, radius, out);
-}
-
 SPIM_WIDE_LOOP static void smooth(const float *restrict in, int64_t stride, float *restrict out,
                                   int64_t count)
 {
@@ -190,6 +183,24 @@ SPIM_WIDE_LOOP static void subtract_mean(float *restrict values, const float *re
     for (int64_t i = 0; i < count; i++) {
         const float rest = values[i] - share * sums[i];
         values[i] = fabsf(rest) <= 1e-6F * fabsf(values[i]) ? 0 : rest;
+    }
+}
+
+static void standardise(float *values, int64_t count)
+{
+    double sum = 0, squares = 0, known = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (!isfinite(values[i])) continue;
+        sum += values[i];
+        squares += (double)values[i] * values[i];
+        known++;
+    }
+    const double mean = sum / known, variance = squares / known - mean * mean;
+    const float centre = (float)mean,
+                scale = variance > 1e-12 * mean * mean ? (float)(1 / sqrt(variance)) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        const float value = (values[i] - centre) * scale;
+        values[i] = isfinite(value) ? value : NAN;
     }
 }
 
@@ -212,11 +223,13 @@ spim_status spim_binned_filter(spim_binned *self, const spim_band *band, spim_er
     for (int axis = 0; axis < 3 && !status; axis++) {
         if (!band->radius[axis]) continue;
         float *wider = sums == spare ? other : spare;
-        spim_binned_sum_along(self, sums, axis, band->radius[axis], wider);
+        sum_taps(sums, stride_of(self, axis), band->radius[axis], wider, count);
+        blank_ends(self, axis, band->radius[axis], wider);
         sums = wider;
         taps *= 2 * band->radius[axis] + 1;
     }
     if (taps > 1) subtract_mean(self->at, sums, 1 / (float)taps, count);
+    if (!status) standardise(self->at, count);
     free(spare);
     free(other);
     return status;

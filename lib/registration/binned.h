@@ -44,11 +44,9 @@ static inline int spim_band_reach(const spim_band *band, int axis)
     return band->smoothings[axis] + band->radius[axis];
 }
 
-/* Whatever would need a bin that is NaN, or beyond a face, becomes NaN. A border that was made up
- * would differ between two tiles, and pull their shift. */
+/* Gives the rest a mean of 0 and a mean square of 1, or makes it 0 if it is even. Whatever would
+ * need a bin that is NaN, or beyond a face, becomes NaN. A border that was made up would differ
+ * between two tiles, and pull their shift. */
 spim_status spim_binned_filter(spim_binned *self, const spim_band *band, spim_error *err);
-/* Sums `radius` bins to either side into `out`, with such NaN. */
-void spim_binned_sum_along(const spim_binned *self, const float *in, int axis, int radius,
-                           float *out);
 
 #endif

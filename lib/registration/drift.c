@@ -37,7 +37,8 @@ static spim_status measure_link(void *user, int64_t index, void *scratch, spim_e
             spim_vec_move(spim_affine_between(&from, &to).shift, 1, guess),
             self->checks ? CHECKING_REACH : self->query->reach,
             self->query->device,
-            self->query->interrupt};
+            self->query->interrupt,
+            .is_later = true};
         SPIM_TRY(spim_shift_find(&query, &found[count], err));
         count = spim_shifts_keep(found, count);
     }

@@ -1,21 +1,36 @@
 /* Following a peak of the correlation from coarse bins down to a fraction of a voxel.
  *
- * Nothing is interpolated, since that smooths the noise most at half voxels, and would draw the
- * peak there. A Gaussian is fitted to the correlations at whole offsets instead. */
+ * Each volume moves half the way along its own slopes, by least squares (Lucas and Kanade). That is
+ * exact for equal volumes, however the overlap cuts their features. The slopes of one are only ever
+ * multiplied by those of the other, so noise does not shorten the way. */
 #include <stdlib.h>
 
 #include "registration/peaks.h"
 
-enum { MOST_STEPS = 4, BLOCK = 8, LANES = 16 };
+enum { MOST_STEPS = 4, BLOCK = 8 };
 
-/* The same place in both volumes. Values are 0 where there are none. */
+/* A cell lies between eight bins. Its terms are their slopes along x, y and z and their mean, in
+ * the fixed volume and then in the moving one. */
+enum { MEAN = 3, MOVING = 4, TERMS = 8 };
+
+/* Sums over some cells. */
+typedef struct {
+    float products[TERMS][TERMS], terms[TERMS], count;
+} moments;
+
+/* A weighted sum of a cell's terms. */
+typedef struct {
+    double at[TERMS];
+} mixture;
+
+/* The same place in both volumes. */
 typedef struct {
     spim_binned fixed, moving;
-    float *mask;         /* 1 where `fixed` has a value, and `moving` has all those around it */
-    int64_t strides[3];  /* 0 for an axis that is held */
-    int64_t first, stop; /* indices that have those neighbours */
-    int64_t across[3];   /* the bins that count */
-    double count;        /* of the mask */
+    int64_t strides[3]; /* 0 for an axis that is held */
+    spim_box cells;     /* that the filter leaves */
+    /* Once they are centred: */
+    moments all, *blocks;
+    int64_t block_count;
 } patch;
 
 /* The peak, as one patch shows it. Lengths are in bins. */
@@ -26,7 +41,7 @@ typedef struct {
     double correlation, significance, features;
 } fit;
 
-/* False if nothing overlaps. */
+/* False if too little overlaps. */
 static bool lay_out(const spim_overlap_part *part, const spim_peak *peak, const int64_t offset[3],
                     patch *self, spim_band *band)
 {
@@ -34,154 +49,151 @@ static bool lay_out(const spim_overlap_part *part, const spim_peak *peak, const 
     const spim_box overlap =
         spim_box_meet(spim_box_meet(part->around, spim_source_box(query->fixed.source)),
                       spim_box_moved(spim_source_box(query->moving.source), offset));
-    int64_t *across = self->across, whole[3];
-    for (int axis = 0; axis < 3; axis++)
-        across[axis] = whole[axis] = spim_max(spim_box_side(overlap, axis), 0) / peak->bin[axis];
-    if (!spim_size_product(across)) return false;
-    *band = spim_band_for(whole, 2);
-    while (spim_size_product(across) > SPIM_PATCH_VOXELS) {
-        int64_t *longest = &across[spim_longest_axis(across)];
+    spim_binned *fixed = &self->fixed;
+    int64_t searched[3];
+    for (int axis = 0; axis < 3; axis++) {
+        fixed->size[axis] = spim_max(spim_box_side(overlap, axis), 0) / peak->bin[axis];
+        searched[axis] =
+            spim_min(fixed->size[axis], spim_box_side(part->overlap, axis) / peak->bin[axis]);
+    }
+    if (!spim_size_product(fixed->size)) return false;
+    /* A mean along fewer axes hides stripes. Those that the search could not see have had no
+     * rivals. */
+    *band = spim_band_for(searched, 2);
+    memcpy(band->smoothings, spim_band_for(fixed->size, 2).smoothings, sizeof band->smoothings);
+    while (spim_size_product(fixed->size) > SPIM_PATCH_VOXELS) {
+        int64_t *longest = &fixed->size[spim_longest_axis(fixed->size)];
         *longest -= spim_ceil_div(*longest, 8);
     }
+    self->moving = *fixed;
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t bin = peak->bin[axis], side = across[axis] * bin,
-                      moves = part->reach[axis] > 0;
-        const int64_t start = spim_clamp(peak->focus[axis] - side / 2, overlap.start[axis],
-                                         overlap.stop[axis] - side);
-        /* Beyond the overlap, only the bins that a step brings in are of use. */
-        self->fixed.start[axis] = start - moves * bin;
-        self->moving.start[axis] = self->fixed.start[axis] - offset[axis];
-        self->fixed.bin[axis] = self->moving.bin[axis] = bin;
-        self->fixed.size[axis] = self->moving.size[axis] = across[axis] + 2 * moves;
-        across[axis] -= 2 * (int64_t)spim_band_reach(band, axis);
+        const int64_t side = fixed->size[axis] * peak->bin[axis], moves = part->reach[axis] > 0;
+        fixed->start[axis] = spim_clamp(peak->focus[axis] - side / 2, overlap.start[axis],
+                                        overlap.stop[axis] - side);
+        self->moving.start[axis] = fixed->start[axis] - offset[axis];
+        fixed->bin[axis] = self->moving.bin[axis] = peak->bin[axis];
+        self->strides[axis] = moves * spim_binned_index(fixed, axis == 0, axis == 1, axis == 2);
+        self->cells.start[axis] = spim_band_reach(band, axis);
+        self->cells.stop[axis] = fixed->size[axis] - spim_band_reach(band, axis) - moves;
     }
-    for (int axis = 0; axis < 3; axis++)
-        if (part->reach[axis])
-            self->strides[axis] = spim_binned_index(&self->fixed, axis == 0, axis == 1, axis == 2);
-    self->first = self->strides[0] + self->strides[1] + self->strides[2];
-    self->stop = spim_binned_count(&self->fixed) - self->first;
-    return true;
+    return !spim_box_is_empty(self->cells);
 }
 
-/* Gives the values a mean of 0 and a mean square of 1 under the mask. False if they are even. */
-static bool standardise(const patch *self, float *values)
+/* ---- Summing ---- */
+
+static inline void find_terms(const float *at, const int64_t strides[3], float terms[MOVING])
 {
-    double sum = 0, squares = 0;
-    for (int64_t i = self->first; i < self->stop; i++) {
-        const double value = self->mask[i] > 0 ? values[i] : 0;
-        sum += value;
-        squares += value * value;
-    }
-    const double mean = sum / self->count, variance = squares / self->count - mean * mean;
-    const float centre = (float)mean, scale = (float)(1 / sqrt(variance));
-    for (int64_t i = 0, count = spim_binned_count(&self->fixed); i < count; i++)
-        values[i] = isnan(values[i]) ? 0 : (values[i] - centre) * scale;
-    return variance > 1e-12 * mean * mean && isnormal(scale);
+    const int64_t x = strides[0], y = strides[1], z = strides[2];
+    const float sums[] = {at[x] + at[0], at[y + x] + at[y], at[z + x] + at[z],
+                          at[z + y + x] + at[z + y]},
+                near = sums[0] + sums[1], far = sums[2] + sums[3];
+    terms[0] = (near + far) / 4 - (at[0] + at[y] + (at[z] + at[z + y])) / 2;
+    terms[1] = (sums[1] - sums[0] + sums[3] - sums[2]) / 4;
+    terms[2] = (far - near) / 4;
+    terms[MEAN] = (near + far) / 8;
 }
 
-static spim_status find_mask(patch *self, spim_error *err)
+SPIM_WIDE_LOOP static moments sum_cells(const patch *self, spim_box cells)
 {
-    const int64_t count = spim_binned_count(&self->fixed);
-    float *spare = malloc((size_t)count * sizeof *spare);
-    self->mask = malloc((size_t)count * sizeof *self->mask);
-    const spim_status status = spare && self->mask ? SPIM_OK : spim_fail_memory(err, "an overlap");
-    if (!status) {
-        spim_binned_sum_along(&self->moving, self->moving.at, 0, self->strides[0] > 0, self->mask);
-        spim_binned_sum_along(&self->moving, self->mask, 1, self->strides[1] > 0, spare);
-        spim_binned_sum_along(&self->moving, spare, 2, self->strides[2] > 0, self->mask);
-        int64_t known = 0;
-        for (int64_t i = 0; i < count; i++) {
-            const bool has_both = !isnan(self->mask[i] + self->fixed.at[i]);
-            self->mask[i] = has_both;
-            self->fixed.at[i] = has_both ? self->fixed.at[i] : NAN;
-            known += has_both;
+    moments sums = {{{0}}};
+    for (int64_t z = cells.start[2]; z < cells.stop[2]; z++)
+        for (int64_t y = cells.start[1]; y < cells.stop[1]; y++)
+            for (int64_t x = cells.start[0]; x < cells.stop[0]; x++) {
+                const int64_t index = spim_binned_index(&self->fixed, x, y, z);
+                float terms[TERMS];
+                find_terms(self->fixed.at + index, self->strides, terms);
+                find_terms(self->moving.at + index, self->strides, terms + MOVING);
+                if (isnan(terms[MEAN] + terms[MOVING + MEAN])) continue;
+                sums.count++;
+                for (int u = 0; u < TERMS; u++) sums.terms[u] += terms[u];
+                for (int u = 0; u < TERMS; u++)
+                    for (int v = 0; v < TERMS; v++) sums.products[u][v] += terms[u] * terms[v];
+            }
+    return sums;
+}
+
+/* Makes the products those of the terms less their means over the patch. */
+static void centre(moments *block, moments *all)
+{
+    for (int u = 0; u < TERMS; u++)
+        for (int v = 0; v < TERMS; v++) {
+            const float mean_u = all->terms[u] / all->count, mean_v = all->terms[v] / all->count;
+            block->products[u][v] +=
+                (block->count * mean_u - block->terms[u]) * mean_v - mean_u * block->terms[v];
+            all->products[u][v] += block->products[u][v];
         }
-        self->count = (double)known;
-    }
-    free(spare);
-    return status;
 }
 
-/* Adds a·b, and b and b² under the mask. */
-SPIM_WIDE_LOOP static void add_products(const float *a, const float *b, const float *mask,
-                                        int64_t count, double sums[3])
+static spim_status sum_blocks(patch *self, spim_error *err)
 {
-    float products[LANES] = {0}, values[LANES] = {0}, squares[LANES] = {0};
-    int64_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-#pragma GCC unroll 1
-        for (int lane = 0; lane < LANES; lane++) {
-            const float value = mask[i + lane] * b[i + lane];
-            products[lane] += a[i + lane] * value;
-            values[lane] += value;
-            squares[lane] += value * value;
-        }
-    for (int lane = 0; lane < LANES; lane++, i++) {
-        const float value = i < count ? mask[i] * b[i] : 0;
-        sums[0] += products[lane] + (i < count ? a[i] * value : 0);
-        sums[1] += values[lane] + value;
-        sums[2] += squares[lane] + value * value;
+    const spim_tiling blocks =
+        spim_tiling_from_corner(self->cells, (const int64_t[]){BLOCK, BLOCK, BLOCK});
+    self->blocks = malloc((size_t)blocks.count * sizeof *self->blocks);
+    if (!self->blocks) return spim_fail_memory(err, "an overlap");
+    self->block_count = blocks.count;
+    for (int64_t i = 0; i < blocks.count; i++) {
+        self->blocks[i] = sum_cells(self, spim_tiling_at(&blocks, i));
+        self->all.count += self->blocks[i].count;
+        for (int u = 0; u < TERMS; u++) self->all.terms[u] += self->blocks[i].terms[u];
     }
+    for (int64_t i = 0; i < blocks.count; i++) centre(&self->blocks[i], &self->all);
+    return SPIM_OK;
 }
 
-/* With the offset greater by `steps`. */
-static double correlation_at(const patch *self, const int steps[3])
+/* ---- Fitting ---- */
+
+static mixture mixed(mixture sum, double share, mixture more)
 {
-    enum { STRETCH = 4096 };
-    int64_t way = 0;
-    for (int axis = 0; axis < 3; axis++) way += steps[axis] * self->strides[axis];
-    double sums[3] = {0};
-    for (int64_t i = self->first; i < self->stop; i += STRETCH)
-        add_products(self->fixed.at + i, self->moving.at + i - way, self->mask + i,
-                     spim_min(STRETCH, self->stop - i), sums);
-    const double energy = sums[2] - sums[1] * sums[1] / self->count;
-    return energy > 0 ? sums[0] / sqrt(self->count * energy) : 0;
+    for (int u = 0; u < TERMS; u++) sum.at[u] += share * more.at[u];
+    return sum;
 }
 
-/* The correlations around an offset, by z, y and x. The corners are left out. */
+static double product_of(const moments *sums, mixture a, mixture b)
+{
+    double product = 0;
+    for (int u = 0; u < TERMS; u++)
+        for (int v = 0; v < TERMS; v++) product += a.at[u] * b.at[v] * sums->products[u][v];
+    return product;
+}
+
+/* One of the two volumes, scaled so that the squares of its values sum to 1. */
 typedef struct {
-    double at[27];
-} neighbours;
+    mixture value, slopes[3];
+} volume;
 
-enum { MIDDLE = 13 };
-static const int apart[3] = {1, 3, 9};
-
-static neighbours correlate(const patch *self, spim_vec *uphill)
+static volume volume_at(const patch *self, int first_term)
 {
-    neighbours all = {{0}};
-    double best = -1;
-    for (int i = 0; i < 27; i++) {
-        const int steps[3] = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
-        bool counts = !(steps[0] && steps[1] && steps[2]);
-        for (int axis = 0; axis < 3; axis++) counts &= !steps[axis] || self->strides[axis];
-        all.at[i] = counts ? correlation_at(self, steps) : NAN;
-        if (!(all.at[i] > best)) continue;
-        best = all.at[i];
-        *uphill = (spim_vec){{steps[0], steps[1], steps[2]}};
-    }
-    return all;
+    const double scale = 1 / sqrt(self->all.products[first_term + MEAN][first_term + MEAN]);
+    volume own = {{{0}}};
+    own.value.at[first_term + MEAN] = scale;
+    for (int axis = 0; axis < 3; axis++)
+        if (self->strides[axis]) own.slopes[axis].at[first_term + axis] = scale;
+    return own;
 }
 
-/* Those of the logarithm, relative to the middle; or of a parabola, where that cannot be taken. */
-static spim_affine slope_and_bend(const patch *self, neighbours near)
+/* The part of a slope that looks like the value itself cannot be told from a change of gain. */
+static void allow_for_gain(const moments *all, double correlation, volume *a, volume *b)
 {
-    const double middle = near.at[MIDDLE];
-    bool is_positive = true;
-    for (int i = 0; i < 27; i++) is_positive &= !(near.at[i] < 0.02 * middle);
-    for (int i = 0; i < 27; i++)
-        near.at[i] = is_positive ? log(near.at[i] / middle) : near.at[i] / middle - 1;
-    const double *at = near.at + MIDDLE;
-    spim_affine fitted = spim_affine_identity();
+    for (int axis = 0; axis < 3; axis++) {
+        const double share = (product_of(all, a->slopes[axis], b->value) +
+                              product_of(all, a->value, b->slopes[axis])) /
+                             (2 * correlation);
+        a->slopes[axis] = mixed(a->slopes[axis], -share, a->value);
+        b->slopes[axis] = mixed(b->slopes[axis], -share, b->value);
+    }
+}
+
+/* How the correlation falls away from its peak, relative to its height. */
+static spim_affine bend_of(const patch *self, double correlation, const volume *a, const volume *b)
+{
+    spim_affine bend = spim_affine_identity();
     for (int u = 0; u < 3; u++)
-        for (int v = 0; v < 3; v++) {
-            if (!self->strides[u] || !self->strides[v]) continue;
-            const int sum = apart[u] + apart[v], difference = apart[u] - apart[v];
-            fitted.shift.at[u] = (at[apart[u]] - at[-apart[u]]) / 2;
-            fitted.column[u].at[v] =
-                u == v ? -at[apart[u]] - at[-apart[u]]
-                       : (at[difference] + at[-difference] - at[sum] - at[-sum]) / 4;
-        }
-    return fitted;
+        for (int v = 0; v < 3; v++)
+            if (self->strides[u] && self->strides[v])
+                bend.column[u].at[v] = (product_of(&self->all, a->slopes[u], b->slopes[v]) +
+                                        product_of(&self->all, a->slopes[v], b->slopes[u])) /
+                                       (2 * correlation);
+    return bend;
 }
 
 static bool bends_down(const spim_affine *bend)
@@ -190,44 +202,26 @@ static bool bends_down(const spim_affine *bend)
     return column[0].at[0] > 0 && normal.at[2] > 0 && spim_vec_dot(normal, column[2]) > 0;
 }
 
-/* What a block adds to the product of the two, and to the slope that is left at the peak. */
-static double weigh_block(const patch *self, spim_box block, const fit *peak, spim_vec *slope)
+/* What some cells add to the correlation's slope. */
+static spim_vec pull_of(const moments *sums, const volume *a, const volume *b)
 {
-    const int64_t *strides = self->strides;
-    const float way[3] = {(float)peak->way.at[0], (float)peak->way.at[1], (float)peak->way.at[2]},
-                gain = (float)peak->correlation;
-    float product = 0, sums[3] = {0};
-    for (int64_t z = block.start[2]; z < block.stop[2]; z++)
-        for (int64_t y = block.start[1]; y < block.stop[1]; y++)
-            for (int64_t i = spim_binned_index(&self->fixed, block.start[0], y, z),
-                         stop = i + spim_box_side(block, 0);
-                 i < stop; i++) {
-                if (self->mask[i] == 0) continue;
-                const float a = self->fixed.at[i], *b = self->moving.at + i;
-                float rises[3], moved = *b;
-                for (int axis = 0; axis < 3; axis++) {
-                    rises[axis] = (b[-strides[axis]] - b[strides[axis]]) / 2;
-                    moved += way[axis] * rises[axis];
-                }
-                product += a * *b;
-                for (int axis = 0; axis < 3; axis++) sums[axis] += (a - gain * moved) * rises[axis];
-            }
-    *slope = (spim_vec){{sums[0], sums[1], sums[2]}};
-    return product;
+    const mixture difference = mixed(b->value, -1, a->value);
+    spim_vec pull;
+    for (int axis = 0; axis < 3; axis++)
+        pull.at[axis] =
+            product_of(sums, difference, mixed(a->slopes[axis], 1, b->slopes[axis])) / 2;
+    return pull;
 }
 
 /* Blocks are taken as independent witnesses, whose scatter tells the error. */
-static void weigh(const patch *self, const spim_affine *way_from_slope, fit *peak)
+static void weigh(const patch *self, const volume *a, const volume *b,
+                  const spim_affine *way_from_pull, fit *peak)
 {
-    const int64_t *size = self->fixed.size;
-    const spim_tiling blocks = spim_tiling_of((spim_box){.stop = {size[0], size[1], size[2]}},
-                                              (const int64_t[]){BLOCK, BLOCK, BLOCK});
     double sum = 0, squares = 0;
     spim_vec scatter = {{0}};
-    for (int64_t i = 0; i < blocks.count; i++) {
-        spim_vec slope;
-        const double product = weigh_block(self, spim_tiling_at(&blocks, i), peak, &slope);
-        const spim_vec way = spim_affine_direction(way_from_slope, slope);
+    for (const moments *block = self->blocks; block < self->blocks + self->block_count; block++) {
+        const double product = product_of(block, a->value, b->value);
+        const spim_vec way = spim_affine_direction(way_from_pull, pull_of(block, a, b));
         sum += product;
         squares += product * product;
         for (int axis = 0; axis < 3; axis++) scatter.at[axis] += way.at[axis] * way.at[axis];
@@ -236,32 +230,46 @@ static void weigh(const patch *self, const spim_affine *way_from_slope, fit *pea
     for (int axis = 0; axis < 3; axis++) peak->errors.at[axis] = sqrt(scatter.at[axis]) / sum;
 }
 
+/* The cells within a peak's width are as one. */
+static double independent_cells(const patch *self, const spim_affine *bend)
+{
+    double count = self->all.count;
+    for (int axis = 0; axis < 3; axis++)
+        count /= fmax(1, fmin(sqrt(SPIM_PI / fabs(bend->column[axis].at[axis])),
+                              (double)spim_box_side(self->cells, axis)));
+    return count;
+}
+
 static fit fit_peak(const patch *self)
 {
+    const moments *all = &self->all;
+    volume a = volume_at(self, 0), b = volume_at(self, MOVING);
+    const double correlation = product_of(all, a.value, b.value);
     fit peak = {{{0}}};
-    const neighbours near = correlate(self, &peak.way);
-    if (!(near.at[MIDDLE] > 0)) return peak;
-    const spim_affine bend = slope_and_bend(self, near);
-    spim_affine way_from_slope = spim_affine_identity();
-    peak.correlation = near.at[MIDDLE];
-    if (bends_down(&bend) && spim_affine_invert(&bend, &way_from_slope)) {
-        const spim_vec way = spim_affine_direction(&way_from_slope, bend.shift);
+    if (!(correlation > 0 && isfinite(correlation))) return peak;
+    allow_for_gain(all, correlation, &a, &b);
+    const spim_affine bend = bend_of(self, correlation, &a, &b);
+    spim_affine way_from_pull = spim_affine_identity();
+    if (bends_down(&bend) && spim_affine_invert(&bend, &way_from_pull)) {
+        const spim_vec way = spim_affine_direction(
+            &way_from_pull, spim_vec_scale(pull_of(all, &a, &b), 1 / correlation));
         const double far = fmax(fmax(fabs(way.at[0]), fabs(way.at[1])), fabs(way.at[2]));
         peak.is_near = far <= 0.7;
         peak.way = spim_vec_scale(way, fmin(1, 1.5 / far));
-        if (peak.is_near) peak.correlation *= exp(spim_vec_dot(way, bend.shift) / 2);
     }
-    peak.correlation = fmin(peak.correlation, 1);
-    /* The bins within a peak's width are as one. */
-    double independent = self->count;
-    for (int axis = 0; axis < 3; axis++)
-        if (self->across[axis] > 1)
-            independent /= fmax(1, fmin(sqrt(SPIM_PI / fabs(bend.column[axis].at[axis])),
-                                        (double)self->across[axis]));
-    peak.significance = atanh(fmin(peak.correlation, 0.99)) * sqrt(independent);
-    weigh(self, &way_from_slope, &peak);
+    for (int axis = 0; axis < 3 && peak.is_near; axis++) {
+        a.value = mixed(a.value, peak.way.at[axis] / 2, a.slopes[axis]);
+        b.value = mixed(b.value, -peak.way.at[axis] / 2, b.slopes[axis]);
+    }
+    peak.correlation =
+        fmin(1, product_of(all, a.value, b.value) /
+                    sqrt(product_of(all, a.value, a.value) * product_of(all, b.value, b.value)));
+    peak.significance = atanh(fmin(peak.correlation, 0.99)) * sqrt(independent_cells(self, &bend));
+    weigh(self, &a, &b, &way_from_pull, &peak);
     return peak;
 }
+
+/* ---- From coarse to fine ---- */
 
 static spim_status look_at(const spim_overlap_part *part, const spim_peak *peak,
                            const int64_t offset[3], fit *out, spim_error *err)
@@ -274,13 +282,11 @@ static spim_status look_at(const spim_overlap_part *part, const spim_peak *peak,
     if (!status) status = spim_binned_read(&self.moving, part->query->moving, err);
     if (!status) status = spim_binned_filter(&self.fixed, &band, err);
     if (!status) status = spim_binned_filter(&self.moving, &band, err);
-    if (!status) status = find_mask(&self, err);
-    if (!status && self.count > 0 && standardise(&self, self.fixed.at) &&
-        standardise(&self, self.moving.at))
-        *out = fit_peak(&self);
+    if (!status) status = sum_blocks(&self, err);
+    if (!status) *out = fit_peak(&self);
     free(self.fixed.at);
     free(self.moving.at);
-    free(self.mask);
+    free(self.blocks);
     return status;
 }
 
@@ -328,7 +334,10 @@ spim_status spim_peak_refine(const spim_overlap_part *part, spim_peak *peak, spi
         for (int axis = 0; axis < 3; axis++)
             if (part->reach[axis])
                 error = fmax(error, hypot(found.errors.at[axis], 0.03) * (double)level.bin[axis]);
-        if (error < peak->error) {
+        /* Finer bins see less of the field, and may follow a cell that moves by itself. */
+        const bool strays = part->query->is_later &&
+                            spim_vec_length(spim_vec_sub(level.offset, peak->offset)) > peak->error;
+        if (error < peak->error && !strays) {
             peak->error = error;
             peak->offset = level.offset;
         }

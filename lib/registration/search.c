@@ -78,23 +78,12 @@ static void lay_out(search *self)
     for (int axis = 0; axis < 3; axis++) self->points[axis] = spim_fft_length(self->points[axis]);
 }
 
-/* Centres the values, makes 0 of NaN, and tames the brightest, lest one speck decide. */
+/* Makes 0 of NaN, and tames the brightest, lest one speck decide. */
 static void level(spim_binned *bins)
 {
-    const int64_t count = spim_binned_count(bins);
-    double sum = 0, squares = 0, known = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (!isfinite(bins->at[i])) continue;
-        sum += bins->at[i];
-        squares += (double)bins->at[i] * bins->at[i];
-        known++;
-    }
-    const double mean = sum / known, variance = squares / known - mean * mean;
-    const float centre = (float)mean,
-                scale = variance > 1e-12 * mean * mean ? (float)(1 / sqrt(variance)) : 0;
-    for (int64_t i = 0; i < count; i++) {
-        const float value = (bins->at[i] - centre) * scale;
-        bins->at[i] = isfinite(value) ? value / sqrtf(1 + value * value / 9) : 0;
+    for (int64_t i = 0, count = spim_binned_count(bins); i < count; i++) {
+        const float value = bins->at[i];
+        bins->at[i] = isnan(value) ? 0 : value / sqrtf(1 + value * value / 9);
     }
 }
 

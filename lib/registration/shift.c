@@ -5,29 +5,41 @@
 
 enum { PART_VOXELS = 1 << 23, MOST_WORKERS = 8, FEWEST_PLANES = 3 };
 
-static const double least_significance = 7, largest_error = 0.4; /* voxels */
+static const double least_significance = 7;
+static const double largest_error = 0.4, largest_error_in_time = 1.5; /* voxels */
 
 /* Noise reaches a significance of 5 at the best of a million offsets, and any one cell looks much
  * like any other. Close to where the stage says, chance has far fewer tries. */
 static bool is_credible(const spim_overlap_part *part, const spim_peak *peak)
 {
-    bool is_close = true;
+    if (part->query->is_later && peak->significance >= least_significance &&
+        peak->correlation >= 0.5)
+        return true;
+    bool is_close = !part->is_projected;
     for (int axis = 0; axis < 3; axis++)
         is_close &= fabs(peak->offset.at[axis] - (double)part->offset[axis]) <=
-                    fmax(4, (double)part->reach[axis] / 5);
+                    fmax(6, (double)part->reach[axis] / 5);
     if (is_close && peak->correlation >= 0.9) return peak->significance >= 5.5;
     const double least = peak->features >= 12 ? 0.2 : (is_close ? 0.6 : 0.85);
     return peak->significance >= least_significance && peak->features >= 3 &&
            peak->correlation >= least;
 }
 
-static bool outdoes(const spim_peak *peak, const spim_peak *rival)
+static double distance_of(const spim_overlap_part *part, const spim_peak *peak)
+{
+    return spim_vec_length(spim_vec_sub(peak->offset, part->query->expected));
+}
+
+static bool outdoes(const spim_overlap_part *part, const spim_peak *peak, const spim_peak *rival)
 {
     bool is_the_same = true;
     for (int axis = 0; axis < 3; axis++)
         is_the_same &= fabs(peak->offset.at[axis] - rival->offset.at[axis]) <=
                        0.5 + 0.5 * (double)peak->bin[axis];
     if (is_the_same || 1 - rival->correlation > 3 * (1 - peak->correlation) + 0.05) return true;
+    /* A period further in, more overlaps, and so the same pattern is more significant. */
+    if (rival->correlation >= 0.9 && distance_of(part, rival) < distance_of(part, peak))
+        return false;
     if (rival->significance == 0) return rival->score < 0.5 * peak->score;
     const double significance = rival->significance / peak->significance;
     return (significance < 0.5 && rival->correlation < 0.8 * peak->correlation) ||
@@ -37,7 +49,8 @@ static bool outdoes(const spim_peak *peak, const spim_peak *rival)
 
 static spim_shift judge(const spim_overlap_part *part, const spim_peak *peaks, int count)
 {
-    spim_shift best = {SPIM_MATCH_NONE, .error = largest_error};
+    spim_shift best = {SPIM_MATCH_NONE,
+                       .error = part->query->is_later ? largest_error_in_time : largest_error};
     for (const spim_peak *peak = peaks; peak < peaks + count; peak++) {
         if (best.grade <= SPIM_MATCH_AMBIGUOUS)
             best.correlation = fmax(best.correlation, peak->correlation);
@@ -45,7 +58,7 @@ static spim_shift judge(const spim_overlap_part *part, const spim_peak *peaks, i
         if (!best.grade) best.grade = SPIM_MATCH_AMBIGUOUS;
         bool wins = peak->error < best.error;
         for (const spim_peak *rival = peaks; rival < peaks + count; rival++)
-            wins &= outdoes(peak, rival);
+            wins &= outdoes(part, peak, rival);
         if (!wins) continue;
         best = (spim_shift){part->is_projected ? SPIM_MATCH_IN_PLANE : SPIM_MATCH_FOUND,
                             spim_vec_sub(peak->offset, part->query->expected), peak->error,
@@ -56,7 +69,22 @@ static spim_shift judge(const spim_overlap_part *part, const spim_peak *peaks, i
     return best;
 }
 
-static spim_status match_part(const spim_overlap_part *part, spim_shift *out, spim_error *err)
+/* Whether the peaks that are nearly the best differ only along z. */
+static bool lie_in_a_column(const spim_peak *peaks, int count, double best_correlation)
+{
+    const spim_peak *first = NULL;
+    for (const spim_peak *peak = peaks; peak < peaks + count; peak++) {
+        if (peak->correlation < 0.8 * best_correlation) continue;
+        if (!first) first = peak;
+        for (int axis = 0; axis < 2; axis++)
+            if (fabs(peak->offset.at[axis] - first->offset.at[axis]) > 1 + (double)peak->bin[axis])
+                return false;
+    }
+    return true;
+}
+
+static spim_status match_part(const spim_overlap_part *part, spim_shift *out, bool *only_z_is_open,
+                              spim_error *err)
 {
     spim_peak peaks[SPIM_MOST_PEAKS];
     int found, count = 0;
@@ -76,20 +104,23 @@ static spim_status match_part(const spim_overlap_part *part, spim_shift *out, sp
         SPIM_TRY(spim_peak_refine(part, &peaks[count++], err));
     }
     *out = judge(part, peaks, count);
+    *only_z_is_open =
+        out->grade == SPIM_MATCH_AMBIGUOUS && lie_in_a_column(peaks, count, out->correlation);
     return SPIM_OK;
 }
 
 /* A stack that hardly changes with depth still tells x and y. */
 static spim_status match_or_project(spim_overlap_part part, spim_shift *out, spim_error *err)
 {
-    SPIM_TRY(match_part(&part, out, err));
-    if (out->grade != SPIM_MATCH_AMBIGUOUS || !part.reach[2]) return SPIM_OK;
+    bool only_z_is_open = false;
+    SPIM_TRY(match_part(&part, out, &only_z_is_open, err));
+    if (!only_z_is_open || !part.reach[2]) return SPIM_OK;
     part.is_projected = true;
     part.reach[2] = 0;
     part.around.start[2] = part.overlap.start[2];
     part.around.stop[2] = part.overlap.stop[2];
     spim_shift flat;
-    SPIM_TRY(match_part(&part, &flat, err));
+    SPIM_TRY(match_part(&part, &flat, &only_z_is_open, err));
     if (flat.grade > out->grade) *out = flat;
     return SPIM_OK;
 }

@@ -17,6 +17,9 @@ typedef struct {
     int64_t reach;     /* how far off that may be, in voxels; 0 chooses by the volumes' sides */
     spim_device *device;
     spim_interrupt interrupt;
+    /* The two show one field at two times. So even a lone cell is itself, but it may have changed.
+     */
+    bool is_later;
 } spim_shift_query;
 
 /* From worst to best. */
