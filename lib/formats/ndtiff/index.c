@@ -7,6 +7,7 @@
 #include "base/unicode.h"
 #include "formats/common/dims.h"
 #include "formats/common/fields.h"
+#include "formats/common/missing.h"
 #include "formats/common/numbering.h"
 #include "formats/ndtiff/ndtiff.h"
 #include "os/path.h"
@@ -80,6 +81,12 @@ static spim_status take_axes(reading *self, json_t *axes, spim_ndtiff_plane *pla
     return plane->series < 0 ? spim_fail_memory(err, "the list of series") : SPIM_OK;
 }
 
+static uint64_t bytes_of(const spim_ndtiff_plane *plane)
+{
+    return spim_size_mul((uint64_t)plane->width * plane->height,
+                         (uint64_t)spim_ndtiff_pixel_bytes(plane));
+}
+
 static spim_status add_plane(reading *self, spim_bytes axes, spim_bytes name, const char *fields,
                              spim_error *err)
 {
@@ -93,8 +100,7 @@ static spim_status add_plane(reading *self, spim_bytes axes, spim_bytes name, co
                          "a plane has the pixel type %" PRIu32 " and the compression %" PRIu32
                          ", which is not supported",
                          plane.pixel_type, numbers[4]);
-    uint64_t size, bytes = spim_size_mul((uint64_t)plane.width * plane.height,
-                                         (uint64_t)spim_ndtiff_pixel_bytes(&plane));
+    uint64_t size, bytes = bytes_of(&plane);
     SPIM_TRY(find_file(self, spim_key_in("", "%.*s", (int)name.size, name.data).text, &plane, &size,
                        err));
     plane.is_whole = bytes && spim_size_add(plane.offset, bytes) <= size &&
@@ -129,6 +135,27 @@ static spim_status read_entries(reading *self, spim_bytes all, spim_error *err)
         SPIM_TRY(add_plane(self, texts[0], texts[1], all.data + at - FIELD_BYTES, err));
     }
     return SPIM_OK;
+}
+
+/* A file may have its full size from the start. A plane's metadata follows its pixels. */
+static void drop_faded_planes(spim_ndtiff_index *index)
+{
+    for (int64_t i = index->count - 1; i >= 0;) {
+        const int32_t number = index->planes[i].file;
+        spim_file *file;
+        spim_file_open_if_present(index->paths.items[number], &file, NULL);
+        for (bool is_faded = file; i >= 0 && index->planes[i].file == number; i--) {
+            spim_ndtiff_plane *plane = &index->planes[i];
+            if (!is_faded || !plane->is_whole) continue;
+            const uint64_t last_word =
+                (uint64_t)plane->metadata + plane->metadata_bytes - sizeof last_word;
+            is_faded = plane->metadata_bytes &&
+                       spim_file_fades_out(file, plane->offset + bytes_of(plane), last_word);
+            plane->is_whole = !is_faded;
+            index->lost += is_faded;
+        }
+        spim_file_close(file);
+    }
 }
 
 static int rising(const void *first, const void *second)
@@ -202,6 +229,7 @@ static spim_status read_index(reading *self, const char *path, const spim_open_r
     const spim_status status = read_entries(self, all, err);
     free(all.data);
     if (status) return spim_fail_within(err, status, "cannot read '%s'", path);
+    drop_faded_planes(index);
     if (index->count == index->lost)
         return spim_fail(
             err, SPIM_ERR_FORMAT,

@@ -12,7 +12,7 @@ enum { INPUT_BYTES = 64 * 1024, ANY_HEADER = 15 + 32 };
 
 struct spim_gzip {
     const spim_file *file;
-    uint64_t offset;
+    uint64_t offset, end;
     spim_shared_input *input;
     spim_lock lock;   /* for the marks */
     z_stream **marks; /* zlib's state points back at its stream, which therefore cannot move */
@@ -55,9 +55,9 @@ static spim_status inflate_piece(const spim_gzip *gzip, z_stream *stream, spim_b
     stream->next_out = (unsigned char *)piece->data;
     stream->avail_out = PIECE_BYTES;
     for (int result = Z_OK; stream->avail_out && result == Z_OK;) {
-        const uint64_t at = spim_size_min(gzip->offset + stream->total_in, gzip->file->size);
+        const uint64_t at = spim_size_min(gzip->offset + stream->total_in, gzip->end);
         stream->next_in = input;
-        stream->avail_in = (unsigned)spim_size_min(sizeof input, gzip->file->size - at);
+        stream->avail_in = (unsigned)spim_size_min(sizeof input, gzip->end - at);
         SPIM_TRY(spim_file_read(gzip->file, at, input, stream->avail_in, err));
         result = inflate(stream, Z_NO_FLUSH);
         if (result == Z_STREAM_END) result = go_on_to_next_member(gzip, stream);
@@ -140,6 +140,20 @@ spim_status spim_gzip_read(spim_gzip *gzip, uint64_t offset, char *into, size_t 
     return status;
 }
 
+/* The zeros at the end of an unfinished copy would decode to voxels. Those that end a whole stream
+ * are only part of its size. */
+static spim_status drop_final_zeros(spim_gzip *gzip, spim_error *err)
+{
+    char tail[INPUT_BYTES];
+    for (size_t left = 0; !left && gzip->end;) {
+        SPIM_TRY(spim_interrupt_check(gzip->input->interrupt, err));
+        left = spim_size_min(sizeof tail, gzip->end);
+        SPIM_TRY(spim_file_read(gzip->file, gzip->end - left, tail, left, err));
+        for (; left && !tail[left - 1]; left--) gzip->end--;
+    }
+    return SPIM_OK;
+}
+
 /* A whole stream ends with its size. Any other is measured by decoding it. */
 static spim_status measure(spim_gzip *gzip, uint64_t *bytes, spim_error *err)
 {
@@ -150,6 +164,7 @@ static spim_status measure(spim_gzip *gzip, uint64_t *bytes, spim_error *err)
             spim_file_read(gzip->file, gzip->file->size - sizeof last, last, sizeof last, err));
         if (spim_number_at(last, sizeof last, false) == (uint32_t)*bytes) return SPIM_OK;
     }
+    SPIM_TRY(drop_final_zeros(gzip, err));
     uint64_t held = 0;
     for (uint64_t more = PIECE_BYTES; more == PIECE_BYTES && held < *bytes; held += more)
         SPIM_TRY(advance(gzip, &more, err));
@@ -162,7 +177,7 @@ spim_status spim_gzip_open(const spim_file *file, uint64_t offset, spim_shared_i
 {
     spim_gzip *gzip = *out = malloc(sizeof *gzip);
     if (!gzip) return spim_fail_memory(err, "a gzip stream");
-    *gzip = (spim_gzip){file, offset, input};
+    *gzip = (spim_gzip){file, offset, file->size, input};
     spim_lock_init(&gzip->lock);
     return measure(gzip, bytes, err);
 }
