@@ -19,6 +19,7 @@ typedef struct {
     bool stays_local;
     bool is_in_folder; /* of a folder that is read as one, so it stands for no files itself */
     bool is_listed;    /* as a tile of a list */
+    bool may_be_tiled; /* its series are one specimen if they adjoin; set when it is opened */
     const char *listed_dataset; /* of such a list: for its tiles, unless `dataset` says */
     spim_interrupt interrupt;
     spim_cache cache;
@@ -94,6 +95,9 @@ spim_status spim_check_host(const spim_open_request *request, const char *place,
 
 /* Warns that an acquisition holds less than it promises, unless the two shapes agree. */
 void spim_warn_cut_short(const spim_open_request *request, spim_axes promised, spim_axes held);
+
+/* tiling.c: opens the other series of a file to see whether they adjoin. */
+spim_status spim_series_are_tiles(const spim_source *first, bool *are_tiles, spim_error *err);
 
 /* Another series or level of the file that `source` was opened from. What they share is not read
  * again, so this is the way to open hundreds of them. */

@@ -224,6 +224,20 @@ spim_status spim_source_open_listed(spim_shared_input *outer, const char *path,
     return status;
 }
 
+/* For the first of several. */
+static spim_status tell_of_series(const spim_shared_input *input, spim_source *source,
+                                  spim_logger *logger, spim_error *err)
+{
+    if (source->is_tile) return SPIM_OK;
+    if (input->may_be_tiled) SPIM_TRY(spim_series_are_tiles(source, &source->is_tile, err));
+    spim_log(logger, SPIM_LOG_NOTE, "'%s' holds %d series%s", input->path,
+             source->info.series_count,
+             source->is_tile ? ", tiles at their stage positions, which are shown together unless "
+                               "--series picks one"
+                             : " (positions, views or images), which --series counts from 0");
+    return SPIM_OK;
+}
+
 spim_status spim_source_open(spim_context *ctx, const char *path, const spim_open_params *params,
                              spim_source **out, spim_error *err)
 {
@@ -238,12 +252,14 @@ spim_status spim_source_open(spim_context *ctx, const char *path, const spim_ope
     if (!input) return spim_fail_memory(err, "an input");
 
     if (spim_path_is_built_in(path)) input->row = &demo;
-    const spim_status status = open_first_part(&ctx->logger, input, p.series, p.level, out, err);
+    spim_status status = open_first_part(&ctx->logger, input, p.series, p.level, out, err);
     if (!status) warn_of_idle_options(input, &ctx->logger);
-    if (!status && (*out)->info.series_count > 1 && p.series == 0 && !(*out)->is_tile)
-        spim_log(&ctx->logger, SPIM_LOG_NOTE,
-                 "'%s' holds %d series (positions, views or images), which --series counts from 0",
-                 input->path, (*out)->info.series_count);
+    if (!status && (*out)->info.series_count > 1 && p.series == 0)
+        status = tell_of_series(input, *out, &ctx->logger, err);
+    if (status) {
+        spim_source_destroy(*out);
+        *out = NULL;
+    }
     spim_container_release(&input->container);
     return status;
 }

@@ -221,6 +221,8 @@ spim_status spim_format_choose(spim_shared_input *input, spim_error *err)
     if (!input->row && !input->is_in_folder) SPIM_TRY(spim_folder_begin(input, &only, err));
     if (only) SPIM_TRY(move_path(input, only, err));
     if (only) SPIM_TRY(choose_for_one(input, err));
+    /* A mesoSPIM's folder may hold its tiles in one such file. */
+    input->may_be_tiled = only && input->row == &spim_format_bdv;
     if (input->row) return SPIM_OK;
     return spim_fail(err, SPIM_ERR_FORMAT,
                      "'%s' is not the volume that its name promises; open it alone", input->path);

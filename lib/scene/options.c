@@ -213,7 +213,7 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
          NULL, .type = SPIM_OPTION_TEXT},
         .verbatim = true},
     [SPIM_OPT_DATASET] = {
-        {"dataset", READING, "PATH", "The array to read inside an HDF5, N5 or Zarr container", NULL,
+        {"dataset", READING, "PATH", "The array to read inside HDF5, N5 or Zarr, or a LIF's image", NULL,
          .type = SPIM_OPTION_TEXT},
         .verbatim = true},
     [SPIM_OPT_RAW] = {

@@ -13,7 +13,7 @@ from PIL import Image
 from support import files, phantoms
 from support.containers import halved, put, write_ome_zarr
 from support.sources import Source, assert_reads, assert_refused
-from support.vendor_files import lattice_settings, write_klb
+from support.vendor_files import lattice_settings, lif_tile_scan, write_klb
 from support.vendor_tiffs import ome_xml
 
 TILES = phantoms.noise((2, 2, 2, 3, 4, 6)) | 1  # row, column, channel, z, y, x
@@ -133,6 +133,19 @@ def test_the_allen_institute_files_a_smartspim_tree_one_folder_down(spimray):
     assert_is_mosaic(spimray)
 
 
+@pytest.mark.parametrize(
+    "name", ["Ex_{0}_Ch{1}{2}/05_09_{3:06}_Ch{1}.tif", "Ex_{0}_Em_60{1}{2}/05_09_{3:06}.tif"]
+)
+def test_a_smartspims_stitched_planes_have_its_voxel_size(name):
+    for c, z in np.ndindex(2, 3):
+        for kind in ["_stitched"] + ["_MIP_stitched"] * (z == 0):
+            write(name.format([488, 561][c], c, kind, 20 * z), RUN[0, c, z])
+    put("in/metadata.nd.json", {})
+    put("in/metadata_m7.json", {"session_config": {"um/pix": "0.5", "z_step_um": "2.00"}})
+    source = assert_reads("in", RUN[0])
+    assert (source.voxel_size, source.names) == ((0.5, 0.5, 2), ["ch488", "ch561"])
+
+
 def test_smartspim_planes_may_be_pngs(spimray):
     for row, column, c, z in np.ndindex(TILES.shape[:4]):
         path = Path(f"in/Ex_{488 + c}_Ch{c}/{30 * column}/{30 * column}_{20 * row}/{20 * z:06}.png")
@@ -169,6 +182,21 @@ def test_ultramicroscope_tiles_lie_in_rows_and_columns(spimray, way, is_listed):
         write(name(row, column, c, z), TILES[row, column, c, z], description=xml)
     assert assert_reads("in", TILES[1, 0], series=2).voxel_size == (0.5, 0.5, 2)
     assert_is_mosaic(spimray)
+
+
+def test_an_ultramicroscope_names_its_channels_as_the_schema_of_2008_does():
+    pixels = {"DimensionOrder": "XYZCT", "SizeX": 6, "SizeY": 4, "SizeZ": 3, "SizeC": 2}
+    channels = '<LogicalChannel Name="Ex: 488"/><LogicalChannel Name="Ex: 640"/></Image>'
+    xml = ome_xml(pixels, "<TiffData/>").replace("</Image>", channels)
+    write("a.tif", RUN[0].reshape(6, 4, 6), description=xml)
+    assert assert_reads("in/a.tif", RUN[0]).names == ["Ex: 488", "Ex: 640"]
+
+
+def test_the_sides_of_an_ultramicroscopes_sheet_are_series():
+    for x, side, z in np.ndindex(2, 2, 3):
+        name = f"m_UltraII[00 x {x:02}]_Ill{['Left', 'Right'][side]}_xyz-Table Z{z:04}.tif"
+        write(name, TILES[x, side, 0, z])
+    assert "as UltraMicroscope names them" in assert_reads("in", TILES[1, 0, 0], series=2).said
 
 
 def lattice_name(run, c, t, tile=""):
@@ -239,6 +267,30 @@ def test_the_wells_and_fields_of_a_leica_screen_are_series():
         name = f"image--L0000--S00--U{u:02}--V00--J08--X{x:02}--Y00--T0000--Z{z:02}--C{c:02}.tif"
         write(f"chamber--U{u:02}--V00/field--X{x:02}--Y00/{name}", TILES[u, x, c, z])
     assert assert_reads("in", TILES[1, 0], series=2).series == 4
+
+
+@pytest.mark.parametrize(
+    "name, described, wrapping",
+    [
+        (
+            "a 1--Stage{:02}--Z{:02}--C{:02}.tif",
+            "Metadata/a 1.xlif",
+            "<L><Element>{}</Element></L>",
+        ),
+        ("a 1_s{:02}_z{:02}_ch{:02}.tif", "MetaData/a 1.xml", "\ufeff{}"),
+    ],
+)
+def test_las_x_notes_the_sizes_and_places_of_its_tiffs(spimray, name, described, wrapping):
+    image, _ = lif_tile_scan(RUN[:, 0], [(0, 0), (6, 0), (0, 4), (6, 4)])
+    text = wrapping.format(f"<Data>{image}</Data>").encode()
+    put(f"in/{described}", text)
+    put(f"in/{described}".replace("a 1", "a"), b"<other/>")
+    for tile, z, c in np.ndindex(4, 3, 2):
+        write(name.format(tile, z, c), RUN[tile, c, z])
+    assert assert_reads("in", RUN[2], series=2).voxel_size == (0.5, 0.5, 2)
+    assert_is_mosaic(spimray)
+    put(f"in/{described}", text[:99])
+    assert "without its settings" in assert_reads("in", RUN[0]).said
 
 
 def write_scanimage(acquisition, run):

@@ -35,6 +35,13 @@ def lif_image(array, axes, steps=(), channels=(), more=""):
     return f"<Image><ImageDescription>{parts}</ImageDescription>{more}</Image>", array.tobytes()
 
 
+def lif_tile_scan(tiles, corners):
+    """The corners are x and y in pixels of 0.5 µm."""
+    places = "".join(f'<Tile PosX="{x / 2}e-6" PosY="{y / 2}e-6"/>' for x, y in corners)
+    scan = f'<Attachment Name="TileScanInfo">{places}</Attachment>'
+    return lif_image(tiles, "MZYX", {"X": 5e-7, "Y": 5e-7, "Z": 2e-6}, more=scan)
+
+
 def write_lif(path, images, version=2):
     """The images lie in a folder, and an empty block comes first."""
     elements = "".join(

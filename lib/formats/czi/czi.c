@@ -82,6 +82,7 @@ static spim_status find_series(czi *self, const spim_open_request *request, spim
         return spim_fail(err, SPIM_ERR_FORMAT, "'%s' has no dataset '%s'; choose from tiles",
                          request->path, wish);
     SPIM_TRY(spim_czi_load(request, &self->contents, err));
+    request->input->may_be_tiled = spim_czi_has_parallel_views(&self->contents);
     spim_czi_subblock *all = self->contents.subblocks;
     const int64_t count = self->contents.count;
     int (*const order)(const void *, const void *) = self->splits_tiles ? tile_order : scene_order;

@@ -61,5 +61,7 @@ typedef struct {
 /* metadata.c: the voxel size and the promised time points; and all else, given a series. */
 void spim_czi_describe(const spim_czi_contents *contents, spim_source_info *info);
 spim_mosaic_annotator spim_czi_annotate;
+/* Whether it has several views, all at one angle, as the tiles of a Lightsheet Z.1 are. */
+bool spim_czi_has_parallel_views(const spim_czi_contents *contents);
 
 #endif

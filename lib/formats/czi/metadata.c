@@ -149,14 +149,32 @@ static void place(const spim_czi_series *series, const spim_xml *view, spim_box 
                           SPIM_POSITION_STATED);
 }
 
+/* In degrees from the first; 0 for that one, and for none. */
+static double turn_of(const spim_czi_contents *contents, const spim_xml *view)
+{
+    const double turn = number_in(view, "Offset", 0) -
+                        number_in(find(contents, DIMENSIONS "V/Views/View"), "Offset", 0);
+    return view && fabs(turn) > 0.01 ? turn : 0;
+}
+
+bool spim_czi_has_parallel_views(const spim_czi_contents *contents)
+{
+    int64_t count = 0;
+    SPIM_XML_EACH (view, find(contents, DIMENSIONS "V/Views"), "View") {
+        if (turn_of(contents, view) != 0) return false;
+        count++;
+    }
+    return count > 1;
+}
+
 spim_status spim_czi_annotate(const void *user, spim_box pixels, spim_source *source,
                               spim_error *err)
 {
     const spim_czi_series *series = user;
-    const spim_xml *views = find(series->contents, DIMENSIONS "V/Views/View"),
-                   *view = item_at(views, "", series->model->start[CZI_V]);
-    const double turn = number_in(view, "Offset", 0) - number_in(views, "Offset", 0);
-    if (view && fabs(turn) > 0.01)
+    const spim_xml *view =
+        item_at(find(series->contents, DIMENSIONS "V/Views/View"), "", series->model->start[CZI_V]);
+    const double turn = turn_of(series->contents, view);
+    if (turn != 0)
         spim_log(
             series->logger, SPIM_LOG_NOTE,
             "view %d of '%s' was taken %g degrees from the first, and is shown as it is stored; "

@@ -67,7 +67,8 @@ static spim_status descend(const spim_names *entries, bool needs_number, spim_in
     return SPIM_OK;
 }
 
-/* A mesoSPIM puts its projections, as TIFFs, beside stacks of any kind. */
+/* A mesoSPIM puts its projections, as TIFFs, beside stacks of any kind. The sidecar of a stack
+ * within a container is named after both. */
 static int kind_with_sidecar(const spim_names *entries)
 {
     for (int64_t i = 0; i < entries->count; i++) {
@@ -76,8 +77,11 @@ static int kind_with_sidecar(const spim_names *entries)
         char stack[LONGEST_NAME];
         spim_format(stack, sizeof stack, "%.*s",
                     (int)(strlen(path) - strlen(SPIM_MESOSPIM_SIDECAR)), path);
-        char *inner = strstr(stack + (spim_path_name(path) - path), ".zarr_");
-        if (inner) inner[strlen(".zarr")] = '\0';
+        for (int k = 0; k < 2 && !spim_path_exists(stack); k++) {
+            const char *ending = k ? ".h5_" : ".zarr_";
+            char *inner = strstr(stack + (spim_path_name(path) - path), ending);
+            if (inner) inner[strlen(ending) - 1] = '\0';
+        }
         if (spim_path_exists(stack)) return kind_of(stack);
     }
     return NO_KIND;

@@ -17,14 +17,14 @@ static const spim_scheme schemes[] = {
      .view_fields = 2,
      .has_tiles = true},
     {"SmartSPIM",
-     {"Ex_{c}*/{s}/{s}_{s}/{z}."},
-     .unless = "_MIP/",
-     {"/{s}_{s}/{z}.", "Ex_{c}", "_Em_{c}", "_Ch{c}"},
+     {"Ex_{c}*/{s}/{s}_{s}/", "Ex_{c}*_stitched/"},
+     .unless = "Ex_{c}*_MIP",
+     {"/{s}_{s}/", "Ex_{c}", "_Em_{c}", "_Ch{c}", "_{z}_Ch", "{z}."},
      .read_sidecar = spim_smartspim_sidecar,
      .has_tiles = true},
     {"UltraMicroscope",
      {"[{s} x {s}]"},
-     .fields = {"[{s} x {s}]", "_C{c}", "Filter{c}", "Time{t}", "Z{z}"},
+     .fields = {"[{s} x {s}]", "_C{c}", "Filter{c}", "_Ill{S}_", "Time{t}", "Z{z}"},
      .read_sidecar = spim_ultramicroscope_sidecar,
      .has_tiles = true},
     {"Janelia's lattice",
@@ -41,9 +41,13 @@ static const spim_scheme schemes[] = {
      {"TM{t}*_CM{c}"},
      .fields = {"SPM{s}", "SPC{s}", "ANG{s}", "TM{t}", "_CM{c}", "CHN{c}", "_PH{s}", "PLN{z}"}},
     {"LAS X",
-     {"--Z{z}--C{c}", "--Stage{s}"},
+     {"--Z{z}--C{c}", "--Stage{s}", "--Z{z}.tif"},
      .fields = {"--U{s}--V{s}", "--X{s}--Y{s}", "--Stage{s}", "--J{s}", "--L{t}", "--T{t}",
-                "--t{t}", "--C{c}", "--Z{z}"}},
+                "--t{t}", "--C{c}", "--Z{z}"},
+     .read_sidecar = spim_leica_sidecar},
+    {"LAS X's export",
+     {"_z{z}_ch{c}.tif", "_z{z}_RAW_ch{c}.tif"},
+     .read_sidecar = spim_leica_sidecar},
     {"diSPIM",
      {"SPIMA-{t}", "SPIMB-{t}", "SPIMA_{t}", "SPIMB_{t}"},
      .fields = {"SPIM{s}-{t}", "SPIM{s}_{t}", "{c}nm"}},
@@ -79,7 +83,7 @@ static spim_status marked_text(const spim_scheme *scheme, const char *path, char
     SPIM_TRY(text_of(scheme, path, text, err));
     for (int i = 0; i < SPIM_SCHEME_MARKS && scheme->marks[i]; i++)
         if (spim_pattern_find_last(scheme->marks[i], *text).is_found &&
-            !(scheme->unless && strstr(*text, scheme->unless)))
+            !(scheme->unless && spim_pattern_find_last(scheme->unless, *text).is_found))
             return SPIM_OK;
     free(*text);
     *text = NULL;
@@ -190,7 +194,9 @@ spim_status spim_naming_by_scheme(spim_naming *naming, bool is_split, const spim
     bool holds = false;
     *found = NULL;
     for (int row = 0; row < SPIM_COUNT(schemes) && !holds; row++) {
-        if (schemes[row].is_split != is_split || !marks_a_sample(&schemes[row], naming)) continue;
+        if (schemes[row].is_split != is_split || !*schemes[row].fields ||
+            !marks_a_sample(&schemes[row], naming))
+            continue;
         trial self = {&schemes[row], 0, 1, calloc(count, sizeof *self.marked),
                       calloc(count, sizeof *self.sorted)};
         const spim_status status = self.marked && self.sorted

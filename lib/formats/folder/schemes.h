@@ -27,7 +27,7 @@ typedef struct {
 typedef spim_status spim_sidecar_reader(const spim_sidecar_query *query, spim_sidecar *sidecar,
                                         spim_error *err);
 spim_sidecar_reader spim_mesospim_sidecar, spim_smartspim_sidecar, spim_lattice_sidecar,
-    spim_ultramicroscope_sidecar;
+    spim_ultramicroscope_sidecar, spim_leica_sidecar;
 
 /* The path of a stack's sidecar, for the caller to free; NULL if memory runs out. */
 char *spim_mesospim_sidecar_path(const char *stack);
@@ -38,8 +38,9 @@ enum { SPIM_SCHEME_MARKS = 4, SPIM_SCHEME_FIELDS = 10 };
 typedef struct {
     const char *instrument;
     const char *marks[SPIM_SCHEME_MARKS]; /* a file's path has one of these, */
-    const char *unless;                   /* and not this text */
-    /* Each gives keys, unless it tells no more files apart than those before it. */
+    const char *unless;                   /* and not this one */
+    /* Each gives keys, unless it tells no more files apart than those before it. Without any, the
+     * general rules read the names. */
     const char *fields[SPIM_SCHEME_FIELDS];
     /* Where it is set, marks and fields also see the text of the file that it names. */
     char *(*companion)(const char *path);

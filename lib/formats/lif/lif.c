@@ -56,9 +56,31 @@ static const spim_xml *element_after(const spim_xml *element)
     return next;
 }
 
-/* `by_block` gets each image's index, under the id of its block. */
-static spim_status list_images(lif *self, json_t *by_block, spim_error *err)
+static const char *name_of(const spim_xml *element)
 {
+    const char *name = spim_xml_attribute(element, "Name");
+    return name ? name : "";
+}
+
+/* Whether a path such as "TileScan 1/Region 2" ends at the element. */
+static bool has_path(const spim_xml *element, const char *path)
+{
+    for (size_t left = strlen(path); element;) {
+        const size_t length = strlen(name_of(element));
+        if (length > left || memcmp(path + left - length, name_of(element), length) != 0) break;
+        if (length == left) return true;
+        left -= length + 1;
+        if (path[left] != '/') break;
+        element = element->parent ? element->parent->parent : NULL;
+    }
+    return false;
+}
+
+/* `by_block` gets each image's index, under the id of its block. `wish` is NULL for all images. */
+static spim_status list_images(lif *self, const char *path, const char *wish, json_t *by_block,
+                               spim_error *err)
+{
+    spim_phrase names = {""};
     for (const spim_xml *element = spim_xml_child(self->document, "Element"); element;
          element = element_after(element)) {
         const spim_xml *memory = spim_xml_child(element, "Memory");
@@ -66,12 +88,18 @@ static spim_status list_images(lif *self, json_t *by_block, spim_error *err)
         if (!id || !spim_lif_count(memory, "Size") ||
             !spim_xml_find(element, "Data/Image/ImageDescription/Channels/ChannelDescription"))
             continue;
+        const size_t used = strlen(names.text);
+        spim_format(names.text + used, sizeof names.text - used, "%s'%s'", used ? ", " : "",
+                    name_of(element));
+        if (wish && !has_path(element, wish)) continue;
         SPIM_TRY(SPIM_RESERVE(self->images, self->capacity, self->count, err));
         if (json_object_set_new_nocheck(by_block, id, json_integer(self->count)))
             return spim_fail_memory(err, "the list of images");
         self->images[self->count++] = (image){element};
     }
-    return SPIM_OK;
+    if (self->count || !*names.text) return SPIM_OK;
+    return spim_fail(err, SPIM_ERR_FORMAT, "'%s' has no dataset '%s'; choose from %s", path, wish,
+                     names.text);
 }
 
 /* A block starts with its size, of 4 bytes in version 1, and its id. */
@@ -101,19 +129,6 @@ static spim_status find_blocks(lif *self, const spim_file *file, uint64_t at,
     return SPIM_OK;
 }
 
-static spim_lif_dimension dimension_of(const spim_xml *element)
-{
-    spim_lif_dimension own = {spim_lif_count(element, "DimID"),
-                              spim_max(spim_lif_count(element, "NumberOfElements"), 1),
-                              spim_lif_count(element, "BytesInc")};
-    const char *unit = spim_xml_attribute(element, "Unit");
-    const double size = own.id == LIF_T ? spim_seconds_in(unit) : spim_micrometres_in(unit);
-    own.origin = size * spim_lif_number(element, "Origin", 0);
-    if (own.length > 1)
-        own.step = size * spim_lif_number(element, "Length", 0) / (double)(own.length - 1);
-    return own;
-}
-
 /* Returns how many series the image has. */
 static int64_t choose(const image *own, int64_t index, spim_lif_series *series)
 {
@@ -124,7 +139,7 @@ static int64_t choose(const image *own, int64_t index, spim_lif_series *series)
     int64_t count = 1;
     SPIM_XML_EACH (element, spim_xml_find(series->image, "ImageDescription/Dimensions"),
                    "DimensionDescription") {
-        const spim_lif_dimension dimension = dimension_of(element);
+        const spim_lif_dimension dimension = spim_lif_dimension_of(element);
         const int64_t id = dimension.id;
         if (((id >= LIF_X && id <= LIF_EMISSION) || id == LIF_EXCITATION) &&
             series->along[id].length == 1) {
@@ -171,6 +186,25 @@ static spim_status count_series(lif *self, const spim_open_request *request, spi
     return SPIM_OK;
 }
 
+/* A project may hold many specimens, and a tile scan both as it was taken and merged. */
+static void tell_of_tiles(const lif *self, const spim_open_request *request)
+{
+    request->input->may_be_tiled = self->count == 1;
+    for (int64_t i = 0, first = 0; i < self->count && self->count > 1; i++) {
+        const image *own = &self->images[i];
+        spim_lif_series last;
+        choose(own, spim_max(own->series_count - 1, 0), &last);
+        if (last.tile) {
+            spim_log(request->logger, SPIM_LOG_NOTE,
+                     "series %" PRId64 " to %" PRId64 " of '%s' are a tile scan; --dataset '%s' "
+                     "opens it as a whole",
+                     first, first + own->series_count - 1, request->path, name_of(own->element));
+            return;
+        }
+        first += own->series_count;
+    }
+}
+
 static spim_status survey(lif *self, const spim_open_request *request, spim_error *err)
 {
     spim_file *file;
@@ -178,11 +212,13 @@ static spim_status survey(lif *self, const spim_open_request *request, spim_erro
     json_t *by_block = json_object();
     uint64_t end;
     spim_status status = load_document(file, &self->document, &end, err);
-    if (!status) status = list_images(self, by_block, err);
+    if (!status) status = list_images(self, request->path, request->input->dataset, by_block, err);
     if (!status) status = find_blocks(self, file, end, by_block, err);
     json_decref(by_block);
     spim_file_close(file);
-    return status ? status : count_series(self, request, err);
+    SPIM_TRY(status ? status : count_series(self, request, err));
+    tell_of_tiles(self, request);
+    return SPIM_OK;
 }
 
 /* Sets the type, the count of detectors, and where each channel starts. */
@@ -280,4 +316,4 @@ static bool lif_probe(const char head[SPIM_PROBE_BYTES])
     return memcmp(head, BLOCK_MARK, 4) == 0 && head[8] == FIELD_MARK && head[XML_AT] != 'L';
 }
 
-const spim_format_row spim_format_lif = {"LIF", lif_probe, .open = lif_open};
+const spim_format_row spim_format_lif = {"LIF", lif_probe, .open = lif_open, SPIM_TAKES_DATASET};

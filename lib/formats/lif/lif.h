@@ -32,7 +32,11 @@ static inline int64_t spim_lif_count(const spim_xml *element, const char *name)
     return (int64_t)fmin(fmax(spim_lif_number(element, name, 0), 0), 1e15);
 }
 
-/* metadata.c: channels, times and position. */
+/* metadata.c, whose first two also serve the XML beside LAS X's TIFFs. */
+spim_lif_dimension spim_lif_dimension_of(const spim_xml *element);
+/* Where a series' corner is on the stage, in µm; false if that is not stated. */
+bool spim_lif_corner(const spim_lif_series *series, spim_vec *corner_um);
+/* Channels, times and position. */
 spim_status spim_lif_annotate(const spim_lif_series *series, spim_source *source, spim_error *err);
 
 #endif

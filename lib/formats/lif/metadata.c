@@ -5,6 +5,19 @@
 #include "formats/lif/lif.h"
 #include "source/stamps.h"
 
+spim_lif_dimension spim_lif_dimension_of(const spim_xml *element)
+{
+    spim_lif_dimension own = {spim_lif_count(element, "DimID"),
+                              spim_max(spim_lif_count(element, "NumberOfElements"), 1),
+                              spim_lif_count(element, "BytesInc")};
+    const char *unit = spim_xml_attribute(element, "Unit");
+    const double size = own.id == LIF_T ? spim_seconds_in(unit) : spim_micrometres_in(unit);
+    own.origin = size * spim_lif_number(element, "Origin", 0);
+    if (own.length > 1)
+        own.step = size * spim_lif_number(element, "Length", 0) / (double)(own.length - 1);
+    return own;
+}
+
 static const spim_xml *attachment(const spim_lif_series *series, const char *name)
 {
     SPIM_XML_EACH (each, series->image, "Attachment") {
@@ -132,8 +145,8 @@ static spim_status read_times(const spim_lif_series *series, spim_source *source
 }
 
 /* The stage's position, in metres, is stated for each tile or else with the settings. Flags say how
- * its axes lie in the picture. A stack may run down. */
-static void place(const spim_lif_series *series, spim_source *source)
+ * its axes lie in the picture. */
+bool spim_lif_corner(const spim_lif_series *series, spim_vec *corner_um)
 {
     const spim_xml *flags = attachment(series, "TileScanInfo"),
                    *tile = spim_xml_child(flags, "Tile"),
@@ -144,16 +157,22 @@ static void place(const spim_lif_series *series, spim_source *source)
     const double stage[2] = {
         spim_lif_number(tile, "PosX", spim_lif_number(flags, "StagePosX", NAN)),
         spim_lif_number(tile, "PosY", spim_lif_number(flags, "StagePosY", NAN))};
+    if (isnan(stage[0] + stage[1])) return false;
+    for (int axis = 0; axis < 2; axis++)
+        corner_um->at[axis] = stage[axis ^ (spim_lif_count(flags, "SwapXY") > 0)] *
+                              (spim_lif_count(flags, axis ? "FlipY" : "FlipX") ? -1e6 : 1e6);
+    corner_um->at[2] = 1e6 * spim_lif_number(tile, "PosZ", 1e-6 * series->along[LIF_Z].origin) -
+                       series->along[LIF_Z].step / 2;
+    return true;
+}
+
+/* A stack may run down. */
+static void place(const spim_lif_series *series, spim_source *source)
+{
     spim_affine map = source->world_from_voxel;
     for (int axis = 0; axis < 3; axis++)
         if (series->along[LIF_X + axis].step < 0) map.column[axis].at[axis] *= -1;
-    const bool is_stated = !isnan(stage[0] + stage[1]);
-    for (int axis = 0; axis < 2 && is_stated; axis++)
-        map.shift.at[axis] = stage[axis ^ (spim_lif_count(flags, "SwapXY") > 0)] *
-                             (spim_lif_count(flags, axis ? "FlipY" : "FlipX") ? -1e6 : 1e6);
-    if (is_stated)
-        map.shift.at[2] = 1e6 * spim_lif_number(tile, "PosZ", 1e-6 * series->along[LIF_Z].origin) -
-                          series->along[LIF_Z].step / 2;
+    const bool is_stated = spim_lif_corner(series, &map.shift);
     spim_source_place(source, map, is_stated ? SPIM_POSITION_STATED : SPIM_POSITION_NONE);
 }
 

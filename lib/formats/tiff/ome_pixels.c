@@ -128,5 +128,8 @@ spim_status spim_ome_annotate(const spim_xml *ome, int64_t index, spim_tiff_imag
             SPIM_TRY(spim_tiff_image_channel(image, 3 * c + i, colors[i], 0xFF0000 >> 8 * i, err));
         c++;
     }
+    /* The schema of 2008, which an UltraMicroscope still writes. */
+    SPIM_XML_EACH (channel, c || samples > 1 ? NULL : own, "LogicalChannel")
+        SPIM_TRY(spim_tiff_image_channel(image, c++, spim_xml_attribute(channel, "Name"), -1, err));
     return SPIM_OK;
 }

@@ -274,6 +274,7 @@ spim_status spim_luxendo_open(spim_tree *tree, const spim_luxendo *layout,
     series *self = calloc(1, sizeof *self);
     if (!self) return spim_fail_memory(err, "a source");
     self->tree = tree;
+    request->input->may_be_tiled = true;
     spim_presence presence = {{0}};
     const spim_status status = open_series(layout, self, &presence, request, out, err);
     free(presence.present);
