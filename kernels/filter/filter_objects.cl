@@ -76,30 +76,66 @@ INLINE bool is_any_above(floats values, float limit)
 #endif
 }
 
+INLINE float squared(int rows, float side)
+{
+    return (rows * side) * (rows * side);
+}
+
+INLINE floats lesser(floats a, floats b)
+{
+    return a < b ? a : b;
+}
+
+/* Looks beyond a voxel's own block of rows. `blocks` has the least value of each, which first
+ * bounds the result from above, and then tells which of them are worth a look. */
+INLINE floats nearest_of_blocks(row_t rows, row_t blocks, const filter_frame *frame, int x, int y,
+                                int block, float side, floats best)
+{
+    const int own = y / block, first = frame->low.y / block, last = (frame->high.y - 1) / block,
+              reach = max(own - first, last - own);
+    for (int looks = 0; looks < 2; looks++)
+        for (int k = 1; k <= reach && is_any_above(best, squared((k - 1) * block, side)); k++)
+            for (int b = own - k; b <= own + k; b += 2 * k) {
+                if (b < first || b > last) continue;
+                const int top = max(b * block, frame->low.y),
+                          bottom = min((b + 1) * block, frame->high.y) - 1,
+                          near = max(top - y, y - bottom);
+                const floats least = load_float(blocks + b * frame->other.row, x);
+                if (!looks)
+                    best = lesser(least + squared(near + bottom - top, side), best);
+                else if (is_any_above(best - (least + squared(near, side)), 0))
+                    for (int i = top; i <= bottom; i++)
+                        best = lesser(
+                            load_float(rows + i * frame->in.row, x) + squared(i - y, side), best);
+            }
+    return best;
+}
+
 /* Takes squared distances on along y, by looking outwards until no row can be nearer. That is as
  * many rows as the distance is long, but unlike a lower envelope of parabolas it goes for all lanes
- * at once, and its result does not depend on where a tile starts. With a `unit`, the results are
- * distances times that. */
-kernel void nearest_row(FILTER_ARGUMENTS, int reach, float side, float unit)
+ * at once, and its result does not depend on where a tile starts. With `has_blocks`, `other` has
+ * the least value of each block of `reach` rows, and those serve beyond the reach. With a `unit`,
+ * the results are distances times that. */
+kernel void nearest_row(FILTER_ARGUMENTS, int reach, int has_blocks, float side, float unit)
 {
     TAKE_ROW(y, z);
-    const int above = y - frame.low.y, below = frame.high.y - 1 - y;
-    reach = min(reach, max(above, below));
+    const int above = y - frame.low.y, below = frame.high.y - 1 - y,
+              most = min(reach, max(above, below));
     row_t row = ROW(in, y, z);
     EACH_SPAN(x)
     {
         floats best = lane_columns(x) < frame.stop.x ? load_float(row, x) : 0;
-        for (int k = 1; k <= reach && is_any_above(best, (k * side) * (k * side));) {
-            floats least = best;
+        for (int k = 1; k <= most && is_any_above(best, squared(k, side));) {
 #pragma unroll
             for (int i = 0; i < 4; i++, k++) {
                 floats a = load_float(row - min(k, above) * frame.in.row, x),
-                       b = load_float(row + min(k, below) * frame.in.row, x),
-                       sum = (a < b ? a : b) + (k * side) * (k * side);
-                least = sum < least ? sum : least;
+                       b = load_float(row + min(k, below) * frame.in.row, x);
+                best = lesser(lesser(a, b) + squared(k, side), best);
             }
-            best = least;
         }
+        if (has_blocks && is_any_above(best, squared(reach, side)))
+            best =
+                nearest_of_blocks(ROW(in, 0, z), ROW(other, 0, z), &frame, x, y, reach, side, best);
         store_float(ROW(out, y, z), x, frame.stop.x, unit > 0 ? sqrt(best) * unit : best);
     }
 }

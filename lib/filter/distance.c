@@ -3,9 +3,10 @@
 #include <stdlib.h>
 
 #include "filter/padding.h"
+#include "filter/pooling.h"
 #include "filter/segmenting.h"
 
-enum { CELL_SIDE = 8, MOST_CELLS = 1 << 22 };
+enum { CELL_SIDE = 8, MOST_CELLS = 1 << 22, LONGEST_PLAIN_REACH = 64 };
 
 typedef struct {
     spim_node *mask;
@@ -105,6 +106,24 @@ static void study_mask(spim_run *run, const spim_node *node, spim_facts *facts)
         facts->numbers[0] = fmin(facts->numbers[0], bound_by_cells(run, &facts->runs, self->sides));
 }
 
+/* Takes a tile of squared distances on along y or z. A long way is searched by blocks of rows. */
+static spim_tile nearest_along(spim_run *run, spim_tile tile, int axis, int64_t reach, double side,
+                               double unit, spim_box box)
+{
+    const bool has_blocks = reach > LONGEST_PLAIN_REACH;
+    int64_t block[3] = {1, 1, 1};
+    block[axis] = has_blocks ? 4 * (int64_t)sqrt((double)reach / 24 + 1) : reach;
+    spim_work work = {
+        SPIM_OBJECTS_PROGRAM,
+        "nearest_row",
+        tile,
+        .visits = reach + 1,
+        .args = {SPIM_ARGS((cl_int)block[axis], (cl_int)has_blocks, (float)side, (float)unit)},
+        .is_along_z = axis == 2};
+    if (has_blocks) work.other = spim_tile_pool_extremes(run, tile, block, true, SPIM_GAPS_SKIPPED);
+    return spim_work_into_new(run, &work, box, SPIM_DTYPE_FLOAT32);
+}
+
 static spim_tile compute_distance(spim_run *run, const spim_node *node, spim_box box)
 {
     const measuring *self = node->state;
@@ -117,14 +136,8 @@ static spim_tile compute_distance(spim_run *run, const spim_node *node, spim_box
     for (int axis = 1, last = node->size[2] > 1 ? 2 : 1; axis <= last; axis++) {
         wide.start[axis] = box.start[axis];
         wide.stop[axis] = box.stop[axis];
-        spim_work work = {SPIM_OBJECTS_PROGRAM,
-                          "nearest_row",
-                          tile,
-                          .visits = reach[axis] + 1,
-                          .args = {SPIM_ARGS((cl_int)reach[axis], (float)self->sides[axis],
-                                             axis == last ? (float)self->unit : 0.0F)},
-                          .is_along_z = axis == 2};
-        tile = spim_work_into_new(run, &work, wide, SPIM_DTYPE_FLOAT32);
+        tile = nearest_along(run, tile, axis, reach[axis], self->sides[axis],
+                             axis == last ? self->unit : 0, wide);
     }
     return tile;
 }

@@ -40,6 +40,10 @@ def their_spots(volume):
     return blob_dog(np.float32(volume), SPOT_SIGMA, SPOT_SIGMA, threshold=30)[:, :3]
 
 
+def one_of(nuclei):
+    return ndimage.label(nuclei)[0] == 1
+
+
 def compare_values(ours, theirs):
     np.testing.assert_allclose(ours, theirs, 1e-6)
     return "equal"
@@ -66,6 +70,7 @@ def rows(run, volume, repeats):
     work = [
         ("distance", "nuclei", nuclei, their_distance, compare_values),
         ("distance", "their background", ~nuclei, their_distance, compare_values),
+        ("distance", "all but one nucleus", ~one_of(nuclei), their_distance, compare_values),
         (
             "fill-holes",
             "hollow nuclei",

@@ -61,6 +61,19 @@ def test_distances_are_scipys_whole_in_tiles_and_by_box(shared_filters, form, sh
         np.testing.assert_array_equal(part, whole[5:6, 7:9, 9:99])
 
 
+@pytest.mark.parametrize(("shape", "memory"), [((301, 141), 256 << 10), ((131, 150, 19), 1 << 20)])
+def test_long_distances_are_scipys_too(shared_filters, form, shape, memory):
+    mask = np.ones(shape, bool)
+    mask.flat[np.random.default_rng(0).choice(mask.size // 3, 9)] = False
+    mask[-1, -3:] = False
+    sides = 0.3, 0.41, 0.35
+    whole = shared_filters(form)(mask, "distance", voxel_size=sides)
+    expected = ndimage.distance_transform_edt(mask, sides[: mask.ndim][::-1])
+    np.testing.assert_allclose(whole, expected, 1e-6)
+    tiled = shared_filters(form, memory)(mask, "distance", voxel_size=sides)
+    np.testing.assert_array_equal(tiled, whole)
+
+
 def test_one_voxel_of_background_reaches_everywhere_and_none_nowhere(shared_filters):
     run, mask = shared_filters(memory=256 << 10), np.ones((40, 90, 70), np.uint8)
     assert np.isposinf(run(mask, "distance")).all() and (run(mask, "watershed") == 1).all()

@@ -50,6 +50,7 @@ FILTERS = {
     "padding": (phantoms.noise((2, 5, 19)), "rotate:angle=20 maximum median otsu bin"),
     "drift": (np.stack([FIELD[:, :, 1:], FIELD[:, :, :-1]])[:, None], "drift"),
     "objects": (phantoms.noise((3, 4, 19)) > 20000, "fill-holes watershed distance"),
+    "far": (np.arange(70 * 3).reshape(70, 3) > 0, "distance"),
     "spots": (SPOT, "find-spots:size=2,2,0:threshold=1"),
     "long bytes": (phantoms.noise((3, 131), "uint8"), "minimum:size=2"),
     "long doubles": (phantoms.noise((3, 131), "float64"), "top-hat:size=2 mean:size=2"),
