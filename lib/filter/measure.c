@@ -269,8 +269,8 @@ static spim_status find_intensities(spim_object_table *table, spim_source *given
     const spim_source *labels = table->labels;
     if (!is_marked && !given)
         return spim_fail(err, SPIM_ERR_ARGUMENT,
-                         "'%s' has no labels to measure; end its filters with label, voronoi-otsu "
-                         "or remove-small, or give --labels of whole numbers",
+                         "'%s' has no labels to measure; end its filters with label, watershed, "
+                         "voronoi-otsu or find-spots, or give --labels of whole numbers",
                          labels->name);
     if (!given && spim_source_has_steps(labels))
         return spim_pipeline_follow(labels, spim_pipeline_data(labels), false, &table->intensities,

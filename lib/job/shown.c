@@ -295,7 +295,7 @@ spim_status spim_showing_measure(spim_showing *self, spim_progress progress,
     spim_source_destroy(stored);
     if (status || *out) return status;
     return spim_fail(err, SPIM_ERR_ARGUMENT,
-                     "'%s' shows no labels to measure; end its filters with label, voronoi-otsu "
-                     "or remove-small, or give --labels",
+                     "'%s' shows no labels to measure; end its filters with label, watershed, "
+                     "voronoi-otsu or find-spots, or give --labels",
                      self->inputs[0]->name);
 }
