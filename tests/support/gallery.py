@@ -1,5 +1,5 @@
-"""Makes the pictures of the README, docs/figures.md and docs/tutorial.md by running the commands
-that stand beside them. `./dev docs` runs it."""
+"""Makes the pictures of the README and of the pages under docs/ by running the commands that stand
+beside them. `./dev docs` runs it."""
 
 import re
 import shlex
@@ -39,6 +39,7 @@ def lattice_pictures(scratch):
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     run("figures.md", FOLDER, followed_by=r"\n\n!\[")
+    run("segmenting.md", FOLDER, followed_by=r"\n\n!\[")
     run("../README.md", FOLDER.parent, followed_by=r"\n\nFrom Python")
     with tempfile.TemporaryDirectory() as scratch:
         run("tutorial.md", scratch)
