@@ -231,7 +231,7 @@ static int64_t voxel_bytes(spim_counted_volume volume)
 static spim_tiling batches_of(const spim_census *census)
 {
     enum { LEAST_PLANES = 8 };
-    int64_t bytes = voxel_bytes(census->labels);
+    int64_t bytes = (int64_t)spim_dtype_size(census->labels.source->info.dtype);
     for (int64_t c = 0; c < census->channel_count; c++) bytes += voxel_bytes(census->channels[c]);
     const int64_t *size = census->box.stop, voxels = BATCH_BYTES / bytes,
                   chunk = census->channels[census->own].source->chunk[2];
