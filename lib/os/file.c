@@ -79,7 +79,7 @@ spim_status spim_file_read(const spim_file *file, uint64_t offset, void *into, s
 
 /* Reads rows that lie close together with one system call, which costs more than to read across a
  * page between two of them. Counts those that it got whole, which may be none. */
-static size_t read_close_rows(const spim_file *file, spim_rows rows, size_t first, char *into)
+static size_t read_close_rows(const spim_file *file, spim_rows rows, size_t first, void *into)
 {
     char unwanted[4096];
     struct iovec pieces[512];
@@ -88,7 +88,7 @@ static size_t read_close_rows(const spim_file *file, spim_rows rows, size_t firs
     int count = 0;
     for (size_t row = first; row < rows.count && count + 2 <= SPIM_COUNT(pieces); row++) {
         if (count && gap) pieces[count++] = (struct iovec){unwanted, gap};
-        pieces[count++] = (struct iovec){into + row * rows.host_pitch, rows.length};
+        pieces[count++] = (struct iovec){(char *)into + row * rows.host_pitch, rows.length};
     }
     const ssize_t got =
         preadv(file->descriptor, pieces, count, (off_t)(rows.offset + first * rows.pitch));

@@ -27,6 +27,14 @@
     {                                                                                            \
         for (int64_t i = 0; i < count; i++) doubles[i] = ((const type *)row)[i];                 \
     }                                                                                            \
+    SPIM_WIDE_LOOP static void id##_mix(const void *const rows[4], const double shares[4],       \
+                                        double *restrict mixed, int64_t count)                   \
+    {                                                                                            \
+        const type *a = rows[0], *b = rows[1], *c = rows[2], *d = rows[3];                       \
+        for (int64_t i = 0; i < count; i++)                                                      \
+            mixed[i] =                                                                           \
+                (shares[0] * a[i] + shares[1] * b[i]) + (shares[2] * c[i] + shares[3] * d[i]);   \
+    }                                                                                            \
     SPIM_WIDE_LOOP static void id##_from_double(const double *doubles, void *row, int64_t count) \
     {                                                                                            \
         for (int64_t i = 0; i < count; i++)                                                      \
@@ -35,13 +43,15 @@
 DTYPES(DEFINE_ROWS)
 
 #define TABLE_ROW(id, name, type, is_float) \
-    [SPIM_DTYPE_##id] = {name, sizeof(type), id##_to_float, id##_to_double, id##_from_double},
+    [SPIM_DTYPE_##                          \
+        id] = {name, sizeof(type), id##_to_float, id##_to_double, id##_mix, id##_from_double},
 
 static const struct {
     const char *name;
     size_t size;
     void (*to_float)(const void *row, float *floats, int64_t count);
     void (*to_double)(const void *row, double *doubles, int64_t count);
+    void (*mix)(const void *const rows[4], const double shares[4], double *mixed, int64_t count);
     void (*from_double)(const double *doubles, void *row, int64_t count);
 } dtypes[] = {DTYPES(TABLE_ROW)};
 
@@ -63,6 +73,12 @@ void spim_row_to_float(spim_dtype dtype, const void *row, float *floats, int64_t
 void spim_row_to_double(spim_dtype dtype, const void *row, double *doubles, int64_t count)
 {
     dtypes[dtype].to_double(row, doubles, count);
+}
+
+void spim_rows_mix(spim_dtype dtype, const void *const rows[4], const double shares[4],
+                   double *mixed, int64_t count)
+{
+    dtypes[dtype].mix(rows, shares, mixed, count);
 }
 
 void spim_row_from_double(spim_dtype dtype, const double *doubles, void *row, int64_t count)

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from reference.fusion import fused, moved
 from support import phantoms
-from support.containers import bdv_xml, write_bdv
+from support.containers import bdv_xml, write_bdv, write_zarr
 from support.placed import write_staged
 
 WHOLE = phantoms.noise((6, 30, 40))
@@ -178,3 +178,29 @@ def test_tiles_too_far_apart_for_one_volume_are_refused(spimray):
         saying="too many to fuse",
         status=2,
     )
+
+
+def test_a_box_of_a_thousand_tiles_reads_only_its_own(spimray, render_once):
+    """The voxels of all others are damaged."""
+    for name in ("good", "bad"):
+        write_zarr(f"{name}.zarr", WHOLE, WHOLE.shape)
+    Path("bad.zarr/0.0.0").write_bytes(b"damaged")
+    lines = [
+        f"{'good' if (y, x) == (10, 20) else 'bad'}.zarr; ; ({36 * x}, {26 * y}, 0)"
+        for y, x in np.ndindex(25, 40)
+    ]
+    Path("tiles.txt").write_text("\n".join(["dim = 3", *lines]))
+    found = render_once(str(Path("tiles.txt").absolute()), mode="sum", crop="726:754,266:284,:")
+    assert_allclose(found.values, WHOLE[:, 6:24, 6:34].sum(0), rtol=1e-5)
+    spimray.fails("convert", "tiles.txt", "-o", "all.ome.zarr", "--quiet", saying="bad.zarr")
+
+
+def test_infinity_stays_and_another_tile_stands_in_for_nan(spimray):
+    tiles = np.full((2, 3, 6, 12), 5, np.float32)
+    tiles[0, 1, 2, [1, 2, 10]] = np.inf, np.nan, np.nan
+    tiles[1, 1, 2:4, 9] = np.inf
+    write_staged("tiles.ome.tif", list(tiles), [(0, 0, 0), (8, 0.25, 0)], (1, 1, 1))
+    expected = np.full((3, 6, 20), 5, np.float32)
+    expected[1, 2, [1, 2]] = np.inf, np.nan
+    expected[1, 2:5, 17] = np.inf
+    assert_allclose(converted(spimray, "tiles.ome.tif")[0], expected)

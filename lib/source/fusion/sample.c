@@ -33,7 +33,7 @@ static spim_status prepare_rows(spim_patch *self, spim_error *err)
 {
     const spim_affine *map = &self->cover.own_from_grid;
     const int64_t width = spim_box_side(self->box, 0);
-    self->ramp = malloc((size_t)(width + 2 * spim_box_side(self->under, 0) + 4) * sizeof(double));
+    self->ramp = malloc((size_t)(width + spim_box_side(self->under, 0) + 2) * sizeof(double));
     if (!self->ramp) return spim_fail_memory(err, "a row of voxels");
     self->line = self->ramp + width;
     for (int64_t x = 0; x < width; x++)
@@ -107,26 +107,40 @@ static inline taps taps_at(const spim_patch *self, int axis, double place)
     return (taps){{first, first + (place > (double)first)}, place - (double)first};
 }
 
-SPIM_WIDE_LOOP static void add_row(double *restrict sum, const double *restrict row, double share,
-                                   bool is_first, int64_t count)
+SPIM_WIDE_LOOP static void scale_row(const double *restrict row, double factor,
+                                     double *restrict scaled, int64_t count)
 {
-    for (int64_t x = 0; x < count; x++) sum[x] = share * row[x] + (is_first ? 0 : sum[x]);
+    for (int64_t x = 0; x < count; x++) scaled[x] = factor * row[x];
+}
+
+SPIM_WIDE_LOOP static void shift_row(const double *restrict row, double share,
+                                     double *restrict shifted, int64_t count)
+{
+    for (int64_t x = 0; x < count; x++) shifted[x] = (1 - share) * row[x] + share * row[x + 1];
+}
+
+/* Two taps on one voxel take half each, since a share of 0 would make NaN of infinity. */
+static double share_of(taps both, int which)
+{
+    return both.share == 0 ? 0.5 : (which ? both.share : 1 - both.share);
 }
 
 /* The part's row at that y and z. It is held for one voxel beyond each end. */
 static const double *line_at(const spim_patch *self, spim_vec place)
 {
     const taps y = taps_at(self, 1, place.at[1]), z = taps_at(self, 2, place.at[2]);
+    const spim_dtype dtype = self->cover.source->info.dtype;
     const int64_t width = spim_box_side(self->under, 0);
-    double *line = self->line + 1, *row = line + width + 1;
+    const void *rows[4];
+    double shares[4], *line = self->line + 1;
     for (int tap = 0; tap < 4; tap++) {
-        const double share = (tap % 2 ? y.share : 1 - y.share) * (tap / 2 ? z.share : 1 - z.share);
-        if (share == 0) continue;
-        spim_row_to_double(self->cover.source->info.dtype,
-                           spim_block_row(self->voxels, y.index[tap % 2], z.index[tap / 2]),
-                           share == 1 ? line : row, width);
-        if (share < 1) add_row(line, row, share, !tap, width);
+        rows[tap] = spim_block_row(self->voxels, y.index[tap % 2], z.index[tap / 2]);
+        shares[tap] = share_of(y, tap % 2) * share_of(z, tap / 2);
     }
+    if (y.share == 0 && z.share == 0)
+        spim_row_to_double(dtype, rows[0], line, width);
+    else
+        spim_rows_mix(dtype, rows, shares, line, width);
     line[-1] = line[0];
     line[width] = line[width - 1];
     return line;
@@ -140,8 +154,10 @@ static void sample_line(const spim_patch *self, const double *line, double first
         const double place = first - (double)self->under.start[0] - 0.5,
                      share = place - floor(place);
         line += (int64_t)floor(place);
-        add_row(values, line, 1 - share, true, count);
-        if (share > 1e-9) add_row(values, line + 1, share, false, count);
+        if (share > 1e-9)
+            shift_row(line, share, values, count);
+        else
+            memcpy(values, line, (size_t)count * sizeof *values);
         return;
     }
     for (int64_t i = 0; i < count; i++) {
@@ -151,16 +167,24 @@ static void sample_line(const spim_patch *self, const double *line, double first
     }
 }
 
+/* Where the planes are slanted, each has taps of its own. */
+static inline void taps_in_plane(const spim_patch *self, spim_vec place, int64_t z, taps *x,
+                                 taps *y)
+{
+    const double *slant = self->cover.slant.at,
+                 beyond = place.at[2] - (double)(self->under.start[2] + z) - 0.5;
+    *x = taps_at(self, 0, place.at[0] + beyond * slant[0]);
+    *y = taps_at(self, 1, place.at[1] + beyond * slant[1]);
+}
+
 /* NaN and padding are left out, and NaN is the result if nothing else is there. */
-static inline double value_at(const spim_patch *self, spim_vec place)
+static double value_among_gaps(const spim_patch *self, spim_vec place)
 {
     const taps z = taps_at(self, 2, place.at[2]);
-    const double *slant = self->cover.slant.at;
     double sum = 0, total = 0;
     for (int k = 0; k <= (z.share > 0); k++) {
-        const double beyond = place.at[2] - (double)(self->under.start[2] + z.index[k]) - 0.5;
-        const taps x = taps_at(self, 0, place.at[0] + beyond * slant[0]),
-                   y = taps_at(self, 1, place.at[1] + beyond * slant[1]);
+        taps x, y;
+        taps_in_plane(self, place, z.index[k], &x, &y);
         for (int tap = 0; tap < 4; tap++) {
             const double *row =
                 (double *)spim_block_row(self->voxels, y.index[tap / 2], z.index[k]);
@@ -175,16 +199,55 @@ static inline double value_at(const spim_patch *self, spim_vec place)
     return sum / total;
 }
 
-static void sample_aslant(const spim_patch *self, spim_vec first, int64_t count, double *values,
+static inline double between(double first, double second, double share)
+{
+    return first + share * (second - first);
+}
+
+static inline double value_in_plane(const spim_patch *self, taps x, taps y, int64_t z)
+{
+    const double *upper = (double *)spim_block_row(self->voxels, y.index[0], z),
+                 *lower = (double *)spim_block_row(self->voxels, y.index[1], z);
+    return between(between(upper[x.index[0]], upper[x.index[1]], x.share),
+                   between(lower[x.index[0]], lower[x.index[1]], x.share), y.share);
+}
+
+/* Those beside a gap come out as NaN. */
+SPIM_WIDE_LOOP static void interpolate_aslant(const spim_patch *restrict self, spim_vec first,
+                                              int count, double *restrict values)
+{
+    const bool is_slanted = spim_vec_length(self->cover.slant) > 0;
+    for (int i = 0; i < count; i++) {
+        const spim_vec place = spim_vec_move(first, i, self->cover.own_from_grid.column[0]);
+        const taps z = taps_at(self, 2, place.at[2]);
+        taps x = taps_at(self, 0, place.at[0]), y = taps_at(self, 1, place.at[1]);
+        if (is_slanted) taps_in_plane(self, place, z.index[0], &x, &y);
+        const double earlier = value_in_plane(self, x, y, z.index[0]);
+        if (is_slanted) taps_in_plane(self, place, z.index[1], &x, &y);
+        values[i] = between(earlier, value_in_plane(self, x, y, z.index[1]), z.share);
+    }
+}
+
+SPIM_WIDE_LOOP static void weigh_aslant(spim_vec first, spim_vec step, spim_vec size, int count,
+                                        double *restrict weights)
+{
+    for (int i = 0; i < count; i++)
+        weights[i] = ramp_at(first.at[0] + i * step.at[0], size.at[0]) *
+                     ramp_at(first.at[1] + i * step.at[1], size.at[1]) *
+                     ramp_at(first.at[2] + i * step.at[2], size.at[2]);
+}
+
+static void sample_aslant(const spim_patch *self, spim_vec first, int count, double *values,
                           double *weights)
 {
     const spim_source *source = self->cover.source;
-    const spim_vec size = spim_box_bounds(spim_source_box(source)).high;
-    for (int64_t i = 0; i < count; i++) {
-        const spim_vec place = spim_vec_move(first, (double)i, self->cover.own_from_grid.column[0]);
-        values[i] = value_at(self, place);
-        weights[i] = !isnan(values[i]) || source->info.dtype >= SPIM_DTYPE_FLOAT32;
-        for (int axis = 0; axis < 3; axis++) weights[i] *= ramp_at(place.at[axis], size.at[axis]);
+    const spim_vec step = self->cover.own_from_grid.column[0];
+    interpolate_aslant(self, first, count, values);
+    weigh_aslant(first, step, spim_box_bounds(spim_source_box(source)).high, count, weights);
+    for (int i = 0; i < count; i++) {
+        if (isfinite(values[i])) continue;
+        values[i] = value_among_gaps(self, spim_vec_move(first, i, step));
+        if (isnan(values[i]) && source->info.dtype < SPIM_DTYPE_FLOAT32) weights[i] = 0;
     }
 }
 
@@ -197,12 +260,12 @@ void spim_patch_sample(const spim_patch *patch, const int64_t start[3], int64_t 
                                              spim_vec_move(corner, 1, half_voxel));
     if (patch->by_rows) {
         sample_line(patch, line_at(patch, first), first.at[0], count, values);
-        add_row(weights, patch->ramp + (start[0] - patch->box.start[0]),
-                ramp_at(first.at[1], (double)shape.y) * ramp_at(first.at[2], (double)shape.z), true,
-                count);
+        scale_row(patch->ramp + (start[0] - patch->box.start[0]),
+                  ramp_at(first.at[1], (double)shape.y) * ramp_at(first.at[2], (double)shape.z),
+                  weights, count);
         return;
     }
-    sample_aslant(patch, first, count, values, weights);
+    sample_aslant(patch, first, (int)count, values, weights);
     for (int64_t i = 0; i < patch->hidden.count; i++) {
         int64_t span[2] = {start[0], start[0] + count};
         if (spim_pad_span(&patch->hidden.pads[i], start[1], start[2], span))

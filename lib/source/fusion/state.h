@@ -43,7 +43,7 @@ typedef struct {
     bool picks;
     bool by_rows;      /* a row of the grid runs along one of the part, which has no padding here */
     spim_block voxels; /* in their own type if by rows, else doubles with NaN for padding */
-    double *ramp, *line; /* by rows: the weights along x, and room for two rows of the part */
+    double *ramp, *line; /* by rows: the weights along x, and room for a row of the part */
     spim_padding hidden; /* the part's padding, on the grid */
 } spim_patch;
 
