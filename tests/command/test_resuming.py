@@ -165,6 +165,16 @@ def test_ranks_share_one_volume_whose_filters_study_all_of_it(spimray, mpirun):
     assert_same_stores(spimray, "out.ome.zarr", "one.ome.zarr")
 
 
+def test_ranks_deconvolve_as_one_process_does_but_for_rounding(spimray, mpirun):
+    np.save("in.npy", phantoms.noise((8, 20, 300)))
+    np.save("psf.npy", np.einsum("i,j,k", *[[1, 2, 1]] * 3).astype("float32"))
+    words = "filter", "in.npy", "-f", "deconvolve:psf=@psf.npy:iterations=3"
+    spimray(*words, "-o", "one.npy")
+    mpirun(2, *words, *OUT)
+    expected = np.load("one.npy").squeeze()
+    assert abs(zarr.open("out.ome.zarr")["0"][0, 0] - expected).max() < 1e-5 * expected.max()
+
+
 def test_rank_0_writes_other_formats_and_says_so(mpirun, series):
     assert (
         "rank 0 writes 'out.ome.tif' alone"
