@@ -60,7 +60,22 @@ def the_mouse_and_fingers_steer(page):
     view_of(page, elevation="0", zoom=bool)
 
 
+def the_other_buttons_and_the_wheel_pan_and_zoom(page):
+    page.drag(".picture", (0.5, 0.5), (0.6, 0.5), button="right")
+    x, y, _ = map(float, view_of(page, center=bool)["center"].split(","))
+    assert x < 15.5 and abs(y - 12) < 0.1
+    page.key("r")
+    page.mouse("Wheel", page.point(".picture"), deltaX=0, deltaY=-100)
+    view_of(page, zoom="1.2")
+
+
 def the_controls_set_their_options(page):
+    page.enter("[name=mode]", "slice")
+    view_of(page, mode="slice")
+    page.enter("[name=mode]", "max")
+    page.click("[name=play]")
+    page.until("$('[name=time]').value === '1'")
+    page.key(" ")
     page.drag(".histogram", (0.95, 0.5), (0.5, 0.5))
     page.enter(".channel [name=gamma]", "0.5")
     page.click(".channel + .channel [name=shown]")
@@ -122,6 +137,7 @@ def test_a_visit(browser, server, volume, blocks, spimray):
         page.rest()
         names_stay_text_and_the_pointer_reads_a_voxel(page, blocks)
         the_mouse_and_fingers_steer(page)
+        the_other_buttons_and_the_wheel_pan_and_zoom(page)
         the_controls_set_their_options(page)
         the_picture_at_rest_is_the_saved_one_and_the_commands(page, spimray)
         a_bookmark_opens_the_view_in_a_tab_of_its_own(page)

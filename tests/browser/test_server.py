@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import select
 import shutil
 import socket
@@ -203,6 +204,17 @@ def test_a_page_that_falls_behind_gets_only_the_newest_picture(server):
         assert len(page.parts) <= 12 and page.parts[-1]["type"] == "image/png"
 
 
+def test_a_new_picture_comes_as_a_jpeg_and_then_whole_without_loss(server):
+    with Socket(server) as page:
+        page.hello(picture=[90, 70])
+        page.parts.clear()
+        page.order("gesture", pane=0, at=[0.5, 0.5], drag=[0.1, 0], held=True, primary=True)
+        assert page.rest()["status"]["picture"] == ""
+        assert page.parts[0]["type"] == "image/jpeg"
+        bands = [(x["type"], x["width"], x["top"]) for x in page.parts[-3:]]
+        assert bands == [("image/png", 90, top) for top in (0, 32, 64)]
+
+
 def test_a_page_that_is_back_before_its_old_link_has_ended_has_its_session(server):
     with Socket(server, "same") as old:
         old.hello()
@@ -236,6 +248,15 @@ def test_the_owners_lookup_table_survives_a_bookmark_and_a_job_gets_a_tunnel(vol
         tunnel = own.log().splitlines()[1].split()
         assert tunnel[:5] == ["ssh", "-N", "-L", f"{own.port}:127.0.0.1:{own.port}", "-J"]
         assert tunnel[5].endswith("login.example") and tunnel[6].endswith(socket.gethostname())
+
+
+@pytest.mark.parametrize("link", ["", "192.0.2.1 5 192.0.2.2 22"])
+def test_only_under_ssh_does_it_print_a_tunnel(volume, monkeypatch, link):
+    for name in ("SLURM_JOB_ID", "SSH_CONNECTION"):
+        monkeypatch.delenv(name, raising=False)
+    with Server(volume, env={"SSH_CONNECTION": link} if link else {}) as own:
+        tunnel = rf"ssh -N -L {own.port}:127.0.0.1:{own.port} \S*{socket.gethostname()}\n"
+        assert bool(re.search(tunnel if link else "ssh", own.log())) == bool(link)
 
 
 def test_what_keeps_it_from_starting_is_named(spimray, tmp_path):

@@ -30,6 +30,11 @@ export class Client {
     return this.state.heard >= this.#lastEdit;
   }
 
+  // It has the exact pictures of all that it has asked for.
+  get rests() {
+    return this.state.heard === this.#orders && this.state.status.rests;
+  }
+
   // Without a view, the session keeps its own.
   connect(send, view) {
     this.#send = send;
@@ -43,6 +48,7 @@ export class Client {
 
   order(name, fields) {
     this.#send?.({ do: name, n: ++this.#orders, ...fields });
+    this.#tell("order");
   }
 
   edit(name, fields) {
@@ -55,7 +61,7 @@ export class Client {
     this.order("layout", this.#layout);
   }
 
-  // `name` is an entry of the state; or "picture", "file", "broken", or "report" as each ends.
+  // `name` is an entry of the state; or "picture", "file", "broken", "order" or "report".
   watch(name, watcher) {
     this.#watchers.set(name, [...(this.#watchers.get(name) ?? []), watcher]);
   }

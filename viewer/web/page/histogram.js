@@ -10,7 +10,7 @@ function drawPlot(canvas, { columns, ramp, items }, [left, right]) {
   const { width, height } = canvas;
   const step = width / columns.length;
   pen.clearRect(0, 0, width, height);
-  pen.fillStyle = ramp.at(-1);
+  pen.fillStyle = `color-mix(in srgb, ${ramp.at(-1)} 70%, white)`; // pure blue would hardly show
   columns.forEach((count, i) => {
     const place = (i + 0.5) / columns.length;
     pen.globalAlpha = place > left && place < right ? 0.5 : 0.22;

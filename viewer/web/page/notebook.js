@@ -24,8 +24,7 @@ async function render({ model, el }) {
   // A widget may be on show several times, but has one session. That serves the last to greet it.
   const connect = () => client.connect((order) => model.send({ page, order }));
   function receive(message, [report]) {
-    if (message.ended) client.disconnect("This viewer is closed");
-    else if (message.page !== page) client.disconnect("On show elsewhere; click to show it here");
+    if (message.page !== page) client.disconnect("Closed, or on show elsewhere; click to resume");
     else client.receive(new Uint8Array(report.buffer, report.byteOffset, report.byteLength));
   }
 
@@ -38,7 +37,10 @@ async function render({ model, el }) {
   el.append(host);
   model.on("msg:custom", receive);
   connect();
-  return () => model.off("msg:custom", receive);
+  return () => {
+    model.off("msg:custom", receive);
+    client.order("bye");
+  };
 }
 
 export default { render };

@@ -85,9 +85,8 @@ export function viewer(client) {
   client.watch("file", download);
   client.watch("command", copy);
   client.watch("broken", (cause) => root.classList.toggle("offline", Boolean(cause)));
-  client.watch("report", () => {
-    root.ariaBusy = String(!client.knowsEdits || !client.state.status?.rests);
-  });
+  for (const name of ["order", "report"])
+    client.watch(name, () => (root.ariaBusy = String(!client.rests)));
   root.ariaBusy = "true";
   press(tools.buttons.panels, true);
   press(tools.buttons.slices, true);
