@@ -54,7 +54,7 @@ def drag(page, seconds):
 
 def measure(browser, server, megabits, round_trip_ms, seconds):
     with Proxy(server, rate=1e6 * megabits, delay=round_trip_ms / 2e3) as proxy:
-        page = Page(browser, proxy.address, prelude=SPY)
+        page = Page(browser, proxy.address, (1280, 560), SPY)
         page.click("[name=panels]")
         page.click("[name=slices]")
         page.resize(1280, 720 + page("innerHeight - $('.picture').clientHeight"))

@@ -18,16 +18,17 @@ def pixels(png):
 def view_of(page, **having):
     """What the address says, once that has these options. None is one that it lacks."""
 
-    def settled():
-        view = dict(parse_qsl(page("location.hash.slice(1)")))
-        fits = all(
-            want(view.get(x)) if callable(want) else view.get(x) == want
-            for x, want in having.items()
+    def fits():
+        view.clear()
+        view.update(parse_qsl(page("location.hash.slice(1)")))
+        return all(
+            x(view.get(name)) if callable(x) else view.get(name) == x for name, x in having.items()
         )
-        return fits and [view]
 
+    view = {}
     page.rest()
-    return until(settled, 20)[0]
+    until(fits, 20, view)
+    return view
 
 
 def names_stay_text_and_the_pointer_reads_a_voxel(page, blocks):
@@ -37,7 +38,7 @@ def names_stay_text_and_the_pointer_reads_a_voxel(page, blocks):
     page.mouse("Moved", page.point(".picture"))
     page.until("$('.pointer').textContent.includes(': 1000')")
     page.mouse("Wheel", page.point(".slices .pane"), deltaX=0, deltaY=500)
-    page.until("$('.caption').textContent.includes('z 11.5')")
+    page.until("$('.slices .caption').textContent.includes('z 11.5')")
     page.mouse("Moved", page.point(".slices .pane", 0.3, 0.6))
     page.until("$('.pointer').textContent.includes(', 11]')")
     page.rest()
@@ -61,12 +62,38 @@ def the_mouse_and_fingers_steer(page):
 
 
 def the_other_buttons_and_the_wheel_pan_and_zoom(page):
+    page.key("r")
     page.drag(".picture", (0.5, 0.5), (0.6, 0.5), button="right")
     x, y, _ = map(float, view_of(page, center=bool)["center"].split(","))
     assert x < 15.5 and abs(y - 12) < 0.1
     page.key("r")
     page.mouse("Wheel", page.point(".picture"), deltaX=0, deltaY=-100)
     view_of(page, zoom="1.2")
+
+
+def a_double_click_centres_on_a_voxel(page):
+    page.key("r")
+    page.rest()
+    point = page.point(".picture", 0.58, 0.5)
+    for kind in ("Pressed", "Released") * 2:
+        page.mouse(kind, point, button="left", clickCount=1, timestamp=1e9)
+    assert 17 < float(view_of(page, center=bool)["center"].split(",")[0]) < 20
+
+
+def a_slice_fills_the_view_and_is_measured(page):
+    page.click(".slices .caption button")
+    pixel = float(view_of(page, mode="slice")["pixel-size"]) / 1.2
+    assert not page("$('.slices').checkVisibility()")
+    page.key("d")
+    for across in (0.3, 0.7):
+        page.click(".picture", across)
+    page.until("$('.ruler').textContent.includes('Δx')")
+    parts = [float(x.split()[1]) for x in page.text(".ruler").split("Δ")[1:]]
+    width = page("$('.picture').clientWidth")
+    assert np.allclose(parts, [0.4 * width * pixel, 0, 0], rtol=0.03, atol=0.01)
+    page.key("Escape")
+    page.click(".picture .caption button")
+    view_of(page, mode=None)
 
 
 def the_controls_set_their_options(page):
@@ -78,15 +105,23 @@ def the_controls_set_their_options(page):
     page.key(" ")
     page.drag(".histogram", (0.95, 0.5), (0.5, 0.5))
     page.enter(".channel [name=gamma]", "0.5")
+    page.click(".channel + .channel .solo")
+    view_of(page, channels="1")
+    page.click(".channel + .channel .solo")
+    view_of(page, channels=lambda shown: shown != "1")
     page.click(".channel + .channel [name=shown]")
     page.enter("[name=time]", "2")
     page.click("nav :nth-child(2)")
+    page.rest()
+    top = page("parseFloat($('circle:nth-of-type(3)').getAttribute('cy')) / 100")
+    page.drag(".picture", (0.5, top), (0.5, 0.5))
+    view_of(page, crop="0:32,12:24,0:12")
     page.enter("[name='crop x start']", "4")
     page.click("[name=clip]")
     page.click("nav :nth-child(3)")
     page.click("[name=box]")
     view = view_of(
-        page, gamma="0.5", channels="0", time="2", crop="4:32,0:24,0:12", clip=bool, box="true"
+        page, gamma="0.5", channels="0", time="2", crop="4:32,12:24,0:12", clip=bool, box="true"
     )
     assert 400 < float(view["window"].split(":")[1]) < 700
 
@@ -137,7 +172,9 @@ def test_a_visit(browser, server, volume, blocks, spimray):
         page.rest()
         names_stay_text_and_the_pointer_reads_a_voxel(page, blocks)
         the_mouse_and_fingers_steer(page)
+        a_double_click_centres_on_a_voxel(page)
         the_other_buttons_and_the_wheel_pan_and_zoom(page)
+        a_slice_fills_the_view_and_is_measured(page)
         the_controls_set_their_options(page)
         the_picture_at_rest_is_the_saved_one_and_the_commands(page, spimray)
         a_bookmark_opens_the_view_in_a_tab_of_its_own(page)

@@ -14,8 +14,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support.paths import COMMAND
+from support.paths import COMMAND, ROOT
 from support.serving import Server, Socket
+
+OPTIONS = ROOT / "docs/options.md"
 
 
 def pixels(png):
@@ -91,6 +93,13 @@ def test_a_frame_has_the_pixels_that_render_gives(server, spimray, volume, optio
     assert frame.status == 200, frame.body
     assert pixels(frame.body).any()
     assert np.array_equal(pixels(frame.body), np.asarray(Image.open("a.png")))
+
+
+def test_a_client_is_offered_every_option_of_the_camera_and_the_appearance(server):
+    groups = re.findall(r"^## (?:Camera|Appearance)\n(.*?)^##", OPTIONS.read_text(), re.M | re.S)
+    names = set(re.findall(r"^\| `--([\w-]+)", "".join(groups), re.M))
+    with Socket(server) as page:
+        assert {"zoom", "gamma"} < names < {x["name"] for x in page.hello()["tables"]["options"]}
 
 
 def test_a_client_can_name_no_file_address_or_code(server, volume, tmp_path):
@@ -216,11 +225,12 @@ def test_a_new_picture_comes_as_a_jpeg_and_then_whole_without_loss(server):
 
 
 def test_a_page_that_is_back_before_its_old_link_has_ended_has_its_session(server):
-    with Socket(server, "same") as old:
+    name = str(2**32 - 1) * 4  # the longest that a page gives itself
+    with Socket(server, name) as old:
         old.hello()
         old.order("set", name="zoom", text="2")
         view = old.rest()["view"]
-        with Socket(server, "same") as new:
+        with Socket(server, name) as new:
             assert new.hello(view=view)["status"]["undo"] and new.state["options"]["zoom"] == "2"
             assert is_closed_within(old.link, 10)
 

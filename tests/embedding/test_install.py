@@ -79,7 +79,9 @@ def test_the_moved_programs_use_their_own_library_and_name_no_file_of_the_checko
 ):
     built = {path.name for path in BUILD.glob("bin/spimray*")}
     assert {path.name for path in prefix.glob("bin/*")} == built
-    for program in prefix.glob("bin/*"):
+    modules = list(prefix.rglob("libspimray-*.so"))
+    assert len(modules) == len(list(BUILD.glob("lib/spimray/*.so")))
+    for program in (*prefix.glob("bin/*"), *modules):
         assert f"libspimray.so.0 => {prefix}/" in run("ldd", program)
     for path in filter(lambda path: path.is_file(), prefix.rglob("*")):
         for folder in (ROOT, BUILD, prefix.with_name("first")):

@@ -31,7 +31,7 @@ def test_the_deb_depends_on_all_that_it_links_and_renders(run, tmp_path, renders
 def test_pip_builds_a_wheel_from_a_git_url_that_outlives_it(
     run, tmp_path, blocks, renders_a_real_volume
 ):
-    """Unoptimised and without the viewer, which would only take longer."""
+    """Unoptimised and without the window, which would only take longer."""
     clone, wheels, python = tmp_path / "clone", tmp_path / "wheels", tmp_path / "env/bin/python"
     run("git", "init", "--quiet", clone)
     git = [
@@ -67,5 +67,8 @@ def test_pip_builds_a_wheel_from_a_git_url_that_outlives_it(
     renders_a_real_volume(python.with_name("spimray"))
     (package,) = tmp_path.glob("env/lib/*/site-packages/spimray")
     assert (package / "py.typed").exists() and (package / "lib/font-licence.txt").exists()
+    for part in ("bin/spimray-serve", "lib/spimray/libspimray-web.so"):
+        if (BUILD / part).exists():
+            assert f"libspimray.so.0 => {package}/" in run("ldd", package / part)
     check = f"\nassert '{package}/lib/libspimray.so.0' in open('/proc/self/maps').read()"
     run(python, "-c", blocks("README.md", "python")[0] + check, cwd=tmp_path)

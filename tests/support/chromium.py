@@ -28,10 +28,10 @@ FIND = """window.$ = (selector) => (
     ?.shadowRoot ?? document).querySelector(selector);"""
 
 
-def until(check, seconds=PATIENCE_S):
+def until(check, seconds=PATIENCE_S, about="it never came about"):
     end = time.monotonic() + seconds
     while not (result := check()):
-        assert time.monotonic() < end, "it never came about"
+        assert time.monotonic() < end, about
         time.sleep(0.03)
     return result
 
@@ -124,7 +124,7 @@ class Page:
         return result["result"].get("value")
 
     def until(self, expression):
-        return until(lambda: self(f"window.$ && ({expression})"))
+        return until(lambda: self(f"window.$ && ({expression})"), about=expression)
 
     def rest(self):
         """Until the page has the exact picture of all that it has asked for."""

@@ -7,7 +7,7 @@
 
 #include "serve/incoming.h"
 
-enum { MOST_TABS = 8, MOST_NAME_BYTES = 40 };
+enum { MOST_TABS = 8, MOST_NAME_BYTES = 64 };
 
 typedef struct seat seat;
 

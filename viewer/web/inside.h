@@ -18,7 +18,7 @@ struct tab {
     json_t *told;     /* the state that the page has */
     json_int_t heard; /* the "n" of the last order that had one */
     json_t *command;  /* waits to be copied; or NULL */
-    bool shows_cuts, is_saving;
+    bool is_saving;
     bytes saved, report;
 };
 

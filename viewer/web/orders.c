@@ -52,7 +52,7 @@ static bool lay_out(tab *t, json_t *order)
                 i != PANE_3D && sizes[1][0] <= 0
                     ? 0
                     : MIN(MAX(sizes[i != PANE_3D][side], 16), MOST_PANE_SIDE);
-    t->shows_cuts = shows_cuts;
+    t->session->shows_handles = shows_cuts;
     return true;
 }
 
@@ -98,7 +98,18 @@ static bool steer(tab *t, json_t *order)
                                .double_clicked = is_on(order, "double"),
                                .primary = is_on(order, "primary"),
                                .shift = is_on(order, "shift"),
-                               .ctrl = is_on(order, "ctrl")});
+                               .ctrl = is_on(order, "ctrl"),
+                               .pressed = is_on(order, "pressed"),
+                               .released = is_on(order, "released")});
+    return true;
+}
+
+static bool fill(tab *t, json_t *order)
+{
+    int index;
+    if (json_unpack(order, "{si}", "pane", &index) || index < 0 || index >= PANE_COUNT)
+        return false;
+    slice_fill(t->session, index);
     return true;
 }
 
@@ -111,9 +122,9 @@ static bool point_away(tab *t, json_t *order)
 
 bool orders_allow(const command *c)
 {
-    return is_among(c->name,
-                    WORDS("view-xy", "view-xz", "view-zy", "reset", "perspective", "rotate",
-                          "next-mode", "play", "time-back", "time-on", "undo", "redo", "cancel"));
+    return is_among(c->name, WORDS("view-xy", "view-xz", "view-zy", "reset", "perspective",
+                                   "rotate", "next-mode", "play", "time-back", "time-on", "undo",
+                                   "redo", "cancel", "fill", "ruler"));
 }
 
 static bool give_command(tab *t, json_t *order)
@@ -166,6 +177,14 @@ static bool show_channel(tab *t, json_t *order)
         session_note(s, "A picture needs one channel at least");
     else
         channel_show(s, channel, on);
+    return true;
+}
+
+static bool solo(tab *t, json_t *order)
+{
+    int channel;
+    if (json_unpack(order, "{si}", "channel", &channel) || channel < 0) return false;
+    if (channel < t->session->facts.channel_count) channel_solo(t->session, channel);
     return true;
 }
 
@@ -268,6 +287,8 @@ static const struct {
     {"command", give_command},
     {"set", set, .edits = true},
     {"show", show_channel, .needs_data = true, .edits = true},
+    {"solo", solo, .needs_data = true, .edits = true},
+    {"fill", fill, .needs_data = true},
     {"crop", crop, .needs_data = true, .edits = true},
     {"frame-crop", frame_crop, .needs_data = true, .edits = true},
     {"clip", clip, .needs_data = true, .edits = true},

@@ -1,12 +1,17 @@
 /* The session as the page shows it. Each entry is sent whole when it changes, so what changes with
  * every frame stands apart from what does not. */
+#include "session/camera.h"
 #include "session/channels.h"
 #include "session/cuts.h"
 #include "session/guides.h"
+#include "session/handles.h"
+#include "session/tools.h"
 #include "web/inside.h"
 #include "web/view.h"
 
-enum { COLUMNS = 144, COLOR_STEPS = 12 };
+enum { COLUMNS = 144, COLOR_STEPS = 12, HANDLE_RADIUS = 6, RULER_RADIUS = 3 };
+
+static const uint32_t plane_color = 0xEDBE62FF, ruler_color = 0xDDE1E8FF;
 
 json_t *state_text(const char *text)
 {
@@ -137,7 +142,7 @@ static json_t *channel_of(const session *s, int channel)
     const spim_frame_channel_info *info = facts_channel(&s->facts, channel);
     const bool shown = channel_place(s, channel) >= 0;
     json_t *about = must(json_pack("{so sb sb}", "name", state_text(info->name), "shown", shown,
-                                   "labels", info->is_labels));
+                                   "solo", channel_is_solo(s, channel)));
     if (!shown || info->is_labels) return about;
     json_t *items = json_object();
     const spim_option *option;
@@ -164,13 +169,10 @@ static json_t *channel_of(const session *s, int channel)
 
 static json_t *cuts_of(const session *s)
 {
-    double ends[3][2] = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}}, plane[4], range[2];
-    option_numbers(s->doc.scene, "crop", (double *)ends, 6);
-    json_t *crop = json_array(), *clip = json_null();
-    for (int axis = 0; axis < 3; axis++)
-        json_array_append_new(crop,
-                              pair((double[]){fmax(ends[axis][0], 0),
-                                              fmin(ends[axis][1], (double)s->facts.shape[axis])}));
+    double ends[3][2], plane[4], range[2];
+    camera_crop_ends(s, s->doc.scene, ends);
+    json_t *crop = json_pack("[ooo]", pair(ends[0]), pair(ends[1]), pair(ends[2]));
+    json_t *clip = json_null();
     if (option_numbers(s->doc.scene, "clip", plane, 4)) {
         const double position = plane_position(s, plane, range);
         clip = json_pack("{so so s[fff]}", "position", number(position), "range", pair(range),
@@ -185,22 +187,45 @@ static void add_line(void *lines, pane_place from, pane_place to, uint32_t color
                                            json_sprintf("#%08x", color)));
 }
 
-static json_t *pane_of(const tab *t, int index)
+static void add_dot(json_t *dots, pane_place at, int radius, uint32_t color)
 {
-    const session *s = t->session;
+    json_array_append_new(
+        dots, json_pack("[ffio]", at.across, at.down, radius, json_sprintf("#%08x", color)));
+}
+
+static void add_guides(const session *s, int index, json_t *lines, json_t *dots)
+{
+    const pane *p = &s->panes[index];
+    pane_place at[2];
+    if (index == PANE_3D && s->shows_handles) guides_of_cuts(s, (pen){add_line, lines});
+    for (int i = 0; i < HANDLE_COUNT && index == PANE_3D; i++)
+        if (handle_place(s, i, at))
+            add_dot(dots, *at, HANDLE_RADIUS, i == HANDLE_CLIP ? plane_color : axis_color(i / 2));
+    if (index != PANE_3D || (s->pointed.pane > PANE_3D && !slice_filling(s)))
+        guides_of_cursor(s, index, 6.0 / p->size[0], (pen){add_line, lines});
+    for (int end = 0; end < s->ruler.count && pane_project(p, s->ruler.ends[end], &at[end]);
+         end++) {
+        add_dot(dots, at[end], RULER_RADIUS, ruler_color);
+        if (end) add_line(lines, at[0], at[1], ruler_color);
+    }
+}
+
+/* Its "slice" is the pane whose plane it shows. */
+static json_t *pane_of(const session *s, int index)
+{
     const pane *p = &s->panes[index];
     if (!p->shown.frame || !p->size[0]) return json_null();
-    json_t *lines = json_array();
-    if (index == PANE_3D && t->shows_cuts) guides_of_cuts(s, (pen){add_line, lines});
-    if (index != PANE_3D || s->pointed.pane > PANE_3D)
-        guides_of_cursor(s, index, 6.0 / p->size[0], (pen){add_line, lines});
-    if (index == PANE_3D) return json_pack("{so}", "lines", lines);
-    const int along = slice_axis(index);
+    json_t *lines = json_array(), *dots = json_array();
+    add_guides(s, index, lines, dots);
+    const int slice = index == PANE_3D ? slice_filling(s) : index;
+    if (!slice) return json_pack("{so so}", "lines", lines, "dots", dots);
+    const int along = slice_axis(slice);
     const int64_t *by = spim_frame_describe(p->shown.frame)->reduction;
     const phrase place = phrase_of("%c %s%s", 'x' + along,
                                    facts_length(&s->facts, along, slice_cursor(s).at[along]).text,
                                    s->facts.calibrated ? " µm" : "");
-    return json_pack("{so ss ss}", "lines", lines, "place", place.text, "reduction",
+    return json_pack("{so so si ss ss}", "lines", lines, "dots", dots, "slice", slice, "place",
+                     place.text, "reduction",
                      by[0] * by[1] * by[2] > 1 ? facts_reduction(by).text : "");
 }
 
@@ -208,8 +233,8 @@ static json_t *data_of(const session *s)
 {
     const facts *f = &s->facts;
     const spim_scene *scene = s->doc.scene;
-    bool has_labels = option_is_set(scene, "labels"), has_annotations = false;
-    for (int i = 0; i < f->channel_count; i++) has_labels |= facts_channel(f, i)->is_labels;
+    bool has_labels = option_is_set(scene, "labels") || channels_show_labels(s);
+    bool has_annotations = false;
     for (const char *const *name = annotation_options; *name; name++)
         has_annotations |= option_is_set(scene, *name);
     return json_pack("{s[III] sI si ss sf sf so sb sb}", "shape", (json_int_t)f->shape[0],
@@ -239,7 +264,8 @@ static json_t *status_of(const tab *t)
     const session *s = t->session;
     const progress work = worker_progress(s->worker);
     const phrase doing = phrase_of("%s %.0f%%", work.task, 100 * work.fraction);
-    return json_pack("{so ss ss ss sf sb sb sb sb sb}", "pointer",
+    return json_pack("{ss? so ss ss ss sf sb sb sb sb sb}", "ruler",
+                     s->tool == TOOL_RULER ? ruler_report(s).text : NULL, "pointer",
                      state_text(status_of_pointer(s).text), "picture", status_of_picture(s).text,
                      "task", work.task[0] ? doing.text : "", "clock",
                      session_knows_data(s) ? facts_time(&s->facts).text : "", "fps", s->fps,
@@ -261,7 +287,7 @@ json_t *state_of(const tab *t)
     json_object_set_new(state, "data", data_of(s));
     json_object_set_new(state, "cuts", cuts_of(s));
     for (int i = 0; i < PANE_COUNT; i++)
-        json_object_set_new(state, phrase_of("pane%d", i).text, pane_of(t, i));
+        json_object_set_new(state, phrase_of("pane%d", i).text, pane_of(s, i));
     for (int i = 0; i < s->facts.channel_count; i++)
         json_object_set_new(state, phrase_of("channel%d", i).text, channel_of(s, i));
     return state;

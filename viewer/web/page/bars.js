@@ -8,7 +8,7 @@ const TOOLS = [
   { "save-picture": "Save picture", "copy-command": "Copy command" },
   { undo: "Undo", redo: "Redo" },
   { "view-xy": "xy", "view-xz": "xz", "view-zy": "zy", reset: "Reset" },
-  { perspective: "Perspective", rotate: "Rotate", slices: "Slices" },
+  { perspective: "Perspective", rotate: "Rotate", slices: "Slices", ruler: "Ruler" },
   { "full-screen": "Full screen", help: "Keys" },
 ];
 const SCALES = ["1×", "2×", "4×"];
@@ -27,7 +27,8 @@ export function toolbar(client, run) {
   buttons.panels.ariaLabel = buttons.panels.title = "Show or hide the panels";
   buttons["save-picture"].after(scale);
   client.watch("options", ({ perspective }) => press(buttons.perspective, perspective > 0));
-  client.watch("status", ({ spinning, undo, redo }) => {
+  client.watch("status", ({ spinning, ruler, undo, redo }) => {
+    press(buttons.ruler, ruler !== null);
     press(buttons.rotate, spinning);
     buttons.undo.disabled = !undo;
     buttons.redo.disabled = !redo;
@@ -83,7 +84,11 @@ export function messages(client, run) {
   const own = make(".message.note");
   const broken = make(".message.error.broken");
   const list = make(".list", { onclick: () => run("cancel"), title: "Click to dismiss" });
+  const ruler = make(".message.note.ruler");
   let timer;
+  client.watch("status", (status) =>
+    setText(ruler, status.ruler === "" ? "Click both ends of the distance" : (status.ruler ?? "")),
+  );
   client.watch("broken", (cause) => setText(broken, cause));
   client.watch("messages", (all) =>
     list.replaceChildren(...all.map(([kind, text]) => make(`.message.${kind}`, {}, text))),
@@ -93,5 +98,5 @@ export function messages(client, run) {
     clearTimeout(timer);
     timer = setTimeout(setText, NOTE_MS, own, "");
   }
-  return make(".messages", { role: "status", note }, list, own, broken);
+  return make(".messages", { role: "status", note }, ruler, list, own, broken);
 }

@@ -1,10 +1,11 @@
 // Each channel's switch, colour, histogram and window, and the other options that go by channel.
-import { button, gradient, make, setText } from "./dom.js";
+import { button, gradient, make, press, setText } from "./dom.js";
 import { numberField, row, switchField } from "./fields.js";
 import { histogram } from "./histogram.js";
 import { channelsOf, itemControl } from "./options.js";
 
 const OWN_CONTROLS = ["color", "window"];
+const MOST_UNFOLDED = 3; // of more channels, only the first begins so
 const NEEDLESS_COLORS = ["grey", "white", "black"];
 
 function palette(colors, commit) {
@@ -42,7 +43,15 @@ function card(client, channel) {
   const set = (name, text) => client.edit("set", { name, text, channel });
   const shown = switchField("shown", "", (on) => client.edit("show", { channel, on }));
   const colors = palette(tables.colors, (color) => set("color", color));
-  const swatch = button("", "The colour or colour map", () => (colors.hidden = !colors.hidden));
+  const swatch = button("", "The colour or colour map", () => {
+    colors.hidden = !colors.hidden && isUnfolded;
+    unfold(true);
+  });
+  const solo = button("Solo", "Show it alone, or the others again", () =>
+    client.edit("solo", { channel }),
+  );
+  const fold = button("", "Show or hide its settings", () => unfold(!isUnfolded));
+  let isUnfolded;
   const ends = windowRow((text) => set("window", text));
   const plot = histogram(client, (moved) => {
     ends.show(moved);
@@ -54,19 +63,29 @@ function card(client, channel) {
     .map((option) => itemControl(client, option, channel));
   const settings = make(".settings", {}, colors, plot, ends, ...items);
   swatch.classList.add("swatch");
+  solo.classList.add("solo");
+  fold.classList.add("fold");
+  solo.hidden = fold.hidden = data.channels < 2;
+  unfold(data.channels <= MOST_UNFOLDED || !channel);
+
+  function unfold(on) {
+    fold.ariaExpanded = String((isUnfolded = on));
+    settings.classList.toggle("needless", !on);
+  }
 
   function update(state) {
     const about = state[`channel${channel}`];
     shown.show(about.shown);
     setText(shown.lastChild, about.name);
-    settings.hidden = swatch.hidden = !about.items;
+    press(solo, about.solo);
+    settings.hidden = swatch.disabled = fold.disabled = !about.items;
     if (!about.items) return;
     swatch.style.background = gradient(about.ramp);
     plot.show(about);
     ends.show(about.window);
     for (const item of items) item.update(state);
   }
-  return make(".channel", { update }, make(".row", {}, shown, swatch), settings);
+  return make(".channel", { update }, make(".row", {}, shown, solo, swatch, fold), settings);
 }
 
 export function channelList(client) {

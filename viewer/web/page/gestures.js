@@ -12,6 +12,11 @@ function gripOf(pointers) {
   return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2, spread: Math.hypot(a.x - b.x, a.y - b.y) };
 }
 
+function follows(event, other) {
+  if (!other || event.timeStamp - other.timeStamp > TAP_MS) return false;
+  return Math.hypot(event.x - other.x, event.y - other.y) < TAP_PIXELS;
+}
+
 export function followGestures(client, element, pane) {
   const pointers = new Map();
   let notches = 0; // a slice steps by whole planes, and a touchpad turns by less
@@ -21,7 +26,8 @@ export function followGestures(client, element, pane) {
   function send({ x, y }, { drag = [0, 0], wheel = 0, ...others }) {
     const { left, top, width, height } = element.getBoundingClientRect();
     notches += wheel;
-    wheel = pane ? Math.trunc(notches) : notches;
+    const steps = pane || (client.state.pane0?.slice && !others.ctrl);
+    wheel = steps ? Math.trunc(notches) : notches;
     notches -= wheel;
     const at = [(x - left) / width, (y - top) / height];
     drag = [drag[0] / width, drag[1] / height];
@@ -35,22 +41,19 @@ export function followGestures(client, element, pane) {
     const drag = [grip.x - before.x, grip.y - before.y];
     if (pointers.size === 1) {
       const keys = { shift: event.shiftKey, ctrl: event.ctrlKey || event.metaKey };
-      send(grip, { drag, held: true, primary: Boolean(event.buttons & 1), ...keys });
+      const pressed = event.type === "pointerdown";
+      send(grip, { drag, held: true, pressed, primary: Boolean(event.buttons & 1), ...keys });
     } else {
       const pinch = Math.log(grip.spread / before.spread) / Math.log(ZOOM_PER_NOTCH);
       const wheel = pane ? -drag[1] / PIXELS_PER_PLANE : pinch;
-      send(grip, { drag, held: true, wheel: Number.isFinite(wheel) ? wheel : 0 });
+      send(grip, { drag, held: true, ctrl: true, wheel: Number.isFinite(wheel) ? wheel : 0 });
     }
   }
 
   // Browsers differ in whether two taps make a double click.
   function tap(event) {
-    const follows = (other) =>
-      other &&
-      event.timeStamp - other.timeStamp < TAP_MS &&
-      Math.hypot(event.x - other.x, event.y - other.y) < TAP_PIXELS;
-    if (!follows(down) || event.button) return;
-    const double = Boolean(follows(lastTap));
+    if (!follows(event, down) || event.button) return;
+    const double = follows(event, lastTap);
     lastTap = double ? null : event;
     send(event, { hovered: true, double });
   }
@@ -67,7 +70,9 @@ export function followGestures(client, element, pane) {
   element.onpointerup = element.onpointercancel = (event) => {
     if (!pointers.delete(event.pointerId) || pointers.size) return;
     client.order("hold", { on: false });
-    if (event.type === "pointerup") tap(event);
+    if (event.type !== "pointerup") return;
+    send(event, { released: true });
+    tap(event);
   };
   element.onpointerleave = (event) => event.pointerType === "touch" || client.order("away");
   element.oncontextmenu = (event) => event.preventDefault();
@@ -76,6 +81,6 @@ export function followGestures(client, element, pane) {
     // A pinch on a touchpad comes as a wheel with Ctrl, in far smaller steps.
     const gain = event.ctrlKey && Math.abs(event.deltaY) < 50 ? 5 : 1;
     const wheel = -gain * event.deltaY * NOTCHES_PER_DELTA[event.deltaMode];
-    send(event, { hovered: true, wheel });
+    send(event, { hovered: true, wheel, ctrl: event.ctrlKey || event.metaKey });
   };
 }

@@ -5,6 +5,7 @@ const GESTURES = [
   ["Drag", "Turn; in a slice, move the other slices"],
   ["Right or Shift drag", "Pan"],
   ["Ctrl drag", "Move the light of a lit volume"],
+  ["Drag a dot", "In Geometry, move a face of the crop or the plane; Shift tilts that"],
   ["Wheel", "Zoom; in a slice, step through the planes"],
   ["Two fingers", "Pan and zoom; in a slice, step through the planes"],
   ["Double click or tap", "Centre on that voxel"],

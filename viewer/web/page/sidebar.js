@@ -61,6 +61,7 @@ export function sidebar(client) {
   function choose(title, sections) {
     for (const tab of tabs.children) press(tab, tab.textContent === title);
     body.replaceChildren(...sections);
+    body.scrollTop = 0;
     client.layOut({ cuts: title === "Geometry" });
     update();
   }
