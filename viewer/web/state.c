@@ -210,7 +210,7 @@ static void add_guides(const session *s, int index, json_t *lines, json_t *dots)
     }
 }
 
-/* Its "slice" is the pane whose plane it shows. */
+/* Its "plane" is the pane whose slice it shows. */
 static json_t *pane_of(const session *s, int index)
 {
     const pane *p = &s->panes[index];
@@ -224,7 +224,7 @@ static json_t *pane_of(const session *s, int index)
     const phrase place = phrase_of("%c %s%s", 'x' + along,
                                    facts_length(&s->facts, along, slice_cursor(s).at[along]).text,
                                    s->facts.calibrated ? " µm" : "");
-    return json_pack("{so so si ss ss}", "lines", lines, "dots", dots, "slice", slice, "place",
+    return json_pack("{so so si ss ss}", "lines", lines, "dots", dots, "plane", slice, "place",
                      place.text, "reduction",
                      by[0] * by[1] * by[2] > 1 ? facts_reduction(by).text : "");
 }

@@ -26,7 +26,7 @@ export function followGestures(client, element, pane) {
   function send({ x, y }, { drag = [0, 0], wheel = 0, ...others }) {
     const { left, top, width, height } = element.getBoundingClientRect();
     notches += wheel;
-    const steps = pane || (client.state.pane0?.slice && !others.ctrl);
+    const steps = pane || (client.state.pane0?.plane && !others.ctrl);
     wheel = steps ? Math.trunc(notches) : notches;
     notches -= wheel;
     const at = [(x - left) / width, (y - top) / height];

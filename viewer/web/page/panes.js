@@ -27,10 +27,10 @@ function caption(client, index) {
   fill.onpointerdown = (event) => event.stopPropagation();
   const element = make(".caption", { hidden: true }, name, place, reduction, fill);
   client.watch(`pane${index}`, (about) => {
-    element.hidden = !about?.slice;
+    element.hidden = !about?.plane;
     if (element.hidden) return;
-    name.className = `axis ${SLICES[about.slice][1]}`;
-    setText(name, SLICES[about.slice][0]);
+    name.className = `axis ${SLICES[about.plane][1]}`;
+    setText(name, SLICES[about.plane][0]);
     setText(place, about.place);
     setText(reduction, about.reduction);
   });
@@ -66,7 +66,7 @@ export function panes(client) {
   const slices = make(".slices", {}, ...[1, 2, 3].map((index) => pane(client, index)));
   client.watch("report", () => {
     const { data, pane0 } = client.state;
-    slices.classList.toggle("needless", data?.shape[2] === 1 || Boolean(pane0?.slice));
+    slices.classList.toggle("needless", data?.shape[2] === 1 || Boolean(pane0?.plane));
   });
   const observer = new ResizeObserver(() => {
     if (!picture.clientWidth) return;
