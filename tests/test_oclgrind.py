@@ -23,7 +23,13 @@ from support.paths import BUILD, ROOT
 # Oclgrind 21.10 takes a vector comparison's true lane for 255 where it should be -1.
 MISCOMPUTED = {"percentile:p=50:size=1,3,1", "reduced"}
 # Its check of uninitialised values crashes on a shuffle that leaves lanes open.
-SHUFFLING = ["shaded blend", "scale:factor=1.3:interpolation=nearest", "rotate:angle=20", "padding"]
+SHUFFLING = [
+    "drift",
+    "shaded blend",
+    "scale:factor=1.3:interpolation=nearest",
+    "rotate:angle=20",
+    "padding",
+]
 # These modes differ from the others in nothing that depends on the sampling form.
 ALIKE = {"attenuated", "mean", "min", "depth"}
 UNOPTIMISED = "-cl-opt-disable -Dalways_inline="

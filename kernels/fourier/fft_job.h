@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     fft_place real, spectrum;
-    SHARED(ulong) radices;        /* four bits for each stage, the first lowest */
+    SHARED(ulong) radices;        /* a byte for each stage, the first lowest */
     SHARED(long) twiddles, slots; /* the tables of this length */
     SHARED(long) transfer;
     SHARED(int) size, length; /* of the array and of its transform */

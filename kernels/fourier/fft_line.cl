@@ -16,7 +16,8 @@ enum { BATCH = 1 };
 #else
 typedef float lanes;
 #define FAST local
-#define MEET() barrier(CLK_LOCAL_MEM_FENCE)
+/* Passes work in place, and a line that fills up a group loads what another will store. */
+#define MEET() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 enum { BATCH = 4 }; /* loads that an item has in flight */
 #endif
 
@@ -231,9 +232,9 @@ INLINE void forward(line_t line)
 {
     MEET();
     int span = line.length;
-    for (ulong radices = line.radices; radices; radices >>= 4) {
-        span /= (int)(radices & 15);
-        stage(line, radices & 15, span, false);
+    for (ulong radices = line.radices; radices; radices >>= 8) {
+        span /= (int)(radices & 255);
+        stage(line, radices & 255, span, false);
         MEET();
     }
 }
@@ -243,8 +244,8 @@ INLINE void inverse(line_t line)
 {
     MEET();
     int span = 1;
-    for (int stages = (67 - (int)clz(line.radices)) / 4; stages > 0; stages--) {
-        const int radix = (line.radices >> (4 * stages - 4)) & 15;
+    for (int stages = (71 - (int)clz(line.radices)) / 8; stages > 0; stages--) {
+        const int radix = (line.radices >> (8 * stages - 8)) & 255;
         stage(line, radix, span, true);
         span *= radix;
         MEET();

@@ -29,15 +29,15 @@ static uint64_t radices_of(int64_t length)
     static const int radices[] = {8, 4, 2, 5, 9, 3};
     uint64_t found = 0;
     for (int i = 0, stage = 0; i < SPIM_COUNT(radices); i++)
-        for (; length % radices[i] == 0 && stage < 16; length /= radices[i])
-            found |= (uint64_t)radices[i] << 4 * stage++;
+        for (; length % radices[i] == 0 && stage < 8; length /= radices[i])
+            found |= (uint64_t)radices[i] << 8 * stage++;
     return length == 1 ? found : 0;
 }
 
 int64_t spim_fft_length(int64_t least)
 {
     int64_t length = spim_max(least, 1);
-    while (length > 1 && !radices_of(length)) length++;
+    while (length > 1 && length < SPIM_FFT_LONGEST && !radices_of(length)) length++;
     return length;
 }
 
@@ -75,8 +75,8 @@ spim_fft spim_fft_plan(spim_device *device, const int64_t size[3], const int64_t
 static cl_int slot_of(int64_t frequency, int64_t length)
 {
     int64_t slot = 0;
-    for (uint64_t radices = radices_of(length); radices; radices >>= 4) {
-        const int64_t radix = (int64_t)(radices & 15);
+    for (uint64_t radices = radices_of(length); radices; radices >>= 8) {
+        const int64_t radix = (int64_t)(radices & 255);
         length /= radix;
         slot += frequency % radix * length;
         frequency /= radix;
@@ -91,8 +91,8 @@ static spim_status write_table(const spim_fft *fft, int axis, spim_error *err)
     float *table = calloc((size_t)length, TABLE_BYTES), *next = table;
     if (!table) return spim_fail_memory(err, "a Fourier transform");
     int64_t block = length;
-    for (uint64_t radices = radices_of(length); radices; radices >>= 4) {
-        const int64_t radix = (int64_t)(radices & 15), span = block / radix;
+    for (uint64_t radices = radices_of(length); radices; radices >>= 8) {
+        const int64_t radix = (int64_t)(radices & 255), span = block / radix;
         for (int64_t i = span; i < block; i++) {
             const int64_t turns = i / span * (i % span);
             const double angle = -2 * M_PI * (double)turns / (double)block;

@@ -12,7 +12,8 @@
  * real array have room for a multiple of SPIM_FFT_WIDTH floats. */
 enum { SPIM_FFT_LONGEST = 3840, SPIM_FFT_WIDTH = 16 };
 
-/* The smallest length from `least` on that an axis of a transform may have. */
+/* The smallest length from `least` on that an axis of a transform may have; or beyond the longest,
+ * `least` itself. */
 int64_t spim_fft_length(int64_t least);
 
 /* The inverse transform of A·conj(B) / |A·conj(B)|^whitening. With 0 that is

@@ -10,7 +10,7 @@ from support.filtering import Filters
 from support.library import Renderer
 
 VOLUME, ROD = phantoms.noise((5, 7, 9)), phantoms.noise((37, 3, 5))
-FIELD = phantoms.noise((3, 19, 22))
+FIELD = phantoms.noise((3, 3, 23))
 WITH_GAP = np.where(VOLUME % 50, VOLUME, np.nan).astype(np.float32)
 SPOT = np.pad(np.float32([[9]]), ((2, 2), (15, 3)))
 OBLIQUE = {"azimuth": 30, "elevation": 20, "size": (7, 5), "pixel_size": 1}
@@ -48,7 +48,7 @@ STEPS = """
 FILTERS = {
     **{step: (phantoms.noise((2, 3, 19)), step) for step in STEPS.split()},
     "padding": (phantoms.noise((2, 5, 19)), "rotate:angle=20 maximum median otsu bin"),
-    "drift": (np.stack([FIELD[:, :, 1:], FIELD[:, :, :-1]])[:, None], "drift"),
+    "drift": (np.stack([FIELD[:, :, 1:], FIELD[:, :, :-1]])[:, None], "drift:limit=2"),
     "objects": (phantoms.noise((3, 4, 19)) > 20000, "fill-holes watershed distance"),
     "far": (np.arange(70 * 3).reshape(70, 3) > 0, "distance"),
     "spots": (SPOT, "find-spots:size=2,2,0:threshold=1"),
