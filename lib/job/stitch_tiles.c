@@ -122,7 +122,8 @@ static spim_status open_inputs(spim_stitching *self, spim_error *err)
     spim_source_destroy(self->firsts[0]);
     self->firsts[0] = NULL;
     if (!has_series && scene->input_count > 1) return gather_inputs(self, err);
-    for (int i = 0; i < scene->input_count; i++) SPIM_TRY(open_first(self, self->ctx, i, err));
+    SPIM_TRY(open_first(self, self->ctx, 0, err));
+    for (int i = 1; i < scene->input_count; i++) SPIM_TRY(open_first(self, self->ctx, i, err));
     if (has_series) return SPIM_OK;
     return spim_fail(
         err, SPIM_ERR_ARGUMENT,
@@ -158,7 +159,7 @@ static spim_status choose_channels(spim_stitching *self, spim_error *err)
 
 spim_status spim_stitching_move(spim_stitching *self, const spim_vec *ways, spim_error *err)
 {
-    double *shifts = malloc((size_t)self->count * sizeof(spim_vec));
+    double *shifts = malloc(3 * (size_t)self->count * sizeof *shifts);
     if (!shifts) return spim_fail_memory(err, "the tiles");
     for (int64_t i = 0; i < 3 * self->count; i++) /* to a length that a scene shows briefly */
         shifts[i] = spim_round_to_digits(

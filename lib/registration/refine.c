@@ -163,7 +163,7 @@ typedef struct {
 
 static volume volume_at(const patch *self, int first_term)
 {
-    const double scale = 1 / sqrt(self->all.products[first_term + MEAN][first_term + MEAN]);
+    const double scale = 1 / sqrt((double)self->all.products[first_term + MEAN][first_term + MEAN]);
     volume own = {{{0}}};
     own.value.at[first_term + MEAN] = scale;
     for (int axis = 0; axis < 3; axis++)

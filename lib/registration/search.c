@@ -71,7 +71,9 @@ static void lay_out(search *self)
                  (double)bin[axis] * voxel.at[axis] <= (double)bin[chosen] * voxel.at[chosen]))
                 chosen = axis;
         }
-        if (chosen < 0 && points > MOST_POINTS) chosen = spim_longest_axis(self->points);
+        const int longest = spim_longest_axis(self->points);
+        if (chosen < 0 && (points > MOST_POINTS || self->points[longest] > SPIM_FFT_LONGEST))
+            chosen = longest;
         if (chosen >= 0) lay_out_axis(self, chosen, 2 * bin[chosen]);
     }
     self->band = spim_band_for(across, 1);

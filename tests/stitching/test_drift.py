@@ -67,7 +67,9 @@ def test_a_lone_cell_is_followed_and_a_crowd_by_its_mean(run, count, wandering):
     places = rng.uniform((10, 30, 30), (20, 170, 170), (count, 3))
     own = rng.normal(0, wandering, places.shape)
     still, moved = cells(places, shape), cells(places + way, shape)
-    seen = [still, cells(places + way + own - own.mean(0), shape)] + rng.normal(0, 9, (2, *shape))
+    seen = np.stack([still, cells(places + way + own - own.mean(0), shape)]) + rng.normal(
+        0, 9, (2, *shape)
+    )
     result = run(np.float32([[seen[0], still], [seen[1], moved]]), "drift:reference=0")
     assert np.abs(offset(result[1, 1], still)).max() < 0.3
 

@@ -41,6 +41,11 @@ def test_a_single_row_with_overlaps_of_5_percent_is_found(spimray, shape):
     assert_allclose(stitched(spimray, tiles, stage)[0], true, atol=0.25)
 
 
+def test_an_overlap_may_be_longer_than_any_transform(spimray):
+    tiles, stage, true = mosaic(texture((4200, 60)), (1, 2), overlap=0.4, error=1)
+    assert_allclose(stitched(spimray, tiles, stage, "--max-shift", 4)[0], true, atol=0.25)
+
+
 def test_a_stage_that_is_far_off_needs_a_wider_search(spimray):
     tiles, stage, true = mosaic(texture((120, 200)), (1, 2), overlap=0.6)
     stage[1, 1] += 55

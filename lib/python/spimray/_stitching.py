@@ -98,7 +98,7 @@ def _outputs(
     resume: bool,
 ) -> Any:
     for voxels in (voxels for source in scene.sources for voxels in source._arrays):
-        for name in filter(None, (path, report)):
+        for name in (name for name in (path, report) if name is not None):
             _storage.guard(voxels.given, name)
             _storage.guard(voxels.array, name)
     return _library.StitchOutputs(
