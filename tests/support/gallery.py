@@ -8,7 +8,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support import lattice_scan
+import numpy as np
+import tifffile
+
+from support import lattice_scan, mosaics
 from support.paths import COMMAND, ROOT
 
 FOLDER = ROOT / "docs" / "figures"
@@ -36,6 +39,23 @@ def lattice_pictures(scratch):
         shutil.copy(Path(scratch, name), FOLDER)
 
 
+def stitching_pictures(scratch):
+    """The built-in specimen's head in four tiles, whose stage is off by a few voxels."""
+    crop = "crop:start=30,70,4:stop=350,290,56"
+    subprocess.run(
+        [COMMAND, "filter", "demo:", "-f", crop, "-o", "demo.tif"], cwd=scratch, check=True
+    )
+    nuclei = tifffile.imread(Path(scratch, "demo.tif"))[0, :, 0].astype(np.float32)
+    tiles, stage, _ = mosaics.mosaic(
+        nuclei, (2, 2), overlap=0.3, error=4, seed=1, vignetting=0.2, noise=3
+    )
+    Path(scratch, "tiles").mkdir()
+    mosaics.write_listed(tiles, stage, Path(scratch, "tiles/TileConfiguration.txt"))
+    run("stitching.md", scratch)
+    for name in "tiles_before.png", "tiles_after.png":
+        shutil.copy(Path(scratch, name), FOLDER)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     run("figures.md", FOLDER, followed_by=r"\n\n!\[")
@@ -45,3 +65,4 @@ if __name__ == "__main__":
         run("tutorial.md", scratch)
         shutil.copy(f"{scratch}/head.png", FOLDER)
         lattice_pictures(scratch)
+        stitching_pictures(scratch)
