@@ -192,9 +192,9 @@ static spim_status list_objects(spim_object_table *table, const spim_census *cen
         object->maxima = values + 2 * channels;
         for (int64_t c = 0; c < channels; c++) {
             const spim_value_tally *one = &tally->channels[c];
-            values[c] = one->count ? one->sum / one->count : NAN;
-            values[channels + c] = one->count ? one->sum : NAN;
-            values[2 * channels + c] = one->count ? one->max : NAN;
+            values[c] = one->count > 0 ? one->sum / one->count : NAN;
+            values[channels + c] = one->count > 0 ? one->sum : NAN;
+            values[2 * channels + c] = one->count > 0 ? one->max : NAN;
         }
         take_intensities_of(object, census->own);
     }

@@ -37,7 +37,8 @@ static spim_status double_places(spim_tallies *all, spim_error *err)
     for (int64_t i = 0; i < all->place_count; i++)
         if (all->places[i].label) *place_of(&grown, all->places[i].label) = all->places[i];
     free(all->places);
-    *all = grown;
+    all->places = grown.places;
+    all->place_count = grown.place_count;
     return SPIM_OK;
 }
 
