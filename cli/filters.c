@@ -34,7 +34,9 @@ static json_t *filter_json(const spim_filter_info *filter)
 static void print_key(const spim_filter_key *key)
 {
     static const char *const syntax[] = {"N", "NUMBER", "", "LIST", "@FILE", "{CODE}"};
-    int column = printf("  %s=%s", key->name, key->per_axis ? "x,y,z" : syntax[key->type]);
+    int column = printf("  %s=%s%s", key->name,
+                        key->type == SPIM_KEY_ARRAY && key->min < key->max ? "NUMBER|" : "",
+                        key->per_axis ? "x,y,z" : syntax[key->type]);
     for (int i = 0; key->choices && key->choices[i]; i++)
         column += printf("%s%s", i ? "|" : "", key->choices[i]);
     if (column > 24) column = printf("\n") - 1;

@@ -49,6 +49,7 @@ static spim_status check_number(const spim_filter_key *key, double number, bool 
 static spim_status read_numbers(const spim_filter_key *key, spim_setting *setting, spim_error *err)
 {
     const char *syntax = key->per_axis ? "one number, x,y or x,y,z" : "one number";
+    if (key->type == SPIM_KEY_ARRAY) syntax = "one number, or @ and a file";
     char copy[256], *rest = copy, *words[3];
     bool fits = spim_format(copy, sizeof copy, "%s", setting->text) < sizeof copy;
     int count = 0, units = 0;

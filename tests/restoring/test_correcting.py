@@ -1,5 +1,7 @@
 """Shading and bleaching are undone as their formulas say."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
@@ -54,6 +56,39 @@ def test_each_tile_is_flattened_before_fusion_and_both_images_are_inputs(spimray
     spimray(*words, "-o", "out.tif")
     assert_allclose(tifffile.imread("out.tif"), whole, 1e-5, 1e-4)
     spimray.fails(*words, "-o", "d.tif", "--overwrite", saying="input", status=2)
+
+
+def test_padding_stays_padding_under_a_dark_level(run_once):
+    turned = run_once(noise((2, 18, 24), "float32") + 200, "rotate:angle=30")
+    steps = "rotate:angle=30", "flat-field:flat=@f:dark=100"
+    result = run_once(
+        noise((2, 18, 24), "float32") + 200, *steps, f=np.ones(turned.shape[1:], "f4")
+    )
+    assert_allclose(result, np.where(turned, turned - 100, 0), 1e-6)
+
+
+def test_a_scene_finds_both_images_and_channels_choose(spimray):
+    data = noise((3, 2, 18, 24), "uint16")
+    tifffile.imwrite("in.tif", data, imagej=True)
+    tifffile.imwrite("f.tif", FLAT)
+    tifffile.imwrite("d.tif", DARK)
+    step = "flat-field:flat=@f.tif:dark=@d.tif:channels=1"
+    spimray("render", "in.tif", "-f", step, "--save-scene", "s.json", "-o", "a.png")
+    Path("elsewhere").mkdir()
+    spimray("filter", "--scene", "../s.json", "-o", "../out.tif", cwd="elsewhere")
+    result = tifffile.imread("out.tif")
+    assert_array_equal(result[:, 0], data[:, 0])
+    assert_allclose(result[:, 1], (1.0 * data[:, 1] - DARK) * FLAT.mean() / FLAT, 1e-6)
+    spimray.fails(
+        "filter",
+        "in.tif",
+        "-f",
+        "flat-field:flat=@f.tif:dark=d.tif",
+        "-o",
+        "b.tif",
+        saying="or @ and a file",
+        status=2,
+    )
 
 
 def test_python_takes_a_number_or_an_array_for_dark():
