@@ -25,6 +25,7 @@ MISCOMPUTED = {"percentile:p=50:size=1,3,1", "reduced"}
 # Its check of uninitialised values crashes on a shuffle that leaves lanes open.
 SHUFFLING = [
     "drift",
+    "stripes",
     "shaded blend",
     "scale:factor=1.3:interpolation=nearest",
     "rotate:angle=20",

@@ -2,8 +2,18 @@
 
 #include <float.h>
 
+#include "filter/geometry.h"
+
 /* clang-format off */
 const spim_filter_row spim_correcting_filters[] = {
+    {{"destripe", spim_restoring_group, "Removes the shadows that run along the sheet, and keeps the specimen's own lines",
+      "destripe:axis=x",
+      SPIM_KEYS(SPIM_KEY("axis", "The axis that the stripes run along", "x", SPIM_AXES),
+                SPIM_KEY("dark", "The camera's offset, which no shadow darkens; found from the data by default", NULL,
+                         SPIM_NUMBERS(-FLT_MAX, FLT_MAX)),
+                SPIM_KEY("stripes", "Whether they are only dark, or both dark and bright", "auto",
+                         SPIM_CHOICES("auto", "dark", "both")))},
+     spim_destripe, .traits = SPIM_AVERAGES | SPIM_TAKES_TILES},
     {{"flat-field", spim_restoring_group, "Evens out shading: (v - dark) / flat, with flat scaled to mean 1",
       "flat-field:flat=@flat.tif:dark=100",
       SPIM_KEYS(SPIM_KEY("flat", "An image of an even sample, less its dark level: one plane for all, or the data's size",

@@ -4,6 +4,7 @@
 
 #include "filter/build.h"
 
+spim_node *spim_destripe(spim_build *build, spim_node *input);
 spim_node *spim_flat_field(spim_build *build, spim_node *input);
 spim_node *spim_bleach(spim_build *build, spim_node *input);
 

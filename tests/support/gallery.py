@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from PIL import Image
 
-from support import lattice_scan, mosaics
+from support import lattice_scan, mosaics, stripes
 from support.paths import COMMAND, ROOT
 
 FOLDER = ROOT / "docs" / "figures"
@@ -56,6 +57,18 @@ def stitching_pictures(scratch):
         shutil.copy(Path(scratch, name), FOLDER)
 
 
+def stripes_picture(scratch):
+    """A plane of a striped phantom, beside the same after destripe."""
+    clean = stripes.tissue((8, 260, 420))
+    clean[:, 118:120, 60:330] *= 2.5
+    striped = clean * stripes.shadows(clean.shape, 3, per_plane=True)
+    np.save(f"{scratch}/in.npy", striped)
+    words = "filter", "in.npy", "-f", "destripe", "-o", "out.npy"
+    subprocess.run([COMMAND, *words], cwd=scratch, check=True)
+    planes = striped[4], np.full((260, 10), np.inf), np.load(f"{scratch}/out.npy")[4]
+    Image.fromarray(np.uint8(np.clip(np.hstack(planes) / 8, 0, 255))).save(FOLDER / "destriped.png")
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     run("figures.md", FOLDER, followed_by=r"\n\n!\[")
@@ -66,3 +79,4 @@ if __name__ == "__main__":
         shutil.copy(f"{scratch}/head.png", FOLDER)
         lattice_pictures(scratch)
         stitching_pictures(scratch)
+        stripes_picture(scratch)
