@@ -344,7 +344,7 @@ const spim_param spim_options[SPIM_OPT_COUNT] = {
          "Draw the labels that filters make over the signal that they come from, not in its place", SWITCH}},
     [SPIM_OPT_TILE_COLORS] = {
         {"tile-colors", LOOK, NULL,
-         "In max and slice, give tiles that overlap other colours, so that a misfit shows double", SWITCH}},
+         "In max and slice, colour each tile unlike its neighbours, so that a misfit shows double", SWITCH}},
     [SPIM_OPT_BACKGROUND] = {
         {"background", LOOK, "C", "A name, #rrggbb or transparent", "black",
          .type = SPIM_OPTION_TEXT},

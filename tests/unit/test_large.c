@@ -220,6 +220,41 @@ TEST(a_progressive_picture_starts_from_a_preview_and_sharpens_where_it_is_looked
     end(&self);
 }
 
+static bool dawdle_once(void *user, const char *task, double fraction)
+{
+    (void)fraction;
+    int *reports = user;
+    if (strcmp(task, "filtering") == 0 && ++*reports == 2) usleep(600000);
+    return true;
+}
+
+TEST(a_slow_filter_comes_first_where_it_is_looked_at_and_then_everywhere)
+{
+    enum { SIDE = 600, PLANES = 24 };
+    spim_error err;
+    fixture self;
+    begin(&self, (spim_axes){1, 1, PLANES, SIDE, SIDE}, 32 * SPIM_MIB);
+    assert_ok(spim_scene_set(self.scene, "filter", "top-hat:size=15", &err));
+    assert_ok(spim_scene_set(self.scene, "size", "64x64", &err));
+    assert_ok(spim_scene_set(self.scene, "center", "200,200,12", &err));
+    set(self.scene, "pixel-size", 1);
+    const int flags = SPIM_RENDER_PROGRESSIVE | SPIM_RENDER_STOP_LOADING;
+    assert_ok(spim_render(self.renderer, self.scene,
+                          SPIM_RENDER_PARAMS(.layers = SPIM_LAYER_VALUES, .flags = flags,
+                                             .progress = dawdle_once, .progress_user = &(int){0}),
+                          &self.frame, &err));
+    assert_true(spim_frame_describe(self.frame)->skips_voxels);
+    assert_true(spim_frame_layer(self.frame, SPIM_LAYER_VALUES, 0)[32 * 64 + 32] == 1000);
+    assert_true(self.voxels_read < SIDE * SIDE * PLANES / 2);
+
+    assert_ok(spim_scene_set(self.scene, "center", "500,500,12", &err));
+    render(&self, flags);
+    assert_true(isnan(spim_frame_layer(self.frame, SPIM_LAYER_VALUES, 0)[0]));
+    assert_false(settle(&self)->skips_voxels);
+    assert_true(spim_frame_layer(self.frame, SPIM_LAYER_VALUES, 0)[0] == 0);
+    end(&self);
+}
+
 TEST(loading_in_the_background_stops_and_is_taken_up_again)
 {
     const int stop = SPIM_RENDER_PROGRESSIVE | SPIM_RENDER_STOP_LOADING;
@@ -265,6 +300,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(many_cameras_read_each_voxel_about_once),
         cmocka_unit_test(an_exact_slice_reads_only_the_planes_around_it),
+        cmocka_unit_test(a_slow_filter_comes_first_where_it_is_looked_at_and_then_everywhere),
         cmocka_unit_test(loading_in_the_background_stops_and_is_taken_up_again),
         cmocka_unit_test(a_pick_in_a_preview_gives_the_value_of_the_voxel_that_it_names),
         cmocka_unit_test(a_filter_that_runs_ahead_makes_way_for_the_volume_on_show),

@@ -68,6 +68,19 @@ def test_restoring_allows_nothing_that_was_held_back_even_if_it_is_switched_off(
     assert viewer.shown["filter"] == steps
 
 
+def test_recent_files_are_offered_again_but_none_with_a_secret(view, server):
+    url = f"{server.url}/a.zarr"
+    viewer = view("beads.tif")
+    for address in url.replace("://", "://me:secret@"), url, f"{url}?token=secret":
+        viewer.click("Open")
+        viewer.type(address)
+        assert viewer.shown["input"][0].partition("?")[0].endswith("a.zarr")
+    viewer.click("Open recent", "Recent 2")
+    assert viewer.shown["input"][0].endswith("beads.tif")
+    recent = json.loads(Path(".state/spimray/recent.json").read_text())
+    assert recent == [[str(Path("beads.tif").resolve())], [url]]
+
+
 def test_restoring_keeps_the_users_own_code_and_hosts_but_stores_no_secret(view, server):
     url = f"{server.url}/a.zarr"
     viewer = view(f"{url}?token=first", "-f", "math:expr={v+1}", "--labels", url)

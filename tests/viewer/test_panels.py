@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from support.viewer import bead_place, wait_for
+from support.viewer import BEADS, bead_place, wait_for
 
 
 def test_a_channel_keeps_its_settings_while_others_come_and_go(view, beads):
@@ -65,6 +65,22 @@ def test_the_slices_cross_at_the_cursor_and_the_status_line_reads_the_voxel(view
         line = viewer.rest()["pointer"]
         assert "[9, 29, 9]" in line and line.endswith(": 2002"), name
         assert f"ch0: {beads[2, 9, 0, 29, 9]} " in line
+
+
+def test_clicks_reach_the_ruler_the_points_and_a_slices_button(view, beads):
+    viewer = view("beads.tif", "--window", "200:1000,200:2000")
+    places = [bead_place(viewer, channel) for channel in (0, 1)]
+    viewer.click("Ruler", *places)
+    assert float(viewer.rest()["ruler"].split()[0]) == pytest.approx(21.6, abs=0.2)
+    viewer.click("Points", *places)
+    viewer.rest()
+    viewer.click("Save points")
+    viewer.type("points.csv")
+    viewer.rest()
+    points = np.loadtxt("points.csv", delimiter=",", skiprows=1)[:, :3]
+    assert points == pytest.approx(np.add(BEADS, 0.5) * (0.5, 0.5, 2), abs=0.1)
+    viewer.click("Enlarge xz")
+    assert (viewer.shown["mode"], viewer.shown["view"]) == ("slice", "xz")
 
 
 def test_cuts_and_voxel_size_reach_the_picture(view, beads):

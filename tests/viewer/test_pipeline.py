@@ -56,6 +56,10 @@ def test_steps_are_added_edited_reordered_switched_off_and_exported(view, beads,
     with open("objects.csv") as table:
         assert [row["voxels"] for row in csv.DictReader(table)] == ["9"] * 6
 
+    viewer.click("List objects", "Objects/t", "Objects/t")
+    viewer.click(viewer.place("Objects/Row 2", across=0.01))
+    assert viewer.shown["time"] == 2 and viewer.shown["center"] == [4.75, 14.75, 19]
+
 
 def test_a_failing_step_shows_its_error_and_the_last_good_pipeline_stays_alive(view, beads):
     viewer = view("beads.tif", "-f", "flip:axis=x")

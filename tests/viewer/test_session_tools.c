@@ -114,6 +114,8 @@ TEST(solo_goes_from_channel_to_channel_and_back_to_those_that_were_shown)
 {
     front_end f;
     session *s = open_cubes(&f, 16, Z);
+    const double shared_top = facts_channel(&s->facts, 9)->window[1];
+    assert_true(shared_top > 2000);
     channel_show(s, 3, false);
     channel_set(s, 9, "gamma", "0.5");
     const phrase shown = option_phrase(s->doc.scene, "channels"), color = channel_color(s, 12);
@@ -121,10 +123,12 @@ TEST(solo_goes_from_channel_to_channel_and_back_to_those_that_were_shown)
         channel_solo(s, channel);
         assert_int_equal(spim_frame_describe(rest(&f))->channels, 1);
         assert_true(channel_is_solo(s, channel) && facts_channel(&s->facts, channel)->place == 0);
+        assert_true(facts_channel(&s->facts, channel)->window[1] <= 1000);
     }
     channel_solo(s, 9);
     assert_int_equal(spim_frame_describe(rest(&f))->channels, 15);
     assert_option(s, "channels", shown.text);
+    assert_true(facts_channel(&s->facts, 9)->window[1] == shared_top);
     assert_true(channel_number(s, 9, "gamma") == 0.5 && channel_number(s, 10, "gamma") == 1);
     assert_string_equal(channel_color(s, 12).text, color.text);
     session_destroy(s);
@@ -176,6 +180,9 @@ TEST(the_ruler_measures_in_micrometres_between_the_voxels_that_show)
     const phrase length = ruler_length(s);
     assert_true(fabs(strtod(length.text, &unit) - sqrt(13.5 * 13.5 + 9.5 * 9.5 + 14 * 14)) < 0.4);
     assert_string_equal(unit, " µm");
+    assert_true(session_set(s, "voxel-size", "1,1,1"));
+    rest(&f);
+    assert_string_equal(ruler_length(s).text, "");
     session_destroy(s);
 }
 
@@ -209,6 +216,24 @@ TEST(points_are_placed_removed_and_undone_and_their_file_is_drawn_where_they_wer
     assert_true(strstr(last_message(s).text, "would be lost"));
     points_save(s, "cubes.tif");
     assert_true(strstr(last_message(s).text, "holds something else"));
+    session_destroy(s);
+}
+
+TEST(a_point_keeps_to_its_voxel_when_the_voxel_size_or_the_skew_is_put_right)
+{
+    front_end f;
+    session *s = open_cubes(&f, 1, Z);
+    assert_true(session_set(s, "deskew", "angle=30:step=2"));
+    rest(&f);
+    command_and_rest(&f, "place-points");
+    click(&f, facts_point(&s->facts, (double[]){9.5, 29.5, 9.5}), true);
+    assert_true(session_set(s, "deskew", NULL) && session_set(s, "voxel-size", "1,2,3"));
+    rest(&f);
+    points_save(s, "moved.csv");
+    phrase text = text_of("moved.csv");
+    char *cell = strchr(text.text, '\n');
+    for (int axis = 0; axis < 3; axis++)
+        assert_int_equal((int)(strtod(cell + 1, &cell) / (axis + 1)), cubes[1].start[axis]);
     session_destroy(s);
 }
 
@@ -317,7 +342,6 @@ TEST(tiles_open_whole_and_stitching_finds_their_places_in_one_step)
     assert_true(tiles_may_be_stitched(s));
     tiles_stitch(s);
     rest(&f);
-    assert_true(strstr(last_message(s).text, "Registered 2 of 2"));
     assert_near(s->facts.whole.high, (world_point){{0.5 * (LEFT + TILE), 0.5 * (TOP + HEIGHT), 2}},
                 0.1);
     command_and_rest(&f, "undo");
@@ -363,6 +387,7 @@ int main(void)
         cmocka_unit_test(the_ruler_measures_in_micrometres_between_the_voxels_that_show),
         cmocka_unit_test(
             points_are_placed_removed_and_undone_and_their_file_is_drawn_where_they_were),
+        cmocka_unit_test(a_point_keeps_to_its_voxel_when_the_voxel_size_or_the_skew_is_put_right),
         cmocka_unit_test(a_face_of_the_crop_and_the_clipping_plane_follow_their_handles),
         cmocka_unit_test(new_labels_outline_their_signal_and_their_table_sorts_and_leads_to_each),
         cmocka_unit_test(

@@ -89,7 +89,7 @@ static void show_row(app *a, int channel, bool is_compact)
         channel_solo(s, a->open_channel = channel);
     ui_move_to((ui_point){right + SOLO_WIDTH + UI_GAP, row.y});
     if (!about->is_labels && channel_place(s, channel) >= 0) color_choice(s, channel, SWATCH_WIDTH);
-    ui_move_to((ui_point){row.x, row.y + UI_ROW_HEIGHT + (is_compact ? 0 : UI_GAP)});
+    ui_move_to((ui_point){row.x, row.y + UI_ROW_HEIGHT + (is_compact ? 0.0f : UI_GAP)});
 }
 
 void channels_panel(app *a)

@@ -56,7 +56,7 @@ void layout_show(app *a)
         welcome_show(a, rest);
     if (!a->panels_hidden) status_show(s, status);
     if (!a->filters.is_drafting) pipeline_draft(s, NULL);
-    if (!a->panels_hidden) offers_show(s, rest);
+    if (!a->panels_hidden && !s->tool) offers_show(s, rest); /* they share a place */
     if (!a->panels_hidden) tool_box_show(a, rest);
     consent_box_show(s, rest);
     progress_show(s, rest);

@@ -89,7 +89,7 @@ void picture_show(app *a, ui_rect rect)
     const int filling = a->panels_hidden ? PANE_3D : slice_filling(s);
     ui_region_begin("Picture", rect, (ui_point){0}, UI_REGION_FIXED);
     ui_touch back = {0};
-    if (filling) back = corner_button("Back to 3D", "E", rect, 88);
+    if (filling) back = corner_button("Back to 3D", "As it was before (E)", rect, 88);
     rect = show_pane(a, PANE_3D, "3D", rect);
     if (session_knows_data(s)) {
         if (s->shows_handles) guides_draw_cuts(s, rect);

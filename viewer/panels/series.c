@@ -30,10 +30,10 @@ void series_panel(session *s)
     stitch_panel(s);
 }
 
-/* Beside series, it stands with them. */
+/* While all series show, it stands with them. */
 bool stitch_panel_applies(const session *s)
 {
-    return tiles_may_be_stitched(s) && !series_panel_applies(s);
+    return tiles_may_be_stitched(s) && !(series_panel_applies(s) && series_shown(s) < 0);
 }
 
 void stitch_panel(session *s)

@@ -26,7 +26,7 @@ void tool_box_show(app *a, ui_rect over)
     if (!s->tool || !session_knows_data(s)) return;
     const float width = fminf(WIDTH, over.width - 8);
     const bool has_progress = worker_progress(session_worker_at_work(s)).task[0];
-    widget_box_begin("Tool", over, over.y + over.height - (has_progress ? 106 : 56), width);
+    widget_box_begin("Tool", over, over.y + over.height - (has_progress ? 106.0f : 56.0f), width);
     const ui_rect row = ui_room();
     if (s->tool == TOOL_POINTS)
         show_points(a, row);

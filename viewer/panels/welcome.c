@@ -26,6 +26,8 @@ void welcome_show(app *a, ui_rect rect)
         session_open_one(a->session, "demo:");
     const float list_width = fminf(520, rect.width);
     ui_move_to((ui_point){roundf(rect.x + (rect.width - list_width) / 2), middle + 60});
+    if (recent_count(a->session)) ui_text(UI_DIM, "  Recent");
+    ui_move_to((ui_point){roundf(rect.x + (rect.width - list_width) / 2), ui_room().y});
     recent_list_show(a->session, list_width);
     ui_region_end();
 }

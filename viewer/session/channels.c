@@ -153,11 +153,12 @@ static bool read_window(const char *item, double ends[2])
     return rest > middle + 1 && !*rest;
 }
 
-/* Names all that an automatic window depends on and that it should follow. */
+/* Names all that an automatic window depends on and that it should follow. One that leaves room
+ * for many other channels would be too dark for a solo. */
 static phrase window_key(const session *s, int channel)
 {
-    return phrase_of("%" PRIx64 " %d %s %.99s", pipeline_dataset_hash(s), channel,
-                     channel_item(s, channel, "mode").text,
+    return phrase_of("%" PRIx64 " %d %d %s %.99s", pipeline_dataset_hash(s), channel,
+                     channel_is_solo(s, channel), channel_item(s, channel, "mode").text,
                      channel_item(s, channel, "window").text);
 }
 

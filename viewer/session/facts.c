@@ -50,6 +50,25 @@ world_point facts_point(const facts *f, const double voxel[3])
     return point;
 }
 
+static double triple_product(const double a[3], const double b[3], const double c[3])
+{
+    double sum = 0;
+    for (int i = 0; i < 3; i++)
+        sum += a[i] * (b[(i + 1) % 3] * c[(i + 2) % 3] - b[(i + 2) % 3] * c[(i + 1) % 3]);
+    return sum;
+}
+
+void facts_voxel(const facts *f, world_point point, double voxel[3])
+{
+    const spim_frame_geometry_info *g = spim_frame_geometry(f->frame);
+    for (int axis = 0; axis < 3; axis++) point.at[axis] -= g->voxel_corner[axis];
+    for (int axis = 0; axis < 3; axis++) {
+        const double *one = g->voxel_edges[(axis + 1) % 3], *other = g->voxel_edges[(axis + 2) % 3];
+        voxel[axis] =
+            triple_product(point.at, one, other) / triple_product(g->voxel_edges[axis], one, other);
+    }
+}
+
 const spim_frame_channel_info *facts_channel(const facts *f, int channel)
 {
     return spim_frame_channel(f->frame, channel);

@@ -26,6 +26,8 @@ world_point frame_point(const spim_frame *frame, double across, double down, dou
 facts facts_of(const spim_frame *frame);
 /* Where a place among the voxels that the crop counts lies. Voxel i spans [i, i + 1). */
 world_point facts_point(const facts *f, const double voxel[3]);
+/* The way back. */
+void facts_voxel(const facts *f, world_point point, double voxel[3]);
 const spim_frame_channel_info *facts_channel(const facts *f, int channel);
 /* The channel's colour in that frame, by its name if it has one. */
 phrase facts_color(const facts *f, int channel);

@@ -45,11 +45,15 @@ static object_list *read_list(FILE *file)
     return list;
 }
 
+/* A time point or channel that is 0 throughout says nothing either. */
 static void drop_empty_columns(object_list *list)
 {
     bool is_used[MOST_COLUMNS] = {0};
     const size_t columns = (size_t)list->columns, cells = (size_t)list->rows * columns;
-    for (size_t i = 0; i < cells; i++) is_used[i % columns] |= !isnan(list->cells[i]);
+    for (size_t i = 0; i < cells; i++)
+        if (!is_used[i % columns] && !isnan(list->cells[i]))
+            is_used[i % columns] =
+                list->cells[i] != 0 || !is_among(list->names[i % columns], WORDS("t", "channel"));
     for (size_t i = 0, kept = 0; i < cells; i++)
         if (is_used[i % columns]) list->cells[kept++] = list->cells[i];
     list->columns = 0;
@@ -168,6 +172,11 @@ static double chosen_cell(const object_list *list, const char *name)
     return NAN;
 }
 
+static double chosen_time(const object_list *list)
+{
+    return fmax(chosen_cell(list, "t"), 0);
+}
+
 /* Without µm, the table counts the voxels of the unfiltered data, and so does the world along x. */
 static void locate_chosen(const session *s, world_point *middle, double *diameter)
 {
@@ -186,7 +195,7 @@ bool objects_chosen(const session *s, world_point *middle, double *diameter)
 {
     const object_list *list = objects_of(s);
     if (!list || list->chosen < 0 ||
-        chosen_cell(list, "t") != (double)spim_frame_geometry(s->facts.frame)->time)
+        chosen_time(list) != (double)spim_frame_geometry(s->facts.frame)->time)
         return false;
     locate_chosen(s, middle, diameter);
     return true;
@@ -199,7 +208,7 @@ void objects_go_to(session *s, int row)
     double diameter;
     locate_chosen(s, &middle, &diameter);
     motion_stop(s);
-    session_set_numbers(s, "time", &(double){chosen_cell(s->objects, "t")}, 1);
+    session_set_numbers(s, "time", &(double){chosen_time(s->objects)}, 1);
     camera_frame(s, middle, diameters_in_view * diameter);
     slice_move_cursor(s, middle);
     s->edited = true;

@@ -134,10 +134,12 @@ static void take_picture(session *s, int index, const picture *taken)
     p->shown.ms = ms;
     p->count++;
     if (index == PANE_3D) {
-        uint64_t inputs_before = s->facts.inputs_key;
+        const uint64_t inputs_before = s->facts.inputs_key;
+        const double size_before = bounds_diagonal(s->facts.whole);
         s->facts = facts_of(taken->frame);
         s->cursor_is_set &= s->facts.inputs_key == inputs_before;
-        if (s->facts.inputs_key != inputs_before) s->ruler.count = 0;
+        if (s->facts.inputs_key != inputs_before || bounds_diagonal(s->facts.whole) != size_before)
+            s->ruler.count = 0;
     }
     spim_frame_destroy(before);
 }

@@ -37,24 +37,13 @@ bool tiles_may_be_stitched(const session *s)
     return tile_count(s) > 1 || (ending && strcasecmp(ending, ".czi") == 0);
 }
 
-typedef struct {
-    spim_stitch_params params;
-    int tiles, registered;
-    double furthest; /* that one has moved */
-} stitching;
-
 static spim_status stitch(task *t, spim_error *err)
 {
-    stitching *job = t->data;
-    job->params.progress = t->progress;
-    job->params.progress_user = t->progress_user;
+    spim_stitch_params *params = t->data;
+    params->progress = t->progress;
+    params->progress_user = t->progress_user;
     spim_stitching *result;
-    if (spim_stitch(t->ctx, t->scene, &job->params, &result, err)) return err->status;
-    for (const spim_stitch_tile *tile; (tile = spim_stitching_tile(result, job->tiles));
-         job->tiles++) {
-        job->registered += tile->is_registered;
-        job->furthest = fmax(job->furthest, glms_vec3_norm(direction_of(tile->shift_um)));
-    }
+    if (spim_stitch(t->ctx, t->scene, params, &result, err)) return err->status;
     const spim_status status = spim_stitching_apply(result, t->scene, err);
     spim_stitching_destroy(result);
     return status;
@@ -63,32 +52,29 @@ static spim_status stitch(task *t, spim_error *err)
 /* The user may have gone on to edit the rest. */
 static void take_places(session *s, task *t)
 {
-    const stitching *job = t->data;
+    const spim_stitch_params *params = t->data;
     if (!session_knows_data(s) || inputs_hash(t->scene) != inputs_hash(s->doc.scene)) return;
     session_checkpoint(s);
     for (const char *const *name =
              WORDS("placement", "dataset", "series", "translate", "tile-shifts");
          *name; name++)
         option_copy(t->scene, s->doc.scene, *name);
-    if (job->params.grid[0]) camera_refit(s);
+    if (params->grid[0]) camera_refit(s);
     s->edited = true;
-    session_note(s, phrase_of("Registered %d of %d tiles; the furthest moved by %s %s",
-                              job->registered, job->tiles,
-                              facts_length(&s->facts, 0, job->furthest).text, session_unit(s))
-                        .text);
 }
 
 void tiles_stitch(session *s)
 {
-    stitching *job = must(calloc(1, sizeof *job));
-    job->params.struct_size = sizeof job->params;
+    spim_stitch_params *params = must(calloc(1, sizeof *params));
+    params->struct_size = sizeof *params;
     if (s->stitching.columns >= 1) {
         const int64_t count = tile_count(s);
-        job->params.grid[0] = (int64_t)fmin(s->stitching.columns, (double)count);
-        job->params.grid[1] = howmany(count, job->params.grid[0]);
-        job->params.overlap[0] = job->params.overlap[1] = s->stitching.overlap / 100;
-        job->params.snake = s->stitching.snakes;
+        params->grid[0] = (int64_t)fmin(s->stitching.columns, (double)count);
+        params->grid[1] = howmany(count, params->grid[0]);
+        params->overlap[0] = params->overlap[1] = s->stitching.overlap / 100;
+        params->snake = s->stitching.snakes;
     }
-    worker_add_task(s->exporter, NULL,
-                    (task){stitch, scene_copy(s->doc.scene), .finish = take_places, .data = job});
+    worker_add_task(
+        s->exporter, NULL,
+        (task){stitch, scene_copy(s->doc.scene), .finish = take_places, .data = params});
 }

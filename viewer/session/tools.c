@@ -20,10 +20,17 @@ int points_count(const session *s)
 /* Returns its time point. */
 static int read_point(const session *s, int point, world_point *out)
 {
-    const json_t *numbers = json_array_get(points_of(s), (size_t)point);
-    for (size_t axis = 0; axis < 3; axis++)
-        out->at[axis] = json_number_value(json_array_get(numbers, axis));
-    return (int)json_integer_value(json_array_get(numbers, 3));
+    const json_t *parts = json_array_get(points_of(s), (size_t)point);
+    double voxel[3];
+    bool has_same_voxels = true;
+    for (size_t axis = 0; axis < 3; axis++) {
+        out->at[axis] = json_number_value(json_array_get(json_array_get(parts, 1), axis));
+        voxel[axis] = json_number_value(json_array_get(json_array_get(parts, 2), axis));
+        has_same_voxels &= json_integer_value(json_array_get(json_array_get(parts, 3), axis)) ==
+                           s->facts.shape[axis];
+    }
+    if (has_same_voxels) *out = facts_point(&s->facts, voxel);
+    return (int)json_integer_value(json_array_get(parts, 0));
 }
 
 bool points_place(const session *s, int point, int index, pane_place *place)
@@ -52,11 +59,13 @@ static void add_point(session *s, world_point point, int time)
             is_same &= fabs(other.at[axis] - point.at[axis]) < s->facts.voxel_size[axis] / 2;
         if (is_same) return;
     }
-    double *at = point.at;
-    for (int axis = 0; axis < 3; axis++)
-        at[axis] = round_within(at[axis], s->facts.voxel_size[axis] / 500);
+    double voxel[3];
+    facts_voxel(&s->facts, point, voxel);
+    const int64_t *shape = s->facts.shape;
     json_array_append_new(document_list(&s->doc, "points"),
-                          json_pack("[fffi]", at[0], at[1], at[2], time));
+                          json_pack("[i[fff][fff][III]]", time, point.at[0], point.at[1],
+                                    point.at[2], voxel[0], voxel[1], voxel[2], (json_int_t)shape[0],
+                                    (json_int_t)shape[1], (json_int_t)shape[2]));
     s->edited = true;
 }
 
@@ -184,6 +193,8 @@ static bool write_points(const session *s, FILE *file)
     for (int i = 0; i < points_count(s); i++) {
         world_point point;
         const int time = read_point(s, i, &point);
+        for (int axis = 0; axis < 3; axis++)
+            point.at[axis] = round_within(point.at[axis], s->facts.voxel_size[axis] / 500);
         (void)fprintf(file, "%.12g,%.12g,%.12g%s\n", point.at[0], point.at[1], point.at[2],
                       has_times ? phrase_of(",%d", time).text : "");
     }

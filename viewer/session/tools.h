@@ -12,7 +12,9 @@ void tool_click(session *s, int index, pane_place place, bool primary);
 phrase ruler_length(const session *s);
 phrase ruler_report(const session *s);
 
-/* They are the extra "points", each as [x, y, z, time point]. */
+/* They are the extra "points", each as [time point, place in the world, place among the voxels,
+ * their shape]. While that shape is on show, a point keeps to its voxel through a new voxel size or
+ * deskew. */
 int points_count(const session *s);
 /* False if the pane does not show it: it is of another time, or off the slice. */
 bool points_place(const session *s, int point, int index, pane_place *place);

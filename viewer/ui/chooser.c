@@ -37,7 +37,7 @@ void chooser_clear(chooser *c)
 static const char *join(chooser *c, const char *name)
 {
     const char *home = name[0] == '~' && (name[1] == '/' || !name[1]) ? getenv("HOME") : NULL;
-    const char *start = name[0] == '/' ? "" : c->folder;
+    const char *start = name[0] == '/' || (!c->saving && strstr(name, "://")) ? "" : c->folder;
     (void)snprintf(c->path, sizeof c->path, "%s%s", home ? home : start, home ? name + 1 : name);
     return c->path;
 }
