@@ -65,10 +65,22 @@ static spim_status pass_on(batch *self, spim_progress progress, spim_error *err)
                          progress, err);
 }
 
+/* One core fuses a chunk, so a batch should hold several. Their number must not depend on the
+ * machine, since ranks and later runs cut a volume alike. */
+static uint64_t wanted_bytes(const spim_source *source, uint64_t voxel_bytes)
+{
+    enum { FUSED_CHUNKS = 16 };
+    if (source->ops->read_large) return LARGEST_BATCH;
+    if (!source->parts) return USUAL_BATCH;
+    const uint64_t chunks =
+        spim_size_mul(spim_size_product(source->chunk), FUSED_CHUNKS * voxel_bytes);
+    return chunks < USUAL_BATCH ? USUAL_BATCH : spim_size_min(chunks, LARGEST_BATCH / 2);
+}
+
 spim_tiling spim_stream_batches(const spim_source *source, spim_box box, const int64_t grid[3])
 {
     const uint64_t voxel_bytes = spim_dtype_size(source->info.dtype);
-    const uint64_t wanted = (source->ops->read_large ? LARGEST_BATCH : USUAL_BATCH) / voxel_bytes;
+    const uint64_t wanted = wanted_bytes(source, voxel_bytes) / voxel_bytes;
     int64_t cell[3], sides[3];
     for (int axis = 0; axis < 3; axis++) {
         cell[axis] = spim_max(grid[axis], 1);

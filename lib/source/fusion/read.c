@@ -6,6 +6,7 @@
 #include "source/fusion/state.h"
 
 enum { MOST_VOXELS_AT_ONCE = 1 << 23, FEW_VOXELS = 1 << 17 };
+enum { MOST_DOUBLES = 1 << 25 }; /* on all cores together */
 
 typedef struct {
     const spim_source *source;
@@ -13,6 +14,7 @@ typedef struct {
     spim_patch *patches;
     int64_t count, capacity;
     uint64_t under, covered; /* the voxels of the patches, in the parts and on the grid */
+    uint64_t doubles;        /* the former, of patches that are held as doubles */
 } reading;
 
 static spim_status find_patches(reading *self, spim_error *err)
@@ -33,6 +35,7 @@ static spim_status find_patches(reading *self, spim_error *err)
         SPIM_TRY(SPIM_RESERVE(self->patches, self->capacity, self->count, err));
         self->patches[self->count++] = patch;
         self->under += spim_box_voxels(patch.under);
+        if (!spim_cover_is_aligned(&patch.cover)) self->doubles += spim_box_voxels(patch.under);
         self->covered += spim_box_voxels(patch.box);
     }
     return SPIM_OK;
@@ -118,7 +121,10 @@ static int axis_to_halve(const reading *self)
     const spim_box box = self->region.box;
     const int64_t *chunk = self->source->chunk;
     const bool is_wasteful = self->under > FEW_VOXELS && self->under > 4 * self->covered;
-    if (self->under <= MOST_VOXELS_AT_ONCE && !is_wasteful) return -1;
+    const spim_fused *fused = self->source->state;
+    const bool is_large = self->under > MOST_VOXELS_AT_ONCE ||
+                          self->doubles > (uint64_t)(MOST_DOUBLES / fused->cores);
+    if (!is_large && !is_wasteful) return -1;
     int best = -1;
     double most = 0;
     for (int axis = 0; axis < 3; axis++) {

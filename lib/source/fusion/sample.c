@@ -15,6 +15,13 @@ static inline double ramp_at(double place, double side)
     return sine * sine + 1e-12;
 }
 
+bool spim_cover_is_aligned(const spim_cover *cover)
+{
+    const spim_vec *steps = cover->own_from_grid.column;
+    return steps[0].at[1] == 0 && steps[0].at[2] == 0 && steps[1].at[0] == 0 &&
+           steps[2].at[0] == 0 && spim_vec_length(cover->slant) == 0;
+}
+
 spim_box spim_cover_under(const spim_cover *cover, spim_box box)
 {
     spim_bounds centres = spim_box_bounds(box);
@@ -67,14 +74,10 @@ static spim_status widen(spim_patch *self, spim_region region, spim_error *err)
 spim_status spim_patch_load(spim_patch *patch, spim_region region, spim_error *err)
 {
     const spim_source *source = patch->cover.source;
-    const spim_vec along = patch->cover.own_from_grid.column[0];
     region.box = patch->under;
     SPIM_TRY(spim_padding_select(&source->padding, region.time, region.channel, region.box,
                                  &patch->hidden, err));
-    patch->by_rows = !patch->hidden.count && along.at[1] == 0 && along.at[2] == 0 &&
-                     patch->cover.own_from_grid.column[1].at[0] == 0 &&
-                     patch->cover.own_from_grid.column[2].at[0] == 0 &&
-                     spim_vec_length(patch->cover.slant) == 0;
+    patch->by_rows = !patch->hidden.count && spim_cover_is_aligned(&patch->cover);
     const size_t voxel_bytes =
         patch->by_rows ? spim_dtype_size(source->info.dtype) : sizeof(double);
     patch->voxels = spim_block_dense(

@@ -1,6 +1,7 @@
 /* Making a fused source: its shape, its pyramid, and where each part lies on it. */
 #include <stdlib.h>
 
+#include "os/system.h"
 #include "source/fusion/state.h"
 
 /* A centre on a part's face lies in the later voxel, whatever the rounding. */
@@ -93,7 +94,7 @@ static spim_fused *copy_of(const spim_fusion *fusion, spim_source *const *source
     spim_fused *self = malloc(sizeof *self);
     if (!self) return NULL;
     *self = (spim_fused){*fusion, calloc(count, sizeof(void *)), fusion->grid,
-                         calloc(count, sizeof *self->covers)};
+                         calloc(count, sizeof *self->covers), spim_os_cores()};
     spim_lock_init(&self->computing);
     self->fusion.parts = calloc(count, sizeof *fusion->parts);
     self->fusion.count = 0;
@@ -176,7 +177,7 @@ static void suit_chunks(const spim_fused *self, spim_source *source)
         mixes_planes |= map->shift.at[2] != round(map->shift.at[2]) || map->column[2].at[2] != 1;
     }
     const int64_t planes = is_turned ? ROWS : (mixes_planes && own[1] > 1 ? DECODED_PLANES : 1),
-                  least[3] = {1, ROWS, planes};
+                  least[3] = {is_turned ? 4 * ROWS : 1, ROWS, planes};
     for (int axis = 0; axis < 3; axis++)
         source->chunk[axis] = spim_min(spim_max(own[axis] > 1 ? 2 * own[axis] : 1, least[axis]),
                                        self->grid.size[axis]);

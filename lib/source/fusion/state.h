@@ -20,6 +20,7 @@ typedef struct {
     spim_source **sources;
     spim_voxel_grid grid; /* of this level */
     spim_cover *covers;   /* of each part's first volume */
+    int64_t cores;        /* each of which may be reading a box */
     spim_lock computing;  /* around parts that compute their voxels, and use all cores for it */
 } spim_fused;
 
@@ -47,6 +48,8 @@ typedef struct {
     spim_padding hidden; /* the part's padding, on the grid */
 } spim_patch;
 
+/* Whether the grid's rows run along those of the part. */
+bool spim_cover_is_aligned(const spim_cover *cover);
 spim_box spim_cover_under(const spim_cover *cover, spim_box box);
 /* The patch needs clearing after a failure too. */
 spim_status spim_patch_load(spim_patch *patch, spim_region region, spim_error *err);
