@@ -25,7 +25,7 @@ void seats_serve(seats *all, struct mg_connection *connection);
 void seats_expire(seats *all);
 /* Breaks every link, and frees the seats that have none; each other one goes as its link ends. */
 void seats_close(seats *all);
-/* A spim_log_fn. */
-void seats_listen(void *all, spim_log_level level, const char *text);
+/* A spim_log_fn, whose user is the seats. */
+void seats_listen(void *user, spim_log_level level, const char *text);
 
 #endif
