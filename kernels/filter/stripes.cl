@@ -36,13 +36,14 @@ INLINE float8 run_at(global const uchar *row, int x, int type)
 kernel void find_slopes(STRIPE_ARGUMENTS, global const uchar *in)
 {
     TAKE_CELL(x, y, z);
-    global const uchar *row = in + job.in.start + y * job.in.row + z * job.in.plane;
+    const long down = job.scale * job.in.row;
+    global const uchar *row = in + job.in.start + y * down + z * job.in.plane;
     const int stop = y + 1 < job.rows ? min((x + 1) * job.cell_width, job.width) : 0;
     float weights = 0, sum = 0;
     for (int at = x * job.cell_width; at < stop; at += STRIPE_RUN) {
         const int start = min(at, job.width - STRIPE_RUN);
         const float8 a = run_at(row, start, job.in_type) - job.offset,
-                     b = run_at(row + job.in.row, start, job.in_type) - job.offset;
+                     b = run_at(row + down, start, job.in_type) - job.offset;
         const float sum_a = sum_of(a), sum_b = sum_of(b), per_a = 1 / sum_a, per_b = 1 / sum_b;
         const float8 unlike = a * per_a - b * per_b;
         const float grain_a = job.grain * per_a, grain_b = job.grain * per_b,
@@ -82,6 +83,15 @@ kernel void predict_specimen(STRIPE_ARGUMENTS)
     ARRAY(float, CELL_FIRST)[i] = slope[i] - left * mix(0.031f, 0.73f, apart / (apart + 0.00073f));
 }
 
+/* `y` is a row of voxels. */
+INLINE float gain_at(STRIPE_ARGUMENTS, int x, int y, int z)
+{
+    const int above = y / job.scale, below = min(above + 1, job.rows - 1);
+    global const float *gains = ARRAY(float, CELL_FIRST);
+    const float gain = gains[CELL(x, above, z)];
+    return gain + (gains[CELL(x, below, z)] - gain) * ((float)(y % job.scale) / job.scale);
+}
+
 /* The gain runs straight from one cell's middle to the next. */
 kernel void relight(STRIPE_ARGUMENTS, global const uchar *in)
 {
@@ -89,9 +99,9 @@ kernel void relight(STRIPE_ARGUMENTS, global const uchar *in)
               z = job.first.z + get_global_id(2);
     const int start = x * job.cell_width, stop = min(start + job.cell_width, job.stop.x);
     if (y >= job.stop.y || start >= stop) return;
-    global const float *gains = ARRAY(float, CELL_FIRST) + CELL(x, y, z);
-    const float gain = *gains, before = gains[x ? -1 : 0] - gain,
-                after = gains[start + job.cell_width < job.width] - gain;
+    const float gain = gain_at(arena, job, x, y, z),
+                before = gain_at(arena, job, max(x - 1, 0), y, z) - gain,
+                after = gain_at(arena, job, x + (start + job.cell_width < job.width), y, z) - gain;
     global const uchar *row = in + job.in.start + y * job.in.row + z * job.in.plane;
     global float *out =
         (global float *)(arena + (job.out.start + y * job.out.row + z * job.out.plane));

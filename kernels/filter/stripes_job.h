@@ -34,6 +34,7 @@ typedef struct {
     SHARED(float) offset, grain;   /* the camera's level, and a difference that means nothing */
     SHARED(float) caution;         /* scales the specimen's variances */
     SHARED(int) has_bright;
+    SHARED(int) scale, unused[3]; /* the rows of voxels from one row of cells to the next */
 } stripes_job;
 
 #endif

@@ -9,6 +9,8 @@ const spim_filter_row spim_correcting_filters[] = {
     {{"destripe", spim_restoring_group, "Removes the shadows that run along the sheet, and keeps the specimen's own lines",
       "destripe:axis=x",
       SPIM_KEYS(SPIM_KEY("axis", "The axis that the stripes run along", "x", SPIM_AXES),
+                SPIM_KEY("scale", "For wide stripes: 1 finds those up to about 6 voxels wide, and N those N times as wide", "1",
+                         SPIM_INTEGERS(1, 16)),
                 SPIM_KEY("dark", "The camera's offset, which no shadow darkens; found from the data by default", NULL,
                          SPIM_NUMBERS(-FLT_MAX, FLT_MAX)),
                 SPIM_KEY("stripes", "Whether they are only dark, or both dark and bright", "auto",

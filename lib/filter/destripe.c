@@ -77,11 +77,12 @@ static void find_gains(block *self, spim_memory *input)
 static void destripe_block(spim_run *run, const spim_node *node, spim_box own, spim_tile out)
 {
     const spim_stripes *stripes = &((const destriping *)node->state)->found[run->channel];
-    const spim_box box =
-        spim_box_grown(own, (const int64_t[]){0, HALO_ROWS, 0}, spim_node_box(node));
+    const spim_box box = spim_box_grown(own, (const int64_t[]){0, HALO_ROWS * stripes->scale, 0},
+                                        spim_node_box(node));
     const int64_t back[3] = {0, -box.start[1], -box.start[2]}, width = node->size[0],
                   cells = spim_round_up(spim_ceil_div(width, WIDEST_CELL), STRIPE_CELL_GROUP),
-                  rows = spim_box_side(box, 1), planes = spim_box_side(box, 2);
+                  rows = spim_ceil_div(spim_box_side(box, 1), stripes->scale),
+                  planes = spim_box_side(box, 2);
     /* The odd length keeps the arrays out of each other's cache sets. */
     const int64_t floats =
         (cells * STRIPE_PITCH(rows) * planes / STRIPE_CELL_GROUP | 1) * STRIPE_CELL_GROUP;
@@ -96,7 +97,7 @@ static void destripe_block(spim_run *run, const spim_node *node, spim_box own, s
                    (cl_int)planes, (cl_int)in.dtype, (cl_int)cells,
                    (cl_int)spim_round_up(spim_ceil_div(width, cells), STRIPE_RUN),
                    (float)stripes->offset, (float)stripes->grain, (float)stripes->caution,
-                   stripes->kind == SPIM_STRIPES_BOTH}};
+                   stripes->kind == SPIM_STRIPES_BOTH, (cl_int)stripes->scale}};
     find_gains(&self, in.memory);
     launch(&self, "relight",
            each_cell(&self.job, spim_box_side(out.box, 1), spim_box_side(out.box, 2)),
@@ -156,14 +157,15 @@ spim_node *spim_destripe(spim_build *build, spim_node *input)
         (input->dtype != SPIM_DTYPE_UINT8 && input->dtype != SPIM_DTYPE_UINT16))
         input = spim_node_blanked(build, spim_node_cast(build, input, SPIM_DTYPE_FLOAT32),
                                   input->padding, NAN);
-    build->halo[axis == 1 ? 0 : 1] = HALO_ROWS;
+    const int64_t scale = (int64_t)spim_step_number(build->step, "scale");
+    build->halo[axis == 1 ? 0 : 1] = HALO_ROWS * scale;
     if (axis) input = spim_node_moved(build, input, spim_move_ordered(input, orders[axis]));
     destriping *state = spim_build_allocate(
         build, sizeof *state + (uint64_t)build->source->info.shape.c * sizeof *state->found);
     if (!state) return input;
-    state->given =
-        (spim_stripes){spim_step_number(build->step, "dark"),
-                       .kind = (spim_stripe_kind)spim_step_number(build->step, "stripes")};
+    state->given = (spim_stripes){
+        spim_step_number(build->step, "dark"),
+        .kind = (spim_stripe_kind)spim_step_number(build->step, "stripes"), .scale = scale};
     spim_node *result = spim_node_add(
         build, input,
         (spim_node){compute_destriped, input, .dtype = SPIM_DTYPE_FLOAT32, .study = study_stripes},

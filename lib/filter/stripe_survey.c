@@ -10,7 +10,7 @@ enum { MOST_PLANES = 8, MOST_ROWS = 384, MOST_RUNS = 64, RUN = STRIPE_RUN };
 /* Runs from all along the middle rows of planes from all through the volume. */
 typedef struct {
     spim_node *node;
-    int64_t planes, rows, runs, first_row, plane;
+    int64_t planes, rows, runs, scale, first_row, plane;
     float (*voxels)[RUN];
     float *means; /* of each run */
 } sample;
@@ -26,7 +26,7 @@ static spim_status copy_runs(void *user, spim_box box, spim_block voxels, spim_p
     (void)progress, (void)err;
     const sample *self = user;
     const int64_t size = (int64_t)spim_dtype_size(self->node->dtype);
-    for (int64_t y = box.start[1]; y < box.stop[1]; y++)
+    for (int64_t y = spim_round_up(box.start[1], self->scale); y < box.stop[1]; y += self->scale)
         for (int64_t run = 0; run < self->runs; run++) {
             const int64_t x = run * (self->node->size[0] / RUN) / self->runs * RUN,
                           start = spim_max(x, box.start[0]), stop = spim_min(x + RUN, box.stop[0]);
@@ -34,7 +34,8 @@ static spim_status copy_runs(void *user, spim_box box, spim_block voxels, spim_p
             spim_row_to_float(
                 self->node->dtype,
                 (char *)spim_block_row(voxels, y - box.start[1], 0) + (start - box.start[0]) * size,
-                &self->voxels[index_of(self, self->plane, y - self->first_row, run)][start - x],
+                &self->voxels[index_of(self, self->plane, (y - self->first_row) / self->scale, run)]
+                             [start - x],
                 stop - start);
         }
     return SPIM_OK;
@@ -54,7 +55,8 @@ static void read_sample(spim_run *run, sample *self)
         run->progress = spim_progress_share(progress, self->plane, self->planes);
         spim_run_tiles(
             run, self->node,
-            (spim_box){{0, self->first_row, z}, {size[0], self->first_row + self->rows, z + 1}},
+            (spim_box){{0, self->first_row, z},
+                       {size[0], self->first_row + (self->rows - 1) * self->scale + 1, z + 1}},
             read_tile, self);
     }
     for (int64_t i = 0; i < index_of(self, self->planes, 0, 0) && !run->status; i++)
@@ -206,16 +208,17 @@ static void judge_bends(const sample *self, spim_stripes *stripes)
     qsort(all.of_rows, all.count, sizeof *all.of_rows, rising);
     const double agreement = all.agreement / (all.pairs + 1);
     const bool has_calm_rows = bend_at(&all, 0.25) <= 0.285 * bend_at(&all, 0.85);
-    stripes->caution = 1 + 2 * fmax(1 - agreement / 0.08, 0);
+    stripes->caution = 1 + 2 * fmax(1 - agreement / 0.15, 0);
     if (!stripes->kind)
         stripes->kind = agreement > 0.17 && !has_calm_rows ? SPIM_STRIPES_BOTH : SPIM_STRIPES_DARK;
 }
 
 spim_stripes spim_stripes_of(spim_run *run, spim_node *node, spim_stripes given)
 {
-    sample self = {node, spim_min(node->size[2], MOST_PLANES), spim_min(node->size[1], MOST_ROWS),
-                   spim_min(node->size[0] / RUN, MOST_RUNS)};
-    self.first_row = (node->size[1] - self.rows) / 2;
+    const int64_t rows = spim_ceil_div(node->size[1], given.scale);
+    sample self = {node, spim_min(node->size[2], MOST_PLANES), spim_min(rows, MOST_ROWS),
+                   spim_min(node->size[0] / RUN, MOST_RUNS), given.scale};
+    self.first_row = (rows - self.rows) / 2 * self.scale;
     const size_t count = (size_t)index_of(&self, self.planes, 0, 0);
     self.voxels = calloc(count, sizeof *self.voxels);
     self.means = calloc(count, sizeof *self.means);

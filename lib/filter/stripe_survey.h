@@ -11,6 +11,7 @@ typedef struct {
     double grain;   /* a difference between voxels that is too small to mean anything */
     double caution; /* 1, or more where little shows that there are stripes at all */
     spim_stripe_kind kind;
+    int64_t scale; /* only one row in so many is looked at; always given */
 } spim_stripes;
 
 /* Fills in what is not given. The node's rows have at least STRIPE_RUN voxels, and its padding is

@@ -33,11 +33,12 @@ VOLUMES = {
     "mouse_brain": np.s_[52:84],
     "cell_lattice_lightsheet": np.s_[14:46],
 }
-# The gain from a shape and a seed, and a camera's offset, with which comes noise.
+# The gain from a shape and a seed, a camera's offset, with which comes noise, and a scale.
 STRIPES = {
     "narrow": (partial(shadows, widths=(0.6, 1)), 0),
     "mixed": (shadows, 0),
     "wide": (partial(shadows, widths=(3, 5, 8)), 0),
+    "wide, scale=3": (partial(shadows, widths=(3, 5, 8)), 0, 3),
     "with offset": (shadows, 100),
     "each plane its own": (partial(shadows, per_plane=True), 0),
     "from absorbers": (partial(shadows, from_absorbers=True), 0),
@@ -51,7 +52,7 @@ def with_pystripe(volume, sigma=(128, 256)):
     return np.array([pystripe.filter_streaks(plane, list(sigma)) for plane in volume], np.float32)
 
 
-def removed_by_both(plain, gain, offset):
+def removed_by_both(plain, gain, offset, scale=1):
     """pystripe gets the middle plane, and the sigma that is best for it."""
     camera = np.random.default_rng(2).normal(offset, offset / 30, plain.shape)
     clean, striped = np.float32(camera + np.stack([plain, plain * gain]))
@@ -60,7 +61,7 @@ def removed_by_both(plain, gain, offset):
         error_removed(clean[middle], striped[middle], with_pystripe(striped[middle], (s, s)))
         for s in (1, 4, 16, 64)
     )
-    return error_removed(clean, striped, spimray.filters.destripe(striped)), theirs
+    return error_removed(clean, striped, spimray.filters.destripe(striped, scale=scale)), theirs
 
 
 def errors():
@@ -70,8 +71,8 @@ def errors():
     for name, part in VOLUMES.items():
         plain = tifffile.imread(DATA / "volumes" / f"{name}.tif")[part].astype(np.float32)
         cells = []
-        for gain, offset in STRIPES.values():
-            shares = [removed_by_both(plain, gain(plain.shape, seed), offset) for seed in SEEDS]
+        for gain, *how in STRIPES.values():
+            shares = [removed_by_both(plain, gain(plain.shape, seed), *how) for seed in SEEDS]
             cells.append("{:.0%} / {:.0%}".format(*np.mean(shares, 0)))
         change = np.linalg.norm(spimray.filters.destripe(plain) - plain) / np.linalg.norm(plain)
         print(f"| {name} |", " | ".join(cells), f"| {change:.1%} |", flush=True)

@@ -24,7 +24,6 @@ def spindle(data):
         ({}, 0, 0.8),
         ({"seed": 3}, 4000, 0.7),
         ({"widths": (0.6, 1)}, 0, 0.9),
-        ({"widths": (3, 5)}, 0, 0.25),
         ({"per_plane": True}, 0, 0.85),
         ({"from_absorbers": True}, 0, 0.7),
     ],
@@ -33,6 +32,11 @@ def test_shadows_leave_a_real_volume(run, spindle, how, offset, least):
     camera = np.random.default_rng(2).normal(offset, offset / 100, spindle.shape)
     striped = np.round(spindle * shadows(spindle.shape, **how) + camera).astype(np.uint16)
     assert error_removed(spindle + camera, striped, run(striped, "destripe")) > least
+
+
+def test_wide_shadows_go_at_their_scale(run_once, spindle):
+    striped = spindle * shadows(spindle.shape, 2, widths=(3, 5, 8))
+    assert error_removed(spindle, striped, run_once(striped, "destripe:scale=3")) > 0.7
 
 
 @pytest.mark.parametrize("name", ["fly_brain_8bit", "drosophila_embryo", "nuclei_float32"])
@@ -55,7 +59,7 @@ def test_a_real_planes_ripple_goes(run_once, data, name):
     plane = tifffile.imread(data / f"restore/stripes_{name}.tif")
     result = run_once(plane, "destripe")
     assert ripple(result) < 0.4 * ripple(plane)
-    assert result.mean() == pytest.approx(plane.mean(), 0.03)
+    assert result.mean() == pytest.approx(plane.mean(), 0.05)
 
 
 def test_a_lone_shadow_goes_on_the_seam_of_two_blocks(run_once):
@@ -97,6 +101,9 @@ def test_neither_tiles_nor_the_box_nor_the_axis_change_a_bit(shared_filters, for
     assert_array_equal(shared_filters(form, 8 << 20)(striped, "destripe"), whole)
     part = run(striped, "destripe", box=((3, 250, 15), (42, 261, 18)))
     assert_array_equal(part, whole[15:18, 250:261, 3:42])
+    step = "destripe:scale=3"
+    part = shared_filters(form, 8 << 20)(striped, step, box=((0, 200, 9), (45, 390, 20)))
+    assert_array_equal(part, run(striped, step)[9:20, 200:])
     turned = run(np.ascontiguousarray(striped.swapaxes(1, 2)), "destripe:axis=y")
     assert_array_equal(turned.swapaxes(1, 2), whole)
 

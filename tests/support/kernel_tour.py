@@ -52,7 +52,7 @@ FILTERS = {
     "objects": (phantoms.noise((3, 4, 19)) > 20000, "fill-holes watershed distance"),
     "far": (np.arange(70 * 3).reshape(70, 3) > 0, "distance"),
     "spots": (SPOT, "find-spots:size=2,2,0:threshold=1"),
-    "stripes": (phantoms.noise((2, 5, 19)), "destripe"),
+    "stripes": (phantoms.noise((2, 5, 19)), "destripe:scale=2"),
     "long bytes": (phantoms.noise((3, 131), "uint8"), "minimum:size=2"),
     "long doubles": (phantoms.noise((3, 131), "float64"), "top-hat:size=2 mean:size=2"),
 }
