@@ -1,5 +1,7 @@
 """Stripes go, and the specimen stays."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
@@ -128,3 +130,15 @@ def test_gaps_and_padding_spoil_nothing_beside_them(run_once):
 @pytest.mark.parametrize("value", [0, -3, 7])
 def test_a_flat_volume_of_any_shape_stays(run_once, shape, value):
     assert_allclose(run_once(np.full(shape, value, np.float32), "destripe"), value, 1e-6)
+
+
+def test_a_mosaic_is_destriped_tile_by_tile_and_written_whole(spimray):
+    clean = tissue((2, 100, 200))
+    for name, x, seed in ("a", 0, 2), ("b", 80, 3):
+        gain = shadows((2, 100, 120), seed, widths=(0.6, 1))
+        tifffile.imwrite(f"{name}.tif", clean[..., x : x + 120] * gain)
+    Path("TileConfiguration.txt").write_text("dim = 3\na.tif; ; (0, 0, 0)\nb.tif; ; (80, 0, 0)\n")
+    spimray("convert", "TileConfiguration.txt", "-o", "in.tif")
+    done = spimray("filter", "TileConfiguration.txt", "-f", "destripe", "-o", "out.tif")
+    assert "only the first" not in done.stderr
+    assert error_removed(clean, *map(tifffile.imread, ("in.tif", "out.tif"))) > 0.7

@@ -106,7 +106,7 @@ static void say_what_others_miss(const spim_save_job *job, bool holds_mirrors, b
 /* Of the file that it is computed from. */
 static bool is_an_unasked_first_series(const spim_source *source)
 {
-    while (source->input) source = source->input;
+    while (source->input && !source->parts) source = source->input;
     return source->info.series_count > 1 && !source->opened_as.series && !source->series_was_chosen;
 }
 
