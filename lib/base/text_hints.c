@@ -23,11 +23,24 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
     return cost[a_length][b_length];
 }
 
+/* Our name for what other programs call `typed`, or NULL. */
+static const char *synonym(const char *typed, const char *const *names)
+{
+    static const char *const pairs[][2] = {
+        {"mip", "max"},     {"minip", "min"},         {"average", "mean"},   {"avg", "mean"},
+        {"surface", "iso"}, {"translucent", "blend"}, {"colormap", "color"}, {"cmap", "color"}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        for (const char *const *name = names; *name && spim_same_word(typed, pairs[i][0]); name++)
+            if (!strcmp(*name, pairs[i][1])) return *name;
+    return NULL;
+}
+
 const char *spim_suggest(const char *typed, const char *const *names)
 {
     if (!typed || !names || strlen(typed) > LONGEST_NAME) return NULL;
+    const char *suggestion = synonym(typed, names);
+    if (suggestion) return suggestion;
     int length = (int)strlen(typed), nearest = length < 3 ? 1 : 2 + length / 5;
-    const char *suggestion = NULL;
     for (; *names; names++) {
         if (strlen(*names) > LONGEST_NAME) continue;
         int distance = edit_distance(typed, length, *names, (int)strlen(*names));

@@ -189,7 +189,7 @@ def test_what_states_no_position_coincides_or_is_said_to_lie_at_zero(bead):
     for inputs in ((placed, Source(binned)), (Source(binned), placed)):
         with pytest.warns(spimray.ResultWarning, match="cover the same field"):
             assert_allclose(bead_at(*inputs), [there, there], atol=0.01)
-    with pytest.warns(spimray.ResultWarning, match="--translate"):
+    with pytest.warns(spimray.ResultWarning, match="translate="):
         found = bead_at(placed, Source(bead[1:, 2:, 3:], spacing=1))
     assert_allclose(found, [there, (6, 5, 3)], atol=0.01)
 

@@ -16,6 +16,7 @@ from ._axes import AXES, axes_of, is_picture
 from ._calls import Handle, Task, all_cancelled, encoded
 from ._coordinates import Coordinates, Spacing, corner, voxel_size
 from ._errors import ArgumentError
+from ._images import labelled
 from ._library import CONSTANTS, decoded, listed, spim
 from ._numbering import Numbering
 
@@ -38,6 +39,7 @@ class Use(enum.Enum):
 
 def as_array(data: Any) -> Any:
     """A NumPy array, or the object itself if it can be sliced without being loaded."""
+    data = labelled(data)
     if isinstance(data, list | tuple) and any(isinstance(x, np.ma.MaskedArray) for x in data):
         data = np.ma.stack(data)
     is_sliced = isinstance(getattr(data, "dtype", None), np.dtype) and hasattr(data, "__getitem__")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ._errors import ArgumentError
+from ._images import labelled
 
 AXES = "TCZYX"
 
@@ -30,6 +31,7 @@ def _stated_names(array: Any) -> Iterator[Any]:
 
 def _names(array: Any) -> list[str]:
     """In lower case, and empty for an axis that has none. No list if none has one."""
+    array = labelled(array)
     for stated in _stated_names(array):
         if not hasattr(stated, "__len__") or len(stated) != len(getattr(array, "shape", ())):
             continue

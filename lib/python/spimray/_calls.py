@@ -15,7 +15,8 @@ from ._library import decoded, spim
 
 T = TypeVar("T")
 FilePath = str | os.PathLike[str]
-Progress = Callable[[str, float], bool | None]
+#: A callback that takes the task's name and the fraction done, or True for a bar.
+Progress = Callable[[str, float], bool | None] | bool
 
 # How long Ctrl-C waits for the library, which cannot stop a driver's compiler or a slow read.
 GRACE_S = 0.5
@@ -83,6 +84,28 @@ def _helpers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_name_prefix="spimray")
 
 
+class _Bar:
+    """One line, in a terminal or a notebook, for all the stages of a call."""
+
+    def __init__(self) -> None:
+        from tqdm.auto import tqdm  # it takes as long to import as all of spimray
+
+        self._line = tqdm(total=1, bar_format="{l_bar}{bar}| {elapsed}<{remaining}")
+        self._stage = ""
+
+    def __call__(self, stage: str, fraction: float) -> None:
+        if stage != self._stage or fraction < self._line.n:
+            self._stage = stage
+            self._line.set_description(stage, refresh=False)
+            self._line.reset()
+        self._line.update(fraction - self._line.n)
+
+    def close(self, is_done: bool) -> None:
+        if is_done:
+            self._line.n = 1
+        self._line.close()
+
+
 class Task:
     """One long call.
 
@@ -106,7 +129,7 @@ class Task:
 
     def report(self, stage: bytes, fraction: float) -> bool:
         try:
-            if self._progress and not self.cancelled:
+            if callable(self._progress) and not self.cancelled:
                 answer = self._progress(decoded(stage), fraction)
                 self.cancelled |= answer is not None and not answer
         except BaseException as failure:
@@ -115,9 +138,14 @@ class Task:
 
     def run(self, work: Callable[[], T]) -> T:
         """`work` must hold on to all that it uses, since it may outlast an interrupted caller."""
+        bar, is_done = _Bar() if self._progress is True else None, False
+        self._progress = bar or self._progress
         try:
-            return self._await(work)
+            result, is_done = self._await(work), True
+            return result
         finally:
+            if bar:
+                bar.close(is_done)
             self._warn()
 
     def _warn(self) -> None:

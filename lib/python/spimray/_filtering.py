@@ -15,6 +15,7 @@ from ._coordinates import Coordinates, Spacing
 from ._errors import ArgumentError
 from ._inputs import as_source, axes_among, axes_beside, knows_axes
 from ._library import listed, spim
+from ._objects import Objects, flattened
 from ._source import Data, Source
 
 #: Filters that only move labels or drop them, so that stand-ins serve as well as their numbers.
@@ -88,6 +89,7 @@ def filter(
 
 
 _CORNERS = ("low_um", "high_um", "low_voxels", "high_voxels")
+_SPATIAL = ("centroid", "centroid_um", "centroid_voxels", *_CORNERS, "axis_directions")
 _OF_CHANNELS = ("means", "sums", "maxima")
 OBJECT = np.dtype(
     [
@@ -140,7 +142,7 @@ def _objects(table: Handle, labels: Source, channels: int) -> NDArray[np.void]:
     for name in fields:
         objects[name] = found[name]
     objects["label"] = numbers
-    for name in ("centroid", "centroid_um", "centroid_voxels", *_CORNERS, "axis_directions"):
+    for name in _SPATIAL:
         objects[name] = found[name][..., ::-1]
     for name in _OF_CHANNELS:
         values = b"".join(c.string_at(address, 8 * channels) for address in found[name].tolist())
@@ -156,12 +158,13 @@ def measure(
     axes: str | None = None,
     spacing: Spacing = None,
     progress: Progress | None = None,
-) -> NDArray[np.void]:
-    """A structured array with a row for each label but 0.
+) -> Objects:
+    """A structured array with a row for each label but 0, which `pandas.DataFrame` takes.
 
     Its fields are time, channel, label, voxels, volume, centroid, mean, max, sum, touches_border,
     surface, sphericity, axis_lengths (longest first) and axis_directions; the corners low_um,
     high_um, low_voxels and high_voxels; and means, sums and maxima, with one for each channel.
+    Those of several numbers are stored flat, as centroid_z or means_0, and answer to both names.
     Places and directions are (z, y, x). Lengths are in µm, or in voxels if no spacing is known;
     fields that end in a unit keep to it, or are NaN. Without `intensities`, these are those of the
     unfiltered data for labels from `Source.filter`, and else NaN.
@@ -181,4 +184,4 @@ def measure(
     objects = _objects(task.run(work), sources[0], sources[-1]._sides.get("C", 1))
     for name in ("mean", "max", "sum", *_OF_CHANNELS) if lacks_values else ():
         objects[name] = np.nan
-    return objects
+    return flattened(objects, _SPATIAL)

@@ -10,27 +10,47 @@ from types import FrameType
 
 from . import _library
 from ._errors import ResultWarning
-from ._library import CONSTANTS, decoded
+from ._library import CONSTANTS, decoded, listed, spim
 
 logger = logging.getLogger("spimray")
 
 #: While a thread works for a task, its `warnings` is the list in which they wait for the caller.
 waiting = threading.local()
 
-_KEYWORDS = {
-    "overwrite": "overwrite=True",
-    "resume": "resume=True",
-    "allow-code": "allow_code=True",
-    "allow-network": "allow_network=True",
-    "exact": "exact=True",
-    "voxel-size": "spacing=",
+_OPTIONS = {decoded(row[0].name): row[0] for row in listed(spim.option_at)}
+_SWITCHES = {"overwrite", "resume", "allow-code", "allow-network", "snake"} | {
+    name for name, row in _OPTIONS.items() if row.type == CONSTANTS["SPIM_OPTION_FLAG"]
 }
-_FLAG = re.compile(rf"(?<=[ (])--({'|'.join(_KEYWORDS)})(?![\w-])")
+_OTHERS = {"device", "device-memory", "scene", "values", "grid", "overlap", "max-shift"}
+_RENAMED = {"voxel-size": "spacing", "input-axes": "axes"}
+# What follows a flag as its value, and not as the sentence's next word.
+_VALUE = (
+    r"'[^']*'|(?:all|auto|none|cpu|flat|slice|separate|x,y,z|[A-Z]+)\b"
+    r"|(?:\w+[=:]|-?\d)(?:[^\s)]*[^\s),;])?"
+)
+_FLAG = re.compile(rf"'spimray [^']*'|(?<![^ (])--([a-z][a-z-]*)(?![\w{{=])(?: ({_VALUE}))?")
+
+
+def _keyword(name: str) -> str:
+    return _RENAMED.get(name, name.replace("-", "_"))
+
+
+def _as_argument(found: re.Match[str]) -> str:
+    name, value = found[1], found[2] or ""
+    if name in _SWITCHES:
+        return f"{_keyword(name)}=True {value}".strip()
+    if name == "measure":
+        return f"spimray.measure {value}".strip()
+    if name not in _OPTIONS and name not in _OTHERS:
+        return found[0]
+    is_spelled = re.fullmatch(r"'.*'|[-+.e\d]*", value)
+    return f"{_keyword(name)}={value if is_spelled else repr(value)}"
 
 
 def with_keywords(message: str) -> str:
-    """For the command's flags that it names as a remedy."""
-    return _FLAG.sub(lambda flag: _KEYWORDS[flag[1]], message)
+    """For the command's flags that it names, unless they stand in a whole command."""
+    message = re.sub(r"(?<=option ')[a-z-]+(?=')", lambda name: _keyword(name[0]), message)
+    return _FLAG.sub(_as_argument, message)
 
 
 def warn(message: str) -> None:

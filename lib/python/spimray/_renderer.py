@@ -4,7 +4,7 @@ import ctypes as c
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _library, _motion, _options
 from ._calls import FilePath, Handle, Progress, Task, call, encoded
@@ -14,6 +14,11 @@ from ._frame import LAYERS, Frame
 from ._library import CONSTANTS, spim
 from ._scene import Scene
 from ._source import Data
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._keywords import Options, Start, Timeless
 
 T = TypeVar("T")
 
@@ -43,13 +48,13 @@ class Renderer:
         scene: FilePath | None = None,
         allow_code: bool = False,
         allow_network: bool = False,
-        **options: Any,
+        **options: "Unpack[Options]",
     ) -> None:
         self._scene = Scene.start(scene, allow_code, allow_network).having(inputs, options)
         self._handle = Handle("renderer", spim.renderer_create, context(device, device_memory))
         self._turn = threading.Lock()
 
-    def set(self, *inputs: Data, **options: Any) -> None:
+    def set(self, *inputs: Data, **options: "Unpack[Options]") -> None:
         """Changes options for all later frames, and the inputs if any are given."""
         self._scene = self._scene.having(inputs, options)
 
@@ -85,7 +90,7 @@ class Renderer:
         layers: Iterable[str] = ("values",),
         draft: bool = False,
         progress: Progress | None = None,
-        **options: Any,
+        **options: "Unpack[Options]",
     ) -> Frame:
         """One frame. Inputs and options that are given here hold for this frame alone.
 
@@ -105,7 +110,7 @@ class Renderer:
 
         return Frame(self._run(scene, progress, work), scene.extras)
 
-    def pick(self, row: int, column: int, **options: Any) -> Pick | None:
+    def pick(self, row: int, column: int, **options: "Unpack[Options]") -> Pick | None:
         """What `render(**options)` shows at a pixel; None if that is nothing."""
         scene, found = self._scene.having((), options), _library.Pick()
 
@@ -133,7 +138,7 @@ class Renderer:
         resume: bool = False,
         report: FilePath | None = None,
         progress: Progress | None = None,
-        **options: Any,
+        **options: "Unpack[Timeless]",
     ) -> None:
         """Writes an .mp4, .webm or .gif, or PNGs as in "frames/%04d.png", as `spimray movie` does.
 
@@ -144,9 +149,8 @@ class Renderer:
         if isinstance(time, range):
             time = f"{time.start}:{time.stop}:{time.step}"
         times = time if isinstance(time, str) and (":" in time or time == "all") else None
-        if time is not None and not times:
-            options["time"] = time
-        scene, moves = self._scene.having((), options), _motion.keyframes(keyframes)
+        still = {"time": time} if time is not None and not times else {}
+        scene, moves = self._scene.having((), {**options, **still}), _motion.keyframes(keyframes)
         axis, (index, count) = _motion.direction(spin_axis), _motion.share(shard)
 
         def work(task: Task) -> None:
@@ -184,15 +188,15 @@ def render(
     *inputs: Data,
     layers: Iterable[str] = ("values",),
     progress: Progress | None = None,
-    **options: Any,
+    **options: "Unpack[Start]",
 ) -> Frame:
     """Renders one picture. Each input, an array or a path, adds its channels to it.
 
     Arrays are YX or ZYX, unless they or `axes="TCZYX"` name their axes. `spacing` is (dz, dy, dx)
     in µm. `layers` names the float layers that the frame gets, of "values", "depth" and "normals".
-    `progress(task, fraction)` may return False to cancel. `device` and `device_memory` choose and
-    limit the device. `scene` is a stored scene to start from; it runs its code only with
-    `allow_code`, and reaches its hosts only with `allow_network`.
+    `progress(task, fraction)` may return False to cancel, and `progress=True` shows a bar.
+    `device` and `device_memory` choose and limit the device. `scene` is a stored scene to start
+    from; it runs its code only with `allow_code`, and reaches its hosts only with `allow_network`.
 
     `points` and `tracks` take a file, a result of `measure`, a data frame or a dictionary of
     columns, or rows of ([t,] z, y, x) and of (track, t, z, y, x) in µm.

@@ -10,6 +10,7 @@ from ._arrays import Use
 from ._calls import FilePath, Handle, call, encoded
 from ._coordinates import Spacing, lacks_dz
 from ._errors import ArgumentError
+from ._images import labelled
 from ._inputs import as_source, axes_among, axes_beside, knows_axes
 from ._library import listed, spim
 from ._source import Data, Source, is_path, set_pixel_size
@@ -115,7 +116,7 @@ def _source(data: Data, axes: str | None, spacing: Spacing, use: Use) -> Source:
     """The spacing is an option of the scene, but an array's coordinates must give way to it."""
     if isinstance(data, Source):
         return as_source(data, None, None, use)
-    return as_source(data, axes, spacing if hasattr(data, "coords") else None, use)
+    return as_source(data, axes, spacing if hasattr(labelled(data), "coords") else None, use)
 
 
 def _inputs(inputs: Sequence[Data], axes: str | None, spacing: Spacing) -> tuple[str | Source, ...]:

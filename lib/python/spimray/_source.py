@@ -4,6 +4,7 @@ import ctypes as c
 import functools
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -28,6 +29,12 @@ def is_path(data: Data) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
+def _absolute(path: FilePath) -> str:
+    """A worker may have another working folder. URLs and "demo:" stay."""
+    text = os.fsdecode(path)
+    return text if re.match(r"\w+://|demo:$", text) else os.path.join(os.getcwd(), text)
+
+
 class Source:
     """A volume that is read only where it is sliced, rendered or saved.
 
@@ -35,7 +42,11 @@ class Source:
     `axes` or the array names them. `spacing` is (dz, dy, dx) in µm, instead of the data's own. An
     array's `origin` is the (z, y, x) of its first voxel's outer corner, in µm. A path takes the
     options that choose what is read, such as `series` and `level`.
+
+    A source of a path pickles as that path, with its options and filters.
     """
+
+    _remake: "functools.partial[Source] | None"  # makes it again, in another process
 
     def __init__(
         self,
@@ -50,6 +61,9 @@ class Source:
             raise ArgumentError("origin= is for arrays; translate= moves a file")
         if is_path(data):
             self._open(data, {"input_axes": axes, "voxel_size": spacing, **options})
+            self._remake = functools.partial(
+                Source, _absolute(data), axes=axes, spacing=spacing, **options
+            )
         elif isinstance(data, Source):
             raise ArgumentError(f"{data!r} is a source already; use it as it is")
         elif options:
@@ -63,6 +77,12 @@ class Source:
         self._arrays: list[Voxels] = []  # all that it reads
         self._linked: tuple[Source, ...] = ()  # whose voxels change when its own do
         self._lacks_dz = False  # though the library was given one
+        self._remake = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._remake is None:
+            raise TypeError(f"{self!r} borrows an array; pickle that, or a Source of a path")
+        return self._remake, ()
 
     def _borrow(self, voxels: Voxels) -> "Source":
         self._begin()
@@ -219,6 +239,10 @@ class Source:
         result._begin(uses_device=True)
         result._context, result._lacks_dz = context(device, device_memory), self._lacks_dz
         result._linked = (*self._linked, self, *given.values())
+        kept = {name: _absolute(x) if is_path(x) else x for name, x in (operands or {}).items()}
+        result._remake = functools.partial(
+            Source.filter, self, *steps, operands=kept, device=device, device_memory=device_memory
+        )
         result._arrays = [array for source in (self, *given.values()) for array in source._arrays]
 
         def make() -> Handle:

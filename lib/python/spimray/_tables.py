@@ -37,13 +37,13 @@ def _of_array(keyword: str, data: Any) -> dict[str, Any]:
     return dict(zip(layouts[rows.shape[1]].split(), rows.T))
 
 
-def _of_records(records: NDArray[np.void]) -> dict[str, Any]:
-    """Those of `measure` have their places in µm, unless a side of the voxels is unknown."""
-    found = {name: records[name] for name in records.dtype.names or ()}
-    if {"centroid_um", "centroid_voxels"} <= found.keys():
-        unit = "um" if np.isfinite(found["centroid_um"]).all() else "voxels"
-        found |= {f"{axis}_{unit}": part for axis, part in zip("zyx", found[f"centroid_{unit}"].T)}
-    return found
+def _with_places(columns: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Those of `measure` are in µm, unless a side of the voxels is unknown."""
+    if not {f"centroid_{unit}_{a}" for unit in ("um", "voxels") for a in "zyx"} <= columns.keys():
+        return columns
+    is_known = all(np.isfinite(columns[f"centroid_um_{axis}"]).all() for axis in "zyx")
+    unit = "um" if is_known else "voxels"
+    return columns | {f"{axis}_{unit}": columns[f"centroid_{unit}_{axis}"] for axis in "zyx"}
 
 
 def _numbers(name: str, column: NDArray[Any]) -> NDArray[np.float64] | None:
@@ -59,10 +59,11 @@ def _numbers(name: str, column: NDArray[Any]) -> NDArray[np.float64] | None:
 def columns_of(keyword: str, data: Any) -> Columns:
     """From an array, a structured array, a dictionary of columns or a data frame."""
     if isinstance(data, np.ndarray) and data.dtype.names:
-        data = _of_records(data)
+        data = {name: data[name] for name in data.dtype.names}
     elif not isinstance(data, Mapping) and not hasattr(data, "columns"):
         data = _of_array(keyword, data)
     given = {str(name): np.asarray(data[name]) for name in getattr(data, "columns", data)}
+    given = _with_places(given)
     numbers = {name: _numbers(name, column) for name, column in given.items() if column.ndim == 1}
     columns = {name: column for name, column in numbers.items() if column is not None}
     if len({len(column) for column in columns.values()}) > 1:
