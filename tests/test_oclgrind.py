@@ -22,8 +22,10 @@ from support.paths import BUILD, ROOT
 
 # Oclgrind 21.10 takes a vector comparison's true lane for 255 where it should be -1.
 MISCOMPUTED = {"percentile:p=50:size=1,3,1", "reduced"}
-# Its check of uninitialised values crashes on a shuffle that leaves lanes open.
+# Its check of uninitialised values crashes on a shuffle that leaves lanes open, and takes minutes
+# over an FFT.
 SHUFFLING = [
+    "deconvolve:psf=@k:iterations=2",
     "drift",
     "stripes",
     "shaded blend",
