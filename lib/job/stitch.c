@@ -141,6 +141,26 @@ static void warn_of_tiles(const spim_stitching *self, const spim_solved *solved)
                  count - MOST_NAMED);
 }
 
+/* Such a link is still far better than a stage. */
+static void tell_of_rough_links(const spim_stitching *self)
+{
+    const double rough = 0.1; /* the standard error beyond which a link may miss by 0.25 voxel */
+    int64_t count = 0;
+    const spim_link *worst = NULL;
+    for (const spim_link *link = self->links; link < self->links + self->link_count; link++) {
+        if (!spim_link_is_used(link) || link->measured.error <= rough) continue;
+        count++;
+        if (!worst || link->measured.error > worst->measured.error) worst = link;
+    }
+    if (worst)
+        spim_log(&self->ctx->logger,
+                 worst->measured.error > 2 * rough ? SPIM_LOG_WARNING : SPIM_LOG_NOTE,
+                 "%" PRId64 " link(s) rest on little detail, and may be off by up to about %.1f "
+                 "voxel, as between %s and %s",
+                 count, 3 * worst->measured.error, self->tiles[worst->from].name.text,
+                 self->tiles[worst->to].name.text);
+}
+
 static void sum_up(const spim_stitching *self, const spim_solved *solved)
 {
     int64_t registered = 0, used = 0;
@@ -174,6 +194,7 @@ spim_status spim_stitching_register(spim_stitching *self, spim_error *err)
     if (!status) status = settle(self, solved, err);
     if (!status) {
         warn_of_tiles(self, solved);
+        tell_of_rough_links(self);
         sum_up(self, solved);
     }
     free(solved);

@@ -151,12 +151,13 @@ static char *report_text(const spim_stitching *self)
         used += spim_link_is_used(&self->links[i]);
         links = spim_json_appended(
             links,
-            json_pack("{s[II] sb ss so so so so}", "tiles", (json_int_t)link->tiles[0],
+            json_pack("{s[II] sb ss so so so so so}", "tiles", (json_int_t)link->tiles[0],
                       (json_int_t)link->tiles[1], "used", spim_link_is_used(&self->links[i]),
                       "state", states[link->state], "shift", in_voxels(&back, link->shift_um),
                       "shift_um", is_in_um ? triple(link->shift_um) : json_null(), "correlation",
-                      number_or_null(link->correlation), "residual",
-                      number_or_null(link->residual)));
+                      number_or_null(link->correlation), "residual", number_or_null(link->residual),
+                      "standard_error",
+                      number_or_null(isnan(link->residual) ? NAN : self->links[i].measured.error)));
     }
     json_t *all = json_pack("{sI so so}", "links_used", used, "tiles", tiles, "links", links);
     char *text = all ? spim_json_indented(all) : NULL;

@@ -3,7 +3,7 @@
 #include "os/system.h"
 #include "registration/peaks.h"
 
-enum { PART_VOXELS = 1 << 23, MOST_WORKERS = 8, FEWEST_PLANES = 3 };
+enum { PART_VOXELS = 1 << 23, MOST_WORKERS = 8 };
 
 static const double least_significance = 7;
 static const double largest_error = 0.4, largest_error_in_time = 1.5; /* voxels */
@@ -134,8 +134,7 @@ static spim_overlap_part whole_overlap(const spim_shift_query *query)
         const int64_t side = spim_min(fixed.stop[axis], moving.stop[axis]),
                       usual = spim_min(spim_ceil_div(side, 3), spim_max(64, side / 16));
         whole.offset[axis] = llround(query->expected.at[axis]);
-        if (side >= FEWEST_PLANES)
-            whole.reach[axis] = query->reach ? spim_min(query->reach, side) : usual;
+        if (side > 1) whole.reach[axis] = query->reach ? spim_min(query->reach, side) : usual;
     }
     whole.overlap = spim_box_meet(fixed, spim_box_moved(moving, whole.offset));
     return whole;

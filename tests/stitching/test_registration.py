@@ -10,7 +10,7 @@ import tifffile
 from numpy.testing import assert_allclose
 from scipy import ndimage
 
-from support.mosaics import mosaic, read_listed, spoiled, texture, write_listed
+from support.mosaics import cut, mosaic, read_listed, spoiled, texture, write_listed
 
 SHAPE = (16, 70, 170)
 
@@ -39,6 +39,24 @@ def test_tiles_of_a_real_volume_are_found_to_a_quarter_of_a_voxel(spimray, data,
 def test_a_single_row_with_overlaps_of_5_percent_is_found(spimray, shape):
     tiles, stage, true = mosaic(texture(shape), (1, 2), overlap=0.05, error=1)
     assert_allclose(stitched(spimray, tiles, stage)[0], true, atol=0.25)
+
+
+@pytest.mark.parametrize("depth, blur", [(0.45, 1.5), (0, 0)])
+def test_tiles_of_two_planes_are_found_along_z_too(spimray, depth, blur):
+    whole = texture((8, 80, 130), (blur, 1.5, 1.5))
+    corners, rng = np.array([[3, 4, 2], [3 + depth, 2.3, 51.6]]), np.random.default_rng(0)
+    tiles = [spoiled(cut(whole, corner, (2, 70, 70)), rng) for corner in corners]
+    places, states, _ = stitched(spimray, tiles, np.array([[0, 0, 0], [0, 0, 48]]))
+    assert_allclose(places, corners - corners[0], atol=0.2)
+    assert states == ["used"]
+
+
+def test_a_link_on_little_detail_is_used_and_its_error_is_told(spimray):
+    tiles, stage, true = mosaic(texture((160, 200), 4), (1, 2), overlap=0.3, noise=120)
+    places, states, said = stitched(spimray, tiles, stage)
+    error = json.loads(Path("links.json").read_text())["links"][0]["standard_error"]
+    assert states == ["used"] and "1 link(s) rest on little detail" in said
+    assert_allclose(places, true, atol=3 * error)
 
 
 def test_an_overlap_may_be_longer_than_any_transform(spimray):
