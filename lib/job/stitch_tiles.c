@@ -7,7 +7,6 @@
 #include "filter/channels.h"
 #include "formats/tiles/tiles.h"
 #include "job/stitching.h"
-#include "os/path.h"
 #include "scene/open.h"
 #include "scene/stored.h"
 
@@ -80,22 +79,11 @@ static spim_status open_first(spim_stitching *self, spim_context *ctx, int index
                            &self->firsts[index], err);
 }
 
-/* A folder's files are tiles, whatever their names seem to count. Fiji leaves its list with them.
- */
+/* Without a list among them, a folder's files are tiles, whatever their names seem to count. */
 static spim_status open_folder(spim_stitching *self, spim_error *err)
 {
-    spim_input *input = self->scene->inputs;
+    const spim_input *input = self->scene->inputs;
     const spim_open_params params = spim_scene_open_params(self->scene);
-    char *list = spim_path_join(input->path, "TileConfiguration.txt");
-    if (!list) return spim_fail_memory(err, "a path");
-    if (!self->params.grid[0] && !params.pattern && spim_path_exists(list)) {
-        spim_log(&self->ctx->logger, SPIM_LOG_NOTE, "taking the tiles of '%s'", list);
-        self->is_other_input = true;
-        free(input->path);
-        input->path = list;
-        return SPIM_OK;
-    }
-    free(list);
     spim_names paths = {0};
     spim_status status = spim_tiles_in_folder(self->ctx, input->path, &params, &paths, err);
     self->is_other_input = paths.count > 1;

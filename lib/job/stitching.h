@@ -19,8 +19,8 @@ struct spim_stitching {
     /* The caller's, but with all tiles as series. Its tile-shifts are first where they start, and
      * in the end where they lie. */
     spim_scene *scene;
-    bool were_inputs;    /* the tiles, in the caller's scene */
-    bool is_other_input; /* than the caller's: the files of that folder, or the list in it */
+    bool were_inputs;                    /* the tiles, in the caller's scene */
+    bool is_other_input;                 /* than the caller's: the files of that folder */
     spim_source *firsts[SPIM_MAX_SHOWN]; /* held; each input's first series */
     spim_inputs inputs;
     bool *chosen; /* for each channel of each input */

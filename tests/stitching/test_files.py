@@ -102,6 +102,41 @@ def test_names_stay_text_in_the_xml(spimray):
     assert_array_equal(spimray.json("info", "found.xml")["shape"]["x"], TILES[0].shape[2])
 
 
+def test_no_name_in_a_list_passes_for_one_of_fijis_keys_or_fields(spimray):
+    Path("a;b").mkdir()
+    names = ["dimer.tif", "multiseries.tif", "a;b/tile.tif"]
+    for name, tile in zip(names, TILES):
+        tifffile.imwrite(name, tile)
+    grid = "--grid", "2x1", "--overlap", "0.3", "-o"
+    spimray("stitch", *names[:2], *grid, "found.txt")
+    assert read_listed("found.txt")[0] == ["./dimer.tif", "./multiseries.tif"]
+    spimray.fails("stitch", *names[1:], *grid, "other.txt", saying="a semicolon", status=2)
+
+
+def test_fiji_lists_the_series_of_a_file_by_its_name_alone(spimray):
+    path = staged()
+    Path("fiji.txt").write_text(
+        "dim = 3\n" + "".join(f"{path}; ; ({x}, {y}, {z})\n" for z, y, x in STAGE)
+    )
+    assert_array_equal(fused(spimray, "fiji.txt"), fused(spimray, path))
+
+
+def test_a_folder_stands_for_the_list_in_it(spimray):
+    Path("in").mkdir()
+    listed = write_listed(TILES, STAGE, "in/TileConfiguration.txt")
+    said = spimray("convert", "in", "-o", "folder.tif").stderr
+    assert_array_equal(tifffile.imread("folder.tif"), fused(spimray, listed))
+    assert f"taking the tiles of '{listed}'" in said
+    assert spimray.json("info", "in", "--pattern", "tile{t}.tif")["shape"]["t"] == len(TILES)
+
+
+def test_an_instruments_folder_keeps_the_channels_that_a_list_leaves_out(spimray):
+    for stage, channel in np.ndindex(2, 2):
+        tifffile.imwrite(f"scan--Stage0{stage}--Z00--C0{channel}.tif", TILES[stage][channel])
+    Path("TileConfiguration.txt").write_text("dim = 2\nscan--Stage00--Z00--C00.tif; ; (0, 0)\n")
+    assert spimray.json("info", ".")["shape"]["c"] == 2
+
+
 def test_the_tiles_within_a_czi_are_stitched(spimray):
     blocks = [
         block

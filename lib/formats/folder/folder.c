@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "os/path.h"
+
 static void release(void *state)
 {
     spim_folder *self = state;
@@ -122,9 +124,39 @@ static bool first_holds_the_rest(const spim_folder *self, const spim_shared_inpu
     return holds;
 }
 
+static spim_status is_an_instruments(const spim_shared_input *input, bool *is, spim_error *err)
+{
+    spim_folder *trial = calloc(1, sizeof *trial);
+    if (!trial) return spim_fail_memory(err, "a list of files");
+    spim_status status = spim_folder_list(trial, input, err);
+    if (!status) status = spim_naming_by_scheme(&trial->naming, false, &trial->scheme, err);
+    *is = !status && trial->scheme && (trial->scheme->has_tiles || trial->scheme->read_sidecar);
+    release(trial);
+    return status == SPIM_ERR_FORMAT ? SPIM_OK : status;
+}
+
+/* Fiji leaves its list with the tiles. An instrument's own notes come first, since such a list
+ * often names one channel. And a list may name the folder that it lies in. */
+static spim_status find_tile_list(const spim_shared_input *input, char **list, spim_error *err)
+{
+    if (input->pattern || input->is_listed) return SPIM_OK;
+    char *path = spim_path_join(input->path, "TileConfiguration.txt");
+    if (!path) return spim_fail_memory(err, "a path");
+    bool yields =
+        !spim_path_exists(path) || spim_format_of_file(path) != &spim_format_tile_configuration;
+    const spim_status status = yields ? SPIM_OK : is_an_instruments(input, &yields, err);
+    if (status || yields)
+        free(path);
+    else
+        *list = path;
+    return status;
+}
+
 spim_status spim_folder_begin(spim_shared_input *input, char **only, spim_error *err)
 {
     *only = NULL;
+    SPIM_TRY(find_tile_list(input, only, err));
+    if (*only) return SPIM_OK;
     SPIM_TRY(spim_input_begin_state(input, sizeof(spim_folder), release, err));
     spim_folder *self = input->state;
     SPIM_TRY(spim_folder_list(self, input, err));

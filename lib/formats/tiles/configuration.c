@@ -16,6 +16,7 @@ typedef struct {
     spim_tile_list *list;
     int dimensions; /* 0 until a line tells */
     int64_t tiles;
+    bool names_series;
 } reading;
 
 static char *unquoted(char *text)
@@ -62,6 +63,7 @@ static spim_status read_tile(reading *self, char *line, spim_error *err)
     spim_vec corner = {{0}};
     SPIM_TRY(read_corner(self, open + 1, &corner, err));
     self->tiles++;
+    self->names_series |= series >= 0;
     return spim_tile_list_add_named(self->list, self->request, name, (int)series, corner, err);
 }
 
@@ -97,8 +99,9 @@ static spim_status read_lines(const spim_open_request *request, char *text, spim
         const spim_status status = read_line(&self, spim_trim(line), err);
         if (status) return spim_fail_within(err, status, "'%s', line %d", request->path, number);
     }
-    return self.tiles ? SPIM_OK
-                      : spim_fail(err, SPIM_ERR_FORMAT, "'%s' lists no tile", request->path);
+    if (!self.tiles) return spim_fail(err, SPIM_ERR_FORMAT, "'%s' lists no tile", request->path);
+    if (!self.names_series) spim_tile_list_count_repeats(self.list);
+    return SPIM_OK;
 }
 
 static spim_status open_configuration(const spim_open_request *request, spim_source **out,
@@ -110,6 +113,8 @@ static spim_status open_configuration(const spim_open_request *request, spim_sou
         const spim_status status = read_lines(request, text.data, err);
         free(text.data);
         SPIM_TRY(status);
+        if (spim_path_is_folder(request->input->given))
+            spim_log(request->logger, SPIM_LOG_NOTE, "taking the tiles of '%s'", request->path);
     }
     return spim_tile_list_open(request, out, err);
 }
@@ -150,7 +155,7 @@ static spim_status check_tile(const spim_tile_layout *layout, int64_t index, spi
 {
     const spim_placed_tile *tile = &layout->tiles[index];
     const char *path = spim_tile_home_of(tile->source).path;
-    if (!path || strpbrk(spim_path_name(path), ";\r\n"))
+    if (!path)
         return spim_fail(err, SPIM_ERR_ARGUMENT, "%s is no file that such a list can name",
                          spim_tile_name(tile->source).text);
     const spim_affine own = spim_affine_between(&layout->tiles->map, &tile->map);
@@ -161,15 +166,28 @@ static spim_status check_tile(const spim_tile_layout *layout, int64_t index, spi
                      spim_tile_name(tile->source).text);
 }
 
-static void add_line(spim_builder *text, spim_tile_home home, const char *folder, bool has_series)
+/* Fiji takes a line that starts with one of its two keys for that key. */
+static bool needs_a_dot(const char *name)
+{
+    return strchr("# \"", *name) || spim_starts_with(name, "dim") ||
+           spim_starts_with(name, "multiseries");
+}
+
+static spim_status add_name(spim_builder *text, spim_tile_home home, const char *folder,
+                            bool has_series, spim_error *err)
 {
     char *name = spim_path_relative(home.path, folder);
-    text->failed |= !name;
-    if (!name) return;
+    if (!name) return spim_fail_memory(err, "a path");
     spim_url_strip_secrets(name);
-    spim_builder_add(text, "%s%s; ", strchr("# \"", *name) ? "./" : "", name);
+    spim_builder_add(text, "%s%s; ", needs_a_dot(name) ? "./" : "", name);
     if (has_series) spim_builder_add(text, "%d", home.series);
+    const spim_status status =
+        strpbrk(name, ";\r\n")
+            ? spim_fail(err, SPIM_ERR_ARGUMENT,
+                        "such a list cannot name '%s', which has a semicolon or a line break", name)
+            : SPIM_OK;
     free(name);
+    return status;
 }
 
 spim_status spim_tile_configuration_text(const spim_tile_layout *layout, const char *path,
@@ -191,8 +209,10 @@ spim_status spim_tile_configuration_text(const spim_tile_layout *layout, const c
                      "# Define the number of dimensions we are working on\ndim = %d\n%s\n"
                      "# Define the image coordinates\n",
                      dimensions, has_series ? "multiseries = true\n" : "");
-    for (int64_t i = 0; i < layout->count && folder; i++) {
-        add_line(&lines, spim_tile_home_of(layout->tiles[i].source), folder, has_series);
+    spim_status status = SPIM_OK;
+    for (int64_t i = 0; i < layout->count && folder && !status; i++) {
+        status =
+            add_name(&lines, spim_tile_home_of(layout->tiles[i].source), folder, has_series, err);
         const spim_vec corner = corner_of(layout, i);
         for (int axis = 0; axis < dimensions; axis++)
             spim_builder_add(&lines, "%s%.4f", axis ? ", " : "; (",
@@ -200,6 +220,7 @@ spim_status spim_tile_configuration_text(const spim_tile_layout *layout, const c
         spim_builder_add(&lines, ")\n");
     }
     free(folder);
+    lines.failed |= status != SPIM_OK;
     *text = spim_builder_finish(&lines);
-    return *text ? SPIM_OK : spim_fail_memory(err, "a list of tiles");
+    return *text || status ? status : spim_fail_memory(err, "a list of tiles");
 }

@@ -30,6 +30,7 @@ struct spim_tile_list {
     spim_shared_input *input;
     entry *entries;
     int64_t count, capacity;
+    bool counts_repeats;
     /* Of the first tile, at its finest level: */
     spim_pose first;
     double unit;
@@ -77,21 +78,33 @@ spim_status spim_tile_list_add(spim_tile_list *self, const char *path, int serie
     return spim_names_add(&self->input->container.files, path, err);
 }
 
+/* Bio-Formats counts a CZI's tiles, not its scenes. */
+static void count_as_bio_formats(spim_tile_list *self, const char *path)
+{
+    if (!spim_path_is_url(path) && spim_format_of_file(path) == &spim_format_czi)
+        self->input->listed_dataset = "tiles";
+}
+
 spim_status spim_tile_list_add_named(spim_tile_list *self, const spim_open_request *request,
                                      const char *name, int series, spim_vec corner, spim_error *err)
 {
     char *path = spim_path_beside(self->input->path, name);
     if (!path) return spim_fail_memory(err, "a path");
-    /* Bio-Formats counts a CZI's tiles, not its scenes. */
-    if (!self->count && series >= 0 && !spim_path_is_url(path) &&
-        spim_format_of_file(path) == &spim_format_czi)
-        self->input->listed_dataset = "tiles";
+    if (!self->count && series >= 0) count_as_bio_formats(self, path);
     spim_status status = spim_check_host(request, path, err);
     if (!status && !spim_path_is_url(path) && !strpbrk(name, "*?[") && !spim_path_exists(path))
         status = spim_fail(err, SPIM_ERR_IO, "the tile '%s' is missing", path);
     if (!status) status = spim_tile_list_add(self, path, series, corner, err);
     free(path);
     return status;
+}
+
+void spim_tile_list_count_repeats(spim_tile_list *self)
+{
+    self->counts_repeats = self->count > 1;
+    for (int64_t i = 1; i < self->count; i++)
+        self->counts_repeats &= strcmp(self->entries[i].path, self->entries->path) == 0;
+    if (self->counts_repeats) count_as_bio_formats(self, self->entries->path);
 }
 
 spim_bdv *spim_tile_list_views(spim_tile_list *self)
@@ -226,6 +239,8 @@ static spim_status meet_file(spim_tile_list *self, const spim_open_request *requ
     if (!index) {
         self->first = spim_pose_of(file);
         self->unit = file->unit;
+        for (int i = 1; i < self->count && self->counts_repeats && own->is_one_of_many; i++)
+            if (!is_known) self->entries[i].series = i;
     }
     if (is_known || own->source || (follows && own[-1].was_opened)) return SPIM_OK;
     self->input->container.is_tree |= file->container->is_tree;

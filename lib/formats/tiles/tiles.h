@@ -29,6 +29,9 @@ spim_status spim_tile_list_add(spim_tile_list *self, const char *path, int serie
 spim_status spim_tile_list_add_named(spim_tile_list *self, const spim_open_request *request,
                                      const char *name, int series, spim_vec corner,
                                      spim_error *err);
+/* If all tiles are one file, they become its series in their order, unless it has only one. That
+ * is how Fiji lists the series of a file. */
+void spim_tile_list_count_repeats(spim_tile_list *self);
 /* For a BigDataViewer XML: its setups, each of whose series is a tile. Otherwise it has none. */
 spim_bdv *spim_tile_list_views(spim_tile_list *self);
 /* The `open` of a format whose state is a list. */
