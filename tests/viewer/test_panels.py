@@ -165,3 +165,10 @@ def test_the_kernels_of_other_modes_are_prepared_for_the_data_on_show(view, bead
     assert all({"cast:type=uint16", "0,0"} <= set(words) for words in commands)
     assert {"40", "lit", "iso"} <= {words[-1] for words in commands}
     spimray(*commands[-1])
+
+
+def test_tools_without_room_in_a_narrow_window_are_in_a_menu(view, beads):
+    viewer = view("beads.tif", size=(640, 480))
+    assert "Points" not in viewer.state["controls"]
+    viewer.click("More tools", "Points", "3D")
+    assert "Save points" in viewer.state["controls"]

@@ -349,6 +349,20 @@ TEST(tiles_open_whole_and_stitching_finds_their_places_in_one_step)
     series_show(s, 1);
     rest(&f);
     assert_true(series_shown(s) == 1 && s->facts.shape[0] == TILE);
+
+    session_open(s, WORDS("left.tif", "right.tif"), 2);
+    rest(&f);
+    channel_solo(s, 1);
+    s->stitching.columns = 2;
+    s->stitching.overlap = 35;
+    tiles_stitch(s);
+    rest(&f);
+    assert_string_equal(spim_scene_input(s->doc.scene, 0), "stitched.txt");
+    assert_true(series_shown(s) < 0 && s->facts.channel_count == 1);
+    assert_near(s->facts.whole.high, (world_point){{0.5 * (LEFT + TILE), 0.5 * (TOP + HEIGHT), 2}},
+                0.1);
+    command_and_rest(&f, "undo");
+    assert_int_equal(s->facts.channel_count, 2);
     session_destroy(s);
 }
 
@@ -367,13 +381,15 @@ TEST(the_view_turns_while_exports_are_under_way)
     sem_init(&word, 0, 0);
     worker_add_task(s->exporter, NULL, (task){wait_for_word, .user = &word});
     output_volume(s, "result.npy");
+    s->screenshot_scale = 2;
+    output_screenshot(s);
     output_movie(s, "frames/", output_scene(s, 1), *SPIM_MOVIE_PARAMS(.frames = 2), NULL);
     assert_true(session_set(s, "azimuth", "90"));
     while (!panes_show_document(s)) run_round(&f);
     assert_true(access("result.npy", F_OK) && !messages_snapshot(&s->messages).count);
     sem_post(&word);
     rest(&f);
-    assert_false(access("result.npy", F_OK));
+    assert_false(access("result.npy", F_OK) || access("cubes.png", F_OK));
     assert_string_equal(last_message(s).text, "Saved frames/");
     session_destroy(s);
 }

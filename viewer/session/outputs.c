@@ -34,16 +34,44 @@ char *output_free_name(const char *stem, int length, const char *ending)
     }
 }
 
+static bool shows_every_voxel(const session *s)
+{
+    const spim_frame_info *info = spim_frame_describe(s->facts.frame);
+    return session_knows_data(s) && info->loaded >= 1 && !info->level && !info->skips_voxels &&
+           info->reduction[0] * info->reduction[1] * info->reduction[2] == 1;
+}
+
+/* Beside the view, a scene has only the memory that is left, so it streams what does not fit that.
+ * A volume over budget needs all of the memory, and so the view's own renderer. */
+static worker *worker_for_long_work(const session *s, spim_scene *scene)
+{
+    if (!shows_every_voxel(s)) return s->worker;
+    spim_scene_set(scene, "exact", "true", NULL);
+    return s->exporter;
+}
+
+/* The view's renderer has the voxels already, and a picture of its own size takes it one frame. */
+worker *output_picture_worker(const session *s, spim_scene *scene)
+{
+    const bool is_larger = option_number(scene, "size") * option_number(scene, "supersample") >
+                           s->panes[PANE_3D].size[0];
+    return is_larger ? worker_for_long_work(s, scene) : s->worker;
+}
+
 /* The name is chosen only now, since an earlier screenshot may still have been on its way. */
 static spim_status save_picture(task *t, spim_error *err)
 {
     char *stem = t->path;
+    pthread_mutex_lock(t->user);
     t->path = output_free_name(stem, (int)strlen(stem), ".png");
+    const spim_status status =
+        spim_render_to_files(t->renderer, t->scene,
+                             SPIM_OUTPUTS(.picture = t->path, .progress = t->progress,
+                                          .progress_user = t->progress_user),
+                             err);
+    pthread_mutex_unlock(t->user);
     free(stem);
-    return spim_render_to_files(t->renderer, t->scene,
-                                SPIM_OUTPUTS(.picture = t->path, .progress = t->progress,
-                                             .progress_user = t->progress_user),
-                                err);
+    return status;
 }
 
 bool output_scale_fits(const session *s, int scale)
@@ -61,9 +89,9 @@ void output_screenshot(session *s)
 {
     while (s->screenshot_scale > 1 && !output_scale_fits(s, s->screenshot_scale))
         s->screenshot_scale /= 2;
-    worker_add_task(
-        s->worker, session_stem(s).text,
-        (task){save_picture, output_scene(s, s->screenshot_scale), .outlasts_quit = true});
+    spim_scene *scene = output_scene(s, s->screenshot_scale);
+    worker_add_task(output_picture_worker(s, scene), session_stem(s).text,
+                    (task){save_picture, scene, .outlasts_quit = true, .user = &s->saving});
 }
 
 static spim_status save_filtered(task *t, spim_error *err)
@@ -97,20 +125,9 @@ static spim_status save_movie(task *t, spim_error *err)
     return spim_render_movie(t->renderer, t->scene, &t->movie, err);
 }
 
-static bool shows_every_voxel(const session *s)
-{
-    const spim_frame_info *info = spim_frame_describe(s->facts.frame);
-    return info && info->loaded >= 1 && !info->level && !info->skips_voxels &&
-           info->reduction[0] * info->reduction[1] * info->reduction[2] == 1;
-}
-
-/* Beside the view, a movie has only the memory that is left, so it streams what does not fit that.
- * A volume over budget needs all of the memory, and so the view's own renderer. */
 void output_movie(session *s, const char *path, spim_scene *scene, spim_movie_params params,
                   spim_keyframes *keys)
 {
-    const bool is_beside = shows_every_voxel(s);
-    if (is_beside) spim_scene_set(scene, "exact", "true", NULL);
-    worker_add_task(is_beside ? s->exporter : s->worker, path,
+    worker_add_task(worker_for_long_work(s, scene), path,
                     (task){save_movie, scene, .movie = params, .keys = keys});
 }

@@ -32,6 +32,7 @@ spim_status session_create(spim_context *ctx, document doc, void (*wake)(void *u
     s->movie.fps = 30;
     s->movie.seconds = 6;
     s->screenshot_scale = 1;
+    s->saving = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     s->stitching.columns = NAN;
     s->stitching.overlap = 10;
     s->pointed.pane = -1;
@@ -160,6 +161,12 @@ static void replace_document(session *s, document doc)
     s->doc = doc;
 }
 
+void session_begin(session *s, document doc)
+{
+    replace_document(s, doc);
+    recovery_begin(&s->recovery, &s->doc);
+}
+
 static bool open_scene(session *s, const char *const *paths, int count)
 {
     spim_error err;
@@ -178,8 +185,7 @@ static bool open_scene(session *s, const char *const *paths, int count)
         s->reloads++;
         json_object_clear(s->held_windows);
     }
-    replace_document(s, consent_document(scene, stored ? s->leave : LEAVE_FOR_ALL));
-    recovery_begin(&s->recovery, &s->doc);
+    session_begin(s, consent_document(scene, stored ? s->leave : LEAVE_FOR_ALL));
     return true;
 }
 

@@ -104,6 +104,7 @@ typedef struct session {
         bool had_keys;
     } movie;
     int screenshot_scale;
+    pthread_mutex_t saving; /* from the choice of a picture's name until its file is there */
     struct {
         double columns, overlap; /* of a grid, and in percent; NaN columns: where the file says */
         bool snakes;
@@ -143,6 +144,8 @@ bool names_scene(const char *path);
  * else the scene on show. */
 void session_open(session *s, const char *const *paths, int count);
 void session_open_one(session *s, const char *path);
+/* Takes over a document with other inputs. */
+void session_begin(session *s, document doc);
 /* Makes the document a step of the history, and work to be kept, unless a gesture goes on. A round
  * does so; call it between two edits of one round to keep them apart. */
 void session_checkpoint(session *s);
@@ -270,7 +273,8 @@ int series_shown(const session *s);
 void series_show(session *s, int series);
 /* Whether there may be tiles: series, several inputs, or a mosaic that its reader composes. */
 bool tiles_may_be_stitched(const session *s);
-/* Starts to register them beside the view. Their places then become one edit of the document. */
+/* Starts to register them beside the view. Their places then become one edit of the document. Loose
+ * files are one mosaic only in a list, so that is written into the current folder, and opened. */
 void tiles_stitch(session *s);
 
 /* motion.c */
@@ -289,6 +293,8 @@ void motion_step_time(session *s, int steps);
 spim_scene *output_scene(const session *s, int scale);
 /* Whether the library makes pictures that large. */
 bool output_scale_fits(const session *s, int scale);
+/* The worker that is to render a scene of output_scene, which this may fit to it. */
+worker *output_picture_worker(const session *s, spim_scene *scene);
 void output_screenshot(session *s);
 /* The first `length` bytes of `stem`, a number if need be, and `ending`: the name of no file yet.
  * The caller frees it. */

@@ -31,22 +31,63 @@ static int64_t tile_count(const session *s)
     return series > 1 ? series : inputs;
 }
 
-bool tiles_may_be_stitched(const session *s)
+/* Its reader composes the tiles of a scene. */
+static bool is_czi(const session *s)
 {
     const char *ending = strrchr(spim_scene_input(s->doc.scene, 0), '.');
-    return tile_count(s) > 1 || (ending && strcasecmp(ending, ".czi") == 0);
+    return ending && strcasecmp(ending, ".czi") == 0;
 }
 
-static spim_status stitch(task *t, spim_error *err)
+bool tiles_may_be_stitched(const session *s)
+{
+    return tile_count(s) > 1 || is_czi(s);
+}
+
+static bool tiles_are_loose(const session *s)
+{
+    return spim_frame_geometry(s->facts.frame)->series_count <= 1 && !is_czi(s);
+}
+
+static const spim_stitch_params *params_of(task *t)
 {
     spim_stitch_params *params = t->data;
     params->progress = t->progress;
     params->progress_user = t->progress_user;
+    return params;
+}
+
+static spim_status stitch(task *t, spim_error *err)
+{
     spim_stitching *result;
-    if (spim_stitch(t->ctx, t->scene, params, &result, err)) return err->status;
+    if (spim_stitch(t->ctx, t->scene, params_of(t), &result, err)) return err->status;
     const spim_status status = spim_stitching_apply(result, t->scene, err);
     spim_stitching_destroy(result);
     return status;
+}
+
+static spim_status stitch_to_list(task *t, spim_error *err)
+{
+    char *stem = t->path;
+    t->path = output_free_name(stem, (int)strlen(stem), ".txt");
+    free(stem);
+    return spim_stitch_to_files(t->ctx, t->scene, params_of(t),
+                                SPIM_STITCH_OUTPUTS(.result = t->path), NULL, err);
+}
+
+/* What was set for the files as channels, or by their old places, goes. */
+static void open_list(session *s, task *t)
+{
+    if (!session_knows_data(s) || inputs_hash(t->scene) != inputs_hash(s->doc.scene)) return;
+    document doc = document_copy(&s->doc);
+    json_object_clear(doc.extras);
+    const spim_option *option;
+    for (int i = 0; (option = spim_option_at(i)); i++)
+        if (option->per_channel || is_among(option->group, WORDS("Camera", "Cuts")) ||
+            is_among(option->name, WORDS("channels", "series", "translate", "placement")))
+            spim_scene_set(doc.scene, option->name, NULL, NULL);
+    spim_scene_clear_inputs(doc.scene);
+    spim_scene_add_path(doc.scene, t->path, NULL);
+    session_begin(s, doc);
 }
 
 /* The user may have gone on to edit the rest. */
@@ -74,7 +115,13 @@ void tiles_stitch(session *s)
         params->overlap[0] = params->overlap[1] = s->stitching.overlap / 100;
         params->snake = s->stitching.snakes;
     }
-    worker_add_task(
-        s->exporter, NULL,
-        (task){stitch, scene_copy(s->doc.scene), .finish = take_places, .data = params});
+    spim_scene *scene = scene_copy(s->doc.scene);
+    if (!tiles_are_loose(s)) {
+        worker_add_task(s->exporter, NULL,
+                        (task){stitch, scene, .finish = take_places, .data = params});
+        return;
+    }
+    spim_scene_set(scene, "channels", NULL, NULL); /* they count across the files */
+    worker_add_task(s->exporter, "stitched",
+                    (task){stitch_to_list, scene, .finish = open_list, .data = params});
 }

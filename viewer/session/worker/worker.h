@@ -45,7 +45,7 @@ typedef struct task {
     spim_movie_params movie;
     spim_keyframes *keys;
     void *user; /* of `run`; borrowed */
-    /* Of a task without a path. Once it has succeeded, the session's thread calls this. */
+    /* Once it has succeeded, the session's thread calls this. */
     void (*finish)(struct session *s, struct task *t);
     void *data; /* its own, in one block; freed with it */
     /* The worker sets the rest. */
