@@ -25,7 +25,7 @@ MISCOMPUTED = {"percentile:p=50:size=1,3,1", "reduced"}
 # Its check of uninitialised values crashes on a shuffle that leaves lanes open, and takes minutes
 # over an FFT.
 SHUFFLING = [
-    "deconvolve:psf=@k:iterations=2",
+    "restored",
     "drift",
     "stripes",
     "shaded blend",

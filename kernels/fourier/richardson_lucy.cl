@@ -42,9 +42,11 @@ INLINE global pair *beside(global pair *guess, long offset)
     return (global pair *)((global uchar *)guess + offset);
 }
 
-INLINE void start(line_t line, strand guesses, int count, richardson_lucy_job job)
+/* Tells whether a voxel is missing. */
+INLINE bool start(line_t line, strand guesses, int count, richardson_lucy_job job)
 {
     const int column = 2 * LANES * line.number;
+    lanes sum = 0;
     EACH (i, count) {
         global pair *guess = element(guesses, i);
         pair data = *beside(guess, job.data);
@@ -53,6 +55,42 @@ INLINE void start(line_t line, strand guesses, int count, richardson_lucy_job jo
         AT(i) = first;
         *beside(guess, job.data) = data;
         *guess = *beside(guess, job.estimate) = first;
+        sum += data.re + data.im;
+    }
+    return any(IS_MISSING(sum) ? -1 : 0);
+}
+
+INLINE lanes one_if_known(lanes data)
+{
+    return IS_MISSING(data) ? (lanes)0 : (lanes)1;
+}
+
+/* Keeps the blurred data for `fill`. */
+INLINE void mark_known(line_t line, strand guesses, int count, richardson_lucy_job job)
+{
+    EACH (i, count) {
+        global pair *guess = element(guesses, i);
+        const pair data = *beside(guess, job.data);
+        *guess = AT(i);
+        AT(i) = (pair){one_if_known(data.re), one_if_known(data.im)};
+    }
+}
+
+/* A gap that started dark would stay so, and the voxels round it would make up for its light. So it
+ * starts as their mean, which fades to 0 where their share is only the transform's rounding. */
+INLINE lanes filled(lanes data, lanes blurred, lanes known_share)
+{
+    return IS_MISSING(data) ? at_least(blurred, 0) / at_least(known_share, 1e-3f) : data;
+}
+
+INLINE void fill(line_t line, strand guesses, int count, richardson_lucy_job job)
+{
+    EACH (i, count) {
+        global pair *guess = element(guesses, i);
+        const pair data = *beside(guess, job.data), blurred = *guess;
+        const pair first = {filled(data.re, blurred.re, AT(i).re),
+                            filled(data.im, blurred.im, AT(i).im)};
+        AT(i) = *guess = *beside(guess, job.estimate) = first;
     }
 }
 
@@ -104,7 +142,9 @@ FFT_KERNEL void richardson_lucy(global uchar *memory, fft_pass pass, richardson_
     const int count = line.is_real ? pass.size : 0;
     load_halves(line, memory, pass);
     inverse(line);
-    if (job.step == STEP_START) start(line, guesses, count, job);
+    if (job.step == STEP_START && start(line, guesses, count, job)) memory[job.has_gaps] = 1;
+    if (job.step == STEP_MARK_KNOWN) mark_known(line, guesses, count, job);
+    if (job.step == STEP_FILL) fill(line, guesses, count, job);
     if (job.step == STEP_DIVIDE) divide(line, guesses, count, job);
     if (job.step >= STEP_CORRECT) correct(line, guesses, count, job);
     extend(line, pass);

@@ -80,12 +80,40 @@ static spim_status step(const spim_fft *fft, spim_fft_array guess, richardson_lu
                               SPIM_STRUCT(richardson_lucy_job, &job), err);
 }
 
+static spim_status copy_flag(void *user, spim_box box, spim_block voxels, spim_progress progress,
+                             spim_error *err)
+{
+    (void)box, (void)progress, (void)err;
+    *(bool *)user = *(const uint8_t *)voxels.data;
+    return SPIM_OK;
+}
+
+static spim_status fill_gaps(const spim_fft *fft, spim_fft_array guess, richardson_lucy_job job,
+                             spim_error *err)
+{
+    SPIM_TRY(spim_fft_multiply(fft, FFT_CONVOLVE, 0, err));
+    SPIM_TRY(step(fft, guess, job, STEP_MARK_KNOWN, err));
+    SPIM_TRY(spim_fft_multiply(fft, FFT_CONVOLVE, 0, err));
+    return step(fft, guess, job, STEP_FILL, err);
+}
+
+/* Makes the first guess. Only a tile with missing voxels pays for filling them. */
+static void start(spim_run *run, const spim_fft *fft, spim_fft_array guess, richardson_lucy_job job)
+{
+    bool has_gaps = false;
+    const spim_tile flag = spim_tile_of_table(run, &has_gaps, 1);
+    job.has_gaps = flag.place.start;
+    if (spim_run_is_live(run)) run->status = step(fft, guess, job, STEP_START, &run->error);
+    spim_tile_read(run, flag, copy_flag, &has_gaps);
+    if (has_gaps) SPIM_RUN_TRY(run, fill_gaps(fft, guess, job, &run->error));
+    spim_tile_drop(run, flag);
+}
+
 /* The momentum follows Kim and Fessler's optimised gradient method. It gains more than that of
  * Biggs and Andrews, and unlike theirs takes no sums over the volume, so all tiles agree. */
 static spim_status iterate(const spim_fft *fft, spim_fft_array guess, richardson_lucy_job job,
                            int rounds, spim_progress progress, spim_error *err)
 {
-    SPIM_TRY(step(fft, guess, job, STEP_START, err));
     double pace = 1;
     for (int round = 0; round < rounds; round++) {
         const double next = (1 + sqrt(1 + 4 * pace * pace)) / 2;
@@ -120,6 +148,7 @@ static spim_tile compute(spim_run *run, const spim_node *node, spim_box box)
         data.place.start - guess.place.start,
         self->accelerates ? estimate.place.start - guess.place.start : 0,
         .width = (cl_int)spim_box_side(whole, 0), .background = self->background};
+    start(run, &fft, array_of(guess), job);
     const spim_progress progress =
         spim_run_spend(run, (double)spim_size_product(fft.length) * ROUND_COST * self->rounds);
     if (spim_run_is_live(run))

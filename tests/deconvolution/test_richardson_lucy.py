@@ -76,12 +76,26 @@ def test_spots_on_black_gather_their_light_and_leave_the_black(run_once):
     assert not result[data == 0].any()
 
 
-def test_a_missing_voxel_stays_missing_and_spoils_no_other(run_once):
-    data = np.full((12, 16, 16), 100, np.float32)
-    data[6, 8, 8], data[2, 3, 3] = np.nan, np.inf
-    result = run_once(data, "deconvolve:psf=@p", p=PSF)
-    assert np.array_equal(np.isnan(result), ~np.isfinite(data))
-    assert_allclose(result[np.isfinite(data)], 100, 0.15)
+@pytest.mark.parametrize("step", ["deconvolve:psf=@p", PLAIN + "3"])
+def test_missing_voxels_stay_missing_and_give_no_rim(run, step):
+    data = np.full((16, 20, 21), 100, np.float32)
+    data[5:12, 6:16, 8:], data[2, 3, 3] = np.nan, np.inf
+    assert_allclose(run(data, step, p=PSF), np.where(np.isfinite(data), 100, np.nan), 1e-3)
+
+
+def test_objects_beside_a_hole_are_sharpened_too(run_once):
+    truth, data = specimen((20, 30, 33))
+    hole = np.pad(np.ones((8, 14, 15), bool), [(6,), (8,), (9,)])
+    rim = ndimage.binary_dilation(hole, iterations=2) & ~hole
+    result = run_once(np.where(hole, np.nan, data), "deconvolve:psf=@p", p=PSF)
+    assert error(result[rim], truth[rim]) < 0.9 * error(data[rim], truth[rim])
+
+
+def test_a_psf_that_is_not_centred_gets_a_warning(run_once):
+    run_once(np.ones((4, 5, 6)), PLAIN + "1", p=PSF)
+    assert "peak" not in "".join(run_once.messages)
+    run_once(np.ones((4, 5, 6)), PLAIN + "1", p=np.pad(PSF, [(0, 0), (8, 0), (0, 0)]))
+    assert "lies 0, 4, 0 voxels (x, y, z) from its middle" in "".join(run_once.messages)
 
 
 def test_each_channel_may_have_a_psf_of_its_own(run_once):

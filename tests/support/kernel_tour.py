@@ -12,6 +12,7 @@ from support.library import Renderer
 VOLUME, ROD = phantoms.noise((5, 7, 9)), phantoms.noise((37, 3, 5))
 FIELD = phantoms.noise((3, 3, 23))
 WITH_GAP = np.where(VOLUME % 50, VOLUME, np.nan).astype(np.float32)
+HOLED = np.where(np.eye(3, 19), np.float32("nan"), phantoms.noise((2, 3, 19)))
 SPOT = np.pad(np.float32([[9]]), ((2, 2), (15, 3)))
 OBLIQUE = {"azimuth": 30, "elevation": 20, "size": (7, 5), "pixel_size": 1}
 CUT = {**OBLIQUE, "window": (0, 65535), "clip": (1, 1, 1, 16)}
@@ -42,7 +43,7 @@ STEPS = """
     project:axis=y gaussian:sigma=0.5:mode=constant mean:size=2 std:size=2 fill-gaps:size=2
     bin:size=2,1,1 rotate:angle=20 bilateral:sigma=0.5,0,0 correlate:kernel=@k
     match-template:template=@k math:expr=v+x generic:map=x*x:size=2 generic:code={return(v[1]);}
-    generic:reduce=nanmedian:size=2,1,1 scale:factor=0.4 deconvolve:psf=@k:iterations=2
+    generic:reduce=nanmedian:size=2,1,1 scale:factor=0.4
 """
 # A row of 19 voxels holds a CPU's whole span, and one of 131 a GPU's.
 FILTERS = {
@@ -52,6 +53,7 @@ FILTERS = {
     "objects": (phantoms.noise((3, 4, 19)) > 20000, "fill-holes watershed distance"),
     "far": (np.arange(70 * 3).reshape(70, 3) > 0, "distance"),
     "spots": (SPOT, "find-spots:size=2,2,0:threshold=1"),
+    "restored": (HOLED, "deconvolve:psf=@k:iterations=2"),
     "stripes": (phantoms.noise((2, 5, 19)), "destripe:scale=2"),
     "long bytes": (phantoms.noise((3, 131), "uint8"), "minimum:size=2"),
     "long doubles": (phantoms.noise((3, 131), "float64"), "top-hat:size=2 mean:size=2"),

@@ -153,11 +153,27 @@ static spim_status fit_to_data(spim_build *build, const spim_node *input, const 
     return resample(psf, &from, &to, err);
 }
 
+/* An uncropped bead, or a PSF with its peak in the corners, as Fourier transforms want it. */
+static void check_centre(spim_build *build, const char *name, const spim_psf *psf)
+{
+    int64_t peak = 0;
+    const int64_t centre = spim_psf_count(psf) / 2;
+    for (int64_t i = 0; i < spim_psf_count(psf); i++)
+        if (psf->values[i] > psf->values[peak]) peak = i;
+    if (psf->values[centre] >= psf->values[peak] / 2) return;
+    const spim_vec offset = spim_psf_offset(psf, peak);
+    TELL(SPIM_LOG_WARNING,
+         "the peak of '%s' lies %g, %g, %g voxels (x, y, z) from its middle, so the result is "
+         "shifted; crop it about its peak",
+         name, offset.at[0], offset.at[1], offset.at[2]);
+}
+
 static spim_status read_psf(spim_build *build, const spim_node *input, const spim_source *file,
                             int64_t channel, spim_psf *psf, spim_error *err)
 {
     SPIM_TRY(spim_psf_read(file, channel, psf, (spim_progress){0}, err));
     SPIM_TRY(clean(build, file->name, psf, err));
+    check_centre(build, file->name, psf);
     if (input->size[2] == 1 && psf->size[2] > 1) {
         TELL(SPIM_LOG_WARNING, "the data is one plane, so only the middle one of '%s' is used",
              file->name);
