@@ -17,6 +17,7 @@ enum {
     VOXEL_RESCALE,   /* (a - first) / second */
     VOXEL_CLIP,      /* to first ... second */
     VOXEL_FLATTEN,   /* a * first / b; a where b is not positive and finite */
+    VOXEL_FINITE,    /* first * a + second; 0 where a is not finite */
     VOXEL_ABOVE,     /* a > first */
     VOXEL_DIFFERENT, /* a != first */
     VOXEL_EQUAL,     /* a == b */

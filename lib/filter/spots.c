@@ -158,28 +158,60 @@ static double white_gain(const double sigma[3])
            mean_excess;
 }
 
-/* The second blur takes 0 from beyond the data. A mirror would count the noise there twice. */
-static spim_node *response_of(spim_build *build, spim_node *data, spim_padding padding,
-                              const double sigma[3])
+/* factor * v + offset, and 0 where a voxel is missing. */
+static spim_node *where_known(spim_build *build, spim_node *input, double factor, double offset)
 {
-    const double wide[3] = {wider * sigma[0], wider * sigma[1], wider * sigma[2]};
-    spim_node *background = spim_node_gaussian(build, data, wide, (spim_border){BORDER_REFLECT});
-    spim_node *detail = spim_node_without_padding(
-        build, spim_node_blanked(build, spim_node_plus(build, data, -1, background), padding, 0));
-    return spim_node_blanked(
-        build, spim_node_gaussian(build, detail, sigma, (spim_border){BORDER_CONSTANT}), padding,
-        NAN);
+    return spim_node_operate(build, (spim_operation){VOXEL_FINITE, factor, offset}, input, NULL,
+                             input->dtype);
 }
 
-static spim_node *noise_of(spim_build *build, spim_node *data, const int64_t window[3])
+/* A Gaussian's weights, or without `sigma` those of a box. */
+typedef struct {
+    const double *sigma;
+    const int64_t *box;
+    bool skips_gaps;
+} averaging;
+
+static spim_node *average_of_all(spim_build *build, spim_node *input, averaging how)
 {
     const spim_border border = {BORDER_REFLECT};
+    if (how.sigma) return spim_node_gaussian(build, input, how.sigma, border);
+    return spim_node_moment(build, input, spim_window_box(build, how.box, border, false),
+                            MOMENT_MEAN);
+}
+
+static spim_node *average(spim_build *build, spim_node *input, averaging how)
+{
+    if (!how.skips_gaps) return average_of_all(build, input, how);
+    spim_node *sum = average_of_all(build, where_known(build, input, 1, 0), how),
+              *weight = average_of_all(build, where_known(build, input, 0, 1), how);
+    return spim_node_operate(build, (spim_operation){VOXEL_FLATTEN, 1}, sum, weight, input->dtype);
+}
+
+/* The second blur takes 0 from beyond the data, and from its gaps. A mirror would count the noise
+ * there twice. */
+static spim_node *response_of(spim_build *build, spim_node *data, spim_padding padding,
+                              const double sigma[3], bool may_have_gaps)
+{
+    const double wide[3] = {wider * sigma[0], wider * sigma[1], wider * sigma[2]};
+    spim_node *background = average(build, data, (averaging){wide, NULL, may_have_gaps});
+    spim_node *detail = spim_node_without_padding(
+        build, spim_node_blanked(build, spim_node_plus(build, data, -1, background), padding, 0));
+    if (may_have_gaps) detail = where_known(build, detail, 1, 0);
+    spim_node *response = spim_node_gaussian(build, detail, sigma, (spim_border){BORDER_CONSTANT});
+    if (may_have_gaps) response = spim_node_plus(build, response, 0, data); /* NaN in the gaps */
+    return spim_node_blanked(build, response, padding, NAN);
+}
+
+static spim_node *noise_of(spim_build *build, spim_node *data, averaging how)
+{
     spim_node *excess = spim_node_moment(
-        build, data, spim_window_box(build, (const int64_t[]){3, 1, 1}, border, false),
+        build, data,
+        spim_window_box(build, (const int64_t[]){3, 1, 1}, (spim_border){BORDER_REFLECT}, false),
         MOMENT_EXCESS);
-    return spim_node_moment(
+    return average(
         build, spim_node_operate(build, (spim_operation){VOXEL_HYPOT}, excess, NULL, excess->dtype),
-        spim_window_box(build, window, border, false), MOMENT_MEAN);
+        how);
 }
 
 static spim_node *marks_of(spim_build *build, spim_node *input, const double size[3])
@@ -187,8 +219,9 @@ static spim_node *marks_of(spim_build *build, spim_node *input, const double siz
     const int axes = (size[0] > 0) + (size[1] > 0) + (size[2] > 0);
     const double voxels = (double)spim_size_product(input->size),
                  given = spim_step_number(build->step, "threshold");
+    const bool is_float = spim_dtype_is_float(input->dtype);
     /* The highest of n normal numbers is about the root of 2 ln n; photons have a longer tail. */
-    marking self = {.least_noise = spim_dtype_is_float(input->dtype) ? FLT_MIN : 0.5,
+    marking self = {.least_noise = is_float ? FLT_MIN : 0.5,
                     .deviations = isnan(given) ? sqrt(2 * log(voxels)) + 1.5 : given};
     double sigma[3];
     int64_t near[3], window[3], reach[3];
@@ -207,8 +240,8 @@ static spim_node *marks_of(spim_build *build, spim_node *input, const double siz
     spim_node *data = spim_node_cast(
         build, spim_node_extended(build, input, reach, (spim_border){BORDER_REFLECT}),
         SPIM_DTYPE_FLOAT32);
-    self.response = response_of(build, data, input->padding, sigma);
-    self.noise = noise_of(build, data, window);
+    self.response = response_of(build, data, input->padding, sigma, is_float);
+    self.noise = noise_of(build, data, (averaging){NULL, window, is_float});
     self.highest = spim_node_extreme(
         build, self.response, spim_window_box(build, near, (spim_border){BORDER_REFLECT}, false),
         false, SPIM_GAPS_SKIPPED);

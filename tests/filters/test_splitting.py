@@ -213,6 +213,16 @@ def test_noise_and_edges_hold_no_spots(run_once, shape):
         assert not run_once(data, "find-spots").any()
 
 
+def test_missing_voxels_hide_no_spot_and_make_none(run_once):
+    shape, centres = (16, 48, 48), np.array([(8, 10, 10), (8, 30, 27), (8, 38, 40)])
+    light = 100 + 400 * lights(shape, centres, 4)
+    data = np.random.default_rng(0).poisson(light).astype(np.float32)
+    data[8, 11, 11] = data[4:12, 20:40, 8:24] = data[:, :8, 30:] = np.nan
+    labels = run_once(data, "find-spots")
+    assert labels[tuple(centres.T)].tolist() == [1, 2, 3] and labels.max() == 3
+    assert not labels[np.isnan(data)].any()
+
+
 def test_crowded_spots_are_not_taken_for_noise(run_once):
     rng, shape = np.random.default_rng(0), (36, 45, 54)
     centres = places((4, 5, 6)).reshape(-1, 3) * 9 + rng.uniform(3, 5, (120, 3))
