@@ -40,6 +40,8 @@ def test_measurements_make_a_data_frame_and_still_answer_to_the_centroid():
     assert objects["axis_directions"].shape == (2, 3, 3) and objects["means"].shape == (2, 1)
     objects["centroid"] += (1, 0, 0)
     assert_allclose(objects["centroid_z"], expected[:, 0] + 1)
+    objects[0]["centroid"], objects[0]["voxels"] = (1, 2, 3), 4
+    assert objects[0][["voxels", "centroid"]].item() == (4, 1, 2, 3)
     with pytest.raises(ValueError, match="centre"):
         objects["centre"]
 
@@ -84,7 +86,8 @@ def test_progress_shows_a_bar_only_when_asked(volume, capsys):
         ("; --exact shows them all", "; exact=True shows them all"),
         ("option 'pixel-size': bad", "option 'pixel_size': bad"),
         ("'spimray movie --resume' completes it", "'spimray movie --resume' completes it"),
-        ("cannot open 'a --b.tif'", "cannot open 'a --b.tif'"),
+        ("the camera's 'a --size 3.tif' lacks --iso", "the camera's 'a --size 3.tif' lacks iso="),
+        ("give --voxel-size x,y,z", "give spacing=(z, y, x)"),
     ],
 )
 def test_messages_speak_of_keywords(message, expected):

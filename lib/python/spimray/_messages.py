@@ -25,10 +25,10 @@ _OTHERS = {"device", "device-memory", "scene", "values", "grid", "overlap", "max
 _RENAMED = {"voxel-size": "spacing", "input-axes": "axes"}
 # What follows a flag as its value, and not as the sentence's next word.
 _VALUE = (
-    r"'[^']*'|(?:all|auto|none|cpu|flat|slice|separate|x,y,z|[A-Z]+)\b"
+    r"'[^']*'|(?:all|auto|none|tiles|cpu|flat|slice|separate|x,y,z|[A-Z]+)\b"
     r"|(?:\w+[=:]|-?\d)(?:[^\s)]*[^\s),;])?"
 )
-_FLAG = re.compile(rf"'spimray [^']*'|(?<![^ (])--([a-z][a-z-]*)(?![\w{{=])(?: ({_VALUE}))?")
+_FLAG = re.compile(rf"(?<!\w)'[^']*'|(?<![^ (])--([a-z][a-z-]*)(?![\w{{=])(?: ({_VALUE}))?")
 
 
 def _keyword(name: str) -> str:
@@ -39,6 +39,8 @@ def _as_argument(found: re.Match[str]) -> str:
     name, value = found[1], found[2] or ""
     if name in _SWITCHES:
         return f"{_keyword(name)}=True {value}".strip()
+    if value == "x,y,z":
+        return f"{_keyword(name)}=(z, y, x)"
     if name == "measure":
         return f"spimray.measure {value}".strip()
     if name not in _OPTIONS and name not in _OTHERS:
@@ -48,7 +50,7 @@ def _as_argument(found: re.Match[str]) -> str:
 
 
 def with_keywords(message: str) -> str:
-    """For the command's flags that it names, unless they stand in a whole command."""
+    """For the command's flags that it names, unless they are quoted, as in a file's name."""
     message = re.sub(r"(?<=option ')[a-z-]+(?=')", lambda name: _keyword(name[0]), message)
     return _FLAG.sub(_as_argument, message)
 

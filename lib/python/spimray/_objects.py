@@ -36,14 +36,23 @@ class Object(np.void):
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str) and key not in (self.dtype.names or ()):
             return _select(np.asarray(self), key)
+        if isinstance(key, list):
+            return _as_objects(np.asarray(self))[key][()]
         return super().__getitem__(key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        members = _members(self.dtype, key) if isinstance(key, str) else [key]
+        if members == [key]:
+            return super().__setitem__(key, value)
+        for member, number in zip(members, np.broadcast_to(value, self[key].shape).flat):
+            super().__setitem__(member, number)
 
 
 class Objects(np.ndarray[Any, np.dtype[np.void]]):
     """A structured array whose fields are single numbers, so `pandas.DataFrame` takes it.
 
     The stem of several fields gives them together: `["centroid"]` is N x 3, from `centroid_z`,
-    `centroid_y` and `centroid_x`.
+    `centroid_y` and `centroid_x`. A plain array of it, as `np.load` gives, has only the flat names.
     """
 
     def __getitem__(self, key: Any) -> Any:
