@@ -3,6 +3,7 @@ import pytest
 import tifffile
 
 from support import chromium
+from support.ome_markup import put_markup
 from support.serving import IS_BUILT, Server
 
 MARKUP = "<img src=x onerror=window.hacked=1>"
@@ -28,8 +29,9 @@ def blocks():
 def volume(tmp_path_factory, blocks):
     """Its name is no UTF-8, and a channel's name is markup."""
     path = tmp_path_factory.mktemp("served") / "<b>\udcff.ome.tif"
-    about = {"axes": "TZCYX", "Channel": {"Name": [MARKUP.replace("<", "&lt;"), "second"]}}
+    about = {"axes": "TZCYX", "Channel": {"Name": ["MARKUP", "second"]}}
     tifffile.imwrite(path, blocks, ome=True, metadata=about)
+    put_markup(path, MARKUP)
     return path
 
 

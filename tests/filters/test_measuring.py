@@ -12,6 +12,7 @@ from skimage.measure import regionprops
 
 import spimray as package
 from reference.filters import assert_close, deskewed, noise
+from support.ome_markup import put_markup
 
 LABEL = "-f", "threshold:value=500", "-f", "label"
 
@@ -259,9 +260,10 @@ def test_boxes_axes_and_sums_are_those_of_scikit_image(measure, shape):
 
 def test_a_row_has_every_channel_on_show_under_its_own_name(measure):
     data = np.stack([three_blocks(), *noise((2, 8, 12, 40), "uint16")])
-    details = {"axes": "CZYX", "Channel": {"Name": ["DAPI", "=1&lt;2,&quot;x&quot;", "DAPI"]}}
+    details = {"axes": "CZYX", "Channel": {"Name": ["DAPI", "MARKUP", "DAPI"]}}
     details |= {f"PhysicalSize{axis}": 1 for axis in "XYZ"}
     tifffile.imwrite("a.tif", data, ome=True, metadata=details, photometric="minisblack")
+    put_markup("a.tif", '=1<2,"x"')
     coarse = write("b.tif", noise((8, 6, 20), "uint16"), (2, 2, 1))
     steps = "-f", "threshold:value=500:channels=0", "-f", "label:channels=0"
     table = measure(*scene("a.tif", "b.tif"), *steps)
