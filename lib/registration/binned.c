@@ -11,13 +11,34 @@ typedef struct {
     spim_binned *into;
     spim_stack stack;
     spim_box box;  /* the voxels of the bins that lie inside the volume */
-    float *row;    /* room for one of `box` */
+    float *row;    /* room for one of `box`, with a margin at each end */
     float *summed; /* and for the sum of those that go into one row of bins */
 } reading;
 
-SPIM_WIDE_LOOP static void add_to(float *restrict sums, const float *restrict more, int64_t count)
+enum { MARGIN = 2 };
+
+/* A hot pixel stays where it is while the specimen moves, and may outshine all of that. So a lone
+ * pixel is cut down to some tens of times the noise, where a bead as sharp as that still shows. One
+ * with a sigma of half a pixel is left as it is, and so is all that has no noise. */
+SPIM_WIDE_LOOP static void add_dimming_hot_pixels(float *restrict sums, const float *restrict row,
+                                                  int64_t count)
 {
-    for (int64_t i = 0; i < count; i++) sums[i] += more[i];
+    for (int64_t i = 0; i < count; i++) {
+        const float slopes = fabsf(row[i - 2] - row[i - 1]) + fabsf(row[i - 1] - row[i + 1]) +
+                             fabsf(row[i + 1] - row[i + 2]),
+                    most = (row[i - 1] + row[i + 1]) / 2 + 8 * slopes;
+        sums[i] += slopes > 0 && row[i] > most ? most : row[i];
+    }
+}
+
+/* With voxels that are near the ends, but not those beside them. */
+static void fill_margins(float *row, int64_t width)
+{
+    for (int64_t i = 1; i <= MARGIN; i++) {
+        const bool is_long = width > MARGIN + 1;
+        row[-i] = is_long ? row[i + 1] : NAN;
+        row[width - 1 + i] = is_long ? row[width - 2 - i] : NAN;
+    }
 }
 
 static void blank_padding(const spim_padding *padding, spim_box box, int64_t y, int64_t z,
@@ -61,7 +82,8 @@ static spim_status add_piece(const reading *self, spim_box piece, void *voxels, 
                               spim_block_row(block, y - piece.start[1], z - piece.start[2]),
                               self->row, width);
             blank_padding(&padding, piece, y, z, self->row);
-            add_to(self->summed, self->row, width);
+            fill_margins(self->row, width);
+            add_dimming_hot_pixels(self->summed, self->row, width);
             if (y + 1 == piece.stop[1] || (y + 1 - self->box.start[1]) % self->into->bin[1] == 0)
                 add_row_of_bins(self, y, z);
         }
@@ -91,12 +113,12 @@ static spim_status add_pieces(reading *self, spim_error *err)
     const spim_tiling pieces = pieces_of(source, self->box);
     const size_t width = (size_t)spim_box_side(self->box, 0);
     void *voxels = malloc(spim_tiling_largest(&pieces) * spim_dtype_size(source->info.dtype));
-    self->row = calloc(2 * width, sizeof *self->row);
-    spim_status status = voxels && self->row ? SPIM_OK : spim_fail_memory(err, "an overlap");
-    if (!status) self->summed = self->row + width;
+    self->summed = calloc(2 * (width + MARGIN), sizeof *self->summed);
+    spim_status status = voxels && self->summed ? SPIM_OK : spim_fail_memory(err, "an overlap");
+    if (!status) self->row = self->summed + width + MARGIN;
     for (int64_t i = 0; i < pieces.count && !status; i++)
         status = add_piece(self, spim_tiling_at(&pieces, i), voxels, err);
-    free(self->row);
+    free(self->summed);
     free(voxels);
     return status;
 }

@@ -74,6 +74,22 @@ def test_a_lone_cell_is_followed_and_a_crowd_by_its_mean(run, count, wandering):
     assert np.abs(offset(result[1, 1], still)).max() < 0.3
 
 
+def test_hot_pixels_do_not_hold_the_specimen_still(run):
+    rng, clean = np.random.default_rng(0), film(STEPS[:2])
+    seen = clean + rng.normal(0, 20, clean.shape) + 60000 * (rng.random(SIZE[1:]) < 0.003)
+    result = run(np.concatenate([np.float32(seen), clean], 1), "drift:reference=0")
+    assert np.abs(offset(result[1, 1], clean[0, 0])).max() < 0.15
+
+
+@pytest.mark.parametrize("noise", [0, 5])
+def test_beads_of_one_voxel_are_no_hot_pixels(run, noise):
+    rng = np.random.default_rng(0)
+    clean = film(STEPS[:2], 3000.0 * (rng.random(WHOLE.shape) < 0.002))
+    seen = np.float32(np.round(clean + rng.normal(0, noise, clean.shape)))
+    result = run(np.concatenate([seen, clean], 1), "drift:reference=0:interpolation=nearest")
+    assert_allclose(result[1, 1][INSIDE], clean[0, 0][INSIDE], atol=1)
+
+
 def test_a_blank_time_point_is_bridged_and_told(run):
     data = film(STEPS)
     data[2] = 100
