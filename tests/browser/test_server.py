@@ -15,6 +15,7 @@ import pytest
 from PIL import Image
 
 from support.paths import COMMAND, ROOT
+from support.server import Server as Host
 from support.serving import Server, Socket
 
 OPTIONS = ROOT / "docs/options.md"
@@ -138,6 +139,10 @@ def test_a_client_can_name_no_file_address_or_code(server, volume, tmp_path):
         "size=4000x4000&supersample=16",
         "pixel-size=0.002",
         "margins=9000,0,0,0",
+        "panels=channels&margins=3000,0,0,0",
+        "panels=channels&columns=1&margins=0,3000,0,0",
+        "color-bar&font-size=1000",
+        pytest.param("channel-names=" + "W" * 1000, id="long names"),
         "azimuth=left",
         "time=3",
         "text=%00",
@@ -145,6 +150,28 @@ def test_a_client_can_name_no_file_address_or_code(server, volume, tmp_path):
 )
 def test_a_frame_that_is_too_large_or_wrong_is_refused(server, query):
     assert server.get(f"/frame.png?token=TOKEN&{query}").status == 400
+
+
+def test_a_frame_whose_client_has_left_is_given_up_and_its_voxels_are_let_go(spimray):
+    np.save("a.npy", np.ones((2, 8, 8), np.uint16))
+    spimray("convert", "a.npy", "-o", "a.ome.zarr")
+    chunks = [str(x.relative_to(spimray.folder)) for x in spimray.folder.glob("a.ome.zarr/**/0")]
+    retrying = {"SPIMRAY_HTTP_TIMEOUT": "3"}
+    with Host(spimray.folder) as host, Server(f"{host.url}/a.ome.zarr", env=retrying) as own:
+        host.faults = {name: ["stall"] for name in chunks}
+        with own.connect() as link:
+            link.sendall(
+                f"GET /frame.png?token={own.token} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+            )
+            assert host.stalled.wait(60)
+            link.shutdown(socket.SHUT_WR)
+            link.settimeout(20)
+            assert link.recv(12) == b"HTTP/1.1 500"
+        assert own.get("/frame.png?token=TOKEN").status == 200
+        host.requests.clear()
+        time.sleep(4)
+        assert own.get("/frame.png?token=TOKEN").status == 200
+        assert {x[1:] for x in host.requests} & set(chunks)
 
 
 def is_closed_within(link, seconds):
@@ -222,6 +249,15 @@ def test_a_new_picture_comes_as_a_jpeg_and_then_whole_without_loss(server):
         assert page.parts[0]["type"] == "image/jpeg"
         bands = [(x["type"], x["width"], x["top"]) for x in page.parts[-3:]]
         assert bands == [("image/png", 90, top) for top in (0, 32, 64)]
+
+
+def test_a_picture_larger_than_the_view_is_saved_beside_it(server):
+    with Socket(server) as page:
+        page.hello()
+        page.order("save-picture", scale=2)
+        page.order("set", name="azimuth", text="20")
+        assert page.rest()["options"]["azimuth"] == "20"
+        assert [x["type"] for x in page.parts if "name" in x] == ["image/png"]
 
 
 def test_a_page_that_is_back_before_its_old_link_has_ended_has_its_session(server):

@@ -14,19 +14,24 @@ static const double between_pings = 5, for_a_frame = 5;
 enum { MOST_PINGS = 6, LAST_FRAME = 0x80, MASKED = 0x80, CONTROL = 0x08, MOST_CONTROL_BYTES = 125 };
 
 /* civetweb tells a connection's two ends, but not its socket. */
-void incoming_start(incoming *in, struct mg_connection *connection)
+int incoming_socket(const struct mg_connection *connection)
 {
     const struct mg_request_info *request = mg_get_request_info(connection);
-    *in = (incoming){connection, -1};
-    for (int file = 0, most = (int)sysconf(_SC_OPEN_MAX); file < most && in->socket < 0; file++) {
+    for (int file = 0, most = (int)sysconf(_SC_OPEN_MAX); file < most; file++) {
         struct sockaddr_in far = {0}, near = {0};
         if (!getpeername(file, (struct sockaddr *)&far, &(socklen_t){sizeof far}) &&
             !getsockname(file, (struct sockaddr *)&near, &(socklen_t){sizeof near}) &&
             far.sin_family == AF_INET && far.sin_addr.s_addr == inet_addr(request->remote_addr) &&
             ntohs(far.sin_port) == request->remote_port &&
             ntohs(near.sin_port) == request->server_port)
-            in->socket = file;
+            return file;
     }
+    return -1;
+}
+
+void incoming_start(incoming *in, struct mg_connection *connection)
+{
+    *in = (incoming){connection, incoming_socket(connection)};
 }
 
 static bool is_readable(const incoming *in, double until)

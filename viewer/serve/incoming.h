@@ -15,6 +15,8 @@ typedef struct {
     char text[MOST_ORDER_BYTES];
 } incoming;
 
+/* -1 if its far end is gone. */
+int incoming_socket(const struct mg_connection *connection);
 /* For a connection whose handshake has just ended. */
 void incoming_start(incoming *in, struct mg_connection *connection);
 /* Waits for a whole message. False if there will be none. */

@@ -98,7 +98,7 @@ static spim_status run(server *s, const char *address, double wanted, spim_error
         return cli_fail(err, SPIM_ERR_IO, "cannot print the address: %s", strerror(errno));
     while (!cli_interrupted(NULL)) {
         usleep(NAP_MICROSECONDS);
-        seats_expire(&s->seats);
+        server_expire(s);
     }
     return cli_fail(err, SPIM_ERR_CANCELLED, "interrupted");
 }

@@ -1,13 +1,19 @@
 #include "serve/server.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "session/clock.h"
 #include "web/page.h"
 #include "web/still.h"
 #include "web/view.h"
 
 enum { MOST_WAITING_FRAMES = 16, STACK_BYTES = 8 << 20 };
+
+/* Seconds. A script's next frame finds the voxels loaded; later the tabs get their memory. And a
+ * client that has only shut its sending side cannot be told from one that has left. */
+static const double voxels_kept = 3, benefit_of_doubt = 3;
 
 /* Each tab and each request holds a thread. A request that is not whole in time is dropped. */
 #define THREADS "128"
@@ -41,11 +47,19 @@ static int refuse(struct mg_connection *request, int status, const char *cause)
     return respond(request, status, "", "text/plain; charset=utf-8", line.text, strlen(line.text));
 }
 
-static bool goes_on(void *user, const char *task, double fraction)
+typedef struct {
+    int socket;
+    double since;
+} asker;
+
+static bool still_waits(void *user, const char *task, double fraction)
 {
     (void)task;
     (void)fraction;
-    return !cli_interrupted(user);
+    const asker *client = user;
+    return !cli_interrupted(NULL) && client->socket >= 0 &&
+           (seconds_now() < client->since + benefit_of_doubt ||
+            poll(&(struct pollfd){client->socket, POLLRDHUP}, 1, 0) <= 0);
 }
 
 static server *server_of(const struct mg_connection *request)
@@ -75,8 +89,10 @@ static void *send_frame(void *request)
     bytes png = {0};
     spim_status status = view_read(s->seats.scene, view ? view : "", &scene, &err);
     if (!status) {
+        asker client = {incoming_socket(request), seconds_now()};
         pthread_mutex_lock(&s->rendering);
-        status = still_render(s->renderer, scene, goes_on, NULL, &png, &err);
+        status = still_render(s->renderer, scene, still_waits, &client, &png, &err);
+        s->rendered = seconds_now();
         pthread_mutex_unlock(&s->rendering);
     }
     spim_scene_destroy(scene);
@@ -162,6 +178,17 @@ int server_start(server *s, const char *address, int port)
     mg_set_websocket_handler(s->http, "**/socket$", NULL, converse, NULL, NULL, NULL);
     mg_get_server_ports(s->http, 1, &bound);
     return bound.port;
+}
+
+void server_expire(server *s)
+{
+    seats_expire(&s->seats);
+    if (pthread_mutex_trylock(&s->rendering)) return;
+    if (s->rendered > 0 && seconds_now() > s->rendered + voxels_kept) {
+        spim_renderer_reset(s->renderer);
+        s->rendered = 0;
+    }
+    pthread_mutex_unlock(&s->rendering);
 }
 
 void server_stop(server *s)

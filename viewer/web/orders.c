@@ -249,9 +249,10 @@ static bool save_picture(tab *t, json_t *order)
     session *s = t->session;
     int scale = 1;
     if (json_unpack(order, "{s?i}", "scale", &scale) || scale < 1 || scale > 8) return false;
-    if (!t->is_saving)
-        worker_add_task(s->worker, "the picture",
-                        (task){render_for_page, output_scene(s, scale), .user = t});
+    if (t->is_saving) return true;
+    spim_scene *scene = output_scene(s, scale);
+    worker_add_task(output_picture_worker(s, scene), "the picture",
+                    (task){render_for_page, scene, .user = t});
     t->is_saving = true;
     return true;
 }

@@ -262,7 +262,7 @@ static json_t *messages_of(session *s)
 static json_t *status_of(const tab *t)
 {
     const session *s = t->session;
-    const progress work = worker_progress(s->worker);
+    const progress work = worker_progress(session_worker_at_work(s));
     const phrase doing = phrase_of("%s %.0f%%", work.task, 100 * work.fraction);
     return json_pack("{ss? so ss ss ss sf sb sb sb sb sb}", "ruler",
                      s->tool == TOOL_RULER ? ruler_report(s).text : NULL, "pointer",

@@ -10,6 +10,33 @@
 #include "session/world.h"
 #include "web/view.h"
 
+/* With a legend, the margins grow for the overlays: by up to an em for each letter that the client
+ * gives. Type of the usual size takes only a share of the picture besides. */
+static double room_for_type(const spim_scene *scene, int channels, double side)
+{
+    enum { EMS_PER_CHANNEL = 4, OTHER_EMS = 16, USUAL_EMS_PER_SIDE = 40, LEAST_EM = 10 };
+    if (!option_is_set(scene, "channel-names") && option_number(scene, "color-bar") == 0) return 0;
+    double letters = 0;
+    const char *word;
+    for (const char *const *name = WORDS("text", "channel-names"); *name; name++)
+        for (int i = 0; (word = spim_scene_word(scene, *name, i)); i++)
+            letters += (double)strlen(word);
+    const double em = option_number(scene, "font-size");
+    return isnan(em) ? letters * fmax(side / USUAL_EMS_PER_SIDE, LEAST_EM)
+                     : em * (letters + EMS_PER_CHANNEL * channels + OTHER_EMS);
+}
+
+static void count_panels(const spim_scene *scene, int channels, double along[2])
+{
+    enum { MOST_IN_ONE_ROW = 4 };
+    const char *panels = spim_scene_word(scene, "panels", 0);
+    along[0] = along[1] = strcmp(panels, "ortho") == 0 ? 2 : 1;
+    if (strcmp(panels, "channels") != 0) return;
+    const double count = channels + 1, columns = option_number(scene, "columns");
+    along[0] = isnan(columns) && count > MOST_IN_ONE_ROW ? ceil(sqrt(count)) : fmin(columns, count);
+    along[1] = ceil(count / along[0]);
+}
+
 /* A scene without a size gets that of its box's outline, which a picture of one pixel tells. */
 static spim_status estimate_size(spim_renderer *renderer, const spim_scene *scene,
                                  const spim_render_params *params, double size[2], spim_error *err)
@@ -28,13 +55,15 @@ static spim_status estimate_size(spim_renderer *renderer, const spim_scene *scen
     if (isnan(pixel)) pixel = fmin(g->voxel_size[0], fmin(g->voxel_size[1], g->voxel_size[2]));
     option_numbers(scene, "margins", margins, 4);
     const char *panels = spim_scene_word(scene, "panels", 0);
-    const double abreast =
-        strcmp(panels, "none") == 0 ? 1 : ceil(sqrt(spim_frame_describe(frame)->channels + 1));
+    const int channels = spim_frame_describe(frame)->channels;
+    double along[2];
+    count_panels(scene, channels, along);
     for (int i = 0; i < 2; i++) {
         const double side = strcmp(panels, "ortho") == 0
                                 ? bounds_diagonal(box)
                                 : 2 * bounds_reach(box, direction_of(i ? g->down : g->right));
-        size[i] = abreast * (side / pixel + margins[i] + margins[i + 2]);
+        size[i] = along[i] * (side / pixel + margins[i] + margins[i + 2] +
+                              room_for_type(scene, channels, side / pixel));
     }
     spim_frame_destroy(frame);
     return SPIM_OK;
