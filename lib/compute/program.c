@@ -115,7 +115,7 @@ static spim_status find_program(spim_device *device, recipe what, struct spim_pr
     return SPIM_OK;
 }
 
-/* Only the number of arguments is essential. */
+/* A driver may keep the arguments' types to itself. */
 static cl_int read_declaration(spim_kernel *kernel)
 {
     cl_uint count = 0;
@@ -125,9 +125,10 @@ static cl_int read_declaration(spim_kernel *kernel)
         if (clGetKernelArgInfo(kernel->handle, i, CL_KERNEL_ARG_TYPE_NAME,
                                sizeof kernel->types[i] - 1, kernel->types[i], NULL))
             kernel->types[i][0] = '\0';
-    clGetKernelWorkGroupInfo(kernel->handle, kernel->device->facts.id, CL_KERNEL_WORK_GROUP_SIZE,
-                             sizeof kernel->largest_group, &kernel->largest_group, NULL);
-    return code;
+    if (code) return code;
+    return clGetKernelWorkGroupInfo(kernel->handle, kernel->device->facts.id,
+                                    CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->largest_group,
+                                    &kernel->largest_group, NULL);
 }
 
 static spim_status find_kernel(spim_device *device, struct spim_program *program, const char *name,

@@ -14,9 +14,9 @@ enum { MOST_WORDS = 64, PLAN_WORDS = 4 };
 
 static int run(int count, char **words)
 {
-    static const cli_command *const commands[] = {&cli_render, &cli_movie,   &cli_encode,
-                                                  &cli_mesh,   &cli_filter,  &cli_convert,
-                                                  &cli_info,   &cli_devices, NULL};
+    static const cli_command *const commands[] = {
+        &cli_render,  &cli_movie, &cli_encode,  &cli_mesh,   &cli_filter,
+        &cli_convert, &cli_info,  &cli_devices, &cli_stitch, NULL};
     for (const cli_command *const *command = commands; *command; command++) {
         if (strcmp((*command)->name, words[0]) != 0) continue;
         spim_error err;

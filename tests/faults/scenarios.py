@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from support import containers, czi, files, nd2, phantoms, vendor_files
+from support import containers, czi, files, mosaics, nd2, phantoms, vendor_files
 from support.paths import COMMAND
 
 STACK = np.stack([phantoms.blobs((6, 12, 14), seed, width=2) for seed in (1, 2)], 1)  # ZCYX
@@ -124,6 +124,11 @@ def write_annotations():
     )
 
 
+def write_tiles():
+    tiles, stage, _ = mosaics.mosaic(mosaics.texture((12, 48, 64)), (1, 2), overlap=0.4)
+    mosaics.write_listed(tiles, stage, "in.txt")
+
+
 SCENARIOS = {
     "render": Scenario(f"render in.tif --azimuth 30 {STILL}", faults=HOST + DEVICE),
     "exact": Scenario(
@@ -141,6 +146,22 @@ SCENARIOS = {
         "filter in.tif -f gaussian -f otsu -f label -o out.tif --overwrite --measure objects.csv",
         write_volume,
         HOST + DEVICE,
+    ),
+    "restore": Scenario(
+        "filter in.tif --voxel-size 0.3,0.3,1 -f destripe -o out.npy --overwrite"
+        " -f deconvolve:na=1:wavelength=0.5:iterations=2",
+        write_volume,
+        ("memory", "device-lost"),
+    ),
+    "split": Scenario(
+        "filter in.tif -f otsu -f fill-holes -f watershed --measure objects.csv",
+        write_volume,
+        ("memory", "device-lost"),
+    ),
+    "stitch": Scenario(
+        "stitch in.txt -o out.ome.tif --overwrite --report links.json",
+        write_tiles,
+        (*HOST, "device-lost"),
     ),
     "annotations": Scenario(
         "render in.tif --mode iso --points in.xml --tracks in.csv --swc in.swc -o out.png",
