@@ -1,8 +1,9 @@
 """Oclgrind interprets the kernels, and checks every access.
 
 It sees buffers, which start zeroed, and not the tiles and planes within them. The few lines that
-use AVX2 are replaced by their plain form. Uninitialised values are checked only as a GPU with
-buffers, and not in SHUFFLING: elsewhere that check crashes, or takes images for uninitialised.
+use AVX2 are replaced by their plain form. Uninitialised values take long, and are checked by
+./dev faults alone: as a GPU with buffers, and not in SHUFFLING, since elsewhere that check crashes,
+or takes images for uninitialised.
 """
 
 import os
@@ -16,6 +17,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from faults.sweep import ALL_FAULTS
 from support.filtering import Filters
 from support.kernel_tour import FILTERS, PICTURES, result_of
 from support.paths import BUILD, ROOT
@@ -69,12 +71,14 @@ def test_every_kernel_runs_without_a_fault(tmp_path, render_once, monkeypatch):
     run, launched = Filters(), {"cpu": set(), "gpu": set()}
     expected = {name: result_of(name, render_once, run) for name in PICTURES | FILTERS}
     run.close()
-    for device, form, names, checks, options in [
-        ("cpu", "buffer", [*PICTURES, *FILTERS], [], ""),
-        ("gpu", "image", [*without(PICTURES, ALIKE | {*SHUFFLING}), *SHUFFLING], [], ""),
-        ("gpu", "buffer", without(PICTURES, SHUFFLING), ["--uninitialized"], UNOPTIMISED),
-        ("gpu", "buffer", without(FILTERS, SHUFFLING), ["--uninitialized"], ""),
-    ]:
+    as_gpu = [*without(PICTURES, ALIKE | {*SHUFFLING}), *SHUFFLING, *without(FILTERS, SHUFFLING)]
+    tours = [("cpu", "buffer", [*PICTURES, *FILTERS], [], ""), ("gpu", "image", as_gpu, [], "")]
+    if ALL_FAULTS:
+        tours += [
+            ("gpu", "buffer", without(PICTURES, SHUFFLING), ["--uninitialized"], UNOPTIMISED),
+            ("gpu", "buffer", without(FILTERS, SHUFFLING), ["--uninitialized"], ""),
+        ]
+    for device, form, names, checks, options in tours:
         results, kernels = grind(tmp_path, device, form, names, *checks, options=options)
         launched[device] |= kernels
         for name in without(results, MISCOMPUTED):
