@@ -174,12 +174,13 @@ static spim_status gather_stats(description *file, spim_error *err)
     return status;
 }
 
+/* 0 for "all". */
 static int option_number(const spim_scene *scene, const char *name)
 {
     double number = 0;
     size_t count;
     spim_scene_get_numbers(scene, name, &number, 1, &count, NULL);
-    return (int)number;
+    return isnan(number) ? 0 : (int)number;
 }
 
 static spim_status info(const cli_arguments *arguments, spim_context *ctx, spim_error *err)
@@ -192,7 +193,7 @@ static spim_status info(const cli_arguments *arguments, spim_context *ctx, spim_
     spim_status status = cli_scene(arguments, &scene, err);
     if (status) goto done;
     /* It describes one tile of a mosaic. */
-    if (option_number(scene, "series") <= 0) status = spim_scene_set(scene, "series", "0", err);
+    if (!option_number(scene, "series")) status = spim_scene_set(scene, "series", "0", err);
     if (!status) status = spim_scene_open(ctx, scene, 0, &file.source, err);
     if (status) goto done;
     file.info = spim_source_describe(file.source);
