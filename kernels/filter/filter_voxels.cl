@@ -19,7 +19,7 @@ INLINE reals operate(int operation, reals a, reals b, REAL first, REAL second)
     case VOXEL_MIX: return first * a + second * b;
     case VOXEL_RESCALE: return (a - first) / second;
     case VOXEL_CLIP: return a < first ? first : a > second ? second : a;
-    case VOXEL_FLATTEN: return (b > 0) & IS_FINITE(b) ? a * (first / b) : a;
+    case VOXEL_FLATTEN: return ((b > 0) & IS_FINITE(b)) ? a * (first / b) : a;
     case VOXEL_FINITE: return IS_FINITE(a) ? first * a + second : 0;
     case VOXEL_ABOVE: return TRUTH(a > first);
     case VOXEL_DIFFERENT: return TRUTH(a != first);

@@ -111,7 +111,7 @@ class Timeless(TypedDict, total=False):
     label_overlay: bool | str | None
     """Draw the labels that filters make over the signal that they come from, not in its place."""
     tile_colors: bool | str | None
-    """In max and slice, give tiles that overlap other colours, so that a misfit shows double."""
+    """In max and slice, colour each tile unlike its neighbours, so that a misfit shows double."""
     background: Any
     """A name, #rrggbb or transparent."""
     bits: Literal["8", "16"] | Any

@@ -899,6 +899,30 @@ def deskew(
         labels (linear, nearest).
     channels: The channels to filter, by number or name; the others pass."""
 
+def destripe(
+    data: Any,
+    *,
+    axis: Literal["x", "y", "z"] | Any = ...,
+    scale: Any = ...,
+    dark: Any = ...,
+    stripes: Literal["auto", "dark", "both"] | Any = ...,
+    channels: Any = ...,
+    axes: str | None = ...,
+    spacing: Spacing = ...,
+    device: int | str | None = ...,
+    device_memory: int | str | None = ...,
+    progress: Progress | None = ...,
+) -> Any:
+    """Removes the shadows that run along the sheet, and keeps the specimen's own lines.
+
+    axis: The axis that the stripes run along (x, y, z). Default: x.
+    scale: For wide stripes: 1 finds those up to about 6 voxels wide, and N those N times as
+        wide. Default: 1.
+    dark: The camera's offset, which no shadow darkens; found from the data by default.
+    stripes: Whether they are only dark, or both dark and bright (auto, dark, both). Default:
+        auto.
+    channels: The channels to filter, by number or name; the others pass."""
+
 def flat_field(
     data: Any,
     *,
