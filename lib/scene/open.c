@@ -132,7 +132,8 @@ static spim_status open_filtered(spim_context *ctx, const spim_scene *scene, int
             SPIM_TRY(spim_input_open(ctx, scene, &scene->inputs[i], &params, &inputs[i], err));
     if (spim_scene_series_count(scene, index, inputs[index]) > 1 ||
         (spim_scene_asks_for_all_series(scene) && inputs[index]->placements))
-        return spim_inputs_open_fused(&(spim_inputs){.opened = NULL}, ctx, scene, inputs, index, out, err);
+        return spim_inputs_open_fused(&(spim_inputs){.opened = NULL}, ctx, scene, inputs, index,
+                                      out, err);
     const bool translates = spim_scene_has(scene, SPIM_OPT_TRANSLATE);
     if (!steps && !translates && !spim_scene_has(scene, SPIM_OPT_VOXEL_SIZE)) {
         *out = spim_source_hold(inputs[index]);
