@@ -47,9 +47,28 @@ static spim_status take_origin(spim_source *source, const double *origin_um, spi
     return SPIM_OK;
 }
 
+static spim_status take_map(spim_source *source, const double *rows, spim_error *err)
+{
+    spim_affine map;
+    bool is_usable = true;
+    for (int i = 0; i < 12; i++) {
+        (i % 4 < 3 ? &map.column[i % 4] : &map.shift)->at[i / 4] = rows[i];
+        is_usable &= fabs(rows[i]) <= 1e15;
+    }
+    if (!is_usable || !spim_affine_invert(&map, &(spim_affine){0}))
+        return spim_fail(err, SPIM_ERR_ARGUMENT,
+                         "the affine map of '%s' flattens it, or has a number beyond 1e15",
+                         source->name);
+    const spim_vec sides = spim_affine_sides(&map);
+    memcpy(source->info.voxel_size_um, sides.at, sizeof sides.at);
+    spim_source_place(source, map, SPIM_POSITION_STATED);
+    return SPIM_OK;
+}
+
 static spim_status annotate(spim_source *source, const spim_array *about, spim_error *err)
 {
     if (about->origin_um) SPIM_TRY(take_origin(source, about->origin_um, err));
+    if (about->world_from_voxel) SPIM_TRY(take_map(source, about->world_from_voxel, err));
     for (int64_t c = 0; c < source->info.shape.c; c++) {
         if (about->channel_names) spim_source_set_name(source, c, about->channel_names[c]);
         if (about->channel_colors) spim_source_set_color(source, c, about->channel_colors[c]);

@@ -75,7 +75,8 @@ spim_status spim_source_from_reader(const spim_reader *reader, spim_source **out
                         .channel_names = own.channel_names,
                         .channel_colors = own.channel_colors,
                         .times_s = own.times_s,
-                        .origin_um = own.origin_um};
+                        .origin_um = own.origin_um,
+                        .world_from_voxel = own.world_from_voxel};
     memcpy(about.voxel_size_um, own.voxel_size_um, sizeof about.voxel_size_um);
     SPIM_TRY(spim_source_create_given(&about, "reader", &ops, self, out, err));
 

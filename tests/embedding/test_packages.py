@@ -67,6 +67,7 @@ def test_pip_builds_a_wheel_from_a_git_url_that_outlives_it(
     renders_a_real_volume(python.with_name("spimray"))
     (package,) = tmp_path.glob("env/lib/*/site-packages/spimray")
     assert (package / "py.typed").exists() and (package / "lib/font-licence.txt").exists()
+    assert (package / "napari/napari.yaml").exists() and (package / "filters.pyi").exists()
     for part in ("bin/spimray-serve", "lib/spimray/libspimray-web.so"):
         if (BUILD / part).exists():
             assert f"libspimray.so.0 => {package}/" in run("ldd", package / part)

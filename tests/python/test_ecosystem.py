@@ -67,6 +67,19 @@ def test_a_source_of_a_path_pickles_with_its_options_and_filters(volume, tmp_pat
         pickle.dumps(spimray.Source(volume).filter("flip:axis=x"))
 
 
+def test_an_affine_map_places_an_array_as_napari_would(volume):
+    """Its z runs along the world's x, and its x backwards along z."""
+    affine = [[0, 0, -1, 50], [0, 2, 0, 7], [3, 0, 0, -4], [0, 0, 0, 1]]
+    source = spimray.Source(volume, affine=affine)
+    assert source.spacing == (3, 2, 1)
+    assert_allclose(source.affine, affine)
+    seen = spimray.render(source, pixel_size=1, interpolation="nearest").values[0]
+    assert_array_equal(seen[::2, 1::3], volume.max(2).T)
+    assert_allclose(spimray.Source(volume, spacing=2, origin=(0, 4, 6)).affine[:3, 3], (1, 5, 7))
+    with pytest.raises(spimray.ArgumentError, match="flattens"):
+        spimray.Source(volume, affine=np.diag([1, 0, 1, 1]))
+
+
 def test_progress_shows_a_bar_only_when_asked(volume, capsys):
     spimray.filter(volume, "flip:axis=x", progress=False)
     assert capsys.readouterr().err == ""

@@ -27,7 +27,7 @@ typedef struct {
     const char *const *channel_names;
     const uint32_t *channel_colors;
     const double *times_s;
-    const double *origin_um;
+    const double *origin_um, *world_from_voxel;
 } spim_reader;
 #define SPIM_READER(...) SPIM_PARAMS(spim_reader, __VA_ARGS__)
 

@@ -62,6 +62,9 @@ typedef struct {
     const uint32_t *channel_colors; /* 0xRRGGBB */
     const double *times_s;          /* on any clock; they may not fall */
     const double *origin_um;        /* NULL, or x, y, z of the outer corner of voxel 0; copied */
+    /* NULL, or in place of the origin three rows of four numbers, which take a point in voxels to
+     * µm. Voxel i spans [i, i + 1). They may turn, mirror and shear, and set the voxel size. */
+    const double *world_from_voxel;
 } spim_array;
 #define SPIM_ARRAY(...) SPIM_PARAMS(spim_array, __VA_ARGS__)
 
@@ -96,6 +99,19 @@ typedef struct {
 SPIM_API const spim_source_info *spim_source_describe(const spim_source *source);
 /* NULL past the last channel. */
 SPIM_API const spim_channel_info *spim_source_channel(const spim_source *source, int64_t channel);
+
+/* How a channel asks to be shown, for a program that draws it by other means. */
+typedef struct {
+    size_t struct_size;
+    /* As in spim_array, for the finest level at time point 0, and with the skew that the file
+     * states. Without a voxel size it counts in pixels. */
+    double world_from_voxel[12];
+    int32_t is_labels, is_inactive;
+} spim_display;
+
+/* The caller sets `display->struct_size`. */
+SPIM_API spim_status spim_source_display(const spim_source *source, int64_t channel,
+                                         spim_display *display, spim_error *err);
 
 /* The seconds from the first time point to this one; NaN if the source does not say. */
 SPIM_API double spim_source_time(const spim_source *source, int64_t time);

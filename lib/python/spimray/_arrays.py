@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from . import _library
 from ._axes import AXES, axes_of, is_picture
 from ._calls import Handle, Task, all_cancelled, encoded
-from ._coordinates import Coordinates, Spacing, corner, voxel_size
+from ._coordinates import Coordinates, Spacing, corner, rows_of, voxel_size
 from ._errors import ArgumentError
 from ._images import labelled
 from ._library import CONSTANTS, decoded, listed, spim
@@ -107,7 +107,7 @@ def _read_grid(array: Any, axes: str) -> tuple[int, ...]:
     return tuple(grid)
 
 
-def _computed(part: Any) -> NDArray[Any]:
+def computed(part: Any) -> NDArray[Any]:
     if hasattr(part, "__dask_graph__"):
         # We are called on every core already, and Dask would start a pool for each of our threads.
         scheduler = sys.modules["dask"].config.get("scheduler", None) or "synchronous"
@@ -152,6 +152,7 @@ class Voxels:
         spacing: Spacing,
         use: Use,
         origin: Sequence[float] | None = None,
+        affine: Any = None,
     ) -> None:
         self.given = as_array(data)
         self.array = _unwrapped(self.given)
@@ -165,7 +166,9 @@ class Voxels:
         )
         sizes = coordinates.voxel_size(spacing)
         self._fields: dict[str, Any] = {"shape": shape, "voxel_size_um": sizes}
-        if origin is not None:
+        if affine is not None:
+            self._fields["world_from_voxel"] = (c.c_double * 12)(*rows_of(affine).ravel().tolist())
+        elif origin is not None:
             self._fields["origin_um"] = (c.c_double * 3)(*corner(origin))
         elif sizes[0] and not any(voxel_size(spacing)):
             self._fields["origin_um"] = (c.c_double * 3)(*coordinates.origin(sizes))
@@ -254,7 +257,7 @@ class Voxels:
     def _copy(self, time: int, channel: int, box: Any, address: int) -> None:
         ranges: dict[str, int | slice] = {"T": time, "C": channel}
         ranges |= {axis: slice(box.start[i], box.stop[i]) for i, axis in enumerate("XYZ")}
-        part = self._converted(_computed(self.array[tuple(ranges[axis] for axis in self.axes)]))
+        part = self._converted(computed(self.array[tuple(ranges[axis] for axis in self.axes)]))
         spatial = [axis for axis in self.axes if axis in "ZYX"]
         part = part.transpose([spatial.index(axis) for axis in "ZYX" if axis in spatial])
         shape = [stop - start for start, stop in zip(box.start, box.stop)][::-1]

@@ -72,6 +72,25 @@ def corner(origin: Sequence[float]) -> tuple[float, ...]:
     return (*places[::-1].tolist(), 0.0)[:3]
 
 
+def rows_of(affine: Any) -> NDArray[np.float64]:
+    """The library's map, from one that takes the index (z, y, x, 1) to its voxel's centre."""
+    try:
+        matrix = np.asarray(affine, float)
+    except (TypeError, ValueError):
+        matrix = np.empty(0)
+    if matrix.shape != (4, 4) or matrix[3].tolist() != [0, 0, 0, 1]:
+        raise ArgumentError("affine= is not a 4 x 4 matrix that ends with the row 0, 0, 0, 1")
+    linear = matrix[2::-1, 2::-1]
+    return np.column_stack([linear, matrix[2::-1, 3] - linear.sum(1) / 2])
+
+
+def affine_of(rows: Sequence[float]) -> NDArray[np.float64]:
+    """The way back."""
+    given, matrix = np.reshape(rows, (3, 4))[::-1], np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = given[:, 2::-1], given[:, 3] + given[:, :3].sum(1) / 2
+    return matrix
+
+
 def lacks_dz(spacing: Spacing) -> bool:
     dx, _, dz = voxel_size(spacing)
     return dx > 0 and not dz

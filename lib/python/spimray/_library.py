@@ -70,6 +70,7 @@ _ANNOTATIONS = {
     "channel_colors": c.POINTER(c.c_uint32),
     "times_s": c.POINTER(Real),
     "origin_um": c.POINTER(Real),
+    "world_from_voxel": c.POINTER(Real),
 }
 
 # fmt: off
@@ -92,7 +93,9 @@ Table = _params("spim_table", rows=Long, names=Texts, columns=c.POINTER(Pointer)
 SourceInfo = _struct(
     "spim_source_info", name=Text, format=Text, shape=Axes, dtype=Int, voxel_size_um=Real * 3,
     level_count=Int, series_count=Int, time_interval_s=Real, origin_um=Real * 3)
-ChannelInfo = _struct("spim_channel_info", name=Text)
+ChannelInfo = _struct("spim_channel_info", name=Text, color=Text)
+Display = _params(
+    "spim_display", world_from_voxel=Real * 12, is_labels=Int, is_inactive=Int)
 ReadParams = _params("spim_read_params", time=Long, channel=Long, box=Box, **_PROGRESS)
 SaveParams = _params(
     "spim_save_params", **_PROGRESS, overwrite=c.c_int64, ome_zarr_version=Text, resume=c.c_int64)

@@ -15,7 +15,7 @@ from . import _library, _options, _storage
 from ._arrays import DTYPES, Use, Voxels, as_array
 from ._axes import AXES, named_axes
 from ._calls import FilePath, Handle, Progress, Task, call, encoded
-from ._coordinates import Spacing, lacks_dz, voxel_size, z_step
+from ._coordinates import Spacing, affine_of, lacks_dz, voxel_size, z_step
 from ._devices import claim_driver, context
 from ._errors import ArgumentError
 from ._library import decoded, listed, spim
@@ -40,8 +40,9 @@ class Source:
 
     `data` is a path or an array. An array is borrowed, not copied; its axes are YX or ZYX unless
     `axes` or the array names them. `spacing` is (dz, dy, dx) in µm, instead of the data's own. An
-    array's `origin` is the (z, y, x) of its first voxel's outer corner, in µm. A path takes the
-    options that choose what is read, such as `series` and `level`.
+    array's `origin` is the (z, y, x) of its first voxel's outer corner, in µm. In place of both,
+    its `affine` takes the index (z, y, x, 1) to that voxel's centre in µm, as in napari. A path
+    takes the options that choose what is read, such as `series` and `level`.
 
     A source of a path pickles as that path, with its options and filters.
     """
@@ -55,10 +56,13 @@ class Source:
         axes: str | None = None,
         spacing: Spacing = None,
         origin: Sequence[float] | None = None,
+        affine: Any = None,
         **options: Any,
     ) -> None:
-        if is_path(data) and origin is not None:
-            raise ArgumentError("origin= is for arrays; translate= moves a file")
+        if is_path(data) and (origin is not None or affine is not None):
+            raise ArgumentError("origin= and affine= are for arrays; translate= moves a file")
+        if affine is not None and (origin is not None or spacing is not None):
+            raise ArgumentError("affine= sets the spacing and the origin; give it alone")
         if is_path(data):
             self._open(data, {"input_axes": axes, "voxel_size": spacing, **options})
             self._remake = functools.partial(
@@ -69,7 +73,7 @@ class Source:
         elif options:
             raise ArgumentError(f"option '{next(iter(options))}' is for files, not for arrays")
         else:
-            self._borrow(Voxels(data, axes, spacing, Use.ANY, origin))
+            self._borrow(Voxels(data, axes, spacing, Use.ANY, origin, affine))
 
     def _begin(self, uses_device: bool = False) -> None:
         self._context, self._uses_device = context(None, None), uses_device
@@ -133,6 +137,17 @@ class Source:
         times = tuple(spim.source_time(self._handle, c.c_int64(t)) for t in range(count))
         return None if all(map(math.isnan, times)) else times
 
+    def _display(self, channel: int) -> Any:
+        display = _library.Display()
+        call(spim.source_display, self._handle, c.c_int64(channel), display)
+        return display
+
+    @property
+    def affine(self) -> NDArray[np.float64]:
+        """From an index (z, y, x, 1) of the finest level to that voxel's centre, with any stated
+        skew. In µm, or in pixels without a spacing."""
+        return affine_of(self._display(0).world_from_voxel)
+
     @property
     def _sides(self) -> dict[str, int]:
         return dict(zip(self.axes, self.shape))
@@ -169,7 +184,7 @@ class Source:
 
     def read(self, index: Any = ..., *, progress: Progress | None = None) -> Any:
         """The voxels at an index of integers and slices, as a new NumPy array."""
-        picks = dict(zip(self.axes, _picks(index, self.shape)))
+        picks = dict(zip(self.axes, picks_of(index, self.shape)))
         ranges = [_as_range(picks.get(axis, 0)) for axis in AXES]
         voxels = np.empty([len(span) for span in ranges], self.dtype)
         task = self._task(progress)
@@ -294,7 +309,7 @@ def _as_range(pick: range | int) -> range:
     return pick if isinstance(pick, range) else range(pick, pick + 1)
 
 
-def _picks(index: Any, shape: tuple[int, ...]) -> list[range | int]:
+def picks_of(index: Any, shape: tuple[int, ...]) -> list[range | int]:
     """What an index selects of each axis."""
     parts = list(index) if isinstance(index, tuple) else [index]
     parts = _options.with_ellipsis_filled(parts, len(shape))

@@ -1,0 +1,25 @@
+name: spimray
+display_name: spimray
+contributions:
+  commands:
+    - id: spimray.reader
+      python_name: spimray.napari._layers:reader_for
+      title: Open with spimray
+    - id: spimray.filter
+      python_name: spimray.napari._widgets:filter_widget
+      title: Filter with spimray
+    - id: spimray.render
+      python_name: spimray.napari._widgets:render_widget
+      title: Render with spimray
+  readers:
+    - command: spimray.reader
+      accepts_directories: true
+      filename_patterns:
+        ["*.tif", "*.tiff", "*.btf", "*.lsm", "*.stk", "*.czi", "*.nd2", "*.lif", "*.ims", "*.h5",
+         "*.xml", "*.zarr", "*.zip", "*.n5", "*.klb", "*.nrrd", "*.nhdr", "*.nii", "*.nii.gz",
+         "*.mrc", "*.dv", "*.raw", "*.txt"]
+  widgets:
+    - command: spimray.filter
+      display_name: Filter with spimray
+    - command: spimray.render
+      display_name: Render with spimray
