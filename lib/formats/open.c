@@ -121,25 +121,12 @@ static void warn_of_idle_options(const spim_shared_input *input, spim_logger *lo
                      names[i], input->path, input->row->name);
 }
 
-/* As far as the options of a camera reach. */
-#define REACH_UM 1e15
-static bool is_within_reach(spim_affine map)
-{
-
-    for (int axis = 0; axis < 3; axis++) {
-        const double side = spim_vec_length(map.column[axis]);
-        if (!(side >= 1 / REACH_UM && side <= REACH_UM)) return false;
-    }
-    spim_affine inverse;
-    return spim_affine_invert(&map, &inverse) && spim_vec_length(map.shift) <= REACH_UM;
-}
-
 static spim_status check_placements(const spim_source *source, spim_error *err)
 {
     const spim_axes shape = source->info.shape;
     for (int64_t i = 0; i < (source->placements ? shape.t * shape.c : 1); i++)
-        if (!is_within_reach(spim_source_placement(source, i / shape.c, i % shape.c)) ||
-            spim_vec_length(source->series_zero) > REACH_UM)
+        if (!spim_is_within_reach(spim_source_placement(source, i / shape.c, i % shape.c)) ||
+            spim_vec_length(source->series_zero) > SPIM_REACH_UM)
             return spim_fail(
                 err, SPIM_ERR_FORMAT,
                 "'%s' places its voxels beyond 1e15 µm, or scales them to more than that or "

@@ -39,7 +39,7 @@ static spim_status take_times(spim_source *source, const double *times_s, spim_e
 static spim_status take_origin(spim_source *source, const double *origin_um, spim_error *err)
 {
     const spim_vec corner = {{origin_um[0], origin_um[1], origin_um[2]}};
-    if (!(spim_vec_length(corner) <= 1e15))
+    if (!(spim_vec_length(corner) <= SPIM_REACH_UM))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "the origin of '%s' is not within 1e15 µm of 0; give one that is, or none",
                          source->name);
@@ -50,12 +50,8 @@ static spim_status take_origin(spim_source *source, const double *origin_um, spi
 static spim_status take_map(spim_source *source, const double *rows, spim_error *err)
 {
     spim_affine map;
-    bool is_usable = true;
-    for (int i = 0; i < 12; i++) {
-        (i % 4 < 3 ? &map.column[i % 4] : &map.shift)->at[i / 4] = rows[i];
-        is_usable &= fabs(rows[i]) <= 1e15;
-    }
-    if (!is_usable || !spim_affine_invert(&map, &(spim_affine){0}))
+    for (int i = 0; i < 12; i++) (i % 4 < 3 ? &map.column[i % 4] : &map.shift)->at[i / 4] = rows[i];
+    if (!spim_is_within_reach(map))
         return spim_fail(err, SPIM_ERR_ARGUMENT,
                          "the affine map of '%s' flattens it, or has a number beyond 1e15",
                          source->name);

@@ -23,6 +23,17 @@ void spim_source_set_origin(spim_source *source, spim_vec corner_um)
     note_origin(source);
 }
 
+bool spim_is_within_reach(spim_affine world_from_voxel)
+{
+    spim_affine inverse;
+    bool is_near = spim_affine_invert(&world_from_voxel, &inverse) &&
+                   spim_vec_length(world_from_voxel.shift) <= SPIM_REACH_UM;
+    for (int axis = 0; axis < 3; axis++)
+        is_near &= spim_vec_length(world_from_voxel.column[axis]) <= SPIM_REACH_UM &&
+                   spim_vec_length(inverse.column[axis]) <= SPIM_REACH_UM;
+    return is_near;
+}
+
 /* One that lies out of reach is kept, so that opening refuses it. */
 static bool is_usable(const spim_affine *map)
 {

@@ -160,6 +160,10 @@ void spim_source_set_proportions(spim_source *source, spim_vec sides);
 /* A voxel's sides: the stated ones, and the others as they are taken. */
 spim_vec spim_source_sides(const spim_source *source);
 
+#define SPIM_REACH_UM 1e15 /* as far as the options of a camera go */
+/* Whether a map leaves a voxel neither too far, too large, nor too thin in any direction. */
+bool spim_is_within_reach(spim_affine world_from_voxel);
+
 /* Stating a position. A reader calls one of these for level 0, before spim_source_set_levels, and
  * none if its file says nothing. It passes the file's own numbers, for each series its own, and
  * subtracts nothing. NaN, or a singular map, changes nothing. They keep info.origin_um true. */

@@ -68,7 +68,9 @@ def test_scale_offset_takes_no_values_wider_than_it_can_shift(replay):
     assert "it is not valid HDF5 scale-offset data" in opened(replay)
 
 
-@pytest.mark.parametrize("row", [[1.7e308, 0, 0, 0], [1e-200, 0, 0, 0], [1, 0, 0, 1e300]])
+@pytest.mark.parametrize(
+    "row", [[1.7e308, 0, 0, 0], [1e-200, 0, 0, 0], [1, 0, 0, 1e300], [1e-14, 1e3, 0, 0]]
+)
 @pytest.mark.parametrize("setup", [0, 1])
 def test_a_registration_out_of_reach_is_refused(replay, row, setup):
     containers.write_bdv("in.n5", {(0, 0): PLANE[None], (0, 1): PLANE[None]})
