@@ -97,6 +97,20 @@ def test_other_readers_see_the_position(spimray):
         assert_allclose(shift - np.divide(scale, 2), corner)
 
 
+def test_the_mirror_of_an_ome_zarr_is_a_step_after_the_sizes_of_its_levels(spimray):
+    directions = "space directions: (-1,0,0) (0,2,0) (0,0,-1)"
+    write_nrrd("a.nrrd", VOLUME, IN_UM, directions, "space origin: (10,20,30)")
+    spimray("convert", "a.nrrd", "-o", "a.zarr")
+    [pyramid] = files.read_json("a.zarr/.zattrs")["multiscales"]
+    [mirror] = pyramid["coordinateTransformations"]
+    assert len(pyramid["datasets"]) == 2 and mirror["scale"] == [1, 1, -1, 1, -1]
+    for index, level in enumerate(pyramid["datasets"]):
+        scale, shift = (np.array(step[step["type"]]) for step in level["coordinateTransformations"])
+        assert (scale > 0).all()
+        assert list(((shift - scale / 2) * mirror["scale"])[:1:-1]) == [10.5, 19, 30.5]
+        assert Source("a.zarr", level=index).origin == (10.5, 19, 30.5)
+
+
 def test_directions_turn_and_mirror_the_picture(render_once):
     write_nrrd("a.nrrd", VOLUME, "space directions: (0,1,0) (-1,0,0) (0,0,1)")
     assert_array_equal(render_once(os.path.abspath("a.nrrd")).values, VOLUME.max(0).T[:, ::-1])

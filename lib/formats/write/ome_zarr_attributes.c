@@ -20,7 +20,14 @@ static spim_vec translation_of(const spim_zarr_pyramid *self)
     return spim_vec_sub(centre, spim_affine_direction(&image->world_from_voxel, half));
 }
 
-/* Without a pixel size, lengths have no unit. A turn is only in the record. */
+/* -1 for an axis that runs backwards. A turn is only in the record. */
+static double sign_of(const spim_source *source, int axis)
+{
+    return spim_source_is_aligned(source) && source->world_from_voxel.column[axis].at[axis] < 0 ? -1
+                                                                                                : 1;
+}
+
+/* Without a pixel size, lengths have no unit. */
 static json_t *dataset_json(const spim_zarr_pyramid *self, int index)
 {
     const spim_source *source = self->source;
@@ -29,11 +36,9 @@ static json_t *dataset_json(const spim_zarr_pyramid *self, int index)
     const spim_vec sides = spim_source_sides(source), start = translation_of(self);
     double scale[3], shift[3];
     for (int axis = 0; axis < 3; axis++) {
-        const bool runs_back =
-            spim_source_is_aligned(source) && source->world_from_voxel.column[axis].at[axis] < 0;
-        const double step = (runs_back ? -unit : unit) * sides.at[axis];
+        const double step = unit * sides.at[axis];
         scale[axis] = step * factor[axis];
-        shift[axis] = step * (factor[axis] - 1) / 2 + unit * start.at[axis];
+        shift[axis] = step * (factor[axis] - 1) / 2 + sign_of(source, axis) * unit * start.at[axis];
     }
     return json_pack("{s:s, s:[{s:s, s:[f, f, f, f, f]}, {s:s, s:[f, f, f, f, f]}]}", "path",
                      spim_key_in("", "%d", index).text, "coordinateTransformations", "type",
@@ -62,9 +67,19 @@ static json_t *pyramid_json(const spim_zarr_pyramid *self)
     json_t *datasets = json_array();
     for (int i = 0; i < self->count; i++)
         datasets = spim_json_appended(datasets, dataset_json(self, i));
-    return json_pack("{s:s, s:s, s:o, s:o}", "name", "image", "type",
-                     memchr(self->picks, false, (size_t)info->shape.c) ? "mean" : "nearest", "axes",
-                     axes, "datasets", datasets);
+    json_t *pyramid =
+        json_pack("{s:s, s:s, s:o, s:o}", "name", "image", "type",
+                  memchr(self->picks, false, (size_t)info->shape.c) ? "mean" : "nearest", "axes",
+                  axes, "datasets", datasets);
+    /* A level's scale is a size, which must grow. So a mirror is a step that all levels share. */
+    const double x = sign_of(self->source, 0), y = sign_of(self->source, 1),
+                 z = sign_of(self->source, 2);
+    if (x + y + z == 3 || !json_object_set_new(pyramid, "coordinateTransformations",
+                                               json_pack("[{s:s, s:[f, f, f, f, f]}]", "type",
+                                                         "scale", "scale", 1.0, 1.0, z, y, x)))
+        return pyramid;
+    json_decref(pyramid);
+    return NULL;
 }
 
 /* The format demands a colour and a window. The reader must know those that are made up, so that
