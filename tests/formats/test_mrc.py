@@ -3,6 +3,7 @@
 import gzip
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import pytest
 
@@ -52,6 +53,13 @@ def test_permuted_axes_keep_their_order_and_get_their_place(spimray):
     assert spimray.json("info", "a")["origin_um"] == [1.5 * 1, 2.5 * 2, 0.5 * 4]
 
 
+@pytest.mark.parametrize("origin", [0, 3])
+def test_the_origin_is_the_first_voxels_centre(spimray, origin):
+    fields = {28: ("3i", 1, 1, 1), 40: ("3f", 1e4, 2e4, 4e4), 196: ("f", origin * 1e4)}
+    spimray("convert", write_mrc("a", VOLUME, 6, fields), "-o", "a.nii")
+    assert list(nibabel.load("a.nii").affine[:3, 3]) == [origin, 0, 0]
+
+
 @pytest.mark.parametrize("order, dtype", [("CTZ", "<u2"), ("TZC", ">u2"), ("TCZ", "<u2")])
 def test_deltavision_has_channels_times_and_a_stage(spimray, order, dtype):
     write_deltavision("a", DATA.astype(dtype), order, [1, 3, 9.5], [525, 632])
@@ -59,6 +67,19 @@ def test_deltavision_has_channels_times_and_a_stage(spimray, order, dtype):
     assert (source.format, source.voxel_size) == ("deltavision", (0.1, 0.1, 0.3))
     assert (source.names, source.times()) == (["525 nm", "632 nm"], [0, 2, 8.5])
     assert spimray.json("info", "a")["origin_um"] == [100, -200, 30]
+
+
+def test_deltavision_positions_are_not_passed_off_as_planes_or_times():
+    marks = {96: ("h", -16224), 160: ("h", 100), 208: ("6s", b"")}
+    assert_refused(write_mrc("a", VOLUME, 6, marks | {880: ("i", 2)}), "in panels")
+    assert not assert_reads(write_mrc("a", VOLUME, 6, marks | {880: ("4s", b"Text")}), VOLUME).said
+    marks |= {40: ("3f", 0.1, 0.1, 0.3), 128: ("2h", 0, 5), 180: ("h", 2)}
+    for moved in (0.05, 80):
+        stage = np.float32([[0, z, 100, 200 + moved * (z // 2), 30 + z] for z in range(4)])
+        source = assert_reads(
+            write_mrc("a", VOLUME, 6, marks, stage.tobytes()), VOLUME.reshape(2, 1, 2, 5, 6)
+        )
+        assert ("may be positions" in source.said) == (moved == 80)
 
 
 def test_a_truncated_file_gives_its_whole_planes_and_odd_ones_are_refused():

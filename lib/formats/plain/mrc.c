@@ -12,7 +12,8 @@
 enum { SIZES = 0, MODE = 12, STARTS = 16, SAMPLES = 28, CELL = 40, ANGLES = 52, AXES = 64 };
 enum { LEAST = 76, SPACE_GROUP = 88, EXTENDED = 92, IMOD = 152, ORIGIN = 196, MAP = 208 };
 enum { DV_MARK = 96, DV_INTEGERS = 128, DV_TIMES = 180, DV_ORDER = 182, DV_CHANNELS = 196 };
-enum { HEADER_BYTES = 1024, RGB = 16 };
+enum { DV_KIND = 160, DV_PANELS = 880 };
+enum { HEADER_BYTES = 1024, RGB = 16, DV_WITH_PANELS = 100 };
 
 typedef struct {
     const char *bytes;
@@ -83,13 +84,21 @@ static spim_status find_dims(header self, const char *path, spim_dims *dims, spi
     const int64_t sections = integer(self, SIZES, 2);
     int64_t times = 1, channels = 1, order = 0;
     if (is_deltavision(self)) {
-        times = spim_max(short_integer(self, DV_TIMES, 0), 1);
+        times = spim_max(short_integer(self, DV_TIMES, 0) & UINT16_MAX, 1);
         channels = spim_max(short_integer(self, DV_CHANNELS, 0), 1);
-        order = short_integer(self, DV_ORDER, 0);
+        order = short_integer(self, DV_ORDER, 0) & UINT16_MAX;
+        /* Programs that know no panels may have put a title in the place of their count. */
+        const int64_t panels =
+            short_integer(self, DV_KIND, 0) == DV_WITH_PANELS ? integer(self, DV_PANELS, 0) : 0;
+        if ((panels > 1 && panels <= sections) || order >= SPIM_COUNT(orders))
+            return spim_fail(err, SPIM_ERR_FORMAT,
+                             "'%s' has its sections in panels, which spimray does not read; "
+                             "convert it with 'bfconvert IN OUT.ome.tif'",
+                             path);
     } else if (integer(self, SPACE_GROUP, 0) > 400 && integer(self, SAMPLES, 2) > 0) {
         times = spim_max(sections / integer(self, SAMPLES, 2), 1); /* a stack of volumes */
     }
-    if (sections % (times * channels) || order < 0 || order >= SPIM_COUNT(orders))
+    if (sections % (times * channels))
         return spim_fail(
             err, SPIM_ERR_FORMAT,
             "'%s' is damaged: its %d sections do not make %d time points of %d channels", path,
@@ -141,9 +150,8 @@ static void place_in_cell(header self, spim_source *source)
     if (integer(self, IMOD, 0) == 0x444F4D49 && !(integer(self, IMOD, 1) & 4))
         map.shift = spim_vec_scale(map.shift, -1); /* IMOD's origin is where 0 lies in the volume */
     if (spim_vec_length(map.shift) == 0) map.shift = spim_affine_direction(&map, start);
-    const bool is_stated = spim_vec_length(map.shift) > 0;
-    spim_source_place(source, is_stated ? spim_affine_from_centres(map) : map,
-                      is_stated ? SPIM_POSITION_STATED : SPIM_POSITION_NONE);
+    spim_source_place(source, spim_affine_from_centres(map),
+                      spim_vec_length(map.shift) > 0 ? SPIM_POSITION_STATED : SPIM_POSITION_NONE);
 }
 
 /* Each section has some integers, and then floats: a light reading, the seconds, and the stage. */
@@ -164,6 +172,8 @@ static spim_status read_sections(header self, const spim_plain_array *array,
                                    err));
     const header each = {all.data, self.big_endian};
     spim_stamps stamps = {0};
+    spim_vec start = {{0}};
+    bool moves = false;
     spim_status status = SPIM_OK;
     for (size_t t = 0; t < (size_t)shape.t && first + t * step + 20 <= all.size && !status; t++) {
         const size_t at = first + t * step;
@@ -171,8 +181,16 @@ static spim_status read_sections(header self, const spim_plain_array *array,
         spim_vec stage;
         for (int axis = 0; axis < 3; axis++)
             stage.at[axis] = spim_as_written(real(each, at, 2 + axis));
-        if (!t && spim_vec_length(stage) > 0) spim_source_set_origin(source, stage);
+        if (!t) start = stage;
+        moves |= hypot(stage.at[0] - start.at[0], stage.at[1] - start.at[1]) >
+                 source->info.voxel_size_um[0];
     }
+    if (spim_vec_length(start) > 0) spim_source_set_origin(source, start);
+    if (moves)
+        spim_log(request->logger, SPIM_LOG_WARNING,
+                 "the stage moves between the time points of '%s', so they may be positions; "
+                 "'bfconvert IN OUT.ome.tif' makes series of those",
+                 request->path);
     if (!status) status = spim_source_set_times(source, &stamps, err);
     free(stamps.items);
     free(all.data);

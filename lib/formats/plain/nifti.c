@@ -135,7 +135,7 @@ static bool is_as_recorded(const spim_affine *map, const json_t *rows)
 }
 
 /* Other programs keep the record when they move a volume, so the header has the last word. A volume
- * without a position was written with its corner at 0, or if it was a Zarr, its first centre. */
+ * without a position was written with its corner at 0, or, from Zarr or MRC, its first centre. */
 static void reconcile(json_t *record, spim_affine map, spim_source *source)
 {
     const json_t *rows = json_array_get(json_object_get(record, "placements"), 0);
