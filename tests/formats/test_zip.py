@@ -57,3 +57,6 @@ def test_damage_and_other_archives_are_errors():
     ]:
         Path("b.zip").write_bytes(changed)
         assert_refused("b.zip", saying)
+    for name in "ab":
+        containers.write_zarr(f"two/{name}.zarr", VOLUME, VOLUME.shape)
+    assert_refused(zipped("two"), "holds several Zarrs")

@@ -98,25 +98,33 @@ static spim_status list_members(spim_zip *zip, spim_error *err)
     return SPIM_OK;
 }
 
-/* The store starts where the outermost metadata is. */
-static spim_status find_root(spim_zip *zip, spim_error *err)
+static bool is_metadata(const member *own)
 {
     static const char *const markers[] = {"zarr.json", ".zgroup", ".zarray", ".zattrs"};
+    for (int i = 0; i < SPIM_COUNT(markers); i++)
+        if (strcmp(spim_path_name(own->name), markers[i]) == 0) return true;
+    return false;
+}
+
+/* The store starts where the outermost metadata is, and has all the rest within it. */
+static spim_status find_root(spim_zip *zip, spim_error *err)
+{
     const char *root = NULL;
     int64_t shortest = sizeof zip->root.text;
-    for (int64_t index = 0; index < zip->count; index++) {
-        const member *each = &zip->members[index];
-        const char *name = spim_path_name(each->name);
-        for (int i = 0; i < SPIM_COUNT(markers) && name - each->name < shortest; i++)
-            if (strcmp(name, markers[i]) == 0) {
-                root = each->name;
-                shortest = name - root;
-            }
+    for (int64_t i = 0; i < zip->count; i++) {
+        const char *name = zip->members[i].name;
+        if (spim_path_name(name) - name >= shortest || !is_metadata(&zip->members[i])) continue;
+        root = name;
+        shortest = spim_path_name(name) - name;
     }
-    if (!root)
+    bool is_alone = root;
+    for (int64_t i = 0; is_alone && i < zip->count; i++)
+        is_alone = strncmp(zip->members[i].name, root, (size_t)shortest) == 0 ||
+                   !is_metadata(&zip->members[i]);
+    if (!is_alone)
         return spim_fail(err, SPIM_ERR_FORMAT,
-                         "'%s' is a ZIP file that holds no Zarr; unpack it with 'unzip'",
-                         zip->file->path);
+                         "'%s' is a ZIP file that holds %s; unpack it with 'unzip'",
+                         zip->file->path, root ? "several Zarrs" : "no Zarr");
     zip->root = spim_key_in("", "%.*s", (int)shortest, root);
     return SPIM_OK;
 }
