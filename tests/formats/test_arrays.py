@@ -114,8 +114,11 @@ def test_nrrd_finds_its_voxels():
         {"data_file": "voxels/é.raw", "line_skip": 2, "byte_skip": 3},
         {"datafile": "voxels/é.raw", "byteskip": -1},
         {"data_file": "voxels/a.gz", "encoding": "gz", "line_skip": 1, "byte_skip": 3},
+        {"data_file": "voxels/a.gz", "encoding": "gz", "line_skip": 1, "byte_skip": -1},
+        {"data_file": "voxels/é.raw", "byte_skip": 11, "type": "UInt16"},
     ):
         assert_reads(write_nrrd("a.nhdr", **fields), VOLUME)
+    assert_refused(write_nrrd("a.nrrd", b"123" + data[:-9], byte_skip=-1), "should end in")
     assert_refused(write_nrrd("a.nhdr", data_file="gone.raw"), "gone.raw")
     assert_refused(write_nrrd("a.nrrd", b"1 2 3", encoding="ascii"), "'ascii'")
 
@@ -131,6 +134,21 @@ def test_nrrd_axes_and_spacing(render_once):
     spot = np.pad([[[9]]], [(2, 2), (3, 3), (4, 4)]).astype("u2")
     assert Source(write_nrrd("a.nrrd", spot.tobytes(), spacings="2 2 8")).voxel_size == (0, 0, 0)
     assert_allclose(lit_point(render_once, "a.nrrd"), (4.5, 3.5, 10), atol=0.05)
+
+
+def test_nrrd_has_a_list_of_colour_volumes():
+    data = phantoms.noise((2, *VOLUME.shape, 3))
+    write_nrrd(
+        "a.nrrd", data.tobytes(), sizes="3 9 7 5 2", kinds="RGB-color space space space list"
+    )
+    assert_reads("a.nrrd", np.moveaxis(data, 4, 1))
+
+
+@pytest.mark.parametrize(("space", "x"), [("RAS", 9), ("left-anterior-superior", -9)])
+def test_a_left_handed_nrrd_space_is_mirrored(space, x):
+    how = {"space_directions": "(2,0,0) (0,2,0) (0,0,2)", "space_origin": "(10,20,30)"}
+    write_nrrd("a.nrrd", VOLUME.tobytes(), space=space, space_units="um um um", **how)
+    assert Source("a.nrrd").origin == (x, 19, 29)
 
 
 def test_a_long_gzip_stream_is_read_in_any_order_and_up_to_a_cut():

@@ -42,6 +42,12 @@ def test_zarr_3_refuses_an_extension_that_it_does_not_know(member):
     assert_refused(write_zarr_3("c/0/0/0", **{member: extension}), f"the '{member}' of")
 
 
+@pytest.mark.parametrize("fill", [0, -1e-6, 0.3337, 65504, "-Infinity", "NaN"])
+def test_the_fill_value_of_half_floats_is_the_nearest(fill):
+    containers.zarr_header("a.zarr", (2, 2), (2, 2), "<f2", fill_value=fill)
+    assert_reads("a.zarr", np.full((2, 2), float(fill), "f2").astype("f4"))
+
+
 def test_ngff_axes_are_known_by_their_types_and_have_any_unit():
     axes = [("w", "time", "centisecond"), ("phase", "angle", "m")]
     axes += [("c", "space", "attometer"), ("b", "space", "foot"), ("a", "space", "kilometer")]
@@ -53,13 +59,46 @@ def test_ngff_axes_are_known_by_their_types_and_have_any_unit():
     assert_reads("b.zarr", VOLUME[:, None])
 
 
-def test_an_ngff_transformation_that_is_not_read_gets_a_warning():
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"coordinateTransformations": [{"type": "scale", "path": "sizes"}]},
+        {"coordinateTransformations": [{"type": "scale", "scale": [9, 9]}]},
+        {"coordinateSystems": [{"name": "stage"}]},
+    ],
+)
+def test_an_ngff_transformation_that_is_not_read_gets_a_warning(change):
     write_ome_zarr("a.zarr", [VOLUME], SPACE, [([1, 1, 1], None)])
     assert "transformation" not in Source("a.zarr").said
     about = files.read_json("a.zarr/.zattrs")
-    about["multiscales"][0]["coordinateTransformations"] = [{"type": "scale", "path": "sizes"}]
+    about["multiscales"][0] |= change
     put("a.zarr/.zattrs", about)
-    assert "transformation" in Source("a.zarr").said
+    source = Source("a.zarr")
+    assert "transformation" in source.said and source.voxel_size == (1, 1, 1)
+
+
+def test_ngff_axes_that_do_not_fit_their_array_are_refused():
+    write_ome_zarr("a.zarr", [VOLUME], [("c", "channel"), *SPACE], [([1, 4, 2, 2], None)])
+    assert_refused("a.zarr", "has 3 dimensions, but its group lists 4 axes")
+    assert_reads("a.zarr", VOLUME, dataset="level0")
+
+
+@pytest.mark.parametrize(
+    ("names", "order"),
+    [
+        ("y x band", "YXC"),
+        ("x y z rgb", "XYZC"),
+        ("c k j i", "CZYX"),
+        ("view z y x", "TZYX"),
+        ("t c z", "ZYX"),
+    ],
+)
+def test_the_axes_that_an_array_names_hold_beside_those_that_it_does_not(names, order):
+    data = phantoms.noise((2, 3, 4, 5)[: len(order)])
+    containers.write_zarr("a.zarr", data, data.shape)
+    put("a.zarr/.zattrs", {"_ARRAY_DIMENSIONS": names.split()})
+    expected = Source("a.zarr", input_axes=order).read()
+    assert f"taking them as {order}" in assert_reads("a.zarr", expected).said
 
 
 @pytest.mark.parametrize("order", ["xyz", "zyx"])
@@ -150,6 +189,13 @@ def test_a_bdv_tile_that_is_left_out_keeps_its_number_and_takes_no_room(spimray,
     assert_reads(xml, VOLUME + 2, series=2)
     spimray("convert", xml, "--series", "all", "-o", "all.npy")
     assert_array_equal(np.load("all.npy"), np.dstack([VOLUME + setup for setup in there]))
+
+
+@pytest.mark.parametrize("pattern", ["5-0:2", "5, 1-3:2, 3"])
+def test_bdv_time_points_run_by_their_ids_however_they_are_listed(pattern):
+    data = phantoms.noise((3, 1, *VOLUME.shape))
+    write_bdv("a.h5", {(1 + 2 * t, 0): data[t, 0] for t in range(3)})
+    assert_reads(bdv_xml("a.h5", [{}], pattern, {}), data)
 
 
 @pytest.mark.parametrize("more", [(1, 0, 0), (0, 0, 2)])

@@ -68,8 +68,6 @@ static spim_status group_setups(spim_bdv *bdv, const char *path, spim_error *err
 static spim_status spread_times(spim_bdv *bdv, const spim_open_request *request, spim_error *err)
 {
     const int64_t count = bdv->time_count;
-    for (int64_t t = 1; t < count; t++)
-        if (bdv->times[t] <= bdv->times[t - 1]) return SPIM_OK;
     if (count < 3) return SPIM_OK;
     double *ids = malloc((size_t)count * sizeof *ids);
     int64_t *places = malloc((size_t)count * sizeof *places);

@@ -62,6 +62,8 @@ spim_status spim_bdv_read_xml(const char *path, spim_bdv *bdv, char **container,
 /* The same for a document, wherever its images are. */
 spim_status spim_bdv_read_document(const spim_xml *root, const char *path, spim_bdv *bdv,
                                    spim_error *err);
+/* Sorts the time points by their ids, and keeps each once. */
+void spim_bdv_order_times(spim_bdv *bdv);
 /* NULL if the XML says nothing of it. */
 const spim_bdv_view *spim_bdv_find_view(const spim_bdv *bdv, int setup, int time);
 

@@ -158,25 +158,16 @@ static spim_status list_numbered(spim_tree *tree, const char *group, const char 
     return status;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return *(const int *)a - *(const int *)b;
-}
-
 /* N5 has the time points within the setups, any of which may lack some. */
 static spim_status list_times(spim_bdv *bdv, const int *setups, int64_t count, spim_error *err)
 {
     spim_tree *tree = bdv->tree;
-    if (!is_n5(tree)) return list_numbered(tree, "", "t", &bdv->times, &bdv->time_count, err);
-    for (int64_t i = 0; i < count && spim_tree_may_look_for(tree, i * bdv->time_count); i++) {
-        SPIM_TRY(list_numbered(tree, setup_path(tree, setups[i]).text, "timepoint", &bdv->times,
-                               &bdv->time_count, err));
-        if (!bdv->time_count) continue;
-        qsort(bdv->times, (size_t)bdv->time_count, sizeof *bdv->times, compare_ids);
-        int64_t kept = 1;
-        for (int64_t t = 1; t < bdv->time_count; t++)
-            if (bdv->times[t] != bdv->times[kept - 1]) bdv->times[kept++] = bdv->times[t];
-        bdv->time_count = kept;
+    const bool is_nested = is_n5(tree);
+    for (int64_t i = 0;
+         i < (is_nested ? count : 1) && spim_tree_may_look_for(tree, i * bdv->time_count); i++) {
+        SPIM_TRY(list_numbered(tree, is_nested ? setup_path(tree, setups[i]).text : "",
+                               is_nested ? "timepoint" : "t", &bdv->times, &bdv->time_count, err));
+        spim_bdv_order_times(bdv);
     }
     return SPIM_OK;
 }

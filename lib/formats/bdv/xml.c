@@ -58,12 +58,12 @@ static spim_status read_setups(const spim_xml *setups, spim_bdv *bdv, spim_error
 static spim_status add_times(spim_bdv *bdv, const char *path, double first, double last,
                              double step, spim_error *err)
 {
-    if (!(first >= 0 && last < INT32_MAX && step >= 1) ||
+    if (!(first >= 0 && first <= last && last < INT32_MAX && step >= 1) ||
         (last - first) / step + (double)bdv->time_count >= SPIM_BDV_MOST_TIMES)
         return spim_fail(err, SPIM_ERR_FORMAT,
                          "the time points of '%s' are invalid, or more than %d", path,
                          SPIM_BDV_MOST_TIMES);
-    for (int64_t time = (int64_t)fmin(first, INT32_MAX); (double)time <= last;
+    for (int64_t time = (int64_t)first; (double)time <= last;
          time += (int64_t)fmin(step, INT32_MAX)) {
         SPIM_TRY(SPIM_RESERVE(bdv->times, bdv->time_capacity, bdv->time_count, err));
         bdv->times[bdv->time_count++] = (int)time;
@@ -71,7 +71,22 @@ static spim_status add_times(spim_bdv *bdv, const char *path, double first, doub
     return SPIM_OK;
 }
 
-/* A range, a list, or a pattern such as "0, 3, 10-50:5". */
+static int compare_ids(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+void spim_bdv_order_times(spim_bdv *bdv)
+{
+    if (!bdv->time_count) return;
+    qsort(bdv->times, (size_t)bdv->time_count, sizeof *bdv->times, compare_ids);
+    int64_t kept = 1;
+    for (int64_t t = 1; t < bdv->time_count; t++)
+        if (bdv->times[t] != bdv->times[kept - 1]) bdv->times[kept++] = bdv->times[t];
+    bdv->time_count = kept;
+}
+
+/* A range, a list, or a pattern such as "0, 3, 10-50:5, 70-60". */
 static spim_status read_times(const spim_xml *times, const char *path, spim_bdv *bdv,
                               spim_error *err)
 {
@@ -90,9 +105,12 @@ static spim_status read_times(const spim_xml *times, const char *path, spim_bdv 
         spim_format(item, sizeof item, "%.*s", (int)spim_size_min(length, sizeof item), next);
         double ends[3] = {0, 0, 1};
         int count = spim_numbers_in(item, '.', ends, 3);
-        if (count) SPIM_TRY(add_times(bdv, path, ends[0], ends[count > 1], ends[2], err));
+        const double other = ends[count > 1],
+                     least = other < ends[0] ? other + fmod(ends[0] - other, ends[2]) : ends[0];
+        if (count) SPIM_TRY(add_times(bdv, path, least, fmax(ends[0], other), ends[2], err));
         next += length + (next[length] != '\0');
     }
+    spim_bdv_order_times(bdv);
     return bdv->time_count ? SPIM_OK : add_times(bdv, path, 0, 0, 1, err);
 }
 

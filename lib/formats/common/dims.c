@@ -83,33 +83,60 @@ static spim_status take_users(spim_dims *dims, const spim_open_request *request,
         request->input->input_axes, request->path, sizes);
 }
 
+static bool is_letter(char letter)
+{
+    return letter && strchr("TCZYX", letter);
+}
+
 static bool are_stated(const spim_dims *dims)
 {
     for (int dim = 0; dim < dims->rank; dim++) {
         char letter = dims->letters[dim];
-        bool known = letter && strchr("TCZYX", letter) && spim_dims_find(dims, letter) == dim;
+        bool known = is_letter(letter) && spim_dims_find(dims, letter) == dim;
         if (!known && dims->size[dim] > 1) return false;
     }
     return spim_dims_find(dims, 'X') >= 0 && spim_dims_find(dims, 'Y') >= 0;
+}
+
+/* Gives the letters that are free to the dimensions that have none, or that of a faster one. One
+ * within a row is never space. False if too few are free. */
+static bool fill_in(spim_dims *dims)
+{
+    char *letters = dims->letters;
+    for (int dim = dims->rank - 1; dim >= 0; dim--) {
+        if (is_letter(letters[dim]) &&
+            !memchr(letters + dim + 1, letters[dim], (size_t)(dims->rank - 1 - dim)))
+            continue;
+        letters[dim] = '?';
+        const char *free = dims->rank == 4 && !dim ? "XYZTC" : "XYZCT";
+        if (memchr(letters, 'X', (size_t)dim)) free = "CTZ";
+        while (*free && spim_dims_find(dims, *free) >= 0) free++;
+        if (*free) letters[dim] = *free;
+        if (!*free && dims->size[dim] != 1) return false;
+    }
+    return dims->rank > 0;
 }
 
 spim_status spim_dims_settle(spim_dims *dims, const spim_open_request *request, spim_error *err)
 {
     if (request->input->input_axes) return take_users(dims, request, err);
     if (are_stated(dims)) return SPIM_OK;
-    static const char *const usual[] = {"", "X", "YX", "ZYX", "TZYX", "TCZYX"};
-    int named = (int)spim_min(dims->rank, 5), extra = dims->rank - named;
-    bool fits = named > 0;
-    for (int dim = 0; dim < extra; dim++) fits &= dims->size[dim] == 1;
+    bool names_some = false;
+    for (int dim = 0; dim < dims->rank; dim++) names_some |= is_letter(dims->letters[dim]);
+    bool fits = fill_in(dims) && are_stated(dims);
+    if (!fits) {
+        memset(dims->letters, '?', (size_t)dims->rank);
+        fits = fill_in(dims);
+    }
     if (!fits)
         return spim_fail(err, SPIM_ERR_FORMAT,
                          "'%s' has %d dimensions; a volume has 1 to 5, so save a part of it",
                          request->path, dims->rank);
-    memset(dims->letters, '?', (size_t)extra);
-    memcpy(dims->letters + extra, usual[named], (size_t)named + 1);
-    if (named > 3)
+    dims->letters[dims->rank] = '\0';
+    if (names_some || dims->rank > 3)
         spim_log(request->logger, SPIM_LOG_NOTE,
-                 "'%s' does not name its axes; taking them as %s (--input-axes sets them)",
-                 request->path, usual[named]);
+                 "'%s' does not name %sits axes; taking them as %s (--input-axes sets them)",
+                 request->path, names_some ? "all " : "",
+                 dims->letters + strspn(dims->letters, "?"));
     return SPIM_OK;
 }

@@ -18,7 +18,7 @@ char spim_axis_letter(const char *name);
 /* Parses --input-axes, as in TZC or T4Z3C. A size that is not given is 0. */
 spim_status spim_dims_parse(const char *text, spim_dims *dims, spim_error *err);
 
-/* Settles the letters: by --input-axes, else those that the file has set, else by the rank. */
+/* Settles the letters: by --input-axes, else those that the file has set, and the usual others. */
 spim_status spim_dims_settle(spim_dims *dims, const spim_open_request *request, spim_error *err);
 
 /* The dimension with that letter, or -1. */

@@ -15,6 +15,7 @@ typedef enum {
     KINDS,
     SPACINGS,
     UNITS,
+    SPACE,
     DIRECTIONS,
     SPACE_UNITS,
     ORIGIN,
@@ -37,9 +38,9 @@ typedef struct {
 static void take_field(header *self, char *line)
 {
     static const char *const names[FIELDS] = {
-        "type",    "sizes",           "encoding",   "endian",      "kinds",    "spacings",
-        "units",   "spacedirections", "spaceunits", "spaceorigin", "axismins", "axismaxs",
-        "centers", "centerings",      "datafile",   "lineskip",    "byteskip"};
+        "type",     "sizes",   "encoding",        "endian",     "kinds",       "spacings",
+        "units",    "space",   "spacedirections", "spaceunits", "spaceorigin", "axismins",
+        "axismaxs", "centers", "centerings",      "datafile",   "lineskip",    "byteskip"};
     char *value = line, *name = spim_split(&value, ':'), *to = name;
     for (const char *from = name; *from; from++)
         if (*from != ' ') *to++ = *from;
@@ -83,10 +84,10 @@ static spim_stored_type type_named(const char *name)
     } sizes[] = {{"64", 8},   {"long", 8}, {"double", 8}, {"16", 2},   {"short", 2},
                  {"char", 1}, {"8", 1},    {"int", 4},    {"float", 4}};
     spim_stored_type type = {'i'};
-    if (*name == 'u') type.kind = 'u';
-    if (*name == 'f' || *name == 'd') type.kind = 'f';
+    if (*name == 'u' || *name == 'U') type.kind = 'u';
+    if (spim_contains_word(name, "float") || spim_same_word(name, "double")) type.kind = 'f';
     for (int i = 0; i < SPIM_COUNT(sizes) && !type.size; i++)
-        if (strstr(name, sizes[i].part)) type.size = sizes[i].size;
+        if (spim_contains_word(name, sizes[i].part)) type.size = sizes[i].size;
     return type;
 }
 
@@ -157,7 +158,15 @@ static course course_of(const header *self, const spim_dims *dims, char letter)
     return own;
 }
 
-/* The world's axes are the file's, whatever part of a patient it says that they point to. */
+static bool is_left_handed(const header *self)
+{
+    const spim_phrase space = item_at(self->fields[SPACE], 0);
+    return spim_contains_word(space.text, "left-anterior") ||
+           spim_contains_word(space.text, "left-handed") || spim_contains_word(space.text, "LAS");
+}
+
+/* The world's axes are the file's, whatever part of a patient it says that they point to. But the
+ * world is right-handed, so a left-handed space has its x reversed. */
 static void place(const header *self, const course courses[3], spim_source *source)
 {
     const bool is_calibrated = spim_source_is_calibrated(source);
@@ -187,12 +196,38 @@ static void place(const header *self, const course courses[3], spim_source *sour
     if (courses[2].step == 0 && spim_vec_length(courses[0].direction) > 0)
         map.column[2] = spim_vec_scale(spim_vec_unit(spim_vec_cross(map.column[0], map.column[1])),
                                        sides.at[2]);
+    const spim_affine mirror = spim_affine_scaling((spim_vec){{-1, 1, 1}});
+    if (is_left_handed(self)) map = spim_affine_compose(&mirror, &map);
     spim_source_place(source, has_origin ? spim_affine_from_centres(map) : map,
                       has_origin || has_start ? SPIM_POSITION_STATED : SPIM_POSITION_NONE);
 }
 
+/* The voxels end the file, or its decoded stream. */
+static spim_status skip_to_last(const spim_file *file, spim_shared_input *input,
+                                spim_plain_array *array, spim_error *err)
+{
+    uint64_t all = (uint64_t)array->type.size, held = file->size - array->offset;
+    for (int dim = 0; dim < array->dims.rank; dim++)
+        all = spim_size_mul(all, (uint64_t)array->dims.size[dim]);
+    if (array->is_gzip) {
+        spim_gzip *gzip;
+        held = UINT64_MAX;
+        const spim_status status = spim_gzip_open(file, array->offset, input, &held, &gzip, err);
+        spim_gzip_close(gzip);
+        SPIM_TRY(status);
+    }
+    if (held < all)
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "'%s' is truncated or wrongly described: it should end in %s of voxels, "
+                         "but has %s",
+                         array->path, spim_bytes_phrase(all).text, spim_bytes_phrase(held).text);
+    *(array->is_gzip ? &array->skipped : &array->offset) += held - all;
+    return SPIM_OK;
+}
+
 /* Moves the array's offset past the lines and bytes that the header says to skip. */
-static spim_status skip_to_data(const header *self, spim_plain_array *array, spim_error *err)
+static spim_status skip_to_data(const header *self, spim_shared_input *input,
+                                spim_plain_array *array, spim_error *err)
 {
     double lines = spim_stated_number(self->fields[LINE_SKIP], 0);
     const double bytes = fmin(spim_stated_number(self->fields[BYTE_SKIP], 0), 1e18);
@@ -206,13 +241,10 @@ static spim_status skip_to_data(const header *self, spim_plain_array *array, spi
                                      &text, err);
     for (size_t i = 0; i < text.size && lines >= 1; i++, array->offset++)
         lines -= text.data[i] == '\n';
-    uint64_t all = (uint64_t)array->type.size;
-    for (int dim = 0; dim < array->dims.rank; dim++)
-        all = spim_size_mul(all, (uint64_t)array->dims.size[dim]);
     if (bytes >= 0)
         *(array->is_gzip ? &array->skipped : &array->offset) += (uint64_t)bytes;
-    else if (!array->is_gzip && all <= file->size)
-        array->offset = file->size - all;
+    else if (!status)
+        status = skip_to_last(file, input, array, err);
     free(text.data);
     spim_file_close(file);
     return status;
@@ -241,7 +273,7 @@ static spim_status describe(const header *self, const spim_open_request *request
                          request->path);
     array->offset = name ? 0 : self->end;
     SPIM_TRY(read_dims(self, request, &array->dims, err));
-    return skip_to_data(self, array, err);
+    return skip_to_data(self, request->input, array, err);
 }
 
 static spim_status open_described(const header *self, spim_plain_array *array,

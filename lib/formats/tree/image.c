@@ -30,6 +30,19 @@ static spim_level level_of(const spim_tree_image *image, int index, const spim_d
     return level;
 }
 
+static spim_status settle_axes(const spim_tree_image *image, spim_chunked *finest,
+                               const spim_open_request *request, spim_error *err)
+{
+    const int named = (int)strlen(image->letters);
+    if (named && named != finest->dims.rank)
+        return spim_fail(
+            err, SPIM_ERR_FORMAT,
+            "'%s' has %d dimensions, but its group lists %d axes; --dataset opens the array alone",
+            finest->name.text, finest->dims.rank, named);
+    if (named) memcpy(finest->dims.letters, image->letters, sizeof image->letters);
+    return spim_dims_settle(&finest->dims, request, err);
+}
+
 /* Keeps the array of the level that is asked for. A pyramid ends at its first missing level. */
 static spim_status measure_levels(spim_tree *tree, const spim_tree_image *image,
                                   const spim_open_request *request, spim_level *levels, int *count,
@@ -46,8 +59,7 @@ static spim_status measure_levels(spim_tree *tree, const spim_tree_image *image,
         }
         if (status) return spim_fail(err, status, "%s", why.message);
         if (!*count) {
-            if (*image->letters) memcpy(array->dims.letters, image->letters, sizeof image->letters);
-            status = spim_dims_settle(&array->dims, request, err);
+            status = settle_axes(image, array, request, err);
             finest = array->dims;
         }
         bool belongs = !status && array->dims.rank == finest.rank;
@@ -108,8 +120,8 @@ spim_status spim_tree_image_open(spim_tree *tree, const spim_tree_image *image,
     if (image->has_unread_step)
         spim_log(
             request->logger, SPIM_LOG_WARNING,
-            "'%s' has a coordinate transformation other than a scale or a translation, which is "
-            "passed over, so its size, place or orientation may be wrong",
+            "'%s' has a coordinate system, or a transformation other than a scale or a translation "
+            "of all its axes. That is passed over, so its size, place or orientation may be wrong",
             request->path);
     spim_key chunk;
     if (tree->store &&

@@ -34,9 +34,13 @@ static bool transform(const json_t *holder, bool is_reversed, spim_tree_image *i
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i), *scale = json_object_get(step, "scale"),
                      *move = json_object_get(step, "translation");
+        if (strcmp(spim_json_word(step, "type"), "identity") == 0) continue;
+        const size_t count = json_array_size(scale ? scale : move);
+        if (!count || (*image->letters && count != strlen(image->letters))) {
+            image->has_unread_step = true;
+            continue;
+        }
         moves |= json_array_size(move) > 0;
-        image->has_unread_step |=
-            !scale && !move && strcmp(spim_json_word(step, "type"), "identity") != 0;
         for (size_t dim = 0; dim < SPIM_MAX_RANK; dim++) {
             level->translation[dim] += json_number_value(item_for(move, dim, is_reversed));
             if (dim >= json_array_size(scale)) continue;
@@ -107,6 +111,7 @@ spim_status spim_ome_zarr_read(const spim_tree *tree, const char *path, const js
                          tree->path);
     const bool is_reversed = lists_x_first(tree, json_object_get(pyramid, "axes"));
     read_axes(json_object_get(pyramid, "axes"), is_reversed, image);
+    image->has_unread_step = json_object_get(pyramid, "coordinateSystems"); /* of version 0.6 */
     for (int i = 0; i < image->count; i++) {
         const json_t *dataset = json_array_get(datasets, (size_t)i);
         image->levels[i].path = spim_key_in(path, "%s", spim_json_word(dataset, "path"));

@@ -38,9 +38,9 @@ static uint64_t fill_bits(const json_t *fill, spim_stored_type type)
     memcpy(&narrow, &(float){(float)value}, sizeof narrow);
     if (type.size != 2) return type.size == 8 ? wide : narrow;
     /* A half has 5 bits of exponent and 10 of fraction. */
-    int64_t half = (int64_t)((narrow & 0x7FFFFFFF) >> 13) - (112 << 10);
-    return (narrow >> 16 & 0x8000) |
-           (isnan(value) ? 0x7E00 : (uint64_t)spim_clamp(half, 0, 0x7C00));
+    const int exponent = (int)spim_clamp(ilogb(value), -14, 16);
+    const double half = rint(ldexp(fabs(value), 10 - exponent)) + 1024 * (exponent + 14);
+    return (narrow >> 16 & 0x8000) | (isnan(value) ? 0x7E00 : (uint64_t)fmin(half, 0x7C00));
 }
 
 static void set_fill(spim_chunked *array, const json_t *fill)
