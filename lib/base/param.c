@@ -258,6 +258,12 @@ spim_status spim_value_copy(const spim_value *value, spim_value *copy, spim_erro
     return SPIM_OK;
 }
 
+spim_status spim_value_replace(const spim_value *value, spim_value *copy, spim_error *err)
+{
+    spim_value_clear(copy);
+    return spim_value_copy(value, copy, err);
+}
+
 void spim_value_clear(spim_value *value)
 {
     for (int i = 0; i < value->count; i++) free(value->atoms[i].word);

@@ -91,6 +91,8 @@ spim_status spim_value_check(const spim_value *value, const spim_param *param, s
 char *spim_value_text(const spim_value *value, const spim_param *param);
 
 spim_status spim_value_copy(const spim_value *value, spim_value *copy, spim_error *err);
+/* The same, into a value that may hold something. */
+spim_status spim_value_replace(const spim_value *value, spim_value *copy, spim_error *err);
 void spim_value_clear(spim_value *value);
 
 #endif

@@ -95,7 +95,7 @@ static spim_status write_table(const spim_fft *fft, int axis, spim_error *err)
         const int64_t radix = (int64_t)(radices & 255), span = block / radix;
         for (int64_t i = span; i < block; i++) {
             const int64_t turns = i / span * (i % span);
-            const double angle = -2 * M_PI * (double)turns / (double)block;
+            const double angle = -2 * SPIM_PI * (double)turns / (double)block;
             *next++ = (float)cos(angle);
             *next++ = (float)sin(angle);
         }

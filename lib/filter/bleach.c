@@ -5,6 +5,7 @@
 #include "filter/correcting.h"
 #include "filter/padding.h"
 #include "filter/pooling.h"
+#include "math/sorting.h"
 #include "source/dtype.h"
 
 typedef struct {
@@ -35,9 +36,7 @@ static blocks blocks_of(spim_node *node)
     blocks self = {node, {1, 1, 1}, {node->size[0], node->size[1], node->size[2]}};
     while (spim_size_product(self.counts) >
            (spim_size_product(self.sides) < QUIET_VOXELS ? ENOUGH_BLOCKS : MOST_BLOCKS)) {
-        int longest = 0;
-        for (int axis = 1; axis < 3; axis++)
-            if (self.counts[axis] > self.counts[longest]) longest = axis;
+        const int longest = spim_longest_axis(self.counts);
         self.sides[longest] *= 2;
         self.counts[longest] = spim_ceil_div(self.counts[longest], 2);
     }
@@ -82,12 +81,6 @@ static double voxels_in(const blocks *self, int64_t index)
     return voxels;
 }
 
-static int rising(const void *first, const void *second)
-{
-    const double *a = first, *b = second;
-    return (*a > *b) - (*a < *b);
-}
-
 /* How far those of some sorted values on one side of the middle lie from it. */
 static double spread_of(const double *sorted, int64_t count, bool is_above)
 {
@@ -112,7 +105,7 @@ static brightness brightness_of_blocks(blocks self, const brightness *first)
         means[valid++] = means[i];
     }
     if (!valid) return (brightness){NAN, NAN};
-    qsort(means, (size_t)valid, sizeof *means, rising);
+    spim_sort_doubles(means, (size_t)valid);
     const double noise = spread_of(means, valid, false);
     const bool is_sparse = first ? first->is_sparse : spread_of(means, valid, true) > 4 * noise;
     const double limit = is_sparse ? means[valid / 2] + 3 * noise : sum / voxels;

@@ -6,7 +6,7 @@
 #include "filter/window.h"
 #include "math/polytope.h"
 
-bool spim_run_meets_padding(const spim_run *run, const spim_padding *padding, spim_box box)
+static bool meets_padding(const spim_run *run, const spim_padding *padding, spim_box box)
 {
     return spim_padding_meets(padding, run->time, run->channel, box);
 }
@@ -38,7 +38,7 @@ spim_tile spim_tile_blanked(spim_run *run, spim_tile tile, const spim_padding *p
                             double value)
 {
     for (int64_t i = 0; i < padding->count; i++) {
-        if (!spim_run_meets_padding(run, &(spim_padding){&padding->pads[i], 1}, tile.box)) continue;
+        if (!meets_padding(run, &(spim_padding){&padding->pads[i], 1}, tile.box)) continue;
         tile = spim_tile_to_change(run, tile);
         fill_pad(run, tile, &padding->pads[i], value);
     }
@@ -54,8 +54,7 @@ static spim_tile data_mask(spim_run *run, const spim_padding *padding, spim_box 
 
 spim_tile spim_tile_of_data(spim_run *run, const spim_padding *padding, spim_box box)
 {
-    return spim_run_meets_padding(run, padding, box) ? data_mask(run, padding, box)
-                                                     : (spim_tile){0};
+    return meets_padding(run, padding, box) ? data_mask(run, padding, box) : (spim_tile){0};
 }
 
 static spim_tile compute_blanked(spim_run *run, const spim_node *node, spim_box box)
@@ -101,7 +100,7 @@ static spim_tile compute_data_mask(spim_run *run, const spim_node *node, spim_bo
 static spim_tile compute_mirrored(spim_run *run, const spim_node *node, spim_box box)
 {
     const mirroring *self = node->state;
-    if (!spim_run_meets_padding(run, &self->padding, box)) return spim_pull(run, node->input, box);
+    if (!meets_padding(run, &self->padding, box)) return spim_pull(run, node->input, box);
     const spim_box wide = spim_box_meet(
         spim_box_padded(box, self->axis, 2 * self->reach, 2 * self->reach), spim_node_box(node));
     spim_work work = {SPIM_KEYS_PROGRAM, "mirror", .visits = 8, .is_along_z = self->axis == 2,

@@ -7,7 +7,6 @@
 
 /* padding.c */
 
-bool spim_run_meets_padding(const spim_run *run, const spim_padding *padding, spim_box box);
 /* Takes a tile, and gives it with the nearest value that its type holds in the padding. */
 spim_tile spim_tile_blanked(spim_run *run, spim_tile tile, const spim_padding *padding,
                             double value);

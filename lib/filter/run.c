@@ -31,10 +31,7 @@ int64_t spim_tile_offset(spim_tile tile, const int64_t voxel[3])
 spim_tile spim_tile_shifted(spim_tile tile, const int64_t by[3])
 {
     tile.place.start -= spim_tile_offset(tile, by) - tile.place.start;
-    for (int axis = 0; axis < 3; axis++) {
-        tile.box.start[axis] += by[axis];
-        tile.box.stop[axis] += by[axis];
-    }
+    tile.box = spim_box_moved(tile.box, by);
     return tile;
 }
 

@@ -138,8 +138,7 @@ spim_status spim_keyframe_take(spim_keyframe *key, const spim_scene *scene, spim
                                spim_error *err)
 {
     key->states[id] = true;
-    spim_value_clear(&key->values->values[id]);
-    return spim_value_copy(&scene->values[id], &key->values->values[id], err);
+    return spim_scene_take(key->values, scene, id, err);
 }
 
 spim_status spim_keyframes_add(spim_keyframes *keyframes, int64_t frame, const spim_scene *scene,

@@ -50,8 +50,7 @@ static spim_status take_window(const spim_movie_plan *plan, spim_scene *scene, s
 {
     const spim_value *chosen = spim_movie_plan_window(plan, scene);
     if (!chosen || spim_keyframes_drive(plan->keyframes, SPIM_OPT_WINDOW)) return SPIM_OK;
-    spim_value_clear(&scene->values[SPIM_OPT_WINDOW]);
-    return spim_value_copy(chosen, &scene->values[SPIM_OPT_WINDOW], err);
+    return spim_value_replace(chosen, &scene->values[SPIM_OPT_WINDOW], err);
 }
 
 spim_status spim_movie_plan_scene(const spim_movie_plan *plan, int64_t frame, spim_scene **out,

@@ -3,6 +3,7 @@
 
 #include "base/growing.h"
 #include "job/movie_plan.h"
+#include "math/sorting.h"
 #include "render/render.h"
 
 enum { SAMPLES = SPIM_WINDOW_SAMPLES };
@@ -22,13 +23,6 @@ static spim_render_params *render_params(const spim_movie_plan *plan, spim_rende
     *params = *SPIM_RENDER_PARAMS(.progress = plan->params.progress,
                                   .progress_user = plan->params.progress_user);
     return params;
-}
-
-static spim_status copy_option(spim_scene *to, const spim_scene *from, spim_option_id id,
-                               spim_error *err)
-{
-    spim_value_clear(&to->values[id]);
-    return spim_value_copy(&from->values[id], &to->values[id], err);
 }
 
 const spim_value *spim_movie_plan_window(const spim_movie_plan *plan, const spim_scene *scene)
@@ -70,8 +64,8 @@ static bool depends_on_camera(const spim_scene *scene)
 static spim_status prepare(const sampling *self, spim_scene *scene, spim_error *err)
 {
     const spim_movie_plan *plan = self->plan;
-    SPIM_TRY(copy_option(scene, plan->scene, SPIM_OPT_WINDOW, err));
-    SPIM_TRY(copy_option(scene, self->model, SPIM_OPT_MODE, err));
+    SPIM_TRY(spim_scene_take(scene, plan->scene, SPIM_OPT_WINDOW, err));
+    SPIM_TRY(spim_scene_take(scene, self->model, SPIM_OPT_MODE, err));
     if (!spim_keyframes_drive(plan->keyframes, SPIM_OPT_CROP)) return SPIM_OK;
     double ends[3][2];
     for (int axis = 0; axis < 3; axis++) {
@@ -125,16 +119,11 @@ static spim_status take_sample(void *user, size_t index, const spim_scene *settl
     return status;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static spim_status agree(sampling *self, spim_error *err)
 {
     double windows[2 * SPIM_MAX_SHOWN];
     for (int i = 0; i < 2 * self->channels; i++)
-        qsort(self->ends[i], (size_t)self->count, sizeof(double), ascending);
+        spim_sort_doubles(self->ends[i], (size_t)self->count);
     for (int i = 0; i < 2 * self->channels; i += 2) {
         double low = self->ends[i][(self->count - 1) / 2];
         const double *top = &self->ends[i + 1][self->count - 1];
@@ -173,8 +162,7 @@ static spim_status sample_frames(spim_movie_plan *plan, const spim_scene *model,
 static spim_status take_window(void *user, size_t index, const spim_scene *settled, spim_error *err)
 {
     (void)index;
-    spim_value_clear(user);
-    return spim_value_copy(&settled->values[SPIM_OPT_WINDOW], user, err);
+    return spim_value_replace(&settled->values[SPIM_OPT_WINDOW], user, err);
 }
 
 /* A keyframe's percentiles are those of its own scene, and its automatic window is the movie's. */
@@ -228,10 +216,7 @@ spim_status spim_movie_plan_choose_windows(spim_movie_plan *plan, spim_error *er
     bool for_more = spim_scene_number(plan->scene, SPIM_OPT_EXACT, 0) == 0 &&
                     (plan->params.resume || spim_keyframes_drive(plan->keyframes, SPIM_OPT_CROP));
     if (for_window || for_more) SPIM_TRY(sample_modes(plan, for_window, err));
-    if (plan->mode_count) {
-        spim_value *window = &plan->scene->values[SPIM_OPT_WINDOW];
-        spim_value_clear(window);
-        SPIM_TRY(spim_value_copy(&plan->by_mode->window, window, err));
-    }
+    spim_value *window = &plan->scene->values[SPIM_OPT_WINDOW];
+    if (plan->mode_count) SPIM_TRY(spim_value_replace(&plan->by_mode->window, window, err));
     return spim_movie_plan_settle(plan, fill_levels, err);
 }

@@ -33,19 +33,13 @@ spim_status spim_resume_begin(spim_resumption *self, spim_error *err)
     return SPIM_IN_ERROR_SCOPE(find_change(self, err), err);
 }
 
-static bool copy_option(spim_scene *to, const spim_scene *from, spim_option_id id)
-{
-    spim_value_clear(&to->values[id]);
-    return !spim_value_copy(&from->values[id], &to->values[id], NULL);
-}
-
 /* Spells the scene as a rendered frame does: with its resolution, and each channel's window. */
 static bool resolve(const spim_movie_plan *plan, spim_scene *scene, const spim_scene *stored)
 {
     static const spim_option_id resolution[] = {SPIM_OPT_REDUCE, SPIM_OPT_LEVEL};
     for (int i = 0; i < SPIM_COUNT(resolution); i++)
         if ((plan->sample || !spim_scene_has(scene, resolution[i])) &&
-            !copy_option(scene, plan->sample ? plan->sample : stored, resolution[i]))
+            spim_scene_take(scene, plan->sample ? plan->sample : stored, resolution[i], NULL))
             return false;
 
     spim_render_desc desc;

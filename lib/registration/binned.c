@@ -41,16 +41,6 @@ static void fill_margins(float *row, int64_t width)
     }
 }
 
-static void blank_padding(const spim_padding *padding, spim_box box, int64_t y, int64_t z,
-                          float *row)
-{
-    for (int64_t i = 0; i < padding->count; i++) {
-        int64_t span[2] = {box.start[0], box.stop[0]};
-        if (!spim_pad_span(&padding->pads[i], y, z, span)) continue;
-        for (int64_t x = span[0]; x < span[1]; x++) row[x - box.start[0]] = NAN;
-    }
-}
-
 static void add_row_of_bins(const reading *self, int64_t y, int64_t z)
 {
     const spim_binned *into = self->into;
@@ -81,7 +71,8 @@ static spim_status add_piece(const reading *self, spim_box piece, void *voxels, 
             spim_row_to_float(source->info.dtype,
                               spim_block_row(block, y - piece.start[1], z - piece.start[2]),
                               self->row, width);
-            blank_padding(&padding, piece, y, z, self->row);
+            spim_padding_blank_floats(&padding, region.time, region.channel,
+                                      (const int64_t[]){piece.start[0], y, z}, self->row, width);
             fill_margins(self->row, width);
             add_dimming_hot_pixels(self->summed, self->row, width);
             if (y + 1 == piece.stop[1] || (y + 1 - self->box.start[1]) % self->into->bin[1] == 0)

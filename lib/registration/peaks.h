@@ -3,6 +3,7 @@
 #define SPIM_REGISTRATION_PEAKS_H
 
 #include "registration/shift.h"
+#include "source/boxes.h"
 #include "source/tiling.h"
 
 enum { SPIM_MOST_PEAKS = 6, SPIM_PATCH_VOXELS = 1 << 17 };
@@ -34,20 +35,5 @@ typedef struct {
 spim_status spim_peaks_search(const spim_overlap_part *part, spim_peak peaks[SPIM_MOST_PEAKS],
                               int *count, spim_error *err);
 spim_status spim_peak_refine(const spim_overlap_part *part, spim_peak *peak, spim_error *err);
-
-static inline spim_box spim_box_moved(spim_box box, const int64_t way[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        box.start[axis] += way[axis];
-        box.stop[axis] += way[axis];
-    }
-    return box;
-}
-
-static inline int spim_longest_axis(const int64_t sides[3])
-{
-    const int across = sides[1] > sides[0];
-    return sides[2] > sides[across] ? 2 : across;
-}
 
 #endif

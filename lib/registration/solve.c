@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "math/sorting.h"
+
 /* One coordinate: x[to] - x[from] should be `way`. */
 typedef struct {
     int64_t from, to;
@@ -87,11 +89,6 @@ static void solve(const system_of_links *self, bool weighs)
                   link->measured.grade == SPIM_MATCH_FOUND ? misfit(self, link, 2) : 0);
 }
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Of the links that fit far worse than most, the one to doubt first; or NULL. All links of one loop
  * fit alike, so a low correlation and a long shift count against a link too. */
 static spim_link *worst_link(const system_of_links *self)
@@ -100,7 +97,7 @@ static spim_link *worst_link(const system_of_links *self)
     for (int64_t i = 0; i < self->link_count; i++)
         if (spim_link_is_used(&self->links[i])) self->residuals[used++] = self->links[i].residual;
     if (!used) return NULL;
-    qsort(self->residuals, (size_t)used, sizeof *self->residuals, rising);
+    spim_sort_doubles(self->residuals, (size_t)used);
     const double largest = self->residuals[used - 1];
     if (largest <= fmin(fmax(3 * self->residuals[used / 2], 0.75), 1.5)) return NULL;
     spim_link *worst = NULL;

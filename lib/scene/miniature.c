@@ -13,10 +13,7 @@ spim_status spim_scene_miniature(const spim_scene *scene, const spim_render_desc
     /* With a step that is steep enough for texture units. */
     static const uint8_t voxels[SIDE][SIDE][SIDE * sizeof(double)] = {{{0x40, 0x40, 0x40, 0x40}}};
     SPIM_TRY(spim_scene_create(out, err));
-    for (int i = 0; i < SPIM_COUNT(kept); i++) {
-        spim_value_clear(&(*out)->values[kept[i]]);
-        SPIM_TRY(spim_value_copy(&scene->values[kept[i]], &(*out)->values[kept[i]], err));
-    }
+    for (int i = 0; i < SPIM_COUNT(kept); i++) SPIM_TRY(spim_scene_take(*out, scene, kept[i], err));
     SPIM_TRY(spim_scene_set(*out, "mode", desc->channels->mode->name, err));
     spim_source *source;
     SPIM_TRY(spim_source_from_array(SPIM_ARRAY(.data = voxels,

@@ -36,6 +36,13 @@ struct spim_scene {
 spim_status spim_scene_store(spim_scene *scene, spim_option_id id, spim_value *value,
                              spim_status status, spim_error *err);
 
+/* Copies another scene's value of an option, unchecked. */
+static inline spim_status spim_scene_take(spim_scene *scene, const spim_scene *from,
+                                          spim_option_id id, spim_error *err)
+{
+    return spim_value_replace(&from->values[id], &scene->values[id], err);
+}
+
 static inline bool spim_scene_has(const spim_scene *scene, spim_option_id id)
 {
     return scene->values[id].count > 0;

@@ -45,6 +45,22 @@ static inline bool spim_box_holds(spim_box outer, spim_box inner)
     return spim_box_equal(spim_box_meet(outer, inner), inner);
 }
 
+static inline spim_box spim_box_moved(spim_box box, const int64_t way[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.start[axis] += way[axis];
+        box.stop[axis] += way[axis];
+    }
+    return box;
+}
+
+/* The first of them, if several are as long. */
+static inline int spim_longest_axis(const int64_t sides[3])
+{
+    const int across = sides[1] > sides[0];
+    return sides[2] > sides[across] ? 2 : across;
+}
+
 /* `box` with a margin on every side, as far as `limit` allows. */
 static inline spim_box spim_box_grown(spim_box box, const int64_t margin[3], spim_box limit)
 {

@@ -132,3 +132,15 @@ void spim_padding_blank(const spim_padding *padding, int64_t time, int64_t chann
         for (int64_t x = span[0]; x < span[1]; x++) values[x - start[0]] = NAN;
     }
 }
+
+void spim_padding_blank_floats(const spim_padding *padding, int64_t time, int64_t channel,
+                               const int64_t start[3], float *values, int64_t count)
+{
+    for (int64_t i = 0; i < padding->count; i++) {
+        int64_t span[2] = {start[0], start[0] + count};
+        if (!spim_pad_applies(&padding->pads[i], time, channel) ||
+            !spim_pad_span(&padding->pads[i], start[1], start[2], span))
+            continue;
+        for (int64_t x = span[0]; x < span[1]; x++) values[x - start[0]] = NAN;
+    }
+}

@@ -52,5 +52,7 @@ spim_status spim_padding_select(const spim_padding *padding, int64_t time, int64
 /* Makes the padding NaN among `count` values of a row, the first of which is the voxel `start`. */
 void spim_padding_blank(const spim_padding *padding, int64_t time, int64_t channel,
                         const int64_t start[3], double *values, int64_t count);
+void spim_padding_blank_floats(const spim_padding *padding, int64_t time, int64_t channel,
+                               const int64_t start[3], float *values, int64_t count);
 
 #endif

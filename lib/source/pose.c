@@ -17,7 +17,7 @@ spim_pose spim_pose_of(const spim_source *source)
     return pose;
 }
 
-spim_bounds spim_pose_bounds(const spim_pose *pose)
+static spim_bounds bounds_of(const spim_pose *pose)
 {
     return spim_bounds_join_mapped(spim_bounds_empty(), &pose->map,
                                    (spim_bounds){.high = pose->size});
@@ -60,7 +60,7 @@ bool spim_pose_holds(const spim_pose *outer, const spim_pose *inner)
 
 bool spim_poses_overlap(const spim_pose *a, const spim_pose *b)
 {
-    return !spim_bounds_are_empty(spim_bounds_meet(spim_pose_bounds(a), spim_pose_bounds(b)));
+    return !spim_bounds_are_empty(spim_bounds_meet(bounds_of(a), bounds_of(b)));
 }
 
 static void set_sides(spim_pose *pose, spim_vec sides, bool are_um)
@@ -164,7 +164,7 @@ void spim_pose_calibrate(spim_pose *pose, const spim_pose *model)
 
 static void move_corner_to(spim_pose *pose, const spim_pose *other)
 {
-    const spim_vec way = spim_vec_sub(spim_pose_bounds(other).low, spim_pose_bounds(pose).low);
+    const spim_vec way = spim_vec_sub(bounds_of(other).low, bounds_of(pose).low);
     pose->map.shift = spim_vec_move(pose->map.shift, 1, way);
 }
 

@@ -25,7 +25,6 @@ typedef struct {
 } spim_pose;
 
 spim_pose spim_pose_of(const spim_source *source);
-spim_bounds spim_pose_bounds(const spim_pose *pose);
 
 /* Gives it these sides in µm. A place on the stage stays, and one that counts voxels follows. */
 void spim_pose_resize(spim_pose *pose, spim_vec sides);

@@ -38,18 +38,6 @@ static void subtract_offset(const spim_volume_spec *spec, const char *row, float
     }
 }
 
-static void blank_padding(const spim_volume_spec *spec, const int64_t start[3], float *floats,
-                          int64_t count)
-{
-    const spim_padding *padding = &spec->source->padding;
-    for (const spim_pad *pad = padding->pads; pad < padding->pads + padding->count; pad++) {
-        int64_t span[2] = {start[0], start[0] + count};
-        if (spim_pad_applies(pad, spec->region.time, spec->region.channel) &&
-            spim_pad_span(pad, start[1], start[2], span))
-            for (int64_t x = span[0]; x < span[1]; x++) floats[x - start[0]] = NAN;
-    }
-}
-
 void spim_row_code(const spim_volume_spec *spec, const int64_t start[3], const void *row,
                    float *floats, int64_t count)
 {
@@ -61,7 +49,9 @@ void spim_row_code(const spim_volume_spec *spec, const int64_t start[3], const v
     for (int64_t x = 0; x < count && spim_labels_are_coded(spec->source, spec->is_labels); x++)
         if (floats[x] > 0 && labels[x] > LAST_PLAIN_LABEL)
             floats[x] = ldexpf(floats[x], (int)LABEL_SHIFT(labels[x]));
-    if (spec->has_padding) blank_padding(spec, start, floats, count);
+    if (spec->has_padding)
+        spim_padding_blank_floats(&spec->source->padding, spec->region.time, spec->region.channel,
+                                  start, floats, count);
 }
 
 bool spim_row_overflows(spim_dtype dtype, const void *row, int64_t count)

@@ -1,3 +1,4 @@
+/* Controls for single options, made from their rows in the option table. */
 #include "panels/panels.h"
 
 void control_label(const char *name)

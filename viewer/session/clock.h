@@ -1,3 +1,4 @@
+/* A clock that never goes back. */
 #ifndef VIEWER_SESSION_CLOCK_H
 #define VIEWER_SESSION_CLOCK_H
 

@@ -1,3 +1,4 @@
+/* A PSF as an array: reading, sampling, resizing and scaling it. */
 #include <stdlib.h>
 
 #include "filter/psf/psf.h"

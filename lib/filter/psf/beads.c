@@ -4,6 +4,7 @@
 
 #include "filter/psf/psf.h"
 #include "math/percentile.h"
+#include "math/sorting.h"
 #include "source/boxes.h"
 
 enum { MOST_PEAKS = 4096, MOST_BEADS = 64, LARGEST_RADIUS = 64, SIGNIFICANT = 10 };
@@ -129,11 +130,6 @@ static int brighter_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 /* Drops side lobes, the further peaks of a flat top, and what is far dimmer than the rest. */
 static void drop_lobes(survey *self)
 {
@@ -184,7 +180,7 @@ static float middle_mean(const survey *self, spim_vec offset)
         const double value = (spim_psf_at(self->image, place) - self->background) / one->height;
         if (is_inside && !isnan(value)) values[count++] = (float)value;
     }
-    qsort(values, (size_t)count, sizeof *values, rising);
+    spim_sort_floats(values, (size_t)count);
     const int dropped = (count + 1) / 4;
     for (int i = dropped; i < count - dropped; i++) sum += values[i];
     return count ? sum / (float)(count - 2 * dropped) : 0;

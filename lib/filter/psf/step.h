@@ -1,3 +1,4 @@
+/* From the keys of the filter `deconvolve` to its PSFs. */
 #ifndef SPIM_FILTER_PSF_STEP_H
 #define SPIM_FILTER_PSF_STEP_H
 
