@@ -73,12 +73,108 @@ def test_damage_is_named_and_the_library_stays_silent(spimray, storage):
     spimray.fails("info", "a.h5", saying="truncated")
 
 
+def overwrite(path, sign, after, content):
+    """At `after` bytes from where `sign` first stands."""
+    with open(path, "r+b") as file:
+        os.pwrite(file.fileno(), content, file.read().index(sign) + after)
+
+
+@pytest.mark.parametrize("holder", ["a", "metadata"])
+@pytest.mark.parametrize(
+    ("after", "content"),
+    [(0, bytes(8)), (8, b"\xff" * 8), (16, bytes(64)), (16, b"\7"), (24, b"\xff"), (27, b"\7")],
+)
+def test_a_damaged_heap_of_texts_is_named(spimray, holder, after, content):
+    """Its head has a name and a size, and its first text an index and a length."""
+    with h5py.File("a.h5", "w") as file:
+        file["a"] = VOLUME
+        (file["a"].attrs if holder == "a" else file)["metadata"] = "zyx"
+    overwrite("a.h5", b"GCOL", after, content)
+    spimray.fails("info", "a.h5", saying=f"'/{holder}' of 'a.h5' is damaged: the heap")
+
+
+@pytest.mark.parametrize("widths", [(8, 8), (4, 4), (4, 8), (8, 4)])
+def test_texts_are_found_whatever_the_widths_of_addresses_and_lengths(widths):
+    creation = h5py.h5p.create(h5py.h5p.FILE_CREATE)
+    creation.set_sizes(*widths)
+    creation.set_userblock(512)
+    with h5py.File(h5py.h5f.create(b"a.h5", fcpl=creation)) as file:
+        file["a"] = VOLUME
+        file["a"].attrs.update(note="long" * 2000, units=["", "nm", "mm"], resolution=[1, 500, 2])
+    assert Source("a.h5").voxel_size[:2] == (2000, 0.5)
+
+
+def test_the_caller_may_be_writing_the_file_and_can_still_read_its_texts():
+    with h5py.File("a.h5", "w") as file:
+        file["a"] = VOLUME
+        file["a"].attrs.update(units="nm", resolution=[1000, 500, 250])
+        assert assert_reads("a.h5", VOLUME).voxel_size == (0.25, 0.5, 1)
+        assert file["a"].attrs["units"] == "nm"
+
+
+@pytest.mark.parametrize(
+    ("sign", "group"), [(b"ExtMax1", "Image"), (b"Color", "Channel 1"), (b"TimePoint2", "TimeInfo")]
+)
+def test_damaged_attributes_are_not_taken_for_absent_ones(spimray, sign, group):
+    write_imaris("a.ims", VOLUME[None, None].repeat(2, 1), extent=(9, 7, 18))
+    overwrite("a.ims", sign + b"\0", -8, b"\x7f")  # the version of the attribute's format
+    spimray.fails("info", "a.ims", saying=f"'/DataSetInfo/{group}' of 'a.ims' is damaged")
+
+
+@pytest.mark.parametrize("node", ["s00", "t00000/s00/1", "t00000/s00/1/cells"])
+def test_an_object_that_was_never_written_is_not_taken_for_an_absent_one(node):
+    write_bdv("a.h5", {(0, 0): VOLUME}, stored_as="i2")
+    with h5py.File("a.h5") as file:
+        header = h5py.h5o.get_info(file[node].id).addr
+    overwrite("a.h5", b"", header, bytes(16))
+    assert_refused(bdv_xml("a.h5", [{"channel": 0}], "0", {}), "of 'a.h5' is damaged", level=1)
+
+
+@pytest.mark.parametrize("size", [2, 1 << 20])
+@pytest.mark.parametrize("width", [8, 5])
+def test_a_chunk_without_filters_has_its_size_whatever_the_index_says(spimray, size, width):
+    write_dataset(np.full((4, 8, width), 3, "u2"), chunks=(4, 8, 8), maxshape=(4, 8, 8))
+    with h5py.File("a.h5", "a") as file:
+        file["room"] = np.zeros(1 << 20, "u1")
+    overwrite("a.h5", b"TREE\1", 24, size.to_bytes(4, "little"))
+    assert "min 3, max 3" in spimray("info", "a.h5", "--stats").stdout
+
+
+def test_a_dataset_that_is_larger_than_its_storage_is_refused():
+    write_dataset(VOLUME)
+    overwrite("a.h5", VOLUME.nbytes.to_bytes(8, "little"), 1, b"\0")
+    assert_refused("a.h5", f"holds {VOLUME.nbytes % 256} bytes instead of {VOLUME.nbytes}")
+    Path("a.raw").touch()
+    write_dataset(VOLUME, external=[("a.raw", 100, 1000), ("b.raw", 0, h5py.h5f.UNLIMITED)])
+    assert_reads("a.h5", VOLUME)
+    os.truncate("b.raw", VOLUME.nbytes - 1001)
+    assert_refused("a.h5", "'b.raw' is truncated")
+
+
+def test_virtual_datasets_within_each_other(spimray):
+    def write_virtual(name, source):
+        layout = h5py.VirtualLayout(VOLUME.shape, VOLUME.dtype)
+        layout[:] = h5py.VirtualSource(source, "raw/data", VOLUME.shape)
+        with h5py.File(name, "w") as file:
+            file.create_virtual_dataset("raw/data", layout)
+
+    write_dataset(VOLUME)
+    write_virtual("b.h5", "a.h5")
+    write_virtual("c.h5", "b.h5")
+    assert_reads("c.h5", VOLUME)
+    os.remove("a.h5")
+    assert_refused("c.h5", "'raw/data' of 'a.h5', which is missing")
+    write_virtual("a.h5", "c.h5")
+    spimray.fails("info", "c.h5", "-q", saying="'c.h5/raw/data' cannot be read: it is made of")
+
+
 def test_attributes_give_axes_and_the_voxel_size():
     data = phantoms.noise((3, 4, 5, 2))
     with h5py.File("a.h5", "w") as file:
         file["fiji"], file["ilastik"], file["loop"] = VOLUME, data, h5py.SoftLink("/")
         file["fiji"].attrs["element_size_um"] = [2, 0.5, 0.25]
         file["ilastik"].attrs["axistags"] = json.dumps({"axes": [{"key": key} for key in "zyxc"]})
+        file["fiji"].attrs.update(_FillValue=np.nan, valid_range=[0, np.inf])
     assert assert_reads("a.h5", VOLUME, dataset="fiji").voxel_size == (0.25, 0.5, 2)
     assert_reads("a.h5", np.moveaxis(data, 3, 0), dataset="ilastik")
     assert_refused("a.h5", "several datasets")

@@ -44,10 +44,14 @@ spim_status spim_bdv_volume(const spim_bdv *bdv, int setup, int time, int level,
     if (tree->store || type->kind != 'i' || type->size != 2) return SPIM_OK;
     /* Before setups stated their type, int16 held the bits of uint16. */
     json_t *attributes;
-    spim_tree_attributes(tree, setup_path(tree, setup).text, &attributes, NULL);
+    const spim_status status =
+        spim_tree_attributes(tree, setup_path(tree, setup).text, &attributes, err);
     if (strcmp(spim_json_word(attributes, "dataType"), "int16") != 0) type->kind = 'u';
     json_decref(attributes);
-    return SPIM_OK;
+    if (!status) return SPIM_OK;
+    spim_chunked_close(*out);
+    *out = NULL;
+    return status;
 }
 
 static spim_status read_hdf5_levels(spim_tree *tree, int setup, spim_level *levels, int *count,

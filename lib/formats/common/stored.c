@@ -127,5 +127,7 @@ spim_status spim_stored_convert(spim_stored_type type, const char *from, int64_t
     else
         gather(from, stride, row, count, 8);
     if (type.big_endian != SPIM_BIG_ENDIAN) spim_row_swap_bytes(row, (size_t)type.size, count);
+    for (int64_t i = 0; type.kind == 'b' && i < count; i++)
+        ((uint8_t *)row)[i] = ((uint8_t *)row)[i] != 0;
     return SPIM_OK;
 }

@@ -1,5 +1,5 @@
 /* An HDF5 dataset. Chunks are fetched as they are stored and decoded outside the library's lock, so
- * that all cores can work. The library decodes only what has no codec here. */
+ * that all cores can work. The library reads only what has no filter, or no codec here. */
 #include "formats/tree/tree.h"
 
 #if SPIM_HAS_HDF5
@@ -9,21 +9,18 @@
 
 #include "formats/common/codec.h"
 #include "formats/tree/hdf5_session.h"
+#include "os/system.h"
 
 enum { PIECE_BYTES = 512 * 1024 }; /* of a dataset that has no chunks */
 
 typedef struct {
     spim_chunked base;
     hid_t dataset, type;
-    bool decodes_here;
+    bool decodes_here, has_bare_edges; /* the latter: edge chunks have no filters */
+    hsize_t file_bytes;                /* if it has chunks that are plain voxels; otherwise 0 */
     spim_codecs codecs;
     spim_hdf5_gap gap;
 } hdf5_array;
-
-static spim_status fail_with_reason(spim_error *err)
-{
-    return spim_fail(err, SPIM_ERR_FORMAT, "%s", spim_hdf5_reason().text);
-}
 
 static spim_status read_decoded(const hdf5_array *array, const hsize_t *start, spim_piece *out,
                                 spim_error *err)
@@ -48,7 +45,7 @@ static spim_status read_decoded(const hdf5_array *array, const hsize_t *start, s
     bool done =
         H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
         H5Dread(array->dataset, array->type, here, in_file, H5P_DEFAULT, out->bytes.data) >= 0;
-    spim_status status = done ? SPIM_OK : fail_with_reason(err);
+    spim_status status = done ? SPIM_OK : spim_hdf5_fail(err);
     H5Sclose(here);
     H5Sclose(in_file);
     return status;
@@ -62,8 +59,25 @@ static spim_status read_stored(const hdf5_array *array, const hsize_t *start, hs
     out->bytes = (spim_bytes){malloc(bytes), bytes};
     if (!out->bytes.data) return spim_fail_memory(err, "a chunk");
     if (H5Dread_chunk(array->dataset, H5P_DEFAULT, start, skipped, out->bytes.data) < 0)
-        return fail_with_reason(err);
+        return spim_hdf5_fail(err);
     return SPIM_OK;
+}
+
+/* The library reads a plain chunk at an edge row by row. It also hands one over at once, but
+ * then writes as many bytes as its index claims, without telling how many. So it gets room for any
+ * claim, which stays untouched, and a mark shows whether the claim was too small. */
+static bool read_at_once(const hdf5_array *array, const hsize_t *start, spim_piece *out)
+{
+    enum { MARK = 0x5A };
+    const size_t due = spim_chunk_bytes(&array->base, out->shape);
+    char *room = malloc(due + spim_size_min(array->file_bytes, UINT32_MAX));
+    if (!room) return false;
+    room[due - 1] = MARK;
+    if (H5Dread_chunk(array->dataset, H5P_DEFAULT, start, &(uint32_t){0}, room) >= 0 &&
+        room[due - 1] != MARK && (out->bytes.data = malloc(due)))
+        out->bytes = (spim_bytes){memcpy(out->bytes.data, room, due), due};
+    free(room);
+    return out->bytes.data;
 }
 
 static spim_status hdf5_fetch(const spim_chunked *base, const int64_t *index, spim_piece *out,
@@ -72,8 +86,12 @@ static spim_status hdf5_fetch(const spim_chunked *base, const int64_t *index, sp
     const hdf5_array *array = (const hdf5_array *)base;
     hsize_t start[SPIM_MAX_RANK] = {0}, bytes = 0;
     char key[SPIM_MAX_RANK * 24] = "";
+    bool is_edge = false, has_short_rows = false;
     for (int dim = 0; dim < base->dims.rank; dim++) {
         start[dim] = (hsize_t)index[dim] * (hsize_t)base->chunk[dim];
+        const bool overhangs = (int64_t)start[dim] + base->chunk[dim] > base->dims.size[dim];
+        is_edge |= overhangs;
+        has_short_rows |= overhangs && dim > 0;
         spim_format(key + strlen(key), 24, "%s%" PRId64, dim ? "," : "", index[dim]);
     }
     uint32_t skipped = 0;
@@ -83,11 +101,13 @@ static spim_status hdf5_fetch(const spim_chunked *base, const int64_t *index, sp
     if (!array->decodes_here || H5Dget_chunk_storage_size(array->dataset, start, &bytes) < 0) {
         bytes = 0;
         spim_hdf5_note_system_error();
-        status = read_decoded(array, start, out, err);
+        if (!(array->file_bytes && has_short_rows && read_at_once(array, start, out)))
+            status = read_decoded(array, start, out, err);
     } else if (bytes) {
         status = read_stored(array, start, bytes, &skipped, out, err);
     }
     spim_hdf5_leave(session);
+    if (is_edge && array->has_bare_edges) skipped = UINT32_MAX;
     if (!status && bytes)
         status = spim_decode(&array->codecs, skipped, spim_chunk_bytes(base, out->shape),
                              &out->bytes, err);
@@ -143,18 +163,68 @@ static spim_status read_storage(hdf5_array *array, hid_t creation, spim_error *e
 {
     spim_chunked *base = &array->base;
     hsize_t sides[SPIM_MAX_RANK] = {0};
-    array->decodes_here = H5Pget_layout(creation) == H5D_CHUNKED &&
-                          H5Pget_chunk(creation, SPIM_MAX_RANK, sides) == base->dims.rank;
+    const bool has_chunks = H5Pget_layout(creation) == H5D_CHUNKED &&
+                            H5Pget_chunk(creation, SPIM_MAX_RANK, sides) == base->dims.rank;
     int64_t room = PIECE_BYTES / base->type.size;
     for (int dim = base->dims.rank - 1; dim >= 0; dim--) {
         base->chunk[dim] =
-            array->decodes_here ? (int64_t)sides[dim] : spim_clamp(base->dims.size[dim], 1, room);
-        if (!array->decodes_here) room /= base->chunk[dim];
+            has_chunks ? (int64_t)sides[dim] : spim_clamp(base->dims.size[dim], 1, room);
+        if (!has_chunks) room /= base->chunk[dim];
     }
+    array->decodes_here = has_chunks && H5Pget_nfilters(creation) > 0;
+    unsigned options = 0;
+    H5Pget_chunk_opts(creation, &options);
+    array->has_bare_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
     H5Pget_fill_value(creation, array->type, base->fill);
     for (int i = 0; i < H5Pget_nfilters(creation); i++)
         SPIM_TRY(read_filter(array, creation, (unsigned)i, err));
     return spim_chunked_check(base, err);
+}
+
+/* The library would read past the end of a dataset, and make up zeros past that of an external
+ * file. */
+static spim_status check_extent(const hdf5_array *array, hid_t creation, spim_error *err)
+{
+    const spim_chunked *base = &array->base;
+    const H5D_layout_t layout = H5Pget_layout(creation);
+    if (layout != H5D_CONTIGUOUS && layout != H5D_COMPACT) return SPIM_OK;
+    const hid_t stored = H5Dget_type(array->dataset), space = H5Dget_space(array->dataset);
+    uint64_t due =
+        spim_size_mul((uint64_t)H5Sget_simple_extent_npoints(space), H5Tget_size(stored));
+    H5Sclose(space);
+    H5Tclose(stored);
+    const uint64_t held = H5Dget_storage_size(array->dataset);
+    const int files = H5Pget_external_count(creation);
+    if (held && held != due && !files)
+        return spim_fail(err, SPIM_ERR_FORMAT,
+                         "'%s' is damaged: it holds %" PRIu64 " bytes instead of %" PRIu64,
+                         base->name.text, held, due);
+    for (int i = 0; i < files && due && !spim_os_variable("HDF5_EXTFILE_PREFIX"); i++) {
+        char path[4096] = "", last;
+        off_t start = 0;
+        hsize_t room = 0;
+        H5Pget_external(creation, (unsigned)i, sizeof path - 1, path, &start, &room);
+        const uint64_t used = spim_size_min(room, due);
+        spim_file *file = NULL;
+        spim_status status = spim_file_open(path, &file, err);
+        if (!status && used)
+            status = spim_file_read(file, spim_size_add((uint64_t)start, used - 1), &last, 1, err);
+        spim_file_close(file);
+        if (status)
+            return spim_fail_within(err, status, "'%s' is stored in another file", base->name.text);
+        due -= used;
+    }
+    return SPIM_OK;
+}
+
+/* h5py's bool is a list of two names. Any other list numbers its names, as labels. */
+static bool is_bool(hid_t type)
+{
+    char values[2] = {0};
+    return H5Tget_class(type) == H5T_ENUM && H5Tget_size(type) == 1 && H5Tget_nmembers(type) == 2 &&
+           H5Tget_member_value(type, 0, values) >= 0 &&
+           H5Tget_member_value(type, 1, values + 1) >= 0 && values[0] + values[1] == 1 &&
+           values[0] * values[1] == 0;
 }
 
 static spim_stored_type type_of(hid_t type)
@@ -163,7 +233,7 @@ static spim_stored_type type_of(hid_t type)
     H5T_class_t class = H5Tget_class(type);
     if (class == H5T_FLOAT) stored.kind = 'f';
     if (class == H5T_INTEGER) stored.kind = H5Tget_sign(type) == H5T_SGN_NONE ? 'u' : 'i';
-    if (class == H5T_ENUM && H5Tget_nmembers(type) == 2) stored.kind = 'b'; /* as h5py has it */
+    if (is_bool(type)) stored.kind = 'b';
     return stored;
 }
 
@@ -171,12 +241,27 @@ static spim_stored_type type_of(hid_t type)
 static bool is_usual(hid_t type)
 {
     const size_t bytes = H5Tget_size(type);
-    size_t fraction = 0;
     if (H5Tget_class(type) == H5T_INTEGER) return H5Tget_precision(type) == 8 * bytes;
     if (H5Tget_class(type) != H5T_FLOAT) return true;
+    size_t fraction = 0;
     H5Tget_fields(type, NULL, NULL, NULL, NULL, &fraction);
     return H5Tget_precision(type) == 8 * bytes &&
-           fraction == (bytes == 2 ? 10 : (bytes == 4 ? 23 : 52));
+           fraction == (bytes == 2 ? 10 : (bytes == 4 ? 23 : 52)) &&
+           H5Tget_ebias(type) == (bytes == 2 ? 15 : (bytes == 4 ? 127 : 1023));
+}
+
+/* If the byte order changed too, the library would only swap the bytes, and lose the sign. */
+static hid_t usual_for(hid_t type)
+{
+    const hid_t usual = H5Tget_native_type(type, H5T_DIR_ASCEND);
+    H5Tset_order(usual, H5Tget_order(type) == H5T_ORDER_BE ? H5T_ORDER_BE : H5T_ORDER_LE);
+    return usual;
+}
+
+static void replace_type(hdf5_array *array, hid_t type)
+{
+    H5Tclose(array->type);
+    array->type = type;
 }
 
 static spim_status describe(hdf5_array *array, spim_error *err)
@@ -192,18 +277,23 @@ static spim_status describe(hdf5_array *array, spim_error *err)
     for (int dim = 0; dim < rank; dim++)
         base->dims.size[dim] = (int64_t)spim_size_min(sides[dim], INT64_MAX / 2);
     array->type = H5Dget_type(array->dataset);
+    if (H5Tget_class(array->type) == H5T_ENUM && !is_bool(array->type))
+        replace_type(array, H5Tget_super(array->type));
     const bool is_converted = !is_usual(array->type);
-    if (is_converted) {
-        const hid_t stored = array->type;
-        array->type = H5Tget_native_type(stored, H5T_DIR_ASCEND);
-        H5Tclose(stored);
-    }
+    if (is_converted) replace_type(array, usual_for(array->type));
     base->type = type_of(array->type);
     SPIM_TRY(spim_stored_check(base->type, "text or compound", base->name.text, NULL, err));
     hid_t creation = H5Dget_create_plist(array->dataset);
     spim_status status = read_storage(array, creation, err);
     array->decodes_here &= !is_converted;
-    if (!status) status = spim_hdf5_find_gap(array->dataset, creation, &array->gap, err);
+    if (!is_converted && H5Pget_layout(creation) == H5D_CHUNKED && !H5Pget_nfilters(creation)) {
+        const hid_t file = H5Iget_file_id(array->dataset);
+        H5Fget_filesize(file, &array->file_bytes);
+        H5Fclose(file);
+    }
+    if (!status) status = check_extent(array, creation, err);
+    if (!status && H5Pget_layout(creation) == H5D_VIRTUAL)
+        status = spim_hdf5_find_gap(array->dataset, base->name.text, &array->gap, err);
     H5Pclose(creation);
     return status;
 }
@@ -224,11 +314,11 @@ spim_status spim_hdf5_array(spim_tree *tree, const char *path, spim_key name, sp
     hdf5_array *array = malloc(sizeof *array);
     if (!array) return spim_fail_memory(err, "an array");
     spim_hdf5_session session = spim_hdf5_enter();
-    *array = (hdf5_array){{name, .fetch = hdf5_fetch, .close = close_array},
-                          spim_hdf5_object(tree, path),
-                          H5I_INVALID_HID};
+    *array =
+        (hdf5_array){{name, .fetch = hdf5_fetch, .close = close_array}, .type = H5I_INVALID_HID};
+    spim_status status = spim_hdf5_object(tree, path, &array->dataset, err);
     bool found = H5Iget_type(array->dataset) == H5I_DATASET;
-    spim_status status = found ? describe(array, err) : SPIM_OK;
+    if (found) status = describe(array, err);
     spim_hdf5_leave(session);
     if (found)
         *out = &array->base;

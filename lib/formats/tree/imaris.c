@@ -185,11 +185,11 @@ static spim_status calibrate(imaris image, const int64_t size[3], spim_source_in
     return SPIM_OK;
 }
 
-static void name_channels(imaris image, spim_source *source)
+static spim_status name_channels(imaris image, spim_source *source, spim_error *err)
 {
     for (int64_t c = 0; c < source->info.shape.c; c++) {
         json_t *about;
-        read_info(image, spim_key_in("", "Channel %" PRId64, c).text, &about, NULL);
+        SPIM_TRY(read_info(image, spim_key_in("", "Channel %" PRId64, c).text, &about, err));
         const char *name = spim_json_word(about, "Name");
         if (strcmp(name, "(name not specified)") != 0) spim_source_set_name(source, c, name);
         double range[2], color[3];
@@ -203,6 +203,7 @@ static void name_channels(imaris image, spim_source *source)
         }
         json_decref(about);
     }
+    return SPIM_OK;
 }
 
 static spim_status count_images(spim_tree *tree, int *count, spim_error *err)
@@ -256,7 +257,7 @@ static spim_status open_image(spim_tree *tree, const spim_open_request *request,
         map.column[axis].at[axis] =
             copysign(spim_source_sides(*out).at[axis], map.column[axis].at[axis]);
     if (spim_source_is_calibrated(*out)) spim_source_place(*out, map, SPIM_POSITION_STATED);
-    name_channels(image, *out);
+    SPIM_TRY(name_channels(image, *out, err));
     SPIM_TRY(read_times(image, *out, err));
     SPIM_TRY(spim_source_pad_missing(*out, presence, "", request->logger, err));
     return spim_source_set_levels(*out, levels, (int)count, request->level, err);
