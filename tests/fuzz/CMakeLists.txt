@@ -1,7 +1,15 @@
 # One program holds all targets: with libFuzzer in a build for it, and otherwise to replay an input.
 file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
-add_executable(fuzz entry.c fence.c scratch.c ${targets})
-target_include_directories(fuzz PRIVATE .)
+if(SPIMRAY_HDF5)
+  list(APPEND targets hdf5_script.c)
+else()
+  list(FILTER targets EXCLUDE REGEX "/hdf5.c$")
+endif()
+set(viewer ${PROJECT_SOURCE_DIR}/viewer)
+add_executable(fuzz entry.c fence.c scratch.c ${targets} ${viewer}/web/view.c
+               ${viewer}/session/options.c ${viewer}/session/phrase.c)
+target_include_directories(fuzz PRIVATE . ${viewer})
+target_compile_definitions(fuzz PRIVATE FUZZ_HAS_HDF5=$<BOOL:${SPIMRAY_HDF5}>)
 target_link_libraries(fuzz PRIVATE spimray_objects)
 foreach(call open64 stat64 opendir realpath glob64 H5Fopen spim_http_create spim_context_device
              spim_isolation_run)

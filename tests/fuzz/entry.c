@@ -42,14 +42,23 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     static const struct {
         const char *name;
         fuzz_target *run;
-    } targets[] = {{"source", fuzz_source},       {"scene", fuzz_scene},
-                   {"keyframes", fuzz_keyframes}, {"filters", fuzz_filters},
-                   {"luxendo", fuzz_luxendo},     {"marks", fuzz_marks}};
+    } targets[] = {
+        {"source", fuzz_source},
+        {"scene", fuzz_scene},
+        {"keyframes", fuzz_keyframes},
+        {"filters", fuzz_filters},
+        {"luxendo", fuzz_luxendo},
+        {"marks", fuzz_marks},
+        {"view", fuzz_view},
+#if FUZZ_HAS_HDF5
+        {"hdf5", fuzz_hdf5}
+#endif
+    };
     (void)argc, (void)argv;
     const char *name = getenv("SPIMRAY_FUZZ");
     for (int i = 0; name && i < SPIM_COUNT(targets); i++)
         if (strcmp(name, targets[i].name) == 0) target = targets[i].run;
-    fuzz_require(target, "SPIMRAY_FUZZ is source, scene, keyframes, filters, luxendo or marks", "");
+    fuzz_require(target, "SPIMRAY_FUZZ names a file of tests/fuzz/targets", "");
     fuzz_enter_scratch();
     return 0;
 }

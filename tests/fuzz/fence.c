@@ -16,7 +16,7 @@
     type __wrap_##name(__VA_ARGS__); \
     type __wrap_##name(__VA_ARGS__)
 
-bool fuzz_is_fenced;
+bool fuzz_is_fenced, fuzz_opens_hdf5;
 
 static bool is_outside(const char *path)
 {
@@ -57,12 +57,21 @@ WRAP(int, glob64, const char *pattern, int flags, void *on_error, void *found)
     return __real_glob64(pattern, flags, on_error, found);
 }
 
-/* The HDF5 library would follow a file's links to other files by itself. */
+/* The HDF5 library follows links, virtual datasets and external storage by itself, and opens every
+ * file by this name. The linker cannot wrap the calls of a shared library, so this stands in. */
+__attribute__((visibility("default"))) int short_open(const char *path, int flags,
+                                                      ...) __asm__("open");
+int short_open(const char *path, int flags, ...)
+{
+    return __wrap_open64(path, flags, 0600);
+}
+
+#if FUZZ_HAS_HDF5
 WRAP(int64_t, H5Fopen, const char *path, unsigned flags, int64_t access)
 {
-    (void)path, (void)flags, (void)access;
-    return -1;
+    return fuzz_opens_hdf5 ? __real_H5Fopen(path, flags, access) : -1;
 }
+#endif
 
 WRAP(spim_status, spim_http_create, const char *root, spim_interrupt interrupt, void **out,
      spim_error *err)

@@ -5,18 +5,21 @@
 
 #include "base/error.h"
 #include "os/file.h"
+#include "os/names.h"
 #include "spimray.h"
 
 /* An input after its files have been written to the scratch folder, which is the current one. */
 typedef struct {
     spim_context *ctx;
-    char *text;        /* all before the first file */
-    const char *first; /* the first file's name; "" without files */
+    char *text;                /* all before the first file */
+    const char *first;         /* the first file's name; "" without files */
+    const spim_names *entries; /* all files and folders */
 } fuzz_input;
 
 /* A target ends the process if the library breaks a promise. */
 typedef spim_status fuzz_target(const fuzz_input *input, spim_error *err);
-fuzz_target fuzz_source, fuzz_scene, fuzz_keyframes, fuzz_filters, fuzz_luxendo, fuzz_marks;
+fuzz_target fuzz_source, fuzz_scene, fuzz_keyframes, fuzz_filters, fuzz_luxendo, fuzz_marks,
+    fuzz_hdf5, fuzz_view;
 
 /* Tells the outcome, when an input is replayed. */
 __attribute__((format(printf, 1, 2))) void fuzz_say(const char *format, ...);
@@ -43,11 +46,15 @@ void fuzz_enter_scratch(void);
 void fuzz_empty_scratch(void);
 /* Whether a path stays in the scratch folder. */
 bool fuzz_is_inside(const char *path);
+/* Ends the text at the separator, and leaves in `rest` what follows; NULL if there is none. */
+spim_bytes fuzz_cut(spim_bytes *rest, const char *separator);
 /* Writes the files of an input. Changes `bytes`, which the result points into. */
 fuzz_input fuzz_unpack(spim_bytes bytes);
 
 /* True while a target runs. At other times libFuzzer needs its own files. */
 extern bool fuzz_is_fenced;
+/* Only for files that the HDF5 library has written itself, since it crashes on others. */
+extern bool fuzz_opens_hdf5;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -5,6 +5,8 @@ Each function writes to the current folder, and yields what to open.
 
 from pathlib import Path
 
+import h5py
+import numcodecs
 import numpy as np
 from PIL import Image
 
@@ -40,15 +42,32 @@ def zarr_collections():
 
 
 def hdf5_filters():
-    """The HDF5 library is kept out, but a Zarr array reaches our decoders by their names."""
     data = VOLUME.tobytes()
-    chunks = {"lzf": b"\3" + data[:4] + b"\xe0\x13\3", "HDF5 lz4": containers.hdf5_lz4(data)}
-    chunks |= {"shuffle": data, "fletcher32": bytes(36), "HDF5 scale-offset": bytes(40)}
-    for name, chunk in chunks.items():
-        codec = {"id": name, "elementsize": 2}
-        containers.zarr_header("in", VOLUME.shape, VOLUME.shape, "<u2", compressor=codec)
-        put("in/0.0.0", chunk)
+    chunks = {32000: b"\3" + data[:4] + b"\xe0\x13\3", 32004: containers.hdf5_lz4(data)}
+    codecs = {307: numcodecs.BZ2(), 32001: numcodecs.Blosc(), 32015: numcodecs.Zstd()}
+    chunks |= {number: codec.encode(data) for number, codec in codecs.items()}
+    for number, chunk in chunks.items():
+        with h5py.File("in", "w") as file:
+            how = {"chunks": VOLUME.shape, "compression": number, "allow_unknown_filter": True}
+            stored = file.create_dataset("a", VOLUME.shape, "u2", **how)
+            stored.id.write_direct_chunk((0, 0, 0), chunk)
         yield "in"
+
+
+def hdf5_storages():
+    put("raw", VOLUME.tobytes())
+    ways = [{"shuffle": True}, {"scaleoffset": 0, "fillvalue": 3}, {"fletcher32": True}]
+    for way in [*({"chunks": (2, 2, 3), **way} for way in ways), {"external": "raw"}]:
+        with h5py.File("in", "w") as file:
+            about = file.create_dataset("a", data=VOLUME, **way).attrs
+            about.update(axes=list("zyx"), resolution=[2, 1, 1], units="nm", offset=[0, 4, 8])
+        yield "in"
+    layout = h5py.VirtualLayout((4, 2, 4), "u2")
+    layout[:2], layout[2:] = (h5py.VirtualSource(name, "a", VOLUME.shape) for name in ("in", "."))
+    with h5py.File("all", "w") as file:
+        file.create_virtual_dataset("g/s0", layout)
+        file["a"] = h5py.ExternalLink("in", "a")
+    yield "all"
 
 
 def tiffs():
@@ -84,4 +103,4 @@ def tile_lists():
     yield xml
 
 
-WRITERS = [bigdataviewer, tile_lists, zarr_collections, hdf5_filters, tiffs]
+WRITERS = [bigdataviewer, tile_lists, zarr_collections, hdf5_filters, hdf5_storages, tiffs]

@@ -6,8 +6,10 @@ import io
 import os
 from pathlib import Path
 
+import h5py
 import tifffile
 
+from fuzz import hdf5_script
 from support.sources import TEXTS, Source
 
 LARGEST_SEED = 24_000
@@ -36,7 +38,9 @@ def keep(seed, folder):
 
 
 def packed(path, name):
-    """The texts of a TIFF's first page become sections of their own."""
+    """The texts of a TIFF's first page become sections of their own, and HDF5 a script."""
+    if h5py.is_hdf5(path):
+        return section(name, hdf5_script.of(path))
     content, texts = bytearray(path.read_bytes()), b""
     if content.startswith(b"II*\0"):
         with contextlib.suppress(Exception), tifffile.TiffFile(io.BytesIO(content)) as tiff:
@@ -54,7 +58,7 @@ def files_for(path):
         with path.open("rb") as file:
             content = file.read(LARGEST_SEED)
         links = (b"<SpimData", b"FileName", b"data file", b"datafile", b"Prefix", b"zarr_format")
-        links += (b"; ; (",)
+        links += (b"; ; (", b"\x89HDF")
         if path.name == "run.czi" or path.suffix == ".hdr":
             return sorted(path.parent.glob(f"{path.stem}*"))
         if path.suffix == ".zip" or not any(link in content for link in links):
@@ -62,19 +66,24 @@ def files_for(path):
     return sorted(p for p in (path if path.is_dir() else path.parent).rglob("*") if p.is_file())
 
 
+def size_of(files):
+    return sum(file.stat().st_size for file in files if not h5py.is_hdf5(file))
+
+
 def record(path, options, seeds):
     files = files_for(path)
-    if sum(file.stat().st_size for file in files) > LARGEST_SEED:  # a store does without chunks
+    if size_of(files) > LARGEST_SEED:  # a store does without chunks
         files = [file for file in files if not file.name[0].isdigit() and file.name[:2] != "c."]
-    if not files or sum(file.stat().st_size for file in files) > LARGEST_SEED:
+    if not files or size_of(files) > LARGEST_SEED:
         return
     lines = {"path": path.name, **{key: options[key] for key in TEXTS if key in options}}
     seed = os.fsencode("\n".join(f"{key}={value}" for key, value in lines.items()))
     seed += b"".join(packed(file, file.relative_to(path.parent)) for file in files)
     test = os.environ.get("PYTEST_CURRENT_TEST", "")
-    targets = [name for name in OWN_TESTS if f"/test_{name}.py" in test]
+    targets = ["hdf5"] if hdf5_script.START in seed else []
+    targets += [name for name in OWN_TESTS if f"/test_{name}.py" in test]
     targets += [name for name, signs in SIGNS.items() if any(sign in seed for sign in signs)]
-    if targets:
+    if targets and len(seed) <= LARGEST_SEED:
         keep(seed, seeds / targets[0])
 
 

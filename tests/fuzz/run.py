@@ -1,6 +1,7 @@
 """Fuzzes the parsers, one target after another, each until its time is spent or it finds a fault.
 
 The seeds, the corpus that grows from them, the logs and the findings stay in build/fuzz.
+./dev fuzz damage --help tells of a trial of the whole command on damaged HDF5 files.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from support.paths import BUILD
 
 FOLDER = BUILD / "fuzz"
 COMMON = ["formats/common/dims.c", "formats/common/units.c"]
+HDF5 = ["formats/tree/[hil]*.c", "formats/tree/annotations.c", "formats/bdv/*.c"]
 # A target's function, and the files of lib/ whose words make its dictionary.
 TARGETS = {
     "descriptions": ("source", ["formats/tiff/*.c", *COMMON]),
@@ -31,8 +33,10 @@ TARGETS = {
     "instruments": ("source", ["formats/folder/schemes.c", "formats/folder/instruments/*.c"]),
     "volume_folders": ("source", ["formats/folder/*.c"]),
     "tiles": ("source", ["formats/tiles/*.c"]),
+    "hdf5": ("hdf5", [*HDF5, "../tests/fuzz/hdf5_script.c", *COMMON]),
     "luxendo": ("luxendo", ["formats/tree/luxendo_metadata.c"]),
     "scene": ("scene", ["scene/*.c"]),
+    "view": ("view", ["scene/options.c", "../viewer/web/view.c"]),
     "keyframes": ("keyframes", ["job/keyframes*.c", "scene/options.c"]),
     "filters": ("filters", ["filter/*.c"]),
     "tables": ("marks", ["formats/marks/*.c", *COMMON]),

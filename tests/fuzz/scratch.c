@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "fuzz.h"
-#include "os/names.h"
 
 #define MARK "\n==> "
 enum { MOST_ENTRIES = 256 };
@@ -70,8 +69,7 @@ static void append_tag(int file, off_t at, spim_bytes value)
     put(file, count_and_offset, sizeof count_and_offset, at);
 }
 
-/* Ends the text at the separator, and leaves in `rest` what follows; NULL if there is none. */
-static spim_bytes cut(spim_bytes *rest, const char *separator)
+spim_bytes fuzz_cut(spim_bytes *rest, const char *separator)
 {
     spim_bytes part = *rest;
     char *end = memmem(part.data, part.size, separator, strlen(separator));
@@ -85,11 +83,11 @@ static spim_bytes cut(spim_bytes *rest, const char *separator)
 
 fuzz_input fuzz_unpack(spim_bytes bytes)
 {
-    fuzz_input input = {.text = cut(&bytes, MARK).data, .first = ""};
+    fuzz_input input = {.text = fuzz_cut(&bytes, MARK).data, .first = "", &entries};
     int file = -1;
     while (bytes.data) {
-        spim_bytes content = cut(&bytes, MARK);
-        char *name = cut(&content, "\n").data;
+        spim_bytes content = fuzz_cut(&bytes, MARK);
+        char *name = fuzz_cut(&content, "\n").data;
         if (!content.data) continue;
         if (*name == '@') {
             if (file >= 0) append_tag(file, (uint16_t)strtol(name + 1, NULL, 10), content);

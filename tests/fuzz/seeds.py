@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 from PIL import Image, PngImagePlugin
@@ -65,6 +66,12 @@ def scene_seeds(options):
     yield section("scene.png", png.getvalue())
 
 
+def view_seeds(options):
+    for item in options:
+        texts = {key: re.sub(r"[][ ']", "", str(value)) for key, value in item.items()}
+        yield urlencode(texts, safe=",:").encode()
+
+
 def keyframe_seeds(spelled, options):
     for item in spelled:
         if isinstance(item, list) and item and isinstance(item[0], dict) and "frame" in item[0]:
@@ -110,6 +117,7 @@ def write_spelled(folder):
     options = [json.loads(item) for item in options]
     made = {
         "scene": scene_seeds(options),
+        "view": view_seeds(options),
         "keyframes": keyframe_seeds(spelled, options),
         "filters": filter_seeds(spelled),
         "tables": mark_seeds(spelled, r"(x|x_um|axis-0)[,;\t].*\n", "points", "tracks"),
@@ -130,7 +138,8 @@ def write_miniatures(folder):
 
 
 def write_recorded(folder):
-    tests = "alike arrays folders hdf5 microscope_tiffs mutations zarr".split() + OWN_TESTS
+    tests = "alike arrays folders hdf5 keeping luxendo microscope_tiffs missing mutations".split()
+    tests += ["positions", "specifications", "tiled_files", "zarr", *OWN_TESTS]
     subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "fuzz.recorder"]
         + [ROOT / f"tests/formats/test_{name}.py" for name in tests],

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
+
+from fuzz import hdf5_script
 
 HEADER = "NRRD0004\ntype: uchar\nsizes: 2 2\ndata file: {}\n"
 
@@ -25,3 +28,19 @@ def test_no_file_is_written_outside(replay, tmp_path):
     for name in ("../outside.nhdr", f"{tmp_path}/outside.nhdr"):
         assert "No such file" in replay("source", files={name: HEADER})[0]
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("way", ["link", "virtual", "external"])
+@pytest.mark.parametrize("path", ["inside.h5", "../outside.h5", "{}/outside.h5"])
+def test_the_hdf5_library_finds_no_file_outside(replay, tmp_path, way, path):
+    with h5py.File("outside.h5", "w") as file:
+        file["a"] = np.ones((2, 2), "u1")
+    path, about = path.format(tmp_path), {"dataset": "a", "bytes": 1, "shape": [2, 2]}
+    about = {
+        "link": {"link": "a", "to": "a", "file": path},
+        "virtual": about | {"virtual": [about | {"file": path}]},
+        "external": about | {"external": path},
+    }[way]
+    files = {"a.h5": hdf5_script.START + hdf5_script.record(about)}
+    files["inside.h5"] = hdf5_script.of("outside.h5")
+    assert replay("hdf5", files=files)[-1].startswith("last corner" if path in files else "error")

@@ -12,6 +12,7 @@ import pytest
 import tifffile
 from PIL import Image
 
+from fuzz.hdf5_script import START, record
 from support import containers, files, vendor_files, vendor_tiffs
 
 PLANE = np.ones((2, 2), "u1")
@@ -131,3 +132,21 @@ def test_an_archive_or_a_project_of_nothing(replay):
     assert "holds no Zarr" in opened(replay)
     vendor_files.write_lif("in", [])
     assert "holds no image" in opened(replay)
+
+
+@pytest.mark.parametrize(
+    ("about", "total"),
+    [
+        ({"kind": "u", "bytes": 2, "chunks": [2, 2], "filters": [[2]], "bare edges": 1}, 15),
+        ({"kind": "u", "bytes": 2, "chunks": [2, 2], "filters": [[1, 4]], "bare edges": 1}, 15),
+        ({"kind": "f", "bytes": 4, "bias": 100}, 15),
+        ({"kind": "i", "bytes": 2, "big": 1, "bits": 15, "numbers": [-3]}, -18),
+        ({"kind": "b", "bytes": 1, "numbers": []}, 3),
+        ({"kind": "b", "bytes": 2, "numbers": []}, 6 * 50),
+    ],
+)
+def test_hdf5_voxels_are_those_that_were_stored(replay, about, total):
+    about = {"dataset": "a", "shape": [2, 3], "numbers": list(range(6)), **about}
+    lines = replay("hdf5", files={"in": START + record(about, bytes([50, 0]))})
+    assert lines[0] == "'in/a' is as the library reads it"
+    assert lines[-1] == f"last corner of 'ch0': sum {total}"

@@ -1,5 +1,4 @@
-/* Parses the text as the metadata of a Luxendo Image, whose HDF5 around it is the library's affair.
- */
+/* Parses the text as the metadata of a Luxendo Image. */
 #include "formats/tree/luxendo.h"
 
 #include "fuzz.h"
