@@ -20,11 +20,11 @@
 #define PLANE_DEPTH 1
 #define PLANE_NORMAL 2
 #define PLANE_OCCLUSION 5
-/* In a mode without normals: what else the results of two stretches of a ray need, to be merged. */
-#define PLANE_CARRY PLANE_NORMAL
-/* Channels that share a ray have one film. Its value is the opacity, and its depth that at which
- * half the light is gone. It also tells between which depths the light fades. */
-#define PLANE_COLOR PLANE_NORMAL
+/* In a mode without normals, their planes hold what else is needed to merge two stretches of a ray.
+ *
+ * Channels that share a ray have one film, with the colour in those planes. Its value is the
+ * opacity, and its depth that at which half the light is gone. It also tells between which depths
+ * the light fades. */
 #define PLANE_NEAR 5
 #define PLANE_FAR 6
 #define MOST_PLANES 7
