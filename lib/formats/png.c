@@ -107,6 +107,23 @@ static void read_bytes(png_structp png, png_bytep into, size_t bytes)
         png_error(png, "it is truncated or damaged, as a chunk runs past its end");
 }
 
+/* Without memory for a text, libpng goes on as if there were none. The error scope must know. */
+static png_voidp allocate(png_structp png, png_alloc_size_t bytes)
+{
+    (void)png;
+    void *memory = malloc(bytes);
+    if (!memory) (void)spim_fail_memory(NULL, "a PNG");
+    return memory;
+}
+
+static png_structp start_reading(png_session *session)
+{
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, session, on_error, on_warning,
+                                               NULL, allocate, NULL);
+    png_set_read_fn(png, session, read_bytes);
+    return png;
+}
+
 static bool try_to_read(png_structp png, png_infop info)
 {
     if (setjmp(png_jmpbuf(png))) return false;
@@ -132,9 +149,8 @@ static spim_status read_text(const spim_file *file, const char *keyword, char **
                              spim_error *err)
 {
     png_session session = {.problem = "out of memory", .file = file};
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+    png_structp png = start_reading(&session);
     png_infop info = png_create_info_struct(png);
-    png_set_read_fn(png, &session, read_bytes);
     spim_status status = info && try_to_read(png, info)
                              ? find_text(png, info, keyword, text, err)
                              : spim_fail(err, SPIM_ERR_FORMAT, "cannot read the PNG '%s': %s",
@@ -233,9 +249,8 @@ static bool try_to_read_plane(png_structp png, png_infop info, spim_png_plane *p
 spim_status spim_png_read_plane(const spim_file *file, spim_png_plane *plane, spim_error *err)
 {
     png_session session = {.problem = "out of memory", .file = file};
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+    png_structp png = start_reading(&session);
     png_infop info = png_create_info_struct(png);
-    png_set_read_fn(png, &session, read_bytes);
     char *row = NULL;
     const bool is_read = info && try_to_read_plane(png, info, plane, &row);
     png_destroy_read_struct(&png, &info, NULL);
@@ -251,9 +266,8 @@ static spim_status read_pixels(const char *path, spim_png_pixels *pixels, spim_e
     spim_file *file;
     SPIM_TRY(spim_file_open(path, &file, err));
     png_session session = {.problem = "out of memory", .file = file};
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+    png_structp png = start_reading(&session);
     png_infop info = png_create_info_struct(png);
-    png_set_read_fn(png, &session, read_bytes);
     bool is_read = info && try_to_read_rows(png, info, pixels);
     png_destroy_read_struct(&png, &info, NULL);
     spim_file_close(file);

@@ -253,10 +253,12 @@ spim_status spim_ndtiff_read_index(const char *folder, const spim_open_request *
     reading self = {folder,        index,         {json_object(), json_object(), json_object()},
                     json_object(), json_object(), json_array()};
     char *path = spim_path_join(folder, SPIM_NDTIFF_INDEX);
-    const spim_status status =
-        path ? read_index(&self, path, request, err) : spim_fail_memory(err, "a path");
     json_t *all[] = {self.words[0], self.words[1], self.words[2],
                      self.series,   self.files,    self.sizes};
+    bool is_ready = path;
+    for (int i = 0; i < SPIM_COUNT(all); i++) is_ready = is_ready && all[i];
+    const spim_status status =
+        is_ready ? read_index(&self, path, request, err) : spim_fail_memory(err, "an index");
     for (int i = 0; i < SPIM_COUNT(all); i++) json_decref(all[i]);
     free(path);
     return status;
