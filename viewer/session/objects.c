@@ -25,11 +25,12 @@ static double *row_of(const object_list *list, int row)
 static object_list *read_list(FILE *file)
 {
     object_list *list = must(calloc(1, sizeof *list));
-    char *line = NULL, *rest = getline(&line, &(size_t){0}, file) > 0 ? line : NULL;
+    size_t size = 0;
+    char *line = NULL, *rest = getline(&line, &size, file) > 0 ? line : NULL;
     while (rest && *rest && list->columns < MOST_COLUMNS)
         (void)snprintf(list->names[list->columns++], sizeof *list->names, "%s",
                        strsep(&rest, ",\n"));
-    for (size_t size = 0, room = 0; getline(&line, &size, file) > 0; list->rows++) {
+    for (size_t room = 0; getline(&line, &size, file) > 0; list->rows++) {
         if ((size_t)list->rows == room) {
             room = 2 * room + 64;
             list =
