@@ -126,7 +126,8 @@ const spim_filter_row spim_drift_filters[] = {
       SPIM_KEYS(SPIM_KEY("reference", "The channels to go by, by number or name; all by default", NULL,
                          SPIM_KEY_TEXT),
                 SPIM_KEY("limit", "The most voxels from one time point to the next; by default a third "
-                                  "of a side, up to 64", NULL, SPIM_INTEGERS(1, 1 << 22)),
+                                  "of a side, up to 64 or a sixteenth of it",
+                         NULL, SPIM_INTEGERS(1, 1 << 22)),
                 &spim_interpolation_key)},
      drift, .traits = SPIM_RESAMPLES | SPIM_MOVES},
     {{0}}};

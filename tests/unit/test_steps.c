@@ -1,4 +1,4 @@
-/* Editing steps, and pipelines as files. */
+/* Editing steps, and pipelines and measurements as files. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -53,9 +53,33 @@ static void a_saved_pipeline_loads_as_the_same_steps(void **state)
     assert_int_equal(remove(path), 0);
 }
 
+TEST(a_saved_table_has_a_row_for_each_object)
+{
+    static const uint8_t labels[] = {7, 7, 7, 0, 2, 2};
+    char path[] = "/tmp/spimray-objects-XXXXXX.csv", text[4096] = "";
+    const int file = mkstemps(path, 4);
+    assert_int_equal(close(file), 0);
+    spim_source *source;
+    spim_object_table *table;
+    assert_int_equal(spim_source_from_array(SPIM_ARRAY(.data = labels, .dtype = SPIM_DTYPE_UINT8,
+                                                       .shape = {.z = 1, .y = 1, .x = 6}),
+                                            &source, NULL),
+                     SPIM_OK);
+    assert_int_equal(
+        spim_source_measure(source, SPIM_MEASURE_PARAMS(.intensities = source), &table, NULL),
+        SPIM_OK);
+    assert_int_equal(spim_object_table_save(table, path, NULL), SPIM_OK);
+    FILE *saved = fopen(path, "r");
+    assert_true(saved && fread(text, 1, sizeof text - 1, saved) && !fclose(saved) && !remove(path));
+    assert_true(strstr(text, "\n0,0,2,2,") && strstr(text, "\n0,0,7,3,"));
+    spim_object_table_destroy(table);
+    spim_source_destroy(source);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_key_is_added_changed_and_taken_out),
+                                       cmocka_unit_test(a_saved_table_has_a_row_for_each_object),
                                        cmocka_unit_test(a_saved_pipeline_loads_as_the_same_steps)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

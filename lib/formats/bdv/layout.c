@@ -1,3 +1,4 @@
+/* How BigDataViewer arranges setups, time points and levels in a container. */
 #include <stdlib.h>
 
 #include "base/growing.h"

@@ -1,3 +1,4 @@
+/* Finding a record in a description, and giving its facts to a source. */
 #include <stdlib.h>
 
 #include "base/json.h"

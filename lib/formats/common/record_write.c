@@ -1,3 +1,4 @@
+/* The record of a source, as text. */
 #include <inttypes.h>
 
 #include "formats/common/record.h"

@@ -65,8 +65,8 @@ spim_status spim_tile_list_begin(spim_shared_input *input, spim_tile_list **out,
     return SPIM_OK;
 }
 
-spim_status spim_tile_list_add(spim_tile_list *self, const char *path, int series, spim_vec corner,
-                               spim_error *err)
+static spim_status add_tile(spim_tile_list *self, const char *path, int series, spim_vec corner,
+                            spim_error *err)
 {
     if (self->count == SPIM_MOST_LISTED_TILES)
         return spim_fail(err, SPIM_ERR_FORMAT, "a list may have %d tiles", SPIM_MOST_LISTED_TILES);
@@ -94,7 +94,7 @@ spim_status spim_tile_list_add_named(spim_tile_list *self, const spim_open_reque
     spim_status status = spim_check_host(request, path, err);
     if (!status && !spim_path_is_url(path) && !strpbrk(name, "*?[") && !spim_path_exists(path))
         status = spim_fail(err, SPIM_ERR_IO, "the tile '%s' is missing", path);
-    if (!status) status = spim_tile_list_add(self, path, series, corner, err);
+    if (!status) status = add_tile(self, path, series, corner, err);
     free(path);
     return status;
 }
@@ -272,7 +272,7 @@ static spim_status fill(spim_shared_input *input, const spim_names *paths,
     spim_tile_list *self;
     SPIM_TRY(spim_tile_list_begin(input, &self, err));
     for (int64_t i = 0; i < paths->count; i++) {
-        SPIM_TRY(spim_tile_list_add(self, paths->items[i], 0, (spim_vec){{NAN}}, err));
+        SPIM_TRY(add_tile(self, paths->items[i], 0, (spim_vec){{NAN}}, err));
         self->entries[i].source = sources ? spim_source_hold(sources[i]) : NULL;
     }
     return SPIM_OK;

@@ -21,11 +21,8 @@ typedef struct spim_tile_list spim_tile_list;
 
 /* Makes an empty list the input's state. */
 spim_status spim_tile_list_begin(spim_shared_input *input, spim_tile_list **out, spim_error *err);
-/* `series` is -1 if the list names none. `corner` is in voxels of the first tile; with NaN, the
- * tile lies where its file says. */
-spim_status spim_tile_list_add(spim_tile_list *self, const char *path, int series, spim_vec corner,
-                               spim_error *err);
-/* The same for a name in the list's own file. */
+/* For a name in the list's own file. `series` is -1 if the list names none. `corner` is in voxels
+ * of the first tile; with NaN, the tile lies where its file says. */
 spim_status spim_tile_list_add_named(spim_tile_list *self, const spim_open_request *request,
                                      const char *name, int series, spim_vec corner,
                                      spim_error *err);
