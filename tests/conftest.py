@@ -13,6 +13,11 @@ from support.paths import BUILD, COMMAND, DATA, FAULTY_COMMAND
 os.environ["SPIMRAY_PREFIX"] = str(BUILD)
 
 
+def pytest_collection_modifyitems(items):
+    """These take a minute each, so at the end they would leave the other cores idle."""
+    items.sort(key=lambda item: item.path.name != "test_oclgrind.py")
+
+
 def opened_renderer(form, **wishes):
     """The library reads the variable when the first render opens the device."""
     renderer = Renderer(**wishes)
