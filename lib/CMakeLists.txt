@@ -3,8 +3,11 @@ file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl $
 spimray_embed(spim_kernel FILES ${kernels} TABLE compute/program_text.h)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-set(dependencies PkgConfig::OPENCL PkgConfig::JANSSON Threads::Threads m)
+find_package(Iconv REQUIRED)
+set(dependencies PkgConfig::OPENCL PkgConfig::JANSSON Iconv::Iconv Threads::Threads m ${CMAKE_DL_LIBS})
 set(definitions SPIM_VERSION="${PROJECT_VERSION}")
+string(TOUPPER ${SPIMRAY_INSTALLER} installer)
+set_source_files_properties(compute/drivers.c PROPERTIES COMPILE_DEFINITIONS SPIM_INSTALLER=BY_${installer})
 include(formats/dependencies.cmake)
 include(figure/dependencies.cmake)
 

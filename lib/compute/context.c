@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/abi.h"
+#include "compute/drivers.h"
 #include "compute/self_check.h"
 #include "os/system.h"
 
@@ -77,6 +78,9 @@ static spim_status choose_form(spim_device *device, spim_error *err)
 spim_status spim_context_try_device(spim_context *ctx, const spim_device_facts *facts,
                                     spim_device **out, spim_error *err)
 {
+    *out = NULL;
+    if (facts->type == SPIM_DEVICE_CPU && spim_driver_is_pocl(facts->platform))
+        SPIM_TRY(spim_driver_check_linker(facts->id, err));
     SPIM_TRY(spim_device_open(facts, &ctx->logger, ctx->memory_cap, out, err));
     spim_status status = choose_form(*out, err);
     if (status) {

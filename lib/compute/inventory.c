@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compute/drivers.h"
 #include "compute/kernel_cache.h"
 #include "os/driver_guard.h"
 #include "os/system.h"
@@ -97,7 +98,7 @@ static void add_devices(spim_inventory *inventory, cl_platform_id platform, spim
     }
 }
 
-static void find_devices(spim_inventory *inventory, spim_error *trouble)
+static void add_listed(spim_inventory *inventory, spim_error *trouble)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
@@ -114,6 +115,20 @@ static bool lists_nvidia(const spim_inventory *inventory)
     return false;
 }
 
+static bool lists_cpu(const spim_inventory *inventory)
+{
+    for (int i = 0; i < inventory->count; i++)
+        if (inventory->devices[i].type == SPIM_DEVICE_CPU) return true;
+    return false;
+}
+
+/* Whoever sets the loader's variable has chosen the drivers. */
+static bool misses_nvidia(const spim_inventory *inventory)
+{
+    return spim_os_has_nvidia_driver() && !lists_nvidia(inventory) &&
+           !spim_os_variable("OCL_ICD_VENDORS");
+}
+
 spim_status spim_inventory_take(spim_logger *logger, spim_inventory **out, spim_error *err)
 {
     *out = NULL;
@@ -124,21 +139,21 @@ spim_status spim_inventory_take(spim_logger *logger, spim_inventory **out, spim_
     spim_driver_guard guard;
     spim_driver_enter(&guard, "");
     spim_kernel_cache_choose(logger);
-    find_devices(inventory, &trouble);
+    add_listed(inventory, &trouble);
+    cl_platform_id unlisted = misses_nvidia(inventory) ? spim_driver_load_nvidia() : NULL;
+    if (unlisted) add_devices(inventory, unlisted, &trouble);
+    unlisted = lists_cpu(inventory) || trouble.status ? NULL : spim_driver_load_pocl();
+    if (unlisted) add_devices(inventory, unlisted, &trouble);
     spim_driver_leave(&guard);
 
-    if (spim_os_has_nvidia_driver() && !lists_nvidia(inventory))
+    if (misses_nvidia(inventory))
         spim_log(logger, SPIM_LOG_WARNING,
-                 "an NVIDIA driver is loaded, but OpenCL does not list it. Put the line "
-                 "libnvidia-opencl.so.1 in /etc/OpenCL/vendors/nvidia.icd, or export "
-                 "OCL_ICD_FILENAMES=libnvidia-opencl.so.1 (CUDA's loader) or "
-                 "OCL_ICD_VENDORS=libnvidia-opencl.so.1 (Debian's and Ubuntu's loader)");
+                 "an NVIDIA driver is loaded, but it offers no GPU through OpenCL; see that "
+                 "libnvidia-opencl.so.1 is installed, and that this job was given a GPU");
     if (!inventory->count) {
         free(inventory);
         if (trouble.status) return spim_fail(err, trouble.status, "%s", trouble.message);
-        return spim_fail(err, SPIM_ERR_DEVICE,
-                         "no OpenCL device was found; install the GPU's OpenCL driver, or PoCL to "
-                         "render on the CPU (apt install pocl-opencl-icd)");
+        return spim_driver_fail_absent(err);
     }
     if (trouble.status) spim_log(logger, SPIM_LOG_WARNING, "%s", trouble.message);
     *out = inventory;

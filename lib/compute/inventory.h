@@ -25,8 +25,7 @@ typedef struct {
     int count;
 } spim_inventory;
 
-/* Fails, naming what to install, if there is no device. Warns of an NVIDIA driver that the
- * loader does not list. The caller frees *out. */
+/* Fails, naming what to install, if there is no device. The caller frees *out. */
 spim_status spim_inventory_take(spim_logger *logger, spim_inventory **out, spim_error *err);
 
 #endif

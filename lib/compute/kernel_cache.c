@@ -4,17 +4,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "compute/drivers.h"
 #include "os/file.h"
 #include "os/names.h"
 #include "os/path.h"
 #include "os/system.h"
 
 enum { LARGE_KERNEL_BYTES = 1 << 20, DEEPEST_FOLDER = 5 };
-
-static bool is_pocl(const char *platform)
-{
-    return spim_starts_with(platform, "Portable Computing Language");
-}
 
 static spim_phrase cache_folder(void)
 {
@@ -99,12 +95,12 @@ static bool mend(const char *folder, int depth)
 
 bool spim_kernel_cache_mend(const char *platform)
 {
-    return is_pocl(platform) && mend(cache_folder().text, 0);
+    return spim_driver_is_pocl(platform) && mend(cache_folder().text, 0);
 }
 
 void spim_kernel_cache_enter(const char *platform, spim_claim *claim)
 {
-    if (!is_pocl(platform)) return;
+    if (!spim_driver_is_pocl(platform)) return;
     char path[sizeof(spim_phrase) + 1];
     spim_format(path, sizeof path, "%s/", cache_folder().text);
     if (spim_claims_sweep(path, "kernels")) spim_kernel_cache_mend(platform);
@@ -115,7 +111,8 @@ void spim_kernel_cache_enter(const char *platform, spim_claim *claim)
 spim_status spim_kernel_cache_check(const char *platform, spim_error *err)
 {
     const spim_phrase folder = cache_folder();
-    if (!is_pocl(platform) || spim_os_folder_takes_code(folder.text, LARGE_KERNEL_BYTES))
+    if (!spim_driver_is_pocl(platform) ||
+        spim_os_folder_takes_code(folder.text, LARGE_KERNEL_BYTES))
         return SPIM_OK;
     return spim_fail(err, SPIM_ERR_DEVICE,
                      "PoCL cannot use its kernel cache in '%s': %s; make room there, or set TMPDIR "
@@ -126,7 +123,7 @@ spim_status spim_kernel_cache_check(const char *platform, spim_error *err)
 spim_phrase spim_kernel_cache_advice(const char *platform)
 {
     spim_phrase advice = {""};
-    if (is_pocl(platform))
+    if (spim_driver_is_pocl(platform))
         spim_format(advice.text, sizeof advice.text,
                     "; the disk of PoCL's kernel cache in '%s' may be full", cache_folder().text);
     return advice;

@@ -63,6 +63,10 @@ def test_without_opencl_only_rendering_fails(spimray, from_behind, cpu_only):
     assert "--azimuth" in spimray("render", "--help", **bare).stdout
 
 
+def test_a_missing_linker_is_named(spimray, from_behind, cpu_only):
+    spimray.fails(*from_behind, saying="needs the linker 'ld'", env={"PATH": "/nowhere"})
+
+
 @pytest.mark.parametrize(
     ("fault", "on_gpu", "message"),
     [

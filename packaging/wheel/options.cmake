@@ -1,4 +1,5 @@
 # pip takes what the machine has. A file that needs a part that was left out says so when opened.
+set(SPIMRAY_INSTALLER pip)
 set(SPIMRAY_MPI OFF)
 pkg_check_modules(HAVE_HDF5 QUIET hdf5)
 pkg_check_modules(HAVE_HTTP QUIET libcurl)
