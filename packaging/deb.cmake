@@ -16,8 +16,8 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd, ffmpeg")
 if(TARGET spimray-view)
-  # The viewer loads both at run time.
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libgl1, fonts-dejavu-core")
+  # The viewer loads it at run time.
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libgl1")
 endif()
 if(TARGET spimray-mpi)
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", openmpi-bin")

@@ -13,7 +13,7 @@ foreach(optional spimray-view spimray-serve spimray-mpi)
 endforeach()
 
 if(SKBUILD)
-  include(${here}/wheel.cmake)
+  include(${here}/wheel/install.cmake)
   return()
 endif()
 

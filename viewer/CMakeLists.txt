@@ -35,9 +35,17 @@ list(TRANSFORM options REPLACE "^-W.*-prototypes$" "$<$<COMPILE_LANGUAGE:C>:\\0>
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c imgui/*.cpp panels/*.c ui/*.c)
-add_executable(spimray-view ${sources})
+cmake_path(REPLACE_FILENAME SPIMRAY_FONT DejaVuSans-Bold.ttf OUTPUT_VARIABLE bold)
+configure_file(${SPIMRAY_FONT} regular_font COPYONLY)
+configure_file(${bold} bold_font COPYONLY)
+configure_file(warm_up.sh warm_up.sh COPYONLY)
+set(embedded regular_font bold_font warm_up.sh)
+list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+spimray_embed(embedded FILES ${embedded})
+add_executable(spimray-view ${sources} embedded_files.c)
 # SDL.h would bring in every vector intrinsic, which makes each file many times slower to lint.
 foreach(header IMMINTRIN MMINTRIN XMMINTRIN EMMINTRIN PMMINTRIN MM3DNOW ARM_NEON)
   target_compile_definitions(spimray-view PRIVATE SDL_DISABLE_${header}_H)
 endforeach()
-target_link_libraries(spimray-view PRIVATE spimray_session spimray_commands PkgConfig::VIEWER ${CMAKE_DL_LIBS})
+target_link_libraries(PkgConfig::VIEWER INTERFACE ${CMAKE_DL_LIBS}) # for Dear ImGui, which is static
+target_link_libraries(spimray-view PRIVATE spimray_session spimray_commands PkgConfig::VIEWER)

@@ -6,25 +6,22 @@
 #include <libgen.h>
 #include <limits.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char script[] =
-    "sleep 3\n"
-    "for look in '' '--perspective 40' '--mode lit' '--mode iso' '--mode blend' '--mode slice'; "
-    "do\n"
-    "    kill -0 $PPID || exit\n"
-    "    nice -n 19 \"$0/spimray\" bench demo: --crop :16,:16,:16 --size 16x16 --frames 1 \\\n"
-    "        --device \"$1\" -f \"cast:type=$2\" --channels \"$3\" $look\n"
-    "done\n";
+extern const unsigned char embedded_warm_up_sh[];
 
 static pid_t start(const char *device, spim_dtype dtype, int channels)
 {
     char own[PATH_MAX] = "", list[] = "0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0";
     if (readlink("/proc/self/exe", own, sizeof own - 1) <= 0) return 0;
     if (2 * channels < (int)sizeof list) list[2 * channels - 1] = '\0';
-    const char *words[] = {"sh", "-c", script, dirname(own), device, spim_dtype_name(dtype),
-                           list, NULL};
+    char cast[32];
+    (void)snprintf(cast, sizeof cast, "cast:type=%s", spim_dtype_name(dtype));
+    const char *script = (const char *)embedded_warm_up_sh;
+    const char *words[] = {"sh",   "-c", script, "sh",         dirname(own), "3", "--device",
+                           device, "-f", cast,   "--channels", list,         NULL};
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     for (int stream = 0; stream <= STDERR_FILENO; stream++)

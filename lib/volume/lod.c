@@ -104,7 +104,7 @@ static spim_status keep(choice *self, const spim_lod_level *const *list, int cou
 {
     if (self->params->viewport) return SPIM_OK;
     spim_volume_request *all =
-        malloc((size_t)(count * self->desc->instance_count + 1) * sizeof *all);
+        calloc((size_t)count * (size_t)self->desc->instance_count + 1, sizeof *all);
     if (!all) return spim_fail_memory(err, "the volumes");
     int kept = 0;
     for (int i = 0; i < count; i++)

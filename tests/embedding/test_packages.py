@@ -23,7 +23,7 @@ def test_the_deb_depends_on_all_that_it_links_and_renders(run, tmp_path, renders
     for name in needed - {"libspimray.so.0"}:
         assert depends & set(re.findall(rf"^([^:]+):.*/{re.escape(name)}$", owners, re.M)), name
     assert "pocl-opencl-icd" in depends and not any(name.endswith("-dev") for name in depends)
-    assert ("fonts-dejavu-core" in depends) == (tmp_path / "root/usr/bin/spimray-view").exists()
+    assert ("libgl1" in depends) == (tmp_path / "root/usr/bin/spimray-view").exists()
     assert (tmp_path / "root/usr/share/doc/spimray/font-licence.txt").exists()
     renders_a_real_volume(tmp_path / "root/usr/bin/spimray")
 
@@ -73,3 +73,7 @@ def test_pip_builds_a_wheel_from_a_git_url_that_outlives_it(
             assert f"libspimray.so.0 => {package}/" in run("ldd", package / part)
     check = f"\nassert '{package}/lib/libspimray.so.0' in open('/proc/self/maps').read()"
     run(python, "-c", blocks("README.md", "python")[0] + check, cwd=tmp_path)
+
+    no_driver = {"OCL_ICD_VENDORS": "/nowhere", "OCL_ICD_FILENAMES": ""}
+    code = "import spimray\ntry: spimray.render([[1]])\nexcept Exception as error: print(error)"
+    assert "(pip install 'spimray[cpu]')" in run(python, "-c", code, **no_driver)

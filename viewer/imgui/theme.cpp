@@ -38,28 +38,33 @@ void apply_theme(ImGuiStyle &style)
     style.AntiAliasedLinesUseTex = false; /* that texture has one scale only */
 }
 
-static void add_font(ImFontAtlas &atlas, const char *path, float pixels)
+extern "C" {
+extern const unsigned char embedded_regular_font[], embedded_bold_font[];
+extern const size_t embedded_regular_font_bytes, embedded_bold_font_bytes;
+}
+
+static void add_font(ImFontAtlas &atlas, const unsigned char *font, size_t bytes, float pixels)
 {
     /* Latin, Greek, Cyrillic, punctuation, arrows and shapes. */
     static const ImWchar text[] = {0x20,   0x17F,  0x370,  0x45F,  0x2010, 0x203A,
                                    0x2190, 0x21BB, 0x2212, 0x2265, 0x25A0, 0x25CF,
                                    0x2713, 0x2715, 0x275A, 0x275A, 0};
     ImFontConfig config;
-    config.SizePixels = pixels;
+    config.FontDataOwnedByAtlas = false;
     config.FontBuilderFlags = ImGuiFreeTypeBuilderFlags_LightHinting;
-    if (!path || !atlas.AddFontFromFileTTF(path, pixels, &config, text))
-        atlas.AddFontDefault(&config);
+    atlas.AddFontFromMemoryTTF(const_cast<unsigned char *>(font), static_cast<int>(bytes), pixels,
+                               &config, text);
 }
 
-void ui_load_fonts(const char *regular, const char *bold, float scale)
+void ui_load_fonts(float scale)
 {
     ImGuiIO &io = ImGui::GetIO();
     io.Fonts->Clear();
     io.Fonts->FontBuilderIO = ImGuiFreeType::GetBuilderForFreeType();
     io.FontGlobalScale = 1 / scale;
-    add_font(*io.Fonts, regular, font_size * scale);
-    add_font(*io.Fonts, bold, font_size * scale);
-    add_font(*io.Fonts, regular, 2 * font_size * scale);
+    add_font(*io.Fonts, embedded_regular_font, embedded_regular_font_bytes, font_size * scale);
+    add_font(*io.Fonts, embedded_bold_font, embedded_bold_font_bytes, font_size * scale);
+    add_font(*io.Fonts, embedded_regular_font, embedded_regular_font_bytes, 2 * font_size * scale);
     ImGui_ImplOpenGL3_DestroyFontsTexture();
     ImGui_ImplOpenGL3_CreateFontsTexture();
 }

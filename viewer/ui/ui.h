@@ -42,8 +42,7 @@ bool ui_create(SDL_Window *window, SDL_GLContext gl);
 void ui_destroy(void);
 /* `watch` hears of each visible control, named by its groups and its label. */
 void ui_watch(void (*watch)(void *user, const char *name, ui_rect rect), void *user);
-/* A path may be NULL for the built-in font. */
-void ui_load_fonts(const char *regular, const char *bold, float scale);
+void ui_load_fonts(float scale);
 void ui_feed(const SDL_Event *event, float points_per_unit);
 /* `elapsed` is the seconds since the last frame. Tooltips show while the pointer rests. */
 void ui_frame_begin(ui_point size, double elapsed, bool pointer_rests);

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "cli.h"
 #include "session/phrase.h"
@@ -95,22 +94,6 @@ void window_close(window *w)
     SDL_Quit();
 }
 
-/* NULL if no known folder has it. */
-static const char *find_font(const char *name, char path[256])
-{
-    static const char *const folders[] = {"/usr/share/fonts/truetype/dejavu",
-                                          "/usr/share/fonts/dejavu-sans-fonts",
-                                          "/usr/share/fonts/dejavu",
-                                          "/usr/share/fonts/truetype",
-                                          "/usr/share/fonts/TTF",
-                                          "/Library/Fonts"};
-    for (size_t i = 0; i < SDL_arraysize(folders); i++) {
-        (void)snprintf(path, 256, "%s/%s", folders[i], name);
-        if (access(path, R_OK) == 0) return path;
-    }
-    return NULL;
-}
-
 void window_measure(window *w)
 {
     int units, before[2] = {w->pixels[0], w->pixels[1]};
@@ -120,9 +103,7 @@ void window_measure(window *w)
     float units_per_point = desktop_scale(w, SDL_max(SDL_GetWindowDisplayIndex(w->sdl), 0));
     float scale = fmaxf(roundf(8 * pixels_per_unit * units_per_point) / 8, 0.5f);
     if (scale != w->scale) {
-        char regular[256], bold[256];
-        ui_load_fonts(find_font("DejaVuSans.ttf", regular), find_font("DejaVuSans-Bold.ttf", bold),
-                      scale);
+        ui_load_fonts(scale);
         w->scale = scale;
     }
     w->points_per_unit = pixels_per_unit / scale;

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "formats/common/units.h"
+#include "os/path.h"
 #include "os/system.h"
 #include "os/thread.h"
 
@@ -156,6 +157,20 @@ static size_t receive(char *data, size_t one, size_t bytes, void *user)
     return 0;
 }
 
+/* NULL for libcurl's own file. The libcurl in a wheel names one of the machine that built it. */
+static const char *find_authorities(void)
+{
+    static const char *const of_systems[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                             "/etc/pki/tls/certs/ca-bundle.crt",
+                                             "/etc/ssl/ca-bundle.pem"};
+    const char *chosen = spim_os_variable("CURL_CA_BUNDLE");
+    const char *own = curl_version_info(CURLVERSION_NOW)->cainfo;
+    if (chosen || !own || spim_path_exists(own)) return chosen;
+    for (int i = 0; i < SPIM_COUNT(of_systems); i++)
+        if (spim_path_exists(of_systems[i])) return of_systems[i];
+    return NULL;
+}
+
 static void prepare(const char *url, transfer *self)
 {
     const spim_range *range = &self->range;
@@ -173,7 +188,7 @@ static void prepare(const char *url, transfer *self)
 #else
     curl_easy_setopt(self->easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
-    const char *authorities = spim_os_variable("CURL_CA_BUNDLE");
+    const char *authorities = find_authorities();
     if (authorities) curl_easy_setopt(self->easy, CURLOPT_CAINFO, authorities);
     curl_easy_setopt(self->easy, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(self->easy, CURLOPT_MAXREDIRS, 8L);

@@ -2,6 +2,7 @@
 #ifndef SPIM_FORMATS_HDF5_SESSION_H
 #define SPIM_FORMATS_HDF5_SESSION_H
 
+#define H5Dread_chunk_vers 1 /* HDF5 2 has a second, with another signature */
 #include <hdf5.h>
 
 #include "formats/tree/tree.h"

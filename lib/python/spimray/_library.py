@@ -16,9 +16,9 @@ LIBRARY = "lib/libspimray.so.0"
 
 
 def find(name: str) -> Path | None:
-    """A file that was built with the package, or one of the tree that $SPIMRAY_PREFIX names."""
+    """A file of the tree that $SPIMRAY_PREFIX names; else of the wheel, or conda's environment."""
     prefix = os.environ.get("SPIMRAY_PREFIX")
-    folders = [prefix] if prefix else sys.modules[__package__].__path__
+    folders = [prefix] if prefix else [*sys.modules[__package__].__path__, sys.base_prefix]
     paths = (Path(folder, name) for folder in folders)
     return next((path for path in paths if path.exists()), None)
 
