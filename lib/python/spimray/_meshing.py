@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _library
-from ._calls import FilePath, Handle, Progress, Task, call, encoded
-from ._devices import claim_driver, context
+from ._calls import FilePath, Handle, Progress, call, encoded
+from ._devices import context
 from ._filtering import _with_own_numbers
 from ._library import listed, spim
 from ._scene import Scene
@@ -59,9 +59,7 @@ def mesh(
     if not inputs and scene is None and options.get("labels") is not None:
         inputs = (options["labels"],)
     shown = Scene.start(scene, allow_code, allow_network).having(inputs, options)
-    claim_driver()
-    ctx = context(device, device_memory)
-    task = Task(progress, [array.tasks for source in shown.sources for array in source._arrays])
+    task, ctx = shown.task(progress), context(device, device_memory)
 
     def work() -> list[Mesh]:
         params = _library.MeshParams(**task.fields)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _library, _motion, _options
 from ._calls import FilePath, Handle, Progress, Task, call, encoded
-from ._devices import claim_driver, context
+from ._devices import context
 from ._errors import ArgumentError
 from ._frame import LAYERS, Frame
 from ._library import CONSTANTS, spim
@@ -75,8 +75,7 @@ class Renderer:
         self.close()
 
     def _run(self, scene: Scene, progress: Progress | None, work: Callable[[Task], T]) -> T:
-        claim_driver()
-        task = Task(progress, [array.tasks for source in scene.sources for array in source._arrays])
+        task = scene.task(progress)
 
         def in_turn() -> T:
             with self._turn:

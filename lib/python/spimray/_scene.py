@@ -7,8 +7,9 @@ from typing import Any
 
 from . import _options, _tables
 from ._arrays import Use
-from ._calls import FilePath, Handle, call, encoded
+from ._calls import FilePath, Handle, Progress, Task, call, encoded
 from ._coordinates import Spacing, lacks_dz
+from ._devices import claim_driver
 from ._errors import ArgumentError
 from ._images import labelled
 from ._inputs import as_source, axes_among, axes_beside, knows_axes
@@ -42,6 +43,11 @@ class Scene:
     @property
     def sources(self) -> list[Source]:
         return [item for item in (*self.inputs, self.labels) if isinstance(item, Source)]
+
+    def task(self, progress: Progress | None) -> Task:
+        """For a call that reads its sources and works on a device."""
+        claim_driver()
+        return Task(progress, [array.tasks for source in self.sources for array in source._arrays])
 
     @property
     def extras(self) -> dict[str, Any]:

@@ -222,9 +222,7 @@ class Source:
         `ome_zarr_version` is "0.4", the default, or "0.5", which has shards.
         With `resume`, an .ome.zarr goes on from what an interrupted call has left of the same
         voxels. Pass it from the first call on: an array is known again only then."""
-        for voxels in self._arrays:
-            _storage.guard(voxels.given, path)
-            _storage.guard(voxels.array, path)
+        _storage.guard(self._arrays, path)
         task = self._task(progress)
         version = None if ome_zarr_version is None else str(ome_zarr_version).encode()
         params = _library.SaveParams(

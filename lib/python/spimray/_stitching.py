@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _library, _options, _storage
 from ._calls import FilePath, Handle, Progress, Task, call, encoded
-from ._devices import claim_driver, context
+from ._devices import context
 from ._errors import ArgumentError
 from ._library import decoded, listed, spim
 from ._scene import Scene
@@ -78,14 +78,9 @@ class Stitching:
         progress: Progress | None = None,
     ) -> None:
         """Writes the positions as .txt (Fiji) or .xml (BigDataViewer), or the fused volume."""
-        task = _task(self._scene, progress)
+        task = self._scene.task(progress)
         outputs = _outputs(self._scene, task, path, report, overwrite, ome_zarr_version, resume)
         task.run(lambda: call(spim.stitching_save, self._handle, outputs))
-
-
-def _task(scene: Scene, progress: Progress | None) -> Task:
-    claim_driver()
-    return Task(progress, [array.tasks for source in scene.sources for array in source._arrays])
 
 
 def _outputs(
@@ -97,10 +92,8 @@ def _outputs(
     version: str | None,
     resume: bool,
 ) -> Any:
-    for voxels in (voxels for source in scene.sources for voxels in source._arrays):
-        for name in (name for name in (path, report) if name is not None):
-            _storage.guard(voxels.given, name)
-            _storage.guard(voxels.array, name)
+    for name in (name for name in (path, report) if name is not None):
+        _storage.guard([voxels for source in scene.sources for voxels in source._arrays], name)
     return _library.StitchOutputs(
         result=None if path is None else encoded(path),
         report=None if report is None else encoded(report),
@@ -163,7 +156,7 @@ def stitch(
     """
     scene = Scene.start(None, False, False).having(inputs, options)
     start = _start(grid, overlap)
-    task = _task(scene, progress)
+    task = scene.task(progress)
     ctx = context(device, device_memory)
     params = _library.StitchParams(
         **task.fields, **start, snake=bool(snake), max_shift=math.ceil(max_shift or 0)

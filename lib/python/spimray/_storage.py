@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ._arrays import Voxels
 from ._calls import FilePath
 from ._errors import ArgumentError
 
@@ -25,10 +26,10 @@ def _parts(array: Any) -> list[Any]:
     return [array, *(part for layer in origins for part in layer.values())]
 
 
-def guard(array: Any, output: FilePath) -> None:
-    """Refuses an output that would replace what the array is read from."""
+def guard(arrays: list[Voxels], output: FilePath) -> None:
+    """Refuses an output that would replace what one of them is read from."""
     target = Path(output).resolve()
-    for part in _parts(array):
+    for part in (part for x in arrays for part in (*_parts(x.given), *_parts(x.array))):
         for place in _places(part):
             if (
                 place

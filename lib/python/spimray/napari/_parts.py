@@ -14,22 +14,25 @@ from .._source import picks_of
 class Part:
     """Of any array that takes integers and slices."""
 
-    def __init__(self, whole: Any, picks: Sequence[range | int] | None = None) -> None:
+    def __init__(
+        self, whole: Any, picks: Sequence[range | int] | None = None, dtype: DTypeLike | None = None
+    ) -> None:
         self._whole, self._picks = whole, list(picks or map(range, whole.shape))
         self.shape = tuple(len(pick) for pick in self._picks if isinstance(pick, range))
-        self.dtype, self.ndim, self.size = whole.dtype, len(self.shape), math.prod(self.shape)
+        self.ndim, self.size = len(self.shape), math.prod(self.shape)
+        self.dtype = np.dtype(whole.dtype if dtype is None else dtype)
         if chunks := getattr(whole, "chunks", None):
             self.chunks = [n for n, pick in zip(chunks, self._picks) if isinstance(pick, range)]
 
     def __getitem__(self, index: Any) -> Any:
         inner = iter(picks_of(index, self.shape))
         picks = [_within(x, next(inner)) if isinstance(x, range) else x for x in self._picks]
-        part = Part(self._whole, picks)
+        part = Part(self._whole, picks, self.dtype)
         return part if part.ndim else np.asarray(part)[()]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         index = tuple(_as_slice(x) if isinstance(x, range) else x for x in self._picks)
-        return np.asarray(computed(self._whole[index]), dtype)
+        return np.asarray(computed(self._whole[index]), self.dtype if dtype is None else dtype)
 
 
 def _as_slice(span: range) -> slice:

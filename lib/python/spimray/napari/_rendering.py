@@ -1,7 +1,6 @@
 """A napari viewer's layers and camera as a scene."""
 
 import contextlib
-import itertools
 import math
 import tempfile
 from collections.abc import Iterator
@@ -14,9 +13,11 @@ from numpy.typing import NDArray
 from .._calls import FilePath, Progress
 from .._errors import ArgumentError
 from .._frame import Frame
+from .._messages import warn
 from .._renderer import Renderer
-from .._source import Source
-from ._layers import finest, map_of, micrometres
+from . import _colors
+from ._layers import kind_of, micrometres
+from ._slicing import Shown, canvas_from_world, shown, world_units
 
 MODES = {
     "mip": "max",
@@ -29,41 +30,24 @@ MODES = {
 }
 
 
-def _space(viewer: Any) -> list[int]:
-    """The world's axes of depth, height and width, counted from the end."""
-    return [-3, *(axis - viewer.dims.ndim for axis in viewer.dims.order)][-3:]
+def _slider_places(dims: Any, is_time_lapse: bool) -> list[Any]:
+    if not is_time_lapse:
+        return [dims.point]
+    axis = min((axis for axis in dims.not_displayed if dims.nsteps[axis] > 1), default=None)
+    if axis is None:
+        raise ArgumentError("a time-lapse runs through the first slider, and napari shows none")
+    start, _, step = dims.range[axis]
+    before, after = dims.point[:axis], dims.point[axis + 1 :]
+    return [(*before, start + i * step, *after) for i in range(dims.nsteps[axis])]
 
 
-def _mirror(viewer: Any) -> NDArray[np.float64]:
-    """Depth runs towards the eye in napari's usual world, and away from it in ours."""
-    is_usual = viewer.dims.ndisplay == 3 and viewer.scene.camera.handedness == "right"
-    return np.diag([-1.0 if is_usual else 1, 1, 1, 1])
-
-
-def _source(viewer: Any, layer: Any, keeps_time: bool) -> Source:
-    """Other axes are taken where their sliders stand; with `keeps_time`, all but the first."""
-    space, data = _space(viewer), finest(layer)
-    own = sorted(axis for axis in space if axis >= -layer.ndim)
-    time = viewer.dims.order[0] - viewer.dims.ndim if keeps_time else None
-    at = layer.world_to_data(viewer.dims.point)
-    index: list[slice | int] = []
-    letters, spatial = "", iter("ZYX"[-len(own) :])
-    for axis, side in zip(range(-layer.ndim, 0), data.shape):
-        is_kept = axis in own or axis == time
-        index.append(slice(None) if is_kept else min(max(round(at[axis]), 0), side - 1))
-        letters += next(spatial) if axis in own else "T" * is_kept
-    affine = map_of(layer, space, own)
-    if len(own) < 3 <= viewer.dims.ndim:  # napari shows a plane at any depth
-        affine[0, 3] = viewer.dims.point[space[0]]
-    affine[:3] *= micrometres(layer)
-    letters += "C" * getattr(layer, "rgb", False)
-    return Source(data[tuple(index)], axes=letters, affine=_mirror(viewer) @ affine)
-
-
-def _lowest_corner(source: Source) -> NDArray[np.float64]:
-    ends = [(-0.5, source._sides.get(axis, 1) - 0.5) for axis in "ZYX"]
-    corners = np.array([[*corner, 1] for corner in itertools.product(*ends)]) @ source.affine.T
-    return np.asarray(corners.min(0)[:3])
+def _directions(viewer: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Forward and down, in the canvas's depth, height and width."""
+    camera = viewer.scene.camera
+    if viewer.dims.ndisplay == 3:
+        return np.array(camera.view_direction), -np.array(camera.up_direction)
+    signs = [1 if way in ("down", "right") else -1 for way in camera.orientation2d]
+    return np.array([math.prod(signs), 0, 0]), np.array([0, signs[0], 0])
 
 
 def _angles(forward: NDArray[Any], down: NDArray[Any]) -> dict[str, float]:
@@ -76,72 +60,156 @@ def _angles(forward: NDArray[Any], down: NDArray[Any]) -> dict[str, float]:
     return {name: round(math.degrees(turn), 9) for name, turn in turns.items()}
 
 
-def _camera(viewer: Any, first: Source, unit: float, scale: float) -> dict[str, Any]:
-    camera, mirror = viewer.scene.camera, _mirror(viewer)[:3, :3]
-    center = np.array(camera.center)
-    if viewer.dims.ndisplay == 3:
-        forward, down = mirror @ camera.view_direction, -mirror @ camera.up_direction
-    else:
-        signs = [1 if way in ("down", "right") else -1 for way in camera.orientation2d]
-        forward, down = np.array([math.prod(signs), 0, 0]), np.array([0, signs[0], 0])
-        center[0] = viewer.dims.point[_space(viewer)[0]] if viewer.dims.ndim > 2 else 0
-    return _angles(forward[::-1], down[::-1]) | {
-        "center": mirror @ center * unit - _lowest_corner(first),
-        "size": tuple(round(scale * side) for side in viewer.canvas.size),
-        "pixel_size": unit / camera.zoom / scale,
-        "perspective": (viewer.dims.ndisplay == 3 and camera.perspective) or None,
-    }
+def _half_spaces(viewer: Any, layer: Any, its: Shown) -> list[list[float]]:
+    """Rows (n, o) that keep the canvas's points p with n·p ≤ o."""
+    planes = [x for x in layer.experimental_clipping_planes if x.enabled]
+    rows = [[*np.negative(x.normal), -np.dot(x.normal, x.position)] for x in planes]
+    if layer.depiction == "plane":  # it is given in the displayed axes of the data
+        picks = canvas_from_world(viewer, layer)
+        inverse = np.linalg.inv(its.affine @ picks[:, picks.any(0)].T)
+        row = np.array([*layer.plane.normal, -np.dot(layer.plane.normal, layer.plane.position)])
+        for sign in (1, -1):
+            *normal, offset = sign * row @ inverse
+            rows.append([*normal, layer.plane.thickness / 2 - offset])
+    return rows
 
 
-def _colors(layer: Any, lut: Path) -> list[str]:
-    """One for each of its channels. A ramp from black is its top colour, and any other a table."""
-    ramp = np.linspace(0, 1, 256)
-    if layer.rgb:
-        return ["red", "#00ff00", "#0000ff", "none"][: finest(layer).shape[-1]]
-    table = 255 * layer.opacity * layer.colormap.map(ramp)[:, :3]
-    if np.allclose(table, np.outer(ramp, table[-1]), atol=1):
-        return ["#" + bytes(round(part) for part in table[-1]).hex()]
-    lut.write_bytes(table.round().astype(np.uint8).T.tobytes())
-    return [str(lut)]
+def _attenuation(layer: Any, its: Shown, longest: float, forward: NDArray[Any]) -> float:
+    """napari's counts the way in voxels, and ours in the box's longest side."""
+    voxels = np.linalg.norm(np.linalg.solve(its.affine[:3, :3], forward))
+    return float(layer.attenuation * longest * voxels)
 
 
-def _appearance(viewer: Any, images: list[Any], folder: Path) -> dict[str, Any]:
-    colors = [_colors(layer, folder / f"{i}.lut") for i, layer in enumerate(images)]
-    each = [layer for layer, its in zip(images, colors) for _ in its]
-    is_flat = viewer.dims.ndisplay == 2
-    interpolation = images[0].interpolation2d if is_flat else images[0].interpolation3d
-    modes = ["slice" if is_flat else MODES[layer.rendering] for layer in each]
-    return {
-        "color": ",".join(itertools.chain(*colors)),
-        "window": [tuple(layer.contrast_limits) for layer in each],
-        "gamma": [layer.gamma for layer in each],
-        "mode": modes,
-        "iso": [layer.iso_threshold for layer in each] if "iso" in modes else None,
-        "interpolation": "nearest" if interpolation == "nearest" else None,
-    }
+class View:
+    """What a viewer shows now. It refers to no layer, so any thread may render it later."""
 
-
-@contextlib.contextmanager
-def renderer_of(
-    viewer: Any, scale: float, keeps_time: bool, options: dict[str, Any]
-) -> Iterator[Renderer]:
-    shown = [layer for layer in viewer.layers if layer.visible]
-    images = [layer for layer in shown if layer.as_layer_data_tuple()[2] == "image"]
-    labels = [layer for layer in shown if layer.as_layer_data_tuple()[2] == "labels"]
-    if not images or len(labels) > 1:
-        raise ArgumentError("show at least one image layer, and at most one of labels")
-    if keeps_time and viewer.dims.ndim < 4:
-        raise ArgumentError("a time-lapse needs layers of four dimensions")
-    inputs = [_source(viewer, layer, keeps_time) for layer in images]
-    with tempfile.TemporaryDirectory() as folder:
-        scene: Any = _appearance(viewer, images, Path(folder)) | {"exact": True}
-        scene |= _camera(viewer, inputs[0], micrometres(images[0]), scale)
-        scene["background"] = tuple(viewer.canvas.background_color[:3])
+    def __init__(
+        self, viewer: Any, scale: float, options: dict[str, Any], is_time_lapse: bool = False
+    ) -> None:
+        self._is_flat, self._is_time_lapse = viewer.dims.ndisplay == 2, is_time_lapse
+        images, labels = self._choose(viewer, _slider_places(viewer.dims, is_time_lapse))
+        drawn = images | labels
+        self._inputs = list((images or labels).values())
+        self._labels = next(iter(labels.values()), None)
+        first = next(iter(drawn))
+        across = canvas_from_world(viewer, first)[-2].argmax()
+        unit = micrometres(world_units(viewer, first)[across])
+        if unit is None and options.get("scale_bar"):
+            raise ArgumentError("a scale bar needs a length as the unit of the layers; set theirs")
+        self._take_camera(viewer, unit or 1, scale)
+        behind = viewer.canvas.background_color[:3]
+        self._options |= {"exact": True, "background": tuple(behind)}
+        self._tables: list[tuple[_colors.Table, bool]] = []
+        if images:
+            self._take_looks(viewer, images, behind)
         for layer in labels:
-            scene |= {"labels": _source(viewer, layer, keeps_time), "label_opacity": layer.opacity}
-            scene["label_style"] = "lit" if viewer.dims.ndisplay == 3 else None
-        with Renderer(*inputs, **scene | options) as renderer:
-            yield renderer
+            self._take_labels(layer)
+        if not self._is_flat:
+            self._take_cuts([_half_spaces(viewer, *pair) for pair in drawn.items()])
+        self._given = options
+
+    @staticmethod
+    def _choose(viewer: Any, points: list[Any]) -> tuple[dict[Any, Shown], dict[Any, Shown]]:
+        """The images, and the topmost labels."""
+        found: dict[str, dict[Any, Shown]] = {"image": {}, "labels": {}}
+        others = []
+        for layer in (layer for layer in viewer.layers if layer.visible):
+            if (kind := kind_of(layer)) not in found:
+                others.append(layer)
+            elif its := shown(viewer, layer, points):
+                found[kind][layer] = its
+        if not any(found.values()):
+            raise ArgumentError("napari shows no image and no labels")
+        labels = list(found["labels"].items())
+        for layer in [*others, *dict(labels[:-1])]:
+            warn(f"'{layer.name}' is left out; spimray draws the images and the topmost labels")
+        if viewer.canvas.grid.enabled:
+            warn("the layers are drawn on each other, and not in a grid")
+        return found["image"], dict(labels[-1:])
+
+    def _take_camera(self, viewer: Any, unit: float, scale: float) -> None:
+        camera = viewer.scene.camera
+        # Depth runs towards the eye in napari's usual world, and away from it in ours.
+        signs = np.array([1 if self._is_flat or camera.handedness != "right" else -1, 1, 1])
+        self._factors = signs * unit  # from the canvas to µm
+        self._zero = (self._inputs[0].corners * self._factors).min(0)
+        forward, self._down = (signs * way for way in _directions(viewer))
+        center = (0, *camera.center[1:]) if self._is_flat else camera.center
+        self._options: dict[str, Any] = {
+            **_angles(forward[::-1], self._down[::-1]),
+            "center": self._factors * center - self._zero,
+            "size": tuple(round(scale * side) for side in viewer.canvas.size),
+            "pixel_size": unit / camera.zoom / scale,
+            "perspective": (not self._is_flat and camera.perspective) or None,
+            "mode": "slice" if self._is_flat else None,
+        }
+
+    def _take_looks(self, viewer: Any, images: dict[Any, Shown], behind: Any) -> None:
+        layers, inverts = list(images), _colors.are_inks(list(images))
+        tables = _colors.tables(layers, self._inputs, self._is_flat, behind)
+        each = [layer for layer, its in zip(layers, tables) for _ in its]
+        modes = ["slice" if self._is_flat else MODES[layer.rendering] for layer in each]
+        is_black = not any(behind) and not inverts
+        self._tables = [
+            (table, is_black or mode in ("iso", "lit"))
+            for table, mode in zip((table for its in tables for table in its), modes)
+        ]
+        interpolation = layers[0].interpolation2d if self._is_flat else layers[0].interpolation3d
+        self._options |= {
+            "window": [tuple(layer.contrast_limits) for layer in each],
+            "gamma": [layer.gamma for layer in each],
+            "mode": modes,
+            "invert": inverts,
+            "iso": [layer.iso_threshold for layer in each] if "iso" in modes else None,
+            "interpolation": "nearest" if interpolation == "nearest" else None,
+        }
+        if "attenuated" in modes:
+            longest = np.ptp(np.concatenate([its.corners for its in self._inputs]), axis=0).max()
+            forward = _directions(viewer)[0]
+            rates = [_attenuation(layer, images[layer], longest, forward) for layer in each]
+            self._options["attenuation"] = rates
+
+    def _take_labels(self, layer: Any) -> None:
+        self._options |= {
+            "label_opacity": layer.opacity,
+            "label_style": ("outline" if layer.contour else "flat") if self._is_flat else "lit",
+            "label_ids": [layer.selected_label] if layer.show_selected_label else None,
+        }
+
+    def _take_cuts(self, of_layers: list[list[list[float]]]) -> None:
+        """A scene's planes cut all that it holds."""
+        first = np.reshape(of_layers[0], (-1, 4))
+        if any(
+            len(rows) != len(first) or (rows and not np.allclose(rows, first)) for rows in of_layers
+        ):
+            warn("the layers differ in their planes or clipping planes, so all are drawn whole")
+            return
+        normals = first[:, :3] / self._factors
+        rows = np.column_stack([normals, first[:, 3] - normals @ self._zero])
+        self._options["clip"] = rows / np.linalg.norm(normals, axis=1)[:, None]
+
+    @contextlib.contextmanager
+    def _renderer(self) -> Iterator[Renderer]:
+        to_um = np.diag([*self._factors, 1])
+        scene: Any = self._options | {"labels": self._labels and self._labels.source(to_um)}
+        with tempfile.TemporaryDirectory() as folder:
+            colors = [
+                _colors.spelled(*x, Path(folder, f"{i}.lut")) for i, x in enumerate(self._tables)
+            ]
+            scene["color"] = colors or "black"  # labels alone are their own input
+            with Renderer(*(x.source(to_um) for x in self._inputs), **scene | self._given) as made:
+                yield made
+
+    def render(self, progress: Progress | None) -> Frame:
+        with self._renderer() as renderer:
+            return renderer.render(progress=progress)
+
+    def movie(self, output: FilePath, frames: int, fps: float, progress: Progress | None) -> None:
+        if self._is_flat and not self._is_time_lapse:
+            raise ArgumentError("a turntable needs napari's 3D view")
+        motion: Any = {"time": "all"} if self._is_time_lapse else {"spin_axis": self._down}
+        with self._renderer() as renderer:
+            renderer.movie(output, frames=frames, fps=fps, progress=progress, **motion)
 
 
 def render(
@@ -151,8 +219,7 @@ def render(
 
     Other keywords are those of `spimray.render`, and override napari's settings.
     """
-    with renderer_of(viewer, scale, False, options) as renderer:
-        return renderer.render(progress=progress)
+    return View(viewer, scale, options).render(progress)
 
 
 def movie(
@@ -162,10 +229,9 @@ def movie(
     *,
     time_lapse: bool = False,
     frames: int = 0,
+    fps: float = 0,
     progress: Progress | None = None,
     **options: Any,
 ) -> None:
-    """A full turn from the viewer's camera, or all steps of its first slider. See `render`."""
-    with renderer_of(viewer, scale, time_lapse, options) as renderer:
-        time = "all" if time_lapse else None
-        renderer.movie(output, time=time, frames=frames, progress=progress)
+    """A full turn about the canvas's vertical, or all steps of the first slider. See `render`."""
+    View(viewer, scale, options, time_lapse).movie(output, frames, fps, progress)

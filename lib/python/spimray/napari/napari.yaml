@@ -3,7 +3,7 @@ display_name: spimray
 contributions:
   commands:
     - id: spimray.reader
-      python_name: spimray.napari._layers:reader_for
+      python_name: spimray.napari._reading:reader_for
       title: Open with spimray
     - id: spimray.filter
       python_name: spimray.napari._widgets:filter_widget
@@ -17,7 +17,7 @@ contributions:
       filename_patterns:
         ["*.tif", "*.tiff", "*.btf", "*.lsm", "*.stk", "*.czi", "*.nd2", "*.lif", "*.ims", "*.h5",
          "*.xml", "*.zarr", "*.zip", "*.n5", "*.klb", "*.nrrd", "*.nhdr", "*.nii", "*.nii.gz",
-         "*.mrc", "*.dv", "*.raw", "*.txt"]
+         "*.mrc", "*.map", "*.dv", "*.raw", "*.txt", "*.ome", "*.tf8", "*.hdf5"]
   widgets:
     - command: spimray.filter
       display_name: Filter with spimray
