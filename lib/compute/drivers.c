@@ -6,6 +6,7 @@
 #include "os/names.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/system.h"
 
 enum { BY_SYSTEM, BY_PIP, BY_CONDA };
 
@@ -26,6 +27,24 @@ static const struct {
 bool spim_driver_is_pocl(const char *platform)
 {
     return spim_starts_with(platform, "Portable Computing Language");
+}
+
+static bool has_match(const char *pattern)
+{
+    spim_names matches = {0};
+    spim_names_matching(&matches, pattern, NULL);
+    const bool found = matches.count;
+    spim_names_clear(&matches);
+    return found;
+}
+
+/* Conda's loader would take its own PoCL and the system's. The second then links to parts of the
+ * first, and corrupts memory. */
+void spim_driver_avoid_clash(void)
+{
+    if (installer == BY_CONDA && !spim_os_variable("OPENCL_VENDOR_PATH") &&
+        has_match("/etc/OpenCL/vendors/*pocl*.icd"))
+        spim_os_set_variable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
 }
 
 /* As the loader does (cl_khr_icd). It passes on calls for a platform that it has not met. */
@@ -64,11 +83,15 @@ static bool find_file(const char *path, const char *end, const char *folder, con
 
 cl_platform_id spim_driver_load_pocl(void)
 {
-    if (installer != BY_PIP) return NULL;
-    /* PREFIX/lib/python3.N/site-packages/spimray/lib/libspimray.so.0 */
-    const char *own = spim_module_path(&installer), *prefix_end = strstr(own, "/lib/python");
+    const char *own = spim_module_path(&installer);
     char library[PATH_MAX];
-    /* Conda's comes first, as it is newer and needs no linker from the system. */
+    if (installer == BY_CONDA &&
+        find_file(own, spim_path_name(own), ".", "libpocl.so", "", library))
+        return load(library);
+    if (installer != BY_PIP) return NULL;
+    /* This is PREFIX/lib/python3.N/site-packages/spimray/lib/libspimray.so.0. Conda's PoCL comes
+     * first, as it is faster and needs no linker from the system. */
+    const char *prefix_end = strstr(own, "/lib/python");
     if ((prefix_end && find_file(own, prefix_end, "/lib", "libpocl.so", "", library)) ||
         find_file(own, spim_path_name(own), pips_folder, "libpocl", ".so", library))
         return load(library);
@@ -81,15 +104,6 @@ spim_status spim_driver_fail_absent(spim_error *err)
                      "no OpenCL device was found; install the GPU's OpenCL driver, or PoCL to "
                      "render on the CPU (%s)",
                      remedies[installer].pocl);
-}
-
-static bool has_match(const char *pattern)
-{
-    spim_names matches = {0};
-    spim_names_matching(&matches, pattern, NULL);
-    const bool found = matches.count;
-    spim_names_clear(&matches);
-    return found;
 }
 
 /* What the linker lacks, or NULL. */

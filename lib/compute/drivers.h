@@ -7,10 +7,13 @@
 
 bool spim_driver_is_pocl(const char *platform);
 
-/* These load a driver, so they need its guard. NULL if there is none. */
+/* Before the loader starts, and under the drivers' guard. */
+void spim_driver_avoid_clash(void);
+
+/* These load a driver, so they need that guard too. NULL if there is none. */
 /* Containers get NVIDIA's library, but not the file that tells the loader of it. */
 cl_platform_id spim_driver_load_nvidia(void);
-/* The PoCL of the Python environment that spimray was installed in. */
+/* The PoCL of the environment that spimray was installed in. */
 cl_platform_id spim_driver_load_pocl(void);
 
 spim_status spim_driver_fail_absent(spim_error *err);

@@ -139,6 +139,7 @@ spim_status spim_inventory_take(spim_logger *logger, spim_inventory **out, spim_
     spim_driver_guard guard;
     spim_driver_enter(&guard, "");
     spim_kernel_cache_choose(logger);
+    spim_driver_avoid_clash();
     add_listed(inventory, &trouble);
     cl_platform_id unlisted = misses_nvidia(inventory) ? spim_driver_load_nvidia() : NULL;
     if (unlisted) add_devices(inventory, unlisted, &trouble);

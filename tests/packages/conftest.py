@@ -34,17 +34,24 @@ def conda(tmp_path_factory):
 
 class Machine:
     def __init__(self, libraries, prefix, home):
-        self.libraries, self.prefix, self.home = libraries, prefix, home
+        self.prefix, self.home, self.system = prefix, home, ["--ro-bind", libraries, "/lib64"]
         self.files, self.path = {DATA: DATA, prefix: prefix}, f"{prefix}/bin"
+
+    def add_this_system(self):
+        """Its compiler and libraries, but not its list of drivers."""
+        self.system = (
+            "--ro-bind /usr /usr --symlink usr/lib /lib --symlink usr/lib64 /lib64".split()
+        )
+        self.path += ":/usr/bin"
 
     def start(self, *words):
         sandbox = ["--unshare-user", "--uid", 1000, "--gid", 1000, "--die-with-parent"]
         sandbox += ["--proc", "/proc", "--dev", "/dev", "--ro-bind", "/sys", "/sys"]
         sandbox += ["--tmpfs", "/tmp", "--bind", self.home, self.home, "--chdir", self.home]
-        for place, source in {"/lib64": self.libraries, **self.files}.items():
+        for place, source in self.files.items():
             sandbox += ["--ro-bind-try", source, place]
         return subprocess.Popen(
-            list(map(str, (shutil.which("bwrap"), *sandbox, *words))),
+            list(map(str, (shutil.which("bwrap"), *self.system, *sandbox, *words))),
             env={"HOME": str(self.home), "PATH": self.path},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -29,13 +29,26 @@ def test_it_serves(bare_machine, installed):
     bare_machine("2.34", installed).check_serving()
 
 
-def test_the_loader_reads_the_machines_list_of_drivers_too(machine, installed, tmp_path):
-    (tmp_path / "vendors").mkdir()
-    shutil.copy(installed / "etc/OpenCL/vendors/pocl.icd", tmp_path / "vendors")
-    (tmp_path / "blank.icd").write_text("")
-    machine.files[installed / "etc/OpenCL/vendors/pocl.icd"] = tmp_path / "blank.icd"
+def test_it_finds_the_machines_driver(machine, installed, conda):
+    other = conda("pocl-cpu=6", "binutils_impl_linux-64")
+    (other / "vendors").mkdir()
+    shutil.copy(other / "etc/OpenCL/vendors/pocl.icd", other / "vendors/gpu.icd")
+    for library in installed.glob("lib/libpocl.so.*.*"):
+        machine.files[library] = other / "vendors/gpu.icd"  # so that it cannot be loaded
     assert "(conda install pocl-cpu)" in machine("spimray", "devices", status=1)
-    machine.files["/etc/OpenCL/vendors"] = tmp_path / "vendors"
+    machine.files |= {other: other, "/etc/OpenCL/vendors": other / "vendors"}
+    assert machine.drivers() == ["6.0"]
+
+
+def test_the_systems_pocl_does_not_clash_with_its_own(machine):
+    machine.add_this_system()
+    machine.files["/etc/OpenCL"] = "/etc/OpenCL"
+    assert len(machine.drivers()) == 1
+    machine.check_rendering()
+
+
+def test_a_system_that_only_lists_pocl_gets_the_environments(machine):
+    machine.files["/etc/OpenCL"] = "/etc/OpenCL"
     assert len(machine.drivers()) == 1
 
 

@@ -58,7 +58,7 @@ def test_the_extra_names_what_its_linker_lacks_and_renders_beside_a_compiler(bar
     assert "DeviceError: PoCL needs the linker 'ld'" in machine("python", "-c", code, status=1)
     (machine.prefix / "bin/ld").symlink_to(*machine.prefix.glob("bin/*-conda-linux-gnu-ld"))
     assert "PoCL needs libgcc.a" in machine("python", "-c", code, status=1)
-    machine.files = {"/lib64": "/lib64", "/lib": "/lib", "/usr": "/usr", **machine.files}
+    machine.add_this_system()
     assert machine.drivers() == ["3.0-rc2"]
     machine.check_rendering()
 
