@@ -83,17 +83,15 @@ static bool find_file(const char *path, const char *end, const char *folder, con
 
 cl_platform_id spim_driver_load_pocl(void)
 {
-    const char *own = spim_module_path(&installer);
+    if (installer == BY_SYSTEM) return NULL;
+    /* This is PREFIX/lib/libspimray.so.0, or from a wheel PREFIX/lib/python3.N/site-packages/... */
+    const char *own = spim_module_path(&installer), *name = spim_path_name(own);
+    const bool is_conda = installer == BY_CONDA;
+    const char *end = is_conda ? name : strstr(own, "/lib/python");
     char library[PATH_MAX];
-    if (installer == BY_CONDA &&
-        find_file(own, spim_path_name(own), ".", "libpocl.so", "", library))
-        return load(library);
-    if (installer != BY_PIP) return NULL;
-    /* This is PREFIX/lib/python3.N/site-packages/spimray/lib/libspimray.so.0. Conda's PoCL comes
-     * first, as it is faster and needs no linker from the system. */
-    const char *prefix_end = strstr(own, "/lib/python");
-    if ((prefix_end && find_file(own, prefix_end, "/lib", "libpocl.so", "", library)) ||
-        find_file(own, spim_path_name(own), pips_folder, "libpocl", ".so", library))
+    /* Conda's comes first, as it is faster than pip's and needs no linker from the system. */
+    if ((end && find_file(own, end, is_conda ? "." : "/lib", "libpocl.so", "", library)) ||
+        (!is_conda && find_file(own, name, pips_folder, "libpocl", ".so", library)))
         return load(library);
     return NULL;
 }
