@@ -13,7 +13,7 @@ spim_status spim_hiding_reserve(spim_view *view, spim_device *device, float **pl
         (uint64_t)view->desc->camera.width * (uint64_t)view->desc->camera.height;
     SPIM_TRY(spim_host_block_take(device, pixels * sizeof **plane,
                                   &hiding->blocks[hiding->block_count], err));
-    hiding->device = device;
+    if (!hiding->device) hiding->device = spim_device_hold(device);
     *plane = hiding->blocks[hiding->block_count++].data;
     return SPIM_OK;
 }
@@ -22,6 +22,7 @@ void spim_hiding_clear(spim_hiding *hiding)
 {
     while (hiding->block_count)
         spim_host_block_give(hiding->device, &hiding->blocks[--hiding->block_count]);
+    spim_device_release(hiding->device);
     *hiding = (spim_hiding){0};
 }
 

@@ -269,8 +269,9 @@ static spim_status receive_view(member *self, ordered_view *view, spim_error *er
     float **stops = &added->hiding.stops[spim_body_of(added->desc, channel)];
     spim_device *device;
     SPIM_TRY(spim_context_device(renderer->ctx, &device, err));
-    SPIM_TRY(spim_hiding_reserve(added, device, stops, err));
-    return spim_team_hear(&self->team, 0, *stops, stop_bytes(added), err);
+    const spim_status status = spim_hiding_reserve(added, device, stops, err);
+    spim_device_release(device);
+    return status ? status : spim_team_hear(&self->team, 0, *stops, stop_bytes(added), err);
 }
 
 static spim_status plan_order(member *self, spim_error *err)
