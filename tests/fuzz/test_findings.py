@@ -150,3 +150,7 @@ def test_hdf5_voxels_are_those_that_were_stored(replay, about, total):
     lines = replay("hdf5", files={"in": START + record(about, bytes([50, 0]))})
     assert lines[0] == "'in/a' is as the library reads it"
     assert lines[-1] == f"last corner of 'ch0': sum {total}"
+
+
+def test_an_address_cannot_put_control_characters_into_a_message(replay):
+    assert replay("view", "a%0Ab%1B=1") == ["error: unknown option 'a b '"]

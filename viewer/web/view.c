@@ -22,6 +22,8 @@ spim_status view_refuse(spim_error *err, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
+    for (char *letter = err->message; *letter; letter++)
+        if (iscntrl((unsigned char)*letter)) *letter = ' ';
     return err->status = SPIM_ERR_ARGUMENT;
 }
 
