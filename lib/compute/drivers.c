@@ -20,8 +20,9 @@ static const struct {
     [BY_SYSTEM] = {"apt install pocl-opencl-icd", "apt install binutils, or mend PATH"},
     [BY_PIP] = {"pip install 'spimray[cpu]'",
                 "install the system's C compiler (apt install gcc libc6-dev), or in a conda "
-                "environment: conda install pocl-cpu binutils_impl_linux-64"},
-    [BY_CONDA] = {"conda install pocl-cpu", "conda install binutils_impl_linux-64"},
+                "environment: conda install -c conda-forge pocl-cpu binutils_impl_linux-64"},
+    [BY_CONDA] = {"conda install -c conda-forge pocl-cpu",
+                  "conda install -c conda-forge binutils_impl_linux-64"},
 };
 
 bool spim_driver_is_pocl(const char *platform)
@@ -38,13 +39,20 @@ static bool has_match(const char *pattern)
     return found;
 }
 
-/* Conda's loader would take its own PoCL and the system's. The second then links to parts of the
- * first, and corrupts memory. */
-void spim_driver_avoid_clash(void)
+static void set_default(const char *variable, const char *value)
 {
-    if (installer == BY_CONDA && !spim_os_variable("OPENCL_VENDOR_PATH") &&
-        has_match("/etc/OpenCL/vendors/*pocl*.icd"))
-        spim_os_set_variable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
+    if (!spim_os_variable(variable)) spim_os_set_variable(variable, value);
+}
+
+void spim_driver_prepare(void)
+{
+    /* With this on, as it is from version 7, PoCL puts barriers into loops, and then runs parts of
+     * a kernel twice if its groups have one item. */
+    set_default("POCL_FORCE_PARALLEL_OUTER_LOOP", "0");
+    /* Conda's loader would take its own PoCL and the system's. The second then links to parts of
+     * the first, and corrupts memory. */
+    if (installer == BY_CONDA && has_match("/etc/OpenCL/vendors/*pocl*.icd"))
+        set_default("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
 }
 
 /* As the loader does (cl_khr_icd). It passes on calls for a platform that it has not met. */
@@ -65,34 +73,45 @@ cl_platform_id spim_driver_load_nvidia(void)
     return load("libnvidia-opencl.so.1");
 }
 
-/* Finds a file in a folder, which is given as the first letters of `path` and what follows them. */
-static bool find_file(const char *path, const char *end, const char *folder, const char *start,
+/* Finds a file in the folder that is named by the first letters of `path` and then `rest`. */
+static bool find_file(const char *path, const char *end, const char *rest, const char *start,
                       const char *ending, char found[PATH_MAX])
 {
-    char within[PATH_MAX];
-    spim_format(within, sizeof within, "%.*s%s", (int)(end - path), path, folder);
+    char folder[PATH_MAX];
+    spim_format(folder, sizeof folder, "%.*s%s", (int)(end - path), path, rest);
     spim_names names = {0};
-    spim_names_in_folder(&names, within, NULL);
+    spim_names_in_folder(&names, folder, NULL);
     *found = '\0';
     for (int64_t i = 0; i < names.count; i++)
         if (spim_starts_with(names.items[i], start) && spim_path_ends_with(names.items[i], ending))
-            spim_format(found, PATH_MAX, "%s/%s", within, names.items[i]);
+            spim_format(found, PATH_MAX, "%s/%s", folder, names.items[i]);
     spim_names_clear(&names);
     return *found;
 }
 
-cl_platform_id spim_driver_load_pocl(void)
+cl_platform_id spim_driver_load_pocl(spim_error *trouble)
 {
     if (installer == BY_SYSTEM) return NULL;
     /* This is PREFIX/lib/libspimray.so.0, or from a wheel PREFIX/lib/python3.N/site-packages/... */
     const char *own = spim_module_path(&installer), *name = spim_path_name(own);
-    const bool is_conda = installer == BY_CONDA;
-    const char *end = is_conda ? name : strstr(own, "/lib/python");
-    char library[PATH_MAX];
-    /* Conda's comes first, as it is faster than pip's and needs no linker from the system. */
-    if ((end && find_file(own, end, is_conda ? "." : "/lib", "libpocl.so", "", library)) ||
-        (!is_conda && find_file(own, name, pips_folder, "libpocl", ".so", library)))
-        return load(library);
+    const char *active = spim_os_variable("CONDA_PREFIX");
+    /* Conda's come first, as they are faster than pip's and need no linker from the system. */
+    const struct {
+        const char *path, *end, *rest;
+    } folders[] = {{own, installer == BY_CONDA ? name : NULL, "."},
+                   {own, strstr(own, "/lib/python"), "/lib"},
+                   {active, active ? strchr(active, '\0') : NULL, "/lib"},
+                   {own, installer == BY_PIP ? name : NULL, pips_folder}};
+    for (int i = 0; i < SPIM_COUNT(folders); i++) {
+        char library[PATH_MAX];
+        if (!folders[i].end ||
+            !find_file(folders[i].path, folders[i].end, folders[i].rest, "libpocl", ".so", library))
+            continue;
+        cl_platform_id platform = load(library);
+        if (platform) return platform;
+        spim_error_set(trouble, SPIM_ERR_DEVICE, "PoCL cannot be loaded: %s; try: %s",
+                       spim_module_problem(), remedies[installer].pocl);
+    }
     return NULL;
 }
 
@@ -122,8 +141,11 @@ static const char *missing_to_link(const char *driver)
 spim_status spim_driver_check_linker(cl_device_id device, spim_error *err)
 {
     /* Each of a driver's objects starts with the address of its table of functions. */
-    const char *missing = missing_to_link(spim_module_path(*(void *const *)device));
+    const char *driver = spim_module_path(*(void *const *)device),
+               *missing = missing_to_link(driver);
     if (!missing) return SPIM_OK;
+    const bool is_systems =
+        spim_starts_with(driver, "/lib") || spim_starts_with(driver, "/usr/lib");
     return spim_fail(err, SPIM_ERR_DEVICE, "PoCL needs %s to render on the CPU, and finds none; %s",
-                     missing, remedies[installer].linker);
+                     missing, remedies[is_systems ? BY_SYSTEM : installer].linker);
 }

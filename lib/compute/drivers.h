@@ -8,13 +8,13 @@
 bool spim_driver_is_pocl(const char *platform);
 
 /* Before the loader starts, and under the drivers' guard. */
-void spim_driver_avoid_clash(void);
+void spim_driver_prepare(void);
 
 /* These load a driver, so they need that guard too. NULL if there is none. */
 /* Containers get NVIDIA's library, but not the file that tells the loader of it. */
 cl_platform_id spim_driver_load_nvidia(void);
 /* The PoCL of the environment that spimray was installed in. */
-cl_platform_id spim_driver_load_pocl(void);
+cl_platform_id spim_driver_load_pocl(spim_error *trouble);
 
 spim_status spim_driver_fail_absent(spim_error *err);
 /* On the CPU, PoCL runs a linker for each kernel, and ends the process if there is none. */

@@ -139,11 +139,11 @@ spim_status spim_inventory_take(spim_logger *logger, spim_inventory **out, spim_
     spim_driver_guard guard;
     spim_driver_enter(&guard, "");
     spim_kernel_cache_choose(logger);
-    spim_driver_avoid_clash();
+    spim_driver_prepare();
     add_listed(inventory, &trouble);
     cl_platform_id unlisted = misses_nvidia(inventory) ? spim_driver_load_nvidia() : NULL;
     if (unlisted) add_devices(inventory, unlisted, &trouble);
-    unlisted = lists_cpu(inventory) || trouble.status ? NULL : spim_driver_load_pocl();
+    unlisted = lists_cpu(inventory) || trouble.status ? NULL : spim_driver_load_pocl(&trouble);
     if (unlisted) add_devices(inventory, unlisted, &trouble);
     spim_driver_leave(&guard);
 

@@ -14,3 +14,9 @@ const char *spim_module_path(const void *address)
     Dl_info about;
     return dladdr(address, &about) && about.dli_fname ? about.dli_fname : "";
 }
+
+const char *spim_module_problem(void)
+{
+    const char *problem = dlerror();
+    return problem ? problem : "it does not start";
+}

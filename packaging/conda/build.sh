@@ -7,6 +7,7 @@ install -D "$borrowed/lib/libcivetweb.so.1" -t "$PREFIX/lib/spimray"
 
 "$PYTHON" -m pip install --no-deps --no-build-isolation --config-settings wheel.cmake=false .
 rm "$PREFIX/bin/spimray" # the wheel's launcher
+rm "$SP_DIR"/spimray-*.dist-info/direct_url.json
 
 PKG_CONFIG_PATH="$borrowed/lib/pkgconfig" cmake -B build -G Ninja \
     -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib \

@@ -41,6 +41,7 @@ requirements:
     - lz4-c
     - zlib
     - zstd
+    - hdf5
     - hdf5 * nompi_*
     - libcurl
     - freetype

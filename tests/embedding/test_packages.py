@@ -74,6 +74,6 @@ def test_pip_builds_a_wheel_from_a_git_url_that_outlives_it(
     check = f"\nassert '{package}/lib/libspimray.so.0' in open('/proc/self/maps').read()"
     run(python, "-c", blocks("README.md", "python")[0] + check, cwd=tmp_path)
 
-    no_driver = {"OCL_ICD_VENDORS": "/nowhere", "OCL_ICD_FILENAMES": ""}
+    no_driver = {"OCL_ICD_VENDORS": "/nowhere", "OCL_ICD_FILENAMES": "", "CONDA_PREFIX": ""}
     code = "import spimray\ntry: spimray.render([[1]])\nexcept Exception as error: print(error)"
     assert "(pip install 'spimray[cpu]')" in run(python, "-c", code, **no_driver)

@@ -10,12 +10,13 @@ import urllib.request
 import numpy as np
 import pytest
 import tifffile
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 
 from support.files import read_json
 from support.paths import DATA, ROOT
 
-# What every manylinux system has beside glibc.
+# What every manylinux system has beside glibc. Its C++ library is as old as RHEL 9's.
 ASSUMED = ("libstdc++.so.6", "libgcc_s.so.1", "libz.so.1", "libexpat.so.1")
 
 
@@ -76,6 +77,7 @@ class Machine:
         example = re.search("```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
         self("python", "-c", example)
         assert (self.home / "figure.png").exists()
+        self.check_deconvolution()
 
     def check_formats(self):
         """Each library that reads files is another build than Debian's."""
@@ -88,6 +90,22 @@ class Machine:
             info = json.loads(self("spimray", "info", DATA / entry["open"], "--stats", "--json"))
             for found, expected in zip(info["stats"], entry["truth"]["t0"], strict=True):
                 assert found == pytest.approx(expected, 1e-9), entry["open"]
+
+    def check_deconvolution(self):
+        """Another PoCL is another compiler, and one has failed at this."""
+        volume = np.random.default_rng(0).uniform(50, 4000, (5, 12, 40)).astype(np.float32)
+        psf = np.array([[[1, 2, 1], [2, 8, 2], [1, 2, 1]]], np.float32) / 20
+        np.save(self.home / "in.npy", volume)
+        np.save(self.home / "psf.npy", psf)
+        step = "deconvolve:psf=@psf.npy:iterations=1:accelerate=false"
+        self("spimray", "filter", "in.npy", "-f", step, "-o", "out.npy")
+        expected = volume * ndimage.convolve(volume / ndimage.convolve(volume, psf), psf)
+        assert_allclose(np.load(self.home / "out.npy").squeeze(), expected, 1e-4)
+
+    def check_viewers(self):
+        assert "cannot open a window" in self("spimray", "view", "demo:", status=1)
+        module = "spimray._library.find('lib/spimray/libspimray-web.so')"
+        self("python", "-c", f"import ctypes, spimray; ctypes.CDLL(str({module}))")
 
     def check_serving(self):
         with self.start("spimray", "serve", "demo:", "--port=0") as server:
@@ -107,7 +125,7 @@ def bare_machine(conda, tmp_path_factory):
 
     def make(glibc, prefix):
         if glibc not in systems:
-            parts = conda(f"sysroot_linux-64={glibc}", "libstdcxx", "libzlib", "libexpat")
+            parts = conda(f"sysroot_linux-64={glibc}", "libstdcxx-ng=11", "libzlib", "libexpat")
             systems[glibc] = folder = tmp_path_factory.mktemp("lib64")
             of_glibc = parts.glob("*/sysroot/lib64/*.so.[0-9]")
             for library in (*of_glibc, *(parts / "lib" / name for name in ASSUMED)):

@@ -50,6 +50,7 @@ def test_it_finds_the_pocl_of_its_conda_environment(bare_machine, with_condas_po
     machine = bare_machine("2.34", with_condas_pocl)
     machine.check_rendering()
     machine.check_serving()
+    machine.check_viewers()
 
 
 def test_the_extra_names_what_its_linker_lacks_and_renders_beside_a_compiler(bare_machine, install):
@@ -79,5 +80,11 @@ def test_https_trusts_the_systems_authorities(bare_machine, alone, tmp_path):
 
 def test_each_library_comes_with_its_licence(alone):
     (licences,) = alone.glob("lib/python3.10/site-packages/spimray-*.dist-info/licenses")
-    for name in ("conda-forge/hdf5", "conda-forge/libtiff", "conda-forge/openssl", "debian"):
-        assert len(list((licences / name).iterdir())) > 1
+    for name in ("hdf5", "libtiff", "openssl", "sdl2", "freetype"):
+        assert list(licences.glob(f"conda-forge/{name}-*/*")), name
+    assert (licences / "debian/libcivetweb1.txt").exists()
+
+
+def test_no_library_looks_in_the_folder_of_its_build(alone):
+    libraries = list(alone.glob("lib/python3.10/site-packages/spimray.libs/*"))
+    assert libraries and not [path for path in libraries if bytes(ROOT) in path.read_bytes()]

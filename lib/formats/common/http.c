@@ -157,7 +157,7 @@ static size_t receive(char *data, size_t one, size_t bytes, void *user)
     return 0;
 }
 
-/* NULL for libcurl's own file. The libcurl in a wheel names one of the machine that built it. */
+/* NULL for libcurl's own file. The libcurl in a wheel has none. */
 static const char *find_authorities(void)
 {
     static const char *const of_systems[] = {"/etc/ssl/certs/ca-certificates.crt",

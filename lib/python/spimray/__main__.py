@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from ._library import find
+from ._library import environment, find
 
 
 def main() -> None:
@@ -13,7 +13,7 @@ def main() -> None:
         sys.exit("spimray: error: the package lacks its command; install it again")
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec keeps that
         signal.signal(number, signal.SIG_DFL)
-    os.execv(program, ["spimray", *sys.argv[1:]])
+    os.execve(program, ["spimray", *sys.argv[1:]], environment())
 
 
 if __name__ == "__main__":

@@ -23,6 +23,14 @@ def find(name: str) -> Path | None:
     return next((path for path in paths if path.exists()), None)
 
 
+def environment() -> dict[str, str]:
+    """For the programs. Conda's PoCL needs a newer C++ library than they may find by themselves."""
+    variables, folder = dict(os.environ), Path(sys.base_prefix, "lib")
+    if (folder / "libpocl.so").exists() and (folder / "libstdc++.so.6").exists():
+        variables["LD_PRELOAD"] = f"{variables.get('LD_PRELOAD', '')} {folder}/libstdc++.so.6"
+    return variables
+
+
 def _load() -> c.CDLL:
     path = find(LIBRARY)
     if path is None:

@@ -107,7 +107,9 @@ def _options_in(path: Path) -> dict[str, Any]:
 
 
 def _run(command: list[str]) -> None:
-    ended = subprocess.run(command, stderr=subprocess.PIPE, text=True, errors="replace")
+    ended = subprocess.run(
+        command, env=_library.environment(), stderr=subprocess.PIPE, text=True, errors="replace"
+    )
     lines = [line.removeprefix("spimray: ") for line in ended.stderr.splitlines()]
     if ended.returncode:
         cause = lines[-1] if lines else f"the viewer ended with status {ended.returncode}"
