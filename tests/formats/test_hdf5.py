@@ -140,6 +140,12 @@ def test_a_chunk_without_filters_has_its_size_whatever_the_index_says(spimray, s
     assert "min 3, max 3" in spimray("info", "a.h5", "--stats").stdout
 
 
+def test_a_fill_value_of_a_negative_size_is_refused(spimray):
+    write_dataset(VOLUME)
+    overwrite("a.h5", b"\5\0\x08\0\1\0\0\0", 15, b"\x80")  # its message's type, size and flags
+    spimray.fails("info", "a.h5", "-q", saying="the fill value of 'a.h5/raw/data' is damaged")
+
+
 def test_a_dataset_that_is_larger_than_its_storage_is_refused():
     write_dataset(VOLUME)
     overwrite("a.h5", VOLUME.nbytes.to_bytes(8, "little"), 1, b"\0")

@@ -175,6 +175,10 @@ static spim_status read_storage(hdf5_array *array, hid_t creation, spim_error *e
     unsigned options = 0;
     H5Pget_chunk_opts(creation, &options);
     array->has_bare_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
+    H5D_fill_value_t fill; /* the library crashes if it is asked for a damaged one */
+    if (H5Pfill_value_defined(creation, &fill) < 0)
+        return spim_fail(err, SPIM_ERR_FORMAT, "the fill value of '%s' is damaged",
+                         base->name.text);
     H5Pget_fill_value(creation, array->type, base->fill);
     for (int i = 0; i < H5Pget_nfilters(creation); i++)
         SPIM_TRY(read_filter(array, creation, (unsigned)i, err));
