@@ -28,26 +28,21 @@ def alone(install):
     return install("", "python=3.10")
 
 
-@pytest.fixture(scope="module")
-def with_condas_pocl(install):
-    return install("", "pocl-cpu", "binutils_impl_linux-64")
-
-
 def test_without_a_driver_it_names_the_extra_and_reads_real_files(bare_machine, alone):
     machine = bare_machine("2.34", alone)
     assert "(pip install 'spimray[cpu]')" in machine("spimray", "devices", status=1)
     machine.check_formats()
 
 
-def test_it_finds_the_machines_driver(bare_machine, alone, with_condas_pocl, tmp_path):
+def test_it_finds_the_machines_driver(bare_machine, alone):
     machine = bare_machine("2.34", alone)
-    machine.files[with_condas_pocl] = with_condas_pocl
-    machine.files["/etc/OpenCL/vendors"] = with_condas_pocl / "etc/OpenCL/vendors"
-    assert len(machine.drivers()) == 1
+    machine.add_this_system()
+    machine.files["/etc/OpenCL"] = "/etc/OpenCL"
+    assert machine.drivers()[0].endswith("+debian")
 
 
-def test_it_finds_the_pocl_of_its_conda_environment(bare_machine, with_condas_pocl):
-    machine = bare_machine("2.34", with_condas_pocl)
+def test_it_finds_the_pocl_of_its_conda_environment(bare_machine, install):
+    machine = bare_machine("2.34", install("", "pocl-cpu", "binutils_impl_linux-64"))
     machine.check_rendering()
     machine.check_serving()
     machine.check_viewers()
