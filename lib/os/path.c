@@ -50,7 +50,7 @@ const char *spim_path_name(const char *path)
 const char *spim_path_extension(const char *path)
 {
     const char *dot = strrchr(spim_path_name(path), '.');
-    return dot ? dot : "";
+    return dot ? dot : strchr(path, '\0');
 }
 
 char *spim_path_folder(const char *path)

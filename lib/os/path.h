@@ -9,7 +9,7 @@ bool spim_path_is_url(const char *path);
 bool spim_path_is_absolute(const char *path);
 /* Ignores ASCII case, and separators at the end of the path. */
 bool spim_path_ends_with(const char *path, const char *ending);
-/* The part after the last separator, and the part of that from its last dot ("" without one). */
+/* The part after the last separator, and the part of that from its last dot, or else its end. */
 const char *spim_path_name(const char *path);
 const char *spim_path_extension(const char *path);
 
