@@ -55,17 +55,29 @@ void spim_driver_prepare(void)
         set_default("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
 }
 
-/* As the loader does (cl_khr_icd). It passes on calls for a platform that it has not met. */
+/* Each of a driver's objects starts with the address of its table of functions. */
+static void *table_of(const void *object)
+{
+    return *(void *const *)object;
+}
+
+/* As the loader does (cl_khr_icd). It passes on calls for a platform that it has not met. Where
+ * both know version 2 of that, it does so through a table that the platform must first be given. */
 static cl_platform_id load(const char *library)
 {
     union {
         void *address;
         void *(*find)(const char *name);
         cl_int (*list)(cl_uint room, cl_platform_id *platforms, cl_uint *count);
-    } function = {spim_module_symbol(library, "clGetExtensionFunctionAddress")};
-    if (function.address) function.address = function.find("clIcdGetPlatformIDsKHR");
+        cl_int (*give)(cl_platform_id platform, void *table);
+    } entry = {spim_module_symbol(library, "clGetExtensionFunctionAddress")}, function;
+    if (!entry.address) return NULL;
     cl_platform_id platform = NULL;
-    return function.address && !function.list(1, &platform, NULL) ? platform : NULL;
+    function.address = entry.find("clIcdGetPlatformIDsKHR");
+    if (!function.address || function.list(1, &platform, NULL) || !platform) return NULL;
+    function.address = entry.find("clIcdSetPlatformDispatchDataKHR");
+    if (function.address) function.give(platform, table_of(platform));
+    return platform;
 }
 
 cl_platform_id spim_driver_load_nvidia(void)
@@ -140,9 +152,7 @@ static const char *missing_to_link(const char *driver)
 
 spim_status spim_driver_check_linker(cl_device_id device, spim_error *err)
 {
-    /* Each of a driver's objects starts with the address of its table of functions. */
-    const char *driver = spim_module_path(*(void *const *)device),
-               *missing = missing_to_link(driver);
+    const char *driver = spim_module_path(table_of(device)), *missing = missing_to_link(driver);
     if (!missing) return SPIM_OK;
     const bool is_systems =
         spim_starts_with(driver, "/lib") || spim_starts_with(driver, "/usr/lib");
