@@ -239,6 +239,7 @@ def test_a_mesh_replaces_only_a_mesh(spimray):
     assert b"element vertex 54\n" in Path("m.ply").read_bytes()
 
 
+@pytest.mark.unsanitized
 def test_a_mesh_larger_than_its_memory_is_whole():
     """Planes of noise, apart, so that each gives the same mesh."""
     plane = np.random.default_rng(2).integers(0, 2, (250, 250), np.uint8)

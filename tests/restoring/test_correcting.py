@@ -36,7 +36,7 @@ def test_what_cannot_be_divided_by_is_left_out_with_one_warning(run_once):
     expected = data / np.where(is_usable, flat / flat[is_usable].mean(), 1)
     assert_allclose(run_once(data, "flat-field:flat=@f", f=flat), expected, 1e-6)
     assert [message for message in run_once.messages if "in 4 of its" in message][1:] == []
-    assert "in 4 of its" in run_once.messages[-1]
+    assert sum("in 4 of its" in message for message in run_once.messages) == 1
     with pytest.raises(LibraryError, match="no value above 0"):
         run_once(data, "flat-field:flat=@f", f=0 * FLAT)
     with pytest.raises(LibraryError, match="key 'dark'.* 23 x 18"):

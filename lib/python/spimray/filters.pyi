@@ -975,7 +975,7 @@ def drift(
 
     reference: The channels to go by, by number or name; all by default.
     limit: The most voxels from one time point to the next; by default a third of a side, up
-        to 64.
+        to 64 or a sixteenth of it.
     interpolation: Linear by default; nearest, which keeps the type, for masks and always for
         labels (linear, nearest).
     channels: The channels to filter, by number or name; the others pass."""
