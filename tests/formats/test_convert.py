@@ -187,7 +187,8 @@ def test_an_older_output_stays_until_the_new_one_is_whole(spimray, ending):
 
 @pytest.mark.parametrize("ending", ["tif", "ome.zarr"])
 def test_ctrl_c_leaves_nothing(spimray, ending):
-    zarr_header("in.zarr", (2048, 4096, 4096), (64, 256, 256), "<u2")
+    planes = 256 if ending == "tif" else 2048  # a TIFF that the disk cannot hold is refused
+    zarr_header("in.zarr", (planes, 4096, 4096), (64, 256, 256), "<u2")
     with spimray.start("convert", "in.zarr", "-o", f"out.{ending}") as process:
         while not list(Path().glob(".spimray*")):
             assert process.poll() is None

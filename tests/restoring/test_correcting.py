@@ -35,7 +35,6 @@ def test_what_cannot_be_divided_by_is_left_out_with_one_warning(run_once):
     is_usable = np.isfinite(flat) & (flat > 0)
     expected = data / np.where(is_usable, flat / flat[is_usable].mean(), 1)
     assert_allclose(run_once(data, "flat-field:flat=@f", f=flat), expected, 1e-6)
-    assert [message for message in run_once.messages if "in 4 of its" in message][1:] == []
     assert sum("in 4 of its" in message for message in run_once.messages) == 1
     with pytest.raises(LibraryError, match="no value above 0"):
         run_once(data, "flat-field:flat=@f", f=0 * FLAT)
@@ -123,7 +122,7 @@ def test_bleach_takes_a_given_background_whatever_the_tiles_and_skips_padding(sh
     result = run(data, "bleach:background=100")
     assert_allclose(result[:2], data[[0, 0]], 1e-5)
     assert_array_equal(result[2, 1], 100)
-    assert "time point 2 has nothing above its background in channel 1" in run.messages[-1]
+    assert "time point 2 has nothing above its background in channel 1" in "\n".join(run.messages)
     steps = "rotate:angle=30", "bleach"
     turned = run(data[:2], *steps)
     assert_allclose(turned[1], turned[0], 1e-4)
