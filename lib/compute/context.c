@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/abi.h"
+#include "base/error_scope.h"
 #include "compute/drivers.h"
 #include "compute/self_check.h"
 #include "os/system.h"
@@ -80,7 +81,7 @@ spim_status spim_context_try_device(spim_context *ctx, const spim_device_facts *
 {
     *out = NULL;
     if (facts->type == SPIM_DEVICE_CPU && spim_driver_is_pocl(facts->platform))
-        SPIM_TRY(spim_driver_check_linker(facts->id, err));
+        SPIM_TRY(SPIM_IN_ERROR_SCOPE(spim_driver_check_linker(facts->id, err), err));
     SPIM_TRY(spim_device_open(facts, &ctx->logger, ctx->memory_cap, out, err));
     spim_status status = choose_form(*out, err);
     if (status) {

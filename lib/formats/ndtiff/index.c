@@ -23,13 +23,15 @@ typedef struct {
     bool is_cut;
 } reading;
 
-/* Negative if memory runs out. */
+/* Negative if memory runs out, which also fails the error scope. */
 static int64_t number_for(json_t *numbers, const char *key)
 {
     const json_t *known = json_object_get(numbers, key);
     const json_int_t next = (json_int_t)json_object_size(numbers);
     if (known) return json_integer_value(known);
-    return json_object_set_new_nocheck(numbers, key, json_integer(next)) ? -1 : next;
+    if (!json_object_set_new_nocheck(numbers, key, json_integer(next))) return next;
+    spim_error_set_memory(NULL, "an index");
+    return -1;
 }
 
 static spim_status find_file(reading *self, const char *name, spim_ndtiff_plane *plane,
