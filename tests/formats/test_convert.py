@@ -199,6 +199,7 @@ def test_ctrl_c_leaves_nothing(spimray, ending):
 
 
 @pytest.mark.parametrize("ending", ["tif", "ome.tif"])
+@pytest.mark.unsanitized
 def test_past_4_gib_in_bounded_memory(spimray, ending):
     shape = (1030, 2048, 2048)
     zarr_header("in.zarr", shape, (1, 512, 2048), "|u1", compressor=None, dimension_separator="/")
