@@ -35,7 +35,9 @@ __attribute__((destructor)) static void end_if_driver_crashed(void)
 {
     const char *const parts[] = {"spimray: error: ", spim_crash_cause(), "\n"};
     if (!parts[1]) return;
-    if (restart_words) execv("/proc/self/exe", restart_words);
+    sigset_t none; /* what the crashed thread has blocked would stay so */
+    if (restart_words && !sigemptyset(&none) && !sigprocmask(SIG_SETMASK, &none, NULL))
+        execv("/proc/self/exe", restart_words);
     for (int i = 0; i < 3; i++)
         if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0) break;
     _exit(EXIT_FAILURE);
