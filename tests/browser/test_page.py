@@ -31,6 +31,16 @@ def view_of(page, **having):
     return view
 
 
+def near(expected, margin):
+    return lambda text: text and abs(float(text) - expected) < margin
+
+
+def reset(page):
+    """The address follows with a delay, and would pass for that of the next gesture."""
+    page.key("r")
+    view_of(page, center=None, zoom=None)
+
+
 def names_stay_text_and_the_pointer_reads_a_voxel(page, blocks):
     assert page.text(".channel .switch") == "<img src=x onerror=window.hacked=1>"
     assert page("document.title").startswith("<b>") and not page("window.hacked || !!$('img, b')")
@@ -51,10 +61,9 @@ def the_mouse_and_fingers_steer(page):
     page.key("1", code="Digit1")
     page.drag(".picture", (0.5, 0.5), (0.55, 0.5), (0.6, 0.5))
     width, height = page("[$('.picture').clientWidth, $('.picture').clientHeight]")
-    turn = float(view_of(page, azimuth=bool, elevation="0")["azimuth"])
-    assert abs(turn - 200 * 0.1 * width / min(width, height)) < 0.5
+    view_of(page, azimuth=near(200 * 0.1 * width / min(width, height), 0.5), elevation="0")
     page.touch(".picture", [(0.4, 0.5), (0.6, 0.5)], [(0.3, 0.5), (0.7, 0.5)])
-    assert abs(float(view_of(page, zoom=bool)["zoom"]) - 2) < 0.05
+    view_of(page, zoom=near(2, 0.05))
     page.touch(".picture", [(0.5, 0.5)], [(0.5, 0.6)], [(0.5, 0.7)])
     view_of(page, elevation=lambda angle: abs(float(angle or 0)) > 10)
     page.key("z", modifiers=2)
@@ -62,18 +71,17 @@ def the_mouse_and_fingers_steer(page):
 
 
 def the_other_buttons_and_the_wheel_pan_and_zoom(page):
-    page.key("r")
+    reset(page)
     page.drag(".picture", (0.5, 0.5), (0.6, 0.5), button="right")
     x, y, _ = map(float, view_of(page, center=bool)["center"].split(","))
     assert x < 15.5 and abs(y - 12) < 0.1
-    page.key("r")
+    reset(page)
     page.mouse("Wheel", page.point(".picture"), deltaX=0, deltaY=-100)
     view_of(page, zoom="1.2")
 
 
 def a_double_click_centres_on_a_voxel(page):
-    page.key("r")
-    page.rest()
+    reset(page)
     point = page.point(".picture", 0.58, 0.5)
     for kind in ("Pressed", "Released") * 2:
         page.mouse(kind, point, button="left", clickCount=1, timestamp=1e9)
