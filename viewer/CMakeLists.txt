@@ -38,10 +38,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.c imgui/*.cpp panels/*.c ui/*.c)
 cmake_path(REPLACE_FILENAME SPIMRAY_FONT DejaVuSans-Bold.ttf OUTPUT_VARIABLE bold)
 configure_file(${SPIMRAY_FONT} regular_font COPYONLY)
 configure_file(${bold} bold_font COPYONLY)
-configure_file(warm_up.sh warm_up.sh COPYONLY)
-set(embedded regular_font bold_font warm_up.sh)
-list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
-spimray_embed(embedded FILES ${embedded})
+spimray_embed(embedded FILES ${CMAKE_CURRENT_BINARY_DIR}/regular_font
+  ${CMAKE_CURRENT_BINARY_DIR}/bold_font ${CMAKE_CURRENT_SOURCE_DIR}/warm_up.sh)
 add_executable(spimray-view ${sources} embedded_files.c)
 # SDL.h would bring in every vector intrinsic, which makes each file many times slower to lint.
 foreach(header IMMINTRIN MMINTRIN XMMINTRIN EMMINTRIN PMMINTRIN MM3DNOW ARM_NEON)

@@ -13,7 +13,7 @@ void spim_sort_floats(float *values, size_t count)
     qsort(values, count, sizeof *values, float_order);
 }
 
-static int double_order(const void *first, const void *second)
+int spim_double_order(const void *first, const void *second)
 {
     const double *a = first, *b = second;
     return (*a > *b) - (*a < *b);
@@ -21,5 +21,5 @@ static int double_order(const void *first, const void *second)
 
 void spim_sort_doubles(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, double_order);
+    qsort(values, count, sizeof *values, spim_double_order);
 }

@@ -121,15 +121,26 @@ spim_status spim_padding_select(const spim_padding *padding, int64_t time, int64
     return SPIM_OK;
 }
 
+typedef struct {
+    int64_t start, stop;
+} stretch;
+
+/* Counted from the row's first value. It may be empty. */
+static stretch padded_in_row(const spim_pad *pad, int64_t time, int64_t channel,
+                             const int64_t start[3], int64_t count)
+{
+    int64_t span[2] = {start[0], start[0] + count};
+    if (!spim_pad_applies(pad, time, channel) || !spim_pad_span(pad, start[1], start[2], span))
+        return (stretch){0};
+    return (stretch){span[0] - start[0], span[1] - start[0]};
+}
+
 void spim_padding_blank(const spim_padding *padding, int64_t time, int64_t channel,
                         const int64_t start[3], double *values, int64_t count)
 {
     for (int64_t i = 0; i < padding->count; i++) {
-        int64_t span[2] = {start[0], start[0] + count};
-        if (!spim_pad_applies(&padding->pads[i], time, channel) ||
-            !spim_pad_span(&padding->pads[i], start[1], start[2], span))
-            continue;
-        for (int64_t x = span[0]; x < span[1]; x++) values[x - start[0]] = NAN;
+        const stretch padded = padded_in_row(&padding->pads[i], time, channel, start, count);
+        for (int64_t x = padded.start; x < padded.stop; x++) values[x] = NAN;
     }
 }
 
@@ -137,10 +148,7 @@ void spim_padding_blank_floats(const spim_padding *padding, int64_t time, int64_
                                const int64_t start[3], float *values, int64_t count)
 {
     for (int64_t i = 0; i < padding->count; i++) {
-        int64_t span[2] = {start[0], start[0] + count};
-        if (!spim_pad_applies(&padding->pads[i], time, channel) ||
-            !spim_pad_span(&padding->pads[i], start[1], start[2], span))
-            continue;
-        for (int64_t x = span[0]; x < span[1]; x++) values[x - start[0]] = NAN;
+        const stretch padded = padded_in_row(&padding->pads[i], time, channel, start, count);
+        for (int64_t x = padded.start; x < padded.stop; x++) values[x] = NAN;
     }
 }

@@ -26,11 +26,26 @@ struct spim_http {
     const char *root;
     spim_interrupt interrupt;
     double timeout;
+    char *authorities; /* NULL for libcurl's own */
     spim_lock lock;
     connection *idle;
     spim_key granted; /* the first file that was read */
     bool hides_absence;
 };
+
+/* NULL for libcurl's own file. The libcurl in a wheel has none. */
+static const char *find_authorities(void)
+{
+    static const char *const of_systems[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                             "/etc/pki/tls/certs/ca-bundle.crt",
+                                             "/etc/ssl/ca-bundle.pem"};
+    const char *chosen = spim_os_variable("CURL_CA_BUNDLE");
+    const char *own = curl_version_info(CURLVERSION_NOW)->cainfo;
+    if (chosen || !own || spim_path_exists(own)) return chosen;
+    for (int i = 0; i < SPIM_COUNT(of_systems); i++)
+        if (spim_path_exists(of_systems[i])) return of_systems[i];
+    return NULL;
+}
 
 spim_status spim_http_create(const char *root, spim_interrupt interrupt, spim_http **out,
                              spim_error *err)
@@ -45,6 +60,11 @@ spim_status spim_http_create(const char *root, spim_interrupt interrupt, spim_ht
     }
     double timeout = spim_stated_number(spim_os_variable("SPIMRAY_HTTP_TIMEOUT"), 0);
     *http = (spim_http){root, interrupt, timeout > 0 ? timeout : usual_timeout};
+    const char *authorities = find_authorities();
+    if (authorities && !(http->authorities = spim_text_copy(authorities))) {
+        free(http);
+        return spim_fail_memory(err, "a connection");
+    }
     spim_lock_init(&http->lock);
     *out = http;
     return SPIM_OK;
@@ -66,6 +86,7 @@ void spim_http_destroy(spim_http *http)
         disconnect(line);
     }
     spim_lock_destroy(&http->lock);
+    free(http->authorities);
     free(http);
     curl_global_cleanup();
 }
@@ -157,21 +178,7 @@ static size_t receive(char *data, size_t one, size_t bytes, void *user)
     return 0;
 }
 
-/* NULL for libcurl's own file. The libcurl in a wheel has none. */
-static const char *find_authorities(void)
-{
-    static const char *const of_systems[] = {"/etc/ssl/certs/ca-certificates.crt",
-                                             "/etc/pki/tls/certs/ca-bundle.crt",
-                                             "/etc/ssl/ca-bundle.pem"};
-    const char *chosen = spim_os_variable("CURL_CA_BUNDLE");
-    const char *own = curl_version_info(CURLVERSION_NOW)->cainfo;
-    if (chosen || !own || spim_path_exists(own)) return chosen;
-    for (int i = 0; i < SPIM_COUNT(of_systems); i++)
-        if (spim_path_exists(of_systems[i])) return of_systems[i];
-    return NULL;
-}
-
-static void prepare(const char *url, transfer *self)
+static void prepare(const spim_http *http, const char *url, transfer *self)
 {
     const spim_range *range = &self->range;
     char span[48];
@@ -188,8 +195,7 @@ static void prepare(const char *url, transfer *self)
 #else
     curl_easy_setopt(self->easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
-    const char *authorities = find_authorities();
-    if (authorities) curl_easy_setopt(self->easy, CURLOPT_CAINFO, authorities);
+    if (http->authorities) curl_easy_setopt(self->easy, CURLOPT_CAINFO, http->authorities);
     curl_easy_setopt(self->easy, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(self->easy, CURLOPT_MAXREDIRS, 8L);
     curl_easy_setopt(self->easy, CURLOPT_NOSIGNAL, 1L);
@@ -254,7 +260,7 @@ static spim_status request(spim_http *http, const char *url, spim_range range, t
     for (int attempt = 0; !status; attempt++) {
         free(self->body.data);
         *self = (transfer){line->easy, range};
-        prepare(url, self);
+        prepare(http, url, self);
         status = perform(http, line, self, err);
         curl_off_t asked = 0; /* seconds, by Retry-After */
         curl_easy_getinfo(line->easy, CURLINFO_RETRY_AFTER, &asked);

@@ -10,6 +10,7 @@
 #include "formats/common/missing.h"
 #include "formats/common/numbering.h"
 #include "formats/ndtiff/ndtiff.h"
+#include "math/sorting.h"
 #include "os/path.h"
 
 enum { FIELD_BYTES = 32 };
@@ -160,12 +161,6 @@ static void drop_faded_planes(spim_ndtiff_index *index)
     }
 }
 
-static int rising(const void *first, const void *second)
-{
-    const double *a = first, *b = second;
-    return (*a > *b) - (*a < *b);
-}
-
 /* Replaces the planes' numbers along an axis by their places. */
 static spim_status settle_axis(spim_ndtiff_index *index, int axis, spim_error *err)
 {
@@ -173,13 +168,14 @@ static spim_status settle_axis(spim_ndtiff_index *index, int axis, spim_error *e
     if (!numbers) return spim_fail_memory(err, "the list of planes");
     int64_t *places = (int64_t *)(numbers + index->count), last = 0;
     for (int64_t i = 0; i < index->count; i++) numbers[i] = index->planes[i].at[axis];
-    qsort(numbers, (size_t)index->count, sizeof *numbers, rising);
+    spim_sort_doubles(numbers, (size_t)index->count);
     for (int64_t i = 0; i < index->count; i++)
         if (numbers[i] != numbers[last]) numbers[++last] = numbers[i];
     spim_numbering_fit(numbers, last + 1, places);
     for (int64_t i = 0; i < index->count; i++) {
         double *at = &index->planes[i].at[axis];
-        const double *found = bsearch(at, numbers, (size_t)last + 1, sizeof *numbers, rising);
+        const double *found =
+            bsearch(at, numbers, (size_t)last + 1, sizeof *numbers, spim_double_order);
         *at = (double)places[found - numbers];
     }
     index->extent[axis] = places[last] + 1;
@@ -255,12 +251,10 @@ spim_status spim_ndtiff_read_index(const char *folder, const spim_open_request *
     reading self = {folder,        index,         {json_object(), json_object(), json_object()},
                     json_object(), json_object(), json_array()};
     char *path = spim_path_join(folder, SPIM_NDTIFF_INDEX);
+    const spim_status status =
+        path ? read_index(&self, path, request, err) : spim_fail_memory(err, "a path");
     json_t *all[] = {self.words[0], self.words[1], self.words[2],
                      self.series,   self.files,    self.sizes};
-    bool is_ready = path;
-    for (int i = 0; i < SPIM_COUNT(all); i++) is_ready = is_ready && all[i];
-    const spim_status status =
-        is_ready ? read_index(&self, path, request, err) : spim_fail_memory(err, "an index");
     for (int i = 0; i < SPIM_COUNT(all); i++) json_decref(all[i]);
     free(path);
     return status;
